@@ -1,0 +1,1 @@
+"""Work that follows a write, and the models that do it."""

@@ -1,0 +1,139 @@
+"""One memory's embeddings: which model it uses, and the claim, compute and commit of its jobs."""
+
+import logging
+import os
+from dataclasses import dataclass
+
+import apsw
+
+from ..results import EmbeddingStatus
+from ..store import jobs, settings, vectors
+from ..store.database import Database
+from ..store.sql import Where
+from .embedders import DEFAULT_MODEL, Embedder, load_embedder, quantize
+from .models import Shelf, Slot
+
+logger = logging.getLogger("quoth.jobs")
+
+OFF = "none"
+_WITHOUT = "Recall runs on keywords for now, and embeddings catch up once it loads."
+
+EMBEDDERS: Shelf[Embedder] = Shelf(load_embedder, _WITHOUT)
+
+
+def default_model() -> str:
+    name = os.environ.get("QUOTH_EMBEDDING_MODEL", "").strip() or DEFAULT_MODEL
+    return OFF if name.lower() == OFF else name
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    """A claimed job with all that computing it takes, so that it can run far from the file."""
+
+    lease: jobs.Lease
+    texts: dict[int, str]
+
+
+def compute(task: Task, embedder: Embedder) -> dict[int, bytes]:
+    if not task.texts:
+        return {}
+    rows = quantize(embedder.embed_passages(list(task.texts.values())))
+    return {passage: row.tobytes() for passage, row in zip(task.texts, rows, strict=True)}
+
+
+class Embedding:
+    def __init__(
+        self, database: Database, *, enabled: bool, own: Embedder | None, wait_for_model: bool
+    ) -> None:
+        self.enabled = enabled
+        self._database = database
+        self._wait = wait_for_model
+        self._own = own and Slot(own.name, lambda name: own, _WITHOUT)
+        if self._own:
+            self._own.get(wait=True)
+
+    def follow_settings(self, db: apsw.Connection) -> None:
+        """Start building vectors if the wanted model is not the one that the file has."""
+        if wanted := self._wanted(db):
+            vectors.switch_model(db, wanted)
+
+    def is_up_to_date(self, db: apsw.Connection) -> bool:
+        latest = [model.name for model in vectors.models(db)[-1:]]
+        return (wanted := self._wanted(db)) is None or latest == [wanted]
+
+    def serving(self, models: list[vectors.Model]) -> tuple[vectors.Model, Embedder] | None:
+        """The model for a recall: the complete one or, if that cannot be had, its successor."""
+        for model in models if self.enabled else []:
+            if embedder := self._slot(model.name).get(wait=self._wait):
+                return model, embedder
+        return None
+
+    def claim(self, model: str, worker: str) -> Task | None:
+        with self._database.read() as db:  # Most polls find nothing, and need no lock.
+            if jobs.next_due(db, vectors.EMBED, model) is None:
+                return None
+        with self._database.write(durable=False) as db:
+            lease = jobs.claim(db, vectors.EMBED, model, worker)
+            return lease and Task(lease, vectors.texts_to_embed(db, lease))
+
+    def commit(self, task: Task, result: dict[int, bytes]) -> bool:
+        """False means that the lease had passed, and nothing was stored."""
+        with self._database.write(durable=False) as db:
+            if held := jobs.finish(db, task.lease):
+                vectors.save(db, task.lease, result)
+            return held
+
+    def fail(self, task: Task, error: str) -> None:
+        logger.warning("Job %s failed on attempt %s: %s", task.lease.job, task.lease.attempt, error)
+        with self._database.write() as db:
+            jobs.fail(db, task.lease, error)
+
+    def run_next(self, worker: str) -> bool:
+        """Run one job for each model that is ready. False when there was none to run."""
+        with self._database.read() as db:
+            models = vectors.models(db) if self.enabled else []
+        ran = False
+        for model in models:
+            embedder = self._slot(model.name).get(wait=self._wait)
+            if embedder and (task := self.claim(model.name, worker)):
+                ran = True
+                try:
+                    result = compute(task, embedder)
+                except Exception as error:  # Only its type is kept: its message may quote the text.
+                    self.fail(task, f"{model.name} raised {type(error).__name__}")
+                else:
+                    self.commit(task, result)
+        return ran
+
+    def status(self, db: apsw.Connection, records: Where) -> EmbeddingStatus:
+        models = vectors.models(db) if self.enabled else []
+        passages, embedded = vectors.progress(db, models[-1] if models else None, records)
+        if not models:
+            detail = "Embeddings are turned off, so recall runs on keywords."
+            return EmbeddingStatus("off", None, detail, passages, embedded, None)
+        serving = self.serving(models)
+        wanted = self._slot(models[-1].name)
+        wanted.get(wait=self._wait)
+        problem = wanted.error or f"The model {wanted.name} is loading."
+        meanwhile = f"Recall uses {serving[0].name} for now." if serving else _WITHOUT
+        return EmbeddingStatus(
+            state=wanted.state,
+            model=wanted.name,
+            detail=None if wanted.model else f"{problem} {meanwhile}",
+            passages=passages,
+            embedded=embedded,
+            serving_model=serving[0].name if serving else None,
+        )
+
+    def is_coming(self, model: vectors.Model) -> bool:
+        """Whether waiting for this model's vectors can do any good."""
+        return self.enabled and self._slot(model.name).state != "unavailable"
+
+    def _wanted(self, db: apsw.Connection) -> str | None:
+        if not self.enabled:
+            return None
+        chosen = settings.load(db).embedding_model
+        return default_model() if chosen == "default" else chosen
+
+    def _slot(self, name: str) -> Slot[Embedder]:
+        return self._own if self._own and self._own.name == name else EMBEDDERS[name]

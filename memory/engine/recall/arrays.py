@@ -1,0 +1,31 @@
+"""Names for the arrays that recall passes around."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+
+
+def joined(arrays: list[Array]) -> Array:
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+
+
+def run_starts(values: Array) -> Mask:
+    """True wherever a value differs from the one before it."""
+    starts = np.ones(len(values), dtype=np.bool_)
+    np.not_equal(values[1:], values[:-1], out=starts[1:])
+    return starts
+
+
+def places_of(wanted: list[int], values: Ints) -> Ints:
+    """Where any of a few numbers stand in a long array."""
+    if not wanted:
+        return np.empty(0, dtype=np.intp)
+    near = np.flatnonzero(values >= min(wanted))  # Recent ones are the usual case, and are few.
+    found: Ints = near[np.isin(values[near], wanted)]
+    return found

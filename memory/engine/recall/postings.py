@@ -1,0 +1,86 @@
+"""An inverted index in arrays: for each term, the rows that hold it and how often.
+
+It keeps 64-bit hashes and no words. A write adds a small block, and blocks of like size merge, so
+adding a passage costs about the same however many there are.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from .arrays import Ints, joined, run_starts
+
+LARGEST_MERGE = 4_000_000  # Entries. Merging needs several times their size for a moment.
+MERGE_RATIO = 8
+
+
+@dataclass(frozen=True, slots=True)
+class _Block:
+    keys: Ints
+    bounds: Ints
+    rows: Ints
+    counts: Ints
+
+    @classmethod
+    def of_sorted(cls, keys: Ints, rows: Ints, counts: Ints) -> "_Block":
+        starts = np.flatnonzero(run_starts(keys))
+        return cls(keys[starts], np.append(starts, len(keys)).astype(np.int32), rows, counts)
+
+    @classmethod
+    def of_passages(cls, first_row: int, passages: Sequence[str]) -> "_Block":
+        words = [passage.split() for passage in passages]
+        keys = np.fromiter((hash(term) for terms in words for term in terms), dtype=np.int64)
+        rows = np.arange(first_row, first_row + len(words), dtype=np.int32)
+        order = keys.argsort(kind="stable")
+        keys, rows = keys[order], rows.repeat([len(terms) for terms in words])[order]
+        starts = np.flatnonzero(run_starts(keys) | run_starts(rows))
+        counts = np.minimum(np.diff(starts, append=len(keys)), 255).astype(np.uint8)
+        return cls.of_sorted(keys[starts], rows[starts], counts)
+
+    def merged_with(self, later: "_Block") -> "_Block":
+        keys = np.concatenate([block.keys.repeat(np.diff(block.bounds)) for block in (self, later)])
+        order = keys.argsort(kind="stable")
+        rows, counts = joined([self.rows, later.rows]), joined([self.counts, later.counts])
+        return _Block.of_sorted(keys[order], rows[order], counts[order])
+
+
+@dataclass(frozen=True, slots=True)
+class Postings:
+    """Never changed in place, so a recall can read one while a write makes the next."""
+
+    blocks: tuple[_Block, ...] = ()
+
+    def extended(self, first_row: int, passages: Sequence[str]) -> "Postings":
+        """With more passages, each given as its terms joined by spaces."""
+        block, earlier = _Block.of_passages(first_row, passages), list(self.blocks)
+        if not len(block.rows):
+            return self
+        while earlier and _should_merge(len(earlier[-1].rows), len(block.rows)):
+            block = earlier.pop().merged_with(block)
+        return Postings((*earlier, block))
+
+    def lookup(self, terms: Sequence[str]) -> tuple[Ints, Ints, Ints]:
+        """Every occurrence of the terms, as three arrays: which term, its row and its count."""
+        wanted = np.fromiter(map(hash, terms), dtype=np.int64, count=len(terms))
+        which, rows, counts = [], [], []
+        for block in self.blocks:
+            places = block.keys.searchsorted(wanted)
+            held = np.flatnonzero(block.keys.take(places, mode="clip") == wanted)
+            places = places[held]
+            which += held.tolist()
+            spans = zip(block.bounds[places].tolist(), block.bounds[places + 1].tolist(), strict=True)
+            for start, end in spans:
+                rows.append(block.rows[start:end])
+                counts.append(block.counts[start:end])
+        if not which:
+            return (np.empty(0, np.intp),) * 3
+        return np.repeat(which, [len(run) for run in rows]), joined(rows), joined(counts)
+
+    @property
+    def nbytes(self) -> int:
+        return sum(12 * len(block.keys) + 5 * len(block.rows) for block in self.blocks)
+
+
+def _should_merge(earlier: int, later: int) -> bool:
+    return earlier <= MERGE_RATIO * later and earlier + later <= LARGEST_MERGE

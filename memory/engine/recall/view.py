@@ -1,0 +1,100 @@
+"""The permitted passages of one recall. The ranker sees nothing else, so hidden text cannot move a
+term statistic, become a neighbour or shift a score.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import accumulate
+
+import numkong
+import numpy as np
+
+from .arrays import Array, Floats, Ints, joined
+from .selection import Selection
+
+
+class View:
+    """A user's selection and the shared one, end to end. Positions run by session, then by time."""
+
+    def __init__(self, selections: Sequence[Selection]) -> None:
+        self._parts = [part for part in selections if len(part.rows)]
+        *self._offsets, self.size = accumulate((len(part.rows) for part in self._parts), initial=0)
+        self.records = sum(part.records for part in self._parts)
+
+    @cached_property
+    def session_starts(self) -> Ints:
+        """The position of each session's first passage. A record with no session is its own."""
+        return _shifted([part.session_starts for part in self._parts], self._offsets)
+
+    @cached_property
+    def session(self) -> Ints:
+        """For each position, the number of its session."""
+        firsts = accumulate((len(part.session_starts) for part in self._parts), initial=0)
+        return _shifted([part.session for part in self._parts], list(firsts))
+
+    @property
+    def speakers(self) -> dict[int, str]:
+        """Names by code. Some may have no permitted passage, so check the `speaker` column."""
+        return {code: name for part in self._parts for code, name in part.speakers.items()}
+
+    def column(self, name: str) -> Array:
+        return joined([part.column(name) for part in self._parts])
+
+    def take(self, name: str, positions: Ints) -> Array:
+        """A column's values at some positions, with no pass over the rest."""
+        return self._gather([part.by_row[name] for part in self._parts], positions)
+
+    def occurrences(self, terms: Sequence[str]) -> tuple[Ints, Ints, Ints]:
+        """Three arrays: which term, the position that holds it, and how often."""
+        found: tuple[list[Array], ...] = ([], [], [])
+        for part, offset in zip(self._parts, self._offsets, strict=True):
+            which, rows, counts = part.postings.lookup(terms)
+            positions = part.position[rows]
+            if len(part.rows) < len(part.position):
+                permitted = positions >= 0
+                which, positions, counts = which[permitted], positions[permitted], counts[permitted]
+            for arrays, array in zip(found, (which, positions + offset, counts), strict=True):
+                arrays.append(array)
+        return joined(found[0]), joined(found[1]), joined(found[2])
+
+    def cosines(self, vector: Array) -> Floats:
+        """Each passage's cosine with a quantized vector, or exactly 0 where it has no vector yet."""
+        length = np.sqrt(np.square(vector, dtype=np.float32).sum())
+        return joined([_scan(part, vector) for part in self._parts]) / max(length, 1)
+
+    def vectors(self, positions: Ints) -> Floats:
+        """Rows of unit length, or of zeros where there is no vector yet."""
+        width = max(part.vectors.shape[1] for part in self._parts)
+        matrices = [
+            part.vectors if part.vectors.shape[1] else np.zeros((len(part.vectors), width), np.int8)
+            for part in self._parts
+        ]
+        vectors: Floats = self._gather(matrices, positions) * self.take("scale", positions)[:, None]
+        return vectors
+
+    def _gather(self, by_row: list[Array], positions: Ints) -> Array:
+        if len(self._parts) == 1:
+            return by_row[0].take(self._parts[0].rows.take(positions), axis=0)
+        values = np.empty(positions.shape + by_row[0].shape[1:], by_row[0].dtype)
+        for part, offset, array in zip(self._parts, self._offsets, by_row, strict=True):
+            inside = (positions >= offset) & (positions < offset + len(part.rows))
+            values[inside] = array[part.rows[positions[inside] - offset]]
+        return values
+
+
+def _scan(part: Selection, vector: Array) -> Floats:
+    vectors, scale = part.vectors, part.by_row["scale"][: len(part.vectors)]
+    if not vectors.shape[1]:
+        return np.zeros(len(part.rows), np.float32)
+    if 4 * len(part.rows) < len(vectors):
+        return _dots(vectors[part.rows], vector) * scale[part.rows]
+    return (_dots(vectors, vector) * scale)[part.rows]
+
+
+def _dots(matrix: Array, vector: Array) -> Floats:
+    return np.asarray(numkong.cdist(matrix, vector[None], metric="dot", out_dtype="float32"))[:, 0]
+
+
+def _shifted(arrays: list[Array], offsets: list[int]) -> Array:
+    pairs = zip(arrays, offsets, strict=False)
+    return joined([array + offset if offset else array for array, offset in pairs])

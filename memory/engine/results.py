@@ -1,0 +1,171 @@
+"""What the engine returns."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+from .inputs import Kind, Link, Provenance, Role, Status
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    id: str
+    version: int
+    status: Status
+    kind: Kind
+    text: str
+    user_id: str | None
+    agent_id: str | None
+    workspace: str | None
+    session_id: str | None
+    role: Role
+    speaker: str | None
+    external_id: str | None
+    scope: str
+    shared: bool
+    key: str | None
+    tags: list[str]
+    metadata: dict[str, Any]
+    provenance: Provenance | None
+    links: list[Link]
+    content_hash: str
+    occurred_at: datetime
+    recorded_at: datetime
+    updated_at: datetime
+    expires_at: datetime | None
+
+
+@dataclass(frozen=True, slots=True)
+class Stored:
+    """What became of one record of a write."""
+
+    id: str
+    version: int
+    external_id: str | None
+    duplicate: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Receipt:
+    """The outcome of a write, with its records in the order they were sent."""
+
+    records: list[Stored]
+    embedded: bool
+    """Whether they can all be found by meaning yet. They can be found by their words at once."""
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    count: int
+    next: str | None
+    results: list[Record]
+
+
+@dataclass(frozen=True, slots=True)
+class Citation:
+    """The characters `text[start:end]` of one version of a record."""
+
+    record_id: str
+    version: int
+    external_id: str | None
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    """A record's best passage."""
+
+    record_id: str
+    version: int
+    external_id: str | None
+    kind: Kind
+    text: str
+    start: int
+    end: int
+    score: float
+    occurred_at: datetime
+    role: Role
+    speaker: str | None
+    user_id: str | None
+    session_id: str | None
+    tags: list[str]
+    metadata: dict[str, Any]
+    signals: dict[str, float] | None
+    """With `explain`: what each signal added to the hit's rank."""
+
+
+@dataclass(frozen=True, slots=True)
+class Fact:
+    """A fact, summary or lesson, with the records it was derived from."""
+
+    record_id: str
+    version: int
+    kind: Kind
+    key: str | None
+    text: str
+    score: float
+    occurred_at: datetime
+    citations: list[Citation]
+
+
+EmptyReason = Literal["no_records", "nothing_relevant"]
+
+
+@dataclass(frozen=True, slots=True)
+class Recall:
+    id: str
+    status: Literal["ok", "empty"]
+    reason: EmptyReason | None
+    """`no_records` means that the user, scopes and filters left nothing to search."""
+    searched: int
+    """How many records the caller's permitted set held."""
+    mode: Literal["hybrid", "keywords"]
+    hits: list[Hit]
+    facts: list[Fact]
+    context: str
+    token_count: int
+    citations: list[Citation]
+    timings: dict[str, float] | None
+    """With `explain`: milliseconds for each stage."""
+
+
+@dataclass(frozen=True, slots=True)
+class JobCounts:
+    pending: int
+    """Waiting or running."""
+    failed: int
+
+
+ModelState = Literal["off", "loading", "ready", "unavailable"]
+
+
+@dataclass(frozen=True, slots=True)
+class EmbeddingStatus:
+    state: ModelState
+    """Anything but `ready` means that recall runs on keywords."""
+    model: str | None
+    detail: str | None
+    passages: int
+    embedded: int
+    """How many of the passages have a vector from `model`."""
+    serving_model: str | None
+    """The model that recall uses. It differs from `model` while vectors are rebuilt."""
+
+
+@dataclass(frozen=True, slots=True)
+class MemoryStatus:
+    records: int
+    jobs: JobCounts
+    embeddings: EmbeddingStatus
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    """What a memory holds."""
+
+    users: int
+    sessions: int
+    scopes: list[str]
+    recorded_by_day: dict[str, int]
+    """Records stored on each of the last days, by ISO date in UTC."""

@@ -1,0 +1,133 @@
+"""Who may see and change what. Every read and write of the engine takes its condition from here."""
+
+from dataclasses import dataclass
+
+from ..clock import to_micros
+from ..errors import Forbidden, InvalidInput
+from ..inputs import DERIVED_FROM, Question
+from .filters import compile_filters
+from .sql import NOW, Where, every, one_of, where
+
+SHARED = 0  # The audience of a shared record.
+UNNAMED = ""  # The user_id of a record that was written with none.
+
+
+@dataclass(frozen=True, slots=True)
+class Actor:
+    """Who is calling, and the limits on them. The default has none."""
+
+    name: str = "library"
+    user_id: str | None = None
+    """Acts as this user alone, and may read shared records but not write them."""
+    scopes: frozenset[str] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Permit:
+    """The records that one recall may rank, quote and count."""
+
+    user_id: str | None
+    """Whose records. None means every user's."""
+    shared: bool
+    condition: Where
+    """What else they must meet. It names no user, so all users share its result for shared text."""
+
+
+def permit_recall(actor: Actor, question: Question) -> Permit:
+    if question.all_users and actor.user_id is not None:
+        raise Forbidden("is not allowed for a key that is bound to a user", field="all_users")
+    if question.all_users and question.user_id is not None:
+        raise InvalidInput("cannot be combined with user_id", field="all_users")
+    user_id = acting_user(actor, question.user_id) or UNNAMED
+    scopes = sorted(set(question.scopes))
+    if actor.scopes is not None and "scopes" not in question.model_fields_set:
+        scopes = scopes if actor.scopes.issuperset(scopes) else sorted(actor.scopes)
+    for scope in scopes:
+        require_scope(actor, scope, field="scopes")
+
+    conditions = [_recallable("r", question, scopes), compile_filters(question.filters)]
+    conditions.append(_sources_meet(_recallable("s", question, scopes)))
+    if question.session_id is not None:
+        conditions.append(where("r.session_id = ?", question.session_id))
+    if question.all_users and not question.include_shared:
+        conditions.append(where(f"r.audience != {SHARED}"))
+    return Permit(None if question.all_users else user_id, question.include_shared, every(conditions))
+
+
+def readable(actor: Actor, table: str = "r") -> Where:
+    """The records that the actor may fetch, list or count, in any state but erased."""
+    return _in_reach(actor, table) & _sources_meet(_in_reach(actor, "s"), table)
+
+
+def has_status(status: str) -> Where:
+    if status == "active":
+        return _live("r") & _sources_meet(_live("s"))
+    return Where() if status == "all" else where(f"{status_of('r')} = ?", status)
+
+
+def status_of(table: str) -> str:
+    """SQL for a record's status. A derived record takes that of a source that is not active."""
+    own = f"iif({{0}}.status = 'active' AND {{0}}.expires_at <= {NOW}, 'expired', {{0}}.status)"
+    return f"""coalesce(
+        nullif({own.format(table)}, 'active'),
+        iif({table}.derived, (
+            SELECT {own.format("s")} {_sources(table)} AND NOT ({_live("s").sql}) LIMIT 1
+        ), NULL),
+        'active')"""
+
+
+def acting_user(actor: Actor, user_id: str | None, field: str = "user_id") -> str | None:
+    """The user that a request is about: the one it names, or the one the actor is bound to."""
+    if actor.user_id is None:
+        return user_id
+    if user_id not in (None, actor.user_id):
+        raise Forbidden("names another user than the one this key is bound to", field=field)
+    return actor.user_id
+
+
+def require_scope(actor: Actor, scope: str, field: str = "scope") -> None:
+    if actor.scopes is not None and scope not in actor.scopes:
+        allowed = ", ".join(sorted(actor.scopes))
+        raise Forbidden(f"is outside this key's scopes, which are {allowed}", field=field)
+
+
+def require_writable(actor: Actor, *, shared: bool, scope: str, path: str = "") -> None:
+    if shared and actor.user_id is not None:
+        raise Forbidden("a key bound to a user cannot write shared records", field=f"{path}shared")
+    require_scope(actor, scope, field=f"{path}scope")
+
+
+def _in_reach(actor: Actor, table: str) -> Where:
+    conditions = [where(f"{table}.status != 'erased'")]
+    if actor.user_id is not None:
+        conditions.append(where(f"{table}.user_id = ? OR {table}.audience = {SHARED}", actor.user_id))
+    if actor.scopes is not None:
+        conditions.append(one_of(f"{table}.scope", sorted(actor.scopes)))
+    return every(conditions)
+
+
+def _live(table: str) -> Where:
+    return where(f"{table}.status = 'active' AND ifnull({table}.expires_at > {NOW}, 1)")
+
+
+def _recallable(table: str, question: Question, scopes: list[str]) -> Where:
+    conditions = [_live(table), one_of(f"{table}.scope", scopes)]
+    for column in ("agent_id", "workspace"):
+        if (value := getattr(question, column)) is not None:
+            conditions.append(where(f"ifnull({table}.{column} = ?, 1)", value))
+    if question.as_of is not None:
+        conditions.append(where(f"{table}.occurred_at <= ?", to_micros(question.as_of)))
+    if table == "s":  # A source must reach everyone that its derived record reaches.
+        conditions.append(where(f"s.audience IN ({SHARED}, r.audience)"))
+    return every(conditions)
+
+
+def _sources(table: str) -> str:
+    return f"""FROM links l JOIN records s ON s.pk = l.target
+        WHERE l.record = {table}.pk AND l.type = '{DERIVED_FROM}'"""
+
+
+def _sources_meet(condition: Where, table: str = "r") -> Where:
+    """A derived record is visible only while every one of its sources is."""
+    hidden_source = f"SELECT 1 {_sources(table)} AND NOT ({condition.sql})"
+    return where(f"NOT {table}.derived OR NOT EXISTS ({hidden_source})", *condition.values)

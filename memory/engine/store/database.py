@@ -1,0 +1,175 @@
+"""Connections to one memory file, and the transactions on them."""
+
+import os
+import random
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import apsw
+
+from ..errors import Busy, DiskFull, QuothError, StorageError
+from . import schema
+
+LOCK_WAIT_SECONDS = 30
+IDLE_READERS = 4
+
+_STORAGE_FAULTS = (
+    apsw.BusyError,
+    apsw.CantOpenError,
+    apsw.CorruptError,
+    apsw.FullError,
+    apsw.IOError,
+    apsw.NotADBError,
+    apsw.ReadOnlyError,
+)
+
+
+class Database:
+    """One writer and a pool of readers. Any number of threads and processes may share the file."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._readers: list[apsw.Connection] = []
+        self._turn = threading.Lock()
+        self._closed = False
+        _create_private(path)
+        try:
+            self._writer = self._connect()
+            self._prepare()
+        except _STORAGE_FAULTS as fault:
+            raise self._explain(fault) from fault
+
+    @contextmanager
+    def read(self) -> Iterator[apsw.Connection]:
+        """One snapshot of the file. Keep it short: an open snapshot holds up erasure."""
+        self._require_open()
+        try:
+            db = self._idle_reader() or self._connect()
+            db.execute("BEGIN")
+            try:
+                yield db
+            finally:
+                _roll_back(db)
+                if self._closed or len(self._readers) >= IDLE_READERS:
+                    db.close()
+                else:
+                    self._readers.append(db)
+        except _STORAGE_FAULTS as fault:
+            raise self._explain(fault) from fault
+
+    @contextmanager
+    def write(self, *, durable: bool = True) -> Iterator[apsw.Connection]:
+        """All or nothing. When the block has ended the change is on disk, and survives a crash.
+
+        Without `durable` a power cut may undo it, which suits only work that would be done again.
+        """
+        with self.alone() as db:
+            db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}; BEGIN IMMEDIATE")
+            try:
+                yield db
+                db.execute("COMMIT")
+            finally:
+                _roll_back(db)
+
+    @contextmanager
+    def alone(self) -> Iterator[apsw.Connection]:
+        """The writing connection, outside any transaction."""
+        if not self._turn.acquire(timeout=LOCK_WAIT_SECONDS):
+            raise self._explain(apsw.BusyError())
+        try:
+            self._require_open()
+            yield self._writer
+        except _STORAGE_FAULTS as fault:
+            raise self._explain(fault) from fault
+        finally:
+            self._turn.release()
+
+    def close(self) -> None:
+        with self._turn:
+            self._closed = True
+            while reader := self._idle_reader():
+                reader.close()
+            self._writer.close()
+
+    def _connect(self) -> apsw.Connection:
+        db = apsw.Connection(str(self.path))
+        db.set_busy_handler(wait_for_lock)
+        db.execute(
+            """
+            PRAGMA foreign_keys = ON;
+            PRAGMA secure_delete = ON;  -- Deleted text is overwritten, not left in free pages.
+            PRAGMA temp_store = MEMORY;  -- Nor does it reach a temporary file.
+            PRAGMA fullfsync = ON;  -- macOS needs this to reach the disk.
+            PRAGMA journal_size_limit = 67108864;
+            """
+        ).fetchall()
+        return db
+
+    def _prepare(self) -> None:
+        log = Path(f"{self.path}-wal")
+        has_log = log.exists() and log.stat().st_size > 0
+        try:
+            version = schema.check_format(self._writer)
+        except StorageError:
+            self._writer.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, has_log)
+            self._writer.close()
+            raise
+        _turn_on_wal(self._writer)
+        if version < len(schema.MIGRATIONS):
+            with self.write() as db:
+                schema.migrate(db)
+
+    def _idle_reader(self) -> apsw.Connection | None:
+        with suppress(IndexError):
+            return self._readers.pop()
+        return None
+
+    def _require_open(self) -> None:
+        if self._closed:
+            raise StorageError(f"{self.path.name} has been closed.")
+
+    def _explain(self, fault: apsw.Error) -> QuothError:
+        name = self.path.name
+        if isinstance(fault, apsw.BusyError):
+            return Busy(f"Other writers held {name} for {LOCK_WAIT_SECONDS} seconds. Try again.")
+        if isinstance(fault, apsw.FullError):
+            return DiskFull(f"The disk that holds {name} is full. Nothing was stored.")
+        if isinstance(fault, apsw.CorruptError | apsw.NotADBError):
+            return StorageError(f"{name} is damaged, or is not a Quoth memory: {fault}.")
+        return StorageError(f"{name} cannot be read or written: {fault}.")
+
+
+def wait_for_lock(tries: int) -> bool:
+    """Poll often and unevenly. SQLite's own back-off lets a busy process starve the others."""
+    time.sleep(random.uniform(0.001, 0.003))
+    return tries < LOCK_WAIT_SECONDS / 0.002
+
+
+def _create_private(path: Path) -> None:
+    # Only a new file is opened here: closing any handle on a live one would drop SQLite's locks.
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with suppress(FileExistsError):
+            os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
+    except OSError as error:
+        raise StorageError(f"{path} cannot be created: {error.strerror}.") from error
+
+
+def _turn_on_wal(db: apsw.Connection) -> None:
+    # When processes race to do this, SQLite refuses at once without asking the busy handler.
+    tries = 0
+    while True:
+        try:
+            db.execute("PRAGMA journal_mode = WAL").fetchall()
+            return
+        except apsw.BusyError:
+            if not wait_for_lock(tries := tries + 1):
+                raise
+
+
+def _roll_back(db: apsw.Connection) -> None:
+    if db.in_transaction:
+        db.execute("ROLLBACK")

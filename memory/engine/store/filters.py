@@ -1,0 +1,209 @@
+"""Turn a caller's filters into SQL. Whatever is not understood is an error, never a wider match."""
+
+import math
+from collections.abc import Callable
+from typing import Any, get_args
+
+from .. import limits
+from ..clock import parse_time, to_micros
+from ..errors import InvalidInput
+from ..inputs import Filters, Kind, Provenance, Role
+from ..validation import printable, storable, to_json
+from .sql import Value, Where, either, every, negated, one_of, where
+
+OPERATORS = ("eq", "ne", "in", "gt", "gte", "lt", "lte", "contains")
+_ORDERING = {"gt": ">", "gte": ">=", "lt": "<", "lte": "<="}
+_CHOICES = {"kind": get_args(Kind), "role": get_args(Role)}
+_TIMES = ("occurred_at", "recorded_at", "expires_at")
+_NAMES = {
+    **{name: f"r.{name}" for name in "id kind role speaker scope key".split()},
+    **{name: f"r.{name}" for name in "agent_id workspace external_id".split()},
+    **{name: f"nullif(r.{name}, '')" for name in ("user_id", "session_id")},
+    **{f"provenance.{name}": f"r.provenance ->> '{name}'" for name in Provenance.model_fields},
+}
+FIELDS = (*_NAMES, *_TIMES, "shared", "tags", "text", "metadata.KEY")
+
+_LATEST = "SELECT 1 FROM versions v{} WHERE v.record = r.pk AND v.version = r.version"
+
+
+def compile_filters(filters: Filters) -> Where:
+    return _Compiler().group(filters, "filters", depth=0) if filters else Where()
+
+
+def mentions_field(filters: Any, field: str) -> bool:
+    """Whether filters that have compiled test this field anywhere."""
+    if isinstance(filters, list):
+        return any(mentions_field(inner, field) for inner in filters)
+    return field in filters or any(
+        mentions_field(filters[word], field) for word in ("and", "or", "not") if word in filters
+    )
+
+
+def has_tag(tag: str) -> Where:
+    return where(f"EXISTS ({_LATEST.format(', json_each(v.tags) t')} AND t.value = ?)", tag)
+
+
+class _Compiler:
+    def __init__(self) -> None:
+        self.conditions = 0
+        self.values = 0
+
+    def group(self, filters: Any, path: str, depth: int) -> Where:
+        if not isinstance(filters, dict) or not filters:
+            raise InvalidInput("must be an object with at least one condition", field=path)
+        if depth > limits.FILTER_DEPTH:
+            raise InvalidInput(f"must nest at most {limits.FILTER_DEPTH} levels deep", field=path)
+        return every(
+            self.clause(str(name), value, f"{path}.{printable(str(name))}", depth)
+            for name, value in filters.items()
+        )
+
+    def clause(self, name: str, value: Any, path: str, depth: int) -> Where:
+        if name == "not" and isinstance(value, dict):
+            return negated(self.group(value, path, depth + 1))
+        if name in ("and", "or", "not"):
+            if not isinstance(value, list) or not value:
+                raise InvalidInput("must be a list with at least one filter", field=path)
+            groups = [self.group(item, f"{path}[{n}]", depth + 1) for n, item in enumerate(value)]
+            if name == "and":
+                return every(groups)
+            return either(groups) if name == "or" else negated(either(groups))
+        tests = value if isinstance(value, dict) else {"eq": value}
+        try:
+            if not tests:
+                raise ValueError(f"needs an operator: {', '.join(OPERATORS)}")
+            return every(self.test(name, operator, operand) for operator, operand in tests.items())
+        except ValueError as error:
+            raise InvalidInput(str(error), field=path) from None
+
+    def test(self, field: str, operator: str, operand: Any) -> Where:
+        compare = _comparison(field)
+        if operator not in OPERATORS:
+            known = ", ".join(OPERATORS)
+            raise ValueError(f"has the unknown operator {printable(str(operator))}; use {known}")
+        operands = operand if operator == "in" else [operand]
+        if not isinstance(operands, list) or not operands:
+            raise ValueError("needs a list with at least one value after `in`")
+        self.conditions += 1
+        self.values += len(operands)
+        if self.conditions > limits.FILTER_CONDITIONS or self.values > limits.FILTER_VALUES:
+            raise ValueError(
+                f"is past the limit of {limits.FILTER_CONDITIONS} conditions "
+                f"and {limits.FILTER_VALUES:,} values"
+            )
+        if operator in ("eq", "ne", "in"):
+            equal = compare(field, "eq", operands)
+            return negated(equal) if operator == "ne" else equal
+        return compare(field, operator, operands)
+
+
+def _comparison(field: str) -> Callable[[str, str, list[Any]], Where]:
+    if field in _NAMES:
+        return _name
+    if field in _TIMES:
+        return _time
+    if field.startswith("metadata.") and all(field.split(".")):
+        return _metadata
+    if comparison := {"shared": _shared, "tags": _tags, "text": _text}.get(field):
+        return comparison
+    raise ValueError(f"is not a field that can be filtered; use {', '.join(FIELDS)}")
+
+
+def _name(field: str, operator: str, operands: list[Any]) -> Where:
+    names = [None if name is None and operator == "eq" else _string(name) for name in operands]
+    if field in _CHOICES and not set(names) <= set(_CHOICES[field]):
+        raise ValueError(f"must be one of {', '.join(_CHOICES[field])}")
+    return _compare(_NAMES[field], operator, list(names))
+
+
+def _time(field: str, operator: str, operands: list[Any]) -> Where:
+    _allow(operator, "eq", *_ORDERING)
+    times = [
+        None if time is None and operator == "eq" else to_micros(parse_time(time))
+        for time in operands
+    ]
+    return _compare(f"r.{field}", operator, list(times))
+
+
+def _shared(field: str, operator: str, operands: list[Any]) -> Where:
+    _allow(operator, "eq")
+    if not all(isinstance(operand, bool) for operand in operands):
+        raise ValueError("must be true or false")
+    return one_of("(r.audience = 0)", operands)
+
+
+def _tags(field: str, operator: str, operands: list[Any]) -> Where:
+    _allow(operator, "eq", "contains")
+    if len(operands) == 1 and isinstance(operands[0], list) and operands[0]:
+        return every(has_tag(_string(tag)) for tag in operands[0][: limits.TAGS + 1])
+    tagged = one_of("t.value", map(_string, operands))
+    latest = _LATEST.format(", json_each(v.tags) t")
+    return where(f"EXISTS ({latest} AND {tagged.sql})", *tagged.values)
+
+
+def _text(field: str, operator: str, operands: list[Any]) -> Where:
+    _allow(operator, "eq", "contains")
+    test = _compare("v.text", operator, [_string(operand) for operand in operands])
+    return where(f"EXISTS ({_LATEST.format('')} AND {test.sql})", *test.values)
+
+
+def _metadata(field: str, operator: str, operands: list[Any]) -> Where:
+    """Numbers are compared only with numbers, and strings with strings."""
+    path = "$" + "".join(f".{to_json(step)}" for step in storable(field).split(".")[1:])
+    by_type: dict[str, list[Value]] = {}
+    for operand in operands:
+        by_type.setdefault(_json_types(operand, operator), []).append(operand)
+    tests = []
+    for types, values in by_type.items():
+        if operator == "contains":  # An item of a list, or a part of a string.
+            item = f"SELECT 1 FROM json_each(m.whole) e WHERE e.type IN ({types}) AND e.atom = ?"
+            tests.append(where(f"CASE m.type WHEN 'array' THEN EXISTS ({item}) END", *values))
+            if isinstance(values[0], str):
+                tests.append(where("m.type = 'text'") & _compare("m.atom", operator, values))
+        else:
+            tests.append(where(f"m.type IN ({types})") & _compare("m.atom", operator, values))
+    test = either(tests)
+    return where(
+        f"""EXISTS (SELECT 1 FROM (
+            SELECT ifnull(json_type(v.metadata, ?), 'null') AS type, v.metadata ->> ? AS atom,
+                v.metadata -> ? AS whole
+            FROM versions v WHERE v.record = r.pk AND v.version = r.version
+        ) m WHERE {test.sql})""",
+        *(path, path, path, *test.values),
+    )
+
+
+def _json_types(operand: Any, operator: str) -> str:
+    if isinstance(operand, str):
+        storable(operand)
+        return "'text'"
+    if isinstance(operand, bool | None):
+        if operator in _ORDERING:
+            raise ValueError(f"needs a number or a string after `{operator}`")
+        return "'null'" if operand is None else "'true', 'false'"
+    if isinstance(operand, int | float):
+        if not (math.isfinite(operand) if isinstance(operand, float) else abs(operand) < 2**63):
+            raise ValueError("has a number that is too large to compare")
+        return "'integer', 'real'"
+    raise ValueError("must be a string, a number, true, false or null; use `in` for a list")
+
+
+def _compare(column: str, operator: str, values: list[Value]) -> Where:
+    if operator == "contains":
+        return where(f"instr({column}, ?) > 0", *values)
+    if operator in _ORDERING:
+        return where(f"{column} {_ORDERING[operator]} ?", *values)
+    if len(values) == 1:
+        return where(f"{column} IS ?", *values)
+    return either([one_of(column, values), *([where(f"{column} IS NULL")] * (None in values))])
+
+
+def _string(operand: Any) -> str:
+    if not isinstance(operand, str) or not operand:
+        raise ValueError("must be a string that is not empty; use `in` for a list")
+    return storable(operand)
+
+
+def _allow(operator: str, *allowed: str) -> None:
+    if operator not in allowed:
+        raise ValueError(f"cannot be compared with `{operator}`")

@@ -1,0 +1,115 @@
+"""The job table. A job is written in the same transaction as its cause, so none is ever lost.
+
+A worker claims a job under a lease, computes with no lock held, and commits. If it dies, the lease
+runs out and the job is claimed again. Each claim counts an attempt, and only the latest attempt can
+finish the job, so a job takes effect once however often it runs.
+"""
+
+import json
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+import apsw
+
+from .. import clock
+from ..results import JobCounts
+from ..validation import to_json
+from .sql import one_of
+
+LEASE_SECONDS = 120
+MAX_ATTEMPTS = 5
+URGENT, BACKGROUND = 0, 1
+
+
+@dataclass(frozen=True, slots=True)
+class Lease:
+    job: int
+    attempt: int
+    kind: str
+    model: str | None
+    payload: dict[str, Any]
+
+
+def enqueue(
+    db: apsw.Connection,
+    kind: str,
+    payload: dict[str, Any],
+    *,
+    model: str | None = None,
+    priority: int = URGENT,
+) -> None:
+    db.execute(
+        """
+        INSERT INTO jobs (kind, model, payload, priority, due_at, created_at)
+        VALUES (?, ?, ?, ?, 0, ?)
+        """,
+        (kind, model, to_json(payload), priority, clock.now()),
+    )
+
+
+def next_due(db: apsw.Connection, kind: str, model: str | None) -> int | None:
+    sql = """
+        SELECT pk FROM jobs WHERE kind = ? AND model IS ? AND state != 'failed' AND due_at <= ?
+        ORDER BY priority, pk LIMIT 1"""
+    pk: int | None = db.execute(sql, (kind, model, clock.now())).get
+    return pk
+
+
+def claim(db: apsw.Connection, kind: str, model: str | None, worker: str) -> Lease | None:
+    while pk := next_due(db, kind, model):
+        attempt, payload = db.execute(
+            """
+            UPDATE jobs SET state = 'running', attempts = attempts + 1, worker = ?, due_at = ?
+            WHERE pk = ? RETURNING attempts, payload
+            """,
+            (worker, clock.now() + LEASE_SECONDS * clock.SECOND, pk),
+        ).get
+        lease = Lease(pk, attempt, kind, model, json.loads(payload))
+        if attempt <= MAX_ATTEMPTS:
+            return lease
+        fail(db, lease, "Its worker stopped before finishing, on every attempt.")
+    return None
+
+
+def finish(db: apsw.Connection, lease: Lease) -> bool:
+    """End the job. False means that the lease has passed, and the result must be dropped."""
+    db.execute(
+        "DELETE FROM jobs WHERE pk = ? AND attempts = ? AND state = 'running' AND due_at > ?",
+        (lease.job, lease.attempt, clock.now()),
+    )
+    return db.changes() == 1
+
+
+def fail(db: apsw.Connection, lease: Lease, error: str) -> None:
+    """Try again after a growing pause, until the attempts run out."""
+    state = "failed" if lease.attempt >= MAX_ATTEMPTS else "pending"
+    db.execute(
+        "UPDATE jobs SET state = ?, error = ?, due_at = ? WHERE pk = ? AND attempts = ?",
+        (state, error, clock.now() + 4**lease.attempt * clock.SECOND, lease.job, lease.attempt),
+    )
+
+
+def release(db: apsw.Connection, worker: str) -> None:
+    """End the leases of a worker that is known to have stopped."""
+    db.execute("UPDATE jobs SET due_at = 0 WHERE state = 'running' AND worker = ?", (worker,))
+
+
+def retry_failed(db: apsw.Connection) -> int:
+    """Failed jobs start over as new ones, which no earlier lease can finish."""
+    db.execute(
+        """
+        INSERT INTO jobs (kind, model, payload, priority, due_at, created_at)
+        SELECT kind, model, payload, priority, 0, created_at FROM jobs WHERE state = 'failed';
+        DELETE FROM jobs WHERE state = 'failed'
+        """
+    )
+    return db.changes()
+
+
+def count(db: apsw.Connection, ignoring: Collection[str] = ()) -> JobCounts:
+    ignored = one_of("kind", ignoring)
+    sql = f"""
+        SELECT count(*) FILTER (WHERE state != 'failed'), count(*) FILTER (WHERE state = 'failed')
+        FROM jobs WHERE NOT {ignored.sql}"""
+    return JobCounts(*db.execute(sql, ignored.values).get)

@@ -1,0 +1,188 @@
+"""Fetch, list and count records."""
+
+import base64
+import json
+import struct
+from datetime import timedelta
+from typing import Any
+
+import apsw
+
+from .. import clock
+from ..errors import InvalidInput, NotFound
+from ..inputs import DISTILLED_KINDS, Link, Listing, Provenance
+from ..results import Page, Record, Summary
+from ..text.terms import required_terms
+from ..validation import printable, to_json
+from . import access
+from .access import Actor
+from .filters import has_tag
+from .sql import Where, every, one_of, where
+
+MAX_SEARCH_TERMS = 32
+LATEST = "JOIN versions v ON v.record = r.pk AND v.version = r.version"
+_CURSOR = struct.Struct(">qq")
+
+
+def locate(db: apsw.Connection, actor: Actor, record_id: str) -> int:
+    """A record's pk. One that the actor may not see is as absent as one that never existed."""
+    wanted = printable(str(record_id))
+    found = access.readable(actor) & where("r.id = ?", wanted.lower())
+    pk = db.execute(f"SELECT pk FROM records r WHERE {found.sql}", found.values).get
+    if pk is None:
+        raise NotFound(f"There is no record {wanted}.")
+    return int(pk)
+
+
+def fetch(db: apsw.Connection, actor: Actor, pks: list[int]) -> list[Record]:
+    """Records that are known to be readable, in the order given."""
+    linked = access.readable(actor, "t")
+    rows = db.execute(
+        f"""
+        SELECT r.id, r.version, {access.status_of("r")}, r.kind, v.text, nullif(r.user_id, ''),
+            r.agent_id, r.workspace, nullif(r.session_id, ''), r.role, r.speaker, r.external_id,
+            r.scope, r.audience, r.key, v.tags, v.metadata, r.provenance,
+            (SELECT json_group_array(json_object('type', k.type, 'record_id', t.id))
+             FROM links k JOIN records t ON t.pk = k.target WHERE k.record = r.pk AND {linked.sql}),
+            v.content_hash, r.occurred_at, r.utc_offset, r.recorded_at, v.recorded_at, r.expires_at
+        FROM json_each(?) wanted CROSS JOIN records r ON r.pk = wanted.value {LATEST}
+        ORDER BY wanted.key
+        """,
+        (*linked.values, to_json(pks)),
+    )
+    return [_record(row) for row in rows]
+
+
+def list_records(db: apsw.Connection, actor: Actor, listing: Listing) -> Page:
+    matching = listed(actor, listing)
+    newest_first = (listing.order or ("oldest" if listing.session_id else "newest")) == "newest"
+    direction, beyond = ("DESC", "<") if newest_first else ("ASC", ">")
+    page = matching
+    if listing.cursor:
+        page &= where(f"(r.occurred_at, r.pk) {beyond} (?, ?)", *_read_cursor(listing.cursor))
+    rows: list[Any] = db.execute(
+        f"""
+        SELECT r.occurred_at, r.pk FROM records r WHERE {page.sql}
+        ORDER BY r.occurred_at {direction}, r.pk {direction} LIMIT ?
+        """,
+        (*page.values, listing.limit + 1),
+    ).fetchall()
+    more, rows = len(rows) > listing.limit, rows[: listing.limit]
+    return Page(
+        count=count(db, matching),
+        next=base64.urlsafe_b64encode(_CURSOR.pack(*rows[-1])).decode()[:-2] if more else None,
+        results=fetch(db, actor, [pk for _, pk in rows]),
+    )
+
+
+def listed(actor: Actor, listing: Listing) -> Where:
+    conditions = [access.readable(actor), access.has_status(listing.status)]
+    user_id = access.acting_user(actor, listing.user_id)
+    if user_id is not None and (listing.user_id or not listing.shared):
+        conditions.append(where("r.user_id = ?", user_id))
+    if listing.scope is not None:
+        access.require_scope(actor, listing.scope)
+    for column in ("agent_id", "workspace", "session_id", "external_id", "kind", "role", "scope"):
+        if (value := getattr(listing, column)) is not None:
+            conditions.append(where(f"r.{column} = ?", value))
+    if listing.kind is None:
+        conditions.append(where(f"r.kind NOT IN {DISTILLED_KINDS}"))
+    if listing.shared is not None:
+        conditions.append(where(f"r.audience {'=' if listing.shared else '!='} {access.SHARED}"))
+    if listing.tag is not None:
+        conditions.append(has_tag(listing.tag))
+    if listing.since is not None:
+        conditions.append(where("r.occurred_at >= ?", clock.to_micros(listing.since)))
+    if listing.until is not None:
+        conditions.append(where("r.occurred_at < ?", clock.to_micros(listing.until)))
+    if listing.q is not None:
+        conditions.append(_holding_words(listing.q))
+    return every(conditions)
+
+
+def count(db: apsw.Connection, condition: Where) -> int:
+    sql = f"SELECT count(*) FROM records r WHERE {condition.sql}"
+    return int(db.execute(sql, condition.values).get)
+
+
+def around(db: apsw.Connection, actor: Actor, pk: int, turns: int) -> list[Record]:
+    """A record among the active records before and after it in its session."""
+    *session, time = db.execute(
+        "SELECT session_id, user_id, occurred_at FROM records WHERE pk = ?", (pk,)
+    ).get
+    beside = access.readable(actor) & access.has_status("active")
+    beside &= where("r.session_id = ? AND r.session_id != '' AND r.user_id = ?", *session)
+
+    def side(comparison: str, direction: str) -> list[int]:
+        sql = f"""
+            SELECT pk FROM records r WHERE {beside.sql} AND (occurred_at, pk) {comparison} (?, ?)
+            ORDER BY occurred_at {direction}, pk {direction} LIMIT ?"""
+        return [row[0] for row in db.execute(sql, (*beside.values, time, pk, turns))]
+
+    return fetch(db, actor, [*reversed(side("<", "DESC")), pk, *side(">", "ASC")])
+
+
+def summarize(db: apsw.Connection, actor: Actor, days: int) -> Summary:
+    seen = listed(actor, Listing())
+    users, sessions, scopes = db.execute(
+        f"""
+        SELECT count(DISTINCT nullif(user_id, '')),
+            count(DISTINCT iif(session_id = '', NULL, thread)), json_group_array(DISTINCT scope)
+        FROM records r WHERE {seen.sql}
+        """,
+        seen.values,
+    ).get
+    today = clock.from_micros(clock.now()).date()
+    by_day = {str(today - timedelta(back)): 0 for back in reversed(range(days))}
+    recent = seen & one_of("day", by_day)
+    by_day.update(
+        db.execute(
+            f"""
+            SELECT date(recorded_at / {clock.SECOND}, 'unixepoch') AS day, count(*)
+            FROM records r WHERE {recent.sql} GROUP BY day
+            """,
+            recent.values,
+        ).fetchall()  # type: ignore[arg-type]
+    )
+    return Summary(users, sessions, sorted(json.loads(scopes)), by_day)
+
+
+def holding_term(term: str) -> Where:
+    """Quoted, a term is only ever a word to FTS5, and never query syntax."""
+    return where(
+        "r.pk IN (SELECT p.record FROM keywords(?) k JOIN passages p ON p.pk = k.rowid)",
+        f'"{term}"',
+    )
+
+
+def _holding_words(words: str) -> Where:
+    terms = required_terms(words)
+    if len(terms) > MAX_SEARCH_TERMS:
+        raise InvalidInput(f"must have at most {MAX_SEARCH_TERMS} different words", field="q")
+    return every(map(holding_term, terms)) if terms else Where("0")
+
+
+def _read_cursor(cursor: str) -> tuple[int, ...]:
+    try:
+        return _CURSOR.unpack(base64.urlsafe_b64decode(cursor + "=="))
+    except (ValueError, struct.error):
+        raise InvalidInput("must be the `next` of an earlier page", field="cursor") from None
+
+
+def _record(row: Any) -> Record:
+    *plain, audience, key, tags, metadata, provenance, links, digest = row[:-5]
+    occurred_at, offset, recorded_at, updated_at, expires_at = row[-5:]
+    return Record(  # type: ignore[misc]
+        *plain,
+        shared=audience == access.SHARED,
+        key=key,
+        tags=json.loads(tags),
+        metadata=json.loads(metadata),
+        provenance=Provenance.model_validate_json(provenance) if provenance else None,
+        links=[Link(**link) for link in json.loads(links)],
+        content_hash=digest.hex(),
+        occurred_at=clock.from_micros(occurred_at, offset),
+        recorded_at=clock.from_micros(recorded_at),
+        updated_at=clock.from_micros(updated_at),
+        expires_at=None if expires_at is None else clock.from_micros(expires_at),
+    )

@@ -1,0 +1,36 @@
+"""Bring a file up to this version's format. The format is the number of the last migration."""
+
+from pathlib import Path
+
+import apsw
+
+from ..errors import NewerFile, StorageError
+
+APPLICATION_ID = 0x5154_4831  # "QTH1"
+MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("[0-9]*.sql"))
+
+
+def check_format(db: apsw.Connection) -> int:
+    """The file's format. Only reads, so that a file that is refused is left as it was."""
+    application, version, tables = db.execute(
+        """
+        SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
+        FROM pragma_application_id, pragma_user_version
+        """
+    ).get
+    if application != APPLICATION_ID and tables:
+        raise StorageError(f"{db.filename} is another program's SQLite file, not a Quoth memory.")
+    if version > len(MIGRATIONS):
+        raise NewerFile(
+            f"{db.filename} has format {version}, and this version of Quoth reads formats up to "
+            f"{len(MIGRATIONS)}. Upgrade Quoth. The file was not changed."
+        )
+    return int(version)
+
+
+def migrate(db: apsw.Connection) -> None:
+    """Run inside one write transaction, so that a crash leaves the old format whole."""
+    done = check_format(db)
+    for number, script in enumerate(MIGRATIONS[done:], start=done + 1):
+        db.execute(script.read_text(encoding="utf-8")).fetchall()
+        db.execute(f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {number}")

@@ -1,0 +1,48 @@
+"""Conditions that carry their own parameters, so that no value is ever spliced into SQL."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from ..validation import to_json
+
+Value = str | int | float | bytes | None
+
+NOW = "CAST(unixepoch('subsec') * 1000000 AS INTEGER)"
+
+
+@dataclass(frozen=True, slots=True)
+class Where:
+    """A condition on `records r`."""
+
+    sql: str = "1"
+    values: tuple[Value, ...] = ()
+
+    def __and__(self, other: "Where") -> "Where":
+        return Where(f"{self.sql} AND {other.sql}", self.values + other.values)
+
+
+def where(sql: str, *values: Value) -> Where:
+    return Where(f"({sql})", values)
+
+
+def every(conditions: Iterable[Where]) -> Where:
+    return _joined(" AND ", list(conditions) or [Where()])
+
+
+def either(conditions: Iterable[Where]) -> Where:
+    return _joined(" OR ", list(conditions) or [Where("0")])
+
+
+def negated(condition: Where) -> Where:
+    """True wherever the condition is not, even where SQL would answer NULL."""
+    return where(f"({condition.sql}) IS NOT TRUE", *condition.values)
+
+
+def one_of(column: str, values: Iterable[Value]) -> Where:
+    """The statement is the same for any number of values, so SQLite prepares it once."""
+    return where(f"{column} IN (SELECT value FROM json_each(?))", to_json(list(values)))
+
+
+def _joined(word: str, conditions: list[Where]) -> Where:
+    values = (value for condition in conditions for value in condition.values)
+    return where(word.join(condition.sql for condition in conditions), *values)

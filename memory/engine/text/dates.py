@@ -1,0 +1,229 @@
+"""Find the dates that a text names, and work out which days they mean.
+
+The patterns are explicit, because general date parsers take "we may" and "sat" for dates. They
+cover English, ISO dates and the common Chinese and Japanese forms. Seasons are the northern ones.
+"""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import Literal
+
+from dateutil.relativedelta import relativedelta
+
+from .periods import MONTHS, WEEKDAYS, Period
+
+# "relative" is measured from the day it was said, and "yearless" could be in any year.
+Form = Literal["absolute", "yearless", "relative"]
+Found = re.Match[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    start: int
+    end: int
+    period: Period
+    form: Form
+
+
+def find_dates(text: str, today: date, *, only: Form | None = None) -> list[Mention]:
+    """The dates in a text that was said on `today`, in order. Impossible ones are passed over."""
+    words = set(_CUE.findall(text.lower()))
+    mentions: list[Mention] = []
+    for cues, pattern, form, resolve in _RULES:
+        if only not in (None, form) or words.isdisjoint(cues):
+            continue
+        for found in pattern.finditer(text):
+            if any(found.start() < seen.end and seen.start < found.end() for seen in mentions):
+                continue
+            try:
+                mentions.append(Mention(*found.span(), resolve(found, today), form))
+            except (ValueError, OverflowError):
+                continue
+    return sorted(mentions, key=lambda mention: mention.start)
+
+
+_COUNTS = {"a": 1, "an": 1, "a couple of": 2, "a couple": 2} | {
+    word: number
+    for number, word in enumerate(
+        "one two three four five six seven eight nine ten eleven twelve".split(), start=1
+    )
+}
+_STEPS = {"last": -1, "past": -1, "this past": -1, "previous": -1, "this": 0, "next": 1}
+_NAMED_DAYS = {
+    "the day before yesterday": -2,
+    "the day after tomorrow": 2,
+    "yesterday": -1,
+    "last night": -1,
+    "today": 0,
+    "tonight": 0,
+    "this morning": 0,
+    "this afternoon": 0,
+    "this evening": 0,
+    "tomorrow": 1,
+}
+_UNSPACED = {
+    word: (unit, step)
+    for unit, steps in {
+        "day": {"前天": -2, "一昨日": -2, "昨天 昨日 昨晚": -1, "今天 今日 今晚": 0, "明天 明日": 1, "后天": 2},
+        "week": {"上周 上星期 上个星期 先週": -1, "这周 本周 今週": 0, "下周 下星期 下个星期 来週": 1},
+        "month": {"上个月 上個月 先月": -1, "这个月 本月 今月": 0, "下个月 下個月 来月": 1},
+        "year": {"去年 昨年": -1, "今年": 0, "明年 来年": 1},
+    }.items()
+    for words, step in steps.items()
+    for word in words.split()
+}  # fmt: skip
+_SEASON_STARTS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
+_MONTH_NUMBERS = {name[:3].lower(): number for number, name in enumerate(MONTHS, start=1)}
+_WEEKDAY_NUMBERS = {name[:3].lower(): number for number, name in enumerate(WEEKDAYS)}
+
+
+def _shifted(unit: str, steps: int, today: date) -> Period:
+    """The calendar day, week, weekend, month or year that lies some steps from today's."""
+    if unit == "day":
+        return Period.day(today + timedelta(steps))
+    if unit == "month":
+        return Period.month(today + relativedelta(months=steps))
+    if unit == "year":
+        return Period.year(today + relativedelta(years=steps))
+    week = Period.week(today + timedelta(weeks=steps))
+    return week if unit == "week" else Period(week.last - timedelta(1), week.last)
+
+
+def _count(found: Found) -> int:
+    return _COUNTS.get(found["count"].lower()) or int(found["count"])
+
+
+def _step(found: Found) -> int:
+    return _STEPS[found["step"].lower()]
+
+
+def _month_number(found: Found) -> int:
+    return _MONTH_NUMBERS.get(found["month"][:3].lower()) or int(found["month"])
+
+
+def _season(name: str, year: int) -> Period:
+    first = date(year, _SEASON_STARTS[name.lower()], 1)
+    return Period(first, first + relativedelta(months=3, days=-1))
+
+
+def _nearest(in_year: Callable[[int], Period], step: int, today: date) -> Period:
+    """The last, this or the next turn of something that comes once a year."""
+    turns = [in_year(today.year + offset) for offset in (-2, -1, 0, 1)]
+    if step < 0:
+        return [turn for turn in turns if turn.last < today][-1]
+    if step > 0:
+        return next(turn for turn in turns if turn.first > today)
+    return next((turn for turn in turns if turn.first <= today <= turn.last), turns[2])
+
+
+def _calendar_date(found: Found, today: date) -> Period:
+    """A day or a month. With no year, the latest one that has begun."""
+    day, year = found.groupdict().get("day"), found.groupdict().get("year")
+    month, number = _month_number(found), int(day or 1)
+    latest = today.year - ((month, number) > (today.month, today.day))
+    first = date(int(year or latest), month, number)
+    return Period.day(first) if day else Period.month(first)
+
+
+def _whole_year(found: Found, today: date) -> Period:
+    return Period.year(date(int(found["year"]), 1, 1))
+
+
+def _season_of_year(found: Found, today: date) -> Period:
+    return _season(found["season"], int(found["year"]))
+
+
+def _named_day(found: Found, today: date) -> Period:
+    return _shifted("day", _NAMED_DAYS[found[0].lower()], today)
+
+
+def _unspaced(found: Found, today: date) -> Period:
+    return _shifted(*_UNSPACED[found[0]], today)
+
+
+def _ago(found: Found, today: date) -> Period:
+    return _shifted(found["unit"].lower(), -_count(found), today)
+
+
+def _ahead(found: Found, today: date) -> Period:
+    return _shifted(found["unit"].lower(), _count(found), today)
+
+
+def _trailing(found: Found, today: date) -> Period:
+    count = 3 if (found["count"] or "").lower() == "few" else _count(found) if found["count"] else 1
+    unit = found["unit"].lower()
+    months = {"month": count, "year": 12 * count}.get(unit, 0)
+    days = {"day": count, "week": 7 * count}.get(unit, 0)
+    return Period(today - relativedelta(months=months, days=days), today)
+
+
+def _stepped_unit(found: Found, today: date) -> Period:
+    return _shifted(found["unit"].lower(), _step(found), today)
+
+
+def _stepped_weekday(found: Found, today: date) -> Period:
+    gap = _WEEKDAY_NUMBERS[found["weekday"][:3].lower()] - today.weekday()
+    days = {-1: -(-gap % 7 or 7), 0: gap, 1: gap % 7 or 7}[_step(found)]
+    return _shifted("day", days, today)
+
+
+def _stepped_season(found: Found, today: date) -> Period:
+    return _nearest(lambda year: _season(found["season"], year), _step(found), today)
+
+
+def _stepped_month(found: Found, today: date) -> Period:
+    month = _month_number(found)
+    return _nearest(lambda year: Period.month(date(year, month, 1)), _step(found), today)
+
+
+def _either(words: Iterable[str]) -> str:
+    return "|".join(sorted(words, key=len, reverse=True))
+
+
+_FULL_MONTH = rf"(?P<month>(?-i:May)|{_either(set(MONTHS) - {'May'})})"
+_MONTH = rf"(?P<month>{_either([*MONTHS, *_MONTH_NUMBERS, 'sept'])})\.?"
+_DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?"
+_YEAR = r"(?P<year>(?:19|20)\d\d)"
+_COUNT = rf"(?P<count>\d{{1,3}}|{_either(_COUNTS)})"
+_UNIT = r"(?P<unit>day|weekend|week|month|year)"
+_STEP = rf"(?<!the )(?<!my )(?<!our )(?P<step>{_either(_STEPS)})"
+_WEEKDAY = rf"(?P<weekday>{_either(WEEKDAYS)}|(?-i:Mon|Tues?|Wed|Thu(?:rs?)?|Fri|Sat|Sun))"
+_SEASON = rf"(?P<season>{_either(_SEASON_STARTS)})"
+
+# A rule runs only on a text that holds one of its cues, which spares most texts every pattern.
+_MONTH_CUES = {name.lower() for name in MONTHS} | {*_MONTH_NUMBERS, "sept"}
+_STEP_CUES = {"last", "past", "previous", "this", "next"}
+_YEAR_CUES = {"19", "20"}
+_CUE = re.compile(rf"[a-z]+|(?<!\d)(?:19|20)(?=\d\d)|月|{_either(_UNSPACED)}")
+
+
+def _words(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{pattern})\b", re.IGNORECASE | re.ASCII)
+
+
+# Where two rules match the same words, the earlier one holds.
+_RULES: tuple[tuple[set[str], re.Pattern[str], Form, Callable[[Found, date], Period]], ...] = (
+    (_YEAR_CUES, _words(rf"{_YEAR}[-/](?P<month>\d\d?)[-/](?P<day>\d\d?)(?:T\d\d)?"), "absolute", _calendar_date),
+    (_YEAR_CUES, _words(rf"{_DAY} (?:of )?{_MONTH},? ?{_YEAR}"), "absolute", _calendar_date),
+    (_YEAR_CUES, _words(rf"{_MONTH} {_DAY}(?:, ?| ){_YEAR}"), "absolute", _calendar_date),
+    (_YEAR_CUES, _words(rf"{_MONTH},? (?:of )?{_YEAR}"), "absolute", _calendar_date),
+    (_YEAR_CUES, _words(rf"{_SEASON} (?:of )?{_YEAR}"), "absolute", _season_of_year),
+    ({"月"}, re.compile(rf"{_YEAR}年(?P<month>\d\d?)月(?:(?P<day>\d\d?)[日号])?"), "absolute", _calendar_date),
+    ({"月"}, re.compile(r"(?<!\d)(?P<month>\d\d?)月(?:(?P<day>\d\d?)[日号])?"), "yearless", _calendar_date),
+    (_YEAR_CUES, _words(rf"(?:in|during|of|throughout) {_YEAR}"), "absolute", _whole_year),
+    (_YEAR_CUES, re.compile(rf"(?<!\d){_YEAR}年"), "absolute", _whole_year),
+    (_MONTH_CUES, _words(rf"{_DAY} (?:of )?{_FULL_MONTH}"), "yearless", _calendar_date),
+    (_MONTH_CUES, _words(rf"(?!(?-i:may|march|mar) ){_MONTH} {_DAY}"), "yearless", _calendar_date),
+    (_STEP_CUES, _words(rf"{_STEP} {_FULL_MONTH}"), "relative", _stepped_month),
+    (_MONTH_CUES, _words(rf"(?:in|during|of|early|late|mid)[ -]{_FULL_MONTH}"), "yearless", _calendar_date),
+    ({name.split()[-1] for name in _NAMED_DAYS}, _words(_either(_NAMED_DAYS)), "relative", _named_day),
+    ({"ago", "back"}, _words(rf"(?<![\d.,-])(?<!half ){_COUNT} {_UNIT}s? (?:ago|back)"), "relative", _ago),
+    ({"now"}, _words(rf"{_COUNT} {_UNIT}s? from now"), "relative", _ahead),
+    (_STEP_CUES, _words(rf"the (?:last|past) (?:(?P<count>\d{{1,3}}|few|{_either(_COUNTS)}) )?(?P<unit>day|week|month|year)s?(?! of)"), "relative", _trailing),
+    (_STEP_CUES, _words(rf"{_STEP} (?P<unit>weekend|week|month|year)(?! of)"), "relative", _stepped_unit),
+    (_STEP_CUES, _words(rf"{_STEP} {_WEEKDAY}(?! of)"), "relative", _stepped_weekday),
+    (_STEP_CUES, _words(rf"{_STEP} {_SEASON}"), "relative", _stepped_season),
+    (set(_UNSPACED), re.compile(_either(_UNSPACED)), "relative", _unspaced),
+)  # fmt: skip

@@ -1,0 +1,40 @@
+"""English word lists that the tokenizer needs."""
+
+FUNCTION_WORDS = frozenset(
+    """
+    a about above after again all also am an and any are as at be because been before being below
+    between both but by can could did do does doing down during each few for from further had has
+    have having he her here hers herself him himself his how i if in into is it its itself just may
+    me might more most must my myself no nor not of off on once only or other our ours ourselves out
+    over own same shall she should so some such than that the their theirs them themselves then
+    there these they this those through to too under until up us very was we were what when where
+    which while who whom whose why will with would you your yours yourself yourselves
+    """.split()
+)
+
+# Function words that are also names. Each is a name unless a word of NOT_AFTER_A_NAME follows.
+ALSO_NAMES = frozenset({"Will", "May", "US", "IT", "WHO"})
+NOT_AFTER_A_NAME = frozenset(
+    "i you he she it we they the this that there these those my your our be do have not".split()
+)
+
+# A stemmer cannot join these, and a question ("did she buy") rarely shares its answer's tense.
+# Forms that are common words of their own (left, saw, rose, bit) are left out.
+_IRREGULAR = """
+    become became|begin began begun|bite bitten|blow blew blown|break broke broken|bring brought
+    |build built|buy bought|catch caught|child children|choose chose chosen|come came|deal dealt
+    |dig dug|draw drew drawn|dream dreamt|drink drank drunk|drive drove driven|eat ate eaten
+    |fall fell fallen|feed fed|feel felt|fight fought|find found|fly flew flown|foot feet
+    |forget forgot forgotten|forgive forgave forgiven|freeze froze frozen|get got gotten
+    |give gave given|go went gone goes|grow grew grown|hang hung|hear heard|hide hid hidden
+    |hold held|keep kept|knife knives|know knew known|lead led|learn learnt|lend lent|lose lost
+    |make made|man men|mean meant|meet met|mouse mice|overcome overcame|pay paid|ride rode ridden
+    |run ran|say said|see seen|seek sought|sell sold|send sent|shake shook shaken|shelf shelves
+    |shoot shot|show shown|sing sang sung|sleep slept|speak spoke spoken|spend spent|stand stood
+    |steal stole stolen|swim swam swum|take took taken|teach taught|tell told|think thought
+    |throw threw thrown|tooth teeth|understand understood|wake woke woken|wear wore worn
+    |wife wives|win won|woman women|write wrote written
+"""
+BASE_FORMS = {
+    form: base for base, *forms in map(str.split, _IRREGULAR.split("|")) for form in forms
+}

@@ -1,0 +1,171 @@
+"""The field types that inputs are built from, and the one way to check an input."""
+
+import difflib
+import json
+import math
+import re
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Annotated, Any, Self
+from uuid import UUID
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
+from pydantic_core import ErrorDetails
+
+from . import limits
+from .clock import parse_time
+from .errors import InvalidInput
+
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+
+
+def storable(text: str) -> str:
+    if found := _UNSTORABLE.search(text):
+        what = "a NUL character" if found[0] == "\x00" else "half of a surrogate pair"
+        raise ValueError(f"has {what} at position {found.start()}")
+    return text
+
+
+def _filled(text: str) -> str:
+    if not text or text.isspace():
+        raise ValueError("must not be empty")
+    return storable(text)
+
+
+def _one_line(text: str) -> str:
+    if _CONTROL.search(text):
+        raise ValueError("must not hold line breaks or control characters")
+    return _filled(text)
+
+
+def _record_text(text: str) -> str:
+    if len(text) > limits.TEXT_BYTES or len(_filled(text).encode()) > limits.TEXT_BYTES:
+        raise ValueError(f"must be at most {limits.TEXT_BYTES:,} bytes; split it into records")
+    return text
+
+
+def _record_id(text: str) -> str:
+    try:
+        return str(UUID(text))
+    except ValueError:
+        raise ValueError("must be a record id, which is a UUID") from None
+
+
+def _metadata(value: dict[str, Any]) -> dict[str, Any]:
+    level: list[Any] = [value]
+    seen = 0
+    for _ in range(limits.METADATA_DEPTH + 1):
+        seen += len(level)
+        if seen > limits.METADATA_BYTES:
+            break
+        level = [inner for item in level for inner in _json_children(item)]
+    else:
+        if level:
+            raise ValueError(f"must nest at most {limits.METADATA_DEPTH} levels deep")
+        if len(to_json(value).encode()) <= limits.METADATA_BYTES:
+            return value
+    raise ValueError(f"must be at most {limits.METADATA_BYTES:,} bytes as JSON")
+
+
+def _json_children(item: Any) -> list[Any]:
+    if isinstance(item, dict):
+        if not all(isinstance(key, str) for key in item):
+            raise ValueError("must have only strings as keys")
+        return [*item, *item.values()]
+    if isinstance(item, list | tuple):
+        return list(item)
+    if isinstance(item, str):
+        storable(item)
+    elif isinstance(item, float) and not math.isfinite(item):
+        raise ValueError("must not hold NaN or Infinity")
+    elif not isinstance(item, int | float | None):
+        raise ValueError(f"must hold only JSON values, not {type(item).__name__}")
+    return []
+
+
+def to_json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+_ONE_LINE = AfterValidator(_one_line)
+_String = Annotated[str, Field(strict=True, min_length=1)]
+
+Name = Annotated[_String, Field(max_length=limits.NAME_LENGTH), _ONE_LINE]
+Pointer = Annotated[_String, Field(max_length=limits.POINTER_LENGTH), _ONE_LINE]
+Text = Annotated[_String, AfterValidator(_record_text)]
+QueryText = Annotated[_String, Field(max_length=limits.QUERY_LENGTH), AfterValidator(_filled)]
+RecordId = Annotated[_String, AfterValidator(_record_id), Field(json_schema_extra={"format": "uuid"})]
+Time = Annotated[datetime, BeforeValidator(parse_time)]
+Flag = Annotated[bool, Field(strict=True)]
+Whole = Annotated[int, Field(strict=True)]
+Tags = Annotated[list[Name], Field(max_length=limits.TAGS)]
+Metadata = Annotated[dict[str, Any], AfterValidator(_metadata)]
+
+
+class Input(BaseModel):
+    """Refuses unknown fields, and reads null as "not given"."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_fields(cls, data: Any) -> Any:
+        if not isinstance(data, Mapping):
+            return data
+        for name in data:
+            if name not in cls.model_fields:
+                raise _UnknownField(str(name), list(cls.model_fields))
+        return {name: value for name, value in data.items() if value is not None}
+
+    @classmethod
+    def parse(cls, data: Any) -> Self:
+        """Check a caller's data, or raise `InvalidInput` that names the first fault."""
+        try:
+            return cls.model_validate(data)
+        except ValidationError as error:
+            raise _explain(error.errors(include_input=False)[0]) from None
+
+
+class _UnknownField(ValueError):
+    def __init__(self, name: str, known: list[str]) -> None:
+        self.name = printable(name)
+        close = difflib.get_close_matches(self.name.lower(), known, n=1)
+        hint = f"did you mean {close[0]}?" if close else f"the fields are {', '.join(known)}"
+        super().__init__(f"is not a known field; {hint}" if known else "is not a known field")
+
+
+def printable(name: str) -> str:
+    """A caller's word, made short and safe enough to repeat in an error."""
+    return _UNSTORABLE.sub("?", name[:100])
+
+
+_MESSAGES = {
+    "missing": "is required",
+    "string_too_short": "must not be empty",
+    "string_unicode": "has half of a surrogate pair",
+    "model_type": "must be an object",
+    "dict_type": "must be an object",
+    "list_type": "must be a list",
+    "too_short": "must have at least {min_length} item",
+    "too_long": "must have at most {max_length:,} items",
+    "string_too_long": "must be at most {max_length:,} characters",
+}
+
+
+def _explain(error: ErrorDetails) -> InvalidInput:
+    context = error.get("ctx", {})
+    cause = context.get("error")
+    path = [*error["loc"], *([cause.name] if isinstance(cause, _UnknownField) else [])]
+    field = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
+    message = _MESSAGES.get(error["type"], "").format(**context) or str(cause or error["msg"])
+    message = message.replace("Input should", "must")
+    return InvalidInput(message if field else f"The input {message}", field=field[1:] or None)

@@ -103,7 +103,9 @@ Name = Annotated[_String, Field(max_length=limits.NAME_LENGTH), _ONE_LINE]
 Pointer = Annotated[_String, Field(max_length=limits.POINTER_LENGTH), _ONE_LINE]
 Text = Annotated[_String, AfterValidator(_record_text)]
 QueryText = Annotated[_String, Field(max_length=limits.QUERY_LENGTH), AfterValidator(_filled)]
-RecordId = Annotated[_String, AfterValidator(_record_id), Field(json_schema_extra={"format": "uuid"})]
+RecordId = Annotated[
+    _String, AfterValidator(_record_id), Field(json_schema_extra={"format": "uuid"})
+]
 Time = Annotated[datetime, BeforeValidator(parse_time)]
 Flag = Annotated[bool, Field(strict=True)]
 Whole = Annotated[int, Field(strict=True)]

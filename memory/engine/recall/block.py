@@ -68,7 +68,10 @@ class Block:
         source = excerpt.source
         touching = [other for other in self._by_record.get(source.pk, ()) if _touch(excerpt, other)]
         for other in touching:
-            excerpt.start, excerpt.end = min(excerpt.start, other.start), max(excerpt.end, other.end)
+            excerpt.start, excerpt.end = (
+                min(excerpt.start, other.start),
+                max(excerpt.end, other.end),
+            )
             excerpt.dated |= other.dated
         excerpt.lines = _write_lines(excerpt)
         lines = self._lines + len(excerpt.lines) - sum(len(other.lines) for other in touching)

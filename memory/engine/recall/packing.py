@@ -86,7 +86,11 @@ def _earlier_in_group(groups: Ints) -> Floats:
 def _questions(view: View, positions: Ints) -> dict[int, int]:
     """For each position that follows someone else's question, that question's passage."""
     pairs = np.stack([np.maximum(positions - 1, 0), positions])
-    role, speaker, session = view.take("role", pairs), view.take("speaker", pairs), view.session[pairs]
+    role, speaker, session = (
+        view.take("role", pairs),
+        view.take("speaker", pairs),
+        view.session[pairs],
+    )
     replies = view.take("asks", pairs[0]) & (session[0] == session[1])
     replies &= (role[0] != role[1]) | (speaker[0] != speaker[1])
     asked = view.take("passage", pairs[0][replies])

@@ -69,7 +69,9 @@ class Postings:
             held = np.flatnonzero(block.keys.take(places, mode="clip") == wanted)
             places = places[held]
             which += held.tolist()
-            spans = zip(block.bounds[places].tolist(), block.bounds[places + 1].tolist(), strict=True)
+            spans = zip(
+                block.bounds[places].tolist(), block.bounds[places + 1].tolist(), strict=True
+            )
             for start, end in spans:
                 rows.append(block.rows[start:end])
                 counts.append(block.counts[start:end])

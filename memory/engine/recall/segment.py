@@ -49,7 +49,9 @@ class Segment:
     def __init__(self, db: apsw.Connection, records: Where, model: int | None) -> None:
         self.size = 0
         self.dead = 0
-        self.columns: dict[str, Array] = {name: np.empty(0, dtype) for name, dtype in _TYPES.items()}
+        self.columns: dict[str, Array] = {
+            name: np.empty(0, dtype) for name, dtype in _TYPES.items()
+        }
         self.vectors: Array = np.empty((0, 0), np.int8)
         self.postings = Postings()
         self.speakers: dict[int, str] = {}

@@ -61,7 +61,9 @@ def read_passages(db: apsw.Connection, permitted: Where, passages: list[int]) ->
             r.session_id, r.key, r.occurred_at, r.utc_offset, v.tags, v.metadata, v.text
         FROM records r NOT INDEXED CROSS {LATEST} WHERE {records.sql}"""
     sources = {row[0]: Source(*row) for row in db.execute(sql, records.values)}
-    return {pk: (sources[record], start, end) for pk, record, start, end in rows if record in sources}
+    return {
+        pk: (sources[record], start, end) for pk, record, start, end in rows if record in sources
+    }
 
 
 def cited_by(db: apsw.Connection, derived: Source) -> list[Citation]:

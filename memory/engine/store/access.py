@@ -51,7 +51,9 @@ def permit_recall(actor: Actor, question: Question) -> Permit:
         conditions.append(where("r.session_id = ?", question.session_id))
     if question.all_users and not question.include_shared:
         conditions.append(where(f"r.audience != {SHARED}"))
-    return Permit(None if question.all_users else user_id, question.include_shared, every(conditions))
+    return Permit(
+        None if question.all_users else user_id, question.include_shared, every(conditions)
+    )
 
 
 def readable(actor: Actor, table: str = "r") -> Where:
@@ -100,7 +102,9 @@ def require_writable(actor: Actor, *, shared: bool, scope: str, path: str = "") 
 def _in_reach(actor: Actor, table: str) -> Where:
     conditions = [where(f"{table}.status != 'erased'")]
     if actor.user_id is not None:
-        conditions.append(where(f"{table}.user_id = ? OR {table}.audience = {SHARED}", actor.user_id))
+        conditions.append(
+            where(f"{table}.user_id = ? OR {table}.audience = {SHARED}", actor.user_id)
+        )
     if actor.scopes is not None:
         conditions.append(one_of(f"{table}.scope", sorted(actor.scopes)))
     return every(conditions)

@@ -31,7 +31,10 @@ def align(stored: Turns, window: Turns, distinctive: Sequence[bool]) -> dict[int
 def _clean_overlap(stored: list[Hashable], window: list[Hashable]) -> tuple[int, int]:
     """Where the window starts, if it agrees with the session until one of the two ends."""
     for start, turn in enumerate(stored):
-        if turn == window[0] and stored[start : start + len(window)] == window[: len(stored) - start]:
+        if (
+            turn == window[0]
+            and stored[start : start + len(window)] == window[: len(stored) - start]
+        ):
             return start, min(len(window), len(stored) - start)
     return 0, 0
 

@@ -99,7 +99,9 @@ def _queue(db: apsw.Connection, model: str, *, after: int, priority: int) -> Non
     pks = [row[0] for row in db.execute("SELECT pk FROM passages WHERE pk > ?", (after,))]
     for at in range(0, len(pks), PASSAGES_PER_JOB):
         chunk = pks[at : at + PASSAGES_PER_JOB]
-        jobs.enqueue(db, EMBED, {"first": chunk[0], "last": chunk[-1]}, model=model, priority=priority)
+        jobs.enqueue(
+            db, EMBED, {"first": chunk[0], "last": chunk[-1]}, model=model, priority=priority
+        )
 
 
 def _promote_when_complete(db: apsw.Connection) -> None:

@@ -15,4 +15,6 @@ TRAITS = np.dtype([("length", "<u2"), ("cost", "<u2"), ("asks", "?"), ("dated", 
 
 def describe(text: str, terms: list[str], said_on: date) -> bytes:
     asks = "?" in text or "\uff1f" in text
-    return np.array((len(terms), cost(text), asks, bool(find_dates(text, said_on))), TRAITS).tobytes()
+    return np.array(
+        (len(terms), cost(text), asks, bool(find_dates(text, said_on))), TRAITS
+    ).tobytes()

@@ -176,6 +176,9 @@ class Question(Input):
     as_of: Time | None = None
     """Leave out what was said after this time."""
     exclude: Exclusions | None = None
+    rerank: Flag = False
+    """Have a cross-encoder read the best candidates. Slower, and needs the sentence-transformers
+    extra."""
     explain: Flag = False
     """Return what each signal added to each hit, and how long each stage took."""
 

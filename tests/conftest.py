@@ -1,0 +1,17 @@
+import pytest
+from hypothesis import settings
+
+from memory.engine.enrich.embedders import DEFAULT_MODEL
+from memory.engine.enrich.embedding import EMBEDDERS
+from tests import outside
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def default_model():
+    slot = EMBEDDERS[DEFAULT_MODEL]
+    if slot.get(wait=True) is None:
+        outside.missing(slot.error)
+    return DEFAULT_MODEL

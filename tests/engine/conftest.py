@@ -1,0 +1,27 @@
+import pytest
+
+from memory.engine import Memory
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "memory.db"
+
+
+@pytest.fixture
+def memory(path):
+    """Keywords only, which is quick."""
+    with Memory(path, embedding_model="none") as opened:
+        yield opened
+
+
+@pytest.fixture
+def hybrid(tmp_path, default_model):
+    """With the real default model."""
+    with Memory(tmp_path / "hybrid.db", embedding_model=default_model) as opened:
+        yield opened
+
+
+@pytest.fixture(params=["memory", "hybrid"])
+def either(request):
+    return request.getfixturevalue(request.param)

@@ -1,0 +1,1 @@
+"""Benchmarks of quality and speed. They run outside the test suite: see docs/benchmarks.md."""

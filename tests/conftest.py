@@ -5,6 +5,8 @@ from memory.engine.enrich.embedders import DEFAULT_MODEL
 from memory.engine.enrich.embedding import EMBEDDERS
 from tests import outside
 
+pytest_plugins = ["tests.cast", "tests.server"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+LINT_ENV := QUOTH_DATA_DIR=.venv/lint-data
+
+.PHONY: run test lint format bench
+
+run: .venv/installed  ## Start the server. Pass options like this: make run ARGS="--port 9000"
+	$(BIN)/quoth serve $(ARGS)
+
+test: .venv/developing
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+lint: .venv/developing
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(LINT_ENV) $(BIN)/mypy
+	$(BIN)/lint-imports
+	$(LINT_ENV) $(BIN)/python manage.py makemigrations --check --dry-run
+
+format: .venv/developing
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "Quoth needs Python 3.11 or later. Name one: make PYTHON=python3.13"; exit 1; }
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet "pip>=25.1"
+
+.venv/installed: pyproject.toml | $(BIN)/pip
+	@echo "Installing Quoth into .venv. This takes about a minute, once."
+	$(BIN)/pip install --quiet --editable .
+	@touch $@
+
+.venv/developing: .venv/installed
+	$(BIN)/pip install --quiet --group dev
+	@touch $@

@@ -1,0 +1,1 @@
+"""People, organizations, projects and keys: who is calling, and what they may do."""

@@ -1,0 +1,131 @@
+from typing import ClassVar
+from uuid import uuid4
+
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.db import models
+from django.utils import timezone
+
+
+class Permission(models.TextChoices):
+    READ = "read"
+    WRITE = "write"
+    DELETE = "delete"
+    ADMIN = "admin"
+
+
+class Role(models.TextChoices):
+    """From least to most. Owner is held in an organization, and the others in a project."""
+
+    VIEWER = "viewer"
+    EDITOR = "editor"
+    ADMIN = "admin"
+    OWNER = "owner"
+
+
+class UserManager(BaseUserManager["User"]):
+    def create_user(self, email: str, password: str | None = None) -> "User":
+        user = self.model(email=email.strip().lower())
+        user.set_password(password)
+        user.full_clean()
+        user.save()
+        return user
+
+
+class User(AbstractBaseUser):
+    """Someone who signs in to the dashboard. End users, whose memory is kept, are not these."""
+
+    email = models.EmailField(unique=True)
+    is_active = models.BooleanField(default=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    objects: ClassVar[UserManager] = UserManager()
+
+    USERNAME_FIELD = EMAIL_FIELD = "email"
+
+
+class Organization(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
+    name = models.CharField(max_length=100)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Member(models.Model):
+    """A person's place in an organization."""
+
+    organization = models.ForeignKey(Organization, models.CASCADE, related_name="members")
+    user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
+    is_owner = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("organization", "user", name="one_membership")]
+
+    def __str__(self) -> str:
+        return f"{self.user} in {self.organization}"
+
+
+class Project(models.Model):
+    """One memory file, which is named after its id."""
+
+    id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
+    # Null for a project that the command line made before there was an owner.
+    organization = models.ForeignKey(
+        Organization, models.PROTECT, null=True, blank=True, related_name="projects"
+    )
+    name = models.CharField(max_length=100)
+    slug = models.SlugField(unique=True)
+    environment = models.CharField(max_length=30, default="production")
+    is_sample = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["is_sample", "name", "environment"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Grant(models.Model):
+    """A member's role in one project. It ends with their membership."""
+
+    member = models.ForeignKey(Member, models.CASCADE, related_name="grants")
+    project = models.ForeignKey(Project, models.CASCADE, related_name="grants")
+    role = models.CharField(max_length=10, choices=Role.choices[:-1])
+
+    class Meta:
+        constraints = [models.UniqueConstraint("member", "project", name="one_role")]
+
+    def __str__(self) -> str:
+        return f"{self.member.user} as {self.role} of {self.project}"
+
+
+class ApiKey(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
+    project = models.ForeignKey(Project, models.CASCADE, related_name="keys")
+    name = models.CharField(max_length=100)
+    prefix = models.CharField(max_length=12)  # Enough of the token to tell keys apart.
+    digest = models.CharField(max_length=64, unique=True)
+    permissions = models.JSONField()
+    user_id = models.CharField(max_length=256, blank=True)  # The end user that it is bound to.
+    scopes = models.JSONField(null=True, blank=True)  # Null for every scope.
+    created_at = models.DateTimeField(default=timezone.now)
+    expires_at = models.DateTimeField(null=True, blank=True)
+    revoked_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["-created_at"]
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.prefix}…)"
+
+
+class SetupLink(models.Model):
+    """The one-time link that creates the first owner."""
+
+    digest = models.CharField(max_length=64, primary_key=True)
+
+    def __str__(self) -> str:
+        return "Setup link"

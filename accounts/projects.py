@@ -1,0 +1,34 @@
+"""Projects, as the control plane knows them."""
+
+from itertools import count
+
+from django.db import transaction
+from django.utils.text import slugify
+
+from . import names
+from .models import Organization, Project
+
+
+@transaction.atomic
+def create(
+    organization: Organization | None,
+    name: str,
+    *,
+    environment: str = "production",
+    is_sample: bool = False,
+) -> Project:
+    """With no organization, the project waits for the first owner."""
+    return Project.objects.create(
+        organization=organization,
+        name=names.checked("name", name.strip()),
+        slug=_free_slug(name),
+        environment=names.checked("environment", environment.strip(), 30),
+        is_sample=is_sample,
+    )
+
+
+def _free_slug(name: str) -> str:
+    stem = slugify(name)[:40].strip("-") or "project"
+    taken = set(Project.objects.filter(slug__startswith=stem).values_list("slug", flat=True))
+    slugs = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    return next(slug for slug in slugs if slug not in taken)

@@ -1,0 +1,16 @@
+"""Secrets that are shown once and stored only as hashes."""
+
+import hashlib
+import secrets
+import string
+
+_ALPHABET = string.ascii_letters + string.digits  # So that a double click selects a whole token.
+
+
+def new_token(prefix: str = "") -> str:
+    return prefix + "".join(secrets.choice(_ALPHABET) for _ in range(40))
+
+
+def digest(token: str) -> str:
+    """A token has 238 random bits, so a quick hash with no salt or secret is enough."""
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()

@@ -1,0 +1,70 @@
+"""Every failure, in the API's one error shape."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.core.exceptions import NON_FIELD_ERRORS, PermissionDenied, ValidationError
+from django.http import Http404
+from rest_framework.exceptions import APIException
+from rest_framework.response import Response
+
+from ..engine import QuothError
+
+STATUSES = {
+    "invalid": 400,
+    "unauthorized": 401,
+    "forbidden": 403,
+    "not_found": 404,
+    "method_not_allowed": 405,
+    "conflict": 409,
+    "model_unavailable": 409,
+    "busy": 503,
+    "storage": 503,
+    "newer_file": 503,
+    "disk_full": 507,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Error:
+    code: str
+    message: str
+    field: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ErrorReply:
+    error: Error
+
+
+def error_body(code: str, message: str, field: str | None = None) -> dict[str, Any]:
+    return {"error": {"code": code, "message": message} | ({"field": field} if field else {})}
+
+
+def explain(fault: Exception) -> Error | None:
+    """None for a fault that is Quoth's own."""
+    if isinstance(fault, QuothError):
+        return Error(fault.code, str(fault), fault.field)
+    if isinstance(fault, ValidationError):
+        field, messages = next(iter(fault.update_error_dict({}).items()))
+        message = " ".join(ValidationError(messages).messages)
+        return Error("invalid", message, None if field == NON_FIELD_ERRORS else field)
+    if isinstance(fault, PermissionDenied):
+        return Error("forbidden", str(fault))
+    if isinstance(fault, Http404):
+        return Error("not_found", str(fault))
+    if isinstance(fault, APIException):
+        codes = (code for code, status in STATUSES.items() if status == fault.status_code)
+        return Error(next(codes, "invalid"), str(fault.detail))
+    return None
+
+
+def handle(fault: Exception, context: Any) -> Response | None:
+    if (error := explain(fault)) is None:
+        return None
+    response = Response(error_body(error.code, error.message, error.field), STATUSES[error.code])
+    if error.code == "unauthorized":
+        response["WWW-Authenticate"] = "Bearer"
+    if error.code == "busy":
+        response["Retry-After"] = "1"
+    return response

@@ -1,0 +1,67 @@
+"""JSON in and out, whatever the request's headers claim."""
+
+import json
+from collections.abc import Iterable
+from typing import IO, Any, NoReturn
+
+from pydantic_core import to_json
+from rest_framework.negotiation import BaseContentNegotiation
+from rest_framework.parsers import BaseParser
+from rest_framework.renderers import BaseRenderer
+
+from ..engine import InvalidInput
+from ..engine.validation import printable
+
+
+class JsonParser(BaseParser):
+    media_type = "application/json"
+
+    def parse(self, stream: IO[Any], media_type: Any = None, parser_context: Any = None) -> Any:
+        try:
+            return json.loads(stream.read(), object_pairs_hook=_object, parse_constant=_not_json)
+        except InvalidInput:
+            raise
+        except RecursionError:
+            raise InvalidInput("The body is nested too deeply.") from None
+        except UnicodeDecodeError as error:
+            raise InvalidInput(f"The body is not UTF-8: see byte {error.start}.") from None
+        except ValueError as error:
+            raise InvalidInput(f"The body is not valid JSON: {error}.") from None
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """JSON readers differ on which of two equal names wins, so neither does."""
+    found: dict[str, Any] = {}
+    for name, value in pairs:
+        if name in found:
+            raise InvalidInput("is given twice", field=printable(name))
+        found[name] = value
+    return found
+
+
+def _not_json(word: str) -> NoReturn:
+    raise ValueError(f"{word} is not a JSON number")
+
+
+class JsonRenderer(BaseRenderer):
+    media_type = "application/json"
+    format = "json"
+    charset = None
+
+    def render(
+        self, data: Any, accepted_media_type: Any = None, renderer_context: Any = None
+    ) -> bytes:
+        return to_json(data)
+
+
+class FirstFormat(BaseContentNegotiation):
+    """`curl -d` calls its JSON a form. A key is never sent unasked, so leniency is safe here."""
+
+    def select_parser(self, request: Any, parsers: Iterable[BaseParser]) -> BaseParser:
+        return next(iter(parsers))
+
+    def select_renderer(
+        self, request: Any, renderers: Iterable[BaseRenderer], format_suffix: Any = None
+    ) -> tuple[BaseRenderer, str]:
+        renderer = next(iter(renderers))
+        return renderer, renderer.media_type

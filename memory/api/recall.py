@@ -1,0 +1,26 @@
+"""The recall route."""
+
+from django.urls import path
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from ..engine import Recall
+from ..engine.inputs import Question
+from ..services import recall
+from .base import ApiView
+from .schema import describe
+
+
+class Recalls(ApiView):
+    @describe(
+        "Recall",
+        body=Question,
+        reply=Recall,
+        example={"query": "Where does Ana live?", "user_id": "ana"},
+    )
+    def post(self, request: Request) -> Response:
+        """Dated, cited excerpts that answer the query, and a block of them for a prompt."""
+        return Response(recall.recall(self.caller, self.body))
+
+
+urlpatterns = [path("recall", Recalls.as_view())]

@@ -1,0 +1,76 @@
+"""OpenAPI, from the same types that check input and carry results, so the two cannot drift."""
+
+from collections.abc import Callable
+from typing import Any, Literal, TypeVar
+
+from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema
+from pydantic import BaseModel, TypeAdapter
+
+from .errors import ErrorReply
+
+F = TypeVar("F", bound=Callable[..., Any])
+Mode = Literal["validation", "serialization"]
+
+_REFERENCE = "#/components/schemas/{model}"
+_components: dict[type, Mode] = {}
+
+
+def describe(
+    summary: str,
+    *,
+    reply: Any,
+    body: type[BaseModel] | None = None,
+    query: type[BaseModel] | None = None,
+    example: dict[str, Any] | None = None,
+    statuses: tuple[int, ...] = (200,),
+) -> Callable[[F], F]:
+    """Document a view's method. One with no `query` takes no parameters in its URL."""
+    answer = reply if isinstance(reply, dict) else _refer(reply, "serialization")
+    failure = OpenApiResponse(
+        _refer(ErrorReply, "serialization"), "The request was not carried out."
+    )
+    request = body and _refer(body, "validation") | ({"examples": [example]} if example else {})
+
+    def decorate(method: F) -> F:
+        method.takes_query = query is not None  # type: ignore[attr-defined]
+        method.takes_body = body is not None  # type: ignore[attr-defined]
+        return extend_schema(
+            operation_id=summary.lower().replace("'", "").replace(",", "").replace(" ", "_"),
+            summary=summary,
+            request=request and {"application/json": request},
+            parameters=_parameters(query) if query else [],
+            responses={
+                **{s: OpenApiResponse(answer, "Done.") for s in statuses},
+                "default": failure,
+            },
+        )(method)
+
+    return decorate
+
+
+def add_components(result: dict[str, Any], **context: Any) -> dict[str, Any]:
+    types = [(kind, mode, TypeAdapter(kind)) for kind, mode in _components.items()]
+    _, found = TypeAdapter.json_schemas(types, ref_template=_REFERENCE)
+    result["components"]["schemas"] = found["$defs"]
+    return result
+
+
+def _refer(kind: type, mode: Mode) -> dict[str, Any]:
+    _components[kind] = mode
+    return {"$ref": _REFERENCE.format(model=kind.__name__)}
+
+
+def _parameters(query: type[BaseModel]) -> list[OpenApiParameter]:
+    schema = query.model_json_schema()
+    parameters = []
+    for name, field in schema["properties"].items():
+        choices = [choice for choice in field.get("anyOf", [field]) if choice != {"type": "null"}]
+        parameters.append(
+            OpenApiParameter(
+                name,
+                choices[0] if len(choices) == 1 else {"anyOf": choices},
+                required=name in schema.get("required", ()),
+                description=field.get("description", ""),
+            )
+        )
+    return parameters

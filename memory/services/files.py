@@ -1,0 +1,88 @@
+"""The projects' memory files, and the ones that this process has open."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from uuid import UUID
+
+from django.conf import settings
+
+from accounts.access import Caller
+
+from ..engine import Actor, IndexCache, Memory
+
+MOST_OPEN = 256
+
+
+def folder() -> Path:
+    return Path(settings.QUOTH_DATA_DIR) / "projects"
+
+
+def path_of(project: UUID) -> Path:
+    return folder() / f"{project}.db"
+
+
+def parts_of(project: UUID) -> list[Path]:
+    """The file, its write-ahead log and the log's index."""
+    return [Path(f"{path_of(project)}{suffix}") for suffix in ("", "-wal", "-shm")]
+
+
+@dataclass
+class _Entry:
+    opening: threading.Lock = field(default_factory=threading.Lock)
+    memory: Memory | None = None
+    users: int = 0
+
+
+class OpenMemories:
+    """Keeps the most recently used open, and never closes one that is in use."""
+
+    def __init__(self) -> None:
+        self.on_jobs: Callable[[UUID], None] = lambda project: None
+        self._cache = IndexCache(settings.QUOTH_INDEX_CACHE_BYTES)
+        self._entries: OrderedDict[UUID, _Entry] = OrderedDict()
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def use(self, project: UUID) -> Iterator[Memory]:
+        with self._lock:
+            entry = self._entries.get(project) or self._entries.setdefault(project, _Entry())
+            self._entries.move_to_end(project)
+            entry.users += 1
+        try:
+            with entry.opening:  # One project's slow migration holds up no other.
+                entry.memory = entry.memory or Memory(
+                    path_of(project), on_jobs=partial(self._wake, project), cache=self._cache
+                )
+            yield entry.memory
+        finally:
+            with self._lock:
+                entry.users -= 1
+            if len(self._entries) > MOST_OPEN:
+                self.close_idle(keep=MOST_OPEN)
+
+    def close_idle(self, *, keep: int = 0, only: UUID | None = None) -> None:
+        with self._lock:
+            idle = [p for p, e in self._entries.items() if not e.users and only in (None, p)]
+            closing = [self._entries.pop(p) for p in idle[: max(0, len(self._entries) - keep)]]
+        for entry in closing:
+            if entry.memory:
+                entry.memory.close()
+
+    def _wake(self, project: UUID) -> None:
+        self.on_jobs(project)
+
+
+OPEN = OpenMemories()
+
+
+@contextmanager
+def memory_for(caller: Caller, permission: str) -> Iterator[Memory]:
+    """The caller's project, within the caller's limits. Services have no other way in."""
+    caller.require(permission)
+    with OPEN.use(caller.project.id) as memory:
+        yield memory.acting_as(Actor(caller.name, caller.user_id, caller.scopes))

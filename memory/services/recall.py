@@ -1,0 +1,14 @@
+"""Answer a question from memory."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from accounts.access import Caller
+
+from ..engine import Recall
+from .files import memory_for
+
+
+def recall(caller: Caller, data: Mapping[str, Any]) -> Recall:
+    with memory_for(caller, "read") as memory:
+        return memory.recall(**{"query": None, **data})

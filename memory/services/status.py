@@ -1,0 +1,22 @@
+"""What a project holds, and how its background work is going."""
+
+from accounts.access import Caller
+
+from ..engine import MemoryStatus
+from ..engine.results import Summary
+from .files import memory_for
+
+
+def status(caller: Caller) -> MemoryStatus:
+    with memory_for(caller, "read") as memory:
+        return memory.status()
+
+
+def summary(caller: Caller, days: int = 30) -> Summary:
+    with memory_for(caller, "read") as memory:
+        return memory.summary(days=days)
+
+
+def retry_jobs(caller: Caller) -> int:
+    with memory_for(caller, "write") as memory:
+        return memory.retry_jobs()

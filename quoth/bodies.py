@@ -1,0 +1,47 @@
+"""Read a request's body before a thread takes the request.
+
+A slow sender then holds no thread, and a chunked body, which Django reads as empty, gets a length.
+"""
+
+import json
+from collections.abc import Awaitable, Callable, MutableMapping
+from typing import Any
+
+Scope = MutableMapping[str, Any]
+Message = MutableMapping[str, Any]
+Receive = Callable[[], Awaitable[Message]]
+Send = Callable[[Message], Awaitable[None]]
+App = Callable[[Scope, Receive, Send], Awaitable[None]]
+
+_FRAMING = (b"content-length", b"transfer-encoding")
+
+
+async def with_whole_body(app: App, scope: Scope, receive: Receive, send: Send, most: int) -> None:
+    declared = int(dict(scope["headers"]).get(b"content-length", 0))
+    chunks: list[bytes] = []
+    size, more = 0, True
+    while more and max(size, declared) <= most:
+        message = await receive()
+        if message["type"] == "http.disconnect":
+            return
+        chunks.append(message.get("body", b""))
+        size, more = size + len(chunks[-1]), message.get("more_body", False)
+    if max(size, declared) > most:
+        limit = f"A request may be at most {most // 1024**2} MB. Send it in several parts."
+        await refuse(send, 413, "too_large", limit)
+        return
+    waiting: list[Message] = [{"type": "http.request", "body": b"".join(chunks)}]
+    chunks.clear()
+
+    async def replay() -> Message:
+        return waiting.pop() if waiting else await receive()
+
+    headers = [header for header in scope["headers"] if header[0] not in _FRAMING]
+    await app({**scope, "headers": [*headers, (b"content-length", b"%d" % size)]}, replay, send)
+
+
+async def refuse(send: Send, status: int, code: str, message: str) -> None:
+    body = json.dumps({"error": {"code": code, "message": message}}).encode()
+    headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
+    await send({"type": "http.response.start", "status": status, "headers": headers})
+    await send({"type": "http.response.body", "body": body})

@@ -1,0 +1,29 @@
+"""Every command, in the order that `quoth --help` shows them."""
+
+from typing import Annotated
+
+import typer
+
+from .. import __version__
+from . import accounts, serve
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"quoth {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def quoth(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Self-hosted long-term memory for AI agents."""
+
+
+app.add_typer(serve.commands)
+app.add_typer(accounts.commands)

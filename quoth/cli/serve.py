@@ -1,0 +1,97 @@
+"""`quoth serve`."""
+
+import os
+import socket
+import sys
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from .. import __version__, environment
+from .local import on_data_folder
+from .output import fail
+
+commands = typer.Typer()
+
+EVERYWHERE = ("0.0.0.0", "::")
+SHUTDOWN_SECONDS = 25
+OPEN_FILES = 10_240
+
+
+@commands.command(rich_help_panel="Server")
+def serve(
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8787,
+) -> None:
+    """Migrate, then serve the dashboard and the API, and run background jobs."""
+    import uvicorn
+
+    # Bound first, so that a second server fails before it replaces the first one's setup link.
+    listener = _bind(host, port)
+    _answer_to(host)
+    _allow_open_files()
+    with on_data_folder():
+        greeting = _greeting(host, listener.getsockname()[1])
+    config = uvicorn.Config(
+        "quoth.asgi:Application",
+        factory=True,
+        ws="none",
+        lifespan="on",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+    )
+    config.load()
+    listener.listen(config.backlog)
+    typer.echo(greeting)
+    with suppress(KeyboardInterrupt):
+        uvicorn.Server(config).run([listener])
+
+
+def _bind(host: str, port: int) -> socket.socket:
+    # asyncio turns Nagle's delay off only for sockets that name their protocol.
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    listener = socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP)
+    if os.name == "posix":
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    try:
+        listener.bind((host, port))
+    except OSError as error:
+        fail(f"Cannot listen on {host}:{port}: {error.strerror}. Try another --host or --port.")
+    return listener
+
+
+def _answer_to(host: str) -> None:
+    names = [socket.gethostname(), host] if host in EVERYWHERE else [host]
+    allowed = [*environment.words("QUOTH_ALLOWED_HOSTS"), *map(_in_url, names)]
+    os.environ["QUOTH_ALLOWED_HOSTS"] = ",".join(allowed)
+
+
+def _allow_open_files() -> None:
+    """Each open project holds several files, and macOS starts a process with room for 256."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= soft < OPEN_FILES:
+            most = OPEN_FILES if hard == resource.RLIM_INFINITY else min(OPEN_FILES, hard)
+            resource.setrlimit(resource.RLIMIT_NOFILE, (most, hard))
+
+
+def _greeting(host: str, port: int) -> str:
+    from django.conf import settings
+
+    from accounts import setup
+
+    local = f"http://{'127.0.0.1' if host in EVERYWHERE else _in_url(host)}:{port}"
+    lines = [f"Quoth {__version__} is at {local}, with its data in {settings.QUOTH_DATA_DIR}"]
+    if token := setup.issue_token():
+        link = f"{settings.QUOTH_PUBLIC_URL or local}/setup/{token}"
+        lines += ["", "Create the owner's account with this link, which works once:", link, ""]
+    return "\n".join(lines)
+
+
+def _in_url(host: str) -> str:
+    return f"[{host}]" if ":" in host else host

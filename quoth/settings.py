@@ -1,0 +1,178 @@
+"""Django's settings, from the environment. docs/settings.md describes each variable."""
+
+import sqlite3
+from typing import Any
+from urllib.parse import urlsplit
+
+from csp.constants import NONE, SELF
+
+from . import __version__, layout
+from . import environment as env
+
+layout.expose_apps()
+
+QUOTH_VERSION = __version__
+QUOTH_DATA_DIR = env.private_folder(env.data_folder())
+QUOTH_PUBLIC_URL = env.public_url("QUOTH_PUBLIC_URL")
+QUOTH_INDEX_CACHE_BYTES = env.number("QUOTH_INDEX_CACHE_MB", 1024) * 1024**2
+QUOTH_EMBEDDING_MODELS = env.words("QUOTH_EMBEDDING_MODELS")
+QUOTH_REQUEST_BYTES = 32 * 1024**2
+
+DEBUG = env.flag("QUOTH_DEBUG")
+SECRET_KEY = env.text("QUOTH_SECRET_KEY") or env.stored_secret(QUOTH_DATA_DIR / "secret_key")
+
+INSTALLED_APPS = [
+    "accounts",
+    "memory",
+    "dashboard",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "allauth",
+    "allauth.account",
+    "csp",
+    "django_htmx",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+    "rest_framework",
+    "template_partials",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+]
+ROOT_URLCONF = "quoth.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [layout.APPS / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+# Storage
+
+# Before 3.51.3, a rare race in SQLite's write-ahead log can damage a file.
+_JOURNAL = "WAL" if sqlite3.sqlite_version_info >= (3, 51, 3) else "TRUNCATE"
+DATABASES = {
+    "default": {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": QUOTH_DATA_DIR / "control.db",
+        "CONN_MAX_AGE": None,
+        "OPTIONS": {
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 20,
+            "init_command": f"PRAGMA journal_mode = {_JOURNAL}; PRAGMA secure_delete = ON",
+        },
+    }
+}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+CACHES = {  # On disk, so that every process counts the same sign-in attempts.
+    "default": {
+        "BACKEND": "django.core.cache.backends.filebased.FileBasedCache",
+        "LOCATION": QUOTH_DATA_DIR / "cache",
+    }
+}
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [layout.APPS / "static"]
+WHITENOISE_USE_FINDERS = True  # So there is no collectstatic step to forget.
+
+# Security
+
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.words("QUOTH_ALLOWED_HOSTS")]
+if QUOTH_PUBLIC_URL:
+    ALLOWED_HOSTS.append(urlsplit(QUOTH_PUBLIC_URL).hostname or "")
+    CSRF_TRUSTED_ORIGINS = [QUOTH_PUBLIC_URL]
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = QUOTH_PUBLIC_URL.startswith("https://")
+SESSION_COOKIE_NAME = "quoth_session"  # Cookies ignore ports, and localhost is a crowded place.
+CSRF_COOKIE_NAME = "quoth_csrf"
+DATA_UPLOAD_MAX_MEMORY_SIZE = QUOTH_REQUEST_BYTES
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": [SELF],
+        "img-src": [SELF, "data:"],
+        "object-src": [NONE],
+        "base-uri": [NONE],
+        "frame-ancestors": [NONE],
+    }
+}
+
+# Accounts
+
+AUTH_USER_MODEL = "accounts.User"
+AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("MinimumLength", "CommonPassword", "NumericPassword")
+]
+LOGIN_URL = "account_login"
+LOGIN_REDIRECT_URL = "/"
+ACCOUNT_ADAPTER = "accounts.adapters.AccountAdapter"
+ACCOUNT_LOGIN_METHODS = {"email"}
+ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
+ACCOUNT_USER_MODEL_USERNAME_FIELD = None
+ACCOUNT_EMAIL_VERIFICATION = "none"
+
+# The REST API
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["memory.api.authentication.KeyAuthentication"],
+    "DEFAULT_PERMISSION_CLASSES": ["memory.api.authentication.HasKey"],
+    "DEFAULT_PARSER_CLASSES": ["memory.api.formats.JsonParser"],
+    "DEFAULT_RENDERER_CLASSES": ["memory.api.formats.JsonRenderer"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "memory.api.formats.FirstFormat",
+    "DEFAULT_METADATA_CLASS": None,
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "memory.api.errors.handle",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Quoth",
+    "DESCRIPTION": "Long-term memory for AI agents: verbatim, dated and cited.",
+    "VERSION": __version__,
+    "OAS_VERSION": "3.1.0",
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SORT_OPERATIONS": False,
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+    "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
+    "POSTPROCESSING_HOOKS": ["memory.api.schema.add_components"],
+}
+
+# Logs hold no memory text, query strings or keys. That is why refused requests are not logged.
+
+_LEVEL = env.choice("QUOTH_LOG_LEVEL", "info", "debug", "warning", "error").upper()
+LOGGING: dict[str, Any] = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "quoth": {"level": _LEVEL},
+        "django": {"handlers": [], "level": "ERROR"},
+        "django.security.DisallowedHost": {"level": "CRITICAL"},
+    },
+}

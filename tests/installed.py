@@ -1,0 +1,55 @@
+"""Checks of an installed wheel. `.ci/check-wheel` installs one and runs this file."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import httpx
+import pytest
+
+from tests.server import Server
+
+PROGRAMS = Path(os.environ["INSTALLED_QUOTH"]) / "bin"
+
+
+@pytest.fixture
+def users_folder(tmp_path):
+    for name in ("memory", "accounts", "dashboard"):
+        (tmp_path / f"{name}.py").write_text("MINE = True\n")
+    return tmp_path
+
+
+def test_the_wheel_adds_one_name_to_site_packages():
+    (listing,) = PROGRAMS.parent.glob("lib/*/site-packages/quoth-*.dist-info/RECORD")
+    names = {line.split("/")[0] for line in listing.read_text().splitlines()}
+    assert names == {"quoth", listing.parent.name, ".."}  # The last holds the command.
+
+
+@pytest.mark.parametrize("command", [["quoth"], ["python", "-m", "quoth"]])
+def test_the_server_remembers_and_recalls_beside_a_users_own_modules(users_folder, command):
+    command = [PROGRAMS / command[0], *command[1:]]
+    with Server(users_folder, command=command, QUOTH_EMBEDDING_MODEL="") as server:
+        api = server.client(server.create_project()[1])
+        stored = api.post("records", json={"records": [{"text": "I keep bees."}], "wait": True})
+        recall = api.post("recall", json={"query": "Who has a hive?"}).json()
+        page = httpx.get(server.setup_link, trust_env=False)
+        assets = re.findall(r'"(/static/[^"#]+)', page.text)
+        statuses = {httpx.get(server.url + asset, trust_env=False).status_code for asset in assets}
+
+    assert stored.json()["embedded"]
+    assert [hit["text"] for hit in recall["hits"]] == ["I keep bees."]
+    assert (page.status_code, statuses) == (200, {200})
+
+
+def test_the_library_works_beside_a_users_own_modules(users_folder):
+    program = """
+import sys
+from quoth import Memory
+import memory
+with Memory("notes.db", embedding_model="none") as notes:
+    notes.remember("I keep bees.")
+    print(notes.recall("bees").hits[0].text, memory.MINE, "django" in sys.modules)
+"""
+    printed = subprocess.check_output([PROGRAMS / "python", "-c", program], cwd=users_folder)
+    assert printed.decode().strip() == "I keep bees. True False"

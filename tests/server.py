@@ -1,0 +1,113 @@
+"""A real `quoth serve` on loopback, and the real command line beside it."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+
+import httpx
+import pytest
+
+QUOTH = (sys.executable, "-m", "quoth")
+
+
+def eventually(check, seconds=60):
+    """The first true result of `check`."""
+    deadline = time.monotonic() + seconds
+    while not (result := check()):
+        assert time.monotonic() < deadline, "it never came true"
+        time.sleep(0.05)
+    return result
+
+
+class Server:
+    """Keywords only, unless QUOTH_EMBEDDING_MODEL is given. Use it in a `with` block."""
+
+    def __init__(self, folder, *, command=QUOTH, arguments=(), **environment):
+        folder.mkdir(parents=True, exist_ok=True)
+        self.folder = folder
+        self.data = folder / "data"
+        self.command, self.arguments = command, arguments
+        self.environment = {
+            **os.environ,
+            "QUOTH_DATA_DIR": str(self.data),
+            "QUOTH_EMBEDDING_MODEL": "none",
+            **environment,
+        }
+        self.process = self.url = None
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *exception):
+        self.stop()
+
+    @property
+    def log(self):
+        return (self.folder / "server.log").read_text()
+
+    @property
+    def setup_link(self):
+        return eventually(lambda: re.search(r"http\S+/setup/\w+", self.log))[0]
+
+    def start(self):
+        """A restart keeps the port."""
+        port = self.url.rpartition(":")[2] if self.url else "0"
+        with (self.folder / "server.log").open("w") as log:
+            self.process = subprocess.Popen(
+                [*self.command, "serve", "--port", port, *self.arguments],
+                env=self.environment,
+                cwd=self.folder,
+                stdout=log,
+                stderr=log,
+            )
+
+        def address():
+            assert self.process.poll() is None, self.log
+            return re.search(r"is at (http://\S+),", self.log)
+
+        self.url = eventually(address)[1]
+        httpx.get(f"{self.url}/healthz", timeout=60, trust_env=False).raise_for_status()
+        return self
+
+    def stop(self):
+        self.process.terminate()
+        return self.process.wait(timeout=60)
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def run(self, *arguments, input=None, cwd=None, **environment):
+        """A `quoth` command, on this server's data folder."""
+        return subprocess.run(
+            [*self.command, *map(str, arguments)],
+            env=self.environment | environment,
+            cwd=cwd or self.folder,
+            input=input or "",
+            capture_output=True,
+            text=True,
+            timeout=120,
+        )
+
+    def create_project(self, name="Support"):
+        """Its slug and key."""
+        done = self.run("project", "create", name, "--json")
+        assert done.returncode == 0, done.stderr
+        made = json.loads(done.stdout)
+        return made["project"], made["key"]
+
+    def client(self, key):
+        headers = {"Authorization": f"Bearer {key}"}
+        return httpx.Client(
+            base_url=f"{self.url}/api/v1", headers=headers, timeout=60, trust_env=False
+        )
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """Shared, as starting takes seconds. Give each test a project or an end user of its own."""
+    with Server(tmp_path_factory.mktemp("server")) as running:
+        yield running

@@ -1,0 +1,64 @@
+"""The docs name every command and setting, their links hold, and the README's examples run."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import typer.main
+
+from quoth.cli.app import app
+from tests import outside
+
+ROOT = Path(__file__).parent.parent
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+MANUAL = "\n".join(page.read_text() for page in PAGES)
+
+
+def readme_blocks(language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+
+
+def commands(group, prefix="quoth"):
+    for name, command in group.commands.items():
+        if hasattr(command, "commands"):
+            yield from commands(command, f"{prefix} {name}")
+        else:
+            yield f"{prefix} {name}"
+
+
+def test_every_command_is_documented():
+    assert [name for name in commands(typer.main.get_command(app)) if name not in MANUAL] == []
+
+
+def test_every_setting_is_documented():
+    sources = [
+        path for app in ("quoth", "memory", "accounts") for path in ROOT.glob(f"{app}/**/*.py")
+    ]
+    read = {name for path in sources for name in re.findall(r'"(QUOTH_\w+)"', path.read_text())}
+    assert "QUOTH_DATA_DIR" in read
+    assert [name for name in read if name not in MANUAL] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_readmes_curl_lines_print_what_it_shows(server):
+    outside.program("curl")
+    (script,) = [block for block in readme_blocks("sh") if block.startswith("curl")]
+    printed = subprocess.check_output(
+        ["sh", "-ec", script.replace("http://127.0.0.1:8787", f"-sS --noproxy '*' {server.url}")],
+        env=server.environment | {"QUOTH_API_KEY": server.create_project("Readme")[1]},
+        text=True,
+    )
+    assert readme_blocks("text")[0].strip().replace("\n", "\\n") in printed
+
+
+def test_the_readmes_library_example_runs(tmp_path, default_model):
+    (program,) = [block for block in readme_blocks("python") if "Memory(" in block]
+    printed = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, text=True)
+    assert "I moved to Porto last week." in printed

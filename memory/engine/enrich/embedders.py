@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Protocol
@@ -35,12 +36,8 @@ class Embedder(Protocol):
         """One row of unit length for each passage."""
 
 
-def load_embedder(name: str) -> Embedder:
-    return OnnxEmbedder() if name == DEFAULT_MODEL else SentenceTransformerEmbedder(name)
-
-
 def quantize(vectors: Vectors) -> NDArray[np.int8]:
-    """A signed byte for each dimension. Only directions are compared, so each row fills the range."""
+    """A signed byte a dimension. Only directions are compared, so each row fills the range."""
     peaks = np.maximum(np.abs(vectors).max(axis=-1, keepdims=True), 1e-12)
     quantized: NDArray[np.int8] = np.rint(vectors * (127 / peaks)).astype(np.int8)
     return quantized
@@ -92,8 +89,8 @@ class SentenceTransformerEmbedder:
         self._model = load_pretrained("SentenceTransformer", name)
         prompts = self._model.prompts
         # The E5 models need these prefixes, but their files do not declare them.
-        is_e5 = "e5" in Path(name).name.lower().split("-") and "instruct" not in name.lower()
-        if is_e5 and not any(prompts.values()):
+        words = re.split(r"[\W_]", Path(name).name.lower())
+        if "e5" in words and "instruct" not in words and not any(prompts.values()):
             prompts.update(query="query: ", document="passage: ")
 
     def embed_query(self, query: str) -> Vectors:
@@ -113,8 +110,13 @@ def load_pretrained(class_name: str, name: str) -> Any:
     try:
         import sentence_transformers
     except ImportError:
-        raise ModelUnavailable(f"{name} {EXTRA_NEEDED}") from None
+        raise ModelUnavailable(f"it {EXTRA_NEEDED}") from None
     model_class = getattr(sentence_transformers, class_name)
+    if name.startswith(("/", ".", "~")) or Path(name).is_absolute():
+        folder = Path(name).expanduser()
+        if not folder.is_dir():
+            raise ModelUnavailable("there is no such folder")
+        return model_class(str(folder), local_files_only=True)
     try:
         return model_class(name, local_files_only=True)
     except (OSError, ValueError):

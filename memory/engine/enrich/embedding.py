@@ -10,13 +10,21 @@ from ..results import EmbeddingStatus
 from ..store import jobs, settings, vectors
 from ..store.database import Database
 from ..store.sql import Where
-from .embedders import DEFAULT_MODEL, Embedder, load_embedder, quantize
+from .calibration import Calibrated
+from .embedders import DEFAULT_MODEL, Embedder, OnnxEmbedder, SentenceTransformerEmbedder, quantize
 from .models import Shelf, Slot
 
 logger = logging.getLogger("quoth.jobs")
 
 OFF = "none"
 _WITHOUT = "Recall runs on keywords for now, and embeddings catch up once it loads."
+
+
+def load_embedder(name: str) -> Embedder:
+    if name == DEFAULT_MODEL:
+        return OnnxEmbedder()
+    return Calibrated(SentenceTransformerEmbedder(name))
+
 
 EMBEDDERS: Shelf[Embedder] = Shelf(load_embedder, _WITHOUT)
 
@@ -47,7 +55,7 @@ class Embedding:
     ) -> None:
         self.enabled = enabled
         self._database = database
-        self._wait = wait_for_model
+        self.waits = wait_for_model
         self._own = own and Slot(own.name, lambda name: own, _WITHOUT)
         if self._own:
             self._own.get(wait=True)
@@ -64,7 +72,7 @@ class Embedding:
     def serving(self, models: list[vectors.Model]) -> tuple[vectors.Model, Embedder] | None:
         """The model for a recall: the complete one or, if that cannot be had, its successor."""
         for model in models if self.enabled else []:
-            if embedder := self._slot(model.name).get(wait=self._wait):
+            if embedder := self._slot(model.name).get(wait=self.waits):
                 return model, embedder
         return None
 
@@ -94,7 +102,7 @@ class Embedding:
             models = vectors.models(db) if self.enabled else []
         ran = False
         for model in models:
-            embedder = self._slot(model.name).get(wait=self._wait)
+            embedder = self._slot(model.name).get(wait=self.waits)
             if embedder and (task := self.claim(model.name, worker)):
                 ran = True
                 try:
@@ -113,7 +121,7 @@ class Embedding:
             return EmbeddingStatus("off", None, detail, passages, embedded, None)
         serving = self.serving(models)
         wanted = self._slot(models[-1].name)
-        wanted.get(wait=self._wait)
+        wanted.get(wait=self.waits)
         problem = wanted.error or f"The model {wanted.name} is loading."
         meanwhile = f"Recall uses {serving[0].name} for now." if serving else _WITHOUT
         return EmbeddingStatus(

@@ -44,6 +44,13 @@ class Slot(Generic[M]):
                 threading.Thread(target=self._try_loading, name="quoth-model", daemon=True).start()
         return self.model
 
+    def get_within(self, seconds: float) -> M | None:
+        """The model, if it loads in this long. Loading goes on in the background after that."""
+        deadline = time.monotonic() + seconds
+        while self.get(wait=False) is None and self._retry_at <= time.monotonic() < deadline:
+            time.sleep(0.05)
+        return self.model
+
     def _try_loading(self) -> None:
         with self._loading:
             if self.model is not None or time.monotonic() < self._retry_at:

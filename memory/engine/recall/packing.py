@@ -1,147 +1,150 @@
 """Choose what goes into the context: the most value for each token of the budget."""
 
+import re
+from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from ..text.passages import Span, split, split_sentences
-from ..text.terms import query_terms, terms
+from ..text.terms import terms
 from ..text.tokens import UNITS_PER_TOKEN, cost
 from .arrays import Floats, Ints
 from .block import Block, Excerpt
 from .query import Query
-from .ranker import Ranking
+from .retellings import find_retellings
+from .shortlist import Shortlist
 from .sources import Slice
 from .view import View
 
-LINE_OVERHEAD = 8 * UNITS_PER_TOKEN  # A number, a speaker, and a share of a heading.
+# Guesses on the low side, for planning. The block knows the true costs.
+LINE_OVERHEAD = 6 * UNITS_PER_TOKEN  # A number and a speaker.
+HEADING_OVERHEAD = 12 * UNITS_PER_TOKEN
+SHORTEST_LINE = 12 * UNITS_PER_TOKEN
+
+COST_WEIGHT = 1.0
 HITS_WITH_QUESTIONS = 5
 SHORT_ANSWER_TERMS = 12
 SAME_SESSION_DISCOUNT = 0.7  # In a tally, for each better passage from the same session.
-RETELLINGS_AMONG = 20
-RETELLING_COSINE = 0.85
-RETELLING_OVERLAP = 0.5
+RETELLINGS_AMONG = 16
+RETELLINGS_ROOM = 0.04  # The share of a tally's budget that waits for its notes.
+
+_ASKS = re.compile("[?\uff1f\u061f][!\"'\u201d\u2019)*_]*$")
+_URL = re.compile(r"(?:://|www\.)\S*[^\s.,;:!?)]")
 
 
-@dataclass(frozen=True, slots=True)
-class Pick:
+class Pick(NamedTuple):
     position: int
     passage: int
     day: int
     dated: bool
     question: int | None
-    """The passage that asked what this one answers, where that helps to read it."""
+    """The passage that asked what this one answers, where that may help to read it."""
 
 
-def plan(view: View, query: Query, ranking: Ranking, token_budget: int) -> list[Pick]:
+def plan(view: View, query: Query, shortlist: Shortlist, room: int) -> list[Pick]:
     """The passages worth reading from the file, in the order to try them."""
-    positions = ranking.positions
-    costs = view.take("cost", positions).astype(np.int64) + LINE_OVERHEAD
+    costs = view.take("cost", shortlist.positions) + np.float64(LINE_OVERHEAD)
     # Totals are log-odds, so this is the log of a passage's likelihood for each token.
-    value = ranking.totals - np.log(costs)
+    value = shortlist.totals - COST_WEIGHT * np.log(costs)
     if query.wants_all:
-        value = value - SAME_SESSION_DISCOUNT * _earlier_in_group(view.session[positions])
+        value -= SAME_SESSION_DISCOUNT * _earlier_in_group(view.session[shortlist.positions])
     value[0] = np.inf  # The best hit always goes in.
-    order = np.argsort(-value, kind="stable")
-    affordable = costs[order].cumsum().searchsorted(token_budget * UNITS_PER_TOKEN)
-    order = order[: affordable + 3]
-    chosen = positions[order]
-    questions = _questions(view, positions[:HITS_WITH_QUESTIONS])
-    columns = [view.take(name, chosen).tolist() for name in ("passage", "day", "dated")]
-    return [
-        Pick(position, passage, day, dated, questions.get(position))
-        for position, passage, day, dated in zip(chosen.tolist(), *columns, strict=True)
-    ]
+    order = np.argsort(-value, kind="stable")[: 8 + max(room, 0) // SHORTEST_LINE]
+    positions = shortlist.positions[order]
+    columns = [view.take(name, positions).tolist() for name in ("passage", "day", "dated")]
+    questions = _questions(view, shortlist.positions[:HITS_WITH_QUESTIONS])
+    picks: list[Pick] = []
+    days = set()
+    for price, position, passage, day, dated in zip(
+        costs[order].tolist(), positions.tolist(), *columns, strict=True
+    ):
+        price += 0 if day in days else HEADING_OVERHEAD
+        if price <= room or not picks:
+            picks.append(Pick(position, passage, day, dated, questions.get(position)))
+            days.add(day)
+            if (room := room - price) < SHORTEST_LINE:
+                break
+    return picks
 
 
 def pack(
     block: Block, view: View, query: Query, picks: list[Pick], slices: Mapping[int, Slice]
 ) -> None:
-    added: list[tuple[Pick, Excerpt]] = []
-    for pick in picks:
-        if pick.passage not in slices:
+    added: dict[int, Excerpt] = {}
+    spare = int(RETELLINGS_ROOM * block.room) if query.wants_all else 0
+    for position, passage, day, dated, question in picks:
+        if passage not in slices:
             continue
-        excerpt = Excerpt(*slices[pick.passage], pick.day, pick.dated)
-        if not block.add(excerpt):
-            if not block:
-                _add_around_match(block, query, pick, slices[pick.passage])
-            continue
-        added.append((pick, excerpt))
-        if pick.question in slices:
-            _add_question(block, query, excerpt, slices[pick.question])
-        if query.wants_all and len(added) <= RETELLINGS_AMONG:
-            _mark_retelling(block, view, added)
+        excerpt = Excerpt(*slices[passage], day, dated)
+        if block.add(excerpt, spare if added else 0):
+            added[position] = excerpt
+            if question in slices:
+                _add_question(block, query, excerpt, slices[question])
+        elif not block:
+            _add_around_match(block, query, excerpt)
+    if query.wants_all and len(added) > 1:
+        best = list(added)[:RETELLINGS_AMONG]
+        vectors = view.vectors(np.array(best))
+        cosines = vectors @ vectors.T
+        for later, earlier in find_retellings([added[position] for position in best], cosines):
+            block.mark_retelling(later, earlier)
 
 
 def _earlier_in_group(groups: Ints) -> Floats:
-    seen: dict[int, int] = {}
+    seen: Counter[int] = Counter()
     counts = []
     for group in groups.tolist():
-        counts.append(seen.get(group, 0))
-        seen[group] = counts[-1] + 1
+        counts.append(seen[group])
+        seen[group] += 1
     return np.array(counts, dtype=np.float64)
 
 
 def _questions(view: View, positions: Ints) -> dict[int, int]:
     """For each position that follows someone else's question, that question's passage."""
-    pairs = np.stack([np.maximum(positions - 1, 0), positions])
-    role, speaker, session = (
-        view.take("role", pairs),
-        view.take("speaker", pairs),
-        view.session[pairs],
+    before = np.maximum(positions - 1, 0)
+    replies = view.take("asks", before) & (view.session[before] == view.session[positions])
+    if not replies.any():
+        return {}
+    replies &= (view.take("role", before) != view.take("role", positions)) | (
+        view.take("speaker", before) != view.take("speaker", positions)
     )
-    replies = view.take("asks", pairs[0]) & (session[0] == session[1])
-    replies &= (role[0] != role[1]) | (speaker[0] != speaker[1])
-    asked = view.take("passage", pairs[0][replies])
+    asked = view.take("passage", before[replies])
     return dict(zip(positions[replies].tolist(), asked.tolist(), strict=True))
 
 
 def _add_question(block: Block, query: Query, answer: Excerpt, asked: Slice) -> None:
-    """Only the question itself, and only if the answer is terse or leans on the question's words."""
+    """Only the question itself, and only if the answer is terse or leans on its words."""
     source, start, end = asked
     text = source.text[start:end]
-    questions = [span for span in split_sentences(text) if text[span[1] - 1] in "?\uff1f"]
+    questions = [span for span in split_sentences(text) if _ASKS.search(text, *span)]
     if not questions:
         return
-    first, last = questions[-1]
-    said = terms(answer.source.text[answer.start : answer.end])
-    borrowed = set(query.terms).intersection(terms(text[first:last])).difference(said)
+    said = terms(answer.text)
+    missing = set(query.terms).difference(said)
+    borrowed = [span for span in questions if missing.intersection(terms(text[slice(*span)]))]
     if borrowed or len(said) <= SHORT_ANSWER_TERMS:
+        first, last = (borrowed or questions[-1:])[0][0], questions[-1][1]
         day = source.occurred_at.toordinal()
         block.add(Excerpt(source, start + first, start + last, day, dated=True))
 
 
-def _add_around_match(block: Block, query: Query, pick: Pick, passage: Slice) -> None:
+def _add_around_match(block: Block, query: Query, passage: Excerpt) -> None:
     """The best passage is too long for the budget, so quote the part of it that matches best."""
-    source, start, end = passage
-    wanted = set(query.terms)
+    source, text, wanted = passage.source, passage.source.text, set(query.terms)
+    urls = [found.span() for found in _URL.finditer(text, passage.start, passage.end)]
 
     def matches(span: Span) -> int:
-        return len(wanted.intersection(terms(source.text[span[0] : span[1]])))
+        return len(wanted.intersection(terms(text[slice(*span)])))
 
-    most = min(block.room, cost(source.text[start:end]))
-    while (most := most * 4 // 5) >= 2 * UNITS_PER_TOKEN:
-        span = max(split(source.text, (start, end), most), key=matches)
-        if block.add(Excerpt(source, *span, pick.day, pick.dated)):
-            return
+    def cuts_a_url(span: Span) -> bool:
+        return any(first <= edge < last for first, last in urls for edge in span)
 
-
-def _mark_retelling(block: Block, view: View, added: list[tuple[Pick, Excerpt]]) -> None:
-    """Note when the newest addition says much the same as an excerpt from another session."""
-    positions = np.array([pick.position for pick, _ in added])
-    vectors = view.vectors(positions)
-    cosines, sessions = vectors[:-1] @ vectors[-1], view.session[positions]
-    newest = added[-1][1]
-    for (_, other), cosine, session in zip(added, cosines.tolist(), sessions, strict=False):
-        if session != sessions[-1] and _say_the_same(newest, other, cosine):
-            earlier, later = sorted((newest, other), key=lambda e: (e.source.time, e.source.pk))
-            block.mark_retelling(later, earlier)
-            return
-
-
-def _say_the_same(one: Excerpt, other: Excerpt, cosine: float) -> bool:
-    if cosine:
-        return cosine >= RETELLING_COSINE
-    words = [set(query_terms(e.source.text[e.start : e.end])) for e in (one, other)]
-    return len(words[0] & words[1]) > RETELLING_OVERLAP * len(words[0] | words[1])
+    most = min(block.room, cost(passage.text))
+    while (most := most * 9 // 10) >= 2 * UNITS_PER_TOKEN:
+        pieces = split(text, (passage.start, passage.end), most)
+        if whole := [span for span in pieces if not cuts_a_url(span)]:
+            excerpt = Excerpt(source, *max(whole, key=matches), passage.day, passage.dated)
+            if block.add(excerpt):
+                return

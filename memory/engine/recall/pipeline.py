@@ -2,24 +2,28 @@
 
 import json
 import time
+from dataclasses import dataclass, field
 from uuid import uuid4
 
 import numpy as np
 
-from ..enrich.embedders import quantize
+from ..enrich.embedders import Embedder, quantize
 from ..enrich.embedding import Embedding
+from ..enrich.reranking import Reranker, reranker
 from ..inputs import Question
-from ..results import Citation, EmptyReason, Fact, Hit, Recall
+from ..results import Citation, Fact, Hit, Recall
 from ..store.access import Actor, permit_recall
 from ..store.database import Database
 from ..store.filters import mentions_field
 from ..text.tokens import count_tokens
 from . import packing, sources
-from .arrays import Ints, places_of
+from .arrays import places_of
 from .block import Block
+from .exclusions import AlreadySent, already_sent
 from .index import Index, Reach
-from .query import read_query
-from .ranker import Ranking, rank
+from .query import Query, read_query
+from .ranker import rank
+from .shortlist import RERANKED, Shortlist
 from .view import View
 
 MOST_FACTS = 10
@@ -35,75 +39,116 @@ class Recaller:
         watch = _Stopwatch()
         query = read_query(question)
         reach = self._index.reach(permit_recall(actor, question))
+        judge = reranker(wait=self._embedding.waits) if question.rerank else None
         model, embedder = self._embedding.serving(reach.models) or (None, None)
         view, whole = self._index.view(reach, model.pk if model else None, query.terms)
+        run = _Run(self._database, question, query, reach, view, watch)
         watch.lap("index")
+        if view.size and (shortlist := run.shortlist(embedder, judge)):
+            run.answer(shortlist)
+        context, citations = run.block.write()
+        watch.lap("pack")
+        found = bool(run.hits or run.facts)
+        return Recall(
+            id=str(uuid4()),
+            status="ok" if found else "empty",
+            reason=None
+            if found
+            else "nothing_relevant"
+            if view.size or not whole
+            else "no_records",
+            searched=view.records,
+            mode="hybrid" if embedder and whole else "keywords",
+            hits=run.hits,
+            facts=run.facts,
+            context=context,
+            token_count=count_tokens(context),
+            citations=citations,
+            timings=watch.finish() if question.explain else None,
+        )
 
-        def reply(reason: EmptyReason | None, hits: list[Hit], facts: list[Fact]) -> Recall:
-            context, citations = block.write()
-            watch.lap("pack")
-            return Recall(
-                id=str(uuid4()),
-                status="empty" if reason else "ok",
-                reason=reason,
-                searched=view.records,
-                mode="hybrid" if embedder and whole else "keywords",
-                hits=hits,
-                facts=facts,
-                context=context,
-                token_count=count_tokens(context),
-                citations=citations,
-                timings=watch.finish() if question.explain else None,
-            )
 
-        block = Block(question.token_budget, name_users=question.all_users)
-        if not view.size:
-            return reply("no_records" if whole else "nothing_relevant", [], [])
+@dataclass(slots=True)
+class _Run:
+    """One recall over a view that has been permitted, and what it has found so far."""
+
+    database: Database
+    question: Question
+    query: Query
+    reach: Reach
+    view: View
+    watch: "_Stopwatch"
+    sent: AlreadySent = field(default_factory=AlreadySent)
+    hits: list[Hit] = field(default_factory=list)
+    facts: list[Fact] = field(default_factory=list)
+    block: Block = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.block = Block(self.question.token_budget, name_users=self.question.all_users)
+
+    def shortlist(self, embedder: Embedder | None, judge: Reranker | None) -> Shortlist | None:
+        """The candidates, or None when none is relevant."""
+        question = self.question
         vector = quantize(embedder.embed_query(question.query)) if embedder else None
-        watch.lap("embed")
+        self.watch.lap("embed")
+        if question.exclude:
+            with self.database.read() as db:
+                self.sent = already_sent(db, self.reach.permit.user_id, question.exclude)
+        skip = places_of(list(self.sent.passages), self.view.column("passage"))
         depth = min(2000, max(256, 4 * question.limit, question.token_budget // 10))
-        skip = self._excluded(view, reach, question)
-        ranking = rank(view, query, vector, depth, skip)
-        watch.lap("rank")
-        if not ranking.relevant:
-            return reply("nothing_relevant", [], [])
+        ranking = rank(self.view, self.query, vector, depth, skip)
+        self.watch.lap("rank")
+        if question.min_score is None and not ranking.relevant:
+            return None
+        shortlist = Shortlist.of(ranking)
+        if judge:
+            shortlist = shortlist.reranked(self._opinions(judge, shortlist))
+            self.watch.lap("rerank")
+        if question.min_score is not None:
+            shortlist = shortlist.at_least(question.min_score)
+        return shortlist if len(shortlist.positions) else None
 
-        hit_places, fact_places = _best_records(view, ranking, question)
-        picks = packing.plan(view, query, ranking, question.token_budget)
-        passages = view.take("passage", ranking.positions).tolist()
-        wanted = [passages[place] for place in hit_places + fact_places]
-        wanted += [pk for pick in picks for pk in (pick.passage, pick.question) if pk is not None]
-        scores = ranking.scores.round(4).tolist()
-        with self._database.read() as db:
-            skipped = set(view.take("passage", skip).tolist())
-            slices = sources.read_passages(db, reach.records, list(set(wanted) - skipped))
-            facts = [
+    def answer(self, shortlist: Shortlist) -> None:
+        """Read the best candidates back from the file, as hits, as facts and into the block."""
+        hit_places, fact_places = _best_records(self.view, shortlist, self.question)
+        picks = packing.plan(self.view, self.query, shortlist, self.block.room)
+        passages = self.view.take("passage", shortlist.positions).tolist()
+        wanted = {passages[place] for place in hit_places + fact_places}
+        wanted.update([pick.passage for pick in picks], [p.question for p in picks if p.question])
+        scores, explain = shortlist.scores.tolist(), self.question.explain
+        with self.database.read() as db:
+            slices = self.sent.unsent(sources.read_passages(db, self.reach.records, list(wanted)))
+            self.facts = [
                 _fact(found, scores[place], sources.cited_by(db, found[0]))
                 for place in fact_places
                 if (found := slices.get(passages[place]))
             ]
-        hits = [
-            _hit(found, scores[place], ranking.signals(place) if question.explain else None)
+        self.hits = [
+            _hit(found, scores[place], shortlist.signals(place) if explain else None)
             for place in hit_places
             if (found := slices.get(passages[place]))
         ]
-        watch.lap("read")
-        packing.pack(block, view, query, picks, slices)
-        return reply(None if hits or facts else "nothing_relevant", hits, facts)
+        self.watch.lap("read")
+        if self.hits or self.facts:
+            packing.pack(self.block, self.view, self.query, picks, slices)
 
-    def _excluded(self, view: View, reach: Reach, question: Question) -> Ints:
-        if question.exclude is None:
-            return np.empty(0, np.intp)
-        with self._database.read() as db:
-            passages = sources.excluded_passages(db, reach.records, question.exclude)
-        return places_of(passages, view.column("passage"))
+    def _opinions(self, judge: Reranker, shortlist: Shortlist) -> dict[int, float]:
+        passages = self.view.take("passage", shortlist.positions[:RERANKED]).tolist()
+        with self.database.read() as db:
+            slices = sources.read_passages(db, self.reach.records, passages)
+        texts = {
+            place: sources.spoken(found)
+            for place, passage in enumerate(passages)
+            if (found := slices.get(passage))
+        }
+        return dict(zip(texts, judge.logits(self.question.query, [*texts.values()]), strict=True))
 
 
-def _best_records(view: View, ranking: Ranking, question: Question) -> tuple[list[int], list[int]]:
-    """The places in the ranking of each record's best passage: those for hits and those for facts."""
-    _, firsts = np.unique(view.take("record", ranking.positions), return_index=True)
+def _best_records(view: View, ranked: Shortlist, question: Question) -> tuple[list[int], list[int]]:
+    """The place of each record's best passage: those for hits, and those for facts."""
+    _, firsts = np.unique(view.take("record", ranked.positions), return_index=True)
     firsts.sort()
-    apart = view.take("is_distilled", ranking.positions[firsts])
+    apart = view.take("is_distilled", ranked.positions[firsts])
     if mentions_field(question.filters, "kind"):
         apart[:] = False
     return firsts[~apart][: question.limit].tolist(), firsts[apart][:MOST_FACTS].tolist()

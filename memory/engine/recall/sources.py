@@ -2,7 +2,6 @@
 hidden after the index was consulted is still not quoted.
 """
 
-import hashlib
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -10,11 +9,10 @@ from typing import Any
 import apsw
 
 from .. import clock
-from ..inputs import DERIVED_FROM, Exclusions, Kind, Role
+from ..inputs import DERIVED_FROM, Kind, Role
 from ..results import Citation
 from ..store.reading import LATEST
-from ..store.sql import Where, either, one_of, where
-from ..validation import to_json
+from ..store.sql import Where, one_of
 
 
 @dataclass(slots=True)
@@ -48,6 +46,11 @@ class Source:
 Slice = tuple[Source, int, int]
 
 
+def spoken(passage: Slice) -> str:
+    source, start, end = passage
+    return (f"{source.speaker}: " if source.speaker else "") + source.text[start:end]
+
+
 def read_passages(db: apsw.Connection, permitted: Where, passages: list[int]) -> dict[int, Slice]:
     """Each record's text is read once, however many of its passages are wanted."""
     wanted = one_of("p.pk", passages)
@@ -73,28 +76,3 @@ def cited_by(db: apsw.Connection, derived: Source) -> list[Citation]:
         FROM links l JOIN records r ON r.pk = l.target {LATEST}
         WHERE l.record = ? AND l.type = ? ORDER BY r.occurred_at, r.pk"""
     return [Citation(*row) for row in db.execute(sql, (derived.pk, DERIVED_FROM))]
-
-
-def excluded_passages(db: apsw.Connection, permitted: Where, exclude: Exclusions) -> list[int]:
-    """The permitted passages that the caller's chat already holds."""
-    digests = to_json([hashlib.sha256(text.encode()).hexdigest() for text in exclude.texts])
-    whole_records = permitted & either(
-        [
-            one_of("r.id", exclude.record_ids),
-            one_of("r.session_id", exclude.session_ids),
-            where(
-                """r.pk IN (SELECT v.record FROM versions v JOIN records n ON n.pk = v.record
-                WHERE v.version = n.version
-                    AND v.content_hash IN (SELECT unhex(value) FROM json_each(?)))""",
-                digests,
-            ),
-        ]
-    )
-    spans = to_json([[c.record_id, c.version, c.start, c.end] for c in exclude.citations])
-    sql = f"""
-        SELECT p.pk FROM records r JOIN passages p ON p.record = r.pk WHERE {whole_records.sql}
-        UNION
-        SELECT p.pk FROM json_each(?) c
-        JOIN records r ON r.id = c.value ->> 0 AND r.version = ifnull(c.value ->> 1, r.version)
-        JOIN passages p ON p.record = r.pk AND p.end > c.value ->> 2 AND p.start < c.value ->> 3"""
-    return [row[0] for row in db.execute(sql, (*whole_records.values, spans))]

@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime, timedelta, timezone
 SECOND = 1_000_000
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
+EARLIEST = (datetime.min.replace(tzinfo=UTC) - _EPOCH) // _MICROSECOND
 
 
 def now() -> int:
@@ -21,7 +22,7 @@ def parse_time(value: object) -> datetime:
         moment.astimezone(UTC)  # Fails at the very ends of the calendar.
     except (TypeError, ValueError, OverflowError):
         raise ValueError("must be an ISO 8601 time, such as 2026-03-01T09:30:00+01:00") from None
-    if offset_of(moment) % 60:
+    if (moment.utcoffset() or timedelta()) % timedelta(minutes=1):
         raise ValueError("must have an offset in whole minutes")
     return moment
 

@@ -183,6 +183,26 @@ class Question(Input):
     """Return what each signal added to each hit, and how long each stage took."""
 
 
+class ActorLimits(Input):
+    user_id: Name | None = None
+    scopes: frozenset[Name] | None = None
+
+
+class Surroundings(Input):
+    turns: Annotated[Whole, Field(ge=0, le=limits.RESULTS)] = 3
+
+
+class Period(Input):
+    days: Annotated[Whole, Field(ge=1, le=limits.SUMMARY_DAYS)] = 30
+
+
+class Shift(Input):
+    """A worker's turn at the jobs."""
+
+    worker: Name
+    most: Annotated[Whole, Field(ge=0)] | None = None
+
+
 class Settings(Input):
     """How one memory behaves. A change names only the fields that it alters."""
 

@@ -1,6 +1,7 @@
 """`Memory`: the engine's front door."""
 
 import copy
+import logging
 import os
 import time
 from collections.abc import Callable, Iterable, Mapping
@@ -13,15 +14,30 @@ import apsw
 from .enrich.embedders import Embedder
 from .enrich.embedding import OFF, Embedding, default_model
 from .errors import InvalidInput
-from .inputs import Edit, Listing, NewRecord, Question, SessionName, SessionWindow, Settings, Write
+from .inputs import (
+    Edit,
+    Listing,
+    NewRecord,
+    Period,
+    Question,
+    SessionName,
+    SessionWindow,
+    Settings,
+    Shift,
+    Surroundings,
+    Write,
+)
 from .recall.cache import SHARED_CACHE, IndexCache
 from .recall.index import Index
 from .recall.pipeline import Recaller
 from .results import MemoryStatus, Page, Recall, Receipt, Record, Stored, Summary
-from .store import drafts, jobs, reading, sessions, settings, vectors, writing
+from .store import access, drafts, jobs, reading, sessions, settings, vectors, writing
 from .store.access import Actor
 from .store.database import Database
 from .store.sql import one_of
+from .validation import storable
+
+logger = logging.getLogger("quoth.jobs")
 
 WAIT_SECONDS = 20
 
@@ -51,22 +67,24 @@ class Memory:
         on_jobs: Callable[[], None] | None = None,
         cache: IndexCache = SHARED_CACHE,
     ) -> None:
-        if os.fspath(path) in ("", ":memory:"):
-            raise InvalidInput("must name a file; use a temporary one for tests", field="path")
-        own = None if isinstance(embedding_model, str | None) else embedding_model
-        chosen = embedding_model if isinstance(embedding_model, str) else own and own.name
+        chosen, own = _model_choice(embedding_model)
+        wanted = default_model() if chosen in (None, "default") else chosen
         self.actor = Actor()
         self._on_jobs = on_jobs
-        self._database = Database(Path(path).expanduser().absolute())
+        self._database = Database(_file(path))
         self.embedding = Embedding(
             self._database,
-            enabled=(chosen or default_model()).lower() != OFF,
+            enabled=wanted != OFF,
             own=own,
             wait_for_model=on_jobs is None,
         )
         self._index = Index(self._database, cache)
         self._recaller = Recaller(self._database, self._index, self.embedding)
-        self._adopt(chosen if self.embedding.enabled else None)
+        try:
+            self._adopt(chosen if self.embedding.enabled else None)
+        except BaseException:
+            self.close()
+            raise
 
     def __enter__(self) -> Self:
         return self
@@ -80,11 +98,13 @@ class Memory:
 
     def acting_as(self, actor: Actor) -> Self:
         """The same memory, seen within an actor's limits."""
+        if not isinstance(actor, Actor):
+            raise InvalidInput("must be an Actor", field="actor")
         limited = copy.copy(self)
         limited.actor = actor
         return limited
 
-    def remember(self, text: str, /, **fields: Any) -> Stored:
+    def remember(self, /, text: str, **fields: Any) -> Stored:
         """Store one record. `NewRecord` lists the fields."""
         record = NewRecord.parse({"text": text, **fields})
         return self._store([drafts.draft(self.actor, record, "")], wait=False).records[0]
@@ -123,6 +143,7 @@ class Memory:
 
     def conversation(self, record_id: str, *, turns: int = 3) -> list[Record]:
         """A record with the turns before and after it."""
+        turns = Surroundings.parse({"turns": turns}).turns
         with self._database.read() as db:
             return reading.around(db, self.actor, reading.locate(db, self.actor, record_id), turns)
 
@@ -151,6 +172,7 @@ class Memory:
             )
 
     def summary(self, *, days: int = 30) -> Summary:
+        days = Period.parse({"days": days}).days
         with self._database.read() as db:
             return reading.summarize(db, self.actor, days)
 
@@ -160,7 +182,13 @@ class Memory:
 
     def configure(self, /, **changes: Any) -> Settings:
         """Change some of the `Settings`, and return them all."""
+        access.require_unbound(self.actor)
         parsed = Settings.parse(changes)
+        if parsed.embedding_model.lower() == OFF:
+            raise InvalidInput(
+                "must name a model; QUOTH_EMBEDDING_MODEL=none turns embeddings off",
+                field="embedding_model",
+            )
 
         def apply(db: apsw.Connection) -> Settings:
             settings.save(db, parsed)
@@ -171,6 +199,7 @@ class Memory:
 
     def run_jobs(self, *, worker: str = "library", most: int | None = None) -> int:
         """Run the jobs that are due, and say how many there were."""
+        Shift.parse({"worker": worker, "most": most})
         done = 0
         while done != most and self.embedding.run_next(worker):
             done += 1
@@ -178,10 +207,12 @@ class Memory:
 
     def release_jobs(self, worker: str) -> None:
         """Free the jobs of a worker that has stopped, without waiting for its leases to run out."""
+        Shift.parse({"worker": worker})
         with self._database.write() as db:
             jobs.release(db, worker)
 
     def retry_jobs(self) -> int:
+        access.require_unbound(self.actor)
         return self._write(jobs.retry_failed)
 
     def _adopt(self, chosen: str | None) -> None:
@@ -199,7 +230,10 @@ class Memory:
         """One durable transaction holds the change and the jobs that follow from it."""
         with self._database.write() as db, vectors.embedding_new_passages(db):
             result = change(db)
-        (self._on_jobs or self.run_jobs)()
+        try:
+            (self._on_jobs or self.run_jobs)()
+        except Exception:  # Raising would tell the caller that a stored change had failed.
+            logger.exception("A write was stored, but its jobs must wait for the next run.")
         return result
 
     def _receipt(self, stored: list[Stored], *, wait: bool) -> Receipt:
@@ -216,3 +250,25 @@ class Memory:
                 return Receipt(stored, embedded=done)
             time.sleep(pause)
             pause = min(1.5 * pause, 0.1)
+
+
+def _file(path: object) -> Path:
+    name = os.fspath(path) if isinstance(path, str | os.PathLike) else None
+    if not isinstance(name, str) or name in ("", ":memory:"):
+        raise InvalidInput("must name a file; use a temporary one for tests", field="path")
+    try:
+        storable(name)
+    except ValueError as error:
+        raise InvalidInput(str(error), field="path") from None
+    return Path(os.path.expanduser(name)).absolute()  # noqa: PTH111 (Path's raises for a stray ~)
+
+
+def _model_choice(choice: str | Embedder | None) -> tuple[str | None, Embedder | None]:
+    """The name of the model that was asked for, and the caller's own embedder if it is one."""
+    if choice is None:
+        return None, None
+    own = None if isinstance(choice, str) else choice
+    if own is not None and not all(hasattr(own, part) for part in ("name", "embed_passages")):
+        raise InvalidInput("must be a model's name or an Embedder", field="embedding_model")
+    name = Settings.parse({"embedding_model": choice if own is None else own.name}).embedding_model
+    return OFF if name.lower() == OFF else name, own

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ..clock import to_micros
 from ..errors import Forbidden, InvalidInput
-from ..inputs import DERIVED_FROM, Question
+from ..inputs import DERIVED_FROM, ActorLimits, Question
 from .filters import compile_filters
 from .sql import NOW, Where, every, one_of, where
 
@@ -20,6 +20,11 @@ class Actor:
     user_id: str | None = None
     """Acts as this user alone, and may read shared records but not write them."""
     scopes: frozenset[str] | None = None
+
+    def __post_init__(self) -> None:
+        """A limit that is malformed must not turn into a wider one."""
+        checked = ActorLimits.parse({"user_id": self.user_id, "scopes": self.scopes})
+        object.__setattr__(self, "scopes", checked.scopes)
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,6 +90,12 @@ def acting_user(actor: Actor, user_id: str | None, field: str = "user_id") -> st
     if user_id not in (None, actor.user_id):
         raise Forbidden("names another user than the one this key is bound to", field=field)
     return actor.user_id
+
+
+def require_unbound(actor: Actor) -> None:
+    """For changes that reach every user of the memory."""
+    if actor.user_id is not None:
+        raise Forbidden("A key that is bound to a user cannot change the whole memory.")
 
 
 def require_scope(actor: Actor, scope: str, field: str = "scope") -> None:

@@ -57,5 +57,15 @@ def _runs(
     sure = {to - at for at, to, size in blocks if size > 1 or (size and distinctive[at])}
     if stored[:1] == window[:1]:
         sure.add(0)
+        # A client may pin its opening turns, and follow them with the latest one and the new ones.
+        opening = blocks[0][2]
+        sure.update(to - at for at, to, _ in blocks if (at, to) == (opening, len(stored) - 1))
     # A lone turn also counts where it lines up with a sure run, as it does past a changed turn.
-    return {at + n: to + n for at, to, size in blocks if to - at in sure for n in range(size)}
+    found = {at + n: to + n for at, to, size in blocks if to - at in sure for n in range(size)}
+    # A changed turn was stored after the turns that follow it, where no run can take it in.
+    taken = set(found.values())
+    spare = {turn: to for to, turn in enumerate(stored) if to not in taken}
+    for at, turn in enumerate(window):
+        if distinctive[at] and at not in found and turn in spare:
+            found[at] = spare.pop(turn)
+    return found

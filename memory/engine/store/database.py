@@ -23,6 +23,8 @@ _STORAGE_FAULTS = (
     apsw.FullError,
     apsw.IOError,
     apsw.NotADBError,
+    apsw.PermissionsError,
+    apsw.ProtocolError,
     apsw.ReadOnlyError,
 )
 
@@ -154,8 +156,11 @@ def _create_private(path: Path) -> None:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with suppress(FileExistsError):
             os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
+        size = path.stat().st_size
     except OSError as error:
         raise StorageError(f"{path} cannot be created: {error.strerror}.") from error
+    if size == 1:  # SQLite would take it for empty, and write over it.
+        raise StorageError(f"{path.name} is not a Quoth memory.")
 
 
 def _turn_on_wal(db: apsw.Connection) -> None:

@@ -23,7 +23,7 @@ _NAMES = {
 }
 FIELDS = (*_NAMES, *_TIMES, "shared", "tags", "text", "metadata.KEY")
 
-_LATEST = "SELECT 1 FROM versions v{} WHERE v.record = r.pk AND v.version = r.version"
+_LATEST = "v.record = r.pk AND v.version = r.version"
 
 
 def compile_filters(filters: Filters) -> Where:
@@ -39,8 +39,10 @@ def mentions_field(filters: Any, field: str) -> bool:
     )
 
 
-def has_tag(tag: str) -> Where:
-    return where(f"EXISTS ({_LATEST.format(', json_each(v.tags) t')} AND t.value = ?)", tag)
+def has_tags(tags: list[str], *, at_least: int = 1) -> Where:
+    tagged = one_of("t.value", tags)
+    found = f"SELECT count(*) FROM versions v, json_each(v.tags) t WHERE {_LATEST} AND {tagged.sql}"
+    return where(f"({found}) >= ?", *tagged.values, at_least)
 
 
 class _Compiler:
@@ -84,8 +86,10 @@ class _Compiler:
         operands = operand if operator == "in" else [operand]
         if not isinstance(operands, list) or not operands:
             raise ValueError("needs a list with at least one value after `in`")
+        if operator == "in" and any(isinstance(value, list) for value in operands):
+            raise ValueError("needs a list of single values after `in`")
         self.conditions += 1
-        self.values += len(operands)
+        self.values += len(operand) if isinstance(operand, list) else 1
         if self.conditions > limits.FILTER_CONDITIONS or self.values > limits.FILTER_VALUES:
             raise ValueError(
                 f"is past the limit of {limits.FILTER_CONDITIONS} conditions "
@@ -135,16 +139,15 @@ def _shared(field: str, operator: str, operands: list[Any]) -> Where:
 def _tags(field: str, operator: str, operands: list[Any]) -> Where:
     _allow(operator, "eq", "contains")
     if len(operands) == 1 and isinstance(operands[0], list) and operands[0]:
-        return every(has_tag(_string(tag)) for tag in operands[0][: limits.TAGS + 1])
-    tagged = one_of("t.value", map(_string, operands))
-    latest = _LATEST.format(", json_each(v.tags) t")
-    return where(f"EXISTS ({latest} AND {tagged.sql})", *tagged.values)
+        wanted = sorted(set(map(_string, operands[0])))
+        return has_tags(wanted, at_least=len(wanted))
+    return has_tags([_string(tag) for tag in operands])
 
 
 def _text(field: str, operator: str, operands: list[Any]) -> Where:
     _allow(operator, "eq", "contains")
     test = _compare("v.text", operator, [_string(operand) for operand in operands])
-    return where(f"EXISTS ({_LATEST.format('')} AND {test.sql})", *test.values)
+    return where(f"EXISTS (SELECT 1 FROM versions v WHERE {_LATEST} AND {test.sql})", *test.values)
 
 
 def _metadata(field: str, operator: str, operands: list[Any]) -> Where:
@@ -156,7 +159,7 @@ def _metadata(field: str, operator: str, operands: list[Any]) -> Where:
     tests = []
     for types, values in by_type.items():
         if operator == "contains":  # An item of a list, or a part of a string.
-            item = f"SELECT 1 FROM json_each(m.whole) e WHERE e.type IN ({types}) AND e.atom = ?"
+            item = f"SELECT 1 FROM json_each(m.whole) e WHERE e.type IN ({types}) AND e.atom IS ?"
             tests.append(where(f"CASE m.type WHEN 'array' THEN EXISTS ({item}) END", *values))
             if isinstance(values[0], str):
                 tests.append(where("m.type = 'text'") & _compare("m.atom", operator, values))
@@ -167,7 +170,7 @@ def _metadata(field: str, operator: str, operands: list[Any]) -> Where:
         f"""EXISTS (SELECT 1 FROM (
             SELECT ifnull(json_type(v.metadata, ?), 'null') AS type, v.metadata ->> ? AS atom,
                 v.metadata -> ? AS whole
-            FROM versions v WHERE v.record = r.pk AND v.version = r.version
+            FROM versions v WHERE {_LATEST}
         ) m WHERE {test.sql})""",
         *(path, path, path, *test.values),
     )
@@ -175,6 +178,8 @@ def _metadata(field: str, operator: str, operands: list[Any]) -> Where:
 
 def _json_types(operand: Any, operator: str) -> str:
     if isinstance(operand, str):
+        if operator == "contains" and not operand:
+            raise ValueError("needs a string that is not empty after `contains`")
         storable(operand)
         return "'text'"
     if isinstance(operand, bool | None):

@@ -16,8 +16,8 @@ from ..text.terms import required_terms
 from ..validation import printable, to_json
 from . import access
 from .access import Actor
-from .filters import has_tag
-from .sql import Where, every, one_of, where
+from .filters import has_tags
+from .sql import Where, either, every, one_of, where
 
 MAX_SEARCH_TERMS = 32
 LATEST = "JOIN versions v ON v.record = r.pk AND v.version = r.version"
@@ -90,7 +90,7 @@ def listed(actor: Actor, listing: Listing) -> Where:
     if listing.shared is not None:
         conditions.append(where(f"r.audience {'=' if listing.shared else '!='} {access.SHARED}"))
     if listing.tag is not None:
-        conditions.append(has_tag(listing.tag))
+        conditions.append(has_tags([listing.tag]))
     if listing.since is not None:
         conditions.append(where("r.occurred_at >= ?", clock.to_micros(listing.since)))
     if listing.until is not None:
@@ -159,7 +159,9 @@ def _holding_words(words: str) -> Where:
     terms = required_terms(words)
     if len(terms) > MAX_SEARCH_TERMS:
         raise InvalidInput(f"must have at most {MAX_SEARCH_TERMS} different words", field="q")
-    return every(map(holding_term, terms)) if terms else Where("0")
+    # Capitals split a word, and "iPhone" must still find "iphone".
+    spellings = dict.fromkeys([tuple(terms), tuple(required_terms(words.lower()))])
+    return either(every(map(holding_term, spelling)) for spelling in spellings if spelling)
 
 
 def _read_cursor(cursor: str) -> tuple[int, ...]:

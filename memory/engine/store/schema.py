@@ -18,7 +18,7 @@ def check_format(db: apsw.Connection) -> int:
         FROM pragma_application_id, pragma_user_version
         """
     ).get
-    if application != APPLICATION_ID and tables:
+    if application != APPLICATION_ID and (application or version or tables):
         raise StorageError(f"{db.filename} is another program's SQLite file, not a Quoth memory.")
     if version > len(MIGRATIONS):
         raise NewerFile(

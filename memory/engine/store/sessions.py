@@ -53,16 +53,18 @@ def sync(db: apsw.Connection, actor: Actor, drafts: list[Draft]) -> list[Stored]
 
 
 def _match(db: apsw.Connection, actor: Actor, drafts: list[Draft]) -> dict[int, _Turn]:
-    if all(turn.record.external_id is not None for turn in drafts):
+    places = [at for at, turn in enumerate(drafts) if turn.record.kind == "message"]
+    messages = [drafts[at] for at in places]
+    if all(turn.record.external_id is not None for turn in messages):
         return {}
     turns, as_first_sent = _stored_turns(db, actor, drafts[0])
-    window: list[Hashable] = [(turn.record.role, turn.content.digest) for turn in drafts]
+    window: list[Hashable] = [(turn.record.role, turn.content.digest) for turn in messages]
     positions = align(
         [turn.content for turn in turns],
         [as_first_sent.get(content, content) for content in window],
-        [len(turn.content.text) >= DISTINCTIVE_LENGTH for turn in drafts],
+        [len(turn.content.text) >= DISTINCTIVE_LENGTH for turn in messages],
     )
-    return {at: turns[position] for at, position in positions.items()}
+    return {places[at]: turns[position] for at, position in positions.items()}
 
 
 def _stored_turns(
@@ -92,4 +94,5 @@ def _placed(turn: Draft, at: int, matched: dict[int, _Turn]) -> Draft:
     """An undated turn that leads up to the stored ones is dated just before them."""
     if turn.record.occurred_at is not None or not matched or at >= min(matched):
         return turn
-    return replace(turn, occurred_at=clock.from_micros(matched[min(matched)].occurred_at - 1))
+    before = max(matched[min(matched)].occurred_at - 1, clock.EARLIEST)
+    return replace(turn, occurred_at=clock.from_micros(before))

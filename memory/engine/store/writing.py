@@ -1,17 +1,18 @@
 """Add records and versions, inside the caller's transaction."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, Literal
 from uuid import uuid4
 
 import apsw
 
 from .. import clock
-from ..errors import Conflict, InvalidInput, NotFound
-from ..inputs import DERIVED_FROM, Edit
+from ..errors import Conflict
+from ..inputs import Edit
 from ..results import Stored
 from ..validation import to_json
-from . import access, reading
+from . import access, links, reading
 from .access import Actor
 from .drafts import Content, Draft
 
@@ -44,12 +45,16 @@ class Existing:
 
 def store(db: apsw.Connection, actor: Actor, draft: Draft, *, syncing: bool = False) -> Stored:
     """Add a record, unless it repeats or revises one that is there."""
-    if draft.record.external_id is not None:
-        if existing := _with_external_id(db, actor, draft):
-            return _revise(db, existing, draft, syncing)
-    elif draft.record.kind != "message" and (existing := _exact_repeat(db, draft)):
+    record = draft.record
+    if record.external_id is not None and (existing := _with_external_id(db, actor, draft)):
+        return _revise(db, existing, draft, syncing)
+    audience = access.SHARED if record.shared else user_pk(db, draft.user_id)
+    targets = links.resolve(db, actor, draft, audience)
+    can_repeat = record.external_id is None and record.kind != "message"
+    if can_repeat and (existing := _exact_repeat(db, draft, links.sources_in(targets))):
+        _keep_until(db, existing.pk, record.expires_at)
         return existing.as_duplicate()
-    return _insert(db, actor, draft)
+    return _insert(db, draft, audience, targets)
 
 
 def edit(db: apsw.Connection, existing: Existing, change: Edit, content: Content | None) -> None:
@@ -97,22 +102,31 @@ def _with_external_id(db: apsw.Connection, actor: Actor, draft: Draft) -> Existi
     return existing
 
 
-def _exact_repeat(db: apsw.Connection, draft: Draft) -> Existing | None:
+def _exact_repeat(db: apsw.Connection, draft: Draft, sources: set[int]) -> Existing | None:
+    """A record with other sources is no repeat: it would be hidden and erased at other times."""
     record, active = draft.record, access.has_status("active")
-    pk = db.execute(
+    rows: list[Any] = db.execute(
         f"""
         SELECT r.pk FROM versions v CROSS JOIN records r ON r.pk = v.record
         WHERE v.content_hash = ? AND r.version = v.version AND {active.sql}
             AND (r.kind, r.user_id, r.session_id, r.agent_id, r.workspace, r.scope, r.key,
                 r.audience = {access.SHARED}) IS (?, ?, ?, ?, ?, ?, ?, ?)
-        LIMIT 1
         """,
         (
             *(draft.content.digest, *active.values, record.kind, draft.user_id, draft.session_id),
             *(record.agent_id, record.workspace, record.scope, record.key, record.shared),
         ),
-    ).get
-    return None if pk is None else Existing.load(db, pk)
+    ).fetchall()
+    same = (pk for (pk,) in rows if links.sources_of(db, pk) == sources)
+    return next((Existing.load(db, pk) for pk in same), None)
+
+
+def _keep_until(db: apsw.Connection, pk: int, expires_at: datetime | None) -> None:
+    """A repeat that was meant to last longer must not expire with the record that it repeats."""
+    db.execute(
+        "UPDATE records SET expires_at = ?1 WHERE pk = ?2 AND expires_at < ifnull(?1, 1e300)",
+        (expires_at and clock.to_micros(expires_at), pk),
+    )
 
 
 def _revise(db: apsw.Connection, existing: Existing, draft: Draft, syncing: bool) -> Stored:
@@ -138,17 +152,14 @@ def _revise(db: apsw.Connection, existing: Existing, draft: Draft, syncing: bool
     return Stored(existing.id, existing.version + 1, existing.external_id, duplicate=False)
 
 
-def _insert(db: apsw.Connection, actor: Actor, draft: Draft) -> Stored:
+def _insert(db: apsw.Connection, draft: Draft, audience: int, targets: links.Targets) -> Stored:
     record, now = draft.record, clock.now()
-    owner = user_pk(db, draft.user_id)
-    audience = access.SHARED if record.shared else owner
-    links = _link_targets(db, actor, draft, audience)
     pk = 1 + (db.execute("SELECT seq FROM sqlite_sequence WHERE name = 'records'").get or 0)
     row: dict[str, Any] = {
         "pk": pk,
         "id": str(uuid4()),
         "audience": audience,
-        "derived": any(link_type == DERIVED_FROM for link_type, _ in links),
+        "derived": bool(links.sources_in(targets)),
         "version": 1,
         "user_id": draft.user_id,
         "session_id": draft.session_id,
@@ -167,31 +178,9 @@ def _insert(db: apsw.Connection, actor: Actor, draft: Draft) -> Stored:
         "INSERT INTO versions VALUES (?, 1, 'write', ?, ?, ?, ?, ?)",
         (pk, now, draft.content.digest, tags, metadata, draft.content.text),
     )
-    db.executemany("INSERT INTO links VALUES (?, ?, ?)", [(pk, *link) for link in links])
+    db.executemany("INSERT INTO links VALUES (?, ?, ?)", [(pk, *link) for link in targets])
     _add_passages(db, pk, draft.content)
     return Stored(row["id"], 1, record.external_id, duplicate=False)
-
-
-def _link_targets(
-    db: apsw.Connection, actor: Actor, draft: Draft, audience: int
-) -> set[tuple[str, int]]:
-    links: set[tuple[str, int]] = set()
-    for number, link in enumerate(draft.record.links):
-        field = f"{draft.path}links[{number}].record_id"
-        try:
-            target = reading.locate(db, actor, link.record_id)
-        except NotFound:
-            raise InvalidInput("is not the id of a record", field=field) from None
-        links.add((link.type, target))
-        if link.type != DERIVED_FROM:
-            continue
-        reach = db.execute("SELECT audience FROM records WHERE pk = ?", (target,)).get
-        if reach not in (access.SHARED, audience):
-            raise InvalidInput("must be a record of the same user, or a shared one", field=field)
-        # A source's own sources are linked too, so that visibility never needs recursion.
-        sql = "SELECT target FROM links WHERE record = ? AND type = ?"
-        links.update((DERIVED_FROM, row[0]) for row in db.execute(sql, (target, DERIVED_FROM)))
-    return links
 
 
 def _add_version(

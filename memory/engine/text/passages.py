@@ -28,7 +28,7 @@ def split_passages(text: str) -> list[Span]:
 
 
 def split(text: str, span: Span, most: int) -> list[Span]:
-    """Cut a span of the text into as few pieces as good breaks allow, each costing `most` or less."""
+    """Cut a span into as few pieces as good breaks allow, each costing `most` or less."""
     spans: list[Span] = []
     size = 0
     for start, end in _pieces(text, span, most, level=0):

@@ -25,7 +25,7 @@ _TOKEN = regex.compile(
                                 {_LETTER}++ )*+
                 (?: (?<=\p{{L}}) (?: \+\+ | \# (?!\p{{N}}) ) (?!\p{{L}}) )? )
     | (?P<run> [{_UNSPACED}]++ )
-    | (?P<emoji> \p{{Emoji_Presentation}} )
+    | (?P<emoji> \p{{Emoji_Presentation}} | \p{{Extended_Pictographic}} (?=\ufe0f) )
     """
 )
 _PART = regex.compile(
@@ -35,9 +35,20 @@ _PART = regex.compile(
 )
 _CLITIC = regex.compile(r"(?i)'(?:s|d|ll|m|re|ve)$")
 _NEGATED = {"can": "can", "won": "will", "shan": "shall", "ain": "is"}
-_JOINER = regex.compile(r"(?<!\d)\W|\W(?!\d)|_")
-_ACCENT = regex.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0670]")
-_INVISIBLE = regex.compile("[\u00ad\u200c\u200d\u2060]")
+# The marks that stay, between digits, must be among the `tokenchars` of the keywords table.
+_JOINER = regex.compile(r"(?<!\d)\W|\W(?!\d)|[^\w./:@-]|_")
+# The Cyrillic short i keeps its breve, by which the stemmer knows an adjective's ending.
+_ACCENT = regex.compile(
+    "(?!(?<=\u0438)\u0306)[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0670\u093c]"
+)
+_APOSTROPHES = str.maketrans("\u2019\u02bc", "''")
+_SAME_SIGN = {
+    **_APOSTROPHES,
+    **str.maketrans("\u2010\u06cc\u06a9", "-\u064a\u0643"),  # A hyphen; Persian yeh and kaf.
+    **dict.fromkeys(map(ord, "\u00ad\u0640\u200c\u200d\u2060")),  # These only shape a word.
+}
+_OTHER_DIGIT = regex.compile(r"[^\D0-9]")
+_AND_BEFORE_ARTICLE = regex.compile("^\u0648(?=\u0627\u0644...)")  # Arabic writes it joined on.
 _PLAIN_LETTERS = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "æ": "ae", "œ": "oe", "\u0131": "i"}
 )
@@ -68,7 +79,7 @@ def query_terms(query: str) -> list[str]:
 
 
 def required_terms(query: str) -> list[str]:
-    """The distinct terms that any text holding the query's words must have, however it joins them."""
+    """The terms that any text holding the query's words must have, however it joins them."""
     return list(dict.fromkeys(_chunk_terms(_normalize(query), wholes=False)))
 
 
@@ -82,7 +93,7 @@ def fold(word: str) -> str:
 
 def matching_spans(text: str, wanted: frozenset[str]) -> Iterator[tuple[int, int]]:
     """The places in the text that yield any of the wanted terms, in order."""
-    for match in _TOKEN.finditer(text.replace("\u2019", "'")):
+    for match in _TOKEN.finditer(text.translate(_APOSTROPHES)):
         if match.lastgroup != "run":
             if wanted.intersection(terms(match[0])):
                 yield match.span()
@@ -102,7 +113,8 @@ def forget_words() -> None:
 def _normalize(text: str) -> str:
     if text.isascii():
         return text
-    return _INVISIBLE.sub("", unicodedata.normalize("NFKC", text)).replace("\u2019", "'")
+    text = unicodedata.normalize("NFKC", text).translate(_SAME_SIGN)
+    return _OTHER_DIGIT.sub(lambda digit: str(unicodedata.decimal(digit[0], digit[0])), text)
 
 
 def _chunk_terms(chunk: str, *, wholes: bool = True) -> tuple[str, ...]:
@@ -143,6 +155,8 @@ def _stem(word: str) -> str:
         return word
     script = "" if word.isascii() else unicodedata.name(word[0], "").partition(" ")[0]
     language = _STEMMED_SCRIPTS.get(script, "english")
+    if language == "arabic":
+        word = _AND_BEFORE_ARTICLE.sub("", word)
     stemmers = vars(_stemmers)
     if language not in stemmers:
         stemmers[language] = Stemmer.Stemmer(language, 0)

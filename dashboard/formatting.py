@@ -1,0 +1,87 @@
+"""How values are written on a page. These are also the template filters of `{% load ui %}`."""
+
+import dataclasses
+import json
+from datetime import date, datetime
+from itertools import islice
+from typing import Any
+
+from django.utils.html import escape, format_html
+from django.utils.safestring import SafeString, mark_safe
+from pydantic import BaseModel
+
+from memory.engine.text.terms import matching_spans, query_terms
+
+EXCERPT_LENGTH = 280
+LEAD_IN = 40
+# Marking reads every word, so a very long record is searched only this far.
+MARKED_LENGTH = 50_000
+
+
+def marked(text: str, query: str | None) -> SafeString:
+    """The text, escaped, with the words that match the query marked."""
+    parts, done = [], 0
+    for start, end in _matches(text, query):
+        start = max(start, done)  # Pairs of CJK characters overlap.
+        parts += [escape(text[done:start]), format_html("<mark>{}</mark>", text[start:end])]
+        done = max(done, end)
+    return mark_safe("".join([*parts, escape(text[done:])]).replace("</mark><mark>", ""))
+
+
+def excerpt(text: str, query: str | None = None) -> SafeString:
+    """A line or two of the text, marked, from just before its first match."""
+    first = next((start for start, _ in _matches(text, query, most=1)), 0)
+    start = 0
+    if first > EXCERPT_LENGTH // 2:
+        start = text.find(" ", first - LEAD_IN, first) + 1 or first - LEAD_IN
+    end = start + EXCERPT_LENGTH
+    before, after = "…" * (start > 0), "…" * (end < len(text))
+    return format_html("{}{}{}", before, marked(text[start:end], query), after)
+
+
+def number(value: float) -> str:
+    return f"{value:,}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def day(when: date) -> SafeString:
+    """The day where it was said: a time keeps the offset that it was sent with."""
+    return _time(when, _day(when))
+
+
+def moment(when: datetime) -> SafeString:
+    return _time(when, f"{_day(when)}, {when:%H:%M} {when.tzname()}")
+
+
+def words(name: str) -> str:
+    """`same_session` as `Same session`."""
+    return name.replace("_", " ").capitalize()
+
+
+def as_json(value: Any) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False, default=_plain)
+
+
+FILTERS = (marked, excerpt, number, counted, day, moment, words, as_json)
+
+
+def _matches(text: str, query: str | None, most: int | None = None) -> list[tuple[int, int]]:
+    wanted = frozenset(query_terms(query or ""))
+    return list(islice(matching_spans(text[:MARKED_LENGTH], wanted), most)) if wanted else []
+
+
+def _day(when: date) -> str:
+    return f"{when.day} {when:%b} {when.year}"
+
+
+def _time(when: date, label: str) -> SafeString:
+    return format_html('<time datetime="{0}" title="{0}">{1}</time>', when.isoformat(), label)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, date):
+        return value.isoformat()
+    return value.model_dump() if isinstance(value, BaseModel) else dataclasses.asdict(value)

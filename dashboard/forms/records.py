@@ -1,0 +1,62 @@
+from typing import Any, get_args
+
+from django import forms
+
+from memory.engine.inputs import DEFAULT_SCOPE, Kind, Role, Status
+
+from .base import JsonField, ListField, ServiceForm, VerbatimField, choice_field, text_field
+
+_METADATA = '{"channel": "email"}'
+
+
+class RecordFilter(ServiceForm):
+    IN_THE_BAR = ("q", "user_id", "kind", "order")
+
+    q = text_field("Search records", "Search for words", type="search")
+    user_id = text_field("User", "Any user")
+    kind = choice_field("Kind", get_args(Kind), "Any kind")
+    order = forms.ChoiceField(
+        label="Sort", required=False, choices=[("", "Newest first"), ("oldest", "Oldest first")]
+    )
+    session_id = text_field("Session")
+    agent_id = text_field("Agent")
+    workspace = text_field("Workspace")
+    scope = text_field("Scope")
+    tag = text_field("Tag")
+    role = choice_field("Role", get_args(Role), "Any role")
+    status = choice_field("Status", [*get_args(Status)[1:], "all"], "Active")
+    since = text_field("Said from", type="date")
+    until = text_field("Said before", type="date")
+
+    def folded(self) -> list[forms.BoundField]:
+        return [field for field in self if field.name not in self.IN_THE_BAR]
+
+    def narrows(self) -> bool:
+        return any(field.value() for field in self if field.name != "order")
+
+
+class NewRecordForm(ServiceForm):
+    text = VerbatimField(help_text="Kept word for word.")
+    user_id = text_field("User", "The unnamed user")
+    kind = choice_field("Kind", get_args(Kind))
+    session_id = text_field("Session")
+    speaker = text_field("Speaker")
+    role = choice_field("Role", get_args(Role))
+    scope = text_field("Scope", DEFAULT_SCOPE)
+    occurred_at = text_field(
+        "Said at (UTC)", type="datetime-local", help_text="Now, if left empty."
+    )
+    tags = ListField(help_text="Separated by commas.")
+    metadata = JsonField(_METADATA)
+    shared = forms.BooleanField(label="Let every user of the project recall it", required=False)
+
+
+class EditRecordForm(ServiceForm):
+    text = VerbatimField()
+    tags = ListField(help_text="Separated by commas.")
+    metadata = JsonField(_METADATA)
+    version = forms.IntegerField(widget=forms.HiddenInput)
+
+    def changes(self) -> dict[str, Any]:
+        """Only what differs, so that a field left alone keeps its exact line breaks and commas."""
+        return {name: self.cleaned_data[name] for name in self.changed_data if name != "version"}

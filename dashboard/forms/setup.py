@@ -1,0 +1,16 @@
+from django import forms
+
+from .base import ServiceForm
+
+
+class SetupForm(ServiceForm):
+    email = forms.EmailField(
+        widget=forms.EmailInput({"autocomplete": "username", "autofocus": True})
+    )
+    password = forms.CharField(
+        strip=False,
+        help_text="At least 8 characters, and not a common one.",
+        widget=forms.PasswordInput({"autocomplete": "new-password"}, render_value=True),
+    )
+    organization = forms.CharField(initial="My team")
+    project = forms.CharField(label="First project", initial="My assistant")

@@ -1,0 +1,83 @@
+"""What every project page does: find the caller, render, and move on."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, cast
+
+from django.core.exceptions import PermissionDenied
+from django.http import Http404, HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods
+from django_htmx.http import HttpResponseClientRedirect
+from django_htmx.middleware import HtmxDetails
+
+from accounts.access import Caller, caller_for_member
+from accounts.models import Project, User
+from memory.engine.errors import Busy, Forbidden, NotFound, StorageError
+
+LAST_PROJECT = "last_project"
+READS = ("GET", "HEAD")
+FORM = (*READS, "POST")
+ACTION = ("POST",)
+
+View = Callable[..., HttpResponse]
+
+
+def project_view(permission: str, methods: tuple[str, ...] = READS) -> Callable[[View], View]:
+    """Turns the URL's `slug` into a `Caller`. An outsider gets 404, and too low a role 403."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def guarded(request: HttpRequest, slug: str, **arguments: Any) -> HttpResponse:
+            caller = caller_for_member(signed_in(request), slug)
+            caller.require(permission)
+            if not htmx(request) and request.session.get(LAST_PROJECT) != slug:
+                request.session[LAST_PROJECT] = slug
+            try:
+                return view(request, caller, **arguments)
+            except NotFound as error:
+                raise Http404(error.message) from error
+            except Forbidden as error:
+                raise PermissionDenied(error.message) from error
+            except (Busy, StorageError) as error:
+                return render(request, "503.html", {"error": error}, status=503)
+
+        return never_cache(require_http_methods(list(methods))(guarded))
+
+    return decorate
+
+
+def signed_in(request: HttpRequest) -> User:
+    return cast(User, request.user)  # LoginRequiredMiddleware has turned away everyone else.
+
+
+def htmx(request: HttpRequest) -> HtmxDetails:
+    """False unless htmx sent the request."""
+    return HtmxDetails(request)
+
+
+def show(request: HttpRequest, caller: Caller, template: str, /, **context: Any) -> HttpResponse:
+    """Render `dashboard/TEMPLATE.html`. When htmx asks for `#results`, only that partial."""
+    partial = "#results" if htmx(request).target == "results" else ""
+    can = dict.fromkeys(caller.permissions, True)
+    context |= {"caller": caller, "project": caller.project, "can": can}
+    return render(request, f"dashboard/{template}.html{partial}", context)
+
+
+def url_of(project: Project, page: str, **query: Any) -> str:
+    return reverse(f"dashboard:{page}", args=[project.slug], query=query)
+
+
+def changed_url(path: str, query: QueryDict, /, **changes: list[str]) -> str:
+    """An address with some parameters replaced. An empty list removes one."""
+    changed = query.copy()
+    for name, values in changes.items():
+        changed.setlist(name, values)
+    return f"{path}?{changed.urlencode()}".removesuffix("?")
+
+
+def go_to(request: HttpRequest, url: str) -> HttpResponse:
+    """Load a whole page, whether or not htmx asked."""
+    return HttpResponseClientRedirect(url) if htmx(request) else redirect(url)

@@ -1,0 +1,103 @@
+"""The tags of the design system. docs/dashboard.md describes each component."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django import template
+from django.http import HttpRequest
+from django.template import Context
+from django.templatetags.static import static
+from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.safestring import SafeString, mark_safe
+
+from dashboard import formatting
+from dashboard.pages import changed_url
+
+register = template.Library()
+
+INLINE = """badge bar chart errors field fields filter_chips live_errors pager record_meta
+    search_box snippet stat toast"""
+ENCLOSING = "card confirm dialog disclosure drawer empty filter_bar notice page_head table"
+
+# A component sees its own arguments and these, so a page's variables cannot leak into it.
+_INHERITED = ("request", "csrf_token", "project")
+_TAB = mark_safe("<!--tab-->")
+
+
+def _render(context: Context, name: str, arguments: dict[str, Any]) -> SafeString:
+    assert context.template
+    component = context.template.engine.get_template(f"components/{name}.html")
+    inherited = {key: context.get(key) for key in _INHERITED}
+    return component.render(context.new(inherited | arguments))
+
+
+def _inline(name: str) -> Callable[..., SafeString]:
+    def tag(context: Context, value: Any = None, **arguments: Any) -> SafeString:
+        return _render(context, name, {"value": value, **arguments})
+
+    return tag
+
+
+def _enclosing(name: str) -> Callable[..., SafeString]:
+    def tag(context: Context, content: str, **arguments: Any) -> SafeString:
+        return _render(context, name, {"content": mark_safe(content.strip()), **arguments})
+
+    return tag
+
+
+for _name in INLINE.split():
+    register.simple_tag(_inline(_name), takes_context=True, name=_name)
+for _name in ENCLOSING.split():
+    register.simple_block_tag(_enclosing(_name), takes_context=True, name=_name)
+for _filter in formatting.FILTERS:
+    register.filter(_filter)
+
+
+@register.simple_block_tag
+def capture(content: str) -> SafeString:
+    """Markup to pass to a component: `{% capture as actions %}…{% endcapture %}`."""
+    return mark_safe(content.strip())
+
+
+@register.simple_block_tag(takes_context=True)
+def tab(context: Context, content: str, label: str) -> SafeString:
+    """Waits for the enclosing `tabs`, which counts the markers to know how many are its own."""
+    context.render_context["tabs"] = [*context.render_context.get("tabs", []), (label, content)]
+    return _TAB
+
+
+@register.simple_block_tag(takes_context=True)
+def tabs(context: Context, content: str, id: str, label: str) -> SafeString:
+    waiting = context.render_context["tabs"]
+    first = len(waiting) - content.count(_TAB)
+    context.render_context["tabs"] = waiting[:first]
+    return _render(context, "tabs", {"id": id, "label": label, "tabs": waiting[first:]})
+
+
+@register.simple_tag
+def icon(name: str) -> SafeString:
+    sprite = static("vendor/lucide/icons.svg")
+    return format_html(
+        '<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', sprite, name
+    )
+
+
+@register.simple_tag(takes_context=True)
+def page_url(context: Context, name: str, *args: Any, **query: Any) -> str:
+    """The address of one of the current project's pages. Empty parameters are left out."""
+    given = {key: value for key, value in query.items() if value not in (None, "")}
+    return reverse(f"dashboard:{name}", args=[context["project"].slug, *args], query=given)
+
+
+@register.simple_tag(takes_context=True)
+def opens(context: Context, overlay: str, name: str, *args: Any) -> SafeString:
+    """The attributes of a link that opens a page in the `drawer` or as a `dialog`."""
+    url = page_url(context, name, *args)
+    return format_html('href="{0}" hx-get="{0}" hx-target="#{1}"', url, overlay)
+
+
+@register.filter
+def without(request: HttpRequest, name: str) -> str:
+    """The first page of this list, with one filter taken off."""
+    return changed_url(request.path, request.GET, **{name: []}, after=[], record=[])

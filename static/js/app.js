@@ -1,0 +1,5 @@
+import "./charts.js";
+import "./controls.js";
+import "./overlays.js";
+import "./palette.js";
+import "./requests.js";

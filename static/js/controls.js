@@ -1,0 +1,48 @@
+// Tabs, panels that fold, copying, and the errors of live forms.
+import { each, neighbour, on } from "./dom.js";
+import { toast } from "./toasts.js";
+
+const controlled = (button) => document.getElementById(button.getAttribute("aria-controls"));
+
+function select(chosen) {
+  for (const tab of chosen.parentElement.children) {
+    tab.setAttribute("aria-selected", tab === chosen);
+    tab.tabIndex = tab === chosen ? 0 : -1;
+    controlled(tab).hidden = tab !== chosen;
+  }
+  chosen.focus();
+}
+
+on("click", "[role=tab]", select);
+on("keydown", "[role=tab]", (tab, { key }) => {
+  const next = neighbour([...tab.parentElement.children], tab, key, ["ArrowLeft", "ArrowRight"]);
+  if (next) select(next);
+});
+
+on("click", "[data-fold]", (button) => {
+  const panel = controlled(button);
+  panel.hidden = !panel.hidden;
+  button.setAttribute("aria-expanded", !panel.hidden);
+});
+
+on("click", "[data-copy]", async (button) => {
+  const code = button.closest(".snippet").querySelector("code");
+  const label = button.querySelector("span");
+  try {
+    await navigator.clipboard.writeText(code.textContent);
+  } catch {
+    // There is no clipboard API over plain HTTP, other than on localhost.
+    getSelection().selectAllChildren(code);
+    if (!document.execCommand("copy")) return toast("Press Ctrl-C to copy the selection.", "bad");
+  }
+  label.textContent = "Copied";
+  setTimeout(() => (label.textContent = "Copy"), 1500);
+});
+
+// A live form keeps its inputs, and only its errors are replaced.
+each("[data-errors-for]", (errors) => {
+  const input = document.getElementById(errors.dataset.errorsFor);
+  input?.setAttribute("aria-invalid", !errors.hidden);
+  const folded = input?.closest("[hidden]");
+  if (folded && !errors.hidden) document.querySelector(`[data-fold][aria-controls="${folded.id}"]`)?.click();
+});

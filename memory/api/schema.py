@@ -49,7 +49,7 @@ def describe(
 
 
 def add_components(result: dict[str, Any], **context: Any) -> dict[str, Any]:
-    types = [(kind, mode, TypeAdapter(kind)) for kind, mode in _components.items()]
+    types: list[Any] = [(kind, mode, TypeAdapter(kind)) for kind, mode in _components.items()]
     _, found = TypeAdapter.json_schemas(types, ref_template=_REFERENCE)
     result["components"]["schemas"] = found["$defs"]
     return result

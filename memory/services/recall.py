@@ -11,4 +11,5 @@ from .files import memory_for
 
 def recall(caller: Caller, data: Mapping[str, Any]) -> Recall:
     with memory_for(caller, "read") as memory:
-        return memory.recall(**{"query": None, **data})
+        options: dict[str, Any] = {"query": None, **data}  # So that the engine asks for it.
+        return memory.recall(**options)

@@ -6,7 +6,7 @@ from typing import Any
 from accounts.access import Caller
 
 from ..engine import Page, Receipt, Record
-from ..engine.inputs import Write
+from ..engine.inputs import SessionWindow, Write
 from .files import memory_for
 
 
@@ -18,7 +18,7 @@ def add(caller: Caller, data: Mapping[str, Any]) -> Receipt:
 
 def sync_session(caller: Caller, session_id: str, data: Mapping[str, Any]) -> Receipt:
     with memory_for(caller, "write") as memory:
-        return memory.sync_session(session_id, **{"messages": None, **data})
+        return memory.sync_session(session_id, **dict(SessionWindow.parse(data)))
 
 
 def search(caller: Caller, params: Mapping[str, Any]) -> Page:

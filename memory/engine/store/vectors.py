@@ -7,6 +7,7 @@ keeps serving until every passage has a vector from the new one.
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import apsw
 
@@ -54,7 +55,7 @@ def embedding_new_passages(db: apsw.Connection) -> Iterator[None]:
 
 def texts_to_embed(db: apsw.Connection, lease: jobs.Lease) -> dict[int, str]:
     """What a job's passages say, by pk. Any that were edited or erased since are left out."""
-    rows = db.execute(
+    rows: list[Any] = db.execute(
         """
         SELECT p.pk, p.record, p.start, p.end, r.speaker
         FROM passages p JOIN records r ON r.pk = p.record

@@ -1,0 +1,144 @@
+import hashlib
+from datetime import UTC, datetime, timedelta
+from uuid import uuid4
+
+import pytest
+
+from memory.engine import Conflict, InvalidInput, NewRecord
+
+
+def test_a_record_is_read_back_whole(memory):
+    fields = {
+        "text": "  Ana keeps bees.\r\n",
+        "kind": "fact",
+        "key": "user.hobby",
+        "user_id": "ana",
+        "agent_id": "red",
+        "workspace": "garden",
+        "session_id": "s",
+        "role": "assistant",
+        "speaker": "Guide",
+        "external_id": "e",
+        "scope": "private",
+        "shared": True,
+        "tags": ["bees", "hobby"],
+        "metadata": {"sure": [0.5, None]},
+    }
+    times = {"occurred_at": "2026-03-01T00:30:00+09:00", "expires_at": "2999-01-01"}
+    record = memory.get(memory.remember(**fields, **times, provenance={"tool": "cli"}).id)
+    assert {name: getattr(record, name) for name in fields} == fields
+    assert record.occurred_at.isoformat() == times["occurred_at"]
+    assert record.expires_at == datetime(2999, 1, 1, tzinfo=UTC)
+    assert abs(datetime.now(UTC) - record.recorded_at) < timedelta(minutes=5)
+    assert record.content_hash == hashlib.sha256(fields["text"].encode()).hexdigest()
+    assert (record.version, record.status, record.provenance.tool) == (1, "active", "cli")
+
+
+def test_null_means_the_default(memory):
+    record = memory.get(memory.remember(**dict.fromkeys(NewRecord.model_fields) | {"text": "a"}).id)
+    assert (record.kind, record.role, record.scope) == ("message", "user", "default")
+    assert (record.user_id, record.shared, record.tags, record.metadata) == (None, False, [], {})
+
+
+def test_only_an_exact_repeat_of_a_note_is_a_duplicate(memory):
+    texts = ["The limit is 100", "The limit is 500", "the limit is 100", "The limit is 100"]
+    stored = memory.remember_many([{"text": text, "kind": "note"} for text in texts]).records
+    assert [outcome.duplicate for outcome in stored] == [False, False, False, True]
+    assert stored[3].id == stored[0].id
+
+
+def test_a_note_for_another_audience_is_no_duplicate(memory):
+    others = [{name: "other"} for name in "user_id agent_id workspace session_id scope".split()]
+    for fields in [{}, {"shared": True}, *others]:
+        assert not memory.remember("Ana keeps bees", kind="note", **fields).duplicate
+
+
+def test_a_message_said_twice_is_stored_twice(memory):
+    memory.remember_many([{"text": "yes", "session_id": "s"}] * 2)
+    assert memory.status().records == 2
+
+
+def test_a_note_that_expired_or_was_edited_can_be_stored_anew(memory):
+    memory.remember("Ana keeps bees", kind="note", expires_at="2001-01-01")
+    again = memory.remember("Ana keeps bees", kind="note")
+    memory.edit(again.id, text="Ana keeps hens")
+    assert not again.duplicate
+    assert not memory.remember("Ana keeps bees", kind="note").duplicate
+
+
+def test_a_repeated_note_lasts_as_long_as_its_longest_repeat(memory):
+    def expiry_after(expires_at):
+        record = memory.get(memory.remember("Gate code", kind="note", expires_at=expires_at).id)
+        return record.expires_at and record.expires_at.year
+
+    sent = ["2998-01-01", "2999-01-01", "2997-01-01", None, "2997-01-01"]
+    assert [expiry_after(time) for time in sent] == [2998, 2999, 2999, None, None]
+    assert memory.status().records == 1
+
+
+def test_new_text_under_an_external_id_is_a_new_version(memory):
+    texts = ["30 days", "30 days", "14 days", "30 days"]
+    stored = [memory.remember(text, external_id="e", tags=None) for text in texts]
+    assert [(s.version, s.duplicate) for s in stored] == [(1, 0), (1, 1), (2, 0), (3, 0)]
+    assert len({outcome.id for outcome in stored}) == 1
+    assert [(hit.text, hit.version) for hit in memory.recall("days").hits] == [("30 days", 3)]
+
+
+def test_an_external_id_is_unique_within_a_user_and_session(memory):
+    for place in [
+        {},
+        {"user_id": "ana"},
+        {"session_id": "s"},
+        {"user_id": "ana", "session_id": "s"},
+    ]:
+        memory.remember("Hello", external_id="e", **place)
+    assert memory.records(external_id="e").count == 4
+
+
+def test_a_resend_does_not_undo_an_edit(memory):
+    stored = memory.remember("I live in Prto", external_id="e")
+    memory.edit(stored.id, text="I live in Porto")
+    assert memory.remember("I live in Prto", external_id="e").duplicate
+    assert memory.get(stored.id).text == "I live in Porto"
+
+
+def test_a_private_text_cannot_become_a_version_of_a_shared_record(memory):
+    memory.remember("Opening hours", external_id="e", shared=True)
+    with pytest.raises(Conflict, match="shared"):
+        memory.remember("My door code", external_id="e")
+
+
+def test_a_batch_that_fails_at_its_last_record_changes_nothing(memory):
+    first = memory.remember("30 days", external_id="e")
+    broken = {"text": "Last", "links": [{"type": "about", "record_id": str(uuid4())}]}
+    with pytest.raises(InvalidInput, match=r"records\[2\]\.links\[0\]"):
+        memory.remember_many([{"text": "A kayak"}, {"text": "14 days", "external_id": "e"}, broken])
+    assert [record.text for record in memory.records().results] == ["30 days"]
+    assert (memory.get(first.id).version, memory.recall("kayak").hits) == (1, [])
+
+
+def test_a_full_batch_is_answered_in_order(memory):
+    receipt = memory.remember_many(NewRecord(text="a", external_id=str(n)) for n in range(1000))
+    assert [int(outcome.external_id) for outcome in receipt.records] == list(range(1000))
+
+
+def test_an_edit_changes_only_what_it_names(memory):
+    stored = memory.remember("A kayak", tags=["boat"], metadata={"a": 1})
+    assert memory.recall("kayak", filters={"tags": "boat"}).hits
+    edited = memory.edit(stored.id, text="A canoe")
+    assert (edited.version, edited.tags, edited.metadata) == (2, ["boat"], {"a": 1})
+    assert (memory.recall("kayak").hits, memory.records(q="kayak").count) == ([], 0)
+    edited = memory.edit(stored.id, tags=[])
+    assert (edited.version, edited.text, edited.tags) == (3, "A canoe", [])
+    assert memory.recall("canoe", filters={"tags": "boat"}).hits == []
+    assert memory.edit(stored.id, text="A canoe", tags=[]).version == 3
+
+
+def test_an_edit_of_a_version_that_has_passed_is_refused(memory):
+    stored = memory.remember("A kayak")
+    memory.edit(stored.id, text="A canoe", version=1)
+    with pytest.raises(Conflict, match="version 2"):
+        memory.edit(stored.id, text="A raft", version=1)
+    with pytest.raises(InvalidInput):
+        memory.edit(stored.id, version=2)
+    assert memory.get(stored.id).text == "A canoe"

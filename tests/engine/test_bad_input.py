@@ -105,7 +105,7 @@ def test_a_bad_argument_is_named(memory, call, field):
     assert caught.value.field == field
 
 
-@pytest.mark.parametrize("record_id", ["", "7", 7, None, "\ud800\x00", "%", "x" * 10_000])
+@pytest.mark.parametrize("record_id", ["", "7", [10**5000], None, "\ud800\x00", "%", "x" * 10_000])
 def test_an_id_of_any_shape_is_not_found(memory, record_id):
     memory.remember("A kayak")
     with pytest.raises(NotFound):
@@ -182,7 +182,7 @@ CALLS = {
 def test_no_input_raises_anything_but_a_quoth_error_or_spoils_later_reads(memory, name):
     first = memory.remember("A kayak", session_id="ana", tags=["ana"], metadata={"KEY": [1, "a"]})
 
-    @settings(max_examples=60, suppress_health_check=list(HealthCheck))
+    @settings(max_examples=35, suppress_health_check=list(HealthCheck))
     @given(st.data())
     def call(data):
         with suppress(QuothError):

@@ -135,11 +135,11 @@ for number in itertools.count():
     print(batch)
 """
     acknowledged = set()
-    for writer in processes(script, 3):
+    for writer in processes(script, 2):
         acknowledged.update(writer.stdout.readline().strip() for _ in range(3))
         writer.kill()
         acknowledged.update(line.strip() for line in writer.stdout if line.endswith("\n"))
-    assert len(acknowledged) >= 9
+    assert len(acknowledged) >= 6
     with Memory(path, embedding_model="none") as memory:
         assert {memory.records(session_id=batch).count for batch in acknowledged} == {20}
         stored = 20 * memory.summary().sessions

@@ -8,6 +8,8 @@ Turns = Sequence[Hashable]
 
 # Runs of unequal windows are looked for among this many of a session's latest turns.
 SEARCH_DEPTH = 2000
+# Past this many pairs of equal turns, no run starts from a common turn: the search is cubic.
+EQUAL_PAIRS = 5000
 
 
 def align(stored: Turns, window: Turns, distinctive: Sequence[bool]) -> dict[int, int]:
@@ -52,7 +54,9 @@ def _runs(
 ) -> dict[int, int]:
     """The longest equal run, then the longest on either side of it, and so on."""
     skipped = max(0, len(stored) - SEARCH_DEPTH)
-    matcher = SequenceMatcher(None, window, stored[skipped:], autojunk=len(window) > 200)
+    repeats = Counter(stored[skipped:])
+    repetitive = sum(repeats[turn] for turn in window) > EQUAL_PAIRS
+    matcher = SequenceMatcher(None, window, stored[skipped:], autojunk=repetitive)
     blocks = [(at, skipped + to, size) for at, to, size in matcher.get_matching_blocks()]
     sure = {to - at for at, to, size in blocks if size > 1 or (size and distinctive[at])}
     if stored[:1] == window[:1]:

@@ -5,6 +5,7 @@ import json
 import struct
 from datetime import timedelta
 from typing import Any
+from uuid import UUID
 
 import apsw
 
@@ -26,7 +27,7 @@ _CURSOR = struct.Struct(">qq")
 
 def locate(db: apsw.Connection, actor: Actor, record_id: str) -> int:
     """A record's pk. One that the actor may not see is as absent as one that never existed."""
-    wanted = printable(str(record_id))
+    wanted = printable(str(record_id)) if isinstance(record_id, str | UUID) else "with that id"
     found = access.readable(actor) & where("r.id = ?", wanted.lower())
     pk = db.execute(f"SELECT pk FROM records r WHERE {found.sql}", found.values).get
     if pk is None:

@@ -30,7 +30,8 @@ _TOKEN = regex.compile(
 )
 _PART = regex.compile(
     r"""(?x) \d+(?:[.:]\d+)*
-    | (?: \p{Lu}{2,40}s(?!\p{Ll}) | \p{Lu}+(?!\p{Ll}) | \p{Lu}?[\p{Ll}\p{Lo}\p{Lm}\p{M}]+ ) [+\#]*
+    | (?: \p{Lu}{2,40}s(?!\p{Ll}) | \p{Lu}+(?!\p{Ll})
+      | \p{Lu}?[\p{Ll}\p{Lt}\p{Lo}\p{Lm}\p{M}]+ ) [+\#]*
     """
 )
 _CLITIC = regex.compile(r"(?i)'(?:s|d|ll|m|re|ve)$")

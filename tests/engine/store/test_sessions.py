@@ -48,6 +48,13 @@ def test_a_regenerated_turn_is_stored_once_however_often_it_is_resent(memory, wi
     assert sorted(text[0] for text in texts(memory)) == sorted(set(windows) - {" "})
 
 
+def test_a_run_is_found_in_a_long_and_repetitive_session(memory):
+    turns = [text for number in range(150) for text in (f"Step {number}?", "yes")]
+    sync(memory, turns)
+    outcomes = sync(memory, [*turns[100:200], "Changed", *turns[201:], "New"])
+    assert sum(not outcome.duplicate for outcome in outcomes) == 2
+
+
 def test_a_growing_session_is_stored_exactly_whatever_it_repeats(memory):
     sessions = map(str, count())
 

@@ -34,6 +34,7 @@ texts = tricky | st.text(max_size=30)
         ("२०४१", "２０４１"),
         ("co\u00adoperate", "cooperate"),
         ("живёт", "живет"),
+        ("ᾈδης", "ᾀδης"),
     ],
 )
 def test_spellings_of_one_thing_have_the_same_terms(one, other):

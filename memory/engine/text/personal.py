@@ -1,0 +1,120 @@
+"""Personal data: email addresses, phone numbers, payment cards and public IP addresses."""
+
+import ipaddress
+import re
+from collections.abc import Iterator
+
+from .secrets import Span
+
+_EMAIL = re.compile(
+    r"(?<![\w.%+-])(?:(?<=\\)[nrt])?+((?:[\w.%+-]|(?<=\b[ODod])'){1,64}+"
+    r"@(?:[^\W_][\w-]{0,62}+\.){1,8}([A-Za-z]{2,24}+))(?![A-Za-z0-9-]|\.[A-Za-z0-9]|:[\w~/])"
+)
+_FILE_ENDINGS = frozenset("png jpg jpeg gif svg webp js css json html txt service".split())
+_LOGIN = re.compile(r"(?:://(?:[^\s/]*:)?|\b(?:ssh|sftp) (?:-\w \S+ )*)\Z")
+
+_START, _END = r"(?<![A-Za-z0-9_+/=#$€£-])(?<!\d[.,])", r"(?![A-Za-z0-9_]|[.,-]\d)"
+_PHONE = re.compile(
+    r"(?<![A-Za-z0-9_+])\+[1-9](?:[ .\xa0-]?\d|[ .-]?\(\d{1,4}\)){6,14}(?![A-Za-z0-9_])"
+    rf"|{_START}(?:(?:1[ .-]?)?\([2-9]\d\d\) ?\d{{3}}[ .-]?\d{{4}}"  # North America
+    r"|(?:1[ .-])?(?<!\d\d )[2-9]\d\d(?P<gap>[ .-])\d{3}(?P=gap)\d{4}(?! \d{3})"
+    r"|(?<!\d )(?:0[1-9]\d{1,3}|\(0[1-9]\d{0,3}\))[ -]\d{3,4}[ -]?\d{3,4}(?! \d{3})"  # A trunk zero
+    rf"|(?<!\d )0[1-9](?:[ .]\d\d){{4}}(?! \d\d)){_END}"
+)
+_CALLED = re.compile(
+    r"(?i:(?:\b|_)(?:(?:tele|cell)?phone|mobile|cell|tel|fax|whatsapp|(?:call|text|reach) "
+    r"(?:me|us|him|her|them))(?:[ _]?(?:number|no\.?))?(?: is| at| on)?)"
+    rf"""["']?[ :=.]{{1,3}}["']?(?!\d{{4}}-\d\d-\d\d)(\(?\d(?:[ .)-]{{0,2}}\d){{6,13}}){_END}"""
+)
+_REFERENCE = re.compile(
+    r"(?i:\b(?:order|invoice|tracking|ticket|serial|part|sku|isbn|imei|ref|reference|id"
+    r"|confirmation|case|policy|doi)(?: number| no\.?| id| code)?(?: is)?)[ :#]{1,3}\Z"
+)
+
+_CARD = re.compile(
+    r"(?<![A-Za-z0-9_/-])(?<!\d\.)(?=([2-6]\d{3}(?:\d{9,15}"
+    r"|(?P<gap>[ -])(?:\d{4}(?P=gap)\d{4}(?P=gap)\d{4}|\d{6}(?P=gap)\d{4,5})))"
+    r"(?![A-Za-z0-9_]|[.-]\d|-[a-fA-F]))"
+)
+_ISSUED = re.compile(
+    r"4(?:\d{15}|\d{18})"  # Visa
+    r"|(?:5[1-5]\d\d|222[1-9]|22[3-9]\d|2[3-6]\d\d|27[01]\d|2720|220[0-4])\d{12}"  # Mastercard, Mir
+    r"|3[47]\d{13}|3(?:0[0-5]|[689]\d)\d{11}"  # American Express, Diners Club
+    r"|(?:6011|64[4-9]\d|6[25]\d\d|35[2-8]\d)\d{12,15}"  # Discover, UnionPay, JCB
+)
+
+_IP = re.compile(
+    r"(?<![A-Za-z0-9_.])(?:(?:\d{1,3}\.){3}\d{1,3}"
+    r"|(?<![0-9a-fA-F]:)[23][0-9a-fA-F]{3}(?::[0-9a-fA-F]{0,4}){2,7}(?<![0-9a-fA-F]:)(?!:\w))"
+    r"(?![A-Za-z0-9_]|\.\w)"
+)
+_VERSIONED = re.compile(
+    r"""(?i:(?:version|\bver|\bv|release|build|firmware|section|clause|chapter|§|upgraded? to)s?"""
+    r"""(?: is)?[\s:=."'_]{0,6}|[=~<>]=|[a-z]-|(?<!/)\b[a-z]+(?<!tcp|udp)/)\Z"""
+)
+_NETWORKED = re.compile(
+    r"(?i)(?:\b(?:ip|ipv4|address|host|dns|nameserver|server|ping|ssh)\b\D{0,16}|://|@)\Z"
+)
+
+
+def find_personal(text: str) -> Iterator[Span]:
+    if "@" in text:
+        yield from _emails(text)
+    if re.search(r"\d", text):
+        yield from _cards(text)
+        yield from _addresses(text)
+        yield from _phones(text)
+
+
+def _follows(context: re.Pattern[str], text: str, start: int) -> bool:
+    return bool(context.search(text, max(start - 40, 0), start))
+
+
+def _emails(text: str) -> Iterator[Span]:
+    for email in _EMAIL.finditer(text):
+        other = email[1].startswith("git@") or email[2].lower() in _FILE_ENDINGS
+        if not other and not _follows(_LOGIN, text, email.start()):
+            yield *email.span(1), "email"
+
+
+def _phones(text: str) -> Iterator[Span]:
+    for phone in _PHONE.finditer(text):
+        amount = re.fullmatch(r"\+\d+\.\d+|\+\d{1,3}(?:[ .]000)+", phone[0])
+        long_enough = sum(map(str.isdigit, phone[0])) >= 9
+        if long_enough and not amount and not _follows(_REFERENCE, text, phone.start()):
+            yield *phone.span(), "phone"
+    for phone in _CALLED.finditer(text):
+        yield *phone.span(1), "phone"
+
+
+def _cards(text: str) -> Iterator[Span]:
+    for card in _CARD.finditer(text):
+        digits = card[1].replace(" ", "").replace("-", "")
+        valid = _ISSUED.fullmatch(digits) and _passes_luhn(digits)
+        if valid and not _follows(_REFERENCE, text, card.start()):
+            yield *card.span(1), "card"
+
+
+def _passes_luhn(digits: str) -> bool:
+    kept = sum(map(int, digits[::-2]))
+    doubled = sum(sum(divmod(2 * int(digit), 10)) for digit in digits[-2::-2])
+    return (kept + doubled) % 10 == 0
+
+
+def _addresses(text: str) -> Iterator[Span]:
+    for match in _IP.finditer(text):
+        try:
+            address = ipaddress.ip_address(match[0])
+        except ValueError:
+            continue
+        if address.is_global and not address.is_multicast and not _is_version(text, match):
+            yield *match.span(), "ip"
+
+
+def _is_version(text: str, match: re.Match[str]) -> bool:
+    if ":" in match[0]:
+        return False
+    if _follows(_VERSIONED, text, match.start()):
+        return True
+    small = all(int(part) < 20 for part in match[0].split("."))
+    return small and not _follows(_NETWORKED, text, match.start())

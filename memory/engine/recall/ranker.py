@@ -1,14 +1,23 @@
-"""Score the permitted passages for a query."""
+"""Score the permitted passages for a query. docs/recall.md describes the method."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from . import relevance, restatements
 from .arrays import Array, Floats, Ints
+from .candidates import Candidates
+from .inquiry import Inquiry
 from .query import Query
+from .signals import SIGNALS, measure
 from .view import View
+from .weights import WEIGHTS
 
-WEIGHTS = {"words": 1.0, "meaning": 1.0}
+UNSUPPORTED = -20.0  # Puts a passage that only priors speak for behind all the rest.
+ODDS_TO_FADE = 5.0  # A score falls by a factor of e for this much log-odds behind the best.
+
+_NAMES = (*SIGNALS, "unsupported", "newer")
+_WEIGHTS = np.array([WEIGHTS[name] for name in SIGNALS], np.float32)[:, None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,27 +26,40 @@ class Ranking:
 
     positions: Ints
     totals: Floats
+    """Log-odds, which compare only within one ranking."""
     scores: Floats
     contributions: Floats
     relevant: bool
 
     def signals(self, place: int) -> dict[str, float]:
-        values = self.contributions[:, place].tolist()
-        return {name: round(value, 4) for name, value in zip(WEIGHTS, values, strict=True)}
+        """What each signal added to a candidate's total. Those that added nothing are left out."""
+        values = zip(_NAMES, self.contributions[:, place].tolist(), strict=True)
+        return {name: rounded for name, value in values if (rounded := round(value, 4))}
 
 
 def rank(view: View, query: Query, vector: Array | None, depth: int, skip: Ints) -> Ranking:
-    which, positions, counts = view.occurrences(query.terms)
-    spread = np.bincount(which, minlength=len(query.terms))
-    idf = np.log1p((view.size - spread + 0.5) / (spread + 0.5))
-    lengths = view.column("length")
-    norm = 1.2 * (0.4 + 0.6 * lengths[positions] / max(lengths.mean(), 1))
-    words = np.bincount(positions, idf[which] * counts / (counts + norm), view.size)
-    cosines = np.zeros(view.size) if vector is None else view.cosines(vector)
-    contributions = np.stack([4 * words / max(words.max(), 1e-9), 8 * cosines])
+    """Up to `depth` passages, none of them at the positions in `skip`."""
+    inquiry = Inquiry(view, query, vector)
+    positions = inquiry.promising(depth, skip)
+    if not len(positions):
+        return Ranking(positions, np.empty(0), np.empty(0), np.empty((len(_NAMES), 0)), False)
+    candidates = Candidates(inquiry, positions)
+    values = measure(candidates)
+    supported = relevance.supported(candidates, dict(zip(SIGNALS, values, strict=True)))
+    contributions = np.vstack([values * _WEIGHTS, UNSUPPORTED * ~supported, candidates.zeros])
     totals = contributions.sum(axis=0)
-    totals[skip] = 0
-    best = np.argsort(-totals, kind="stable")[:depth]
-    best = best[totals[best] > 0]
-    scores = np.minimum(totals[best] / 12, 1)
-    return Ranking(best, totals[best], scores, contributions[:, best], relevant=len(best) > 0)
+
+    best = np.argsort(-totals, kind="stable")[: restatements.AMONG_BEST]
+    vectors = None if inquiry.meaning is None else view.vectors(positions[best])
+    contributions[-1, best] = restatements.lifts(candidates, totals, best, vectors)
+    totals += contributions[-1]
+    order = np.lexsort((candidates["record"], candidates["time"], totals))[::-1]
+
+    confidence = relevance.confidence(candidates, best, vectors) * float(supported[order[0]])
+    scores = (confidence * np.exp((totals[order] - totals[order[0]]) / ODDS_TO_FADE)).round(4)
+    if query.min_score is None:
+        kept = supported[order] & (confidence >= relevance.GATE)
+    else:
+        kept = scores >= query.min_score
+    order, scores = order[kept], scores[kept]
+    return Ranking(positions[order], totals[order], scores, contributions[:, order], len(order) > 0)

@@ -191,6 +191,8 @@ _UNIT = r"(?P<unit>day|weekend|week|month|year)"
 _STEP = rf"(?<!the )(?<!my )(?<!our )(?P<step>{_either(_STEPS)})"
 _WEEKDAY = rf"(?P<weekday>{_either(WEEKDAYS)}|(?-i:Mon|Tues?|Wed|Thu(?:rs?)?|Fri|Sat|Sun))"
 _SEASON = rf"(?P<season>{_either(_SEASON_STARTS)})"
+_BOUND = "|".join(f"(?<={word} )" for word in "since before after until between".split())
+_AFTER_MONTH = "|".join(f"(?<={month} {word} )" for month in MONTHS for word in ("and", "to"))
 
 # A rule runs only on a text that holds one of its cues, which spares most texts every pattern.
 _MONTH_CUES = {name.lower() for name in MONTHS} | {*_MONTH_NUMBERS, "sept"}
@@ -218,9 +220,13 @@ _RULES: tuple[tuple[set[str], re.Pattern[str], Form, Callable[[Found, date], Per
     (_MONTH_CUES, _words(rf"(?!(?-i:may|march|mar) ){_MONTH} {_DAY}"), "yearless", _calendar_date),
     (_STEP_CUES, _words(rf"{_STEP} {_FULL_MONTH}"), "relative", _stepped_month),
     (_MONTH_CUES, _words(rf"(?:in|during|of|early|late|mid)[ -]{_FULL_MONTH}"), "yearless", _calendar_date),
+    (_MONTH_CUES, _words(rf"(?:{_BOUND}|(?<=from )(?=\w+ (?:to|until) )){_FULL_MONTH}"), "yearless", _calendar_date),
+    (_MONTH_CUES, _words(rf"(?:{_AFTER_MONTH}){_FULL_MONTH}"), "yearless", _calendar_date),
+    (_YEAR_CUES, _words(rf"(?:(?<=since )|(?<=before )|(?<=until )){_YEAR}"), "absolute", _whole_year),
     ({name.split()[-1] for name in _NAMED_DAYS}, _words(_either(_NAMED_DAYS)), "relative", _named_day),
     ({"ago", "back"}, _words(rf"(?<![\d.,-])(?<!half ){_COUNT} {_UNIT}s? (?:ago|back)"), "relative", _ago),
     ({"now"}, _words(rf"{_COUNT} {_UNIT}s? from now"), "relative", _ahead),
+    (_STEP_CUES, _words(r"the (?P<step>past) (?P<unit>weekend)"), "relative", _stepped_unit),
     (_STEP_CUES, _words(rf"the (?:last|past) (?:(?P<count>\d{{1,3}}|few|{_either(_COUNTS)}) )?(?P<unit>day|week|month|year)s?(?! of)"), "relative", _trailing),
     (_STEP_CUES, _words(rf"{_STEP} (?P<unit>weekend|week|month|year)(?! of)"), "relative", _stepped_unit),
     (_STEP_CUES, _words(rf"{_STEP} {_WEEKDAY}(?! of)"), "relative", _stepped_weekday),

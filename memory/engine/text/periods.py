@@ -37,6 +37,10 @@ class Period:
     def year(cls, day: date) -> "Period":
         return cls(date(day.year, 1, 1), date(day.year, 12, 31))
 
+    @property
+    def days(self) -> int:
+        return (self.last - self.first).days + 1
+
     def moved(self, *, years: int) -> "Period":
         step = relativedelta(years=years)
         return Period(self.first + step, self.last + step)

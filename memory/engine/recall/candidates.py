@@ -1,0 +1,101 @@
+"""The passages that are worth scoring in full, with their neighbours and all that signals read."""
+
+from functools import cached_property
+
+import numpy as np
+
+from .arrays import Array, Floats, Ints, Mask
+from .inquiry import Inquiry
+from .words import bm25
+
+REACH = 3  # Passages on each side.
+OFFSETS = np.array([0, *range(-1, -REACH - 1, -1), *range(1, REACH + 1)])[:, None]
+SELF, BEFORE, AFTER = 0, slice(1, REACH + 1), slice(REACH + 1, None)
+
+# A neighbour fades with the words in between, so that short messages reach further than long ones.
+TERMS_TO_FADE = 60
+FADE_PER_PASSAGE = 0.85
+LENGTH_SAMPLE = 4096
+
+# How much of a neighbour's words a passage takes on.
+QUESTION_SHARE = 0.7
+OWN_EARLIER_SHARE = 0.5
+OTHER_SHARE = 0.22
+
+_FADES = (FADE_PER_PASSAGE ** np.maximum(np.abs(OFFSETS) - 1, 0)).astype(np.float32)
+_IS_BEFORE = OFFSETS < 0
+
+
+class Candidates:
+    """Arrays have a column for each candidate. Those about its window have a row for each offset."""
+
+    def __init__(self, inquiry: Inquiry, positions: Ints) -> None:
+        self.inquiry = inquiry
+        self.intent = inquiry.query.intent
+        self.positions = positions
+        self._view = view = inquiry.view
+        self._columns: dict[str, Array] = {}
+
+        wanted = positions + OFFSETS
+        self._window = wanted.clip(0, view.size - 1)
+        sessions = view.session[self._window]
+        self.session = sessions[SELF]
+        self.inside = (sessions == self.session) & (wanted == self._window)
+        self.speakers = self._around("speaker")
+        roles = self._around("role")
+        own_voice = (self.speakers == self.speakers[SELF]) & (roles == roles[SELF])
+
+        lengths = self._around("length").astype(np.float32)
+        nearness = self.inside * _FADES * np.exp(_terms_between(lengths) / -TERMS_TO_FADE)
+        asks = self._around("asks") & _IS_BEFORE & ~own_voice
+        self.questions: Floats = (nearness * asks)[BEFORE]
+        """How near each earlier passage is, where it is someone else's question."""
+        shares = np.where(own_voice & _IS_BEFORE, OWN_EARLIER_SHARE, OTHER_SHARE)
+        shares[asks], shares[SELF] = QUESTION_SHARE, 1
+        self.shares: Floats = (shares * nearness).astype(np.float32)
+
+        counts, exact = inquiry.words.counts_at(self._window)
+        self.exact: Mask = exact > 0
+        """A row for each of the query's terms."""
+        self.counts: Floats = counts[:, SELF]
+        self.context_counts: Floats = np.einsum("tok,ok->tk", counts, self.shares)
+        usual = view.take("length", np.arange(0, view.size, 1 + view.size // LENGTH_SAMPLE)).mean()
+        lengths /= max(usual, 1)
+        weights = inquiry.words.weights.astype(np.float32)
+        self.words: Floats = bm25(weights, counts[:, : REACH + 1], lengths[: REACH + 1])
+        """BM25 of the candidate and of each passage before it."""
+        mean_length = (self.shares * lengths).sum(axis=0) / self.shares.sum(axis=0)
+        self.context_words: Floats = bm25(weights, self.context_counts, mean_length)
+
+    def __getitem__(self, column: str) -> Array:
+        if column not in self._columns:
+            self._columns[column] = self._view.take(column, self.positions)
+        return self._columns[column]
+
+    @cached_property
+    def zeros(self) -> Floats:
+        return np.zeros(len(self.positions), np.float32)
+
+    @cached_property
+    def meaning(self) -> Floats:
+        """Closeness in meaning across the window, and 0 throughout when there are no vectors."""
+        if self.inquiry.meaning is None:
+            return np.zeros(self._window.shape, np.float32)
+        return self.inquiry.meaning[self._window]
+
+    def holds(self, terms: frozenset[str]) -> Floats:
+        """The share of these terms of the query that each candidate has."""
+        rows = [row for row, term in enumerate(self.inquiry.words.terms) if term in terms]
+        return self.exact[rows].mean(axis=0) if rows else self.zeros
+
+    def _around(self, column: str) -> Array:
+        values = self._view.take(column, self._window)
+        self._columns[column] = values[SELF]
+        return values
+
+
+def _terms_between(lengths: Floats) -> Floats:
+    between = np.zeros_like(lengths)
+    for side in (BEFORE, AFTER):
+        lengths[side][:-1].cumsum(axis=0, out=between[side][1:])
+    return between

@@ -1,0 +1,158 @@
+"""The signals. Each gives every candidate a value, and a candidate's total is their weighted sum."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from .arrays import Array
+from .candidates import BEFORE, SELF, Candidates
+from .inquiry import ASSISTANT, USER
+from .timing import said_during, told_of
+
+# What a note, a document or code is given in place of a habit of chat that it cannot have.
+TYPICAL_FIRST_PERSON = 2
+FULL_LENGTH = 40  # Terms. Beyond this, longer is no likelier to hold a fact.
+
+
+def words(c: Candidates) -> Array:
+    """BM25 of the passage, with related words counting in part."""
+    return c.words[SELF]
+
+
+def words_in_context(c: Candidates) -> Array:
+    """BM25 of the passage blended with its neighbours."""
+    return c.context_words
+
+
+def words_near_best(c: Candidates) -> Array:
+    """The same as a share of the best, which counts for most when every match is weak."""
+    return c.context_words / (c.context_words.max() + 0.1)
+
+
+def words_in_session(c: Candidates) -> Array:
+    return c.inquiry.words.in_sessions(c.session)
+
+
+def words_in_question(c: Candidates) -> Array:
+    """BM25 of a question that the passage answers."""
+    return (c.words[BEFORE] * c.questions).max(axis=0)
+
+
+def words_unaided(c: Candidates) -> Array:
+    """With no vectors, words take over the weight of meaning."""
+    return c.context_words if c.inquiry.meaning is None else c.zeros
+
+
+def meaning(c: Candidates) -> Array:
+    return c.meaning[SELF]
+
+
+def meaning_in_context(c: Candidates) -> Array:
+    return (c.meaning * c.shares).sum(axis=0) / np.sqrt(np.square(c.shares).sum(axis=0))
+
+
+def meaning_in_question(c: Candidates) -> Array:
+    return (c.meaning[BEFORE] * c.questions).max(axis=0)
+
+
+def identifier(c: Candidates) -> Array:
+    """It holds the very ticket number, path or symbol that the query does."""
+    return c.holds(c.inquiry.identifiers)
+
+
+def speaker(c: Candidates) -> Array:
+    """The first speaker that the query names said it, or it speaks of them in their absence."""
+    if not (subjects := c.inquiry.subjects):
+        return c.zeros
+    theirs = (c.speakers == subjects[0].speaker) & c.inside
+    about = theirs[SELF] | ((c.holds(subjects[0].terms) > 0) & ~theirs.any(axis=0))
+    if len(subjects) == 1:
+        return about
+    others = np.isin(c["speaker"], [subject.speaker for subject in subjects[1:]])
+    return np.maximum(about, 0.6 * others)
+
+
+def said_in_period(c: Candidates) -> Array:
+    return said_during(c["day"], c.inquiry.said_in)
+
+
+def tells_of_period(c: Candidates) -> Array:
+    """A date in the passage, such as "yesterday", falls in the query's period."""
+    if not c.inquiry.told_in:
+        return c.zeros
+    return told_of(c["told_day"], c["told_days"], c.inquiry.told_in)
+
+
+def latest(c: Candidates) -> Array:
+    """How recent it is among the candidates, when the query asks how things stand now."""
+    if not c.intent.latest:
+        return c.zeros
+    age = c["time"].max() - c["time"]
+    return 1 - age / max(age.max(), 86_400e6)
+
+
+def gives_time(c: Candidates) -> Array:
+    return c["timed"] if c.intent.time else c.zeros
+
+
+def gives_number(c: Candidates) -> Array:
+    return c["has_number"] if c.intent.number else c.zeros
+
+
+def gives_name(c: Candidates) -> Array:
+    return c["has_name"] if c.intent.name else c.zeros
+
+
+def witness(c: Candidates) -> Array:
+    """Minus one for the assistant's word on the user's own life."""
+    return -1.0 * (c["is_message"] & (c["role"] != USER)) if c.intent.own_life else c.zeros
+
+
+def assistant(c: Candidates) -> Array:
+    """The assistant said it, and the query asks what the assistant said."""
+    return c["role"] == ASSISTANT if c.intent.assistant else c.zeros
+
+
+def first_person(c: Candidates) -> Array:
+    """People speaking of themselves, when the query is about a person."""
+    if not (c.intent.own_life or c.inquiry.subjects):
+        return c.zeros
+    counts = np.where(c["is_message"], c["first_person"], TYPICAL_FIRST_PERSON)
+    return np.log1p(counts, dtype=np.float32)
+
+
+def substance(c: Candidates) -> Array:
+    """Length, up to a point. A note is kept on purpose, however short it is."""
+    lengths = np.where(c["is_message"], np.minimum(c["length"], FULL_LENGTH), FULL_LENGTH)
+    return np.log((lengths + 1) / (FULL_LENGTH + 1), dtype=np.float32)
+
+
+def opening(c: Candidates) -> Array:
+    """News comes early in a session. Only a message can come late."""
+    return 1 / (1 + (c.positions - c.inquiry.view.session_starts[c.session]) * c["is_message"])
+
+
+def reply(c: Candidates) -> Array:
+    """It follows someone else's question."""
+    return c.questions.max(axis=0)
+
+
+def question(c: Candidates) -> Array:
+    """It ends by asking."""
+    return c["ends_asking"]
+
+
+SIGNALS: dict[str, Callable[[Candidates], Array]] = {
+    signal.__name__: signal
+    for signal in (
+        *(words, words_in_context, words_near_best, words_in_session, words_in_question),
+        *(words_unaided, meaning, meaning_in_context, meaning_in_question, identifier, speaker),
+        *(said_in_period, tells_of_period, latest, gives_time, gives_number, gives_name),
+        *(witness, assistant, first_person, substance, opening, reply, question),
+    )
+}
+
+
+def measure(candidates: Candidates) -> Array:
+    """A row for each signal, and a column for each candidate."""
+    return np.array([signal(candidates) for signal in SIGNALS.values()], np.float32)

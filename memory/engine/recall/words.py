@@ -1,0 +1,132 @@
+"""Where a query's words occur among the permitted passages, and what each occurrence is worth."""
+
+import numpy as np
+
+from ..text.related import related_terms
+from .arrays import Floats, Ints
+from .query import Query
+from .view import View
+
+MOST_TERMS = 32  # A longer query keeps its rarest.
+MOST_EXPANDED = 12
+LIGHT_EMPHASIS = 0.2
+NAME_EMPHASIS = 0.02  # A speaker's name has a signal of its own.
+UNRELATED = 0.3  # The cosine at which a related word would count for nothing.
+RELATED_WORTH = 0.85
+
+SATURATION = 0.7  # BM25's k1.
+SESSION_SATURATION = 1.2
+LENGTH_EFFECT = 0.5  # BM25's b.
+
+
+class Words:
+    """A related word counts as a fraction of the query's own, and for less if it is commoner."""
+
+    def __init__(self, view: View, query: Query, names: frozenset[str]) -> None:
+        self._view = view
+        self.terms = query.terms
+        if len(self.terms) > MOST_TERMS:
+            self.terms = _rarest(view, query)
+        emphasis = [
+            NAME_EMPHASIS if term in names else LIGHT_EMPHASIS if term in query.light else 1.0
+            for term in self.terms
+        ]
+        self.emphasis = np.array(emphasis) / max(emphasis, default=1)
+        spellings, stands_for, worth = _expand(self.terms, names | query.light, names)
+        which, self.positions, counts = view.occurrences(spellings)
+        holders = np.bincount(which, minlength=len(spellings))
+        idf = _idf(holders, view.size)
+        worth *= np.minimum(idf / idf[stands_for], 1)
+
+        self.holders: Ints = holders[: len(self.terms)]
+        self.weights: Floats = idf[: len(self.terms)] * self.emphasis
+        self.term: Ints = stands_for[which]
+        """For each occurrence: the query's term that it stands for."""
+        self.exact = which < len(self.terms)
+        self.counts: Floats = counts * worth[which]
+
+    def rough(self) -> Floats:
+        """A score for every passage that takes no account of length."""
+        gains = _scaled(self.weights)[self.term] * self.counts / (self.counts + SATURATION)
+        return np.bincount(self.positions, gains, self._view.size).astype(np.float32)
+
+    def counts_at(self, positions: Ints) -> tuple[Floats, Floats]:
+        """For each term, its matches at rows of positions, and its exact ones at the first row."""
+        slots, width = _slots(positions, self._view.size)
+        found, wanted = slots[self.positions], slots[positions]
+        return (
+            self._tally(found, width, self.counts).take(wanted, axis=1),
+            self._tally(found, width, self.counts * self.exact).take(wanted[0], axis=1),
+        )
+
+    def in_sessions(self, sessions: Ints) -> Floats:
+        """BM25 of whole sessions, in which a word's worth goes by how few sessions hold it."""
+        view, total = self._view, len(self._view.session_starts)
+        session = view.session[self.positions]
+        held = np.zeros((len(self.terms), total), np.bool_)
+        held[self.term[self.exact], session[self.exact]] = True
+        weights = _idf(np.count_nonzero(held, axis=1), total) * self.emphasis
+        slots, width = _slots(sessions, total)
+        counts = self._tally(slots[session], width, self.counts).take(slots[sessions], axis=1)
+        ends = view.session_starts.take(sessions + 1, mode="clip")
+        sizes = np.where(sessions + 1 < total, ends, view.size) - view.session_starts[sessions]
+        return bm25(weights, counts, sizes * (total / view.size), SESSION_SATURATION)
+
+    def _tally(self, slots: Ints, width: int, values: Floats) -> Floats:
+        cells = np.bincount(self.term * width + slots, values, len(self.terms) * width)
+        return cells.reshape(len(self.terms), width).astype(np.float32)
+
+
+def bm25(weights: Floats, counts: Floats, lengths: Floats, k1: float = SATURATION) -> Floats:
+    """`counts` has a row for each term, and `lengths` are multiples of the usual length."""
+    saturated = counts / (counts + (k1 * (1 - LENGTH_EFFECT) + k1 * LENGTH_EFFECT * lengths))
+    scores: Floats = np.einsum("t,t...->...", _scaled(weights), saturated)
+    return scores
+
+
+def _scaled(weights: Floats) -> Floats:
+    """More words are more evidence, but not in proportion, since they go together."""
+    scaled: Floats = weights / np.sqrt(weights.sum() + 1e-9)
+    return scaled
+
+
+def _idf(holders: Ints, total: int) -> Floats:
+    idf: Floats = np.log((total + 1) / (holders + 0.5))
+    return idf
+
+
+def _slots(wanted: Ints, total: int) -> tuple[Ints, int]:
+    """A column for each number below the total, and how many there are. The unwanted share one."""
+    if total <= wanted.size:
+        return np.arange(total), total
+    slots = np.zeros(total, np.int32)
+    slots[wanted.ravel()] = np.arange(1, wanted.size + 1)
+    return slots, wanted.size + 1
+
+
+def _rarest(view: View, query: Query) -> list[str]:
+    holders = np.bincount(view.occurrences(query.terms)[0], minlength=len(query.terms)).tolist()
+    # An absent word cannot rank, but the relevance test must see that the query had such words.
+    absent = [term for term, count in zip(query.terms, holders, strict=True) if not count]
+    held = sorted(
+        (term not in query.identifiers, count, term)
+        for term, count in zip(query.terms, holders, strict=True)
+        if count
+    )
+    room = MOST_TERMS - MOST_TERMS * len(absent) // (len(query.terms) + 1)
+    return ([term for *_, term in held[:room]] + absent)[:MOST_TERMS]
+
+
+def _expand(
+    terms: list[str], plain: frozenset[str], names: frozenset[str]
+) -> tuple[list[str], Ints, Floats]:
+    """The terms and then their relatives, with the term that each stands for and its worth."""
+    spellings, stands_for, worth = list(terms), list(range(len(terms))), [1.0] * len(terms)
+    taken = names.union(terms)
+    for number in [n for n, term in enumerate(terms) if term not in plain][:MOST_EXPANDED]:
+        for other, cosine in related_terms(terms[number]):
+            if other not in taken:
+                spellings.append(other)
+                stands_for.append(number)
+                worth.append(RELATED_WORTH * (cosine - UNRELATED))
+    return spellings, np.array(stands_for, np.intp), np.array(worth)

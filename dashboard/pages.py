@@ -60,10 +60,11 @@ def htmx(request: HttpRequest) -> HtmxDetails:
 
 def show(request: HttpRequest, caller: Caller, template: str, /, **context: Any) -> HttpResponse:
     """Render `dashboard/TEMPLATE.html`. When htmx asks for `#results`, only that partial."""
-    partial = "#results" if htmx(request).target == "results" else ""
+    whole = f"dashboard/{template}.html"
+    choices = [f"{whole}#results", whole] if htmx(request).target == "results" else [whole]
     can = dict.fromkeys(caller.permissions, True)
     context |= {"caller": caller, "project": caller.project, "can": can}
-    return render(request, f"dashboard/{template}.html{partial}", context)
+    return render(request, choices, context)
 
 
 def url_of(project: Project, page: str, **query: Any) -> str:

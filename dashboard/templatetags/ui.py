@@ -63,7 +63,8 @@ def capture(content: str) -> SafeString:
 @register.simple_block_tag(takes_context=True)
 def tab(context: Context, content: str, label: str) -> SafeString:
     """Waits for the enclosing `tabs`, which counts the markers to know how many are its own."""
-    context.render_context["tabs"] = [*context.render_context.get("tabs", []), (label, content)]
+    waiting = context.render_context.get("tabs") or []
+    context.render_context["tabs"] = [*waiting, (label, content)]
     return _TAB
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
@@ -33,7 +34,8 @@ def lab(request: HttpRequest, caller: Caller) -> HttpResponse:
     form = QuestionForm(request.GET)
     form.fields["query"].widget.attrs["autofocus"] = not request.GET.get("query")
     form.fields["user_id"].widget.attrs["list"] = "recent-users"
-    context: dict[str, Any] = {"form": form, "users": _recent_users(caller)}
+    users = cache(partial(_recent_users, caller))  # Most replies to htmx never need them.
+    context: dict[str, Any] = {"form": form, "users": users}
     if form.is_valid() and form.cleaned_data["query"]:
         with form.catching():
             question = form.question()

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
+from django_htmx.http import trigger_client_event
 
 from accounts.access import Caller
 from dashboard.figures import Chart
@@ -47,7 +48,10 @@ def health(request: HttpRequest, caller: Caller) -> HttpResponse:
 
 @project_view("read")
 def attention(request: HttpRequest, caller: Caller) -> HttpResponse:
-    return show(request, caller, "attention", **_state(caller))
+    """Polled while there are concerns. When the last one clears, the page's figures reload."""
+    state = _state(caller)
+    response = show(request, caller, "attention", **state)
+    return response if state["concerns"] else trigger_client_event(response, "recovered")
 
 
 @project_view("write", ACTION)

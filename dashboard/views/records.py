@@ -1,6 +1,6 @@
 """Find, read, add and edit records."""
 
-from urllib.parse import urlsplit
+import re
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, QueryDict
@@ -16,6 +16,7 @@ from memory.engine.results import Record
 from memory.services import records
 
 PAGE_SIZE = 25
+_ORIGIN = re.compile("^https?://[^/]*")
 
 
 @project_view("read")
@@ -101,8 +102,8 @@ def _save(caller: Caller, record: Record, form: EditRecordForm) -> str:
 
 def _page_behind(request: HttpRequest, caller: Caller) -> tuple[str, QueryDict]:
     """The page of this project that the drawer lies over, or else its list of records."""
-    page = urlsplit(request.headers.get("HX-Current-URL", ""))
-    inside = page.path.startswith(url_of(caller.project, "overview"))
-    if not inside or page.path == request.path:
+    address = request.headers.get("HX-Current-URL", "").partition("#")[0]
+    path, _, query = _ORIGIN.sub("", address).partition("?")
+    if path == request.path or not path.startswith(url_of(caller.project, "overview")):
         return url_of(caller.project, "records"), QueryDict()
-    return page.path, QueryDict(page.query)
+    return path, QueryDict(query)

@@ -64,7 +64,7 @@ function options(figure, holder, data) {
     },
     axes: [
       { ...axis, size: 28, grid: { show: false }, splits: lastFirst, values: (_, at) => at.map((n) => data.labels[n]) },
-      { ...axis, size: 40, space: 40, grid: line, values: (_, at) => at.map(compact.format), ...(whole && { incrs: WHOLE_STEPS }) },
+      { ...axis, size: 40, space: 26, grid: line, values: (_, at) => at.map(compact.format), ...(whole && { incrs: WHOLE_STEPS }) },
     ],
     series: [{}, ...data.names.map((_, n) => series(holder, figure.dataset.kind, TONES[n % TONES.length]))],
     hooks: { setCursor: [tooltip(figure.querySelector(".chart-tip"), data)] },

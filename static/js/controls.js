@@ -39,6 +39,8 @@ on("click", "[data-copy]", async (button) => {
   setTimeout(() => (label.textContent = "Copy"), 1500);
 });
 
+document.querySelector("main [aria-invalid=true]")?.focus();
+
 // A live form keeps its inputs, and only its errors are replaced.
 each("[data-errors-for]", (errors) => {
   const input = document.getElementById(errors.dataset.errorsFor);

@@ -1,0 +1,115 @@
+from dataclasses import replace
+
+import pytest
+
+from accounts.access import caller_for_key
+from accounts.models import Project
+from memory.engine.errors import DiskFull
+from memory.engine.results import EmbeddingStatus, JobCounts
+from memory.services import sample, status
+from tests.dashboard.visiting import Visitor, snippet, text_of
+
+
+@pytest.fixture
+def reporting(monkeypatch, operator):
+    """Have the status service report a state that takes a broken model to reach."""
+
+    def report(state="ready", embedded=10, pending=0, failed=0):
+        embeddings = EmbeddingStatus(state, "mini", "No network.", 10, embedded, None)
+        now = replace(
+            status.status(operator), jobs=JobCounts(pending, failed), embeddings=embeddings
+        )
+        monkeypatch.setattr(status, "status", lambda caller: now)
+
+    return report
+
+
+def test_the_key_is_shown_once_and_is_not_admin(visit, admin):
+    me = visit(admin)
+    reply = me.post("start_key")
+    key = snippet(reply, "key")
+    assert caller_for_key(key).permissions == {"read", "write"}
+    assert key in snippet(reply, "write-call")
+    assert key not in me.get("overview").text + str(dict(me.client.session))
+
+
+def test_the_steps_give_way_to_real_figures(visit, viewer, remember):
+    me = visit(viewer)
+    assert "Ask an admin" in me.get("overview").text
+    assert me.get("arrival").status_code == 204
+    for user in "ana", "ana", "bo":
+        remember("Hello there", user_id=user, session_id="one")
+
+    assert "Hello there" in me.get("arrival").text
+    reply = me.get("overview", days=7)
+    assert "Records 3 3 stored in 7 days Users 2 In 2 sessions" in text_of(reply)
+    assert reply.text.count("data-value=") == 7
+    assert 'data-value="3"' in reply.text
+    assert "in 30 days" in me.get("overview", days="many").text
+
+
+@pytest.mark.parametrize(
+    ("state", "title", "detail"),
+    [
+        ({"failed": 2, "state": "unavailable"}, "2 jobs failed", "Retry"),
+        ({"state": "unavailable"}, "Model unavailable", "No network."),
+        ({"state": "loading"}, "Model loading", "keywords"),
+        ({"embedded": 4, "pending": 1}, "Embedding 6 passages", "4 of 10"),
+    ],
+)
+def test_trouble_is_on_the_overview_and_the_dot(state, title, detail, visit, editor, reporting):
+    reporting(**state)
+    me = visit(editor)
+    assert title in me.get("overview").text
+    assert detail in text_of(me.get("attention"))
+    assert text_of(me.get("health")) == title
+
+
+def test_the_page_is_told_when_the_trouble_ends(visit, viewer, reporting):
+    reporting()
+    reply = visit(viewer).get("attention")
+    assert text_of(reply) == ""
+    assert "recovered" in reply["HX-Trigger"]
+
+
+def test_a_storage_fault_is_named(visit, viewer, monkeypatch):
+    def fail(caller):
+        raise DiskFull("The disk is full.")
+
+    monkeypatch.setattr(status, "status", fail)
+    reply = visit(viewer).get("overview")
+    assert reply.status_code == 503
+    assert "The disk is full." in reply.text
+
+
+@pytest.fixture
+def in_sample(visit, owner):
+    me = visit(owner)
+    me.post("add_sample")
+    return Visitor(me.client, Project.objects.get(is_sample=True))
+
+
+def test_there_is_one_sample_and_it_leaves_the_project_empty(in_sample, visit, owner, operator):
+    assert visit(owner).post("add_sample").url == in_sample.url("overview")
+    assert status.status(operator).records == 0
+
+
+def test_every_suggested_question_has_hits_on_keywords_alone(in_sample):
+    for question in sample.questions():
+        assert in_sample.get("lab", **question).context["result"].hits, question
+
+
+def test_removing_the_sample_gives_a_count_and_needs_a_reason(in_sample, data_folder):
+    count = in_sample.get("records").context["page"].count
+    reply = in_sample.post("remove_sample", reason=" ")
+    assert f"This removes {count} records." in reply.text
+    assert Project.objects.filter(is_sample=True).exists()
+
+    in_sample.post("remove_sample", reason="Seen it")
+    assert not Project.objects.filter(is_sample=True).exists()
+    assert not list(data_folder.rglob(f"{in_sample.project.id}*"))
+
+
+def test_a_real_project_cannot_be_removed_as_a_sample(visit, owner):
+    assert visit(owner).post("remove_sample", reason="Oops").status_code == 404
+    assert Project.objects.count() == 1

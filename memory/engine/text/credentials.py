@@ -25,11 +25,12 @@ _NAMES = [
             r" ?(?:pass|pw)",
             Name("password"),
         ),
-        (r"^(?:pass|pw)", Name("password", 6)),
+        (r"^pw|^pass", Name("password", 6)),
+        (r"^(?:my|card|atm|sim|bank|door) pin|^pin code", Name("password")),
         (r"(?:page|next|continuation|sync|pagination|cursor|idempotency) ?token", None),
         (r"(?:access|auth|api|refresh|bearer|session|bot|secret|private) ?token", Name("token")),
         (r"token", Name("token", 6)),
-        (r"\b(?:auth|authorization|credentials?|sig)", Name("token", 16)),
+        (r"\b(?:auth|authorization|credentials?|sig|(?:amz|goog) signature)", Name("token", 16)),
         (r"priv(?:ate)? ?key", Name("private_key", 16)),
         (r"api ?key|access ?key", Name("api_key")),
         (r"(?:client|api|app|jwt|consumer|webhook|session|signing|auth) ?secret", Name("secret")),
@@ -51,7 +52,7 @@ _TEMPLATE = re.compile(
     r"<.*>|<[a-zA-Z_-]+|\[[a-zA-Z _-]*\]?|.*(?:\$\{|\{\{|\{%|#\{|\$\(|<%|%\(|\0).*|\{[^\s]*\}?"
     r"|\$(?:[A-Z_][A-Z0-9_]*|[a-z_][a-zA-Z_]*|\d)(?:(?:[.:\[]|->).*)?|%\w+%|%[srv]|[\W_xX]*"
     r"|[\w-]{0,16}(?:\.\.\.|…|\*{3,}|[xX]{4,})[\w-]{0,4}|(?:op|vault)://.*|arn:aws:.*|env[:.].*"
-    r"|(?i:(?:[a-z0-9]{2,8}[_-]){0,3}(?:your|insert|enter|replace|paste)[a-z _-]*)"
+    r"|(?i:(?:[a-z0-9]{2,8}[_-]){0,3}(?:your|(?:insert|enter|replace|paste)[ _-])[a-z _-]*)"
     r"|(?i:[a-z _-]*[ _-](?:here|placeholder))|[A-Z_]+_(?:KEY|TOKEN|SECRET|PASSWORD|PASS)",
     re.DOTALL,
 )
@@ -63,18 +64,23 @@ _STAND_INS = frozenset(
     required reset sample secret set some str string text the this todo token true undefined unknown
     unset user username value varchar wrong yes""".split()
 )
+_IDENTIFIER = r"[A-Za-z_]++(?:\d{1,3}+[A-Za-z_]*+){0,2}+"
+_MEMBER = rf"(?:{_IDENTIFIER}(?:\.|::|->|\?\.))"
+_ARGUMENTS = r"(?!.*[)\]][A-Za-z0-9])[^!#%@^~]*"
 _CODE = re.compile(
-    r"[!&*@]{0,2}(?:[A-Za-z_]\w*(?:\.|::|->|\?\.))*[A-Za-z_]+\d{0,3}[a-z]*(?:\(|\[|<[A-Za-z]+>).*"
-    r"|[&*]?(?:[A-Za-z_]\w*(?:\.|::|->|\?\.))+[A-Za-z_]+\d?!?"
-    r"|[(\[{].*|(?:~|\.{1,2})?/[a-z_.][\w.-]*(?:/[\w.-]*)*|/[A-Z][a-z]+/.*|[a-z]+://.*"
-    r"|(?i:(?:[a-z]+_)*(?:password|passwd|token|key|secret)_?\d)"
+    rf"[!&*@+]{{0,2}}(?:{_MEMBER}*+(?=\w\w|_){_IDENTIFIER}(?:[(\[]|<[A-Za-z]+>){_ARGUMENTS}"
+    rf"|{_MEMBER}++[A-Za-z_]+\d?!?)|[(\[{{]{_ARGUMENTS}"
+    r"|(?:~|\.{1,2})?/[a-z_.][\w.-]*+(?:/[\w.-]*+)*+|/[A-Z][a-z]+/.*|[A-Z]:\\.*|[a-z]+://.*"
+    r"|[\w./-]+\.(?:json|pem|txt|key|ya?ml|env|p12)"
 )
-_PHRASE = re.compile(r"(?:[A-Z]?[a-z]{1,16}+|[A-Z]{1,16}+|[_./ '-])*+")
+_PHRASE = re.compile(r"[A-Za-z_./ '-]*")
 _TERM = re.compile(
     r"(?i:\d+\+?-?(?:bits?|chars?|characters?|digits?|letters?|words?|bytes?|days?)(?:-long)?"
     r"|(?:sha|md|aes|base|argon|pbkdf|utf|wpa|rsa|oauth|hs|rs)-?\d{1,3}(?:id)?(?:[-_][a-z]+\d*)*"
-    r"|1password|0x[0-9a-f]{40})|\d{4}-\d\d-\d\d.*"
+    r"|1password|2fa(?:-[a-z]+)*|v?\d+(?:\.\d+)+|0x[0-9a-f]{40})|\d{4}-\d\d-\d\d.*"
+    r"|[a-z_]+=(?:True|False|None|\d{1,4})"
 )
+_SLUG = re.compile(r"(?:(?:[A-Za-z]{1,14}+\d?|\d{1,4}+)[_./,-])+(?:[A-Za-z]{1,14}+\d?|\d{1,4}+)")
 
 
 def classify(name: str) -> Name | None:
@@ -91,7 +97,7 @@ def classify(name: str) -> Name | None:
 def is_placeholder(value: str) -> bool:
     if _TEMPLATE.fullmatch(value):
         return True
-    if value == "secret" or not _PHRASE.fullmatch(value):
+    if value.lower() == "secret" or not _PHRASE.fullmatch(value):
         return False
     return all(word.lower() in _STAND_INS for word in _WORDS.findall(value))
 
@@ -101,14 +107,25 @@ def is_code(value: str) -> bool:
     return bool(_CODE.fullmatch(value))
 
 
+def is_label(value: str) -> bool:
+    """Words that name a key or a token, such as `X-Access-Token` or `acme-api-key`."""
+    return bool(_PHRASE.fullmatch(value)) and value.lower().endswith(("key", "token", "_"))
+
+
+def fits(name: Name, value: str) -> bool:
+    """Whether a value looks enough like a secret for a name that leaves it in doubt."""
+    slug = name.kind != "password" and _SLUG.fullmatch(value)
+    return not slug and looks_random(value, name.shortest) and not is_code(value)
+
+
 def looks_random(value: str, shortest: int) -> bool:
     """Unlike words, names and numbers that people write in a sentence."""
     if len(value) < shortest or " " in value or not value.isascii() or _TERM.fullmatch(value):
         return False
     if _PHRASE.fullmatch(value):
         words = _WORDS.findall(value)
-        unbroken = len(value) >= 16 and value.isalpha()
-        return unbroken and (len(value) < 3 * len(words) or len(words[0]) == 16 < len(value))
+        scrambled = len(value) >= 16 and len(value) < 3 * len(words)
+        return scrambled or any(len(word) > 20 for word in words)
     if not any(map(str.isalpha, value)):
         return value.isdigit() and len(value) >= 16
-    return bool(re.search(r"\d|\w[!#$%&*+=?@^~]+\w|[A-Za-z]{20}", value))
+    return bool(re.search(r"\d|\w[!#$%&*+=?@^~]++\w|[A-Za-z]{20}", value))

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from .secrets import Span
 
 _EMAIL = re.compile(
-    r"(?<![\w.%+-])(?:(?<=\\)[nrt])?+((?:[\w.%+-]|(?<=\b[ODod])'){1,64}+"
+    r"(?<![\w.%+-])(?:(?<=\\)[nrt])?+((?:[\w.%+-]|\\_|(?<=\b[ODod])'){1,64}+"
     r"@(?:[^\W_][\w-]{0,62}+\.){1,8}([A-Za-z]{2,24}+))(?![A-Za-z0-9-]|\.[A-Za-z0-9]|:[\w~/])"
 )
 _FILE_ENDINGS = frozenset("png jpg jpeg gif svg webp js css json html txt service".split())
@@ -24,7 +24,8 @@ _PHONE = re.compile(
 _CALLED = re.compile(
     r"(?i:(?:\b|_)(?:(?:tele|cell)?phone|mobile|cell|tel|fax|whatsapp|(?:call|text|reach) "
     r"(?:me|us|him|her|them))(?:[ _]?(?:number|no\.?))?(?: is| at| on)?)"
-    rf"""["']?[ :=.]{{1,3}}["']?(?!\d{{4}}-\d\d-\d\d)(\(?\d(?:[ .)-]{{0,2}}\d){{6,13}}){_END}"""
+    rf"""["']?[ :=.]{{1,3}}["']?(?!\d{{4}}-\d\d-\d\d)"""
+    rf"((?:\(\d{{2,4}}\) ?)?\d(?:[ .-]?\d){{6,13}}){_END}"
 )
 _REFERENCE = re.compile(
     r"(?i:\b(?:order|invoice|tracking|ticket|serial|part|sku|isbn|imei|ref|reference|id"
@@ -56,13 +57,18 @@ _NETWORKED = re.compile(
     r"(?i)(?:\b(?:ip|ipv4|address|host|dns|nameserver|server|ping|ssh)\b\D{0,16}|://|@)\Z"
 )
 
+# Most texts hold neither, and skip the slower patterns.
+_ADDRESS_HINT = re.compile(r"\.\d{1,3}\.\d|:[0-9a-fA-F]{0,4}:")
+_NUMBER_HINT = re.compile(r"[0-9](?:[ .()\xa0-]{0,2}+[0-9]){6}")
+
 
 def find_personal(text: str) -> Iterator[Span]:
     if "@" in text:
         yield from _emails(text)
-    if re.search(r"\d", text):
-        yield from _cards(text)
+    if _ADDRESS_HINT.search(text):
         yield from _addresses(text)
+    if _NUMBER_HINT.search(text):
+        yield from _cards(text)
         yield from _phones(text)
 
 
@@ -116,5 +122,5 @@ def _is_version(text: str, match: re.Match[str]) -> bool:
         return False
     if _follows(_VERSIONED, text, match.start()):
         return True
-    small = all(int(part) < 20 for part in match[0].split("."))
+    small = ".0.0." in match[0] or all(int(part) < 20 for part in match[0].split("."))
     return small and not _follows(_NETWORKED, text, match.start())

@@ -4,9 +4,10 @@ from collections.abc import Collection
 from datetime import datetime
 
 from django.core.exceptions import PermissionDenied, ValidationError
+from django.db import transaction
 from django.utils import timezone
 
-from . import names, tokens
+from . import audit, names, tokens
 from .access import Caller
 from .models import ApiKey, Permission
 
@@ -14,6 +15,7 @@ PREFIX = "qth_"
 DEFAULT_PERMISSIONS = ("read", "write")
 
 
+@transaction.atomic
 def create(
     caller: Caller,
     *,
@@ -49,4 +51,6 @@ def create(
         scopes=scopes and sorted({names.checked("scopes", scope, 256) for scope in scopes}),
         expires_at=expires_at,
     )
+    limits = {"permissions": key.permissions, "scopes": key.scopes, "bound": bool(key.user_id)}
+    audit.log(caller.name, "key.created", caller.project, key=key.prefix, **limits)
     return key, token

@@ -122,6 +122,36 @@ class ApiKey(models.Model):
         return f"{self.name} ({self.prefix}…)"
 
 
+class AuditEntry(models.Model):
+    """A change to accounts or keys. It outlives what it is about, so it has no foreign keys."""
+
+    seq = models.PositiveBigIntegerField(primary_key=True)
+    at = models.DateTimeField()
+    actor = models.CharField(max_length=254)
+    action = models.CharField(max_length=50)
+    organization_id = models.UUIDField(null=True, db_index=True)
+    project_id = models.UUIDField(null=True, db_index=True)
+    detail = models.JSONField()
+    reason = models.TextField(blank=True)
+    hash = models.CharField(max_length=64)
+
+    class Meta:
+        verbose_name_plural = "audit entries"
+
+    def __str__(self) -> str:
+        return f"{self.seq}: {self.action}"
+
+
+class AuditHead(models.Model):
+    """One row, which writers lock in turn. It also shows if the trail's end has been cut off."""
+
+    seq = models.PositiveBigIntegerField(default=0)
+    hash = models.CharField(max_length=64)
+
+    def __str__(self) -> str:
+        return self.hash
+
+
 class SetupLink(models.Model):
     """The one-time link that creates the first owner."""
 

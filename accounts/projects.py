@@ -5,7 +5,7 @@ from itertools import count
 from django.db import transaction
 from django.utils.text import slugify
 
-from . import names
+from . import audit, names
 from .models import Organization, Project
 
 
@@ -16,15 +16,18 @@ def create(
     *,
     environment: str = "production",
     is_sample: bool = False,
+    by: str = "operator",
 ) -> Project:
     """With no organization, the project waits for the first owner."""
-    return Project.objects.create(
+    project = Project.objects.create(
         organization=organization,
         name=names.checked("name", name.strip()),
         slug=_free_slug(name),
         environment=names.checked("environment", environment.strip(), 30),
         is_sample=is_sample,
     )
+    audit.log(by, "project.created", project, slug=project.slug)
+    return project
 
 
 def _free_slug(name: str) -> str:

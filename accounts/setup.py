@@ -5,7 +5,7 @@ from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
 
-from . import names, projects, tokens
+from . import audit, names, projects, tokens
 from .models import Member, Organization, Project, SetupLink, User
 
 
@@ -35,9 +35,12 @@ def complete(
     user = create_user(email, password)
     home = Organization.objects.create(name=names.checked("organization", organization.strip()))
     Member.objects.create(organization=home, user=user, is_owner=True)
+    audit.log(user.email, "organization.created", home, name=home.name)
     Project.objects.filter(organization=None).update(organization=home)
     name = names.checked("project", project.strip())
-    return user, home.projects.filter(name=name).first() or projects.create(home, name)
+    return user, home.projects.filter(name=name).first() or projects.create(
+        home, name, by=user.email
+    )
 
 
 def create_user(email: str, password: str) -> User:

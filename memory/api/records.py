@@ -4,10 +4,12 @@ from django.urls import path
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from ..engine import Page, Receipt, Record
+from ..engine import Erasure, Page, Receipt, Record
 from ..engine.inputs import Edit, Listing, SessionWindow, Write
-from ..services import records
+from ..engine.verbs.erasing import Forgetting
+from ..services import erasure, records
 from .base import ApiView
+from .erasure import receipt
 from .schema import describe
 
 
@@ -38,6 +40,11 @@ class OneRecord(ApiView):
     def patch(self, request: Request, record_id: str) -> Response:
         """Adds a version. Only the latest is recalled."""
         return Response(records.edit(self.caller, record_id, self.body))
+
+    @describe("Erase a record", body=Forgetting, reply=Erasure, statuses=(200, 202))
+    def delete(self, request: Request, record_id: str) -> Response:
+        """Erases every version of it, and all that was derived from it. The body is optional."""
+        return receipt(erasure.forget(self.caller, record_id, self.body))
 
 
 class Session(ApiView):

@@ -3,7 +3,7 @@ from csp.decorators import csp_update
 from django.urls import include, path, re_path
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 
-from . import recall, records, status
+from . import audit, erasure, lifecycle, recall, records, settings, status
 from .base import NoSuchRoute
 
 # The schema and its page are public: they describe Quoth, and hold nothing of any project.
@@ -11,7 +11,8 @@ _schema = SpectacularJSONAPIView.as_view(authentication_classes=())
 _page = SpectacularSwaggerSplitView.as_view(authentication_classes=(), url="/api/v1/schema")
 _with_inline_styles = csp_update({"style-src": [SELF, UNSAFE_INLINE]})
 
-_routes = [route for part in (recall, records, status) for route in part.urlpatterns]
+_parts = (recall, records, lifecycle, erasure, status, settings, audit)
+_routes = [route for part in _parts for route in part.urlpatterns]
 
 urlpatterns = [
     path("v1/", include(_routes)),

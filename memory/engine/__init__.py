@@ -13,22 +13,35 @@ from .errors import (
     QuothError,
     StorageError,
 )
-from .inputs import Link, NewRecord, Provenance, Settings
+from .inputs import Link, NewRecord, Provenance
 from .memory import Memory
 from .recall.cache import IndexCache
 from .results import Citation, Fact, Hit, MemoryStatus, Page, Recall, Receipt, Record, Stored
+from .settings import RetentionRule, Settings
 from .store.access import Actor
+from .store.audit import AuditEntry, AuditPage, ChainCheck
+from .store.erasure import Erasure
+from .store.history import History, Version
+from .store.retention import Due
 from .text.tokens import count_tokens
+from .verbs.lifecycle import Changed
 
 __all__ = [
     "Actor",
+    "AuditEntry",
+    "AuditPage",
     "Busy",
+    "ChainCheck",
+    "Changed",
     "Citation",
     "Conflict",
     "DiskFull",
+    "Due",
     "Embedder",
+    "Erasure",
     "Fact",
     "Forbidden",
+    "History",
     "Hit",
     "IndexCache",
     "InvalidInput",
@@ -45,8 +58,10 @@ __all__ = [
     "Recall",
     "Receipt",
     "Record",
+    "RetentionRule",
     "Settings",
     "StorageError",
     "Stored",
+    "Version",
     "count_tokens",
 ]

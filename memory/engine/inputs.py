@@ -1,6 +1,6 @@
 """What callers send. The library, the REST API and the dashboard all check input with these."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field
 
@@ -12,6 +12,7 @@ from .validation import (
     Name,
     Pointer,
     QueryText,
+    Reason,
     RecordId,
     Tags,
     Text,
@@ -21,7 +22,7 @@ from .validation import (
 
 Kind = Literal["message", "note", "document", "code", "fact", "summary", "lesson", "decision"]
 Role = Literal["user", "assistant", "system", "tool"]
-Status = Literal["active", "revoked", "abandoned", "expired"]
+Status = Literal["active", "revoked", "abandoned", "expired", "outdated"]
 Filters = dict[str, Any]
 Offset = Annotated[Whole, Field(ge=0, lt=2**31)]
 _FEW = Field(max_length=limits.EXCLUSIONS, fail_fast=True)
@@ -98,10 +99,15 @@ class SessionWindow(Input):
 
 
 class Edit(Input):
+    cleared_by_null: ClassVar = frozenset({"expires_at"})
+
     text: Text | None = None
     tags: Tags | None = None
     metadata: Metadata | None = None
     """Replaces the whole object."""
+    expires_at: Time | None = None
+    """Null takes the expiry away."""
+    reason: Reason | None = None
     version: Annotated[Whole, Field(ge=1)] | None = None
     """The version last seen. If the record has moved on, the edit is refused."""
 
@@ -201,10 +207,3 @@ class Shift(Input):
 
     worker: Name
     most: Annotated[Whole, Field(ge=0)] | None = None
-
-
-class Settings(Input):
-    """How one memory behaves. A change names only the fields that it alters."""
-
-    embedding_model: Pointer = "default"
-    """A model's name or folder. `default` follows QUOTH_EMBEDDING_MODEL."""

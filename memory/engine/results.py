@@ -1,6 +1,6 @@
 """What the engine returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
@@ -43,6 +43,10 @@ class Stored:
     version: int
     external_id: str | None
     duplicate: bool
+    suppressed: bool = False
+    """It is a resend of a record that was erased, so it was not stored."""
+    redacted: list[str] = field(default_factory=list)
+    """The kinds of secret or personal data that were removed from it."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 from uuid import UUID
 
 from pydantic import (
@@ -103,6 +103,7 @@ Name = Annotated[_String, Field(max_length=limits.NAME_LENGTH), _ONE_LINE]
 Pointer = Annotated[_String, Field(max_length=limits.POINTER_LENGTH), _ONE_LINE]
 Text = Annotated[_String, AfterValidator(_record_text)]
 QueryText = Annotated[_String, Field(max_length=limits.QUERY_LENGTH), AfterValidator(_filled)]
+Reason = Annotated[_String, Field(max_length=limits.REASON_LENGTH), AfterValidator(_filled)]
 RecordId = Annotated[
     _String, AfterValidator(_record_id), Field(json_schema_extra={"format": "uuid"})
 ]
@@ -118,6 +119,9 @@ class Input(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
 
+    refuses_null: ClassVar[frozenset[str]] = frozenset()
+    cleared_by_null: ClassVar[frozenset[str]] = frozenset()
+
     @model_validator(mode="before")
     @classmethod
     def _known_fields(cls, data: Any) -> Any:
@@ -125,8 +129,10 @@ class Input(BaseModel):
             return data
         for name in data:
             if name not in cls.model_fields:
-                raise _UnknownField(str(name), list(cls.model_fields))
-        return {name: value for name, value in data.items() if value is not None}
+                raise _unknown(printable(str(name)), list(cls.model_fields))
+            if name in cls.refuses_null and data[name] is None:
+                raise _BadField(name, "must not be null; give it a value, or leave it out")
+        return {k: v for k, v in data.items() if v is not None or k in cls.cleared_by_null}
 
     @classmethod
     def parse(cls, data: Any) -> Self:
@@ -137,12 +143,16 @@ class Input(BaseModel):
             raise _explain(error.errors(include_input=False)[0]) from None
 
 
-class _UnknownField(ValueError):
-    def __init__(self, name: str, known: list[str]) -> None:
-        self.name = printable(name)
-        close = difflib.get_close_matches(self.name.lower(), known, n=1)
-        hint = f"did you mean {close[0]}?" if close else f"the fields are {', '.join(known)}"
-        super().__init__(f"is not a known field; {hint}" if known else "is not a known field")
+class _BadField(ValueError):
+    def __init__(self, name: str, message: str) -> None:
+        super().__init__(message)
+        self.name = name
+
+
+def _unknown(name: str, known: list[str]) -> _BadField:
+    close = difflib.get_close_matches(name.lower(), known, n=1)
+    hint = f"did you mean {close[0]}?" if close else f"the fields are {', '.join(known)}"
+    return _BadField(name, f"is not a known field; {hint}" if known else "is not a known field")
 
 
 def printable(name: str) -> str:
@@ -166,7 +176,7 @@ _MESSAGES = {
 def _explain(error: ErrorDetails) -> InvalidInput:
     context = error.get("ctx", {})
     cause = context.get("error")
-    path = [*error["loc"], *([cause.name] if isinstance(cause, _UnknownField) else [])]
+    path = [*error["loc"], *([cause.name] if isinstance(cause, _BadField) else [])]
     field = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
     message = _MESSAGES.get(error["type"], "").format(**context) or str(cause or error["msg"])
     message = message.replace("Input should", "must")

@@ -1,14 +1,31 @@
 """Start and stop all that a server does between requests."""
 
 import logging
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from django.conf import settings
+from django.db import close_old_connections
+from filelock import FileLock, Timeout
 
 from ..engine.enrich.embedding import EMBEDDERS, OFF, default_model
-from . import files
+from . import files, retention
 from .worker import Worker
 
 logger = logging.getLogger("quoth")
 
-_worker = Worker()
+STOP_SECONDS = 10
+
+# What one process of the server does for all, and the seconds between its turns. Each has a thread
+# of its own, so a slow one holds up no other.
+CHORES: dict[Callable[[], object], float] = {
+    retention.apply_everywhere: 3600,
+}
+
+_stopping = threading.Event()
+_threads: list[threading.Thread] = []
 
 
 def start() -> None:
@@ -16,10 +33,38 @@ def start() -> None:
         logger.info("Embeddings are turned off, so recall runs on keywords.")
     else:
         EMBEDDERS[default_model()].get(wait=False)
-    files.OPEN.on_jobs = _worker.wake
-    _worker.start()
+    _threads.append(_in_thread(_stand_for_election))
 
 
 def stop() -> None:
-    _worker.stop()
+    _stopping.set()
+    for thread in _threads:
+        thread.join(STOP_SECONDS)
     files.OPEN.close_idle()
+
+
+def _stand_for_election() -> None:
+    """The system frees the lock when its holder dies, and another process then takes over."""
+    while not _stopping.is_set():
+        with suppress(Timeout), FileLock(settings.QUOTH_DATA_DIR / "worker.lock", timeout=1):
+            worker = Worker(_stopping)
+            files.OPEN.on_jobs = worker.wake
+            duties = {worker.run: 1.0, **CHORES}
+            for thread in [_in_thread(partial(_repeat, *duty)) for duty in duties.items()]:
+                thread.join()
+
+
+def _in_thread(work: Callable[[], None]) -> threading.Thread:
+    thread = threading.Thread(target=work, name="quoth-background", daemon=True)
+    thread.start()
+    return thread
+
+
+def _repeat(chore: Callable[[], object], seconds: float) -> None:
+    while not _stopping.is_set():
+        try:
+            chore()
+        except Exception:
+            logger.exception("Background work failed, and will be tried again.")
+            close_old_connections()
+        _stopping.wait(seconds)

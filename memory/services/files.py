@@ -1,5 +1,6 @@
 """The projects' memory files, and the ones that this process has open."""
 
+import logging
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
@@ -13,7 +14,9 @@ from django.conf import settings
 
 from accounts.access import Caller
 
-from ..engine import Actor, IndexCache, Memory
+from ..engine import Actor, IndexCache, Memory, QuothError
+
+logger = logging.getLogger("quoth")
 
 MOST_OPEN = 256
 
@@ -29,6 +32,11 @@ def path_of(project: UUID) -> Path:
 def parts_of(project: UUID) -> list[Path]:
     """The file, its write-ahead log and the log's index."""
     return [Path(f"{path_of(project)}{suffix}") for suffix in ("", "-wal", "-shm")]
+
+
+def stored_projects() -> list[UUID]:
+    """The projects that have a file."""
+    return [UUID(path.stem) for path in folder().glob("????????-????-????-????-????????????.db")]
 
 
 @dataclass
@@ -86,3 +94,14 @@ def memory_for(caller: Caller, permission: str) -> Iterator[Memory]:
     caller.require(permission)
     with OPEN.use(caller.project.id) as memory:
         yield memory.acting_as(Actor(caller.name, caller.user_id, caller.scopes))
+
+
+def in_every_memory(name: str, chore: Callable[[Memory], object]) -> None:
+    """Do the server's own work, under that name. A damaged project does not stop the others."""
+    for project in stored_projects():
+        try:
+            if path_of(project).exists():
+                with OPEN.use(project) as memory:
+                    chore(memory.acting_as(Actor(name)))
+        except QuothError as error:
+            logger.error("The %s of project %s failed: %s", name, project, error)

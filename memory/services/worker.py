@@ -1,13 +1,10 @@
-"""The embedded worker: one thread, in one process, that runs every project's jobs in turn."""
+"""The embedded worker: one thread that runs every project's jobs in turn."""
 
 import logging
 import threading
 import time
 from contextlib import suppress
 from uuid import UUID
-
-from django.conf import settings
-from filelock import FileLock, Timeout
 
 from ..engine import QuothError
 from . import files
@@ -20,32 +17,17 @@ TROUBLE_SECONDS = 30
 
 
 class Worker:
-    def __init__(self) -> None:
-        self._thread = threading.Thread(target=self._run, name="quoth-worker", daemon=True)
+    def __init__(self, stopping: threading.Event) -> None:
+        self._stopping = stopping
         self._woken = threading.Event()
-        self._stopping = threading.Event()
         self._due: dict[UUID, float] = {}  # When to look at each project that may have jobs.
         self._seen: dict[UUID, tuple[int, int]] = {}
-
-    def start(self) -> None:
-        self._thread.start()
-
-    def stop(self) -> None:
-        self._stopping.set()
-        self._woken.set()
-        self._thread.join(timeout=10)
 
     def wake(self, project: UUID) -> None:
         self._due[project] = 0
         self._woken.set()
 
-    def _run(self) -> None:
-        """The system frees the lock when its holder dies, and another process then takes over."""
-        while not self._stopping.is_set():
-            with suppress(Timeout), FileLock(settings.QUOTH_DATA_DIR / "worker.lock", timeout=1):
-                self._work()
-
-    def _work(self) -> None:
+    def run(self) -> None:
         resumed: set[UUID] = set()
         swept_at = -SWEEP_SECONDS
         while not self._stopping.is_set():
@@ -63,15 +45,14 @@ class Worker:
 
     def _sweep(self) -> None:
         """Notice what other processes wrote, and at the start what an earlier server left."""
-        for path in files.folder().glob("*.db"):
-            with suppress(ValueError):  # Not a project's file.
-                project, mark = UUID(path.stem), self._seen.get(UUID(path.stem), (0, 0))
-                with suppress(OSError):
-                    log = files.parts_of(project)[1].stat()
-                    mark = (log.st_mtime_ns, log.st_size)
-                if self._seen.get(project) != mark:
-                    self._seen[project] = mark
-                    self._due.setdefault(project, 0)
+        for project in files.stored_projects():
+            mark = self._seen.get(project, (0, 0))
+            with suppress(OSError):
+                log = files.parts_of(project)[1].stat()
+                mark = (log.st_mtime_ns, log.st_size)
+            if self._seen.get(project) != mark:
+                self._seen[project] = mark
+                self._due.setdefault(project, 0)
 
     def _take_turn(self, project: UUID, *, resuming: bool) -> None:
         """One job and no more, so that one project's backlog does not hold up another."""
@@ -85,7 +66,7 @@ class Worker:
                     memory.release_jobs(NAME)
                 if memory.run_jobs(worker=NAME, most=1):
                     self._due[project] = 0
-                elif memory.status().jobs.pending:  # They await a retry, or their model.
+                elif memory.job_counts().pending:  # They await a retry, or their model.
                     self._due.setdefault(project, time.monotonic() + SWEEP_SECONDS)
         except Exception as error:
             expected = isinstance(error, QuothError)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from .. import __version__
-from . import accounts, serve
+from . import accounts, audit, serve
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -27,3 +27,4 @@ def quoth(
 
 app.add_typer(serve.commands)
 app.add_typer(accounts.commands)
+app.add_typer(audit.commands)

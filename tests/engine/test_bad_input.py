@@ -189,6 +189,8 @@ def test_no_input_raises_anything_but_a_quoth_error_or_spoils_later_reads(memory
             CALLS[name](memory, data.draw, first.id)
 
     call()
-    assert first.id in {record.id for record in memory.records(session_id="ana").results}
+    assert first.id in {
+        record.id for record in memory.records(session_id="ana", status="all").results
+    }
     assert memory.records(status="all", limit=200).results
     assert memory.recall("kayak", all_users=True).searched

@@ -39,10 +39,7 @@ class Permit:
 
 
 def permit_recall(actor: Actor, question: Question) -> Permit:
-    if question.all_users and actor.user_id is not None:
-        raise Forbidden("is not allowed for a key that is bound to a user", field="all_users")
-    if question.all_users and question.user_id is not None:
-        raise InvalidInput("cannot be combined with user_id", field="all_users")
+    check_all_users(actor, question.all_users, question.user_id)
     user_id = acting_user(actor, question.user_id) or UNNAMED
     scopes = sorted(set(question.scopes))
     if actor.scopes is not None and "scopes" not in question.model_fields_set:
@@ -64,6 +61,11 @@ def permit_recall(actor: Actor, question: Question) -> Permit:
 def readable(actor: Actor, table: str = "r") -> Where:
     """The records that the actor may fetch, list or count, in any state but erased."""
     return _in_reach(actor, table) & _sources_meet(_in_reach(actor, "s"), table)
+
+
+def writable(actor: Actor) -> Where:
+    """Of the readable records, those that the actor may also change."""
+    return Where() if actor.user_id is None else where(f"r.audience != {SHARED}")
 
 
 def has_status(status: str) -> Where:
@@ -92,10 +94,17 @@ def acting_user(actor: Actor, user_id: str | None, field: str = "user_id") -> st
     return actor.user_id
 
 
-def require_unbound(actor: Actor) -> None:
-    """For changes that reach every user of the memory."""
-    if actor.user_id is not None:
-        raise Forbidden("A key that is bound to a user cannot change the whole memory.")
+def check_all_users(actor: Actor, all_users: bool, user_id: str | None) -> None:
+    if all_users and actor.user_id is not None:
+        raise Forbidden("is not allowed for a key that is bound to a user", field="all_users")
+    if all_users and user_id is not None:
+        raise InvalidInput("cannot be combined with user_id", field="all_users")
+
+
+def require_unlimited(actor: Actor) -> None:
+    """For what reaches every user and scope of the memory."""
+    if actor.user_id is not None or actor.scopes is not None:
+        raise Forbidden("A key that is limited to a user or scopes cannot act on a whole project.")
 
 
 def require_scope(actor: Actor, scope: str, field: str = "scope") -> None:

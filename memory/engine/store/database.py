@@ -15,6 +15,7 @@ from . import schema
 
 LOCK_WAIT_SECONDS = 30
 IDLE_READERS = 4
+LOG_WAIT_MS = 100
 
 _STORAGE_FAULTS = (
     apsw.BusyError,
@@ -88,6 +89,18 @@ class Database:
             raise self._explain(fault) from fault
         finally:
             self._turn.release()
+
+    def empty_log(self) -> bool:
+        """Move the write-ahead log into the file, and cut it to nothing. False if it is in use.
+
+        Writers wait while this does, so it gives up on a slow reader quickly.
+        """
+        with self.alone() as db:
+            db.set_busy_timeout(LOG_WAIT_MS)
+            try:
+                return not db.execute("PRAGMA wal_checkpoint(TRUNCATE)").get[0]
+            finally:
+                db.set_busy_handler(wait_for_lock)
 
     def close(self) -> None:
         with self._turn:

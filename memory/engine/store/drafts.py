@@ -3,14 +3,19 @@
 import hashlib
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
+from typing import Any, TypeVar
 
 from ..errors import InvalidInput
-from ..inputs import NewRecord
+from ..inputs import Edit, NewRecord
+from ..settings import Settings
 from ..text.passages import split_passages
+from ..text.redaction import redact, redact_json
 from ..text.terms import terms
 from ..text.traits import describe
 from . import access
 from .access import Actor
+
+Written = TypeVar("Written", NewRecord, Edit)
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,22 +44,51 @@ class Draft:
     session_id: str
     occurred_at: datetime
     content: Content
+    redacted: list[str]
 
 
-def draft(actor: Actor, record: NewRecord, path: str, received_at: datetime | None = None) -> Draft:
-    user_id = access.acting_user(actor, record.user_id, field=f"{path}user_id")
-    access.require_writable(actor, shared=record.shared, scope=record.scope, path=path)
-    if record.key is not None and record.kind != "fact":
-        raise InvalidInput("is only for records of the kind fact", field=f"{path}key")
-    occurred_at = record.occurred_at or received_at or datetime.now(UTC)
-    return Draft(
-        record=record,
-        path=path,
-        user_id=user_id or access.UNNAMED,
-        session_id=record.session_id or "",
-        occurred_at=occurred_at,
-        content=analyze(record.text, occurred_at.date()),
-    )
+class Drafter:
+    """Serves one call. Secrets are removed here, so they never reach the file or its log."""
+
+    def __init__(self, actor: Actor, settings: Settings) -> None:
+        self.actor = actor
+        self._received_at = datetime.now(UTC)
+        self._rules = {"secrets": settings.redact_secrets, "personal": settings.redact_personal}
+
+    def draft(self, record: NewRecord, path: str) -> Draft:
+        user_id = access.acting_user(self.actor, record.user_id, field=f"{path}user_id")
+        access.require_writable(self.actor, shared=record.shared, scope=record.scope, path=path)
+        if record.key is not None and record.kind != "fact":
+            raise InvalidInput("is only for records of the kind fact", field=f"{path}key")
+        record, redacted = self._redact(record)
+        occurred_at = record.occurred_at or self._received_at
+        return Draft(
+            record=record,
+            path=path,
+            user_id=user_id or access.UNNAMED,
+            session_id=record.session_id or "",
+            occurred_at=occurred_at,
+            content=analyze(record.text, occurred_at.date()),
+            redacted=redacted,
+        )
+
+    def revision(self, change: Edit, said_at: datetime) -> tuple[Edit, Content | None, list[str]]:
+        """The edit as it will be stored, its new text, and the kinds that were removed."""
+        change, redacted = self._redact(change)
+        return change, analyze(change.text, said_at.date()) if change.text else None, redacted
+
+    def _redact(self, written: Written) -> tuple[Written, list[str]]:
+        cleaned: dict[str, tuple[Any, set[str]]] = {}
+        if written.text:
+            cleaned["text"] = redact(written.text, **self._rules)
+        if written.metadata:
+            cleaned["metadata"] = redact_json(written.metadata, **self._rules)
+        if isinstance(written, NewRecord) and (origin := written.provenance) and origin.source:
+            source, found = redact(origin.source, **self._rules)
+            cleaned["provenance"] = origin.model_copy(update={"source": source}), found
+        changes = {name: value for name, (value, found) in cleaned.items() if found}
+        kinds = sorted({kind for _, found in cleaned.values() for kind in found})
+        return written.model_copy(update=changes) if changes else written, kinds
 
 
 def analyze(text: str, said_on: date) -> Content:

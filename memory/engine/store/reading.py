@@ -35,6 +35,10 @@ def locate(db: apsw.Connection, actor: Actor, record_id: str) -> int:
     return int(pk)
 
 
+def get(db: apsw.Connection, actor: Actor, record_id: str) -> Record:
+    return fetch(db, actor, [locate(db, actor, record_id)])[0]
+
+
 def fetch(db: apsw.Connection, actor: Actor, pks: list[int]) -> list[Record]:
     """Records that are known to be readable, in the order given."""
     linked = access.readable(actor, "t")
@@ -76,7 +80,7 @@ def list_records(db: apsw.Connection, actor: Actor, listing: Listing) -> Page:
     )
 
 
-def listed(actor: Actor, listing: Listing) -> Where:
+def listed(actor: Actor, listing: Listing, *, every_kind: bool = False) -> Where:
     conditions = [access.readable(actor), access.has_status(listing.status)]
     user_id = access.acting_user(actor, listing.user_id)
     if user_id is not None and (listing.user_id or not listing.shared):
@@ -86,7 +90,7 @@ def listed(actor: Actor, listing: Listing) -> Where:
     for column in ("agent_id", "workspace", "session_id", "external_id", "kind", "role", "scope"):
         if (value := getattr(listing, column)) is not None:
             conditions.append(where(f"r.{column} = ?", value))
-    if listing.kind is None:
+    if listing.kind is None and not every_kind:
         conditions.append(where(f"r.kind NOT IN {DISTILLED_KINDS}"))
     if listing.shared is not None:
         conditions.append(where(f"r.audience {'=' if listing.shared else '!='} {access.SHARED}"))

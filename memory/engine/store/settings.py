@@ -2,7 +2,7 @@
 
 import apsw
 
-from ..inputs import Settings
+from ..settings import Settings
 from ..validation import to_json
 
 

@@ -12,9 +12,10 @@ from ..errors import Conflict
 from ..inputs import Edit
 from ..results import Stored
 from ..validation import to_json
-from . import access, links, reading
+from . import access, audit, links, reading, selecting, tombstones
 from .access import Actor
 from .drafts import Content, Draft
+from .sql import one_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,9 +44,22 @@ class Existing:
         return Stored(self.id, self.version, self.external_id, duplicate=True)
 
 
+def store_all(db: apsw.Connection, actor: Actor, drafts: list[Draft]) -> list[Stored]:
+    return [store(db, actor, draft) for draft in drafts]
+
+
+def log_stored(db: apsw.Connection, actor: Actor, stored: list[Stored]) -> None:
+    """One audit entry for the records that a write added, and one for those it revised."""
+    for action, is_new in (("record.added", True), ("record.edited", False)):
+        if ids := [one.id for one in stored if not one.duplicate and (one.version == 1) == is_new]:
+            audit.log(db, actor, action, records=selecting.pks(db, one_of("r.id", ids)))
+
+
 def store(db: apsw.Connection, actor: Actor, draft: Draft, *, syncing: bool = False) -> Stored:
     """Add a record, unless it repeats or revises one that is there."""
     record = draft.record
+    if resend := tombstones.resend_of(db, draft):
+        return resend
     if record.external_id is not None and (existing := _with_external_id(db, actor, draft)):
         return _revise(db, existing, draft, syncing)
     audience = access.SHARED if record.shared else user_pk(db, draft.user_id)
@@ -57,7 +71,10 @@ def store(db: apsw.Connection, actor: Actor, draft: Draft, *, syncing: bool = Fa
     return _insert(db, draft, audience, targets)
 
 
-def edit(db: apsw.Connection, existing: Existing, change: Edit, content: Content | None) -> None:
+def edit(
+    db: apsw.Connection, existing: Existing, change: Edit, content: Content | None
+) -> list[str]:
+    """The names of the fields that changed."""
     if change.version not in (None, existing.version):
         raise Conflict(
             f"is {change.version}, but the record is now at version {existing.version}. "
@@ -70,6 +87,18 @@ def edit(db: apsw.Connection, existing: Existing, change: Edit, content: Content
         content = None
     if content or (tags, metadata) != (existing.tags, existing.metadata):
         _add_version(db, existing, "edit", content, tags, metadata)
+    changed = {
+        "text": content is not None,
+        "tags": tags != existing.tags,
+        "metadata": metadata != existing.metadata,
+    }
+    if "expires_at" in change.model_fields_set:
+        db.execute(
+            "UPDATE records SET expires_at = ?1 WHERE pk = ?2 AND expires_at IS NOT ?1",
+            (change.expires_at and clock.to_micros(change.expires_at), existing.pk),
+        )
+        changed["expires_at"] = db.changes() > 0
+    return [field for field, differs in changed.items() if differs]
 
 
 def for_change(db: apsw.Connection, actor: Actor, record_id: str) -> Existing:
@@ -83,6 +112,12 @@ def user_pk(db: apsw.Connection, user_id: str) -> int:
     found = db.execute("SELECT pk FROM users WHERE user_id = ?", (user_id,)).get
     insert = "INSERT INTO users (user_id) VALUES (?) RETURNING pk"
     return int(found or db.execute(insert, (user_id,)).get)
+
+
+def pseudonym_of(db: apsw.Connection, user_id: str) -> str:
+    """What the audit trail and usage figures call an end user. Erasing the user unties it."""
+    sql = "SELECT pseudonym FROM users WHERE pk = ?"
+    return str(db.execute(sql, (user_pk(db, user_id),)).get)
 
 
 def thread_of(db: apsw.Connection, user_id: str, session_id: str) -> int | None:
@@ -205,6 +240,12 @@ def _add_version(
     if content:
         db.execute("DELETE FROM passages WHERE record = ?", (existing.pk,))
         _add_passages(db, existing.pk, content)
+        # What was drawn from the old text would go on repeating it.
+        stale = selecting.derived_from([existing.pk])
+        sql = (
+            f"UPDATE records AS r SET status = 'outdated' WHERE r.status = 'active' AND {stale.sql}"
+        )
+        db.execute(sql, stale.values)
 
 
 def _add_passages(db: apsw.Connection, record: int, content: Content) -> None:

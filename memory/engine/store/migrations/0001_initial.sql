@@ -6,17 +6,24 @@ CREATE TABLE settings (
     value TEXT NOT NULL
 ) STRICT, WITHOUT ROWID;
 
--- The unnamed user has the empty user_id.
+CREATE TABLE secrets (
+    name TEXT PRIMARY KEY,
+    value BLOB NOT NULL
+) STRICT, WITHOUT ROWID;
+INSERT INTO secrets VALUES ('tombstones', randomblob(32));
+
 CREATE TABLE users (
     pk INTEGER PRIMARY KEY AUTOINCREMENT,
-    user_id TEXT NOT NULL UNIQUE
+    user_id TEXT UNIQUE,  -- Empty for the unnamed user. Null while the user is being erased.
+    pseudonym TEXT NOT NULL UNIQUE DEFAULT (lower(hex(randomblob(8))))
 ) STRICT;
 
 CREATE TABLE records (
     pk INTEGER PRIMARY KEY AUTOINCREMENT,  -- Also the order of arrival.
     id TEXT NOT NULL UNIQUE,
     audience INTEGER NOT NULL,  -- Who can recall it: its user's pk, or 0 when it is shared.
-    status TEXT NOT NULL DEFAULT 'active',
+    status TEXT NOT NULL DEFAULT 'active',  -- 'erased' hides it until it has been scrubbed.
+    status_at INTEGER,  -- When someone last changed its status.
     kind TEXT NOT NULL,
     derived INTEGER NOT NULL,  -- It has `derived_from` links.
     version INTEGER NOT NULL,  -- The latest.
@@ -40,6 +47,7 @@ CREATE INDEX records_by_audience ON records (audience, thread);
 CREATE INDEX records_by_session ON records (session_id, user_id, occurred_at);
 CREATE INDEX records_by_user ON records (user_id, occurred_at);
 CREATE INDEX records_by_time ON records (occurred_at);
+CREATE INDEX records_to_scrub ON records (status) WHERE status = 'erased';
 CREATE INDEX records_by_agent ON records (agent_id) WHERE agent_id IS NOT NULL;
 CREATE INDEX records_by_workspace ON records (workspace) WHERE workspace IS NOT NULL;
 CREATE UNIQUE INDEX records_by_external_id ON records (external_id, user_id, session_id)
@@ -118,6 +126,64 @@ CREATE TABLE jobs (
     created_at INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX jobs_in_order ON jobs (kind, model, priority);
+
+CREATE TABLE audit (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT,
+    at INTEGER NOT NULL,
+    actor TEXT NOT NULL,
+    action TEXT NOT NULL,
+    pseudonym TEXT,
+    detail TEXT NOT NULL,
+    hash BLOB NOT NULL,  -- Of the hash before it and the columns above.
+    reason TEXT
+) STRICT;
+CREATE INDEX audit_by_action ON audit (action);
+CREATE INDEX audit_by_pseudonym ON audit (pseudonym) WHERE pseudonym IS NOT NULL;
+CREATE TRIGGER audit_is_kept BEFORE DELETE ON audit BEGIN
+    SELECT raise(ABORT, 'The audit trail is append-only.');
+END;
+CREATE TRIGGER audit_is_fixed BEFORE UPDATE OF seq, at, actor, action, pseudonym, detail, hash
+ON audit BEGIN
+    SELECT raise(ABORT, 'The audit trail is append-only.');
+END;
+
+-- The entries about each record. It outlives the record, so it is no foreign key.
+CREATE TABLE audited (
+    record INTEGER NOT NULL,
+    seq INTEGER NOT NULL,
+    PRIMARY KEY (record, seq)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE erasures (
+    id TEXT PRIMARY KEY,
+    audit_seq INTEGER NOT NULL,
+    pseudonym TEXT,  -- When a whole user was erased: who they were in the audit trail,
+    user_seal BLOB,  -- and a keyed hash of their user_id.
+    for_good INTEGER NOT NULL,  -- It left tombstones.
+    erased INTEGER NOT NULL,
+    erased_derived INTEGER NOT NULL,
+    requested_at INTEGER NOT NULL,
+    completed_at INTEGER
+) STRICT;
+CREATE INDEX erasures_pending ON erasures (id) WHERE completed_at IS NULL;
+CREATE INDEX erasures_by_user ON erasures (user_seal) WHERE user_seal IS NOT NULL;
+
+-- The last three columns keep an erased message's place in its session: store/tombstones.py.
+CREATE TABLE erased_records (
+    id TEXT PRIMARY KEY,
+    pk INTEGER NOT NULL,
+    erasure TEXT NOT NULL REFERENCES erasures,
+    session BLOB,
+    occurred_at INTEGER,
+    turns BLOB
+) STRICT, WITHOUT ROWID;
+CREATE INDEX erased_by_session ON erased_records (session) WHERE session IS NOT NULL;
+
+CREATE TABLE tombstones (
+    digest BLOB PRIMARY KEY,
+    id TEXT NOT NULL,
+    version INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
 
 -- What an in-memory index must read again to agree with the file. Triggers write it, so no write
 -- can forget to.

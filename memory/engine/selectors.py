@@ -1,0 +1,65 @@
+"""Which records a change applies to, and why it is made."""
+
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import Field
+
+from . import limits
+from .inputs import Filters, Status
+from .validation import Flag, Input, Name, QueryText, Reason, RecordId, Time, Whole
+
+Ids = Annotated[
+    list[RecordId], Field(min_length=1, max_length=limits.RECORDS_PER_WRITE, fail_fast=True)
+]
+
+
+class Justified(Input):
+    reason: Reason
+    """Kept in the audit trail, so it should not repeat what the records say."""
+
+
+class Selector(Justified):
+    """Conditions are joined by AND, and need `user_id`, `ids` or `all_users`."""
+
+    # A variable that was never set must not widen a change to all of a user's records.
+    refuses_null: ClassVar = frozenset({"user_id", "session_id", "ids", "filters", "q"})
+
+    user_id: Name | None = None
+    session_id: Name | None = None
+    ids: Ids | None = None
+    all_users: Flag = False
+    filters: Annotated[Filters, Field(min_length=1)] | None = None
+    """As in a recall."""
+    q: QueryText | None = None
+    """Words that a record must all hold."""
+    status: Status | Literal["all"] = "all"
+    dry_run: Flag = False
+    """Count, and change nothing."""
+
+
+class Move(Selector):
+    to_user_id: Name | None = None
+    to_scope: Name | None = None
+
+
+class Rollback(Justified):
+    to_version: Annotated[Whole, Field(ge=1, lt=2**31)]
+    version: Annotated[Whole, Field(ge=1)] | None = None
+    """The version last seen. If the record has moved on, the rollback is refused."""
+
+
+class AuditQuery(Input):
+    """Which entries to list, newest first. Its values may be strings, as they are in a URL."""
+
+    action: Name | None = None
+    actor: Name | None = None
+    since: Time | None = None
+    until: Time | None = None
+    limit: Annotated[int, Field(ge=1, le=limits.RESULTS)] = 50
+    cursor: Annotated[int, Field(ge=1, lt=2**63)] | None = None
+    """The `next` of the page before."""
+
+
+class MemoryAuditQuery(AuditQuery):
+    user_id: Name | None = None
+    record_id: RecordId | None = None

@@ -1,0 +1,58 @@
+"""How one memory behaves. These settings are kept in its file, and travel with it."""
+
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from . import limits
+from .validation import Flag, Input, Name, Pointer, Reason, Whole
+
+Days = Annotated[Whole, Field(ge=1, le=36_500)]
+
+
+class RetentionRule(Input):
+    """Ages count from when a record was said."""
+
+    scope: Name | None = None
+    """With none, the rule covers every scope that has no rule of its own."""
+    archive_after_days: Days | None = None
+    erase_after_days: Days | None = None
+
+    @model_validator(mode="after")
+    def _archives_first(self) -> Self:
+        if self.erase_after_days and (self.archive_after_days or 0) >= self.erase_after_days:
+            raise ValueError("must archive sooner than it erases")
+        return self
+
+
+def _one_for_each_scope(rules: list[RetentionRule]) -> list[RetentionRule]:
+    if len({rule.scope for rule in rules}) < len(rules):
+        raise ValueError("must have one rule at most for each scope")
+    return rules
+
+
+RetentionRules = Annotated[
+    list[RetentionRule], Field(max_length=limits.SCOPES), AfterValidator(_one_for_each_scope)
+]
+
+
+class Settings(Input):
+    """A change names only the fields that it alters."""
+
+    embedding_model: Pointer = "default"
+    """A model's name or folder. `default` follows QUOTH_EMBEDDING_MODEL."""
+    redact_secrets: Flag = True
+    """Remove keys, tokens, passwords and `<private>` blocks from what is written."""
+    redact_personal: Flag = False
+    """Remove email addresses, phone numbers, card numbers and public IP addresses too."""
+    retention: RetentionRules = []
+    """With no rules, records are kept until they are erased."""
+    keep_query_text: Flag = True
+    """Whether a kept recall run includes its query."""
+    keep_runs_days: Days = 30
+    keep_logs_days: Days = 30
+    """For the request log. Daily usage totals and the audit trail are kept for good."""
+
+
+class SettingsChange(Settings):
+    reason: Annotated[Reason | None, Field(exclude=True)] = None

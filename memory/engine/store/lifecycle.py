@@ -1,0 +1,105 @@
+"""Change records' states and owners, inside the caller's transaction. Their text stays as it is."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import apsw
+
+from .. import clock
+from ..errors import Conflict, InvalidInput
+from ..inputs import DERIVED_FROM
+from ..selectors import Move
+from . import access, selecting, writing
+from .access import Actor
+from .sql import NOW, Where, one_of, where
+
+REVOCABLE = where("r.status NOT IN ('revoked', 'erased')")
+RESTORABLE = where(
+    f"""r.status IN ('revoked', 'abandoned', 'outdated')
+    OR r.status = 'active' AND r.expires_at <= {NOW}"""
+)
+
+
+def set_status(db: apsw.Connection, records: Sequence[int], status: str) -> None:
+    """Making a record active also lifts an expiry that has passed."""
+    wanted = one_of("pk", records)
+    db.execute(
+        f"""
+        UPDATE records SET status = ?1, status_at = ?2,
+            expires_at = iif(?1 = 'active' AND expires_at <= ?2, NULL, expires_at)
+        WHERE {wanted.sql}
+        """,
+        (status, clock.now(), *wanted.values),
+    )
+
+
+def branch_from(db: apsw.Connection, pk: int) -> Where:
+    """A message and the active ones that follow it in its session."""
+    sql = "SELECT kind, session_id, user_id, occurred_at FROM records WHERE pk = ?"
+    kind, session_id, user_id, time = db.execute(sql, (pk,)).get
+    if kind != "message" or not session_id:
+        raise InvalidInput("Only a message of a session starts a branch. Revoke it instead.")
+    return where(
+        """r.session_id = ? AND r.user_id = ? AND (r.occurred_at, r.pk) >= (?, ?)
+        AND r.kind = 'message' AND r.status = 'active'""",
+        *(session_id, user_id, time, pk),
+    )
+
+
+def to_move(db: apsw.Connection, actor: Actor, move: Move) -> list[int]:
+    """The selected records that are not there yet, and what was derived from those alone."""
+    if move.to_user_id is None and move.to_scope is None:
+        raise InvalidInput("is required, unless to_scope is given", field="to_user_id")
+    access.acting_user(actor, move.to_user_id, field="to_user_id")
+    if move.to_scope is not None:
+        access.require_scope(actor, move.to_scope, field="to_scope")
+    elsewhere = where(
+        "r.user_id != ifnull(?, r.user_id) OR r.scope != ifnull(?, r.scope)",
+        *(move.to_user_id, move.to_scope),
+    )
+    chosen = selecting.pks(db, selecting.selected(actor, move) & elsewhere)
+    moving = one_of("s.pk", chosen)
+    wholly = where(
+        f"""NOT EXISTS (SELECT 1 FROM links l JOIN records s ON s.pk = l.target
+        WHERE l.record = r.pk AND l.type = '{DERIVED_FROM}' AND NOT s.derived AND NOT {moving.sql})
+        AND r.user_id IN (SELECT s.user_id FROM records s WHERE {moving.sql})""",
+        *moving.values * 2,
+    )
+    following = selecting.derived_from(chosen) & wholly & elsewhere
+    return sorted({*chosen, *selecting.pks(db, following & access.writable(actor))})
+
+
+def move(db: apsw.Connection, records: Sequence[int], to: Move) -> None:
+    wanted = one_of("pk", records)
+    if to.to_scope is not None:
+        db.execute(
+            f"UPDATE records SET scope = ? WHERE {wanted.sql}", (to.to_scope, *wanted.values)
+        )
+    if to.to_user_id is None:
+        return
+    sql = f"""SELECT session_id, json_group_array(pk) FROM records WHERE {wanted.sql}
+        GROUP BY session_id"""
+    sessions: list[Any] = db.execute(sql, wanted.values).fetchall()
+    audience = writing.user_pk(db, to.to_user_id)
+    for session_id, members in sessions:
+        thread = writing.thread_of(db, to.to_user_id, session_id) or _unused_number(db)
+        try:
+            db.execute(
+                f"""
+                UPDATE records SET user_id = ?, thread = iif(session_id = '', thread, ?),
+                    audience = iif(audience = {access.SHARED}, audience, ?)
+                WHERE pk IN (SELECT value FROM json_each(?))
+                """,
+                (to.to_user_id, thread, audience, members),
+            )
+        except apsw.ConstraintError:
+            raise Conflict(
+                "would have two records with one external_id in a session, so nothing was moved",
+                field="to_user_id",
+            ) from None
+
+
+def _unused_number(db: apsw.Connection) -> int:
+    """A thread is numbered after its first record, so this takes a number that none will get."""
+    sql = "UPDATE sqlite_sequence SET seq = seq + 1 WHERE name = 'records' RETURNING seq"
+    return int(db.execute(sql).get)

@@ -1,0 +1,74 @@
+"""Remove erased records' bytes, in short transactions that let other writers in between.
+
+Deleted rows are overwritten (`secure_delete`), their words leave the keyword index rather than
+being marked deleted (FTS5's `secure-delete`), and the write-ahead log, which still holds the pages
+as they were, is emptied. Only then is an erasure complete. Every step can be repeated, so after a
+crash the work simply goes on.
+"""
+
+import json
+from typing import Any
+
+import apsw
+
+from .. import clock
+from ..text.terms import forget_words
+from .database import Database
+from .sql import one_of
+
+RECORDS_PER_STEP = 50
+PASSAGES_PER_STEP = 100
+
+
+def pending(db: apsw.Connection) -> list[str]:
+    sql = "SELECT json_group_array(id) FROM erasures WHERE completed_at IS NULL"
+    return list(json.loads(db.execute(sql).get))
+
+
+def step(database: Database) -> bool:
+    """Do a little of the work. False when there is none, or a reader still holds the old log."""
+    with database.read() as db:
+        if not (erasures := pending(db)):
+            return False
+    with database.write(durable=False) as db:
+        if _delete_some(db):
+            return True
+        db.execute("DELETE FROM users WHERE user_id IS NULL")
+        _replace_stale_separators(db)
+    forget_words()
+    if not database.empty_log():
+        return False
+    done = one_of("id", erasures)
+    with database.write() as db:
+        sql = f"UPDATE erasures SET completed_at = ? WHERE completed_at IS NULL AND {done.sql}"
+        db.execute(sql, (clock.now(), *done.values))
+    return True
+
+
+def _delete_some(db: apsw.Connection) -> bool:
+    some = f"SELECT pk FROM records WHERE status = 'erased' ORDER BY pk LIMIT {RECORDS_PER_STEP}"
+    db.execute(
+        f"""DELETE FROM passages WHERE pk IN (
+        SELECT pk FROM passages WHERE record IN ({some}) LIMIT {PASSAGES_PER_STEP})"""
+    )
+    if db.changes() < PASSAGES_PER_STEP:
+        db.execute(f"DELETE FROM records WHERE pk IN ({some})")
+    return db.changes() > 0
+
+
+def _replace_stale_separators(db: apsw.Connection) -> None:
+    """FTS5 finds a page by the start of the first word that it held, and keeps that after the word
+    is deleted. The next live word leads to the same page, so it takes the erased one's place.
+    """
+    db.execute(
+        "CREATE VIRTUAL TABLE IF NOT EXISTS temp.words USING fts5vocab(main, keywords, instance)"
+    )
+    # A separator is "0" and then its letters. One letter says nothing of a word.
+    sql = "SELECT segid, term FROM keywords_idx WHERE length(term) > 2"
+    separators: list[Any] = db.execute(sql).fetchall()
+    following = "SELECT CAST(term AS BLOB) FROM temp.words WHERE term >= CAST(? AS TEXT) LIMIT 1"
+    for segment, separator in separators:
+        word = db.execute(following, (separator[1:],)).get
+        if word and not word.startswith(separator[1:]):
+            sql = "UPDATE keywords_idx SET term = ? WHERE segid = ? AND term = ?"
+            db.execute(sql, (separator[:1] + word, segment, separator))

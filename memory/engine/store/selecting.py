@@ -1,0 +1,40 @@
+"""Turn a selector into the records that an actor may change with it."""
+
+from collections.abc import Iterable
+
+import apsw
+
+from ..errors import InvalidInput
+from ..inputs import DERIVED_FROM, Listing
+from ..selectors import Selector
+from . import access, reading
+from .access import Actor
+from .filters import compile_filters
+from .sql import Where, one_of, where
+
+
+def selected(actor: Actor, selector: Selector) -> Where:
+    access.check_all_users(actor, selector.all_users, selector.user_id)
+    own_session = actor.user_id is not None and selector.session_id is not None
+    if not (selector.user_id or selector.ids or selector.all_users or own_session):
+        raise InvalidInput("is required, unless ids or all_users is given", field="user_id")
+    listing = Listing.parse(selector.model_dump(include={"user_id", "session_id", "q", "status"}))
+    matching = reading.listed(actor, listing, every_kind=True) & access.writable(actor)
+    matching &= compile_filters(selector.filters or {})
+    return matching & one_of("r.id", selector.ids) if selector.ids else matching
+
+
+def pks(db: apsw.Connection, condition: Where, most: int = -1) -> list[int]:
+    sql = f"SELECT r.pk FROM records r WHERE {condition.sql} LIMIT ?"
+    return sorted(row[0] for row in db.execute(sql, (*condition.values, most)))
+
+
+def derived_from(sources: Iterable[int]) -> Where:
+    """Links reach every source of a source too, so one step finds all that depends on these."""
+    linked = one_of("target", sources)
+    sql = f"r.pk IN (SELECT record FROM links WHERE type = '{DERIVED_FROM}' AND {linked.sql})"
+    return where(f"r.status != 'erased' AND {sql}", *linked.values)
+
+
+def among(records: Iterable[int]) -> Where:
+    return one_of("r.pk", records)

@@ -1,0 +1,102 @@
+"""Recognize a resend of an erased record, without keeping anything that it said.
+
+A tombstone is a keyed hash of the record's user and session, its external id or its time, and its
+text. So it stops that very message, and the same words said anew are stored.
+"""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+import apsw
+
+from .. import clock
+from ..results import Stored
+from ..validation import to_json
+from .drafts import Draft
+from .sql import one_of
+
+SIZE = 16
+
+
+class Seal:
+    """The keyed hashes of one file."""
+
+    def __init__(self, db: apsw.Connection) -> None:
+        self._key = db.execute("SELECT value FROM secrets WHERE name = 'tombstones'").get
+
+    def __call__(self, *parts: str | int, text_hash: bytes = b"") -> bytes:
+        message = to_json(parts).encode() + text_hash
+        return hashlib.blake2b(message, key=self._key, digest_size=SIZE).digest()
+
+
+@dataclass(frozen=True, slots=True)
+class ErasedTurn:
+    """Keeps an erased message's place, so that a resent session still lines up."""
+
+    pk: int
+    id: str
+    occurred_at: int
+    versions: list[bytes]
+
+
+def leave(db: apsw.Connection, records: Sequence[int]) -> None:
+    seal, wanted = Seal(db), one_of("r.pk", records)
+    rows: list[Any] = db.execute(
+        f"""
+        SELECT r.id, r.user_id, r.session_id, r.external_id, r.occurred_at, r.role, r.kind,
+            v.version, v.content_hash
+        FROM records r JOIN versions v ON v.record = r.pk
+        WHERE {wanted.sql} ORDER BY r.pk, v.version
+        """,
+        wanted.values,
+    ).fetchall()
+    stones, places = [], []
+    for (record_id, user, session, external_id, time, role, kind), group in groupby(
+        rows, key=lambda row: row[:7]
+    ):
+        versions = [row[7:] for row in group]
+        stones += [
+            (seal(user, session, name, text_hash=text_hash), record_id, version)
+            for version, text_hash in versions
+            for name in ([time] if external_id is None else [time, external_id])
+        ]
+        if session and kind == "message":
+            turns = b"".join(seal(user, session, "", role, text_hash=row[1]) for row in versions)
+            places.append((seal(user, session), time, turns, record_id))
+    db.executemany("INSERT OR IGNORE INTO tombstones VALUES (?, ?, ?)", stones)
+    sql = "UPDATE erased_records SET session = ?, occurred_at = ?, turns = ? WHERE id = ?"
+    db.executemany(sql, places)
+
+
+def resend_of(db: apsw.Connection, draft: Draft) -> Stored | None:
+    record = draft.record
+    if record.external_id is None and record.occurred_at is None:
+        return None
+    name = record.external_id or clock.to_micros(draft.occurred_at)
+    stone = Seal(db)(draft.user_id, draft.session_id, name, text_hash=draft.content.digest)
+    found = db.execute("SELECT id, version FROM tombstones WHERE digest = ?", (stone,)).get
+    return suppressed(*found, draft) if found else None
+
+
+def suppressed(record_id: str, version: int, draft: Draft) -> Stored:
+    return Stored(record_id, version, draft.record.external_id, duplicate=True, suppressed=True)
+
+
+def erased_turns(db: apsw.Connection, session: Draft) -> list[ErasedTurn]:
+    sql = "SELECT pk, id, occurred_at, turns FROM erased_records WHERE session = ?"
+    rows: list[Any] = db.execute(sql, (Seal(db)(session.user_id, session.session_id),)).fetchall()
+    return [
+        ErasedTurn(
+            pk, record_id, time, [turns[at : at + SIZE] for at in range(0, len(turns), SIZE)]
+        )
+        for pk, record_id, time, turns in rows
+    ]
+
+
+def as_turn(seal: Seal, draft: Draft) -> bytes:
+    """What an `ErasedTurn` would hold for this message."""
+    names = (draft.user_id, draft.session_id, "", draft.record.role)
+    return seal(*names, text_hash=draft.content.digest)

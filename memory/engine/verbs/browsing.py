@@ -1,0 +1,31 @@
+"""Read records without ranking them."""
+
+from typing import Any
+
+from ..inputs import Listing, Period, Surroundings
+from ..results import Page, Record, Summary
+from ..store import reading
+from .base import Verbs
+
+
+class Browsing(Verbs):
+    def get(self, record_id: str) -> Record:
+        with self._database.read() as db:
+            return reading.get(db, self.actor, record_id)
+
+    def records(self, /, **options: Any) -> Page:
+        """One page of records. `Listing` lists the options."""
+        listing = Listing.parse(options)
+        with self._database.read() as db:
+            return reading.list_records(db, self.actor, listing)
+
+    def conversation(self, record_id: str, *, turns: int = 3) -> list[Record]:
+        """A record with the turns before and after it."""
+        turns = Surroundings.parse({"turns": turns}).turns
+        with self._database.read() as db:
+            return reading.around(db, self.actor, reading.locate(db, self.actor, record_id), turns)
+
+    def summary(self, *, days: int = 30) -> Summary:
+        days = Period.parse({"days": days}).days
+        with self._database.read() as db:
+            return reading.summarize(db, self.actor, days)

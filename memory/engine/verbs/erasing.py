@@ -1,0 +1,105 @@
+"""Erase records, on request and by age."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import apsw
+
+from ..selectors import Selector
+from ..settings import RetentionRule, RetentionRules
+from ..store import access, erasure, reading, retention, scrubbing, selecting, writing
+from ..store.erasure import Erasure
+from ..store.retention import Due
+from ..store.sql import Where
+from ..validation import Input, Reason
+from .base import WAIT_SECONDS
+from .lifecycle import Lifecycle
+
+RETENTION_BATCH = 2000
+BY_RULE = "The project's retention rules"
+
+
+class Forgetting(Input):
+    reason: Reason | None = None
+
+
+class RetentionPlan(Input):
+    retention: RetentionRules | None = None
+    """With none, the rules in force."""
+
+
+class Erasing(Lifecycle):
+    def erase(self, /, **options: Any) -> Erasure:
+        """Erase the selected records for good, with all that was derived from them.
+
+        `Selector` lists the options. `user_id` alone also erases all else that names the user.
+        """
+        selector = Selector.parse(options)
+        matching = selecting.selected(self.actor, selector)
+        if selector.dry_run:
+            with self._database.read() as db:
+                return erasure.preview(db, selecting.pks(db, matching))
+        narrowed = selector.model_dump(exclude_defaults=True).keys() - {"reason", "user_id"}
+        user_id = None if narrowed or self.actor.scopes is not None else selector.user_id
+        return self._erase(matching, selector.reason, whole_user=user_id)
+
+    def forget(self, record_id: str, /, **why: Any) -> Erasure:
+        """Erase one record."""
+        reason = Forgetting.parse(why).reason
+
+        def apply(db: apsw.Connection) -> str:
+            pk = writing.for_change(db, self.actor, record_id).pk
+            return erasure.begin(db, self.actor, [pk], reason)
+
+        return self._scrubbed(self._write(apply))
+
+    def erasure(self, erasure_id: str) -> Erasure:
+        with self._database.read() as db:
+            return erasure.receipt(db, erasure_id)
+
+    def preview_retention(self, /, **options: Any) -> Due:
+        """What the `retention` rules would archive and erase now."""
+        access.require_unlimited(self.actor)
+        rules = RetentionPlan.parse(options).retention
+        rules = self.settings().retention if rules is None else rules
+        with self._database.read() as db:
+            gone = erasure.preview(db, selecting.pks(db, retention.to_erase(rules)))
+            archived = reading.count(db, retention.to_archive(rules))
+        return Due(archived, gone.erased, gone.erased_derived)
+
+    def apply_retention(self) -> Due:
+        """A server does this every hour. Each batch follows the rules as they then stand."""
+        access.require_unlimited(self.actor)
+        archived = erased = derived = 0
+        while batch := self._due(retention.to_erase):
+            receipt = self._erase(batch, BY_RULE)
+            erased, derived = erased + receipt.erased, derived + receipt.erased_derived
+        while batch := self._due(retention.to_archive):
+            revoke = partial(self._set, matching=batch, status="revoked", reason=BY_RULE)
+            archived += self._write(revoke).changed
+        return Due(archived, erased, derived)
+
+    def _due(self, step: Callable[[list[RetentionRule]], Where]) -> Where | None:
+        condition = step(self.settings().retention)
+        with self._database.read() as db:
+            records = selecting.pks(db, condition, RETENTION_BATCH)
+        return selecting.among(records) & condition if records else None
+
+    def _erase(self, matching: Where, reason: str | None, **how: Any) -> Erasure:
+        """`how` is passed to `erasure.begin`."""
+
+        def apply(db: apsw.Connection) -> str:
+            return erasure.begin(db, self.actor, selecting.pks(db, matching), reason, **how)
+
+        return self._scrubbed(self._write(apply))
+
+    def _scrubbed(self, erasure_id: str) -> Erasure:
+        """Help with the scrubbing for a bounded time. What is left then is a job."""
+        deadline = time.monotonic() + WAIT_SECONDS
+        while (receipt := self.erasure(erasure_id)).status != "complete":
+            if time.monotonic() > deadline:
+                break
+            time.sleep(0.003 if scrubbing.step(self._database) else 0.05)  # Lets other writers in.
+        return receipt

@@ -1,0 +1,72 @@
+"""Store records."""
+
+import time
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import apsw
+
+from ..inputs import NewRecord, SessionName, SessionWindow, Write
+from ..results import Receipt, Stored
+from ..store import sessions, vectors, writing
+from ..store.drafts import Draft, Drafter
+from ..store.sql import one_of
+from .base import WAIT_SECONDS, Verbs
+
+Records = Iterable[NewRecord | Mapping[str, Any]]
+
+
+class Remembering(Verbs):
+    def remember(self, /, text: str, **fields: Any) -> Stored:
+        """Store one record. `NewRecord` lists the fields."""
+        record = NewRecord.parse({"text": text, **fields})
+        return self._store([self._drafter().draft(record, "")], wait=False).records[0]
+
+    def remember_many(self, /, records: Records, *, wait: bool = False) -> Receipt:
+        """Store up to 1,000 records: all of them, or none."""
+        write, drafter = Write.parse({"records": records, "wait": wait}), self._drafter()
+        ready = [drafter.draft(record, f"records[{n}].") for n, record in enumerate(write.records)]
+        return self._store(ready, wait=write.wait)
+
+    def sync_session(self, session_id: str, /, messages: Records, **options: Any) -> Receipt:
+        """Store a conversation, or any window of it. Turns that are there already are skipped."""
+        SessionName.parse({"session_id": session_id})
+        window = SessionWindow.parse({"messages": messages, **options})
+        ready = sessions.draft_window(self._drafter(), session_id, window)
+        return self._store(ready, wait=window.wait, how=sessions.sync)
+
+    def _drafter(self) -> Drafter:
+        return Drafter(self.actor, self.settings())
+
+    def _store(
+        self,
+        ready: list[Draft],
+        *,
+        wait: bool,
+        how: Callable[..., list[Stored]] = writing.store_all,
+    ) -> Receipt:
+        def apply(db: apsw.Connection) -> list[Stored]:
+            stored = how(db, self.actor, ready)
+            writing.log_stored(db, self.actor, stored)
+            return stored
+
+        stored = [
+            replace(outcome, redacted=draft.redacted) if draft.redacted else outcome
+            for outcome, draft in zip(self._write(apply), ready, strict=True)
+        ]
+        return Receipt(stored, embedded=self._is_embedded(stored, wait=wait))
+
+    def _is_embedded(self, stored: list[Stored], *, wait: bool) -> bool:
+        records = one_of("r.id", [record.id for record in stored if not record.suppressed])
+        deadline = time.monotonic() + WAIT_SECONDS
+        pause = 0.002
+        while True:
+            with self._database.read() as db:
+                model = next(iter(vectors.models(db)), None)
+                passages, embedded = vectors.progress(db, model, records)
+            coming = wait and self._has_worker and model and self.embedding.is_coming(model)
+            if passages == embedded or not coming or time.monotonic() > deadline:
+                return passages == embedded
+            time.sleep(pause)
+            pause = min(1.5 * pause, 0.1)

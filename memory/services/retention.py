@@ -1,0 +1,23 @@
+"""Archive and erase records by age."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from accounts.access import Caller
+
+from ..engine import Due, Memory
+from .files import in_every_memory, memory_for
+
+
+def preview(caller: Caller, data: Mapping[str, Any]) -> Due:
+    with memory_for(caller, "admin") as memory:
+        return memory.preview_retention(**data)
+
+
+def apply(caller: Caller) -> Due:
+    with memory_for(caller, "admin") as memory:
+        return memory.apply_retention()
+
+
+def apply_everywhere() -> None:
+    in_every_memory("retention", Memory.apply_retention)

@@ -1,0 +1,162 @@
+import random
+import subprocess
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from memory.engine import Actor, Forbidden, InvalidInput, Memory, NotFound
+from memory.engine.verbs import erasing
+
+SECRET = "My locker code is zqxwombat77."
+TURNS = [{"text": "Hello."}, {"text": SECRET}, {"text": "Thanks."}]
+
+
+def on_disk(folder, word):
+    """Another process reads, since closing a handle here would drop SQLite's locks."""
+    return subprocess.run(["grep", "-rqaiF", word, folder]).returncode == 0
+
+
+def texts(memory, **options):
+    return [record.text for record in memory.records(status="all", **options).results]
+
+
+def test_erasing_a_user_takes_all_their_records_and_no_others(memory):
+    memory.remember_many([{"text": f"Note {n}", "user_id": "ana"} for n in range(250)])
+    memory.remember_many([{"text": f"Note {n}", "user_id": "bram"} for n in range(3)])
+    assert memory.erase(user_id="ana", reason="Asked", dry_run=True).erased == 250
+    assert memory.records().count == 253
+    receipt = memory.erase(user_id="ana", reason="Asked")
+    assert (receipt.erased, receipt.status, memory.erasure(receipt.id)) == (
+        250,
+        "complete",
+        receipt,
+    )
+    assert memory.records(status="all").count == memory.records(user_id="bram").count == 3
+
+
+@pytest.mark.parametrize(
+    "selector",
+    [
+        {},
+        {"user_id": ""},
+        {"user_id": None},
+        {"ids": []},
+        {"session_id": "s"},
+        {"all_users": False},
+        {"user_id": "ana", "session_id": None},
+        {"user_id": "ana", "ids": None},
+        {"user_id": "ana", "filters": {}},
+        {"user_id": "ana", "filters": {"colour": "red"}},
+        {"user_id": "ana", "all_users": True},
+    ],
+)
+def test_an_empty_selector_erases_nothing(memory, selector):
+    memory.remember(SECRET, user_id="ana", session_id="s")
+    with pytest.raises(InvalidInput):
+        memory.erase(reason="Asked", **selector)
+    assert texts(memory) == [SECRET]
+
+
+def test_selectors_are_joined_by_and(memory):
+    for user, session, tag in ["ast", "asu", "att", "bst"]:
+        memory.remember(user + session + tag, user_id=user, session_id=session, tags=[tag])
+    memory.erase(user_id="a", session_id="s", filters={"tags": "t"}, reason="Asked")
+    assert sorted(texts(memory)) == ["asu", "att", "bst"]
+
+
+def test_nothing_of_an_erased_user_stays_on_disk(either, tmp_path):
+    marks = {"user_id": "zqxuser", "session_id": "zqxsession", "speaker": "Zqxspeaker"}
+    first = either.remember(SECRET, external_id="zqxid", metadata={"a": "zqxmeta"}, **marks)
+    either.edit(first.id, text="Now it is zqxrunning.", tags=["zqxtag"], reason="zqxreason")
+    source = [{"type": "derived_from", "record_id": first.id}]
+    either.remember("zqxfact", kind="fact", user_id="zqxuser", links=source)
+    either.remember("Bram stays.", user_id="bram")
+    assert on_disk(tmp_path, "zqxwombat")
+    receipt = either.erase(user_id="zqxuser", reason="Asked")
+    assert (receipt.erased, receipt.erased_derived) == (1, 1)
+    assert not on_disk(tmp_path, "zqx")
+    assert either.verify_audit().broken_at is None
+
+
+def test_an_erased_word_does_not_stay_as_a_signpost_in_the_keyword_index(memory, tmp_path):
+    letters = random.Random(1)
+    words = ["zz" + "".join(letters.choices("bcdfg", k=9 + n % 7)) for n in range(6000)]
+    for user, ending in [("bram", ""), ("ana", "q")]:
+        memory.remember(" ".join(word + ending for word in words), user_id=user)
+    with memory._database.write() as db:
+        db.execute("INSERT INTO keywords (keywords) VALUES ('optimize')")
+    memory.erase(user_id="ana", reason="Asked")
+    found = subprocess.run(["grep", "-raoE", "zz[bcdfg]{9,}q", tmp_path], capture_output=True)
+    assert found.stdout == b""
+    assert all(memory.records(q=word).count == 1 for word in words[::7])
+    with memory._database.write() as db:
+        db.execute("INSERT INTO keywords (keywords, rank) VALUES ('integrity-check', 1)")
+
+
+def test_another_process_stops_answering_at_once(memory, path):
+    record = memory.remember(SECRET)
+    with Memory(path, embedding_model="none") as other:
+        assert other.recall("locker code").hits
+        memory.forget(record.id)
+        assert other.recall("locker code").searched == 0
+
+
+def test_a_slow_reader_delays_completion_but_not_hiding(memory, path, tmp_path, monkeypatch):
+    monkeypatch.setattr(erasing, "WAIT_SECONDS", 0.2)
+    record = memory.remember(SECRET)
+    with Memory(path, embedding_model="none") as other, other._database.read() as db:
+        db.execute("SELECT count(*) FROM records").fetchall()
+        receipt = memory.forget(record.id)
+        assert (receipt.status, texts(memory), memory.status().jobs.pending) == ("scrubbing", [], 1)
+    memory.run_jobs()
+    assert memory.erasure(receipt.id).status == "complete"
+    assert not on_disk(tmp_path, "zqxwombat")
+
+
+@pytest.mark.parametrize("named", [{"external_id": "m1"}, {"occurred_at": "2026-01-01T10:00:00"}])
+def test_a_resend_of_any_version_stays_gone_but_said_anew_it_is_stored(memory, named):
+    record = memory.remember(SECRET, user_id="ana", **named)
+    memory.edit(record.id, text="Changed.")
+    memory.forget(record.id)
+    assert memory.remember(SECRET, user_id="ana", **named).suppressed
+    assert memory.remember("Changed.", user_id="ana", **named).suppressed
+    assert texts(memory) == []
+    assert not memory.remember(SECRET, user_id="ana").suppressed
+    assert not memory.remember(SECRET, user_id="bram", **named).suppressed
+
+
+@pytest.mark.parametrize("window", [TURNS, TURNS[1:], TURNS[:2], TURNS[1:2]])
+def test_a_resent_session_does_not_bring_a_message_back(memory, window):
+    memory.forget(memory.sync_session("s", TURNS).records[1].id)
+    resent = memory.sync_session("s", window).records
+    assert [turn.suppressed for turn in resent] == [turn["text"] == SECRET for turn in window]
+    assert texts(memory, session_id="s") == ["Hello.", "Thanks."]
+
+
+def test_an_erased_session_takes_new_turns_and_words_said_again(memory):
+    memory.sync_session("s", TURNS, user_id="ana")
+    memory.erase(user_id="ana", reason="Asked")
+    memory.sync_session("s", [*TURNS, {"text": "Hello."}], user_id="ana")
+    assert texts(memory, session_id="s") == ["Hello."]
+
+
+def test_a_lone_turn_with_a_later_time_is_said_anew(memory):
+    memory.forget(memory.sync_session("s", TURNS).records[1].id)
+    later = {"text": SECRET, "occurred_at": datetime.now(UTC) + timedelta(hours=1)}
+    assert not memory.sync_session("s", [later]).records[0].suppressed
+
+
+def test_a_limited_actor_erases_only_what_it_may_change(memory):
+    brams = memory.remember("Bram's", user_id="bram")
+    shared = memory.remember("Shared", user_id="ana", shared=True)
+    memory.remember("Billing", user_id="ana", scope="billing")
+    memory.remember("Ana's", user_id="ana")
+    ana = memory.acting_as(Actor(user_id="ana", scopes=frozenset({"default"})))
+    with pytest.raises(NotFound):
+        ana.forget(brams.id)
+    with pytest.raises(Forbidden):
+        ana.forget(shared.id)
+    assert ana.erase(ids=[brams.id, shared.id], reason="Asked").erased == 0
+    assert ana.erase(user_id="ana", reason="Asked").erased == 1
+    assert sorted(texts(memory)) == ["Billing", "Bram's", "Shared"]
+    assert memory.recall("billing", user_id="ana", scopes=["billing"]).hits

@@ -1,6 +1,5 @@
 """The retrieval lab: ask as an agent would, and see why each hit ranked where it did."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
@@ -28,6 +27,10 @@ class Signal:
     def size(self) -> float:
         return abs(self.value)
 
+    @property
+    def tone(self) -> str:
+        return "bad" if self.value < 0 else ""
+
 
 @project_view("read")
 def lab(request: HttpRequest, caller: Caller) -> HttpResponse:
@@ -45,18 +48,14 @@ def lab(request: HttpRequest, caller: Caller) -> HttpResponse:
     return show(request, caller, "lab", **context, questions=questions)
 
 
-def signals_of(hits: list[Hit]) -> list[list[Signal]]:
-    """For each hit, the signals that moved any of them, in one order: strongest first."""
-    strength: dict[str, float] = defaultdict(float)
-    for hit in hits:
-        for name, value in (hit.signals or {}).items():
-            strength[name] += abs(value)
-    names = sorted(filter(strength.get, strength), key=lambda name: -strength[name])
-    return [[Signal(name, (hit.signals or {}).get(name, 0)) for name in names] for hit in hits]
+def _signals(hit: Hit) -> list[Signal]:
+    """The signals that moved the hit, strongest first."""
+    moved = [Signal(name, value) for name, value in (hit.signals or {}).items() if round(value, 2)]
+    return sorted(moved, key=lambda signal: -signal.size)
 
 
 def _explained(result: Recall, question: dict[str, Any]) -> dict[str, Any]:
-    signals = signals_of(result.hits)
+    signals = [_signals(hit) for hit in result.hits]
     stages = dict(result.timings or {})
     return {
         "result": result,

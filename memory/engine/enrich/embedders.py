@@ -73,7 +73,8 @@ class OnnxEmbedder:
             "token_type_ids": np.zeros_like(ids),
         }
         pooled: Vectors = self._session.run(None, feed)[0][0].sum(axis=0)
-        return pooled / np.sqrt(pooled @ pooled)
+        pooled /= np.sqrt(pooled @ pooled)
+        return pooled
 
     def embed_passages(self, passages: Sequence[str]) -> Vectors:
         # Not batched: this model scales its activations over a whole batch, so one user's text

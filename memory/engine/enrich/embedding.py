@@ -5,7 +5,10 @@ import os
 from dataclasses import dataclass
 
 import apsw
+import numpy as np
+from numpy.typing import NDArray
 
+from ..errors import ModelUnavailable
 from ..results import EmbeddingStatus
 from ..store import jobs, settings, vectors
 from ..store.database import Database
@@ -49,6 +52,18 @@ def compute(task: Task, embedder: Embedder) -> dict[int, bytes]:
     return {passage: row.tobytes() for passage, row in zip(task.texts, rows, strict=True)}
 
 
+def query_vector(embedder: Embedder, query: str) -> NDArray[np.int8]:
+    try:
+        return quantize(embedder.embed_query(query))
+    except Exception as error:
+        raise ModelUnavailable(f"{_describe(embedder.name, error)} on the query.") from error
+
+
+def _describe(model: str, error: Exception) -> str:
+    """Only the error's type is kept: its message may quote the text."""
+    return f"{model} raised {type(error).__name__}"
+
+
 class Embedding:
     def __init__(
         self, database: Database, *, enabled: bool, own: Embedder | None, wait_for_model: bool
@@ -82,7 +97,7 @@ class Embedding:
                 return None
         with self._database.write(durable=False) as db:
             lease = jobs.claim(db, vectors.EMBED, model, worker)
-            return lease and Task(lease, vectors.texts_to_embed(db, lease))
+            return Task(lease, vectors.texts_to_embed(db, lease)) if lease else None
 
     def commit(self, task: Task, result: dict[int, bytes]) -> bool:
         """False means that the lease had passed, and nothing was stored."""
@@ -107,8 +122,8 @@ class Embedding:
                 ran = True
                 try:
                     result = compute(task, embedder)
-                except Exception as error:  # Only its type is kept: its message may quote the text.
-                    self.fail(task, f"{model.name} raised {type(error).__name__}")
+                except Exception as error:
+                    self.fail(task, _describe(model.name, error))
                 else:
                     self.commit(task, result)
         return ran

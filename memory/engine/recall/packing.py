@@ -80,7 +80,7 @@ def pack(
         excerpt = Excerpt(*slices[passage], day, dated)
         if block.add(excerpt, spare if added else 0):
             added[position] = excerpt
-            if question in slices:
+            if question is not None and question in slices:
                 _add_question(block, query, excerpt, slices[question])
         elif not block:
             _add_around_match(block, query, excerpt)

@@ -7,8 +7,8 @@ from uuid import uuid4
 
 import numpy as np
 
-from ..enrich.embedders import Embedder, quantize
-from ..enrich.embedding import Embedding
+from ..enrich.embedders import Embedder
+from ..enrich.embedding import Embedding, query_vector
 from ..enrich.reranking import Reranker, reranker
 from ..inputs import Question
 from ..results import Citation, Fact, Hit, Recall
@@ -89,7 +89,7 @@ class _Run:
     def shortlist(self, embedder: Embedder | None, judge: Reranker | None) -> Shortlist | None:
         """The candidates, or None when none is relevant."""
         question = self.question
-        vector = quantize(embedder.embed_query(question.query)) if embedder else None
+        vector = query_vector(embedder, question.query) if embedder else None
         self.watch.lap("embed")
         if question.exclude:
             with self.database.read() as db:
@@ -98,14 +98,13 @@ class _Run:
         depth = min(2000, max(256, 4 * question.limit, question.token_budget // 10))
         ranking = rank(self.view, self.query, vector, depth, skip)
         self.watch.lap("rank")
-        if question.min_score is None and not ranking.relevant:
+        if not ranking.relevant:
             return None
         shortlist = Shortlist.of(ranking)
         if judge:
-            shortlist = shortlist.reranked(self._opinions(judge, shortlist))
+            opinions = self._opinions(judge, shortlist)
+            shortlist = shortlist.reranked(opinions).at_least(question.min_score or 0)
             self.watch.lap("rerank")
-        if question.min_score is not None:
-            shortlist = shortlist.at_least(question.min_score)
         return shortlist if len(shortlist.positions) else None
 
     def answer(self, shortlist: Shortlist) -> None:

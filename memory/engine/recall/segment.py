@@ -49,6 +49,7 @@ class Segment:
     def __init__(self, db: apsw.Connection, records: Where, model: int | None) -> None:
         self.size = 0
         self.dead = 0
+        self.embedded = 0
         self.columns: dict[str, Array] = {
             name: np.empty(0, dtype) for name, dtype in _TYPES.items()
         }
@@ -62,7 +63,12 @@ class Segment:
 
     @property
     def nbytes(self) -> int:
-        return self.size * (_ROW_BYTES + self.vectors.shape[1]) + self.postings.nbytes
+        return self.size * (_ROW_BYTES + int(self.vectors.shape[1])) + self.postings.nbytes
+
+    @property
+    def state(self) -> tuple[int, int, int]:
+        """Counts that only grow, so they differ after any change."""
+        return self.size, self.dead, self.embedded
 
     def reread(self, db: apsw.Connection, records: list[int]) -> None:
         """Catch up with records that were added, changed or removed."""
@@ -128,6 +134,7 @@ class Segment:
         self.vectors[rows] = matrix
         squares = np.einsum("ij,ij->i", matrix, matrix, dtype=np.int32)
         self.columns["scale"][rows] = 1 / np.sqrt(np.maximum(squares, 1))
+        self.embedded += len(rows)
 
     def _reserve(self, rows: int) -> None:
         if rows <= len(self.vectors):

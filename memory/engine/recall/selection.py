@@ -1,5 +1,6 @@
 """The rows of a segment that one permit allows, in the order in which they were said."""
 
+import copy
 import json
 
 import apsw
@@ -26,7 +27,7 @@ class Selection:
     ) -> None:
         self.rows = rows
         self.expires_at = expires_at
-        self.seen = (segment.size, segment.dead)
+        self.seen = segment.state
         self.postings = segment.postings
         self.speakers = segment.speakers
         self.vectors = segment.vectors[: segment.size]
@@ -61,11 +62,16 @@ class Selection:
 
     def caught_up(self, db: apsw.Connection, segment: Segment, permitted: Where) -> "Selection":
         """Asks the file only about the rows that are new, and sorts only their sessions again."""
-        size, dead = self.seen
-        if self.seen == (segment.size, segment.dead):
-            self.vectors = segment.vectors[:size]  # The first vector to arrive allocates them.
+        size, dead, embedded = self.seen
+        if self.seen == segment.state:
             return self
         rows, columns = self.rows, dict(self._columns)
+        if embedded != segment.embedded:
+            columns.pop("scale", None)  # The one column that changes in place.
+        if (size, dead) == segment.state[:2]:
+            same = copy.copy(self)
+            same.seen, same.vectors, same._columns = segment.state, segment.vectors[:size], columns
+            return same
         if dead != segment.dead:
             alive = segment.columns["alive"][rows]
             rows, columns = rows[alive], {name: column[alive] for name, column in columns.items()}

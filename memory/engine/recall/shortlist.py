@@ -46,12 +46,12 @@ class Shortlist:
         added = RERANK_WEIGHT * opinions.clip(-LARGEST_LOGIT, LARGEST_LOGIT)
         totals = self.totals + added
         order = np.argsort(-totals, kind="stable")
-        likely = self.scores.clip(1e-4, 1 - 1e-4) * np.exp(added)
-        scores = likely / (likely + 1 - self.scores.clip(1e-4, 1 - 1e-4))
+        # The ranker's own scale: its confidence for the best, and less by how far behind that.
+        behind = totals[order] - totals[order[0]]
+        scores = np.interp(behind, self.totals[::-1] - self.totals[0], self.scores[::-1]).round(4)
 
         def signals(place: int) -> dict[str, float]:
             before = int(order[place])
             return self.signals(before) | {"rerank": round(float(added[before]), 4)}
 
-        ordered = np.minimum.accumulate(scores[order]).round(4)
-        return Shortlist(self.positions[order], totals[order], ordered, signals)
+        return Shortlist(self.positions[order], totals[order], scores, signals)

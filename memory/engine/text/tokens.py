@@ -1,7 +1,7 @@
 """An estimate of how many model tokens a text takes, with no model's tokenizer.
 
 Each UTF-8 byte has a cost in twentieths of a token. Costs add up exactly, so a block can be packed
-line by line and still never pass its budget. docs/recall.md compares this with real tokenizers.
+line by line and still never pass its budget. docs/context.md compares this with real tokenizers.
 """
 
 import string

@@ -1,0 +1,59 @@
+import argparse
+import os
+import platform
+import sys
+
+# Every side gets one thread. NumPy reads this on import.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+from .rows import ROWS
+from .stores import Stores
+from .timing import Figure, Ratio
+
+NOTE = (
+    "Times are warm medians with the query's embedding included, unless a row says otherwise. "
+    "Stores of over 600 messages repeat the conversations under new sessions and dates, and their "
+    "vectors are synthetic: copies of the originals'. HTTP clients share the server's cores."
+)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.speed")
+    parser.add_argument("step", choices=["prepare", "run"])
+    parser.add_argument("locomo", help="the LoCoMo file, for messages and questions")
+    parser.add_argument("rows", nargs="*", help=f"any of {', '.join(ROWS)}; the default is all")
+    parser.add_argument("--scale", type=float, default=1, help="shrink the stores, for a trial")
+    options = parser.parse_args()
+    if unknown := set(options.rows) - set(ROWS):
+        parser.error(f"no such row: {', '.join(sorted(unknown))}")
+    rows = {name: ROWS[name] for name in options.rows or ROWS}
+    stores = Stores(options.locomo, options.scale)
+    needed = dict.fromkeys(store for row in rows.values() for store in row.stores)
+    missing = [store for store in needed if not stores.path(store).exists()]
+    if options.step == "prepare":
+        for store in missing:
+            print(f"Building {stores.path(store)}", file=sys.stderr)
+            stores.build(store)
+        return
+    if missing:
+        parser.error(f"run `prepare` first: missing or out of date are {', '.join(missing)}")
+    results: list[Ratio | Figure] = []
+    for name, row in rows.items():
+        print(f"Measuring {name}", file=sys.stderr)
+        for result in row.measure(stores):
+            print(f"  {result}", file=sys.stderr)
+            results.append(result)
+    report(results)
+
+
+def report(results: list[Ratio | Figure]) -> None:
+    print("| Speed | Target | Result | Met | Measured | Against |\n|---|---|---|---|---|---|")
+    print(*(result for result in results if isinstance(result, Ratio)), sep="\n")
+    if figures := [result for result in results if isinstance(result, Figure)]:
+        print("\n| Also | Result |\n|---|---|", *figures, sep="\n")
+    machine = f"{os.cpu_count()} {platform.machine()} cores, Python {platform.python_version()}"
+    print(f"\n{NOTE} Run on {machine}.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,39 @@
+"""A store's first recall, in a new process: how long it takes, and the memory that it leaves."""
+
+import multiprocessing
+import os
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from memory.engine import Memory
+
+from .stores import USER
+from .timing import timed
+
+_PAGES = Path("/proc/self/statm")
+
+
+@dataclass(frozen=True, slots=True)
+class Cold:
+    seconds: float
+    """With the model loaded already, and the file in the system's cache."""
+    bytes_a_passage: float | None
+    """How much the process's resident memory grew. Only Linux is asked."""
+
+
+def cold_start(path: Path, queries: list[str]) -> Cold:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(_measure, path, queries).result()
+
+
+def _measure(path: Path, queries: list[str]) -> Cold:
+    with Memory(path) as memory:
+        passages = memory.status().embeddings.passages  # This loads the model.
+        before = _resident()
+        first, *_ = map(timed(lambda query: memory.recall(query, user_id=USER)), queries[:10])
+        return Cold(first, (_resident() - before) / passages if before else None)
+
+
+def _resident() -> int:
+    return int(_PAGES.read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") if _PAGES.exists() else 0

@@ -1,0 +1,121 @@
+"""The memory files that are measured. They are built once, and kept outside the repository.
+
+The conversations are written and embedded through the engine. A large store then copies those
+rows in SQL, which takes minutes where writing and embedding them would take hours.
+"""
+
+import hashlib
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import apsw
+
+from memory.engine import Memory, limits
+from memory.engine.enrich.embedders import OnnxEmbedder
+
+from .. import datasets
+from ..embedding_cache import CachedEmbedder, cache_folder
+
+USER = "ana"
+SMALL = 600
+SIZES = {"medium": 30_000, "large": 100_000, "huge": 1_000_000}
+CROWD = 10_000
+MESSAGES_EACH = 10  # Of each other user in the crowd.
+
+_SECONDS_BETWEEN_COPIES = 7 * 86_400
+_NEW_ID = "printf('%08x-%04x%s', random() & 0xffffffff, random() & 0xffff, substr(id, 14))"
+
+
+class Stores:
+    def __init__(self, locomo: str, scale: float) -> None:
+        corpora = sorted(datasets.load(locomo).corpora, key=lambda each: -len(each.records))
+        self.messages = [
+            record | {name: f"{n}/{record[name]}" for name in ("session_id", "external_id")}
+            for n, corpus in enumerate(corpora)
+            for record in corpus.records
+        ]
+        self.questions = [question.text for question in corpora[0].questions]
+        self.now = corpora[0].questions[0].now
+        self.sizes = {"small": SMALL} | {
+            name: max(round(size * scale), len(self.messages)) for name, size in SIZES.items()
+        }
+        self.users = max(round(CROWD * scale), 2)
+        self.scratch = tempfile.TemporaryDirectory(prefix="quoth-speed-")
+        self._small = self._write("small", self.messages[:SMALL])
+        self._seed = self._write("seed", self.messages)
+        self._folder = cache_folder() / "speed" / _fingerprint(self._seed)
+
+    def path(self, name: str) -> Path:
+        if name == "small":
+            return self._small
+        return self._folder / f"{name}-{self.users if name == 'crowd' else self.sizes[name]}.db"
+
+    def build(self, name: str) -> None:
+        self._folder.mkdir(parents=True, exist_ok=True)
+        for outdated in set(self._folder.parent.iterdir()) - {self._folder}:
+            shutil.rmtree(outdated)
+        unfinished = self._folder / "unfinished"
+        shutil.copyfile(self._small if name == "crowd" else self._seed, unfinished)
+        with closing(apsw.Connection(str(unfinished))) as db:
+            for pragma, value in (
+                ("journal_mode", "off"),
+                ("synchronous", 0),
+                ("cache_size", -(2**21)),
+            ):
+                db.pragma(pragma, value)
+            with db:
+                for copy in self._crowd(db) if name == "crowd" else self._repeats(name):
+                    _copy(db, *copy)
+            db.pragma("journal_mode", "wal")
+        unfinished.replace(self.path(name))
+
+    def _repeats(self, name: str) -> Iterator[tuple[int, int, dict[str, str]]]:
+        step, size = len(self.messages), self.sizes[name]
+        for number, held in enumerate(range(step, size, step), start=1):
+            changes = {
+                "session_id": f"session_id || '/{number}'",
+                "occurred_at": f"occurred_at - {number * _SECONDS_BETWEEN_COPIES} * 1000000",
+            }
+            yield min(step, size - held), held, changes
+
+    def _crowd(self, db: apsw.Connection) -> Iterator[tuple[int, int, dict[str, str]]]:
+        for number in range(self.users - 1):
+            user = f"user-{number}"
+            pk = db.execute("INSERT INTO users (user_id) VALUES (?) RETURNING pk", (user,)).get
+            changes = {"user_id": repr(user), "audience": str(pk)}
+            yield MESSAGES_EACH, SMALL + number * MESSAGES_EACH, changes
+
+    def _write(self, name: str, messages: list[dict[str, Any]]) -> Path:
+        path, step = Path(self.scratch.name) / f"{name}.db", limits.RECORDS_PER_WRITE
+        with Memory(path, embedding_model=CachedEmbedder(OnnxEmbedder())) as memory:
+            for at in range(0, len(messages), step):
+                memory.remember_many(each | {"user_id": USER} for each in messages[at : at + step])
+        return path
+
+
+def _copy(db: apsw.Connection, count: int, held: int, changes: dict[str, str]) -> None:
+    """Add the first `count` records again, to a file that holds `held`."""
+    last, passages = db.execute(
+        "SELECT max(pk), (SELECT max(pk) FROM passages) FROM passages WHERE record = ?", (count,)
+    ).get
+    record = {"pk": f"pk + {held}", "thread": f"thread + {held}", "id": _NEW_ID, **changes}
+    for table, which, replaced in [
+        ("records", f"pk <= {count}", record),
+        ("versions", f"record <= {count}", {"record": f"record + {held}"}),
+        ("passages", f"pk <= {last}", {"pk": f"pk + {passages}", "record": f"record + {held}"}),
+        ("vectors", f"passage <= {last}", {"passage": f"passage + {passages}"}),
+    ]:
+        names = [row[0] for row in db.execute("SELECT name FROM pragma_table_info(?)", (table,))]
+        values = ", ".join(replaced.get(name, f'"{name}"') for name in names)
+        db.execute(f"INSERT INTO {table} SELECT {values} FROM {table} WHERE {which}")
+
+
+def _fingerprint(seed: Path) -> str:
+    """It changes with the schema, the messages, and the way that the engine analyzes them."""
+    with closing(apsw.Connection(str(seed))) as db:
+        rows = db.execute("SELECT sql FROM sqlite_schema; SELECT * FROM passages").fetchall()
+    return hashlib.sha256(repr(rows).encode()).hexdigest()[:12]

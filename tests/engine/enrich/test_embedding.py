@@ -1,0 +1,105 @@
+"""Changes of model, and models that fail. The real ones are in test_sentence_transformers.py."""
+
+import sys
+import threading
+
+import pytest
+
+from memory.engine import Memory, ModelUnavailable
+from memory.engine.enrich import embedding, models, reranking
+from memory.engine.enrich.embedders import DEFAULT_MODEL
+
+PUPPY = "My puppy chewed the sofa."
+BY_MEANING = "dog damaged furniture"
+
+
+@pytest.fixture
+def no_pause(monkeypatch):
+    monkeypatch.setattr(models, "FIRST_RETRY_SECONDS", 0)
+
+
+@pytest.fixture
+def hub(monkeypatch, default_model, no_pause):
+    """Holds the names that can be loaded. Each gives the real default model."""
+    real, names = embedding.EMBEDDERS[default_model].model, set()
+
+    def load(name):
+        if name not in names:
+            raise OSError("the hub cannot be reached")
+        return real
+
+    monkeypatch.setattr(embedding, "EMBEDDERS", models.Shelf(load, ""))
+    return names
+
+
+def test_a_model_that_cannot_be_had_leaves_keywords_and_catches_up(path, hub):
+    with Memory(path, embedding_model=DEFAULT_MODEL) as memory:
+        assert not memory.remember_many([{"text": PUPPY}], wait=True).embedded
+        recall, status = memory.recall("puppy"), memory.status()
+        assert (recall.mode, recall.hits[0].text) == ("keywords", PUPPY)
+        assert (status.embeddings.state, status.embeddings.embedded) == ("unavailable", 0)
+        assert "the hub cannot be reached" in status.embeddings.detail
+        assert (status.jobs.pending, status.jobs.failed) == (1, 0)
+
+        hub.add(DEFAULT_MODEL)
+        memory.run_jobs()
+        assert memory.recall(BY_MEANING).hits[0].text == PUPPY
+        assert memory.status().embeddings.state == "ready"
+
+
+def test_a_change_to_a_mistyped_model_keeps_the_old_one_and_can_be_undone(path, hub):
+    hub.add(DEFAULT_MODEL)
+    with Memory(path, embedding_model=DEFAULT_MODEL) as memory:
+        memory.configure(embedding_model=DEFAULT_MODEL)
+        memory.remember("The bus was late.")
+        memory.configure(embedding_model="mistyped")
+        memory.remember(PUPPY)
+        status = memory.status().embeddings
+        assert (status.state, status.serving_model) == ("unavailable", DEFAULT_MODEL)
+        assert memory.recall(BY_MEANING).hits[0].text == PUPPY
+
+        memory.configure(embedding_model=DEFAULT_MODEL)
+        assert (memory.status().embeddings.embedded, memory.status().jobs.pending) == (2, 0)
+
+
+def test_an_embedder_that_fails_on_a_query_says_so_without_quoting_it(path, default_model):
+    class Failing:
+        name = "failing"
+        embed_passages = embedding.EMBEDDERS[default_model].model.embed_passages
+
+        def embed_query(self, query):
+            raise ConnectionError(query)
+
+    with Memory(path, embedding_model=Failing()) as memory:
+        memory.remember(PUPPY)
+        with pytest.raises(ModelUnavailable, match="failing raised ConnectionError") as raised:
+            memory.recall("puppy")
+    assert "puppy" not in str(raised.value)
+
+
+def test_without_the_extra_both_uses_name_it(path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "sentence_transformers", None)
+    monkeypatch.setenv("QUOTH_RERANK_MODEL", "example/no-extra")
+    with Memory(path, embedding_model="example/no-extra") as memory:
+        assert "sentence-transformers extra" in memory.status().embeddings.detail
+        with pytest.raises(ModelUnavailable, match="sentence-transformers extra") as raised:
+            memory.recall("puppy", rerank=True)
+    assert raised.value.field == "rerank"
+
+
+def test_a_server_waits_a_bounded_time_for_the_reranker(monkeypatch):
+    loaded = threading.Event()
+    monkeypatch.setattr(reranking, "RERANKERS", models.Shelf(lambda name: loaded.wait(30), ""))
+    monkeypatch.setattr(reranking, "LOADING_WAIT_SECONDS", 0.1)
+    with pytest.raises(ModelUnavailable, match="still loading"):
+        reranking.reranker(wait=False)
+    loaded.set()
+    monkeypatch.setattr(reranking, "LOADING_WAIT_SECONDS", 30)
+    assert reranking.reranker(wait=False)
+
+
+def test_a_failed_load_is_not_tried_again_at_every_call():
+    tries = []
+    slot = models.Slot("broken", lambda name: tries.append(name) or 1 / 0, "")
+    assert [slot.get(wait=True) for _ in range(3)] == [None] * 3
+    assert tries == ["broken"]

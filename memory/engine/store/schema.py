@@ -1,4 +1,7 @@
-"""Bring a file up to this version's format. The format is the number of the last migration."""
+"""Bring a file up to this version's format, which is the number of the last migration.
+
+A migration is a folder of scripts, one for each subject, that run in the order of their names.
+"""
 
 from pathlib import Path
 
@@ -7,7 +10,7 @@ import apsw
 from ..errors import NewerFile, StorageError
 
 APPLICATION_ID = 0x5154_4831  # "QTH1"
-MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("[0-9]*.sql"))
+MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("[0-9]*"))
 
 
 def check_format(db: apsw.Connection) -> int:
@@ -31,6 +34,7 @@ def check_format(db: apsw.Connection) -> int:
 def migrate(db: apsw.Connection) -> None:
     """Run inside one write transaction, so that a crash leaves the old format whole."""
     done = check_format(db)
-    for number, script in enumerate(MIGRATIONS[done:], start=done + 1):
-        db.execute(script.read_text(encoding="utf-8")).fetchall()
+    for number, migration in enumerate(MIGRATIONS[done:], start=done + 1):
+        for script in sorted(migration.glob("*.sql")):
+            db.execute(script.read_text(encoding="utf-8")).fetchall()
         db.execute(f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {number}")

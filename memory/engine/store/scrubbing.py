@@ -7,7 +7,6 @@ crash the work simply goes on.
 """
 
 import json
-from typing import Any
 
 import apsw
 
@@ -34,7 +33,6 @@ def step(database: Database) -> bool:
         if _delete_some(db):
             return True
         db.execute("DELETE FROM users WHERE user_id IS NULL")
-        _replace_stale_separators(db)
     forget_words()
     if not database.empty_log():
         return False
@@ -54,21 +52,3 @@ def _delete_some(db: apsw.Connection) -> bool:
     if db.changes() < PASSAGES_PER_STEP:
         db.execute(f"DELETE FROM records WHERE pk IN ({some})")
     return db.changes() > 0
-
-
-def _replace_stale_separators(db: apsw.Connection) -> None:
-    """FTS5 finds a page by the start of the first word that it held, and keeps that after the word
-    is deleted. The next live word leads to the same page, so it takes the erased one's place.
-    """
-    db.execute(
-        "CREATE VIRTUAL TABLE IF NOT EXISTS temp.words USING fts5vocab(main, keywords, instance)"
-    )
-    # A separator is "0" and then its letters. One letter says nothing of a word.
-    sql = "SELECT segid, term FROM keywords_idx WHERE length(term) > 2"
-    separators: list[Any] = db.execute(sql).fetchall()
-    following = "SELECT CAST(term AS BLOB) FROM temp.words WHERE term >= CAST(? AS TEXT) LIMIT 1"
-    for segment, separator in separators:
-        word = db.execute(following, (separator[1:],)).get
-        if word and not word.startswith(separator[1:]):
-            sql = "UPDATE keywords_idx SET term = ? WHERE segid = ? AND term = ?"
-            db.execute(sql, (separator[:1] + word, segment, separator))

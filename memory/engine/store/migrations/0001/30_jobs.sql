@@ -1,0 +1,15 @@
+-- A finished job is deleted. A payload holds ids, never text.
+CREATE TABLE jobs (
+    pk INTEGER PRIMARY KEY AUTOINCREMENT,
+    kind TEXT NOT NULL,
+    model TEXT,  -- The model that it needs.
+    payload TEXT NOT NULL,
+    priority INTEGER NOT NULL,  -- The lowest goes first.
+    state TEXT NOT NULL DEFAULT 'pending',  -- Or 'running', or 'failed'.
+    attempts INTEGER NOT NULL DEFAULT 0,
+    due_at INTEGER NOT NULL,  -- When it may be claimed. For a running job, the end of its lease.
+    worker TEXT,
+    error TEXT,
+    created_at INTEGER NOT NULL
+) STRICT;
+CREATE INDEX jobs_in_order ON jobs (kind, model, priority);

@@ -53,7 +53,7 @@ def show_growth() -> None:
     prose = 0.0
     for start, piece in INPUTS:
         repeats = TEXT_BYTES // 10 // len(piece)
-        small = min(cpu_seconds(start + piece * repeats) for _ in range(2))
+        small = min(cpu_seconds(start + piece * repeats) for _ in range(3))
         large = cpu_seconds(start + piece * repeats * 10)
         prose = prose or large
         print(f"{start + piece!r:44.44} {large / small:13.1f}x {large / prose:13.1f}x", flush=True)

@@ -43,7 +43,8 @@ _QUOTED = re.compile(
     r"|[\u2018\u201c]([^\n\u2018-\u201d]*+)[\u2019\u201d]"
 )
 _BARE = re.compile(  # Up to white space, a closing quote or tag, or the next `&name=`.
-    r"""(?:[^\s"'`&;,)<\\\u3000-\u9fff\uff00-\uffef]++|[&,](?![\w.-]{1,30}+=)|;(?![\w ]{1,30}+=)"""
+    r"""(?:[^\s\0"'`&;,)<\\\u3000-\u9fff\uff00-\uffef]++"""
+    r"|[&,](?![\w.-]{1,30}+=)|;(?![\w ]{1,30}+=)"
     r"""|\)(?!\.\w)|<(?!/|br)|\\(?![nr"'\\])|["'](?=\w))++"""
 )
 _VARIABLE = re.compile(r"(?i)(?:[a-z]+_)*(?:password|passwd|pw|token|key|secret)_?\d")
@@ -57,8 +58,8 @@ _SETTINGS = [  # A word that must be in the text, a pattern, and what its group 
     for word, pattern, name in [
         (
             "://",
-            r"""://[^\s:/?#"'<>\0]{0,128}+:(?!\d{1,5}(?:[/?#,]|\\))((?:(?!://)[^\s"`]){1,256}?)"""
-            r"""@(?=[\w\[${<\0/])(?![^\s@/?"',;]{0,128}+@)""",
+            r"""://[^\s:/?#"'<>\uffff]{0,128}+:(?!\d{1,5}(?:[/?#,]|\\))((?:(?!://)[^\s"`]){1,256}?)"""
+            r"""@(?=[\w\[${<\uffff/])(?![^\s@/?"',;]{0,128}+@)""",
             _PASSWORD,
         ),
         ("://", r"https?://([\w-]{20,200}+):?@", Name("token", 20)),
@@ -111,6 +112,8 @@ def field_kind(key: str, value: str | int) -> str | None:
         return None
     if isinstance(value, int):
         return name.kind if name == _PASSWORD and value > 999 else None
+    if name.kind == "secret":  # In prose the word proves little, but a field is named on purpose.
+        name = Name(name.kind)
     head = value[:_HEAD]
     if scheme := _SCHEME.match(head):
         head = head[scheme.end() :]

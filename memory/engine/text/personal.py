@@ -6,16 +6,19 @@ from collections.abc import Iterator
 
 from .secrets import Span
 
+_WORD = r"A-Za-z0-9_\uffff"  # Not `\w`: Chinese and Japanese put no space before a number.
+
 _EMAIL = re.compile(
-    r"(?<![\w.%+-])(?:(?<=\\)[nrt])?+((?:[\w.%+-]|\\_|(?<=\b[ODod])'){1,64}+"
+    r"(?<![\w\uffff.%+-])(?:(?<=\\)[nrt])?+((?:[\w.%+-]|\\_|(?<=\b[ODod])'){1,64}+"
     r"@(?:[^\W_][\w-]{0,62}+\.){1,8}([A-Za-z]{2,24}+))(?![A-Za-z0-9-]|\.[A-Za-z0-9]|:[\w~/])"
 )
 _FILE_ENDINGS = frozenset("png jpg jpeg gif svg webp js css json html txt service".split())
 _LOGIN = re.compile(r"(?:://(?:[^\s/]*:)?|\b(?:ssh|sftp) (?:-\w \S+ )*)\Z")
 
-_START, _END = r"(?<![A-Za-z0-9_+/=#$€£-])(?<!\d[.,])", r"(?![A-Za-z0-9_]|[.,-]\d)"
+_START = rf"(?<![{_WORD}+/=#$€£-])(?<!\d[.,])"
+_END = rf"(?![{_WORD}]|[.,-]\d)"
 _PHONE = re.compile(
-    r"(?<![A-Za-z0-9_+])\+[1-9](?:[ .\xa0-]?\d|[ .-]?\(\d{1,4}\)){6,14}(?![A-Za-z0-9_])"
+    rf"(?<![{_WORD}+])\+[1-9](?:[ .\xa0-]?\d|[ .-]?\(\d{{1,4}}\)){{6,14}}(?![{_WORD}])"
     rf"|{_START}(?:(?:1[ .-]?)?\([2-9]\d\d\) ?\d{{3}}[ .-]?\d{{4}}"  # North America
     r"|(?:1[ .-])?(?<!\d\d )[2-9]\d\d(?P<gap>[ .-])\d{3}(?P=gap)\d{4}(?! \d{3})"
     r"|(?<!\d )(?:0[1-9]\d{1,3}|\(0[1-9]\d{0,3}\))[ -]\d{3,4}[ -]?\d{3,4}(?! \d{3})"  # A trunk zero
@@ -33,9 +36,9 @@ _REFERENCE = re.compile(
 )
 
 _CARD = re.compile(
-    r"(?<![A-Za-z0-9_/-])(?<!\d\.)(?=([2-6]\d{3}(?:\d{9,15}"
+    rf"(?<![{_WORD}/-])(?<!\d\.)(?=([2-6]\d{{3}}(?:\d{{9,15}}"
     r"|(?P<gap>[ -])(?:\d{4}(?P=gap)\d{4}(?P=gap)\d{4}|\d{6}(?P=gap)\d{4,5})))"
-    r"(?![A-Za-z0-9_]|[.-]\d|-[a-fA-F]))"
+    rf"(?![{_WORD}]|[.-]\d|-[a-fA-F]))"
 )
 _ISSUED = re.compile(
     r"4(?:\d{15}|\d{18})"  # Visa
@@ -45,9 +48,9 @@ _ISSUED = re.compile(
 )
 
 _IP = re.compile(
-    r"(?<![A-Za-z0-9_.])(?:(?:\d{1,3}\.){3}\d{1,3}"
+    rf"(?<![{_WORD}.])(?:(?:\d{{1,3}}\.){{3}}\d{{1,3}}"
     r"|(?<![0-9a-fA-F]:)[23][0-9a-fA-F]{3}(?::[0-9a-fA-F]{0,4}){2,7}(?<![0-9a-fA-F]:)(?!:\w))"
-    r"(?![A-Za-z0-9_]|\.\w)"
+    rf"(?![{_WORD}]|\.\w)"
 )
 _VERSIONED = re.compile(
     r"""(?i:(?:version|\bver|\bv|release|build|firmware|section|clause|chapter|§|upgraded? to)s?"""

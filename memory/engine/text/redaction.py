@@ -13,7 +13,7 @@ from .personal import find_personal
 from .secrets import Span, find_secrets
 
 _MARKER = re.compile(r"\[redacted:[a-z_]{2,16}\]")
-# A removal can bare the edge of a neighbour, so changed text is read again, but not without end.
+# A removal changes the setting of its neighbours, so the text is read again, but not without end.
 _PASSES = 6
 
 
@@ -46,14 +46,12 @@ def redact_json(
             return {key: walk(v, str(key)) for key, v in zip(keys, item.values(), strict=True)}
         if isinstance(item, list | tuple):
             return [walk(inner, name) for inner in item]
-        if isinstance(item, str):
-            item = clean(item)
         if secrets and type(item) in (str, int) and not _MARKER.search(str(item)):
             kind = field_kind(name, item)
             if kind:
                 kinds.add(kind)
                 return _marker(kind)
-        return item
+        return clean(item) if isinstance(item, str) else item
 
     return walk(value, ""), kinds
 
@@ -63,8 +61,9 @@ def _marker(kind: str) -> str:
 
 
 def _find(text: str, secrets: bool, personal: bool) -> Iterator[Span]:
-    # Markers hold words such as "password", which no finder should see.
-    text = _MARKER.sub(lambda marker: "\0" * len(marker[0]), text)
+    # Markers hold words such as "password". Finders see U+FFFF instead, which no real text has, and
+    # take it for a letter at the edge of a match, so that one removal does not set off another.
+    text = _MARKER.sub(lambda marker: "\uffff" * len(marker[0]), text)
     if secrets:
         yield from find_secrets(text)
         yield from find_assigned(text)
@@ -84,7 +83,8 @@ def _merged(spans: Iterable[Span]) -> list[Span]:
 
 
 def _replaced(text: str, spans: list[Span]) -> str:
-    pieces, done = [], 0
+    pieces: list[str] = []
+    done = 0
     for start, end, kind in spans:
         pieces += text[done:start], _marker(kind)
         done = end

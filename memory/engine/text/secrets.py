@@ -72,7 +72,7 @@ _FORMATS = {
 _FORMAT_KINDS = [kind for kind, formats in _FORMATS.items() for _ in formats]
 _KEY = re.compile(
     # A key starts a word, or follows an escape as in `\nKEY` and `%20KEY`.
-    r"(?:(?<!@)|(?<=\\[nrt])|(?<=%[23][0-9A-F]))(?=[\w./:-]{15})(?:{})".replace(
+    r"(?:(?<![A-Za-z0-9\uffff])|(?<=\\[nrt])|(?<=%[23][0-9A-F]))(?=[\w./:-]{15})(?:{})".replace(
         "{}", "|".join(f"{prefix}({rest})" for each in _FORMATS.values() for prefix, rest in each)
     )
     .replace("@", "[A-Za-z0-9]")

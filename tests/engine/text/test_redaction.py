@@ -73,6 +73,7 @@ def test_a_provider_key_goes_wherever_it_stands(secret, kind):
     "template",
     [
         "DB_PASSWORD=§\nDEBUG=1",
+        "DB_PASSWORD=§\0DEBUG=1",
         "export PGPASSWORD='§'",
         "db:\n  password: §\n  port: 5432",
         '{"user": "ada", "password": "§"}',
@@ -295,6 +296,11 @@ def test_redacting_twice_changes_nothing(text):
     assert bool(kinds) == (once != text)
 
 
+def test_one_removal_does_not_set_off_a_chain():
+    once, _ = redact("+14155550123" * 20, personal=True)
+    assert redact(once, personal=True) == (once, set())
+
+
 def test_metadata_is_redacted_at_every_depth_and_not_in_place():
     metadata = {
         "notes": [{"text": f"use {OPENAI}"}, 3, None, True],
@@ -313,6 +319,11 @@ def test_metadata_is_redacted_at_every_depth_and_not_in_place():
     assert kinds == {"api_key", "password", "token"}
     assert metadata == before
     assert redact_json(cleaned) == (cleaned, set())
+
+
+def test_a_secret_field_goes_whole_though_only_a_part_is_recognised():
+    cleaned, _ = redact_json({"secret": f"swordfish {OPENAI}"})
+    assert cleaned == {"secret": "[redacted:secret]"}
 
 
 def test_ordinary_metadata_is_left_alone():

@@ -1,0 +1,1 @@
+"""The HTTP client. It imports neither Django nor the engine."""

@@ -1,7 +1,8 @@
 """API keys."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from datetime import datetime
+from uuid import UUID
 
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
@@ -24,6 +25,7 @@ def create(
     user_id: str | None = None,
     scopes: Collection[str] | None = None,
     expires_at: datetime | None = None,
+    requests_per_minute: int | None = None,
 ) -> tuple[ApiKey, str]:
     """The key and its token. The token cannot be had again."""
     caller.require("admin")
@@ -50,7 +52,15 @@ def create(
         user_id="" if user_id is None else names.checked("user_id", user_id, 256),
         scopes=scopes and sorted({names.checked("scopes", scope, 256) for scope in scopes}),
         expires_at=expires_at,
+        requests_per_minute=requests_per_minute,
     )
     limits = {"permissions": key.permissions, "scopes": key.scopes, "bound": bool(key.user_id)}
     audit.log(caller.name, "key.created", caller.project, key=key.prefix, **limits)
     return key, token
+
+
+@transaction.atomic
+def mark_used(times: Mapping[UUID, datetime]) -> None:
+    """For the batched request log. Processes report in any order, so time never goes back."""
+    for key_id, time in times.items():
+        ApiKey.objects.filter(id=key_id).exclude(last_used_at__gte=time).update(last_used_at=time)

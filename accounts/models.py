@@ -1,4 +1,4 @@
-from typing import ClassVar
+from typing import ClassVar, Literal
 from uuid import uuid4
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
@@ -102,24 +102,81 @@ class Grant(models.Model):
         return f"{self.member.user} as {self.role} of {self.project}"
 
 
-class ApiKey(models.Model):
+class Invitation(models.Model):
+    """An offer of a role. Accepting or withdrawing it deletes the row, so a link works once."""
+
     id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
-    project = models.ForeignKey(Project, models.CASCADE, related_name="keys")
-    name = models.CharField(max_length=100)
-    prefix = models.CharField(max_length=12)  # Enough of the token to tell keys apart.
+    organization = models.ForeignKey(Organization, models.CASCADE, related_name="invitations")
+    # Null for an owner, whose role is in no one project.
+    project = models.ForeignKey(
+        Project, models.CASCADE, null=True, blank=True, related_name="invitations"
+    )
+    email = models.EmailField(db_index=True)
+    role = models.CharField(max_length=10, choices=Role.choices)
     digest = models.CharField(max_length=64, unique=True)
-    permissions = models.JSONField()
-    user_id = models.CharField(max_length=256, blank=True)  # The end user that it is bound to.
-    scopes = models.JSONField(null=True, blank=True)  # Null for every scope.
+    # Only the mailbox has seen an emailed link, so using it proves the address.
+    emailed = models.BooleanField(default=False)
+    invited_by = models.CharField(max_length=254)  # The name in the audit trail.
     created_at = models.DateTimeField(default=timezone.now)
-    expires_at = models.DateTimeField(null=True, blank=True)
-    revoked_at = models.DateTimeField(null=True, blank=True)
+    expires_at = models.DateTimeField()
 
     class Meta:
         ordering = ["-created_at"]
 
     def __str__(self) -> str:
+        return f"{self.email} as {self.role}"
+
+    @property
+    def expired(self) -> bool:
+        return self.expires_at <= timezone.now()
+
+
+class Key(models.Model):
+    """What a project's keys and an organization's have in common."""
+
+    id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
+    name = models.CharField(max_length=100)
+    prefix = models.CharField(max_length=16)  # Enough of the token to tell keys apart.
+    digest = models.CharField(max_length=64, unique=True)
+    created_by = models.CharField(max_length=254, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    last_used_at = models.DateTimeField(null=True, blank=True)
+    expires_at = models.DateTimeField(null=True, blank=True)
+    rotated_at = models.DateTimeField(null=True, blank=True)  # Its expiry is then the overlap.
+    revoked_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        abstract = True
+        ordering = ["-created_at", "id"]
+
+    def __str__(self) -> str:
         return f"{self.name} ({self.prefix}…)"
+
+    @property
+    def status(self) -> Literal["active", "rotated", "expired", "revoked"]:
+        if self.revoked_at:
+            return "revoked"
+        if self.expires_at and self.expires_at <= timezone.now():
+            return "expired"
+        return "rotated" if self.rotated_at else "active"
+
+    @property
+    def works(self) -> bool:
+        return self.status in ("active", "rotated")
+
+
+class ApiKey(Key):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="keys")
+    permissions = models.JSONField()
+    user_id = models.CharField(max_length=256, blank=True)  # The end user that it is bound to.
+    scopes = models.JSONField(null=True, blank=True)  # Null for every scope.
+    requests_per_minute = models.PositiveIntegerField(null=True, blank=True)  # Null: the server's.
+
+
+class OrganizationKey(Key):
+    """Manages projects, members and keys as an owner does, and opens no memory."""
+
+    organization = models.ForeignKey(Organization, models.CASCADE, related_name="keys")
 
 
 class AuditEntry(models.Model):

@@ -1,7 +1,6 @@
 """A project of invented conversations, to try Quoth on before connecting anything."""
 
 import json
-import logging
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import cache
@@ -16,8 +15,6 @@ from accounts.access import Caller
 from accounts.models import Project, Role
 
 from . import projects, records
-
-logger = logging.getLogger("quoth")
 
 NAME = "Sample assistant"
 
@@ -34,7 +31,9 @@ def create(caller: Caller) -> Project:
     with transaction.atomic():
         if existing := Project.objects.filter(organization=organization, is_sample=True).first():
             return existing
-        project = control_plane.create(organization, NAME, environment="sample", is_sample=True)
+        project = control_plane.create(
+            organization, NAME, environment="sample", is_sample=True, by=caller.name
+        )
     inside = replace(caller, project=project)
     try:
         records.add(inside, {"records": _records(datetime.now(UTC))})
@@ -47,8 +46,7 @@ def create(caller: Caller) -> Project:
 def remove(caller: Caller, *, reason: str) -> None:
     if not caller.project.is_sample:
         raise PermissionDenied("This is not a sample project.")
-    projects.delete(caller)
-    logger.info("%s removed the sample project: %r", caller.name, reason)
+    projects.delete(caller, reason)
 
 
 def questions() -> list[dict[str, str]]:

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from accounts.access import caller_for_key
-from accounts.models import Project
+from accounts.models import AuditEntry, Project
 from memory.engine.errors import DiskFull
 from memory.engine.results import EmbeddingStatus, JobCounts
 from memory.services import sample, status
@@ -107,6 +107,7 @@ def test_removing_the_sample_gives_a_count_and_needs_a_reason(in_sample, data_fo
 
     in_sample.post("remove_sample", reason="Seen it")
     assert not Project.objects.filter(is_sample=True).exists()
+    assert AuditEntry.objects.get(action="project.deleted").reason == "Seen it"
     assert not list(data_folder.rglob(f"{in_sample.project.id}*"))
 
 

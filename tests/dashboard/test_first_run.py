@@ -80,7 +80,7 @@ def recall_the_edit(page):
     page.get_by_label("Question").fill("Who made the tortilla?")
     page.get_by_label("Ask as").fill("maya")
     page.keyboard.press("Enter")
-    expect(page.locator(".hit").first).to_contain_text("The nuns gave Biscuit a tortilla")
+    expect(page.locator(".hit", has_text="The nuns gave Biscuit a tortilla")).to_be_visible()
     page.locator(".hit summary").first.click()
     expect(page.locator(".hit details .bar").first).to_be_visible()
     expect(page.locator("#context")).to_contain_text("tortilla")

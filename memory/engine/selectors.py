@@ -36,6 +36,12 @@ class Selector(Justified):
     dry_run: Flag = False
     """Count, and change nothing."""
 
+    @property
+    def whole_user(self) -> str | None:
+        """The user, if nothing narrows the choice among their records."""
+        narrowed = self.session_id or self.ids or self.filters or self.q or self.status != "all"
+        return None if narrowed else self.user_id
+
 
 class Move(Selector):
     to_user_id: Name | None = None
@@ -43,7 +49,7 @@ class Move(Selector):
 
 
 class Rollback(Justified):
-    to_version: Annotated[Whole, Field(ge=1, lt=2**31)]
+    to_version: Annotated[Whole, Field(ge=1, lt=2**31 - 1)]
     version: Annotated[Whole, Field(ge=1)] | None = None
     """The version last seen. If the record has moved on, the rollback is refused."""
 

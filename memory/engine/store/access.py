@@ -85,6 +85,11 @@ def status_of(table: str) -> str:
         'active')"""
 
 
+def has_source(condition: Where) -> Where:
+    """The record was derived from some `s` that meets the condition."""
+    return where(f"EXISTS (SELECT 1 {_sources('r')} AND {condition.sql})", *condition.values)
+
+
 def acting_user(actor: Actor, user_id: str | None, field: str = "user_id") -> str | None:
     """The user that a request is about: the one it names, or the one the actor is bound to."""
     if actor.user_id is None:

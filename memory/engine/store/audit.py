@@ -17,11 +17,13 @@ from .. import clock, limits
 from ..selectors import MemoryAuditQuery
 from ..text.redaction import redact
 from ..validation import to_json
+from . import settings
 from .access import Actor
-from .sql import every, one_of, where
+from .sql import Where, every, one_of, where
 
 _CHAINED = "seq, at, actor, action, pseudonym, detail"
 ENTRIES_PER_READ = 5000
+ERASED = "record.erased"
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,18 +67,18 @@ def log(
     **detail: Any,
 ) -> int:
     """Add an entry, in the transaction of its change. `detail` must hold nothing to erase."""
-    if records:
-        ids, user_id = _describe(db, records)
-        detail |= {"count": len(records), "record_ids": ids}
+    if records := list(records):
+        user_id = user_id or _only_user(db, records)
+        detail |= {"count": len(records), "record_ids": _first_ids(db, records)}
     pseudonym = db.execute("SELECT pseudonym FROM users WHERE user_id = ?", (user_id,)).get
     last = db.execute("SELECT hash FROM audit ORDER BY seq DESC LIMIT 1").get or b""
     entry = (latest(db) + 1, clock.now(), actor.name, action, pseudonym, to_json(detail))
     db.execute(
         f"INSERT INTO audit ({_CHAINED}, hash, reason) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        (*entry, _hash(last, entry), reason and redact(reason)[0]),
+        (*entry, _hash(last, entry), reason and _redacted(db, reason)),
     )
-    sql = "INSERT INTO audited SELECT DISTINCT value, ? FROM json_each(?)"
-    db.execute(sql, (entry[0], to_json(list(records))))
+    sql = "INSERT OR IGNORE INTO audited SELECT value, ? FROM json_each(?)"
+    db.execute(sql, (entry[0], to_json(records)))
     return entry[0]
 
 
@@ -92,7 +94,11 @@ def page(db: apsw.Connection, query: MemoryAuditQuery) -> AuditPage:
         "a.at >= ?": query.since and clock.to_micros(query.since),
         "a.at < ?": query.until and clock.to_micros(query.until),
         "a.seq < ?": query.cursor,
-        "u.user_id = ?": query.user_id,
+        # An entry about several users' records has no pseudonym, and is found through the records.
+        """a.seq IN (SELECT seq FROM (
+            SELECT seq, user_id FROM users JOIN audit USING (pseudonym)
+            UNION ALL SELECT seq, user_id FROM records JOIN audited ON record = pk
+        ) WHERE user_id = ?)""": query.user_id,
         """a.seq IN (SELECT seq FROM audited WHERE record IN (
             SELECT pk FROM (SELECT pk, id FROM records UNION ALL SELECT pk, id FROM erased_records)
             WHERE id = ?))""": query.record_id,
@@ -123,24 +129,40 @@ def check_further(db: apsw.Connection, sound: ChainCheck) -> ChainCheck:
 def forget_reasons(db: apsw.Connection, records: Sequence[int]) -> None:
     """A reason for an earlier change may quote the records that are now being erased."""
     about = one_of("record", records)
-    db.execute(
-        f"""UPDATE audit SET reason = NULL WHERE reason IS NOT NULL
-        AND seq IN (SELECT seq FROM audited WHERE {about.sql})""",
-        about.values,
+    _forget(db, where(f"seq IN (SELECT seq FROM audited WHERE {about.sql})", *about.values))
+
+
+def forget_reasons_about(db: apsw.Connection, pseudonym: str | None) -> None:
+    """And any reason about a user may name them, though its records have since been moved."""
+    _forget(db, where("pseudonym = ?", pseudonym))
+
+
+def _forget(db: apsw.Connection, entries: Where) -> None:
+    """An erasure's own reason is kept: it is the account of why something is missing."""
+    sql = (
+        f"UPDATE audit SET reason = NULL WHERE reason IS NOT NULL AND action != ? AND {entries.sql}"
     )
+    db.execute(sql, (ERASED, *entries.values))
+
+
+def _redacted(db: apsw.Connection, reason: str) -> str:
+    return redact(reason, personal=settings.load(db).redact_personal)[0]
 
 
 def _hash(previous: bytes, entry: Sequence[Any]) -> bytes:
     return hashlib.sha256(previous + to_json(list(entry)).encode()).digest()
 
 
-def _describe(db: apsw.Connection, records: Sequence[int]) -> tuple[list[str], str | None]:
-    """The first of the records' ids, and their user if they have only one."""
-    sql = "SELECT r.id, r.user_id FROM json_each(?) w CROSS JOIN records r ON r.pk = w.value"
-    rows: list[Any] = db.execute(sql, (to_json(list(records)),)).fetchall()
-    users = {user_id for _, user_id in rows}
-    ids = [record_id for record_id, _ in rows[: limits.RECORDS_PER_WRITE]]
-    return ids, users.pop() or None if len(users) == 1 else None
+def _first_ids(db: apsw.Connection, records: Sequence[int]) -> list[str]:
+    sql = "SELECT r.id FROM json_each(?) w CROSS JOIN records r ON r.pk = w.value"
+    return [row[0] for row in db.execute(sql, (to_json(records[: limits.RECORDS_PER_WRITE]),))]
+
+
+def _only_user(db: apsw.Connection, records: Sequence[int]) -> str | None:
+    sql = """SELECT DISTINCT r.user_id FROM json_each(?) w CROSS JOIN records r ON r.pk = w.value
+        LIMIT 2"""
+    users = [row[0] for row in db.execute(sql, (to_json(records),))]
+    return users[0] or None if len(users) == 1 else None
 
 
 def _read(db: apsw.Connection, condition: str, *values: Any) -> list[AuditEntry]:

@@ -1,5 +1,6 @@
 """Connections to one memory file, and the transactions on them."""
 
+import errno
 import os
 import random
 import threading
@@ -17,6 +18,7 @@ LOCK_WAIT_SECONDS = 30
 IDLE_READERS = 4
 LOG_WAIT_MS = 100
 
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _STORAGE_FAULTS = (
     apsw.BusyError,
     apsw.CantOpenError,
@@ -37,6 +39,7 @@ class Database:
         self.path = path
         self._readers: list[apsw.Connection] = []
         self._turn = threading.Lock()
+        self.scrubbing = threading.Lock()  # One thread at a time, or they would take every turn.
         self._closed = False
         _create_private(path)
         try:
@@ -86,7 +89,9 @@ class Database:
             self._require_open()
             yield self._writer
         except _STORAGE_FAULTS as fault:
-            raise self._explain(fault) from fault
+            # SQLite reports a quota or a limit on file size as an error of input and output.
+            no_room = isinstance(fault, apsw.IOError) and self._writer.system_errno in _NO_ROOM
+            raise self._explain(apsw.FullError() if no_room else fault) from fault
         finally:
             self._turn.release()
 
@@ -161,6 +166,11 @@ def wait_for_lock(tries: int) -> bool:
     """Poll often and unevenly. SQLite's own back-off lets a busy process starve the others."""
     time.sleep(random.uniform(0.001, 0.003))
     return tries < LOCK_WAIT_SECONDS / 0.002
+
+
+def let_others_write() -> None:
+    """Between the transactions of long work: time for every waiting writer to try once."""
+    time.sleep(0.004)
 
 
 def _create_private(path: Path) -> None:

@@ -1,9 +1,13 @@
-"""Begin an erasure: one transaction hides the records from everyone, and leaves their tombstones.
+"""Begin an erasure: hide the records from everyone, and leave their tombstones.
+
+One transaction settles which records go, so a crash cannot leave an erasure half decided. It hides
+the first batch, and the rest follow in transactions of their own, so that other writers get turns.
 
 `scrubbing` then removes their bytes. Any table that holds an end user's words must hang from
 `records` or `users`, by a cascade or a trigger, so that it is erased with them.
 """
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,10 +18,12 @@ import apsw
 
 from .. import clock
 from ..errors import NotFound
-from ..validation import printable
+from ..validation import printable, to_json
 from . import audit, selecting, tombstones
 from .access import Actor
-from .sql import one_of
+from .sql import one_of, where
+
+RECORDS_PER_BATCH = 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,14 +55,13 @@ def begin(
     whole_user: str | None = None,
     for_good: bool = True,
 ) -> str:
-    """Without `for_good` there are no tombstones, so the same text can be sent again."""
+    """Follow it with `hide_more`. Without `for_good` the same text can be sent again."""
     own, derived = _with_derived(db, records)
-    everything, erasure_id = own + derived, str(uuid4())
-    audit.forget_reasons(db, everything)
+    everything, erasure_id = derived + own, str(uuid4())
     seq = audit.log(
         db,
         actor,
-        "record.erased",
+        audit.ERASED,
         records=everything,
         user_id=whole_user,
         reason=reason,
@@ -71,21 +76,37 @@ def begin(
         "INSERT INTO erasures VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL)",
         (erasure_id, seq, pseudonym, user_seal, for_good, len(own), len(derived), clock.now()),
     )
-    wanted = one_of("pk", everything)
-    db.execute(
-        f"INSERT OR REPLACE INTO erased_records (id, pk, erasure) "
-        f"SELECT id, pk, ? FROM records WHERE {wanted.sql}",
-        (erasure_id, *wanted.values),
-    )
-    if for_good:
-        tombstones.leave(db, everything)
-    sql = f"UPDATE records SET status = 'erased', external_id = NULL WHERE {wanted.sql}"
-    db.execute(sql, wanted.values)
+    audit.forget_reasons_about(db, pseudonym)
+    for at in range(0, len(everything), RECORDS_PER_BATCH):
+        db.execute(
+            "INSERT INTO erasure_batches (erasure, records) VALUES (?, ?)",
+            (erasure_id, to_json(everything[at : at + RECORDS_PER_BATCH])),
+        )
+    hide_more(db, erasure_id)
     return erasure_id
 
 
+def hide_more(db: apsw.Connection, erasure_id: str | None = None) -> bool:
+    """Hide the next batch of this erasure, or of any. False when none was left."""
+    if (batch := next_batch(db, erasure_id)) is None:
+        return False
+    sql = "DELETE FROM erasure_batches WHERE pk = ? RETURNING erasure, records"
+    erasure, listed = db.execute(sql, (batch,)).get
+    # Since the erasure began, another may have taken some, and more may have been derived.
+    left = selecting.among(json.loads(listed)) & where("r.status != 'erased'")
+    own, derived = _with_derived(db, selecting.pks(db, left))
+    _hide(db, erasure, own + derived)
+    return True
+
+
+def next_batch(db: apsw.Connection, erasure_id: str | None) -> int | None:
+    sql = "SELECT min(pk) FROM erasure_batches WHERE ifnull(erasure = ?, 1)"
+    batch: int | None = db.execute(sql, (erasure_id,)).get
+    return batch
+
+
 def receipt(db: apsw.Connection, erasure_id: str) -> Erasure:
-    wanted = printable(str(erasure_id))
+    wanted = printable(str(erasure_id)).lower()
     sql = """SELECT erased, erased_derived, requested_at, completed_at, audit_seq
         FROM erasures WHERE id = ?"""
     if (row := db.execute(sql, (wanted,)).get) is None:
@@ -100,6 +121,20 @@ def receipt(db: apsw.Connection, erasure_id: str) -> Erasure:
         completed_at=completed_at and clock.from_micros(completed_at),
         audit_seq=seq,
     )
+
+
+def _hide(db: apsw.Connection, erasure_id: str, records: Sequence[int]) -> None:
+    audit.forget_reasons(db, records)
+    wanted = one_of("pk", records)
+    db.execute(
+        f"INSERT OR REPLACE INTO erased_records (id, pk, erasure) "
+        f"SELECT id, pk, ? FROM records WHERE {wanted.sql}",
+        (erasure_id, *wanted.values),
+    )
+    if db.execute("SELECT for_good FROM erasures WHERE id = ?", (erasure_id,)).get:
+        tombstones.leave(db, records)
+    sql = f"UPDATE records SET status = 'erased', external_id = NULL WHERE {wanted.sql}"
+    db.execute(sql, wanted.values)
 
 
 def _with_derived(db: apsw.Connection, records: Sequence[int]) -> tuple[list[int], list[int]]:

@@ -7,17 +7,22 @@ import apsw
 
 from .. import clock
 from ..errors import Conflict, InvalidInput
-from ..inputs import DERIVED_FROM
-from ..selectors import Move
+from ..selectors import Move, Selector
 from . import access, selecting, writing
 from .access import Actor
-from .sql import NOW, Where, one_of, where
+from .sql import NOW, Where, negated, one_of, where
 
 REVOCABLE = where("r.status NOT IN ('revoked', 'erased')")
 RESTORABLE = where(
     f"""r.status IN ('revoked', 'abandoned', 'outdated')
     OR r.status = 'active' AND r.expires_at <= {NOW}"""
 )
+
+
+def restorable_by(selector: Selector) -> Where:
+    """Undoing an archiving must not also revive what expired or was left behind, unless asked."""
+    asked = selector.ids or "status" in selector.model_fields_set
+    return RESTORABLE if asked else where("r.status = 'revoked'")
 
 
 def set_status(db: apsw.Connection, records: Sequence[int], status: str) -> None:
@@ -53,20 +58,9 @@ def to_move(db: apsw.Connection, actor: Actor, move: Move) -> list[int]:
     access.acting_user(actor, move.to_user_id, field="to_user_id")
     if move.to_scope is not None:
         access.require_scope(actor, move.to_scope, field="to_scope")
-    elsewhere = where(
-        "r.user_id != ifnull(?, r.user_id) OR r.scope != ifnull(?, r.scope)",
-        *(move.to_user_id, move.to_scope),
-    )
-    chosen = selecting.pks(db, selecting.selected(actor, move) & elsewhere)
-    moving = one_of("s.pk", chosen)
-    wholly = where(
-        f"""NOT EXISTS (SELECT 1 FROM links l JOIN records s ON s.pk = l.target
-        WHERE l.record = r.pk AND l.type = '{DERIVED_FROM}' AND NOT s.derived AND NOT {moving.sql})
-        AND r.user_id IN (SELECT s.user_id FROM records s WHERE {moving.sql})""",
-        *moving.values * 2,
-    )
-    following = selecting.derived_from(chosen) & wholly & elsewhere
-    return sorted({*chosen, *selecting.pks(db, following & access.writable(actor))})
+    chosen = selecting.pks(db, selecting.selected(actor, move) & _elsewhere("r", move))
+    allowed = access.readable(actor) & access.writable(actor)
+    return sorted({*chosen, *selecting.pks(db, _following(chosen, move) & allowed)})
 
 
 def move(db: apsw.Connection, records: Sequence[int], to: Move) -> None:
@@ -97,6 +91,27 @@ def move(db: apsw.Connection, records: Sequence[int], to: Move) -> None:
                 "would have two records with one external_id in a session, so nothing was moved",
                 field="to_user_id",
             ) from None
+
+
+def _elsewhere(table: str, move: Move) -> Where:
+    sql = "{0}.user_id != ifnull(?, {0}.user_id) OR {0}.scope != ifnull(?, {0}.scope)"
+    return where(sql.format(table), move.to_user_id, move.to_scope)
+
+
+def _following(chosen: list[int], move: Move) -> Where:
+    """Derived records that are kept beside a moving source, and that leave no source behind.
+
+    One that was put in another scope than its source stays there: it may be the narrower one.
+    """
+    moving = one_of("+s.pk", chosen)  # The plus keeps SQLite on each record's own few links.
+    beside = moving & where("s.user_id = r.user_id")
+    staying = where("NOT s.derived") & negated(moving) & _elsewhere("s", move)
+    if move.to_scope is None:
+        staying &= where(f"s.audience != {access.SHARED}")  # It reaches the new user too.
+    else:
+        beside &= where("s.scope = r.scope")
+    derived = selecting.derived_from(chosen) & _elsewhere("r", move)
+    return derived & access.has_source(beside) & negated(access.has_source(staying))
 
 
 def _unused_number(db: apsw.Connection) -> int:

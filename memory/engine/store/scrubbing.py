@@ -12,7 +12,8 @@ import apsw
 
 from .. import clock
 from ..text.terms import forget_words
-from .database import Database
+from . import erasure
+from .database import Database, let_others_write
 from .sql import one_of
 
 RECORDS_PER_STEP = 50
@@ -25,14 +26,25 @@ def pending(db: apsw.Connection) -> list[str]:
 
 
 def step(database: Database) -> bool:
-    """Do a little of the work. False when there is none, or a reader still holds the old log."""
+    """Do a little of the work.
+
+    False when there is none, another thread is at it, or a reader still holds the old log.
+    """
     with database.read() as db:
-        if not (erasures := pending(db)):
-            return False
-    with database.write(durable=False) as db:
-        if _delete_some(db):
-            return True
-        db.execute("DELETE FROM users WHERE user_id IS NULL")
+        erasures = pending(db)
+    if not erasures or not database.scrubbing.acquire(blocking=False):
+        return False
+    try:
+        with database.write(durable=False) as db:
+            unfinished = erasure.hide_more(db) or _delete_some(db) or _delete_users(db)
+        if unfinished:
+            let_others_write()
+        return unfinished or _complete(database, erasures)
+    finally:
+        database.scrubbing.release()
+
+
+def _complete(database: Database, erasures: list[str]) -> bool:
     forget_words()
     if not database.empty_log():
         return False
@@ -41,6 +53,11 @@ def step(database: Database) -> bool:
         sql = f"UPDATE erasures SET completed_at = ? WHERE completed_at IS NULL AND {done.sql}"
         db.execute(sql, (clock.now(), *done.values))
     return True
+
+
+def _delete_users(db: apsw.Connection) -> bool:
+    db.execute("DELETE FROM users WHERE user_id IS NULL")
+    return db.changes() > 0
 
 
 def _delete_some(db: apsw.Connection) -> bool:

@@ -21,7 +21,20 @@ def selected(actor: Actor, selector: Selector) -> Where:
     listing = Listing.parse(selector.model_dump(include={"user_id", "session_id", "q", "status"}))
     matching = reading.listed(actor, listing, every_kind=True) & access.writable(actor)
     matching &= compile_filters(selector.filters or {})
-    return matching & one_of("r.id", selector.ids) if selector.ids else matching
+    if selector.ids:
+        return _starting_from(one_of("id", selector.ids), matching)
+    if (user_id := access.acting_user(actor, selector.user_id)) is None:
+        return matching
+    own = where("user_id = ?", user_id)
+    if selector.session_id is not None:
+        own &= where("session_id = ?", selector.session_id)
+    return _starting_from(own, matching)
+
+
+def owned_by(actor: Actor, user_id: str) -> Where:
+    """All of a user's records, with those whose sources have since gone to someone else."""
+    own = where("r.user_id = ? AND r.status != 'erased'", access.acting_user(actor, user_id))
+    return own & access.writable(actor)
 
 
 def pks(db: apsw.Connection, condition: Where, most: int = -1) -> list[int]:
@@ -38,3 +51,10 @@ def derived_from(sources: Iterable[int]) -> Where:
 
 def among(records: Iterable[int]) -> Where:
     return one_of("r.pk", records)
+
+
+def _starting_from(few: Where, condition: Where) -> Where:
+    """Left to itself, SQLite may start from a filter's index, and walk the whole project."""
+    sql = f"""r.pk IN (SELECT r.pk FROM (SELECT pk FROM records WHERE {few.sql} LIMIT -1) few
+        CROSS JOIN records r NOT INDEXED ON r.pk = few.pk WHERE {condition.sql})"""
+    return where(sql, *few.values, *condition.values)

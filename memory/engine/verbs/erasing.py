@@ -2,14 +2,17 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import apsw
 
+from ..errors import Busy, StorageError
 from ..selectors import Selector
 from ..settings import RetentionRule, RetentionRules
 from ..store import access, erasure, reading, retention, scrubbing, selecting, writing
+from ..store.database import let_others_write
 from ..store.erasure import Erasure
 from ..store.retention import Due
 from ..store.sql import Where
@@ -17,7 +20,7 @@ from ..validation import Input, Reason
 from .base import WAIT_SECONDS
 from .lifecycle import Lifecycle
 
-RETENTION_BATCH = 2000
+RETENTION_BATCH = 1000
 BY_RULE = "The project's retention rules"
 
 
@@ -38,11 +41,11 @@ class Erasing(Lifecycle):
         """
         selector = Selector.parse(options)
         matching = selecting.selected(self.actor, selector)
+        if user_id := selector.whole_user if self.actor.scopes is None else None:
+            matching = selecting.owned_by(self.actor, user_id)
         if selector.dry_run:
             with self._database.read() as db:
                 return erasure.preview(db, selecting.pks(db, matching))
-        narrowed = selector.model_dump(exclude_defaults=True).keys() - {"reason", "user_id"}
-        user_id = None if narrowed or self.actor.scopes is not None else selector.user_id
         return self._erase(matching, selector.reason, whole_user=user_id)
 
     def forget(self, record_id: str, /, **why: Any) -> Erasure:
@@ -79,6 +82,7 @@ class Erasing(Lifecycle):
         while batch := self._due(retention.to_archive):
             revoke = partial(self._set, matching=batch, status="revoked", reason=BY_RULE)
             archived += self._write(revoke).changed
+            let_others_write()
         return Due(archived, erased, derived)
 
     def _due(self, step: Callable[[list[RetentionRule]], Where]) -> Where | None:
@@ -96,10 +100,20 @@ class Erasing(Lifecycle):
         return self._scrubbed(self._write(apply))
 
     def _scrubbed(self, erasure_id: str) -> Erasure:
-        """Help with the scrubbing for a bounded time. What is left then is a job."""
+        """Hide all of its records, then help to scrub for a bounded time. The rest is a job."""
+        while self._is_hiding(erasure_id):
+            let_others_write()
+            with self._database.write() as db:
+                erasure.hide_more(db, erasure_id)
         deadline = time.monotonic() + WAIT_SECONDS
-        while (receipt := self.erasure(erasure_id)).status != "complete":
-            if time.monotonic() > deadline:
-                break
-            time.sleep(0.003 if scrubbing.step(self._database) else 0.05)  # Lets other writers in.
-        return receipt
+        with suppress(
+            Busy, StorageError
+        ):  # The erasure stands, and its receipt says how far it is.
+            while self.erasure(erasure_id).status != "complete" and time.monotonic() < deadline:
+                if not scrubbing.step(self._database):
+                    time.sleep(0.01)
+        return self.erasure(erasure_id)
+
+    def _is_hiding(self, erasure_id: str) -> bool:
+        with self._database.read() as db:
+            return erasure.next_batch(db, erasure_id) is not None

@@ -39,7 +39,9 @@ class Lifecycle(Verbs):
         return self._set_many(Selector.parse(selector), lifecycle.REVOCABLE, "revoked")
 
     def restore_many(self, /, **selector: Any) -> Changed:
-        return self._set_many(Selector.parse(selector), lifecycle.RESTORABLE, "active")
+        """Brings back revoked records. With `ids` or a `status`, it takes other states too."""
+        parsed = Selector.parse(selector)
+        return self._set_many(parsed, lifecycle.restorable_by(parsed), "active")
 
     def abandon(self, record_id: str, /, **why: Any) -> Changed:
         """Leave a message and the rest of its session behind, as when a reply is regenerated."""
@@ -47,7 +49,8 @@ class Lifecycle(Verbs):
 
         def apply(db: apsw.Connection) -> Changed:
             branch = lifecycle.branch_from(db, writing.for_change(db, self.actor, record_id).pk)
-            return self._set(db, branch & access.writable(self.actor), "abandoned", reason)
+            allowed = access.readable(self.actor) & access.writable(self.actor)
+            return self._set(db, branch & allowed, "abandoned", reason)
 
         return self._write(apply)
 

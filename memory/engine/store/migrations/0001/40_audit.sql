@@ -17,6 +17,10 @@ CREATE TRIGGER audit_is_fixed BEFORE UPDATE OF seq, at, actor, action, pseudonym
 ON audit BEGIN
     SELECT raise(ABORT, 'The audit trail is append-only.');
 END;
+CREATE TRIGGER audit_reason_is_only_erased BEFORE UPDATE OF reason ON audit
+WHEN new.reason IS NOT NULL BEGIN
+    SELECT raise(ABORT, 'The audit trail is append-only.');
+END;
 
 -- The entries about each record. It outlives the record, so it is no foreign key.
 CREATE TABLE audited (

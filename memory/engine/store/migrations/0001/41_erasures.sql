@@ -12,6 +12,13 @@ CREATE TABLE erasures (
 CREATE INDEX erasures_pending ON erasures (id) WHERE completed_at IS NULL;
 CREATE INDEX erasures_by_user ON erasures (user_seal) WHERE user_seal IS NOT NULL;
 
+-- The records of a large erasure that are still to be hidden. A row is one transaction's work.
+CREATE TABLE erasure_batches (
+    pk INTEGER PRIMARY KEY,
+    erasure TEXT NOT NULL REFERENCES erasures,
+    records TEXT NOT NULL  -- A JSON array of pks.
+) STRICT;
+
 -- The last three columns keep an erased message's place in its session: store/tombstones.py.
 CREATE TABLE erased_records (
     id TEXT PRIMARY KEY,

@@ -27,7 +27,7 @@ _IS_BEFORE = OFFSETS < 0
 
 
 class Candidates:
-    """Arrays have a column for each candidate. Those about its window have a row for each offset."""
+    """Arrays have a column for each candidate. Those of its window have a row per offset."""
 
     def __init__(self, inquiry: Inquiry, positions: Ints) -> None:
         self.inquiry = inquiry
@@ -57,13 +57,12 @@ class Candidates:
         counts, exact = inquiry.words.counts_at(self._window)
         self.exact: Mask = exact > 0
         """A row for each of the query's terms."""
-        self.counts: Floats = counts[:, SELF]
+        self.window_counts: Floats = counts
         self.context_counts: Floats = np.einsum("tok,ok->tk", counts, self.shares)
         usual = view.take("length", np.arange(0, view.size, 1 + view.size // LENGTH_SAMPLE)).mean()
         lengths /= max(usual, 1)
         weights = inquiry.words.weights.astype(np.float32)
-        self.words: Floats = bm25(weights, counts[:, : REACH + 1], lengths[: REACH + 1])
-        """BM25 of the candidate and of each passage before it."""
+        self.words: Floats = bm25(weights, counts[:, SELF], lengths[SELF])
         mean_length = (self.shares * lengths).sum(axis=0) / self.shares.sum(axis=0)
         self.context_words: Floats = bm25(weights, self.context_counts, mean_length)
 
@@ -82,6 +81,12 @@ class Candidates:
         if self.inquiry.meaning is None:
             return np.zeros(self._window.shape, np.float32)
         return self.inquiry.meaning[self._window]
+
+    @cached_property
+    def context_meaning(self) -> Floats:
+        """Scaled so that its spread does not grow with the number of neighbours."""
+        blend: Floats = (self.meaning * self.shares).sum(axis=0)
+        return blend / np.sqrt(np.square(self.shares).sum(axis=0))
 
     def holds(self, terms: frozenset[str]) -> Floats:
         """The share of these terms of the query that each candidate has."""

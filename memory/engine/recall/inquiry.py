@@ -18,7 +18,8 @@ PASSAGES_PER_RECORD = 4  # With more than this on average, long records are crow
 # The first pass only has to keep the best few among hundreds, so rough weights will do.
 _WORDS_AROUND = np.array([0.7, 1.0, 4.0, 2.0, 1.2], np.float32)  # Two after, to two before.
 _MEANING_AROUND = np.array([0.1, 0.15, 0.6, 0.3, 0.15], np.float32)
-_SUBJECT, _PERIOD, _ROLE, _IDENTIFIER = map(np.float32, (2, 3, 2.5, 20))
+_SESSION, _LENGTH = map(np.float32, (0.4, 0.06))
+_SUBJECT, _PERIOD, _ROLE, _IDENTIFIER = map(np.float32, (3, 4.5, 4, 30))
 
 
 class Inquiry:
@@ -55,6 +56,9 @@ class Inquiry:
         rough = _blurred(self._rough_words, _WORDS_AROUND)
         if self.meaning is not None:
             rough += _blurred(self.meaning, _MEANING_AROUND)
+        best_in_session = np.maximum.reduceat(rough, view.session_starts)
+        rough += (_SESSION * best_in_session).take(view.session)
+        rough += _LENGTH * np.minimum(view.column("length"), 30)
         if self.subjects:
             rough += _SUBJECT * (view.column("speaker") == self.subjects[0].speaker)
         if self.said_in:
@@ -99,5 +103,6 @@ def _identifiers(query: Query, words: Words) -> frozenset[str]:
         term
         for term, weight in zip(words.terms, held, strict=True)
         if term.isdigit() and term not in query.light and weight > 0.4 * sum(held)
+        if len(term) > 1 or len(words.terms) <= 3
     ]
     return query.identifiers.union(numbers)

@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime
 
 from ..inputs import Question
 from ..text.dates import Mention, find_dates
+from ..text.english import FUNCTION_WORDS
 from ..text.spans import TimeSpan, read_spans
 from ..text.terms import query_terms, terms
 from ..text.wording import FRAMING, PARTICLES, SMALL_TALK
@@ -28,12 +29,14 @@ _PAST = re.compile(r"\b(?:did|was|were|had|have|has|said|told|\w\w[^e\W]ed)\b|[�
 _OWN_LIFE = re.compile(
     r"\b(?:my|mine|myself)\b|(?<!how do )(?<!how can )(?<!how should )\bi\b|我(?!们)"
 )
+_KNOWN_PEOPLE = re.compile(r"\b(?:we|our|he|his|him|she|her|about me)\b|我们|[他她]")
 _ASSISTANT = re.compile(
     r"\byou(?:'ve| have| had)? (?:\w+ly )?(?:\w+[^e\W]ed|said|gave|given|wrote|written|told|made)\b"
     r"|\b(?:did|had) (?:you|the assistant)\b|\byour (?:\w+ )?(?:advice|answer|suggestion|recommend)"
     r"|\b(?:our|that) (?:previous|last|earlier) (?:chat|conversation|discussion)\b"
     r"|\bthe assistant\b|你.{0,6}(?:推荐|建议|说|提到)"
 )
+_EVERYDAY = FRAMING | SMALL_TALK | FUNCTION_WORDS
 _CAPITALIZED = re.compile(r"(?<=[\w,] )[A-Z]\w+|(?<=['\"])[A-Z]\w+")
 _CHUNK = re.compile(r"[A-Za-z0-9](?:[\w./:@-]*[A-Za-z0-9])?", re.ASCII)
 _IDENTIFIER = re.compile(
@@ -53,6 +56,8 @@ class Intent:
     """It is about the user, who is then the best witness."""
     assistant: bool
     """It is about something that the assistant said."""
+    personal: bool
+    """It is about either of those, or about people whom it takes as known."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +66,8 @@ class Query:
     terms: list[str]
     light: frozenset[str]
     """The terms that frame the question or spell a date, and say little of its subject."""
+    vague: bool
+    """It has no word but those of small talk and of asking."""
     capitalized: frozenset[str]
     identifiers: frozenset[str]
     told_in: list[TimeSpan]
@@ -83,6 +90,7 @@ def read_query(question: Question) -> Query:
         text=text,
         terms=found,
         light=light,
+        vague=_EVERYDAY.issuperset(found),
         capitalized=frozenset(terms(" ".join(_CAPITALIZED.findall(text)))),
         identifiers=_identifiers(text) - light,
         told_in=spans,
@@ -95,19 +103,21 @@ def read_query(question: Question) -> Query:
 
 def _intent(lowered: str) -> Intent:
     assistant = bool(_ASSISTANT.search(lowered))
+    own_life = not assistant and bool(_OWN_LIFE.search(lowered))
     return Intent(
         time=bool(_TIME.search(lowered)),
         number=bool(_NUMBER.search(lowered)),
         name=bool(_NAME.search(lowered)),
         latest=bool(_LATEST.search(lowered)),
         earliest=bool(_EARLIEST.search(lowered)),
-        own_life=not assistant and bool(_OWN_LIFE.search(lowered)),
+        own_life=own_life,
         assistant=assistant,
+        personal=own_life or assistant or bool(_KNOWN_PEOPLE.search(lowered)),
     )
 
 
 def _looks_back(span: TimeSpan, lowered: str, today: date) -> bool:
-    """ "What shall I cook tonight?" is not about what was said today."""
+    """A question about what to cook tonight is not about what was said today."""
     return span.period.first < today or bool(_PAST.search(lowered))
 
 

@@ -45,7 +45,9 @@ def rank(view: View, query: Query, vector: Array | None, depth: int, skip: Ints)
         return Ranking(positions, np.empty(0), np.empty(0), np.empty((len(_NAMES), 0)), False)
     candidates = Candidates(inquiry, positions)
     values = measure(candidates)
-    supported = relevance.supported(candidates, dict(zip(SIGNALS, values, strict=True)))
+    named = dict(zip(SIGNALS, values, strict=True))
+    period = np.maximum(named["said_in_period"], named["tells_of_period"])
+    supported = relevance.supported(candidates, named["speaker"], period)
     contributions = np.vstack([values * _WEIGHTS, UNSUPPORTED * ~supported, candidates.zeros])
     totals = contributions.sum(axis=0)
 
@@ -55,7 +57,7 @@ def rank(view: View, query: Query, vector: Array | None, depth: int, skip: Ints)
     totals += contributions[-1]
     order = np.lexsort((candidates["record"], candidates["time"], totals))[::-1]
 
-    confidence = relevance.confidence(candidates, best, vectors) * float(supported[order[0]])
+    confidence = relevance.confidence(candidates, best, vectors, period) if supported.any() else 0
     scores = (confidence * np.exp((totals[order] - totals[order[0]]) / ODDS_TO_FADE)).round(4)
     if query.min_score is None:
         kept = supported[order] & (confidence >= relevance.GATE)

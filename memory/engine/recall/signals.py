@@ -1,22 +1,23 @@
-"""The signals. Each gives every candidate a value, and a candidate's total is their weighted sum."""
+"""The signals. Each gives every candidate a value, and its total is their weighted sum."""
 
 from collections.abc import Callable
 
 import numpy as np
 
 from .arrays import Array
-from .candidates import BEFORE, SELF, Candidates
+from .candidates import SELF, Candidates
 from .inquiry import ASSISTANT, USER
 from .timing import said_during, told_of
 
 # What a note, a document or code is given in place of a habit of chat that it cannot have.
 TYPICAL_FIRST_PERSON = 2
+HEARSAY_ELSEWHERE = 0.35
 FULL_LENGTH = 40  # Terms. Beyond this, longer is no likelier to hold a fact.
 
 
 def words(c: Candidates) -> Array:
     """BM25 of the passage, with related words counting in part."""
-    return c.words[SELF]
+    return c.words
 
 
 def words_in_context(c: Candidates) -> Array:
@@ -33,11 +34,6 @@ def words_in_session(c: Candidates) -> Array:
     return c.inquiry.words.in_sessions(c.session)
 
 
-def words_in_question(c: Candidates) -> Array:
-    """BM25 of a question that the passage answers."""
-    return (c.words[BEFORE] * c.questions).max(axis=0)
-
-
 def words_unaided(c: Candidates) -> Array:
     """With no vectors, words take over the weight of meaning."""
     return c.context_words if c.inquiry.meaning is None else c.zeros
@@ -48,11 +44,22 @@ def meaning(c: Candidates) -> Array:
 
 
 def meaning_in_context(c: Candidates) -> Array:
-    return (c.meaning * c.shares).sum(axis=0) / np.sqrt(np.square(c.shares).sum(axis=0))
+    return c.context_meaning
 
 
-def meaning_in_question(c: Candidates) -> Array:
-    return (c.meaning[BEFORE] * c.questions).max(axis=0)
+def meaning_in_session(c: Candidates) -> Array:
+    """That of the session's closest passage."""
+    if (closeness := c.inquiry.meaning) is None:
+        return c.zeros
+    best: Array = np.maximum.reduceat(closeness, c.inquiry.view.session_starts)[c.session]
+    return best
+
+
+def off_subject(c: Candidates) -> Array:
+    """How far it falls short of being close in meaning at all, which words alone can hide."""
+    if c.inquiry.meaning is None:
+        return c.zeros
+    return np.maximum(1 - c.context_meaning, 0)
 
 
 def identifier(c: Candidates) -> Array:
@@ -103,9 +110,11 @@ def gives_name(c: Candidates) -> Array:
     return c["has_name"] if c.intent.name else c.zeros
 
 
-def witness(c: Candidates) -> Array:
-    """Minus one for the assistant's word on the user's own life."""
-    return -1.0 * (c["is_message"] & (c["role"] != USER)) if c.intent.own_life else c.zeros
+def hearsay(c: Candidates) -> Array:
+    """A message that is not the user's own, which matters most in a question about their life."""
+    if c.intent.assistant:
+        return c.zeros
+    return (c["is_message"] & (c["role"] != USER)) * (1 if c.intent.own_life else HEARSAY_ELSEWHERE)
 
 
 def assistant(c: Candidates) -> Array:
@@ -145,10 +154,10 @@ def question(c: Candidates) -> Array:
 SIGNALS: dict[str, Callable[[Candidates], Array]] = {
     signal.__name__: signal
     for signal in (
-        *(words, words_in_context, words_near_best, words_in_session, words_in_question),
-        *(words_unaided, meaning, meaning_in_context, meaning_in_question, identifier, speaker),
+        *(words, words_in_context, words_near_best, words_in_session, words_unaided),
+        *(meaning, meaning_in_context, meaning_in_session, off_subject, identifier, speaker),
         *(said_in_period, tells_of_period, latest, gives_time, gives_number, gives_name),
-        *(witness, assistant, first_person, substance, opening, reply, question),
+        *(hearsay, assistant, first_person, substance, opening, reply, question),
     )
 }
 

@@ -9,14 +9,14 @@ from .view import View
 
 MOST_TERMS = 32  # A longer query keeps its rarest.
 MOST_EXPANDED = 12
-LIGHT_EMPHASIS = 0.2
+LIGHT_EMPHASIS = 0.4
 NAME_EMPHASIS = 0.02  # A speaker's name has a signal of its own.
 UNRELATED = 0.3  # The cosine at which a related word would count for nothing.
-RELATED_WORTH = 0.85
+RELATED_WORTH = 1.1
 
 SATURATION = 0.7  # BM25's k1.
 SESSION_SATURATION = 1.2
-LENGTH_EFFECT = 0.5  # BM25's b.
+LENGTH_EFFECT = 0.4  # BM25's b.
 
 
 class Words:

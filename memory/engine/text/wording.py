@@ -26,7 +26,7 @@ FRAMING = _terms_of(
     """
     kind type sort mention say tell remind remember recall previous earlier conversation chat talk
     discuss wonder many much long often ago likely thing something anything recently currently total
-    know ever get go
+    know ever get go happen
     """
 )
 # A message of nothing but these asks for no memory.
@@ -34,7 +34,7 @@ SMALL_TALK = _terms_of(
     """
     hi hello hey bye goodbye thanks thank please sorry ok okay yes yeah yep nope sure right fine
     good great nice cool awesome perfect wow oh ah hmm lol haha well really lot let sounds looks
-    morning night later ahead continue try wait never mind sense help
+    morning night later ahead continue try wait never mind sense help think now
     """
 )
 # Chinese is indexed as pairs of characters. A pair that holds one of these is rarely a word.

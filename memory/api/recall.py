@@ -1,4 +1,4 @@
-"""The recall route."""
+"""The recall routes."""
 
 from django.urls import path
 from rest_framework.request import Request
@@ -6,6 +6,7 @@ from rest_framework.response import Response
 
 from ..engine import Recall
 from ..engine.inputs import Question
+from ..engine.store.verdicts import Verdict, WhyNot
 from ..services import recall
 from .base import ApiView
 from .schema import describe
@@ -23,4 +24,14 @@ class Recalls(ApiView):
         return Response(recall.recall(self.caller, self.body))
 
 
-urlpatterns = [path("recall", Recalls.as_view())]
+class WhyNotRecalled(ApiView):
+    @describe("Explain a missing record", body=WhyNot, reply=Verdict)
+    def post(self, request: Request) -> Response:
+        """Takes a recall and a `record_id`. Gives its rank and score, or what keeps it out."""
+        return Response(recall.why_not(self.caller, self.body))
+
+
+urlpatterns = [
+    path("recall", Recalls.as_view()),
+    path("recall/why-not", WhyNotRecalled.as_view()),
+]

@@ -1,4 +1,4 @@
-"""Answer a question from memory."""
+"""Answer a question from memory. Every interface recalls through here."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,10 +6,22 @@ from typing import Any
 from accounts.access import Caller
 
 from ..engine import Recall
+from ..engine.store.verdicts import Verdict
+from . import runs, usage
 from .files import memory_for
 
 
 def recall(caller: Caller, data: Mapping[str, Any]) -> Recall:
     with memory_for(caller, "read") as memory:
-        options: dict[str, Any] = {"query": None, **data}  # So that the engine asks for it.
-        return memory.recall(**options)
+        usage.admit(caller, "recall")
+        trace = memory.trace(caller.via, **data)
+    runs.keep(caller, trace)
+    usage.count_recall(caller, trace.user_id or None, trace.recall, trace.timings["total"])
+    return trace.recall
+
+
+def why_not(caller: Caller, data: Mapping[str, Any]) -> Verdict:
+    """It is held to the quota of recalls, but is neither counted nor kept as a run."""
+    with memory_for(caller, "read") as memory:
+        usage.admit(caller, "recall")
+        return memory.why_not(**data)

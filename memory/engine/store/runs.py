@@ -1,0 +1,226 @@
+"""Read, rate and prune the runs. A run holds no record's text: showing one reads it afresh."""
+
+import json
+import zlib
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Annotated, Any, ClassVar, Literal
+
+import apsw
+from pydantic import Field
+
+from .. import clock, limits
+from ..errors import NotFound
+from ..inputs import Kind, Role
+from ..results import EmptyReason, Record
+from ..settings import Settings
+from ..validation import Input, Name, QueryText, Reason, RecordId, printable
+from . import access, reading, selecting
+from .access import Actor
+from .sql import Where, every, one_of, where
+
+SLOW_MS = 100  # The index runs_slow has the same figure.
+SEARCHED_PER_PAGE = 20_000
+PRUNED_PER_STEP = 500
+MARK_SECONDS = 300
+DAY = 86_400 * clock.SECOND
+
+Rating = Literal["up", "down"]
+
+_COLUMNS = """n.pk, n.id, n.at, nullif(u.user_id, ''), n.user IS NULL, n.caller, n.via, n.reason,
+    n.hits, n.milliseconds, n.rating, n.note, n.erased, n.query"""
+_WITH_USER = "runs n LEFT JOIN users u ON u.pk = n.user"
+
+
+class RunQuery(Input):
+    """Which runs to list, newest first. Its values may be strings, as they are in a URL."""
+
+    user_id: Name | None = None
+    record_id: RecordId | None = None
+    """Runs that returned this record, as a hit, a fact or in the context."""
+    empty: bool = False
+    slow: bool = False
+    """Runs that took 100 ms or more."""
+    rating: Rating | None = None
+    via: Name | None = None
+    """The interface, such as `rest`, `mcp` or `dashboard`."""
+    q: QueryText | None = None
+    """Part of the query. A page searches 20,000 runs, so a short one may still have a `next`."""
+    limit: Annotated[int, Field(ge=1, le=limits.RESULTS)] = 50
+    cursor: Annotated[int, Field(ge=1, lt=2**63)] | None = None
+    """The `next` of the page before."""
+
+
+class Feedback(Input):
+    """It replaces any earlier feedback on the run."""
+
+    cleared_by_null: ClassVar = frozenset({"rating"})
+
+    rating: Rating | None
+    """Null takes the rating away."""
+    note: Reason | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class RunSummary:
+    id: str
+    at: datetime
+    user_id: str | None
+    all_users: bool
+    caller: str
+    via: str
+    reason: EmptyReason | None
+    """Why it was empty, if it was."""
+    hit_count: int
+    milliseconds: float
+    rating: Rating | None
+    note: str | None
+    erased: bool
+    """An erasure took its query, filters and note."""
+    query: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class RunPage:
+    next: int | None
+    results: list[RunSummary]
+
+
+@dataclass(frozen=True, slots=True)
+class Excerpt:
+    """What a run returned. Only a `current` one has its text, and who said it and when."""
+
+    record_id: str
+    version: int
+    start: int | None
+    end: int | None
+    score: float | None
+    signals: dict[str, float] | None
+    state: Literal["current", "edited", "hidden", "erased"]
+    text: str | None = None
+    kind: Kind | None = None
+    role: Role | None = None
+    speaker: str | None = None
+    user_id: str | None = None
+    occurred_at: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Run(RunSummary):
+    parameters: dict[str, Any]
+    """With `query`, the body of the same recall, less any `exclude.texts`."""
+    searched: int
+    mode: Literal["hybrid", "keywords"]
+    token_count: int
+    timings: dict[str, float]
+    hits: list[Excerpt]
+    facts: list[Excerpt]
+    citations: list[Excerpt]
+
+
+def page(db: apsw.Connection, query: RunQuery, settings: Settings) -> RunPage:
+    """Conditions with no index are tried on a bounded number of runs, so any page is quick."""
+    source, order, indexed = _indexed(query)
+    sifted = where("n.via = ifnull(?, n.via)", query.via)
+    if query.q:
+        kept = settings.keep_query_text
+        sifted &= where("? AND instr(lower(n.query), lower(?))", kept, query.q.strip())
+    among = f"SELECT {order} AS pk FROM {source} WHERE {indexed.sql} ORDER BY {order} DESC"
+    beyond = None
+    if query.q or query.via:
+        sql = f"{among} LIMIT 1 OFFSET {SEARCHED_PER_PAGE - 1}"
+        beyond = db.execute(sql, indexed.values).get
+        indexed &= where(f"{order} >= ?", beyond or 0)
+    wanted = indexed & sifted
+    rows: list[Any] = db.execute(
+        f"""SELECT {_COLUMNS} FROM {source} LEFT JOIN users u ON u.pk = n.user
+        WHERE {wanted.sql} ORDER BY {order} DESC LIMIT ?""",
+        (*wanted.values, query.limit + 1),
+    ).fetchall()
+    shown = rows[: query.limit]
+    following = shown[-1][0] if len(rows) > query.limit else beyond
+    return RunPage(following, [RunSummary(*_summary(row, settings)) for row in shown])
+
+
+def get(db: apsw.Connection, run_id: str, settings: Settings) -> Run:
+    sql = f"""SELECT {_COLUMNS}, n.filters, d.details
+        FROM {_WITH_USER} JOIN run_details d ON d.run = n.pk WHERE n.pk = ?"""
+    *row, filters, packed = db.execute(sql, (locate(db, Actor(), run_id),)).get
+    details, user_id = json.loads(zlib.decompress(packed)), row[3]
+    details["parameters"] |= {"user_id": user_id} if user_id else {}
+    details["parameters"] |= {"filters": json.loads(filters)} if filters else {}
+    lists = ("hits", "facts", "citations")
+    now = one_of("r.id", {found[0] for name in lists for found in details[name]})
+    readable = selecting.pks(db, now & access.readable(Actor()))
+    records = {record.id: record for record in reading.fetch(db, Actor(), readable)}
+    for name in lists:
+        details[name] = [_excerpt(records.get(found[0]), found) for found in details[name]]
+    return Run(*_summary(row, settings), **details)
+
+
+def locate(db: apsw.Connection, actor: Actor, run_id: str) -> int:
+    """To an actor that is bound to a user, the runs of others do not exist."""
+    wanted = printable(str(run_id))
+    sql = f"SELECT n.pk FROM {_WITH_USER} WHERE n.id = ?1 AND (?2 IS NULL OR u.user_id = ?2)"
+    if (pk := db.execute(sql, (wanted.lower(), actor.user_id)).get) is None:
+        raise NotFound(f"There is no run {wanted}.")
+    return int(pk)
+
+
+def rate(db: apsw.Connection, pk: int, feedback: Feedback) -> None:
+    sql = "UPDATE runs SET rating = ?, note = ? WHERE pk = ?"
+    db.execute(sql, (feedback.rating, feedback.note, pk))
+
+
+def prune(db: apsw.Connection, settings: Settings) -> bool:
+    """Remove a little of what is no longer to be kept. False when there was nothing."""
+    before, now = db.total_changes(), clock.now()
+    db.execute("DELETE FROM erased_lately WHERE until < ?", (now - MARK_SECONDS * clock.SECOND,))
+    db.execute(
+        f"DELETE FROM runs WHERE pk IN (SELECT pk FROM runs WHERE at < ? LIMIT {PRUNED_PER_STEP})",
+        (now - settings.keep_runs_days * DAY,),
+    )
+    if not settings.keep_query_text:
+        db.execute(
+            f"""UPDATE runs SET query = NULL, query_hash = NULL,
+                filters = iif(instr(filters, '"text":'), NULL, filters)
+            WHERE pk IN (SELECT pk FROM runs WHERE query_hash IS NOT NULL LIMIT {PRUNED_PER_STEP})
+            """
+        )
+    return db.total_changes() > before
+
+
+def _indexed(query: RunQuery) -> tuple[str, str, Where]:
+    """Where to read from, the column that orders it, and the conditions that have an index."""
+    source, order, conditions = "runs n", "n.pk", []
+    if query.record_id:
+        source, order = "returned CROSS JOIN runs n ON n.pk = returned.rowid", "returned.rowid"
+        record = "ifnull((SELECT pk FROM records WHERE id = ? AND status != 'erased'), 0)"
+        conditions.append(where(f"returned MATCH CAST({record} AS TEXT)", query.record_id))
+    tests = {
+        f"{order} < ?": query.cursor,
+        "n.user = (SELECT pk FROM users WHERE user_id = ?)": query.user_id,
+        "n.rating = ?": query.rating,
+    }
+    conditions += [where(sql, value) for sql, value in tests.items() if value is not None]
+    flags = {"n.reason IS NOT NULL": query.empty, f"n.milliseconds >= {SLOW_MS}": query.slow}
+    return source, order, every([*conditions, *(where(sql) for sql, on in flags.items() if on)])
+
+
+def _summary(row: Any, settings: Settings) -> tuple[Any, ...]:
+    _, run_id, at, user_id, all_users, *plain, erased, query = row
+    query = query if settings.keep_query_text else None  # It may not have been pruned yet.
+    return (run_id, clock.from_micros(at), user_id, bool(all_users), *plain, bool(erased), query)
+
+
+def _excerpt(record: Record | None, found: list[Any]) -> Excerpt:
+    record_id, version, start, end, score, signals = [*found, None, None][:6]
+    kept = (record_id, version, start, end, score, signals)
+    if record is None:
+        return Excerpt(*kept, state="erased")
+    if record.status != "active":
+        return Excerpt(*kept, state="hidden")
+    if record.version != version:
+        return Excerpt(*kept, state="edited")
+    said = (record.kind, record.role, record.speaker, record.user_id, record.occurred_at)
+    return Excerpt(*kept, "current", record.text[start:end], *said)

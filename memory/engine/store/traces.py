@@ -1,0 +1,184 @@
+"""Write recalls down as runs, a batch at a time.
+
+A trace waits in memory first, and an erasure in any process may overtake it. So it is checked again
+in the transaction that writes it. From then on the triggers in 60_runs.sql take over.
+"""
+
+import hashlib
+import json
+import os
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+import apsw
+from pydantic_core import to_json as dump
+
+from .. import clock
+from ..inputs import Question
+from ..results import Recall
+from ..settings import Settings
+from ..text.redaction import redact, redact_json
+from ..validation import to_json
+from .filters import mentions_field
+from .sql import one_of
+from .tombstones import Seal
+
+_NOT_PARAMETERS: dict[str, Any] = {
+    **dict.fromkeys(("query", "user_id", "filters", "explain"), True),
+    "exclude": {"texts": True, "citations": {"__all__": {"external_id"}}},
+}
+
+
+@dataclass(slots=True)
+class Trace:
+    """A recall as it happened. It only points at what exists already, so it is cheap to make."""
+
+    at: int
+    caller: str
+    via: str
+    user_id: str | None
+    """None when it searched every user."""
+    question: Question
+    recall: Recall
+    signals: list[dict[str, float] | None]
+    timings: dict[str, float]
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    trace: Trace
+    records: set[str]
+    query: str | None
+    query_hash: str | None
+    filters: str | None
+    details: str
+
+
+def new_id(at: int) -> str:
+    """A version 7 UUID. It starts with the time, so it sorts, and tells how old its run is."""
+    time, rest = f"{at // 1000:012x}", os.urandom(9).hex()
+    return f"{time[:8]}-{time[8:]}-7{rest[:3]}-8{rest[3:6]}-{rest[6:]}"
+
+
+def is_recent(run_id: str, seconds: float) -> bool:
+    try:
+        began = (UUID(run_id).int >> 80) * 1000
+    except ValueError:
+        return False
+    return abs(clock.now() - began) < seconds * clock.SECOND
+
+
+def rules_of(settings: Settings) -> dict[str, bool]:
+    return {"secrets": settings.redact_secrets, "personal": settings.redact_personal}
+
+
+def hash_of(query: str) -> str:
+    return hashlib.sha256(query.encode()).hexdigest()
+
+
+def row_of(trace: Trace, settings: Settings) -> Row:
+    """The slow part, so it runs before the lock is taken."""
+    question, recall, rules = trace.question, trace.recall, rules_of(settings)
+    query = redact(question.query, **rules)[0] if settings.keep_query_text else None
+    filters = None
+    if question.filters and (query or not mentions_field(question.filters, "text")):
+        filters = dump(redact_json(question.filters, **rules)[0]).decode()
+    records = {found.record_id for found in (*recall.hits, *recall.facts, *recall.citations)}
+    records.update(source.record_id for fact in recall.facts for source in fact.citations)
+    return Row(trace, records, query, query and hash_of(query), filters, _details(trace))
+
+
+def write(db: apsw.Connection, rows: Sequence[Row]) -> None:
+    """A few statements for any number of rows: each one waits for the GIL with the lock held."""
+    rows = _of_living_users(db, rows)
+    pks = _living_records(db, {record for row in rows for record in row.records})
+    marks = _marks(db, rows)
+    users = one_of("u.user_id", {row.trace.user_id for row in rows} - {None})
+    db.execute(
+        f"""INSERT INTO users (user_id) SELECT value FROM json_each(?)
+        EXCEPT SELECT user_id FROM users u WHERE {users.sql}""",
+        users.values * 2,
+    )
+    columns = [
+        _columns(row, erased=not row.records <= pks.keys() or _is_marked(row, marks))
+        for row in rows
+    ]
+    db.execute(
+        """
+        INSERT INTO runs (id, at, user, caller, via, reason, hits, milliseconds, erased,
+            query_hash, query, filters)
+        SELECT value ->> 0, value ->> 1, (SELECT pk FROM users WHERE user_id = value ->> 2),
+            value ->> 3, value ->> 4, value ->> 5, value ->> 6, value ->> 7, value ->> 8,
+            unhex(value ->> 9), value ->> 10, value ->> 11
+        FROM json_each(?)
+        """,
+        (to_json(columns),),
+    )
+    of_each = "FROM json_each(?) given CROSS JOIN runs n ON n.id = given.key"
+    details = {row.trace.recall.id: row.details for row in rows}
+    db.execute(f"INSERT INTO run_details SELECT n.pk, unhex(value) {of_each}", (to_json(details),))
+    lists = {
+        row.trace.recall.id: " ".join([pks[record] for record in row.records if record in pks])
+        for row in rows
+    }
+    sql = f"INSERT INTO returned (rowid, records) SELECT n.pk, value {of_each}"
+    db.execute(sql, (to_json(lists),))
+
+
+def _details(trace: Trace) -> str:
+    recall = trace.recall
+    details = {
+        "parameters": trace.question.model_dump(exclude=_NOT_PARAMETERS, exclude_unset=True),
+        "searched": recall.searched,
+        "mode": recall.mode,
+        "token_count": recall.token_count,
+        "timings": trace.timings,
+        "hits": [
+            (hit.record_id, hit.version, hit.start, hit.end, hit.score, signals)
+            for hit, signals in zip(recall.hits, trace.signals, strict=True)
+        ],
+        "facts": [(fact.record_id, fact.version, None, None, fact.score) for fact in recall.facts],
+        "citations": [(c.record_id, c.version, c.start, c.end) for c in recall.citations],
+    }
+    return zlib.compress(dump(details), level=1).hex()
+
+
+def _columns(row: Row, *, erased: bool) -> tuple[Any, ...]:
+    trace, recall = row.trace, row.trace.recall
+    words = () if erased else (row.query_hash, row.query, row.filters)
+    who = (trace.user_id, trace.caller, trace.via)
+    outcome = (recall.reason, len(recall.hits), trace.timings["total"])
+    return (recall.id, trace.at, *who, *outcome, erased, *words)
+
+
+def _of_living_users(db: apsw.Connection, rows: Sequence[Row]) -> list[Row]:
+    """Without the runs that began before their user's erasure was complete."""
+    seal = Seal(db)
+    seals = {user: seal(user).hex() for user in {row.trace.user_id for row in rows} if user}
+    sql = """
+        SELECT json_group_object(seal, until) FROM (
+            SELECT lower(hex(user_seal)) AS seal, max(ifnull(completed_at, ?)) AS until
+            FROM erasures WHERE user_seal IN (SELECT unhex(value) FROM json_each(?))
+            GROUP BY user_seal)"""
+    until = json.loads(db.execute(sql, (clock.now(), to_json([*seals.values()]))).get)
+    return [row for row in rows if row.trace.at > until.get(seals.get(row.trace.user_id or ""), 0)]
+
+
+def _living_records(db: apsw.Connection, ids: set[str]) -> dict[str, str]:
+    wanted = one_of("id", ids)
+    sql = f"""SELECT json_group_object(id, CAST(pk AS TEXT)) FROM records
+        WHERE {wanted.sql} AND status != 'erased'"""
+    return dict(json.loads(db.execute(sql, wanted.values).get))
+
+
+def _marks(db: apsw.Connection, rows: Sequence[Row]) -> dict[str, int]:
+    wanted = one_of("mark", {row.query_hash[:4] for row in rows if row.query_hash})
+    sql = f"SELECT json_group_object(mark, until) FROM erased_lately WHERE {wanted.sql}"
+    return dict(json.loads(db.execute(sql, wanted.values).get))
+
+
+def _is_marked(row: Row, marks: dict[str, int]) -> bool:
+    return row.trace.at < marks.get((row.query_hash or "")[:4], 0)

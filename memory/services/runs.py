@@ -1,0 +1,96 @@
+"""Every recall is kept as a run: written off its request's path, then read and rated."""
+
+import logging
+import time
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+from uuid import UUID
+
+from accounts.access import Caller
+
+from ..engine import Busy, Memory, NotFound, QuothError
+from ..engine.store import traces
+from ..engine.store.runs import Feedback, Run, RunPage
+from ..engine.store.traces import Trace
+from . import files
+from .buffers import FLUSH_SECONDS, Buffer
+
+logger = logging.getLogger("quoth")
+
+T = TypeVar("T")
+
+TRACES_PER_WRITE = 500
+WAIT_SECONDS = 4 * FLUSH_SECONDS
+RECENT_SECONDS = 60
+
+
+def keep(caller: Caller, trace: Trace) -> None:
+    WAITING.add((caller.project.id, trace))
+
+
+def search(caller: Caller, params: Mapping[str, Any]) -> RunPage:
+    with files.memory_for(caller, _to_read(caller)) as memory:
+        WAITING.flush()
+        return memory.runs(**params)
+
+
+def get(caller: Caller, run_id: str) -> Run:
+    with files.memory_for(caller, _to_read(caller)) as memory:
+        return _once_written(run_id, lambda: memory.run(run_id))
+
+
+def rate(caller: Caller, run_id: str, data: Mapping[str, Any]) -> Feedback:
+    with files.memory_for(caller, "write") as memory:
+        return _once_written(run_id, lambda: memory.rate_run(run_id, **data))
+
+
+def prune_everywhere() -> None:
+    files.in_every_memory("pruning of runs", Memory.prune_runs)
+
+
+def _to_read(caller: Caller) -> str:
+    """Runs are a log. Every member may read them, and of the keys only an admin's."""
+    return "admin" if caller.key else "read"
+
+
+def _once_written(run_id: str, use: Callable[[], T]) -> T:
+    """A new run may still wait in this process's buffer, or in another's."""
+    deadline = time.monotonic() + WAIT_SECONDS
+    WAITING.flush()
+    while True:
+        try:
+            return use()
+        except NotFound:
+            if time.monotonic() > deadline or not traces.is_recent(run_id, RECENT_SECONDS):
+                raise
+        time.sleep(FLUSH_SECONDS / 10)
+
+
+def _write(batch: list[tuple[UUID, Trace]]) -> None:
+    """Never raises: the buffer would then repeat the projects that had been written."""
+    by_project = defaultdict(list)
+    for project, trace in batch:
+        by_project[project].append(trace)
+    for project, waiting in by_project.items():
+        try:
+            _write_project(project, waiting)
+        except Busy:
+            for trace in waiting:
+                WAITING.add((project, trace))
+        except Exception as error:
+            message = "%s runs of project %s were lost: %s"
+            expected = isinstance(error, QuothError)
+            logger.error(message, len(waiting), project, error, exc_info=not expected)
+
+
+def _write_project(project: UUID, waiting: list[Trace]) -> None:
+    """Takes from `waiting` what it has written. Opening a deleted project would recreate it."""
+    while waiting and files.path_of(project).exists():
+        with files.OPEN.use(project) as memory:
+            memory.keep_runs(waiting[:TRACES_PER_WRITE])
+        del waiting[:TRACES_PER_WRITE]
+
+
+WAITING: Buffer[tuple[UUID, Trace]] = Buffer(_write)
+CHORES: dict[Callable[[], object], float] = {prune_everywhere: 600}

@@ -60,3 +60,16 @@ def test_tampering_is_refused_and_if_forced_is_found(memory, path, record, tampe
 def test_a_limited_actor_cannot_read_the_trail(memory):
     with pytest.raises(Forbidden):
         memory.acting_as(Actor(user_id="ana")).audit()
+
+
+def test_a_users_trail_includes_writes_that_were_for_others_too(memory, record):
+    memory.remember_many([{"text": "Tea", "user_id": user} for user in ("ana", "bram")])
+    assert [len(memory.audit(user_id=user).results) for user in ("ana", "bram", "an")] == [4, 1, 0]
+
+
+def test_a_reason_is_redacted_and_cannot_be_rewritten(memory, record):
+    memory.configure(redact_personal=True)
+    memory.restore(record.id, reason="ana@mail.org asked")
+    assert memory.audit().results[0].reason == "[redacted:email] asked"
+    with pytest.raises(apsw.ConstraintError), memory._database.write() as db:
+        db.execute("UPDATE audit SET reason = 'Something else'")

@@ -6,6 +6,7 @@ import pytest
 
 from memory.engine import Actor, Forbidden, InvalidInput, Memory, NotFound
 from memory.engine.verbs import erasing
+from tests.engine.embedders import LetterEmbedder
 
 SECRET = "My locker code is zqxwombat77."
 TURNS = [{"text": "Hello."}, {"text": SECRET}, {"text": "Thanks."}]
@@ -160,3 +161,43 @@ def test_a_limited_actor_erases_only_what_it_may_change(memory):
     assert ana.erase(user_id="ana", reason="Asked").erased == 1
     assert sorted(texts(memory)) == ["Billing", "Bram's", "Shared"]
     assert memory.recall("billing", user_id="ana", scopes=["billing"]).hits
+
+
+def test_a_job_that_was_running_stores_nothing_of_an_erased_record(path):
+    class Erasing(LetterEmbedder):
+        def embed_passages(self, passages):
+            receipts.append(memory.forget(record.id))
+            return super().embed_passages(passages)
+
+    receipts = []
+    with Memory(path, embedding_model=Erasing(), on_jobs=lambda: None) as memory:
+        record = memory.remember_many([{"text": SECRET}, {"text": "Thanks."}]).records[0]
+        memory.run_jobs()
+        assert [receipt.status for receipt in receipts] == ["complete"]
+        with memory._database.read() as db:
+            assert db.execute("SELECT count(*) FROM vectors").get == 1
+        assert memory.job_counts().pending == 0
+        assert not on_disk(path.parent, "zqxwombat")
+
+
+def test_what_shared_a_page_with_others_leaves_no_copy_behind(memory, tmp_path):
+    """Deleting one user's rows makes SQLite move the next user's between pages."""
+    chance = random.Random(1)
+    memory.remember_many(
+        {"text": f"{user} " * chance.choice([2, 20, 60]), "user_id": user, "session_id": user}
+        for user in chance.choices(["zqxa", "zqxb", "zqxc", "zqxd"], k=300)
+    )
+    for user in ("zqxa", "zqxb", "zqxc"):
+        memory.erase(user_id=user, reason="Asked")
+        assert not on_disk(tmp_path, user)
+
+
+def test_a_user_leaves_nothing_behind_with_records_that_were_moved_away(memory, tmp_path):
+    said = [memory.remember(text, user_id="zqxvisitor") for text in ("Tea", "Bees")]
+    links = [{"type": "derived_from", "record_id": stored.id} for stored in said]
+    memory.remember("zqxfact", kind="fact", user_id="zqxvisitor", links=links)
+    for stored, user in zip(said, ("ana", "bram"), strict=True):
+        memory.move(ids=[stored.id], to_user_id=user, reason="zqxvisitor signed in")
+    memory.acting_as(Actor(user_id="zqxvisitor")).erase(user_id="zqxvisitor", reason="Asked")
+    assert not on_disk(tmp_path, "zqx")
+    assert texts(memory) == ["Bees", "Tea"]

@@ -150,3 +150,59 @@ def test_secrets_are_removed_from_every_kind_of_write(memory):
         memory.get(memory.remember(f"{secret} ana@mail.org").id).text
         == f"{secret} [redacted:email]"
     )
+
+
+def test_ordinary_text_is_stored_as_it_came(memory):
+    text = (
+        "Order 4155550132 shipped in version 1.2.3.4, at 3f786850e387550fdab836ed7e6dc881de23001b "
+        "of git@github.com:acme/shop.git. Bearer tokens expire."
+    )
+    memory.configure(redact_personal=True)
+    stored = memory.remember(text, metadata={"note": text})
+    record = memory.get(stored.id)
+    assert (stored.redacted, record.text, record.metadata) == ([], text, {"note": text})
+
+
+def test_a_time_is_filtered_in_utc_and_read_in_its_own_zone(memory):
+    memory.remember("I signed the lease today.", occurred_at="2026-03-01T00:30:00+09:00")
+    recall = memory.recall("lease", filters={"occurred_at": {"lt": "2026-02-28T16:00:00Z"}})
+    assert "today = 1 March 2026" in recall.context
+    assert recalled(memory, "lease", filters={"occurred_at": {"lt": "2026-02-28T15:00:00Z"}}) == []
+
+
+def test_as_of_never_shows_what_has_since_been_erased_or_edited_away(memory):
+    erased, edited = (memory.remember(f"Gate {n}", occurred_at="2026-01-01") for n in "12")
+    memory.forget(erased.id)
+    memory.edit(edited.id, text="Gate 3")
+    assert recalled(memory, "gate", as_of="2026-02-01") == ["Gate 3"]
+
+
+def test_undoing_an_archiving_does_not_revive_what_expired(memory):
+    memory.remember("Old code", user_id="ana", expires_at=days_ago(1))
+    memory.revoke(memory.remember("New code", user_id="ana").id, reason="Slip")
+    assert memory.restore_many(user_id="ana", reason="Undo").changed == 1
+    assert recalled(memory, "code", user_id="ana") == ["New code"]
+    assert memory.restore_many(user_id="ana", status="expired", reason="Needed").changed == 1
+
+
+def test_abandoning_stays_within_the_actors_scopes(memory):
+    turns = [{"text": "a"}, {"text": "b", "scope": "billing"}]
+    first = memory.sync_session("s", turns).records[0]
+    support = memory.acting_as(Actor(scopes=frozenset({"default"})))
+    assert support.abandon(first.id, reason="Redone").changed == 1
+
+
+def test_a_fact_in_a_narrower_scope_does_not_follow_its_source_out(memory):
+    said = memory.remember("I take insulin.")
+    fact = fact_from(memory, said, "Is diabetic.", scope="medical")
+    assert memory.move(ids=[said.id], to_scope="support", reason="Handed over").changed == 1
+    assert memory.get(fact.id).scope == "medical"
+
+
+def test_a_fact_follows_the_last_of_its_sources(memory):
+    said = [memory.remember("Bees", user_id="visitor", shared=n == 2) for n in range(3)]
+    links = [{"type": "derived_from", "record_id": stored.id} for stored in said]
+    memory.remember("Keeps bees.", kind="fact", user_id="visitor", links=links)
+    moves = [memory.move(ids=[one.id], to_user_id="ana", reason="Signed in") for one in said[:2]]
+    assert [move.changed for move in moves] == [1, 2]
+    assert "Keeps bees." in recalled(memory, "bees", user_id="ana")

@@ -23,7 +23,7 @@ from . import audit, selecting, tombstones
 from .access import Actor
 from .sql import one_of, where
 
-RECORDS_PER_BATCH = 500
+RECORDS_PER_BATCH = 250
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,12 +57,12 @@ def begin(
 ) -> str:
     """Follow it with `hide_more`. Without `for_good` the same text can be sent again."""
     own, derived = _with_derived(db, records)
-    everything, erasure_id = derived + own, str(uuid4())
+    erasure_id = str(uuid4())
     seq = audit.log(
         db,
         actor,
         audit.ERASED,
-        records=everything,
+        records=own + derived,
         user_id=whole_user,
         reason=reason,
         erasure_id=erasure_id,
@@ -77,6 +77,7 @@ def begin(
         (erasure_id, seq, pseudonym, user_seal, for_good, len(own), len(derived), clock.now()),
     )
     audit.forget_reasons_about(db, pseudonym)
+    everything = derived + own  # Or a source's batch would take all that was drawn from it.
     for at in range(0, len(everything), RECORDS_PER_BATCH):
         db.execute(
             "INSERT INTO erasure_batches (erasure, records) VALUES (?, ?)",

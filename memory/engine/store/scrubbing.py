@@ -16,8 +16,8 @@ from . import erasure
 from .database import Database, let_others_write
 from .sql import one_of
 
-RECORDS_PER_STEP = 50
-PASSAGES_PER_STEP = 100
+RECORDS_PER_STEP = 20
+PASSAGES_PER_STEP = 40
 
 
 def pending(db: apsw.Connection) -> list[str]:

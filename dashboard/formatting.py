@@ -85,3 +85,8 @@ def _plain(value: Any) -> Any:
     if isinstance(value, date):
         return value.isoformat()
     return value.model_dump() if isinstance(value, BaseModel) else dataclasses.asdict(value)
+
+
+def status_label(status: str) -> str:
+    """What the API calls revoking, the pages call archiving."""
+    return words("archived" if status == "revoked" else status)

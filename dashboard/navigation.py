@@ -10,8 +10,29 @@ from accounts.access import Caller
 PAGES = (
     ("", "Overview", "overview", "layout-dashboard", "read"),
     ("Memory", "Records", "records", "messages-square", "read"),
+    ("Memory", "Entities & scopes", "entities", "layers", "read"),
+    ("Memory", "Facts", "facts", "lightbulb", "read"),
+    ("Memory", "Decisions", "decisions", "scale", "read"),
+    ("Memory", "Sources", "sources", "file-up", "read"),
     ("Retrieval", "Retrieval lab", "lab", "flask-conical", "read"),
+    ("Retrieval", "Runs", "runs", "history", "read"),
+    ("Retrieval", "Evaluations", "evaluations", "clipboard-check", "read"),
     ("Operate", "Quick start", "start", "terminal", "read"),
+    ("Operate", "Integrations", "integrations", "plug", "read"),
+    ("Operate", "Activity", "activity", "activity", "admin"),
+    ("Operate", "API keys", "keys", "key-round", "admin"),
+    ("Organization", "Team", "team", "users", "admin"),
+    ("Organization", "Usage", "usage", "chart-column", "read"),
+    ("Organization", "Settings", "settings", "settings", "admin"),
+)
+SETTINGS = (
+    ("Settings", "Project", "settings", "settings", "admin"),
+    ("Settings", "Retrieval and redaction", "settings_memory", "sliders-horizontal", "admin"),
+    ("Settings", "Mode and capture", "settings_mode", "cpu", "admin"),
+    ("Settings", "Retention", "settings_retention", "clock", "admin"),
+    ("Settings", "Quotas", "settings_quotas", "gauge", "admin"),
+    ("Settings", "Webhooks", "settings_webhooks", "webhook", "admin"),
+    ("Settings", "Backup and export", "settings_export", "download", "admin"),
 )
 
 
@@ -22,11 +43,18 @@ class Link(NamedTuple):
     icon: str
 
 
-def links(caller: Caller) -> list[Link]:
+def _routed(name: str) -> bool:
+    try:
+        return bool(reverse(f"dashboard:{name}", args=["x"]))
+    except Exception:
+        return False
+
+
+def links(caller: Caller, pages: tuple[tuple[str, ...], ...] = PAGES) -> list[Link]:
     return [
         Link(group, label, reverse(f"dashboard:{name}", args=[caller.project.slug]), icon)
-        for group, label, name, icon, permission in PAGES
-        if caller.can(permission)
+        for group, label, name, icon, permission in pages
+        if caller.can(permission) and _routed(name)
     ]
 
 

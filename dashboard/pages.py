@@ -1,5 +1,6 @@
 """What every project page does: find the caller, render, and move on."""
 
+import re
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, cast
@@ -21,6 +22,8 @@ LAST_PROJECT = "last_project"
 READS = ("GET", "HEAD")
 FORM = (*READS, "POST")
 ACTION = ("POST",)
+
+_ORIGIN = re.compile("^https?://[^/]*")
 
 View = Callable[..., HttpResponse]
 
@@ -77,6 +80,15 @@ def changed_url(path: str, query: QueryDict, /, **changes: list[str]) -> str:
     for name, values in changes.items():
         changed.setlist(name, values)
     return f"{path}?{changed.urlencode()}".removesuffix("?")
+
+
+def page_behind(request: HttpRequest, caller: Caller) -> tuple[str, QueryDict]:
+    """The page of this project that a drawer or dialog lies over, or else its list of records."""
+    address = request.headers.get("HX-Current-URL", "").partition("#")[0]
+    path, _, query = _ORIGIN.sub("", address).partition("?")
+    if path == request.path or not path.startswith(url_of(caller.project, "overview")):
+        return url_of(caller.project, "records"), QueryDict()
+    return path, QueryDict(query)
 
 
 def go_to(request: HttpRequest, url: str) -> HttpResponse:

@@ -31,6 +31,7 @@ def handler500(request: HttpRequest) -> HttpResponse:
 urlpatterns = [
     path("api/", include("memory.api.urls")),
     path("healthz", healthz),
+    path("", include("memory.api.readiness")),
     path("accounts/", include("allauth.urls")),
     path("", include("dashboard.urls")),
 ]

@@ -2,6 +2,7 @@ from typing import Any, get_args
 
 from django import forms
 
+from dashboard.formatting import status_label
 from memory.engine.inputs import DEFAULT_SCOPE, Kind, Role, Status
 
 from .base import JsonField, ListField, ServiceForm, VerbatimField, choice_field, text_field
@@ -24,7 +25,10 @@ class RecordFilter(ServiceForm):
     scope = text_field("Scope")
     tag = text_field("Tag")
     role = choice_field("Role", get_args(Role), "Any role")
-    status = choice_field("Status", [*get_args(Status)[1:], "all"], "Active")
+    status = forms.ChoiceField(
+        required=False,
+        choices=[("", "Active"), *((s, status_label(s)) for s in [*get_args(Status)[1:], "all"])],
+    )
     since = text_field("Said from", type="date")
     until = text_field("Said before", type="date")
 
@@ -55,8 +59,11 @@ class EditRecordForm(ServiceForm):
     text = VerbatimField()
     tags = ListField(help_text="Separated by commas.")
     metadata = JsonField(_METADATA)
+    expires_at = text_field("Expires at (UTC)", type="datetime-local", empty_value=None)
+    reason = text_field("Reason", "For the audit trail")
     version = forms.IntegerField(widget=forms.HiddenInput)
 
     def changes(self) -> dict[str, Any]:
         """Only what differs, so that a field left alone keeps its exact line breaks and commas."""
-        return {name: self.cleaned_data[name] for name in self.changed_data if name != "version"}
+        changed = set(self.changed_data) - {"version", "reason"}
+        return {name: self.cleaned_data[name] for name in changed}

@@ -23,3 +23,9 @@ def sidebar(context: Context) -> dict[str, Any]:
         "links": links,
         "current": navigation.current(links, request.path),
     }
+
+
+@register.inclusion_tag("layouts/settings_tabs.html", takes_context=True)
+def settings_tabs(context: Context) -> dict[str, Any]:
+    links = navigation.links(context["caller"], navigation.SETTINGS)
+    return {"links": links, "current": navigation.current(links, context["request"].path)}

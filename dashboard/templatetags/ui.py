@@ -92,10 +92,13 @@ def page_url(context: Context, name: str, *args: Any, **query: Any) -> str:
 
 
 @register.simple_tag(takes_context=True)
-def opens(context: Context, overlay: str, name: str, *args: Any) -> SafeString:
+def opens(context: Context, overlay: str, name: str, *args: Any, **query: Any) -> SafeString:
     """The attributes of a link that opens a page in the `drawer` or as a `dialog`."""
-    url = page_url(context, name, *args)
+    url = page_url(context, name, *args, **query)
     return format_html('href="{0}" hx-get="{0}" hx-target="#{1}"', url, overlay)
+
+
+register.filter(formatting.status_label)
 
 
 @register.filter

@@ -1,22 +1,26 @@
 """Find, read, add and edit records."""
 
-import re
-
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
+from django.urls import path
 from django_htmx.http import push_url
 
 from accounts.access import Caller
 from dashboard.figures import Pager
 from dashboard.forms.records import EditRecordForm, NewRecordForm, RecordFilter
-from dashboard.pages import FORM, changed_url, go_to, htmx, project_view, show, url_of
+from dashboard.pages import FORM, changed_url, go_to, htmx, page_behind, project_view, show, url_of
 from memory.engine.errors import Conflict, NotFound
 from memory.engine.results import Record
-from memory.services import records
+from memory.services import audit, entities, lifecycle, records
 
 PAGE_SIZE = 25
-_ORIGIN = re.compile("^https?://[^/]*")
+ACTIONS = [  # For a selection: its URL name, icon and permission.
+    ("archive", "archive", "write"),
+    ("restore", "archive-restore", "write"),
+    ("move", "arrow-right", "write"),
+    ("erase", "eraser", "delete"),
+]
 
 
 @project_view("read")
@@ -33,7 +37,10 @@ def index(request: HttpRequest, caller: Caller) -> HttpResponse:
                 count=page.count,
                 next_cursor=page.next,
             )
-            return show(request, caller, "records", form=form, page=page, pager=pager)
+            actions = [(name, icon) for name, icon, needs in ACTIONS if caller.can(needs)]
+            return show(
+                request, caller, "records", form=form, page=page, pager=pager, actions=actions
+            )
     return show(request, caller, "records", form=form)
 
 
@@ -43,15 +50,13 @@ def detail(request: HttpRequest, caller: Caller, record_id: str) -> HttpResponse
     if not htmx(request):
         return redirect(url_of(caller.project, "records", record=record_id))
     try:
-        record = records.get(caller, record_id)
-        turns = records.conversation(caller, record_id)
+        about = _all_about(caller, records.get(caller, record_id))
     except NotFound:
-        record, turns = None, []
-    path, query = _page_behind(request, caller)
-    words = query.get("q") or query.get("query")
-    response = show(request, caller, "record", record=record, turns=turns, words=words)
+        about = {}
+    address, query = page_behind(request, caller)
+    response = show(request, caller, "record", words=query.get("q") or query.get("query"), **about)
     if query.get("record") != record_id:
-        push_url(response, changed_url(path, query, record=[record_id]))
+        push_url(response, changed_url(address, query, record=[record_id]))
     return response
 
 
@@ -78,7 +83,7 @@ def edit(request: HttpRequest, caller: Caller, record_id: str) -> HttpResponse:
             with form.catching():
                 messages.success(request, _save(caller, record, form))
                 return go_to(
-                    request, changed_url(*_page_behind(request, caller), record=[record.id])
+                    request, changed_url(*page_behind(request, caller), record=[record.id])
                 )
         except Conflict:
             # Keep what was typed. Having seen the newer version, they may save over it.
@@ -88,22 +93,34 @@ def edit(request: HttpRequest, caller: Caller, record_id: str) -> HttpResponse:
     return show(request, caller, "edit_record", form=form)
 
 
+def _all_about(caller: Caller, record: Record) -> dict[str, object]:
+    changes = {"record_id": record.id, "limit": 20}
+    return {
+        "record": record,
+        "turns": records.conversation(caller, record.id),
+        "history": lifecycle.history(caller, record.id, {}),
+        "derived": entities.derived(caller, record.id),
+        "trail": audit.of_memory(caller, changes).results if caller.can("admin") else [],
+    }
+
+
 def _edit_form(record: Record, typed: QueryDict | None) -> EditRecordForm:
-    initial = {name: getattr(record, name) for name in EditRecordForm.base_fields}
+    initial = {name: getattr(record, name) for name in ("text", "tags", "metadata", "version")}
+    initial["expires_at"] = record.expires_at and f"{record.expires_at:%Y-%m-%dT%H:%M}"
     return EditRecordForm(typed, initial=initial, auto_id="edit_%s")
 
 
 def _save(caller: Caller, record: Record, form: EditRecordForm) -> str:
     if not (changes := form.changes()):
         return "Nothing was changed."
-    saved = records.edit(caller, record.id, changes | {"version": form.cleaned_data["version"]})
-    return f"Saved as version {saved.version}."
+    about = {name: form.cleaned_data[name] or None for name in ("version", "reason")}
+    saved = records.edit(caller, record.id, changes | about)
+    return f"Saved as version {saved.version}." if saved.version > record.version else "Saved."
 
 
-def _page_behind(request: HttpRequest, caller: Caller) -> tuple[str, QueryDict]:
-    """The page of this project that the drawer lies over, or else its list of records."""
-    address = request.headers.get("HX-Current-URL", "").partition("#")[0]
-    path, _, query = _ORIGIN.sub("", address).partition("?")
-    if path == request.path or not path.startswith(url_of(caller.project, "overview")):
-        return url_of(caller.project, "records"), QueryDict()
-    return path, QueryDict(query)
+urlpatterns = [
+    path("records/", index, name="records"),
+    path("records/new/", add, name="add_record"),
+    path("records/<slug:record_id>/", detail, name="record"),
+    path("records/<slug:record_id>/edit/", edit, name="edit_record"),
+]

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
-from django.urls import reverse
+from django.urls import path, reverse
 
 from accounts import keys
 from accounts.access import Caller
@@ -74,3 +74,12 @@ def show_steps(
 
 def _latest(caller: Caller) -> Record | None:
     return next(iter(records.search(caller, {"limit": 1}).results), None)
+
+
+urlpatterns = [
+    path("start/", start, name="start"),
+    path("start/key/", create_key, name="start_key"),
+    path("start/arrival/", arrival, name="arrival"),
+    path("sample/", add_sample, name="add_sample"),
+    path("sample/remove/", remove_sample, name="remove_sample"),
+]

@@ -3,7 +3,23 @@ from csp.decorators import csp_update
 from django.urls import include, path, re_path
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 
-from . import audit, erasure, lifecycle, recall, records, settings, status
+from . import (
+    audit,
+    entities,
+    erasure,
+    evaluations,
+    exports,
+    keys,
+    lifecycle,
+    organizations,
+    recall,
+    records,
+    runs,
+    settings,
+    status,
+    usage,
+    webhooks,
+)
 from .base import NoSuchRoute
 
 # The schema and its page are public: they describe Quoth, and hold nothing of any project.
@@ -11,7 +27,23 @@ _schema = SpectacularJSONAPIView.as_view(authentication_classes=())
 _page = SpectacularSwaggerSplitView.as_view(authentication_classes=(), url="/api/v1/schema")
 _with_inline_styles = csp_update({"style-src": [SELF, UNSAFE_INLINE]})
 
-_parts = (recall, records, lifecycle, erasure, status, settings, audit)
+_parts = (
+    recall,
+    records,
+    lifecycle,
+    erasure,
+    entities,
+    status,
+    runs,
+    evaluations,
+    settings,
+    exports,
+    audit,
+    usage,
+    webhooks,
+    keys,
+    organizations,
+)
 _routes = [route for part in _parts for route in part.urlpatterns]
 
 urlpatterns = [

@@ -23,6 +23,7 @@ from .store.audit import AuditEntry, AuditPage, ChainCheck
 from .store.erasure import Erasure
 from .store.history import History, Version
 from .store.retention import Due
+from .store.tallies import Entity, EntityPage
 from .text.tokens import count_tokens
 from .verbs.lifecycle import Changed
 
@@ -38,6 +39,8 @@ __all__ = [
     "DiskFull",
     "Due",
     "Embedder",
+    "Entity",
+    "EntityPage",
     "Erasure",
     "Fact",
     "Forbidden",

@@ -23,6 +23,7 @@ from .validation import (
 Kind = Literal["message", "note", "document", "code", "fact", "summary", "lesson", "decision"]
 Role = Literal["user", "assistant", "system", "tool"]
 Status = Literal["active", "revoked", "abandoned", "expired", "outdated"]
+EntityType = Literal["user", "session", "agent", "workspace", "scope"]
 Filters = dict[str, Any]
 Offset = Annotated[Whole, Field(ge=0, lt=2**31)]
 _FEW = Field(max_length=limits.EXCLUSIONS, fail_fast=True)
@@ -136,6 +137,20 @@ class Listing(Input):
     """The default is `oldest` within a session, and `newest` otherwise."""
     limit: Annotated[int, Field(ge=1, le=limits.RESULTS)] = 50
     cursor: Name | None = None
+    """The `next` of the page before."""
+
+
+class EntityQuery(Input):
+    """Its values may be strings, as they are in a URL."""
+
+    type: EntityType = "user"
+    user_id: Name | None = None
+    """Count only this user's records."""
+    q: Name | None = None
+    """A part of the name."""
+    order: Literal["recent", "name"] = "recent"
+    limit: Annotated[int, Field(ge=1, le=limits.RESULTS)] = 50
+    cursor: Pointer | None = None
     """The `next` of the page before."""
 
 

@@ -21,14 +21,32 @@ from .store.database import Database
 from .validation import storable
 from .verbs.auditing import Auditing
 from .verbs.browsing import Browsing
+from .verbs.checking import Checking
 from .verbs.configuring import Configuring
 from .verbs.editing import Editing
 from .verbs.erasing import Erasing
+from .verbs.evaluating import Evaluating
+from .verbs.exporting import Exporting
+from .verbs.following import Following
 from .verbs.remembering import Remembering
+from .verbs.runs import Runs
 from .verbs.working import Working
 
 
-class Memory(Remembering, Browsing, Editing, Erasing, Auditing, Configuring, Working):
+class Memory(
+    Remembering,
+    Browsing,
+    Editing,
+    Erasing,
+    Auditing,
+    Configuring,
+    Working,
+    Runs,
+    Evaluating,
+    Exporting,
+    Checking,
+    Following,
+):
     """Long-term memory in one SQLite file. Threads may share it, and processes may share the file.
 
         with Memory("memory.db") as memory:

@@ -11,7 +11,7 @@ from django.db import close_old_connections
 from filelock import FileLock, Timeout
 
 from ..engine.enrich.embedding import EMBEDDERS, OFF, default_model
-from . import files, retention
+from . import buffers, evaluations, files, retention, runs, usage, webhooks
 from .worker import Worker
 
 logger = logging.getLogger("quoth")
@@ -21,7 +21,11 @@ STOP_SECONDS = 10
 # What one process of the server does for all, and the seconds between its turns. Each has a thread
 # of its own, so a slow one holds up no other.
 CHORES: dict[Callable[[], object], float] = {
-    retention.apply_everywhere: 3600,
+    **retention.CHORES,
+    **runs.CHORES,
+    **evaluations.CHORES,
+    **usage.CHORES,
+    **webhooks.CHORES,
 }
 
 _stopping = threading.Event()
@@ -34,12 +38,14 @@ def start() -> None:
     else:
         EMBEDDERS[default_model()].get(wait=False)
     _threads.append(_in_thread(_stand_for_election))
+    _threads.append(_in_thread(partial(_repeat, buffers.flush_all, buffers.FLUSH_SECONDS)))
 
 
 def stop() -> None:
     _stopping.set()
     for thread in _threads:
         thread.join(STOP_SECONDS)
+    buffers.flush_all()
     files.OPEN.close_idle()
 
 

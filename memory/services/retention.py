@@ -1,6 +1,6 @@
 """Archive and erase records by age."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from accounts.access import Caller
@@ -21,3 +21,6 @@ def apply(caller: Caller) -> Due:
 
 def apply_everywhere() -> None:
     in_every_memory("retention", Memory.apply_retention)
+
+
+CHORES: dict[Callable[[], object], float] = {apply_everywhere: 3600}

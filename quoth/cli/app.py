@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from .. import __version__
-from . import accounts, audit, serve
+from . import accounts, audit, backup, doctor, evaluate, exports, serve
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -25,6 +25,5 @@ def quoth(
     """Self-hosted long-term memory for AI agents."""
 
 
-app.add_typer(serve.commands)
-app.add_typer(accounts.commands)
-app.add_typer(audit.commands)
+for part in (serve, accounts, backup, doctor, audit, exports, evaluate):
+    app.add_typer(part.commands)

@@ -3,22 +3,21 @@
 import base64
 import json
 import struct
-from datetime import timedelta
-from typing import Any
+from typing import Any, get_args
 from uuid import UUID
 
 import apsw
 
-from .. import clock
+from .. import clock, limits
 from ..errors import InvalidInput, NotFound
-from ..inputs import DISTILLED_KINDS, Link, Listing, Provenance
-from ..results import Page, Record, Summary
+from ..inputs import DERIVED_FROM, DISTILLED_KINDS, Kind, Link, Listing, Provenance
+from ..results import Page, Record
 from ..text.terms import required_terms
 from ..validation import printable, to_json
 from . import access
 from .access import Actor
 from .filters import has_tags
-from .sql import Where, either, every, one_of, where
+from .sql import NOW, Where, either, every, negated, where
 
 MAX_SEARCH_TERMS = 32
 LATEST = "JOIN versions v ON v.record = r.pk AND v.version = r.version"
@@ -74,7 +73,7 @@ def list_records(db: apsw.Connection, actor: Actor, listing: Listing) -> Page:
     ).fetchall()
     more, rows = len(rows) > listing.limit, rows[: listing.limit]
     return Page(
-        count=count(db, matching),
+        count=count_listed(db, actor, listing),
         next=base64.urlsafe_b64encode(_CURSOR.pack(*rows[-1])).decode()[:-2] if more else None,
         results=fetch(db, actor, [pk for _, pk in rows]),
     )
@@ -110,6 +109,25 @@ def count(db: apsw.Connection, condition: Where) -> int:
     return int(db.execute(sql, condition.values).get)
 
 
+def count_listed(db: apsw.Connection, actor: Actor, listing: Listing) -> int:
+    """A whole memory's count comes from its tallies, less what is hidden though still 'active'."""
+    narrowed = listing.model_dump(exclude_defaults=True).keys() - {"order", "limit", "cursor"}
+    if narrowed or not sees_everything(actor):
+        return count(db, listed(actor, listing))
+    kinds = tuple(kind for kind in get_args(Kind) if kind not in DISTILLED_KINDS)
+    doubtful = where(
+        f"""r.status = 'active' AND r.kind IN {kinds} AND r.pk IN (
+            SELECT pk FROM records WHERE expires_at <= {NOW}
+            UNION ALL SELECT pk FROM records WHERE derived AND kind IN {kinds})"""
+    )
+    total = db.execute("SELECT ifnull(sum(records), 0) FROM tallies WHERE type = 'scope'").get
+    return int(total) - count(db, doubtful & negated(access.has_status("active")))
+
+
+def sees_everything(actor: Actor) -> bool:
+    return actor.user_id is None and actor.scopes is None
+
+
 def around(db: apsw.Connection, actor: Actor, pk: int, turns: int) -> list[Record]:
     """A record among the active records before and after it in its session."""
     *session, time = db.execute(
@@ -127,29 +145,11 @@ def around(db: apsw.Connection, actor: Actor, pk: int, turns: int) -> list[Recor
     return fetch(db, actor, [*reversed(side("<", "DESC")), pk, *side(">", "ASC")])
 
 
-def summarize(db: apsw.Connection, actor: Actor, days: int) -> Summary:
-    seen = listed(actor, Listing())
-    users, sessions, scopes = db.execute(
-        f"""
-        SELECT count(DISTINCT nullif(user_id, '')),
-            count(DISTINCT iif(session_id = '', NULL, thread)), json_group_array(DISTINCT scope)
-        FROM records r WHERE {seen.sql}
-        """,
-        seen.values,
-    ).get
-    today = clock.from_micros(clock.now()).date()
-    by_day = {str(today - timedelta(back)): 0 for back in reversed(range(days))}
-    recent = seen & one_of("day", by_day)
-    by_day.update(
-        db.execute(
-            f"""
-            SELECT date(recorded_at / {clock.SECOND}, 'unixepoch') AS day, count(*)
-            FROM records r WHERE {recent.sql} GROUP BY day
-            """,
-            recent.values,
-        ).fetchall()  # type: ignore[arg-type]
-    )
-    return Summary(users, sessions, sorted(json.loads(scopes)), by_day)
+def derived(db: apsw.Connection, actor: Actor, pk: int) -> list[Record]:
+    sql = "r.pk IN (SELECT record FROM links WHERE target = ? AND type = ?)"
+    drawn = where(sql, pk, DERIVED_FROM) & access.readable(actor)
+    sql = f"SELECT pk FROM records r WHERE {drawn.sql} ORDER BY pk DESC LIMIT {limits.RESULTS}"
+    return fetch(db, actor, [row[0] for row in db.execute(sql, drawn.values)])
 
 
 def holding_term(term: str) -> Where:

@@ -86,13 +86,15 @@ def save(db: apsw.Connection, lease: jobs.Lease, vectors: Mapping[int, bytes]) -
 
 def progress(db: apsw.Connection, model: Model | None, records: Where) -> tuple[int, int]:
     """How many passages the records have, and how many of those the model has embedded."""
-    passages, embedded = db.execute(
-        f"""
+    sql = f"""
         SELECT count(*), count(*) FILTER (WHERE {_HAS_VECTOR})
-        FROM records r JOIN passages p ON p.record = r.pk WHERE {records.sql}
-        """,
-        (model.pk if model else None, *records.values),
-    ).get
+        FROM records r JOIN passages p ON p.record = r.pk WHERE {records.sql}"""
+    if records == Where():  # Counting a whole table reads none of its rows.
+        sql = """
+            SELECT (SELECT count(*) FROM passages), iif(?1 IS (SELECT min(pk) FROM models)
+                AND ?1 = (SELECT max(pk) FROM models),
+                (SELECT count(*) FROM vectors), (SELECT count(*) FROM vectors WHERE model = ?1))"""
+    passages, embedded = db.execute(sql, (model.pk if model else None, *records.values)).get
     return passages, embedded
 
 

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from ..inputs import Listing, Period, Surroundings
+from ..inputs import EntityQuery, Listing, Period, Surroundings
 from ..results import Page, Record, Summary
-from ..store import reading
+from ..store import reading, tallies
+from ..store.tallies import EntityPage
 from .base import Verbs
 
 
@@ -25,7 +26,18 @@ class Browsing(Verbs):
         with self._database.read() as db:
             return reading.around(db, self.actor, reading.locate(db, self.actor, record_id), turns)
 
+    def entities(self, /, **options: Any) -> EntityPage:
+        """Users, sessions, agents, workspaces or scopes. `EntityQuery` lists the options."""
+        query = EntityQuery.parse(options)
+        with self._database.read() as db:
+            return tallies.entities(db, self.actor, query)
+
+    def derived(self, record_id: str) -> list[Record]:
+        """The latest facts and the like that were drawn from a record, in any state."""
+        with self._database.read() as db:
+            return reading.derived(db, self.actor, reading.locate(db, self.actor, record_id))
+
     def summary(self, *, days: int = 30) -> Summary:
         days = Period.parse({"days": days}).days
         with self._database.read() as db:
-            return reading.summarize(db, self.actor, days)
+            return tallies.summarize(db, self.actor, days)

@@ -3,16 +3,17 @@
 from ..inputs import Listing, Shift
 from ..results import JobCounts, MemoryStatus
 from ..store import access, jobs, reading, scrubbing, vectors
+from ..store.sql import Where
 from .base import Verbs
 
 
 class Working(Verbs):
     def status(self) -> MemoryStatus:
-        visible, counts = reading.listed(self.actor, Listing()), self.job_counts()
+        counts, whole = self.job_counts(), reading.sees_everything(self.actor)
+        visible = Where() if whole else reading.listed(self.actor, Listing())
         with self._database.read() as db:
-            return MemoryStatus(
-                reading.count(db, visible), counts, self.embedding.status(db, visible)
-            )
+            records = reading.count_listed(db, self.actor, Listing())
+            return MemoryStatus(records, counts, self.embedding.status(db, visible))
 
     def job_counts(self) -> JobCounts:
         """An erasure that is still being scrubbed counts as a pending job."""

@@ -1,0 +1,56 @@
+"""Which records an action is for, and what it asks before it is carried out."""
+
+from typing import Any
+
+from django import forms
+from django.core.exceptions import BadRequest
+from django.http import QueryDict
+
+from memory.engine.inputs import DISTILLED_KINDS
+
+from .base import ReasonForm, text_field
+from .records import RecordFilter
+
+
+class SelectionForm(ReasonForm):
+    selection = forms.CharField(required=False, widget=forms.HiddenInput)
+    """The query string that opened the dialog."""
+    counted = forms.IntegerField(widget=forms.HiddenInput)
+    """How many records the dialog said. Records that arrive later are not taken unseen."""
+
+    def options(self) -> dict[str, Any]:
+        return {k: v for k, v in self.given().items() if k not in ("selection", "counted")}
+
+
+class MoveForm(SelectionForm):
+    to_user_id = text_field("To user", "Keep their user")
+    to_scope = text_field("To scope", "Keep their scope")
+
+
+def selector_of(query: QueryDict) -> dict[str, Any]:
+    """The ticked records, else one whole user, else all that the list's filters match."""
+    if ids := query.getlist("ids"):
+        return {"ids": ids}
+    if "whole_user" in query:
+        return {"user_id": query["whole_user"]}
+    form = RecordFilter(query)
+    if not form.is_valid():
+        raise BadRequest
+    given = form.given()
+    exact = ("kind", "role", "scope", "agent_id", "workspace")
+    conditions: list[dict[str, Any]] = [{name: given[name]} for name in exact if name in given]
+    for name, field, test in [
+        ("tag", "tags", "eq"),
+        ("since", "occurred_at", "gte"),
+        ("until", "occurred_at", "lt"),
+    ]:
+        if name in given:
+            conditions.append({field: {test: given[name]}})
+    if "kind" not in given:
+        conditions.append({"not": {"kind": {"in": list(DISTILLED_KINDS)}}})
+    return {
+        **{name: given[name] for name in ("user_id", "session_id", "q") if name in given},
+        "all_users": "user_id" not in given,
+        "status": given.get("status", "active"),
+        "filters": {"and": conditions},
+    }

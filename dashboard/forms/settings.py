@@ -1,0 +1,52 @@
+from typing import Any
+
+from django import forms
+
+from memory.engine import Settings
+from memory.services.settings import offered_models
+
+from .base import ServiceForm, number_field, text_field
+
+
+class MemorySettingsForm(ServiceForm):
+    embedding_model = forms.ChoiceField(
+        help_text="A change rebuilds vectors in the background, and recall keeps working. "
+        "The server's operator offers models in QUOTH_EMBEDDING_MODELS."
+    )
+    keep_query_text = forms.BooleanField(
+        label="Keep the text of queries",
+        required=False,
+        help_text="Without it, a run still shows its hits and timings, but cannot be replayed.",
+    )
+    redact_secrets = forms.BooleanField(
+        label="Remove secrets",
+        required=False,
+        help_text="API keys, tokens, private keys, passwords and &lt;private&gt; blocks.",
+    )
+    redact_personal = forms.BooleanField(
+        label="Remove personal data",
+        required=False,
+        help_text="Email addresses, phone numbers, card numbers and public IP addresses.",
+    )
+
+    def __init__(self, data: Any, current: Settings) -> None:
+        super().__init__(data, initial=current.model_dump())
+        models = dict.fromkeys([*offered_models(), current.embedding_model])
+        labels = [(name, "The server's default" if name == "default" else name) for name in models]
+        self.fields["embedding_model"].choices = labels  # type: ignore[attr-defined]
+
+
+class RetentionForm(ServiceForm):
+    keep_runs_days = forms.IntegerField(label="Keep recall runs for (days)")
+    keep_logs_days = forms.IntegerField(label="Keep the request log for (days)")
+    reason = text_field("Reason")
+    previewed = forms.CharField(required=False, widget=forms.HiddenInput)
+
+
+class RuleForm(ServiceForm):
+    scope = text_field("Scope", "Every other scope")
+    archive_after_days = number_field("Archive after (days)", "Never")
+    erase_after_days = number_field("Erase after (days)", "Never")
+
+
+RuleForms = forms.formset_factory(RuleForm, max_num=101, absolute_max=101)

@@ -1,0 +1,83 @@
+"""Who a project remembers, and one user's page."""
+
+from django import forms
+from django.http import Http404, HttpRequest, HttpResponse
+from django.urls import path
+
+from accounts.access import Caller
+from dashboard.figures import Pager
+from dashboard.forms.base import ServiceForm, text_field
+from dashboard.pages import project_view, show
+from memory.engine import InvalidInput
+from memory.services import entities, records
+
+PAGE_SIZE = 25
+SHOWN_FOR_A_USER = 15
+
+# Each type's plural, and the filter of the Records page that finds its records.
+TYPES = {
+    "user": ("Users", "user_id"),
+    "session": ("Sessions", "session_id"),
+    "agent": ("Agents", "agent_id"),
+    "workspace": ("Workspaces", "workspace"),
+    "scope": ("Scopes", "scope"),
+}
+
+
+class EntityFilter(ServiceForm):
+    q = text_field("Search names", "Search for a name", type="search")
+    type = forms.ChoiceField(
+        label="Show",
+        required=False,
+        choices=[(name, plural) for name, (plural, _) in TYPES.items()],
+    )
+    user_id = text_field("User", "Any user")
+    order = forms.ChoiceField(
+        label="Sort", required=False, choices=[("", "Most recent first"), ("name", "By name")]
+    )
+
+
+@project_view("read")
+def index(request: HttpRequest, caller: Caller) -> HttpResponse:
+    form = EntityFilter(request.GET)
+    if form.is_valid():
+        with form.catching():
+            paging = {"limit": PAGE_SIZE, "cursor": Pager.cursor(request)}
+            page = entities.search(caller, paging | form.given())
+            pager = Pager.of(
+                request,
+                size=PAGE_SIZE,
+                shown=len(page.results),
+                count=page.count,
+                next_cursor=page.next,
+            )
+            noun = form.cleaned_data["type"] or "user"
+            found = {"page": page, "pager": pager, "noun": noun, "parameter": TYPES[noun][1]}
+            return show(request, caller, "entities", form=form, **found)
+    return show(request, caller, "entities", form=form)
+
+
+@project_view("read")
+def user(request: HttpRequest, caller: Caller) -> HttpResponse:
+    """The id is in the query string, which is never logged, and may hold any character."""
+    user_id = request.GET.get("id", "")
+    theirs = {"user_id": user_id, "limit": SHOWN_FOR_A_USER}
+    try:
+        found = {name: entities.search(caller, theirs | {"type": name}) for name in TYPES}
+    except InvalidInput as error:
+        raise Http404(f"The user's id {error.message}.") from None
+    return show(
+        request,
+        caller,
+        "user",
+        user_id=user_id,
+        found=found,
+        timeline=records.search(caller, theirs),
+        facts=records.search(caller, theirs | {"kind": "fact"}).results,
+    )
+
+
+urlpatterns = [
+    path("entities/", index, name="entities"),
+    path("entities/user/", user, name="user"),
+]

@@ -1,0 +1,129 @@
+"""Archive, restore, move, erase and roll back records. Each says what it will do, and asks why."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.urls import path
+
+from accounts.access import Caller
+from dashboard.formatting import counted
+from dashboard.forms.base import ReasonForm
+from dashboard.forms.lifecycle import MoveForm, SelectionForm, selector_of
+from dashboard.pages import FORM, changed_url, go_to, page_behind, project_view, show, url_of
+from memory.engine import Changed, Conflict, Erasure, InvalidInput
+from memory.services import erasure, lifecycle, records
+
+Action = Callable[[Caller, dict[str, Any]], Changed | Erasure]
+
+
+@project_view("write", FORM)
+def archive(request: HttpRequest, caller: Caller) -> HttpResponse:
+    return _on_selection(request, caller, "archive", lifecycle.revoke_many)
+
+
+@project_view("write", FORM)
+def restore(request: HttpRequest, caller: Caller) -> HttpResponse:
+    return _on_selection(request, caller, "restore", lifecycle.restore_many)
+
+
+@project_view("write", FORM)
+def move(request: HttpRequest, caller: Caller) -> HttpResponse:
+    return _on_selection(request, caller, "move", lifecycle.move)
+
+
+@project_view("delete", FORM)
+def erase(request: HttpRequest, caller: Caller) -> HttpResponse:
+    return _on_selection(request, caller, "erase", erasure.erase)
+
+
+@project_view("write", FORM)
+def abandon(request: HttpRequest, caller: Caller, record_id: str) -> HttpResponse:
+    records.get(caller, record_id)
+    form = ReasonForm(request.POST or None, auto_id="abandon_%s")
+    branch = None
+    with form.catching():
+        if form.is_valid():
+            done = lifecycle.abandon(caller, record_id, form.given())
+            return _back(request, caller, f"Abandoned {counted(done.changed, 'message')}.")
+        branch = lifecycle.abandon(caller, record_id, {"reason": "Preview", "dry_run": True})
+    return show(request, caller, "abandon", form=form, branch=branch)
+
+
+@project_view("write", FORM)
+def roll_back(request: HttpRequest, caller: Caller, record_id: str, version: int) -> HttpResponse:
+    records.get(caller, record_id)
+    form = ReasonForm(request.POST or None, auto_id="rollback_%s")
+    if form.is_valid():
+        with form.catching():
+            saved = lifecycle.roll_back(caller, record_id, form.given() | {"to_version": version})
+            return _back(request, caller, f"Saved as version {saved.version}.")
+    return show(request, caller, "roll_back", form=form, version=version)
+
+
+def _on_selection(request: HttpRequest, caller: Caller, verb: str, act: Action) -> HttpResponse:
+    typed = request.POST.copy()
+    query = QueryDict(typed.get("selection", "")) if typed else request.GET
+    selector = selector_of(query)
+    try:
+        preview = _preview(caller, verb, act, selector)
+    except InvalidInput as error:
+        return show(request, caller, "selection", verb=verb, problem=error)
+    count = _count(preview)
+    seen, form_class = typed.get("counted"), MoveForm if verb == "move" else SelectionForm
+    if typed:
+        typed["counted"] = str(count)
+    initial = {"selection": query.urlencode(), "counted": count}
+    form = form_class(typed or None, initial=initial, auto_id="selection_%s")
+    if form.is_valid() and seen != str(count):
+        form.add_error(None, "The records changed since this was opened. Check the new count.")
+    if form.is_valid():
+        try:
+            with form.catching():
+                return _finish(request, caller, verb, act(caller, selector | form.options()), query)
+        except Conflict as clash:
+            form.add_error(None, f"That user {clash.message}.")
+    context = {"verb": verb, "form": form, "count": count, "preview": preview, "query": query}
+    return show(request, caller, "selection", **context)
+
+
+def _preview(caller: Caller, verb: str, act: Action, selector: dict[str, Any]) -> Changed | Erasure:
+    """Where records go is not known yet, so a move counts them as if none were there already."""
+    anywhere = {"to_user_id": "\u2400"} if verb == "move" else {}
+    return act(caller, selector | anywhere | {"reason": "Preview", "dry_run": True})
+
+
+def _count(outcome: Changed | Erasure) -> int:
+    return outcome.changed if isinstance(outcome, Changed) else outcome.erased
+
+
+def _finish(
+    request: HttpRequest, caller: Caller, verb: str, outcome: Changed | Erasure, query: QueryDict
+) -> HttpResponse:
+    said = f"{verb.capitalize()}d {counted(_count(outcome), 'record')}."
+    if not isinstance(outcome, Erasure):
+        return _back(request, caller, said)
+    if outcome.status != "complete":
+        said += " They are hidden now, and still being scrubbed from the disk."
+    messages.success(
+        request, f"{said} The receipt is entry {outcome.audit_seq} of the audit trail."
+    )
+    if "whole_user" in query:
+        return go_to(request, url_of(caller.project, "entities"))
+    return go_to(request, changed_url(*page_behind(request, caller), record=[], after=[]))
+
+
+def _back(request: HttpRequest, caller: Caller, message: str) -> HttpResponse:
+    messages.success(request, message)
+    return go_to(request, changed_url(*page_behind(request, caller)))
+
+
+urlpatterns = [
+    path("selection/archive/", archive, name="archive"),
+    path("selection/restore/", restore, name="restore"),
+    path("selection/move/", move, name="move"),
+    path("selection/erase/", erase, name="erase"),
+    path("records/<slug:record_id>/abandon/", abandon, name="abandon"),
+    path("records/<slug:record_id>/roll-back/<int:version>/", roll_back, name="roll_back"),
+]

@@ -1,0 +1,41 @@
+"""Routes that list who a project remembers, and what surrounds a record."""
+
+from dataclasses import dataclass
+
+from django.urls import path
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from ..engine import EntityPage, Record
+from ..engine.inputs import EntityQuery
+from ..services import entities, records
+from .base import ApiView
+from .schema import describe
+
+
+@dataclass(frozen=True, slots=True)
+class Related:
+    conversation: list[Record]
+    """The record among the turns before and after it."""
+    derived: list[Record]
+
+
+class Entities(ApiView):
+    @describe(
+        "List users, sessions, agents, workspaces or scopes", query=EntityQuery, reply=EntityPage
+    )
+    def get(self, request: Request) -> Response:
+        return Response(entities.search(self.caller, self.params))
+
+
+class RelatedRecords(ApiView):
+    @describe("List a record's neighbours and derived records", reply=Related)
+    def get(self, request: Request, record_id: str) -> Response:
+        turns = records.conversation(self.caller, record_id)
+        return Response(Related(turns, entities.derived(self.caller, record_id)))
+
+
+urlpatterns = [
+    path("entities", Entities.as_view()),
+    path("records/<str:record_id>/related", RelatedRecords.as_view()),
+]

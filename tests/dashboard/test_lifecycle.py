@@ -1,0 +1,107 @@
+import re
+from html import unescape
+
+from memory.services import records, settings
+from tests.dashboard.visiting import error_beside, text_of
+
+
+def filled(reply, **typed):
+    """The form's hidden fields, as a browser would send them back, with what was typed."""
+    hidden = re.findall(r'<input type="hidden" name="([\w-]+)"(?: value="([^"]*)")?', reply.text)
+    return {name: unescape(value) for name, value in hidden} | typed
+
+
+def texts(operator, **params):
+    return sorted(record.text for record in records.search(operator, params).results)
+
+
+def test_an_action_takes_the_ticked_records_or_else_all_that_match(
+    visit, editor, remember, operator
+):
+    ticked = remember("red tea", user_id="ana")
+    remember("red wine", user_id="ana", tags=["drink"])
+    remember("red wine", user_id="bram", tags=["drink"])
+    me = visit(editor)
+    me.post("archive", **filled(me.get("archive", q="red", ids=ticked), reason="Wrong"))
+    assert texts(operator, status="revoked") == ["red tea"]
+    dialog = me.get("archive", user_id="ana", tag="drink")
+    assert "Archive 1 record" in text_of(dialog)
+    me.post("archive", **filled(dialog, reason="Wrong"))
+    assert texts(operator, status="revoked") == ["red tea", "red wine"]
+    me.post("restore", **filled(me.get("restore", status="revoked"), reason="Right"))
+    assert len(texts(operator)) == 3
+
+
+def test_an_erasure_needs_a_reason_and_takes_nothing_unseen(visit, admin, remember, operator):
+    remember("One.", user_id="ana")
+    me = visit(admin)
+    dialog = me.get("erase", whole_user="ana")
+    assert "This erases 1 record. It cannot be undone." in text_of(dialog)
+    assert error_beside(me.post("erase", **filled(dialog)), "reason")
+    remember("Two.", user_id="ana")
+    again = me.post("erase", **filled(dialog, reason="Asked"))
+    assert "Check the new count" in text_of(again)
+    assert len(texts(operator)) == 2
+    me.post("erase", **filled(again, reason="Asked"))
+    assert texts(operator) == []
+
+
+def test_a_visitor_is_moved_to_their_account(visit, editor, remember, operator):
+    remember("I keep bees.", user_id="visitor")
+    me = visit(editor)
+    dialog = me.get("move", whole_user="visitor")
+    assert error_beside(
+        me.post("move", **filled(dialog, reason="Signed in")), "to_user_id"
+    )
+    me.post("move", **filled(dialog, reason="Signed in", to_user_id="ana"))
+    assert texts(operator, user_id="ana") == ["I keep bees."]
+
+
+def test_a_branch_is_counted_then_abandoned(visit, editor, remember, operator):
+    turns = [remember(text, session_id="s") for text in "abc"]
+    assert "This hides 2 messages." in text_of(visit(editor).get("abandon", turns[1]))
+    visit(editor).post("abandon", turns[1], reason="Redone")
+    assert texts(operator) == ["a"]
+
+
+def test_history_shows_the_change_and_rolls_it_back(visit, admin, remember, operator):
+    record = remember("The limit is 100.")
+    records.edit(operator, record, {"text": "The limit is <b>.", "reason": "Typo"})
+    drawer = visit(admin).htmx("drawer").get("record", record).text
+    assert "<del>100</del><ins>&lt;b&gt;</ins>" in drawer
+    assert "Typo" in drawer
+    visit(admin).post("roll_back", record, 1, reason="It was right")
+    assert texts(operator) == ["The limit is 100."]
+
+
+def test_retention_shows_what_it_will_remove_before_it_is_saved(visit, admin, remember, operator):
+    remember("Long ago.", occurred_at="2001-01-01")
+    me = visit(admin)
+    typed = {
+        "keep_runs_days": 7,
+        "keep_logs_days": 7,
+        "form-0-erase_after_days": 30,
+        "reason": "Law",
+    }
+    preview = me.post("settings_retention", **filled(me.get("settings_retention"), **typed))
+    assert "archive 0 records and erase 1" in text_of(preview)
+    changed = me.post("settings_retention", **filled(preview, **typed | {"form-0-scope": "other"}))
+    assert "erase 0" in text_of(changed)
+    assert settings.get(operator).retention == []
+    me.post("settings_retention", **filled(preview, **typed))
+    assert [rule.erase_after_days for rule in settings.get(operator).retention] == [30]
+
+
+def test_an_unticked_box_turns_its_setting_off(visit, admin, operator):
+    visit(admin).post("settings_memory", embedding_model="default", redact_personal="on")
+    saved = settings.get(operator)
+    assert (saved.redact_secrets, saved.redact_personal) == (False, True)
+
+
+def test_entities_lead_to_a_users_page(visit, viewer, remember):
+    remember("I keep bees.", user_id="ana/1", session_id="hive")
+    me = visit(viewer)
+    assert "id=ana%2F1" in me.get("entities").text
+    assert "session_id=hive" in me.get("entities", type="session").text
+    assert "I keep bees." in text_of(me.get("user", id="ana/1"))
+    assert me.get("user").status_code == 404

@@ -1,21 +1,50 @@
 """What every API view shares."""
 
+import re
+from contextlib import ExitStack
 from typing import Any, cast
 
-from django.http import Http404
+from django.http import Http404, HttpRequest, HttpResponseBase
 from rest_framework.request import Request
+from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from accounts.access import Caller
+from accounts.access import Authority, Caller
 
 from ..engine import InvalidInput
 from ..engine.validation import Input, printable
+from ..services import requests
+
+_PARAMETER = re.compile(r"<(?:\w+:)?(\w+)>")
 
 
 class ApiView(APIView):
     """Nothing that a caller sends is ignored: a parameter or body with no use is refused."""
 
     http_method_names = ["get", "head", "post", "put", "patch", "delete"]
+
+    _entry: requests.Entry | None = None
+
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        with ExitStack() as self._metering:
+            response = super().dispatch(request, *args, **kwargs)
+            if isinstance(response, Response):
+                response.render()  # So that it is timed too.
+            if self._entry:
+                self._entry.status = response.status_code
+                # A refusal's own headers are about the limit that refused it.
+                if response.status_code != 429:
+                    for name, value in self._entry.headers.items():
+                        response[name] = value
+            return response
+
+    def perform_authentication(self, request: Request) -> None:
+        """Metering begins as soon as it is known whose request this is."""
+        if (by := cast(Authority | None, request.auth)) and request.resolver_match:
+            route = _PARAMETER.sub(r"{\1}", f"/{request.resolver_match.route}")
+            agent = request.META.get("HTTP_USER_AGENT", "")
+            meter = requests.metered(by, request.method or "", route, agent)
+            self._entry = self._metering.enter_context(meter)
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)

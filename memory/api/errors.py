@@ -9,6 +9,7 @@ from rest_framework.exceptions import APIException
 from rest_framework.response import Response
 
 from ..engine import QuothError
+from ..services.limits import LimitReached
 
 STATUSES = {
     "invalid": 400,
@@ -18,6 +19,8 @@ STATUSES = {
     "method_not_allowed": 405,
     "conflict": 409,
     "model_unavailable": 409,
+    "rate_limited": 429,
+    "quota_exceeded": 429,
     "busy": 503,
     "storage": 503,
     "newer_file": 503,
@@ -62,7 +65,9 @@ def explain(fault: Exception) -> Error | None:
 def handle(fault: Exception, context: Any) -> Response | None:
     if (error := explain(fault)) is None:
         return None
-    response = Response(error_body(error.code, error.message, error.field), STATUSES[error.code])
+    body = error_body(error.code, error.message, error.field)
+    headers = fault.headers if isinstance(fault, LimitReached) else None
+    response = Response(body, STATUSES[error.code], headers=headers)
     if error.code == "unauthorized":
         response["WWW-Authenticate"] = "Bearer"
     if error.code == "busy":

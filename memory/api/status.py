@@ -1,13 +1,22 @@
-"""The status route."""
+"""Routes for a project's state: its status, its jobs and what needs attention."""
+
+from dataclasses import dataclass
 
 from django.urls import path
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from ..engine import MemoryStatus
-from ..services import status
+from ..engine.verbs.following import JobPage, JobQuery
+from ..services import attention, downloads, status
 from .base import ApiView
+from .downloads import csv_route
 from .schema import describe
+
+
+@dataclass(frozen=True, slots=True)
+class Retried:
+    retried: int
 
 
 class Status(ApiView):
@@ -17,4 +26,30 @@ class Status(ApiView):
         return Response(status.status(self.caller))
 
 
-urlpatterns = [path("status", Status.as_view())]
+class Attention(ApiView):
+    @describe("See what needs attention", reply=attention.Attention)
+    def get(self, request: Request) -> Response:
+        """Quotas and keys that are about to end, and webhooks that are failing."""
+        return Response(attention.needed(self.caller))
+
+
+class Jobs(ApiView):
+    @describe("List jobs", query=JobQuery, reply=JobPage)
+    def get(self, request: Request) -> Response:
+        """Those that are waiting, running or failed. A finished job is not kept."""
+        return Response(status.jobs(self.caller, self.params))
+
+
+class JobRetry(ApiView):
+    @describe("Retry failed jobs", reply=Retried)
+    def post(self, request: Request) -> Response:
+        return Response(Retried(status.retry_jobs(self.caller)))
+
+
+urlpatterns = [
+    path("status", Status.as_view()),
+    path("attention", Attention.as_view()),
+    path("jobs", Jobs.as_view()),
+    path("jobs/retry", JobRetry.as_view()),
+    csv_route("jobs", "Download jobs", JobQuery, downloads.of_jobs),
+]

@@ -7,18 +7,26 @@ from accounts.access import Caller
 
 from ..engine import Page, Receipt, Record
 from ..engine.inputs import SessionWindow, Write
+from . import usage
 from .files import memory_for
 
 
 def add(caller: Caller, data: Mapping[str, Any]) -> Receipt:
     with memory_for(caller, "write") as memory:
         write = Write.parse(data)
-        return memory.remember_many(write.records, wait=write.wait)
+        usage.admit(caller, "write", len(write.records))
+        receipt = memory.remember_many(write.records, wait=write.wait)
+    _count(caller, receipt, [record.user_id for record in write.records])
+    return receipt
 
 
 def sync_session(caller: Caller, session_id: str, data: Mapping[str, Any]) -> Receipt:
     with memory_for(caller, "write") as memory:
-        return memory.sync_session(session_id, **dict(SessionWindow.parse(data)))
+        window = SessionWindow.parse(data)
+        usage.admit(caller, "write")  # How many turns are new is known only once they are stored.
+        receipt = memory.sync_session(session_id, **dict(window))
+    _count(caller, receipt, [turn.user_id or window.user_id for turn in window.messages])
+    return receipt
 
 
 def search(caller: Caller, params: Mapping[str, Any]) -> Page:
@@ -38,4 +46,11 @@ def conversation(caller: Caller, record_id: str, turns: int = 3) -> list[Record]
 
 def edit(caller: Caller, record_id: str, data: Mapping[str, Any]) -> Record:
     with memory_for(caller, "write") as memory:
+        usage.admit(caller, "write", 0)
         return memory.edit(record_id, **data)
+
+
+def _count(caller: Caller, receipt: Receipt, user_ids: list[str | None]) -> None:
+    outcomes = zip(user_ids, receipt.records, strict=True)
+    written = (user for user, one in outcomes if not one.duplicate and not one.suppressed)
+    usage.count_records(caller, written)

@@ -1,0 +1,59 @@
+"""The limits, keys and webhooks of a project that are about to stop its work, or have."""
+
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from accounts.access import Caller
+from accounts.models import ApiKey
+
+from . import limits, metering, quotas, webhooks
+from .limits import Allowance
+
+KEY_NOTICE = timedelta(days=7)
+STRAIN_NOTICE = timedelta(minutes=15)
+MOST_KEYS = 20
+
+
+@dataclass(frozen=True, slots=True)
+class KeyNotice:
+    id: UUID
+    name: str
+    expires_at: datetime | None
+    requests_per_minute: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Attention:
+    """Keys and webhooks are listed only for those who may manage them."""
+
+    quotas: list[Allowance]
+    """Those that are 80% used, or more."""
+    expiring_keys: list[KeyNotice] = field(default_factory=list)
+    """Up to 20 that end within a week, and have not been rotated."""
+    strained_keys: list[KeyNotice] = field(default_factory=list)
+    """Up to 20 that reached 80% of their rate limit in the last 15 minutes."""
+    failing_webhooks: list[webhooks.Webhook] = field(default_factory=list)
+
+
+def needed(caller: Caller) -> Attention:
+    metering.prepare_to_read(caller)
+    pressing = quotas.pressing(caller.project.id)
+    if not caller.can("admin"):
+        return Attention(pressing)
+    now = timezone.now()
+    keys = ApiKey.objects.filter(project=caller.project, revoked_at=None)
+    ending = keys.filter(expires_at__range=(now, now + KEY_NOTICE), rotated_at=None)
+    return Attention(
+        pressing,
+        _notices(ending.order_by("expires_at")),
+        _notices(keys.filter(strain__at__gte=now - STRAIN_NOTICE).order_by("-strain__at")),
+        [webhook for webhook in webhooks.of_project(caller).results if webhook.failures],
+    )
+
+
+def _notices(keys: QuerySet[ApiKey]) -> list[KeyNotice]:
+    return [KeyNotice(k.id, k.name, k.expires_at, limits.rate_of(k)) for k in keys[:MOST_KEYS]]

@@ -1,0 +1,67 @@
+"""Small counts that all of a machine's server processes share, without asking the database.
+
+Each is a file in the data folder, changed under a lock. Any of them may be lost: it starts afresh.
+"""
+
+import fcntl
+import json
+import logging
+import os
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+
+logger = logging.getLogger("quoth")
+
+SIZE = 512  # Each is padded to this, so that one write replaces all of it.
+
+
+@contextmanager
+def shared(name: str) -> Iterator[dict[str, Any]]:
+    """Empty at first. On a full disk it stays so, as recall must still work there."""
+    with ExitStack() as stack:
+        file, before = None, b""
+        try:
+            file = _open(_folder() / name)
+            stack.callback(os.close, file)
+            fcntl.flock(file, fcntl.LOCK_EX)
+            before = os.pread(file, SIZE, 0)
+        except OSError as error:
+            logger.error("A limit cannot be kept: %s", error)
+        tally = _parse(before)
+        yield tally
+        if file is not None and (after := json.dumps(tally).encode().ljust(SIZE)) != before:
+            try:
+                os.pwrite(file, after, 0)
+            except OSError as error:
+                logger.error("A limit cannot be kept: %s", error)
+
+
+def drop(prefix: str, *, idle_seconds: float = 0) -> None:
+    for path in _folder().glob(f"{prefix}*"):
+        with suppress(FileNotFoundError):
+            if not idle_seconds or path.stat().st_mtime < time.time() - idle_seconds:
+                path.unlink()
+
+
+def _folder() -> Path:
+    return Path(settings.QUOTH_DATA_DIR) / "limits"
+
+
+def _open(path: Path) -> int:
+    try:
+        return os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+    except FileNotFoundError:
+        path.parent.mkdir(mode=0o700, exist_ok=True)
+        return os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+
+
+def _parse(written: bytes) -> dict[str, Any]:
+    try:
+        return dict(json.loads(written))
+    except (ValueError, TypeError):
+        return {}

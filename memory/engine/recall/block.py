@@ -22,12 +22,15 @@ from .markers import CLOSING, OPENING, label, quotable
 from .sources import Source
 
 MOST_NOTES = 4
+DATES_REMEMBERED = 20_000
 LONGEST_SESSION_ID = 24
 LONGEST_GAP = 40  # Of white space, between two excerpts that are shown as one.
 
 _FRAME = cost(OPENING + CLOSING)
 _BRACKETS, _DIGIT = cost("[]"), cost("0")
 _SAID_ORDER = attrgetter("source.time", "source.pk", "start")
+# Offsets and days under a hash. It holds no words, so none outlive an erasure.
+_dates_found: dict[tuple[int, int], list[Mention]] = {}
 
 Group = tuple[str, str, int]  # A user, a session and a day.
 
@@ -130,7 +133,13 @@ class Block:
 
 
 def relative_dates(text: str, day: int) -> list[Mention]:
-    return find_dates(text, date.fromordinal(day), only="relative")
+    """Finding them is the dearest part of packing, and the same passages come up often."""
+    key = (hash(text), day)
+    if (found := _dates_found.get(key)) is None:
+        if len(_dates_found) >= DATES_REMEMBERED:
+            _dates_found.clear()
+        found = _dates_found[key] = find_dates(text, date.fromordinal(day), only="relative")
+    return found
 
 
 def _write(excerpt: Excerpt) -> _Written:

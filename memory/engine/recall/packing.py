@@ -23,7 +23,6 @@ LINE_OVERHEAD = 6 * UNITS_PER_TOKEN  # A number and a speaker.
 HEADING_OVERHEAD = 12 * UNITS_PER_TOKEN
 SHORTEST_LINE = 12 * UNITS_PER_TOKEN
 
-COST_WEIGHT = 1.0
 HITS_WITH_QUESTIONS = 5
 SHORT_ANSWER_TERMS = 12
 SAME_SESSION_DISCOUNT = 0.7  # In a tally, for each better passage from the same session.
@@ -47,7 +46,7 @@ def plan(view: View, query: Query, shortlist: Shortlist, room: int) -> list[Pick
     """The passages worth reading from the file, in the order to try them."""
     costs = view.take("cost", shortlist.positions) + np.float64(LINE_OVERHEAD)
     # Totals are log-odds, so this is the log of a passage's likelihood for each token.
-    value = shortlist.totals - COST_WEIGHT * np.log(costs)
+    value = shortlist.totals - np.log(costs)
     if query.wants_all:
         value -= SAME_SESSION_DISCOUNT * _earlier_in_group(view.session[shortlist.positions])
     value[0] = np.inf  # The best hit always goes in.
@@ -121,9 +120,11 @@ def _add_question(block: Block, query: Query, answer: Excerpt, asked: Slice) -> 
     questions = [span for span in split_sentences(text) if _ASKS.search(text, *span)]
     if not questions:
         return
+    echoes = [set(query.terms).intersection(terms(text[slice(*span)])) for span in questions]
+    if not any(echoes) and answer.text.count(" ") > SHORT_ANSWER_TERMS:
+        return  # The usual case, settled without reading the answer.
     said = terms(answer.text)
-    missing = set(query.terms).difference(said)
-    borrowed = [span for span in questions if missing.intersection(terms(text[slice(*span)]))]
+    borrowed = [span for span, echo in zip(questions, echoes, strict=True) if echo.difference(said)]
     if borrowed or len(said) <= SHORT_ANSWER_TERMS:
         first, last = (borrowed or questions[-1:])[0][0], questions[-1][1]
         day = source.occurred_at.toordinal()

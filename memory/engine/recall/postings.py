@@ -6,12 +6,13 @@ adding a passage costs about the same however many there are.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
 from .arrays import Ints, joined, run_starts
 
-LARGEST_MERGE = 4_000_000  # Entries. Merging needs several times their size for a moment.
+LARGEST_MERGE = 4_000_000  # Entries. A merge copies them, and a recall waits for it.
 MERGE_RATIO = 8
 
 
@@ -23,26 +24,30 @@ class _Block:
     counts: Ints
 
     @classmethod
-    def of_sorted(cls, keys: Ints, rows: Ints, counts: Ints) -> "_Block":
+    def of_passages(cls, first_row: int, passages: Sequence[str]) -> "_Block":
+        # Each word is freed as soon as it is hashed. Holding them all would bloat the heap.
+        words = chain.from_iterable(terms.split(" ") for terms in passages if terms)
+        keys = np.fromiter(map(hash, words), np.int64)
+        rows = np.arange(first_row, first_row + len(passages), dtype=np.int32)
+        rows = rows.repeat([terms.count(" ") + 1 if terms else 0 for terms in passages])
+        order = keys.argsort(kind="stable")
+        keys, rows = keys[order], rows[order]
+        entries = np.flatnonzero(run_starts(keys) | run_starts(rows))
+        counts = np.minimum(np.diff(entries, append=len(keys)), 255).astype(np.uint8)
+        keys, rows = keys[entries], rows[entries]
         starts = np.flatnonzero(run_starts(keys))
         return cls(keys[starts], np.append(starts, len(keys)).astype(np.int32), rows, counts)
 
-    @classmethod
-    def of_passages(cls, first_row: int, passages: Sequence[str]) -> "_Block":
-        words = [passage.split() for passage in passages]
-        keys = np.fromiter((hash(term) for terms in words for term in terms), dtype=np.int64)
-        rows = np.arange(first_row, first_row + len(words), dtype=np.int32)
-        order = keys.argsort(kind="stable")
-        keys, rows = keys[order], rows.repeat([len(terms) for terms in words])[order]
-        starts = np.flatnonzero(run_starts(keys) | run_starts(rows))
-        counts = np.minimum(np.diff(starts, append=len(keys)), 255).astype(np.uint8)
-        return cls.of_sorted(keys[starts], rows[starts], counts)
-
     def merged_with(self, later: "_Block") -> "_Block":
-        keys = np.concatenate([block.keys.repeat(np.diff(block.bounds)) for block in (self, later)])
-        order = keys.argsort(kind="stable")
-        rows, counts = joined([self.rows, later.rows]), joined([self.counts, later.counts])
-        return _Block.of_sorted(keys[order], rows[order], counts[order])
+        """Each of the later block's runs goes in after this one's run for the same term."""
+        keys = np.union1d(self.keys, later.keys)
+        starts = self.bounds[self.keys.searchsorted(keys)]
+        starts += later.bounds[later.keys.searchsorted(keys)]
+        places = self.bounds[self.keys.searchsorted(later.keys, "right")]
+        places = places.repeat(np.diff(later.bounds))
+        rows = np.insert(self.rows, places, later.rows)
+        bounds = np.append(starts, len(rows)).astype(np.int32)
+        return _Block(keys, bounds, rows, np.insert(self.counts, places, later.counts))
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +57,7 @@ class Postings:
     blocks: tuple[_Block, ...] = ()
 
     def extended(self, first_row: int, passages: Sequence[str]) -> "Postings":
-        """With more passages, each given as its terms joined by spaces."""
+        """With more passages, each given as its terms joined by single spaces."""
         block, earlier = _Block.of_passages(first_row, passages), list(self.blocks)
         if not len(block.rows):
             return self

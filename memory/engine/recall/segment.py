@@ -19,7 +19,7 @@ from .arrays import Array, Ints, places_of
 from .postings import Postings
 
 ROLES: tuple[str, ...] = get_args(Role)
-ROWS_PER_READ = 20_000
+ROWS_PER_READ = 4000
 
 _UNIX_DAY = 719_163  # date(1970, 1, 1).toordinal()
 _FROM_SQL = {

@@ -1,0 +1,41 @@
+"""The Settings tab for backups and exports, and the download that other pages link to."""
+
+from typing import cast
+
+from django.http import HttpRequest, HttpResponse
+from django.urls import path
+
+from accounts.access import Caller
+from dashboard.forms.exports import ExportForm
+from dashboard.pages import project_view, show
+from memory.api.exports import download
+from memory.engine import InvalidInput, NotFound
+from memory.services import backups, exports
+
+
+@project_view("admin")
+def overview(request: HttpRequest, caller: Caller) -> HttpResponse:
+    return _page(request, caller, ExportForm())
+
+
+@project_view("admin", ("GET",))
+def export(request: HttpRequest, caller: Caller) -> HttpResponse:
+    """The whole project, or one user's records with `?user_id=`."""
+    form = ExportForm(request.GET)
+    if form.is_valid():
+        with form.catching():
+            try:
+                return cast(HttpResponse, download(caller, exports.export(caller, form.given())))
+            except NotFound as error:
+                raise InvalidInput(error.message, field=error.field) from None
+    return _page(request, caller, form)
+
+
+def _page(request: HttpRequest, caller: Caller, form: ExportForm) -> HttpResponse:
+    return show(request, caller, "settings_export", form=form, last=backups.last(caller))
+
+
+urlpatterns = [
+    path("settings/export/", overview, name="settings_export"),
+    path("settings/export/download/", export, name="export"),
+]

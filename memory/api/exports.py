@@ -1,0 +1,63 @@
+"""Routes that export records, and import an export."""
+
+from collections.abc import Iterator
+from io import BytesIO
+from typing import Any
+
+from django.http import StreamingHttpResponse
+from django.urls import path
+from django.utils import timezone
+from django.utils.http import content_disposition_header
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.access import Caller
+
+from ..engine.verbs.exporting import ExportRequest, Imported
+from ..services import exports
+from .base import ApiView
+from .schema import describe
+
+JSON_LINES = "application/x-ndjson"
+
+
+def download(caller: Caller, pieces: Iterator[bytes]) -> StreamingHttpResponse:
+    """The file's name never holds a user's id, as browsers keep a history of names."""
+    name = f"{caller.project.slug}-{timezone.now():%Y%m%d-%H%M%S}.jsonl"
+    headers = {
+        "Content-Disposition": content_disposition_header(True, name),
+        "Cache-Control": "no-store",
+    }
+    return StreamingHttpResponse(pieces, content_type=JSON_LINES, headers=headers)
+
+
+class Export(ApiView):
+    http_method_names = ["get"]  # A HEAD would be audited as an export that nobody received.
+
+    @extend_schema(responses={(200, JSON_LINES): OpenApiTypes.BINARY})
+    @describe("Export records", query=ExportRequest, reply={})
+    def get(self, request: Request) -> StreamingHttpResponse:
+        """Streams JSON Lines. It is whole only if its last line is the manifest."""
+        return download(self.caller, exports.export(self.caller, self.params))
+
+
+class Import(ApiView):
+    @property
+    def body(self) -> dict[str, Any]:
+        """It is a file, and has no fields."""
+        return {}
+
+    @extend_schema(request={JSON_LINES: OpenApiTypes.BINARY})
+    @describe("Import an export", reply=Imported)
+    def post(self, request: Request) -> Response:
+        """The body is an export. All of it is checked first, and a repeat changes nothing."""
+        file = BytesIO(request.stream.read() if request.stream else b"")
+        return Response(exports.load(self.caller, file))
+
+
+urlpatterns = [
+    path("export", Export.as_view()),
+    path("import", Import.as_view()),
+]

@@ -1,0 +1,172 @@
+"""Store an export's records as they were, except for what this file has or has erased."""
+
+import hashlib
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import apsw
+
+from .. import clock
+from ..inputs import DERIVED_FROM
+from ..settings import Settings
+from ..text.redaction import redact, redact_json
+from ..validation import to_json
+from . import access, audit, export_parts, links, tombstones, writing
+from .access import Actor
+from .drafts import Content, analyze
+from .export_format import ExportedRecord
+from .export_parts import Part, pk_of
+from .exporting import AS_STORED, TIMES
+
+Outcome = Literal["added", "existing", "suppressed", "skipped"]
+
+
+@dataclass(frozen=True, slots=True)
+class Imported:
+    """What became of an export's records."""
+
+    added: int = 0
+    existing: int = 0
+    """Already here, and left as they are."""
+    suppressed: int = 0
+    """Erased here, so not brought back."""
+    skipped: int = 0
+    """Another record has their `external_id`, or one that they were derived from is not here."""
+    redacted: int = 0
+    """Of those added, how many this project's redaction changed."""
+
+
+@dataclass(frozen=True, slots=True)
+class Arrival:
+    """A record that is ready to store."""
+
+    record: ExportedRecord
+    content: Content
+    digests: list[bytes]
+    """Of each version."""
+    redacted: bool
+
+
+def prepare(exported: ExportedRecord, settings: Settings) -> Arrival:
+    """The slow part, before the lock. An import is a write, so this file's redaction applies."""
+    rules = {"secrets": settings.redact_secrets, "personal": settings.redact_personal}
+    versions = [
+        version.model_copy(
+            update={
+                "text": redact(version.text, **rules)[0],
+                "metadata": redact_json(version.metadata, **rules)[0],
+            }
+        )
+        for version in exported.versions
+    ]
+    if (origin := exported.provenance) and origin.source:
+        origin = origin.model_copy(update={"source": redact(origin.source, **rules)[0]})
+    record = exported.model_copy(update={"versions": versions, "provenance": origin})
+    digests = [hashlib.sha256(version.text.encode()).digest() for version in versions]
+    content = analyze(versions[-1].text, record.occurred_at.date())
+    return Arrival(record, content, digests, redacted=record != exported)
+
+
+def store_page(db: apsw.Connection, actor: Actor, page: list[Arrival]) -> Counter[str]:
+    """Counts each `Outcome`, and as `loose` the links whose targets may be on later pages."""
+    parts, seal = export_parts.describe(db), tombstones.Seal(db)
+    counts: Counter[str] = Counter()
+    added = []
+    for arrival in page:
+        counts[outcome := _outcome(db, seal, arrival)] += 1
+        if outcome == "added":
+            added.append(_insert(db, arrival, parts))
+            counts["redacted"] += arrival.redacted
+        if outcome in ("added", "existing"):
+            counts["loose"] += link(db, arrival.record)
+    if added:
+        audit.log(db, actor, "record.imported", records=added)
+    return counts
+
+
+def link(db: apsw.Connection, record: ExportedRecord) -> int:
+    """Add its links, other than to sources, and say how many have no target here."""
+    pk, loose = pk_of(db, record.id), 0
+    for one in record.links:
+        if pk is None or one.type == DERIVED_FROM:
+            continue
+        if (target := pk_of(db, one.record_id)) is None:
+            loose += 1
+        else:
+            db.execute("INSERT OR IGNORE INTO links VALUES (?, ?, ?)", (pk, one.type, target))
+    return loose
+
+
+def _outcome(db: apsw.Connection, seal: tombstones.Seal, arrival: Arrival) -> Outcome:
+    record = arrival.record
+    if pk_of(db, record.id):
+        return "existing"
+    if _was_erased(db, seal, arrival):
+        return "suppressed"
+    taken = db.execute(
+        "SELECT 1 FROM records WHERE external_id = ? AND user_id = ? AND session_id = ?",
+        (record.external_id, *_place(record)),
+    ).get
+    return "skipped" if taken or None in _sources(db, record) else "added"
+
+
+def _was_erased(db: apsw.Connection, seal: tombstones.Seal, arrival: Arrival) -> bool:
+    """By its id or a source's, as the same message under another id, or along with its user."""
+    record = arrival.record
+    ids = [record.id, *(one.record_id for one in record.links if one.type == DERIVED_FROM)]
+    names: list[str | int] = [clock.to_micros(record.occurred_at)]
+    names += [record.external_id] if record.external_id else []
+    stones = [seal(*_place(record), n, text_hash=d).hex() for n in names for d in arrival.digests]
+    user = record.user_id and seal(record.user_id)
+    sql = """
+        SELECT EXISTS (SELECT 1 FROM erased_records WHERE id IN (SELECT value FROM json_each(?)))
+        OR EXISTS (SELECT 1 FROM tombstones WHERE digest IN (SELECT unhex(value) FROM json_each(?)))
+        OR EXISTS (SELECT 1 FROM erasures WHERE user_seal = ? AND requested_at >= ?)"""
+    values = (to_json(ids), to_json(stones), user, clock.to_micros(record.recorded_at))
+    return bool(db.execute(sql, values).get)
+
+
+def _insert(db: apsw.Connection, arrival: Arrival, parts: dict[str, Part]) -> int:
+    record = arrival.record
+    pk = 1 + (db.execute("SELECT seq FROM sqlite_sequence WHERE name = 'records'").get or 0)
+    direct = {source for source in _sources(db, record) if source}
+    sources = direct.union(*(links.sources_of(db, source) for source in direct))
+    user_id, session_id = _place(record)
+    row: dict[str, Any] = {
+        **{name: getattr(record, name) for name in AS_STORED},
+        **{name: (time := getattr(record, name)) and clock.to_micros(time) for name in TIMES},
+        "pk": pk,
+        "audience": access.SHARED if record.shared else writing.user_pk(db, user_id),
+        "derived": bool(sources),
+        "version": len(record.versions),
+        "user_id": user_id,
+        "session_id": session_id,
+        "thread": writing.thread_of(db, user_id, session_id) or pk,
+        "utc_offset": clock.offset_of(record.occurred_at),
+        "provenance": record.provenance and record.provenance.model_dump_json(exclude_none=True),
+    }
+    db.execute(f"INSERT INTO records ({', '.join(row)}) VALUES (:{', :'.join(row)})", row)
+    _add_versions(db, pk, arrival)
+    db.executemany("INSERT INTO links VALUES (?, ?, ?)", [(pk, DERIVED_FROM, s) for s in sources])
+    writing._add_passages(db, pk, arrival.content)
+    for table, rows in record.parts.items():
+        for part_row in rows:
+            parts[table].add(db, pk, part_row)
+    return pk
+
+
+def _add_versions(db: apsw.Connection, pk: int, arrival: Arrival) -> None:
+    for at, version in enumerate(arrival.record.versions):
+        stored = (version.origin, clock.to_micros(version.recorded_at), arrival.digests[at])
+        said = (to_json(version.tags), to_json(version.metadata), version.text)
+        sql = "INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+        db.execute(sql, (pk, at + 1, *stored, *said))
+
+
+def _sources(db: apsw.Connection, record: ExportedRecord) -> list[int | None]:
+    return [pk_of(db, one.record_id) for one in record.links if one.type == DERIVED_FROM]
+
+
+def _place(record: ExportedRecord) -> tuple[str, str]:
+    return record.user_id or access.UNNAMED, record.session_id or ""

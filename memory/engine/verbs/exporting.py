@@ -1,0 +1,82 @@
+"""Export records with their whole history, and import them again."""
+
+import shutil
+from collections import Counter
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from functools import partial
+from tempfile import TemporaryFile
+from typing import IO, Any, ClassVar
+
+from ..store import access, audit, export_format, export_parts, exporting, importing
+from ..store.export_format import ExportedRecord
+from ..store.importing import Imported as Imported
+from ..validation import Input, Name, Reason
+from .base import Verbs
+
+
+class ExportRequest(Input):
+    # A variable that was never set must not widen one user's export to everyone's.
+    refuses_null: ClassVar = frozenset({"user_id"})
+
+    user_id: Name | None = None
+    """Export this user alone."""
+    reason: Reason | None = None
+    """Kept in the audit trail."""
+
+
+class Exporting(Verbs):
+    def export(self, /, **options: Any) -> Iterator[bytes]:
+        """JSON Lines, in pieces to write one after another. `ExportRequest` lists the options."""
+        access.require_unlimited(self.actor)
+        request = ExportRequest.parse(options)
+        user_id = request.user_id
+        with self._database.read() as db:
+            pks = exporting.chosen(db, user_id)
+        with self._database.write() as db:
+            action = "user.exported" if user_id else "project.exported"
+            audit.log(db, self.actor, action, user_id=user_id, reason=request.reason)
+        about = {"exported_at": datetime.now(UTC).isoformat(), "user_id": user_id}
+        return export_format.sealed(about, exporting.pages(self._database, pks, user_id))
+
+    def load_export(self, file: IO[bytes]) -> Imported:
+        """Import an export from a binary file. All of it is checked before any is stored.
+
+        Each page is then one transaction. If that is cut short, loading it again adds the rest.
+        """
+        access.require_unlimited(self.actor)
+        if not file.seekable():
+            with TemporaryFile(dir=self._database.path.parent) as spool:
+                shutil.copyfileobj(file, spool)
+                spool.seek(0)
+                return self.load_export(spool)
+        start = file.tell()
+        records = export_format.verify(file)
+
+        def pages() -> Iterator[list[ExportedRecord]]:
+            file.seek(start)
+            return export_format.pages(file, records)
+
+        self._require_storable(pages())
+        counts = sum(map(self._load_page, pages()), Counter[str]())
+        if counts.pop("loose", 0):
+            self._link_forwards(pages())
+        return Imported(**counts)
+
+    def _require_storable(self, pages: Iterator[list[ExportedRecord]]) -> None:
+        with self._database.read() as db:
+            parts = export_parts.describe(db)
+        for page in pages:
+            for record in page:
+                export_parts.require_known(parts, record)
+
+    def _load_page(self, page: list[ExportedRecord]) -> Counter[str]:
+        settings = self.settings()
+        ready = [importing.prepare(record, settings) for record in page]
+        return self._write(partial(importing.store_page, actor=self.actor, page=ready))
+
+    def _link_forwards(self, pages: Iterator[list[ExportedRecord]]) -> None:
+        for page in pages:
+            with self._database.write() as db:
+                for record in page:
+                    importing.link(db, record)

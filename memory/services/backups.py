@@ -1,0 +1,36 @@
+"""What a project may know of backups. Making and restoring them is for the server's operator."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from uuid import UUID
+
+from accounts.access import Caller
+from accounts.models import AuditEntry
+
+from ..engine import Actor, Memory
+from ..engine.enrich.embedding import OFF
+
+CREATED = "backup.created"
+RESTORED = "backup.restored"
+
+
+@dataclass(frozen=True, slots=True)
+class LastBackup:
+    at: datetime
+    records: int
+
+
+def last(caller: Caller) -> LastBackup | None:
+    caller.require("admin")
+    return last_of(caller.project.id)
+
+
+def last_of(project: UUID) -> LastBackup | None:
+    entry = AuditEntry.objects.filter(project_id=project, action=CREATED).order_by("seq").last()
+    return LastBackup(entry.at, entry.detail["records"]) if entry else None
+
+
+def for_upkeep(path: Path) -> Memory:
+    """With no model, so that a command's environment cannot change the one that a project uses."""
+    return Memory(path, embedding_model=OFF).acting_as(Actor("operator"))

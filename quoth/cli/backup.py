@@ -1,0 +1,114 @@
+"""`quoth backup` and `quoth restore`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..environment import data_folder
+from .local import on_data_folder
+from .output import Json, fail, print_json
+
+commands = typer.Typer()
+
+
+@commands.command(rich_help_panel="Server")
+def backup(
+    path: Annotated[Path, typer.Argument(help="A new file, or a folder to put one in.")] = Path(),
+    skip_damaged: Annotated[
+        bool, typer.Option("--skip-damaged", help="Leave out a project that is damaged.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Write a verified backup of accounts and every project. The server may keep running."""
+    if path.is_dir():
+        path /= f"quoth-backup-{datetime.now(UTC):%Y%m%d-%H%M%S}.zip"
+    if not path.parent.is_dir():
+        fail(f"There is no folder {path.parent}.")
+    with on_data_folder(migrate=False), _explaining_files():
+        from django.db import DatabaseError
+
+        from .. import startup
+        from ..backups import control_plane, saving
+
+        control_plane.require()
+        startup.prepare()
+        manifest = saving.back_up(path.absolute(), skip_damaged=skip_damaged)
+        try:
+            saving.note(manifest)
+        except DatabaseError as error:  # A full data disk is just when a backup is wanted.
+            _warn(f"The backup is sound, but is not in the audit trail: {error}.")
+    for slug in manifest.left_out:
+        _warn(f"The project {slug} is damaged, and its records were left out.")
+    if as_json:
+        print_json({"path": path, **manifest.model_dump(mode="json")})
+    else:
+        records = sum(project.records for project in manifest.projects)
+        typer.echo(f"Wrote and verified {path}")
+        typer.echo(f"Projects: {len(manifest.projects):,}. Records: {records:,}.")
+
+
+@commands.command(rich_help_panel="Server")
+def restore(
+    path: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A backup.")],
+    yes: Annotated[bool, typer.Option("--yes", help="Replace existing data unasked.")] = False,
+    check: Annotated[
+        bool, typer.Option("--check", help="Verify the backup's checksums, and restore nothing.")
+    ] = False,
+    skip_damaged: Annotated[
+        bool,
+        typer.Option("--skip-damaged", help="Go on if later erasures cannot be read from a file."),
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Replace the data folder's contents with a backup. What was erased since stays erased."""
+    if check:
+        return _check(path, as_json)
+    question = f"Replace the data in {data_folder()}? What was stored since the backup is lost."
+    with on_data_folder(migrate=False), _explaining_files():
+        from ..backups import restoring
+
+        done = restoring.restore(
+            path,
+            skip_damaged=skip_damaged,
+            confirm=lambda: yes or typer.confirm(question, abort=True, err=True),
+        )
+    for warning in done.warnings:
+        _warn(warning)
+    if as_json:
+        return print_json(asdict(done))
+    typer.echo(f"Restored the backup of {done.made_at:%Y-%m-%d %H:%M} UTC to {data_folder()}")
+    counts = {
+        "Projects": len(done.projects),
+        "Records erased again": done.erased_again,
+        "Projects deleted again": len(done.deleted_again),
+        "Keys ended again": done.keys_ended_again,
+    }
+    return typer.echo(" ".join(f"{what}: {count:,}." for what, count in counts.items() if count))
+
+
+def _check(path: Path, as_json: bool) -> None:
+    with on_data_folder(migrate=False), _explaining_files():
+        from ..backups import archive
+
+        manifest = archive.verify(path)
+    if as_json:
+        print_json(manifest.model_dump(mode="json"))
+    else:
+        typer.echo(f"{path} is whole. It was made on {manifest.created_at:%Y-%m-%d %H:%M} UTC.")
+
+
+@contextmanager
+def _explaining_files() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        fail(f"{error.filename or 'A file'} cannot be read or written: {error.strerror}.")
+
+
+def _warn(message: str) -> None:
+    typer.echo(f"quoth: {message}", err=True)

@@ -1,0 +1,56 @@
+"""`quoth` commands in processes of their own, forked from one that has done the slow imports."""
+
+import multiprocessing
+import os
+import pkgutil
+import signal
+import sys
+import tempfile
+from pathlib import Path
+from subprocess import CompletedProcess
+
+_FORKS = multiprocessing.get_context("forkserver")
+_FORKS.set_forkserver_preload(
+    [
+        *("pytest", "memory.engine", "quoth.cli.app", "quoth.startup", "httpx"),
+        *("django.contrib.admin", "django.core.management.commands.migrate", "django.test"),
+    ]
+)
+
+
+def quoth(data, *arguments, killed_at=None, **environment):
+    """With `killed_at=("os:rename", 2)`, it gets SIGKILL as it makes its second such call."""
+    environment = {"QUOTH_DATA_DIR": str(data), "QUOTH_EMBEDDING_MODEL": "none", **environment}
+    arguments = [str(argument) for argument in arguments]
+    with tempfile.TemporaryDirectory() as folder:
+        outputs = [Path(folder, name) for name in ("stdout", "stderr")]
+        process = _FORKS.Process(target=_run, args=(arguments, environment, outputs, killed_at))
+        process.start()
+        process.join()
+        return CompletedProcess(arguments, process.exitcode, *(o.read_text() for o in outputs))
+
+
+def _run(arguments, environment, outputs, killed_at):
+    from quoth.cli import main
+
+    for descriptor, path in enumerate(outputs, start=1):
+        os.dup2(os.open(path, os.O_WRONLY | os.O_CREAT), descriptor)
+    os.environ.update(environment)
+    if killed_at:
+        _kill_at(*killed_at)
+    sys.argv = ["quoth", *arguments]
+    main()
+
+
+def _kill_at(function, number):
+    place, _, name = function.partition(":")
+    owner = pkgutil.resolve_name(place)
+    original, calls = getattr(owner, name), []
+
+    def counted(*arguments, **options):
+        calls.append(None)
+        if len(calls) == number:
+            os.kill(os.getpid(), signal.SIGKILL)
+        return original(*arguments, **options)
+
+    setattr(owner, name, counted)

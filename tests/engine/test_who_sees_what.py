@@ -28,7 +28,7 @@ WHY = {"reason": "Test"}
 
 users, scopes = st.sampled_from(USERS), st.sampled_from(SCOPES)
 picks = st.integers(0, 99)
-callers = st.tuples(st.sampled_from((0, 1)), st.sampled_from((ROOT, *ACTORS)))
+callers = st.tuples(st.sampled_from((0, 1)), st.sampled_from(ACTORS))
 needs_records = precondition(lambda self: self.kept)
 
 
@@ -100,7 +100,10 @@ class WhoSeesWhat(RuleBasedStateMachine):
         return [record for record in self.records if not record.erased]
 
     def pick(self, number):
-        return self.kept[number % len(self.kept)]
+        """Half of the time, a record that others depend on."""
+        sources = [source for each in self.kept for source in each.sources]
+        among = sources if sources and number % 2 else self.kept
+        return among[number // 2 % len(among)]
 
     def acting(self, caller):
         return self.memories[caller[0]].acting_as(caller[1])
@@ -138,11 +141,13 @@ class WhoSeesWhat(RuleBasedStateMachine):
             record.erased = True
         return len(gone)
 
-    @initialize(chosen=st.lists(scopes, min_size=3, max_size=3), source=picks)
-    def start(self, chosen, source):
-        for user in USERS:
+    @initialize(chosen=st.lists(scopes, min_size=3, max_size=3))
+    def start(self, chosen):
+        """Something of every sort, so that even a short run has something to get wrong."""
+        for user, scope in zip(USERS, SCOPES, strict=True):
             self.sync(0, user, chosen)
-        self.derive(0, [source], "ana", chosen[0])
+            self.add((0, ROOT), user, scope, shared=True)
+            self.derive(0, [1], user, chosen[1])
 
     @rule(caller=callers, user=users, scope=scopes, shared=st.booleans())
     def add(self, caller, user, scope, shared):
@@ -262,10 +267,11 @@ class WhoSeesWhat(RuleBasedStateMachine):
                 turn.status = "abandoned" if later and turn.status == "active" else turn.status
 
     @needs_records
-    @rule(caller=callers, number=picks, to=st.sampled_from(USERS + SCOPES))
-    def move(self, caller, number, to):
+    @rule(caller=callers, number=picks, place=st.sampled_from(("user", "scope")))
+    def move(self, caller, number, place):
         record, actor = self.pick(number), caller[1]
-        place, option = ("user", "to_user_id") if to in USERS else ("scope", "to_scope")
+        pair, option = (USERS, "to_user_id") if place == "user" else (SCOPES, "to_scope")
+        (to,) = set(pair) - {getattr(record, place)}
         request = {"ids": [record.id], option: to, **WHY}
         reach = ([actor.user_id] if actor.user_id else USERS, actor.scopes or SCOPES)
         if to not in reach[place == "scope"]:
@@ -279,7 +285,7 @@ class WhoSeesWhat(RuleBasedStateMachine):
 
     def moving_with(self, record, actor, place, to):
         """A fact that is kept beside the record goes too, unless it would leave a source behind."""
-        if not record.is_writable(actor) or getattr(record, place) == to:
+        if not record.is_writable(actor):
             return []
 
         def stays(source):

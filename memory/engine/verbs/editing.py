@@ -55,7 +55,9 @@ class Editing(Verbs):
         def apply(db: apsw.Connection) -> Record:
             existing = writing.for_change(db, self.actor, record_id)
             if fields := writing.edit(db, existing, change, content):
-                what = detail | {"fields": fields} | ({"redacted": redacted} if redacted else {})
+                what = detail | {"fields": fields}
+                if redacted:
+                    what["redacted"] = redacted
                 audit.log(
                     db, self.actor, action, records=[existing.pk], reason=change.reason, **what
                 )

@@ -1,15 +1,20 @@
 """`Caller`, and the only ways to get one. Every service takes a caller as its first argument."""
 
 from dataclasses import dataclass
+from datetime import datetime
+from typing import TypeVar
+from uuid import UUID
 
-from django.core.exceptions import PermissionDenied
+from django.core.exceptions import ObjectDoesNotExist, PermissionDenied
 from django.db.models import Q, QuerySet
 from django.http import Http404
-from django.utils import timezone
 
 from . import tokens
-from .models import ApiKey, Permission, Project, Role, User
+from .models import ApiKey, Key, Organization, OrganizationKey, Permission, Project, Role, User
 
+K = TypeVar("K", bound=Key)
+
+ORGANIZATION_PREFIX = "qth_org_"  # No other token has a second underscore.
 EVERYTHING = frozenset(Permission.values)
 ROLE_PERMISSIONS: dict[str, frozenset[str]] = {
     Role.VIEWER: frozenset({"read"}),
@@ -38,6 +43,18 @@ class Caller:
     user_id: str | None = None
     """The end user that its key is bound to."""
     scopes: frozenset[str] | None = None
+    expires_at: datetime | None = None
+    """When its key ends. No key that it makes may last longer."""
+
+    @property
+    def is_owner(self) -> bool:
+        return self.role == Role.OWNER
+
+    @property
+    def organization(self) -> Organization:
+        if self.project.organization is None:
+            raise PermissionDenied("This project has no organization until Quoth has an owner.")
+        return self.project.organization
 
     def can(self, permission: str) -> bool:
         return permission in self.permissions
@@ -48,16 +65,64 @@ class Caller:
             raise PermissionDenied(f"{holder} does not have the {permission} permission.")
 
 
+@dataclass(frozen=True, slots=True)
+class Manager:
+    """An owner or an organization key, over a whole organization. It opens no memory."""
+
+    organization: Organization
+    name: str
+    via: str
+    key: OrganizationKey | None = None
+
+    @property
+    def expires_at(self) -> datetime | None:
+        return self.key.expires_at if self.key else None
+
+    def inside(self, slug: str) -> Caller:
+        """Enough to manage one project: it holds neither `read` nor `write`."""
+        project = self.organization.projects.filter(slug=slug).first()
+        if project is None:
+            raise Http404(f"There is no project {slug}.")
+        managing, role = frozenset({"admin"}), Role.OWNER.value
+        return Caller(project, self.name, self.via, managing, role, expires_at=self.expires_at)
+
+
+Authority = Caller | Manager
+"""Keys, members and invitations are a project's for a caller, an organization's for a manager."""
+
+
+def domain_of(by: Authority) -> Project | Organization:
+    """What it may manage."""
+    if isinstance(by, Manager):
+        return by.organization
+    by.require("admin")
+    return by.project
+
+
+def manager_of(caller: Caller) -> Manager:
+    if not caller.is_owner:
+        raise PermissionDenied("Only an owner of the organization can do this.")
+    return Manager(caller.organization, caller.name, caller.via)
+
+
+def manager_for_member(user: User, organization_id: UUID) -> Manager:
+    member = user.memberships.filter(organization=organization_id).first()
+    if member is None:
+        raise Http404("There is no such organization.")
+    if not member.is_owner:
+        raise PermissionDenied("Only an owner of the organization can do this.")
+    return Manager(member.organization, user.email, "dashboard")
+
+
+def manager_for_key(token: str) -> Manager:
+    key = _working(OrganizationKey.objects.select_related("organization"), token)
+    return Manager(key.organization, f"key {key.prefix}", "rest", key)
+
+
 def caller_for_key(token: str, via: str = "rest") -> Caller:
-    """Read afresh for every request, so a revoked key stops at once in every process."""
-    try:
-        key = ApiKey.objects.select_related("project").get(digest=tokens.digest(token))
-    except ApiKey.DoesNotExist:
-        raise KeyRefused("This API key is not known. Check that all of it was copied.") from None
-    if key.revoked_at:
-        raise KeyRefused("This API key has been revoked.")
-    if key.expires_at and key.expires_at <= timezone.now():
-        raise KeyRefused("This API key has expired.")
+    if token.startswith(ORGANIZATION_PREFIX):
+        raise KeyRefused("An organization key reads no memory. Use a project's key.")
+    key = _working(ApiKey.objects.select_related("project"), token)
     return Caller(
         project=key.project,
         name=f"key {key.prefix}",
@@ -66,6 +131,7 @@ def caller_for_key(token: str, via: str = "rest") -> Caller:
         key=key,
         user_id=key.user_id or None,
         scopes=None if key.scopes is None else frozenset(key.scopes),
+        expires_at=key.expires_at,
     )
 
 
@@ -90,4 +156,22 @@ def caller_for_operator(slug: str) -> Caller:
 def projects_of(user: User) -> QuerySet[Project]:
     owned = Q(organization__in=user.memberships.filter(is_owner=True).values("organization"))
     granted = Q(pk__in=user.memberships.values("grants__project"))
-    return Project.objects.filter(owned | granted).select_related("organization")
+    found = Project.objects.filter(owned | granted).select_related("organization")
+    return found.order_by("organization__created_at", "is_sample", "name", "environment")
+
+
+def organizations_owned(user: User) -> QuerySet[Organization]:
+    return Organization.objects.filter(members__user=user, members__is_owner=True).order_by("name")
+
+
+def _working(keys: QuerySet[K], token: str) -> K:
+    """Read afresh for every request, so a revoked key stops at once in every process."""
+    try:
+        key = keys.get(digest=tokens.digest(token))
+    except ObjectDoesNotExist:
+        raise KeyRefused("This API key is not known. Check that all of it was copied.") from None
+    if key.revoked_at:
+        raise KeyRefused("This API key has been revoked.")
+    if not key.works:
+        raise KeyRefused(f"This API key has {'been rotated' if key.rotated_at else 'expired'}.")
+    return key

@@ -127,6 +127,10 @@ class Invitation(models.Model):
         return f"{self.email} as {self.role}"
 
     @property
+    def domain(self) -> Project | Organization:
+        return self.project or self.organization
+
+    @property
     def expired(self) -> bool:
         return self.expires_at <= timezone.now()
 

@@ -6,6 +6,7 @@ from django.db import transaction
 from django.utils.text import slugify
 
 from . import audit, names
+from .access import Caller
 from .models import Organization, Project
 
 
@@ -27,6 +28,22 @@ def create(
         is_sample=is_sample,
     )
     audit.log(by, "project.created", project, slug=project.slug)
+    return project
+
+
+@transaction.atomic
+def update(caller: Caller, *, name: str | None = None, environment: str | None = None) -> Project:
+    """The slug stays, so that links and scripts keep working."""
+    caller.require("admin")
+    project, changes = Project.objects.get(id=caller.project.id), {}
+    if name is not None:
+        changes["name"] = names.checked("name", name.strip())
+    if environment is not None:
+        changes["environment"] = names.checked("environment", environment.strip(), 30)
+    if changes := {field: new for field, new in changes.items() if new != getattr(project, field)}:
+        Project.objects.filter(id=project.id).update(**changes)
+        audit.log(caller.name, "project.changed", project, **changes)
+        project.refresh_from_db()
     return project
 
 

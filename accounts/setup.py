@@ -5,8 +5,8 @@ from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
 
-from . import audit, names, projects, tokens
-from .models import Member, Organization, Project, SetupLink, User
+from . import names, organizations, projects, tokens
+from .models import Project, SetupLink, User
 
 
 @transaction.atomic
@@ -33,9 +33,7 @@ def complete(
     if not used:
         raise PermissionDenied("This setup link has been used, or a later one has replaced it.")
     user = create_user(email, password)
-    home = Organization.objects.create(name=names.checked("organization", organization.strip()))
-    Member.objects.create(organization=home, user=user, is_owner=True)
-    audit.log(user.email, "organization.created", home, name=home.name)
+    home = organizations.found(user, organization)
     Project.objects.filter(organization=None).update(organization=home)
     name = names.checked("project", project.strip())
     return user, home.projects.filter(name=name).first() or projects.create(
@@ -43,12 +41,13 @@ def complete(
     )
 
 
-def create_user(email: str, password: str) -> User:
-    """For someone who holds a link that was meant for them, so the address counts as verified."""
+def create_user(email: str, password: str | None, *, verified: bool = True) -> User:
+    """With no password, they sign in through a provider. `verified`: the address is theirs."""
     try:
-        validate_password(password)
+        if password is not None:
+            validate_password(password)
     except ValidationError as error:
         raise ValidationError({"password": error}) from None
     user = User.objects.create_user(email, password)
-    EmailAddress.objects.create(user=user, email=user.email, primary=True, verified=True)
+    EmailAddress.objects.create(user=user, email=user.email, primary=True, verified=verified)
     return user

@@ -53,6 +53,24 @@ def public_url(name: str) -> str:
     raise BadSetting(f"{name} is {value!r}. Set it to an address like https://quoth.example.com.")
 
 
+def issuer_url(name: str) -> str:
+    """Identities are believed because of where they come from, so it must be HTTPS."""
+    value = text(name).rstrip("/")
+    with suppress(ValueError):
+        parts = urlsplit(value)
+        local = parts.scheme == "http" and is_loopback(parts.hostname or "")
+        if not value or local or (parts.scheme == "https" and parts.hostname):
+            return value
+    raise BadSetting(f"{name} is {value!r}. Set it to the provider's https:// issuer address.")
+
+
+def required(name: str, *, by: str) -> str:
+    """A variable that is needed once another is set."""
+    if text(by) and not text(name):
+        raise BadSetting(f"{by} is set, so {name} must be set too.")
+    return text(name)
+
+
 def is_loopback(host: str) -> bool:
     with suppress(ValueError):
         return ipaddress.ip_address(host).is_loopback

@@ -35,6 +35,9 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "allauth",
     "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
     "csp",
     "django_htmx",
     "drf_spectacular",
@@ -54,6 +57,8 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
+    "accounts.credentials.atomic_changes",
+    "accounts.adapters.ProviderOutage",
     "django_htmx.middleware.HtmxMiddleware",
 ]
 ROOT_URLCONF = "quoth.urls"
@@ -67,6 +72,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "accounts.mail.context",
             ]
         },
     }
@@ -136,12 +142,44 @@ ACCOUNT_LOGIN_METHODS = {"email"}
 ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
 ACCOUNT_USER_MODEL_USERNAME_FIELD = None
 ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_MAX_EMAIL_ADDRESSES = 1  # Invitations go by address, so nobody may claim another.
+ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
+ACCOUNT_DEFAULT_HTTP_PROTOCOL = "https" if SESSION_COOKIE_SECURE else "http"
+ALLAUTH_TRUSTED_PROXY_COUNT = env.number("QUOTH_TRUSTED_PROXIES", 0, least=0)
+PASSWORD_RESET_TIMEOUT = 2 * 60 * 60
+MFA_SUPPORTED_TYPES = ["totp", "recovery_codes"]
+MFA_ALLOW_UNVERIFIED_EMAIL = True  # Without SMTP, most addresses are.
+MFA_TOTP_ISSUER = "Quoth"
+MFA_TOTP_TOLERANCE = 1  # A code typed as it changes still counts.
+
+SOCIALACCOUNT_ADAPTER = "accounts.adapters.ProviderAdapter"
+SOCIALACCOUNT_PROVIDERS: dict[str, Any] = {}
+if _issuer := env.issuer_url("QUOTH_OIDC_ISSUER"):
+    _provider = {
+        "provider_id": "sso",
+        "name": env.text("QUOTH_OIDC_NAME", "single sign-on"),
+        "client_id": env.required("QUOTH_OIDC_CLIENT_ID", by="QUOTH_OIDC_ISSUER"),
+        "secret": env.required("QUOTH_OIDC_CLIENT_SECRET", by="QUOTH_OIDC_ISSUER"),
+        "settings": {"server_url": _issuer, "oauth_pkce_enabled": True},
+    }
+    SOCIALACCOUNT_PROVIDERS["openid_connect"] = {"APPS": [_provider]}
+
+# Mail
+
+_SMTP_SECURITY = env.choice("QUOTH_SMTP_SECURITY", "starttls", "tls", "none")
+EMAIL_HOST = env.text("QUOTH_SMTP_HOST")
+EMAIL_PORT = env.number("QUOTH_SMTP_PORT", {"starttls": 587, "tls": 465}.get(_SMTP_SECURITY, 25))
+EMAIL_USE_TLS, EMAIL_USE_SSL = _SMTP_SECURITY == "starttls", _SMTP_SECURITY == "tls"
+EMAIL_HOST_USER = env.text("QUOTH_SMTP_USER")
+EMAIL_HOST_PASSWORD = env.required("QUOTH_SMTP_PASSWORD", by="QUOTH_SMTP_USER")
+EMAIL_TIMEOUT = 10
+DEFAULT_FROM_EMAIL = env.required("QUOTH_SMTP_FROM", by="QUOTH_SMTP_HOST")
 
 # The REST API
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["memory.api.authentication.KeyAuthentication"],
-    "DEFAULT_PERMISSION_CLASSES": ["memory.api.authentication.HasKey"],
+    "DEFAULT_PERMISSION_CLASSES": ["memory.api.authentication.HasProjectKey"],
     "DEFAULT_PARSER_CLASSES": ["memory.api.formats.JsonParser"],
     "DEFAULT_RENDERER_CLASSES": ["memory.api.formats.JsonRenderer"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "memory.api.formats.FirstFormat",

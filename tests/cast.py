@@ -8,7 +8,7 @@ from django.test import Client
 
 from accounts import access, keys, projects, setup
 from accounts.models import Grant, Member, Organization
-from memory.services import files
+from memory.services import buffers, files
 
 PASSWORD = "correct horse battery"
 
@@ -20,6 +20,7 @@ def data_folder(db, settings, tmp_path, monkeypatch):
     settings.QUOTH_DATA_DIR = tmp_path
     cache.clear()
     yield tmp_path
+    buffers.clear_all()
     files.OPEN.close_idle()
 
 
@@ -132,3 +133,10 @@ def api_with(project):
 @pytest.fixture
 def api(api_with):
     return api_with("admin")
+
+
+@pytest.fixture
+def organization_api(operator):
+    """The API as a key of the project's organization sees it."""
+    key, token = keys.create_for_organization(access.manager_of(operator), name="Test")
+    return Api(token, key)

@@ -4,12 +4,13 @@ from django.contrib.auth import login
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import path
 from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods, require_safe
 
 import accounts.setup
-from accounts.access import projects_of
+from accounts.access import organizations_owned, projects_of
 from dashboard.forms.setup import SetupForm
 from dashboard.pages import FORM, LAST_PROJECT, signed_in, url_of
 
@@ -20,7 +21,9 @@ def home(request: HttpRequest) -> HttpResponse:
     last = projects.filter(slug=request.session.get(LAST_PROJECT, "")).first()
     if project := last or projects.first():
         return redirect(url_of(project, "overview"))
-    return render(request, "dashboard/no_project.html")
+    return render(
+        request, "dashboard/no_project.html", {"owned": organizations_owned(signed_in(request))}
+    )
 
 
 @login_not_required
@@ -37,3 +40,9 @@ def setup(request: HttpRequest, token: str) -> HttpResponse:
             login(request, user)
             return redirect(url_of(project, "overview"))
     return render(request, "dashboard/setup.html", {"form": form})
+
+
+root_urlpatterns = [
+    path("", home, name="home"),
+    path("setup/<str:token>", setup, name="setup"),
+]

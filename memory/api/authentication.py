@@ -8,16 +8,26 @@ from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
 
-from accounts.access import Caller, KeyRefused, caller_for_key
+from accounts.access import (
+    ORGANIZATION_PREFIX,
+    Authority,
+    Caller,
+    KeyRefused,
+    Manager,
+    caller_for_key,
+    manager_for_key,
+)
 
 
 class KeyAuthentication(BaseAuthentication):
-    def authenticate(self, request: Request) -> tuple[None, Caller]:
+    def authenticate(self, request: Request) -> tuple[None, Authority]:
         scheme, _, token = request.META.get("HTTP_AUTHORIZATION", "").strip().partition(" ")
         if scheme.lower() != "bearer" or not token:
             raise AuthenticationFailed("Send an API key in the header `Authorization: Bearer KEY`.")
+        token = token.strip()
+        holder = manager_for_key if token.startswith(ORGANIZATION_PREFIX) else caller_for_key
         try:
-            return None, caller_for_key(token.strip())
+            return None, holder(token)
         except KeyRefused as refusal:
             raise AuthenticationFailed(str(refusal)) from None
 
@@ -25,11 +35,20 @@ class KeyAuthentication(BaseAuthentication):
         return "Bearer"
 
 
-class HasKey(BasePermission):
+class HasProjectKey(BasePermission):
     """Which permission an operation takes is for its service to say."""
 
+    message = "An organization key works only under /api/v1/projects. Use a project's key here."
+
     def has_permission(self, request: Request, view: Any) -> bool:
-        return request.auth is not None
+        return isinstance(request.auth, Caller)
+
+
+class HasOrganizationKey(BasePermission):
+    message = "This route takes an organization key, not a project's."
+
+    def has_permission(self, request: Request, view: Any) -> bool:
+        return isinstance(request.auth, Manager)
 
 
 class KeyScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]

@@ -1,12 +1,32 @@
 """What is done to a project as a whole, in both the control plane and its file."""
 
+from dataclasses import dataclass
+
 from django.db import transaction
 
-from accounts import audit
+from accounts import audit, keys
 from accounts.access import Caller
 from accounts.models import Project
 
+from ..engine.errors import StorageError
 from . import files
+
+
+@dataclass(frozen=True, slots=True)
+class Contents:
+    records: int | None
+    """Null if the project's file cannot be read. It can still be deleted."""
+    keys: int
+
+
+def contents(caller: Caller) -> Contents:
+    """What deleting the project would take with it."""
+    working = keys.listed(caller, working=True).count()
+    try:
+        with files.memory_for(caller, "admin") as memory:
+            return Contents(memory.status().records, working)
+    except StorageError:
+        return Contents(None, working)
 
 
 def delete(caller: Caller, reason: str = "") -> None:

@@ -1,17 +1,19 @@
-"""`quoth project` and `quoth key`."""
+"""`quoth project`, `quoth key` and `quoth user`."""
 
 from typing import Annotated
 
 import typer
 
 from .local import on_data_folder
-from .output import Json, print_json
+from .output import Json, fail, print_json
 
 commands = typer.Typer()
 project_commands = typer.Typer(no_args_is_help=True, help="Create and list projects.")
 key_commands = typer.Typer(no_args_is_help=True, help="Create API keys.")
+user_commands = typer.Typer(no_args_is_help=True, help="List accounts, and recover one.")
 commands.add_typer(project_commands, name="project", rich_help_panel="Server")
 commands.add_typer(key_commands, name="key", rich_help_panel="Server")
+commands.add_typer(user_commands, name="user", rich_help_panel="Server")
 
 
 @project_commands.command("create")
@@ -63,6 +65,7 @@ def create_key(
     ] = None,
     user_id: Annotated[str | None, typer.Option(help="Act as this end user alone.")] = None,
     scope: Annotated[list[str] | None, typer.Option(help="Limit it to a scope. Repeat it.")] = None,
+    requests_per_minute: Annotated[int | None, typer.Option(help="Its own rate limit.")] = None,
     name: str = "Command line key",
     as_json: Json = False,
 ) -> None:
@@ -76,8 +79,68 @@ def create_key(
             permissions=permission or keys.DEFAULT_PERMISSIONS,
             user_id=user_id,
             scopes=scope or None,
+            requests_per_minute=requests_per_minute,
         )
     if as_json:
         print_json({"id": key.id, "key": token})
     else:
         typer.echo(f"This key may {', '.join(key.permissions)}. It is shown only now:\n{token}")
+
+
+@key_commands.command("create-for-organization")
+def create_organization_key(
+    project: Annotated[str, typer.Option(help="The slug of any project in the organization.")],
+    name: str = "Command line key",
+    as_json: Json = False,
+) -> None:
+    """Create a key that manages projects, members and keys, and reads no memory."""
+    with on_data_folder():
+        from accounts import access, keys
+
+        caller = access.caller_for_operator(project)
+        if caller.project.organization is None:
+            fail("There is no organization yet. Open the setup link that `quoth serve` prints.")
+        key, token = keys.create_for_organization(access.manager_of(caller), name=name)
+    if as_json:
+        print_json({"id": key.id, "key": token})
+    else:
+        typer.echo(f"This key manages {caller.organization.name}. It is shown only now:\n{token}")
+
+
+@user_commands.command("list")
+def list_users(as_json: Json = False) -> None:
+    """List the people who can sign in, and the organizations that they own."""
+    with on_data_folder():
+        from accounts.access import organizations_owned
+        from accounts.models import User
+
+        users = User.objects.order_by("email")
+        found = {user.email: [each.name for each in organizations_owned(user)] for user in users}
+    if as_json:
+        print_json([{"email": email, "owns": owned} for email, owned in found.items()])
+    else:
+        for email, owned in found.items():
+            typer.echo(f"{email}\towner of {', '.join(owned)}" if owned else email)
+
+
+@user_commands.command("recover")
+def recover_user(
+    email: str,
+    remove_2fa: Annotated[
+        bool, typer.Option("--remove-2fa", help="Also remove their authenticator app and codes.")
+    ] = False,
+    url: Annotated[
+        str, typer.Option(envvar="QUOTH_PUBLIC_URL", help="Where the dashboard is.")
+    ] = "http://127.0.0.1:8787",
+    as_json: Json = False,
+) -> None:
+    """Print a one-time link with which someone sets a new password."""
+    with on_data_folder():
+        from accounts import credentials
+
+        link = url.rstrip("/") + credentials.recover(email, remove_second_factor=remove_2fa)
+    if as_json:
+        print_json({"link": link})
+    else:
+        removed = "Two-factor sign-in is now off. " if remove_2fa else ""
+        typer.echo(f"{removed}This link sets a new password. It works once, for two hours:\n{link}")

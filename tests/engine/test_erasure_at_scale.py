@@ -94,3 +94,13 @@ def test_what_is_derived_while_an_erasure_is_under_way_goes_too(path, monkeypatc
         memory.run_jobs()
         with memory._database.read() as db:
             assert db.execute("SELECT count(*) FROM versions").get == 0
+
+
+def test_nor_of_a_user_with_many_runs(memory, monkeypatch):
+    monkeypatch.setattr(erasure, "RUNS_PER_BATCH", 20)
+    memory.remember("Bees", user_id="ana")
+    memory.keep_runs([memory.trace("rest", query="Peru", user_id="ana") for _ in range(300)])
+    with counting_steps(memory) as steps:
+        memory.erase(**ANAS)
+    assert max(steps) < sum(steps) / 4
+    assert memory.runs().results == []

@@ -24,6 +24,7 @@ from .access import Actor
 from .sql import one_of, where
 
 RECORDS_PER_BATCH = 250
+RUNS_PER_BATCH = 1000
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +45,16 @@ class Erasure:
 def preview(db: apsw.Connection, records: Sequence[int]) -> Erasure:
     own, derived = _with_derived(db, records)
     return Erasure(None, "dry_run", len(own), len(derived))
+
+
+def shed_runs(db: apsw.Connection, user_id: str) -> bool:
+    """`begin` takes all of a user's runs at once, so they go beforehand. False at the last."""
+    db.execute(
+        """DELETE FROM runs WHERE pk IN (
+        SELECT n.pk FROM users u JOIN runs n ON n.user = u.pk WHERE u.user_id = ? LIMIT ?)""",
+        (user_id, RUNS_PER_BATCH),
+    )
+    return db.changes() == RUNS_PER_BATCH
 
 
 def begin(

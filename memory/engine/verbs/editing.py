@@ -55,7 +55,7 @@ class Editing(Verbs):
         def apply(db: apsw.Connection) -> Record:
             existing = writing.for_change(db, self.actor, record_id)
             if fields := writing.edit(db, existing, change, content):
-                what = detail | {"fields": fields}
+                what: dict[str, Any] = detail | {"fields": fields}
                 if redacted:
                     what["redacted"] = redacted
                 audit.log(

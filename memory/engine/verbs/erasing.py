@@ -46,6 +46,8 @@ class Erasing(Lifecycle):
         if selector.dry_run:
             with self._database.read() as db:
                 return erasure.preview(db, selecting.pks(db, matching))
+        while user_id and self._shed_runs(user_id):
+            let_others_write()
         return self._erase(matching, selector.reason, whole_user=user_id)
 
     def forget(self, record_id: str, /, **why: Any) -> Erasure:
@@ -113,6 +115,10 @@ class Erasing(Lifecycle):
                 if not scrubbing.step(self._database):
                     time.sleep(0.01)
         return self.erasure(erasure_id)
+
+    def _shed_runs(self, user_id: str) -> bool:
+        with self._database.write(durable=False) as db:
+            return erasure.shed_runs(db, user_id)
 
     def _is_hiding(self, erasure_id: str) -> bool:
         with self._database.read() as db:

@@ -10,7 +10,7 @@ from .words import bm25
 
 REACH = 3  # Passages on each side.
 OFFSETS = np.array([0, *range(-1, -REACH - 1, -1), *range(1, REACH + 1)])[:, None]
-SELF, BEFORE, AFTER = 0, slice(1, REACH + 1), slice(REACH + 1, None)
+SELF, BEFORE = 0, slice(1, REACH + 1)
 
 # A neighbour fades with the words in between, so that short messages reach further than long ones.
 TERMS_TO_FADE = 60
@@ -18,12 +18,13 @@ FADE_PER_PASSAGE = 0.85
 LENGTH_SAMPLE = 4096
 
 # How much of a neighbour's words a passage takes on.
-QUESTION_SHARE = 0.7
-OWN_EARLIER_SHARE = 0.5
+QUESTION_SHARE = 0.85
+OWN_EARLIER_SHARE = 0.45
 OTHER_SHARE = 0.22
 
+# For each offset, the offsets that lie between it and the candidate.
+_BETWEEN = ((OFFSETS * OFFSETS.T > 0) & (abs(OFFSETS.T) < abs(OFFSETS))).astype(np.float32)
 _FADES = (FADE_PER_PASSAGE ** np.maximum(np.abs(OFFSETS) - 1, 0)).astype(np.float32)
-_IS_BEFORE = OFFSETS < 0
 
 
 class Candidates:
@@ -37,8 +38,8 @@ class Candidates:
         self._columns: dict[str, Array] = {}
 
         wanted = positions + OFFSETS
-        self._window = wanted.clip(0, view.size - 1)
-        sessions = view.session[self._window]
+        self._window = np.minimum(np.maximum(wanted, 0), view.size - 1)
+        sessions = view.session.take(self._window)
         self.session = sessions[SELF]
         self.inside = (sessions == self.session) & (wanted == self._window)
         self.speakers = self._around("speaker")
@@ -46,21 +47,23 @@ class Candidates:
         own_voice = (self.speakers == self.speakers[SELF]) & (roles == roles[SELF])
 
         lengths = self._around("length").astype(np.float32)
-        nearness = self.inside * _FADES * np.exp(_terms_between(lengths) / -TERMS_TO_FADE)
-        asks = self._around("asks") & _IS_BEFORE & ~own_voice
-        self.questions: Floats = (nearness * asks)[BEFORE]
+        nearness = self.inside * _FADES * np.exp(_BETWEEN @ lengths / -TERMS_TO_FADE)
+        asks = view.take("asks", self._window[BEFORE]) & ~own_voice[BEFORE]
+        self.questions: Floats = nearness[BEFORE] * asks
         """How near each earlier passage is, where it is someone else's question."""
-        shares = np.where(own_voice & _IS_BEFORE, OWN_EARLIER_SHARE, OTHER_SHARE)
-        shares[asks], shares[SELF] = QUESTION_SHARE, 1
-        self.shares: Floats = (shares * nearness).astype(np.float32)
+        shares = np.full_like(nearness, OTHER_SHARE)
+        shares[SELF] = 1
+        shares[BEFORE] += own_voice[BEFORE] * np.float32(OWN_EARLIER_SHARE - OTHER_SHARE)
+        shares[BEFORE] += asks * np.float32(QUESTION_SHARE - OTHER_SHARE)
+        self.shares: Floats = shares * nearness
 
         counts, exact = inquiry.words.counts_at(self._window)
-        self.exact: Mask = exact > 0
+        self.exact: Mask = exact
         """A row for each of the query's terms."""
         self.window_counts: Floats = counts
         self.context_counts: Floats = np.einsum("tok,ok->tk", counts, self.shares)
-        usual = view.take("length", np.arange(0, view.size, 1 + view.size // LENGTH_SAMPLE)).mean()
-        lengths /= max(usual, 1)
+        sample = view.column("length")[:: 1 + view.size // LENGTH_SAMPLE]
+        lengths /= max(int(sample.sum()) / len(sample), 1)
         weights = inquiry.words.weights.astype(np.float32)
         self.words: Floats = bm25(weights, counts[:, SELF], lengths[SELF])
         mean_length = (self.shares * lengths).sum(axis=0) / self.shares.sum(axis=0)
@@ -80,7 +83,7 @@ class Candidates:
         """Closeness in meaning across the window, and 0 throughout when there are no vectors."""
         if self.inquiry.meaning is None:
             return np.zeros(self._window.shape, np.float32)
-        return self.inquiry.meaning[self._window]
+        return self.inquiry.meaning.take(self._window)
 
     @cached_property
     def context_meaning(self) -> Floats:
@@ -91,16 +94,9 @@ class Candidates:
     def holds(self, terms: frozenset[str]) -> Floats:
         """The share of these terms of the query that each candidate has."""
         rows = [row for row, term in enumerate(self.inquiry.words.terms) if term in terms]
-        return self.exact[rows].mean(axis=0) if rows else self.zeros
+        return self.exact[rows].sum(axis=0) / len(rows) if rows else self.zeros
 
     def _around(self, column: str) -> Array:
         values = self._view.take(column, self._window)
         self._columns[column] = values[SELF]
         return values
-
-
-def _terms_between(lengths: Floats) -> Floats:
-    between = np.zeros_like(lengths)
-    for side in (BEFORE, AFTER):
-        lengths[side][:-1].cumsum(axis=0, out=between[side][1:])
-    return between

@@ -56,7 +56,7 @@ class Inquiry:
         rough = _blurred(self._rough_words, _WORDS_AROUND)
         if self.meaning is not None:
             rough += _blurred(self.meaning, _MEANING_AROUND)
-        best_in_session = np.maximum.reduceat(rough, view.session_starts)
+        best_in_session = view.best_in_sessions(rough)
         rough += (_SESSION * best_in_session).take(view.session)
         rough += _LENGTH * np.minimum(view.column("length"), 30)
         if self.subjects:

@@ -6,7 +6,7 @@ from ..enrich.embedders import quantize
 from .arrays import Array, Floats
 from .view import View
 
-CENTRE_SAMPLE = 96
+CENTRE_SAMPLE = 64
 SPREAD_SAMPLE = 4096
 
 # A few passages say little about what is usual, so each estimate leans on a prior that is worth
@@ -26,7 +26,7 @@ def closeness(view: View, vector: Array | None, words: Floats) -> Floats | None:
     if vector is None:
         return None
     cosines = view.cosines(_without_centre(view, vector))
-    embedded = view.column("scale") > 0
+    embedded = view.embedded()
     whole = bool(embedded.all())
     known = cosines if whole else cosines[embedded]
     known = known[:: 1 + len(known) // SPREAD_SAMPLE]

@@ -13,8 +13,7 @@ from .signals import SIGNALS, measure
 from .view import View
 from .weights import WEIGHTS
 
-UNSUPPORTED = -20.0  # Puts a passage that only priors speak for behind all the rest.
-ODDS_TO_FADE = 5.0  # A score falls by a factor of e for this much log-odds behind the best.
+UNSUPPORTED = -30.0  # Puts a passage that only priors speak for behind all the rest.
 
 _NAMES = (*SIGNALS, "unsupported", "newer")
 _WEIGHTS = np.array([WEIGHTS[name] for name in SIGNALS], np.float32)[:, None]
@@ -48,20 +47,24 @@ def rank(view: View, query: Query, vector: Array | None, depth: int, skip: Ints)
     named = dict(zip(SIGNALS, values, strict=True))
     period = np.maximum(named["said_in_period"], named["tells_of_period"])
     supported = relevance.supported(candidates, named["speaker"], period)
-    contributions = np.vstack([values * _WEIGHTS, UNSUPPORTED * ~supported, candidates.zeros])
+    contributions = np.zeros((len(_NAMES), len(positions)), np.float32)
+    contributions[:-2], contributions[-2] = values * _WEIGHTS, UNSUPPORTED * ~supported
     totals = contributions.sum(axis=0)
 
-    best = np.argsort(-totals, kind="stable")[: restatements.AMONG_BEST]
+    order = np.lexsort((candidates["time"], totals))[::-1]  # Of equals, the newer first.
+    best = order[: restatements.AMONG_BEST]
     vectors = None if inquiry.meaning is None else view.vectors(positions[best])
     contributions[-1, best] = restatements.lifts(candidates, totals, best, vectors)
     totals += contributions[-1]
-    order = np.lexsort((candidates["record"], candidates["time"], totals))[::-1]
-
     confidence = relevance.confidence(candidates, best, vectors, period) if supported.any() else 0
-    scores = (confidence * np.exp((totals[order] - totals[order[0]]) / ODDS_TO_FADE)).round(4)
+    order[: len(best)] = best[np.argsort(-totals[best], kind="stable")]
+
+    scores = relevance.scores(confidence, totals[order], supported[order])
     if query.min_score is None:
         kept = supported[order] & (confidence >= relevance.GATE)
     else:
         kept = scores >= query.min_score
     order, scores = order[kept], scores[kept]
-    return Ranking(positions[order], totals[order], scores, contributions[:, order], len(order) > 0)
+    return Ranking(
+        positions[order], totals[order], scores, contributions.take(order, 1), len(order) > 0
+    )

@@ -1,7 +1,7 @@
 """Whether anything answers the query at all.
 
-Ranking always crowns a winner, so this goes by evidence that means the same for any query: the plain
-cosine, and the share of the query's words that a passage covers.
+Ranking always crowns a winner, so this goes by evidence that means the same for any query: the
+plain cosine, and the share of the query's words that a passage covers.
 """
 
 import math
@@ -17,18 +17,21 @@ GATE = 0.3  # The score of a best hit that only just passes.
 # What it takes to pass, in a store of one passage and in one of FULL_STORE or more. The more there
 # are, the closer the nearest comes by chance.
 NEEDED_COSINE = (0.24, 0.39)
-NEEDED_COVER = (0.3, 0.43)
+NEEDED_COVER = (0.38, 0.45)
 FULL_STORE = 600
 COVER_THAT_ALWAYS_PASSES = 0.7
 COSINE_PER_COVER = 0.25  # Where there is a vector, this much of the cover adds to the cosine.
 MARGIN_PER_COVER = 0.6
 PERSONAL_MARGIN = 0.08  # A question about oneself, or "her", is likely meant for memory.
-PERSONAL_COVER = 0.13  # With no vector, its answer may well be in other words.
+PERSONAL_COVER = 0.15  # With no vector, its answer may well be in other words.
 PERIOD_MARGIN = 0.12
 SUBJECT_MARGIN = 0.03
 IDENTIFIER_MARGIN = 0.4
 _MARGINS, _SCORES = (-0.3, -0.08, 0, 0.15, 0.55), (0, 0.08, GATE, 0.6, 1)
+ODDS_TO_FADE = 5.0  # A score falls by a factor of e for this much log-odds behind the best.
+UNSUPPORTED_SHARE = 0.05
 
+NEAR_MATCH = 0.6  # This much of a match, from a related word or a neighbour, covers a term.
 NAME_WEIGHT = 2.5
 TYPICAL_TERMS = 6
 FEW_HOLDERS = 2
@@ -53,6 +56,14 @@ def confidence(c: Candidates, best: Ints, vectors: Floats | None, period: Floats
     if c.holds(query.identifiers).any():
         margin = max(margin, IDENTIFIER_MARGIN)
     return float(np.interp(margin, _MARGINS, _SCORES))
+
+
+def scores(best: float, totals: Floats, support: Mask) -> Floats:
+    """From the best hit's score down. One wide gap, as after an identifier, sinks no score to 0."""
+    drops = np.zeros(len(totals))
+    np.minimum(totals[:-1] - totals[1:], ODDS_TO_FADE, out=drops[1:])
+    faded = best * np.exp(drops.cumsum() / -ODDS_TO_FADE) * np.where(support, 1, UNSUPPORTED_SHARE)
+    return np.minimum.accumulate(faded).round(4)
 
 
 def supported(c: Candidates, speaker: Floats, period: Floats) -> Mask:
@@ -114,7 +125,8 @@ def _cover(c: Candidates, best: Ints) -> Floats:
     ]
     # A long prompt is about several things, and no one passage can cover it.
     whole = math.sqrt(sum(weights) * sum(sorted(weights)[-TYPICAL_TERMS:])) or 1
-    cover: Floats = np.array(weights) @ np.minimum(c.context_counts[:, best], 1) / whole
+    matched = np.minimum(c.context_counts[:, best] / NEAR_MATCH, 1)
+    cover: Floats = np.array(weights) @ matched / whole
     return cover
 
 

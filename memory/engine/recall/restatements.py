@@ -7,7 +7,7 @@ from .arrays import Array, Floats, Ints, Mask
 from .candidates import Candidates
 
 AMONG_BEST = 12
-SHARED_WORDS = 0.45
+SHARED_WORDS = 0.56
 SAME_MEANING = 0.8
 LARGEST_LIFT = 2.5
 LEAD = 0.01
@@ -37,10 +37,10 @@ def lifts(c: Candidates, totals: Floats, best: Ints, vectors: Floats | None) -> 
 
 
 def _shared_words(sketches: Array) -> Floats:
-    """An estimate, for each pair, of the terms in both over the terms in either."""
+    """An estimate, for each pair, of the cosine between their sets of terms."""
     own = _TERMS[np.bitwise_count(sketches)]
     either = _TERMS[np.bitwise_count(sketches[:, None] | sketches)]
-    shares: Floats = (own[:, None] + own + 1e-9) / (either + 1e-9) - 1
+    shares: Floats = (own[:, None] + own - either + 1e-9) / (np.sqrt(own[:, None] * own) + 1e-9)
     return shares
 
 

@@ -12,6 +12,8 @@ from .timing import said_during, told_of
 # What a note, a document or code is given in place of a habit of chat that it cannot have.
 TYPICAL_FIRST_PERSON = 2
 HEARSAY_ELSEWHERE = 0.35
+LATER_SUBJECT = 0.6
+WEAK_MATCH = 0.3  # Keeps a faint match from passing for a full one when it is the only one.
 FULL_LENGTH = 40  # Terms. Beyond this, longer is no likelier to hold a fact.
 
 
@@ -27,7 +29,7 @@ def words_in_context(c: Candidates) -> Array:
 
 def words_near_best(c: Candidates) -> Array:
     """The same as a share of the best, which counts for most when every match is weak."""
-    return c.context_words / (c.context_words.max() + 0.1)
+    return c.context_words / (c.context_words.max() + WEAK_MATCH)
 
 
 def words_in_session(c: Candidates) -> Array:
@@ -51,8 +53,7 @@ def meaning_in_session(c: Candidates) -> Array:
     """That of the session's closest passage."""
     if (closeness := c.inquiry.meaning) is None:
         return c.zeros
-    best: Array = np.maximum.reduceat(closeness, c.inquiry.view.session_starts)[c.session]
-    return best
+    return c.inquiry.view.best_in_sessions(closeness).take(c.session)
 
 
 def off_subject(c: Candidates) -> Array:
@@ -72,15 +73,15 @@ def speaker(c: Candidates) -> Array:
     if not (subjects := c.inquiry.subjects):
         return c.zeros
     theirs = (c.speakers == subjects[0].speaker) & c.inside
-    about = theirs[SELF] | ((c.holds(subjects[0].terms) > 0) & ~theirs.any(axis=0))
+    about: Array = theirs[SELF] | ((c.holds(subjects[0].terms) > 0) & ~theirs.any(axis=0))
     if len(subjects) == 1:
         return about
-    others = np.isin(c["speaker"], [subject.speaker for subject in subjects[1:]])
-    return np.maximum(about, 0.6 * others)
+    others = np.any([c["speaker"] == subject.speaker for subject in subjects[1:]], axis=0)
+    return np.maximum(about, LATER_SUBJECT * others)
 
 
 def said_in_period(c: Candidates) -> Array:
-    return said_during(c["day"], c.inquiry.said_in)
+    return said_during(c["day"], c.inquiry.said_in) if c.inquiry.said_in else c.zeros
 
 
 def tells_of_period(c: Candidates) -> Array:

@@ -9,8 +9,10 @@ from itertools import accumulate
 import numkong
 import numpy as np
 
-from .arrays import Array, Floats, Ints, joined
+from .arrays import Array, Floats, Ints, Mask, joined
 from .selection import Selection
+
+SMALL = 4096  # Up to here, a whole column is cheaper to keep than to look through.
 
 
 class View:
@@ -20,6 +22,7 @@ class View:
         self._parts = [part for part in selections if len(part.rows)]
         *self._offsets, self.size = accumulate((len(part.rows) for part in self._parts), initial=0)
         self.records = sum(part.records for part in self._parts)
+        self._columns: dict[str, Array] = {}
 
     @cached_property
     def session_starts(self) -> Ints:
@@ -38,10 +41,23 @@ class View:
         return {code: name for part in self._parts for code, name in part.speakers.items()}
 
     def column(self, name: str) -> Array:
-        return joined([part.column(name) for part in self._parts])
+        if name not in self._columns:
+            self._columns[name] = joined([part.column(name) for part in self._parts])
+        return self._columns[name]
+
+    def best_in_sessions(self, values: Floats) -> Floats:
+        if len(self.session_starts) == self.size:
+            return values
+        return np.maximum.reduceat(values, self.session_starts)
+
+    def embedded(self) -> Mask:
+        """Which passages have a vector. A kept column would miss those that have just arrived."""
+        return joined([(part.by_row["scale"] > 0).take(part.rows) for part in self._parts])
 
     def take(self, name: str, positions: Ints) -> Array:
         """A column's values at some positions, with no pass over the rest."""
+        if self.size <= SMALL:
+            return self.column(name).take(positions)
         return self._gather([part.by_row[name] for part in self._parts], positions)
 
     def occurrences(self, terms: Sequence[str]) -> tuple[Ints, Ints, Ints]:
@@ -58,8 +74,8 @@ class View:
         return joined(found[0]), joined(found[1]), joined(found[2])
 
     def cosines(self, vector: Array) -> Floats:
-        """Each passage's cosine with a quantized vector, or exactly 0 where it has no vector yet."""
-        length = np.sqrt(np.square(vector, dtype=np.float32).sum())
+        """Each passage's cosine with a quantized vector, or exactly 0 where it has none yet."""
+        length = float(np.square(vector, dtype=np.float32).sum()) ** 0.5
         return joined([_scan(part, vector) for part in self._parts]) / max(length, 1)
 
     def vectors(self, positions: Ints) -> Floats:
@@ -69,7 +85,8 @@ class View:
             part.vectors if part.vectors.shape[1] else np.zeros((len(part.vectors), width), np.int8)
             for part in self._parts
         ]
-        vectors: Floats = self._gather(matrices, positions) * self.take("scale", positions)[:, None]
+        vectors: Floats = self._gather(matrices, positions).astype(np.float32)
+        vectors *= self._gather([part.by_row["scale"] for part in self._parts], positions)[:, None]
         return vectors
 
     def _gather(self, by_row: list[Array], positions: Ints) -> Array:

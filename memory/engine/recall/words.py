@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..text.related import related_terms
-from .arrays import Floats, Ints
+from .arrays import Floats, Ints, Mask
 from .query import Query
 from .view import View
 
@@ -50,43 +50,45 @@ class Words:
         gains = _scaled(self.weights)[self.term] * self.counts / (self.counts + SATURATION)
         return np.bincount(self.positions, gains, self._view.size).astype(np.float32)
 
-    def counts_at(self, positions: Ints) -> tuple[Floats, Floats]:
-        """For each term, its matches at rows of positions, and its exact ones at the first row."""
+    def counts_at(self, positions: Ints) -> tuple[Floats, Mask]:
+        """For each term, its matches at rows of positions, and whether the first row has it."""
         slots, width = _slots(positions, self._view.size)
         found, wanted = slots[self.positions], slots[positions]
-        return (
-            self._tally(found, width, self.counts).take(wanted, axis=1),
-            self._tally(found, width, self.counts * self.exact).take(wanted[0], axis=1),
-        )
+        cells = self.term * width + found
+        exact = np.zeros((len(self.terms), width), np.bool_)
+        exact.put(cells[self.exact], True)
+        return self._tally(cells, width).take(wanted, axis=1), exact.take(wanted[0], axis=1)
 
     def in_sessions(self, sessions: Ints) -> Floats:
         """BM25 of whole sessions, in which a word's worth goes by how few sessions hold it."""
         view, total = self._view, len(self._view.session_starts)
         session = view.session[self.positions]
         held = np.zeros((len(self.terms), total), np.bool_)
-        held[self.term[self.exact], session[self.exact]] = True
-        weights = _idf(np.count_nonzero(held, axis=1), total) * self.emphasis
+        held.put((self.term * total + session)[self.exact], True)
+        weights = _idf(held.sum(axis=1), total) * self.emphasis
         slots, width = _slots(sessions, total)
-        counts = self._tally(slots[session], width, self.counts).take(slots[sessions], axis=1)
+        counts = self._tally(self.term * width + slots[session], width)
+        wanted, sizes = slots.take(sessions), np.zeros(width)
         ends = view.session_starts.take(sessions + 1, mode="clip")
-        sizes = np.where(sessions + 1 < total, ends, view.size) - view.session_starts[sessions]
-        return bm25(weights, counts, sizes * (total / view.size), SESSION_SATURATION)
+        ends[sessions == total - 1] = view.size
+        sizes[wanted] = ends - view.session_starts.take(sessions)
+        return bm25(weights, counts, sizes * (total / view.size), SESSION_SATURATION).take(wanted)
 
-    def _tally(self, slots: Ints, width: int, values: Floats) -> Floats:
-        cells = np.bincount(self.term * width + slots, values, len(self.terms) * width)
-        return cells.reshape(len(self.terms), width).astype(np.float32)
+    def _tally(self, cells: Ints, width: int) -> Floats:
+        sums = np.bincount(cells, self.counts, len(self.terms) * width)
+        return sums.reshape(len(self.terms), width).astype(np.float32)
 
 
 def bm25(weights: Floats, counts: Floats, lengths: Floats, k1: float = SATURATION) -> Floats:
     """`counts` has a row for each term, and `lengths` are multiples of the usual length."""
     saturated = counts / (counts + (k1 * (1 - LENGTH_EFFECT) + k1 * LENGTH_EFFECT * lengths))
-    scores: Floats = np.einsum("t,t...->...", _scaled(weights), saturated)
+    scores: Floats = _scaled(weights) @ saturated
     return scores
 
 
 def _scaled(weights: Floats) -> Floats:
     """More words are more evidence, but not in proportion, since they go together."""
-    scaled: Floats = weights / np.sqrt(weights.sum() + 1e-9)
+    scaled: Floats = weights / (sum(weights.tolist()) + 1e-9) ** 0.5
     return scaled
 
 
@@ -121,12 +123,15 @@ def _expand(
     terms: list[str], plain: frozenset[str], names: frozenset[str]
 ) -> tuple[list[str], Ints, Floats]:
     """The terms and then their relatives, with the term that each stands for and its worth."""
-    spellings, stands_for, worth = list(terms), list(range(len(terms))), [1.0] * len(terms)
+    spellings, stands_for, cosines = list(terms), list(range(len(terms))), [1.0] * len(terms)
     taken = names.union(terms)
     for number in [n for n, term in enumerate(terms) if term not in plain][:MOST_EXPANDED]:
-        for other, cosine in related_terms(terms[number]):
-            if other not in taken:
-                spellings.append(other)
-                stands_for.append(number)
-                worth.append(RELATED_WORTH * (cosine - UNRELATED))
-    return spellings, np.array(stands_for, np.intp), np.array(worth)
+        relatives = related_terms(terms[number])
+        if not relatives.keys().isdisjoint(taken):
+            relatives = {other: cosine for other, cosine in relatives.items() if other not in taken}
+        spellings += relatives
+        stands_for += [number] * len(relatives)
+        cosines += relatives.values()
+    worth = RELATED_WORTH * (np.array(cosines) - UNRELATED)
+    worth[: len(terms)] = 1
+    return spellings, np.array(stands_for, np.intp), worth

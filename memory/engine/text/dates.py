@@ -4,6 +4,8 @@ The patterns are explicit, because general date parsers take "we may" and "sat" 
 cover English, ISO dates and the common Chinese and Japanese forms. Seasons are the northern ones.
 """
 
+# ruff: noqa: E501 - the tables read best with a row to a line.
+
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -31,14 +33,17 @@ def find_dates(text: str, today: date, *, only: Form | None = None) -> list[Ment
     """The dates in a text that was said on `today`, in order. Impossible ones are passed over."""
     words = set(_CUE.findall(text.lower()))
     mentions: list[Mention] = []
+    taken = bytearray(len(text))
     for cues, pattern, form, resolve in _RULES:
         if only not in (None, form) or words.isdisjoint(cues):
             continue
         for found in pattern.finditer(text):
-            if any(found.start() < seen.end and seen.start < found.end() for seen in mentions):
+            start, end = found.span()
+            if any(taken[start:end]):
                 continue
+            taken[start:end] = b"\1" * (end - start)
             try:
-                mentions.append(Mention(*found.span(), resolve(found, today), form))
+                mentions.append(Mention(start, end, resolve(found, today), form))
             except (ValueError, OverflowError):
                 continue
     return sorted(mentions, key=lambda mention: mention.start)

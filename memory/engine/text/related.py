@@ -3,8 +3,9 @@
 `python -m benchmarks.related_words` builds the table, and must run again if stemming changes.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -23,19 +24,23 @@ class _Table:
     """The cosine of each neighbour, or 0 where a row has run out of them."""
 
 
-def related_terms(term: str) -> list[tuple[str, float]]:
+def related_terms(term: str) -> Mapping[str, float]:
     """The closest first, each with its cosine."""
-    table = _table()
-    if (row := table.rows.get(term)) is None:
-        return []
-    pairs = zip(table.neighbours[row].tolist(), table.percents[row].tolist(), strict=True)
-    return [(table.terms[other], percent / 100) for other, percent in pairs if percent]
+    row = _table().rows.get(term)
+    return {} if row is None else _row(row)
 
 
 def rarity(term: str) -> float:
     """From 0 for the commonest English word to 1 for one that is too rare to be in the table."""
     table = _table()
     return table.rows.get(term, len(table.terms)) / len(table.terms)
+
+
+@lru_cache(maxsize=2048)
+def _row(row: int) -> Mapping[str, float]:
+    table = _table()
+    pairs = zip(table.neighbours[row].tolist(), table.percents[row].tolist(), strict=True)
+    return {table.terms[other]: percent / 100 for other, percent in pairs if percent}
 
 
 @cache

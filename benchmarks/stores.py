@@ -1,0 +1,27 @@
+"""Put a corpus into a memory of its own, for as long as a benchmark needs it."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from memory.engine import Embedder, Memory, limits
+from memory.engine.enrich.embedders import OnnxEmbedder
+
+from .datasets import Corpus
+from .embedding_cache import CachedEmbedder
+
+
+def default_embedder() -> Embedder:
+    return CachedEmbedder(OnnxEmbedder())
+
+
+@contextmanager
+def stored(corpus: Corpus, embedder: Embedder) -> Iterator[Path]:
+    """The file of a memory that holds the corpus, with all its vectors."""
+    with tempfile.TemporaryDirectory(prefix="quoth-bench-") as folder:
+        path = Path(folder) / "memory.db"
+        with Memory(path, embedding_model=embedder) as memory:
+            for first in range(0, len(corpus.records), limits.RECORDS_PER_WRITE):
+                memory.remember_many(corpus.records[first : first + limits.RECORDS_PER_WRITE])
+        yield path

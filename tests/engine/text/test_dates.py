@@ -1,0 +1,84 @@
+from datetime import date
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from memory.engine.text.dates import find_dates
+from memory.engine.text.spans import read_spans
+
+WEDNESDAY = date(2024, 6, 12)
+
+
+@pytest.mark.parametrize(
+    ("text", "period"),
+    [
+        ("yesterday", "11 June 2024"),
+        ("the day before yesterday", "10 June 2024"),
+        ("last Friday", "7 June 2024"),
+        ("last Wednesday", "5 June 2024"),
+        ("next Monday", "17 June 2024"),
+        ("last week", "3 to 9 June 2024"),
+        ("last weekend", "8 to 9 June 2024"),
+        ("the past weekend", "8 to 9 June 2024"),
+        ("two weeks ago", "27 May 2024 to 2 June 2024"),
+        ("a couple of months ago", "April 2024"),
+        ("in the past 10 days", "2 to 12 June 2024"),
+        ("last summer", "1 June 2023 to 31 August 2023"),
+        ("last year", "2023"),
+        ("in March", "March 2024"),
+        ("since October", "October 2023"),
+        ("on 3rd of May, 2021", "3 May 2021"),
+        ("Sept. 4, 2022", "4 September 2022"),
+        ("2023-02-28", "28 February 2023"),
+        ("2023年5月8日", "8 May 2023"),
+        ("我昨天到了", "11 June 2024"),
+        ("上个月", "May 2024"),
+    ],
+)
+def test_a_date_is_measured_from_the_day_it_was_said(text, period):
+    assert [str(found.period) for found in find_dates(text, WEDNESDAY)] == [period]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "we may go",
+        "she sat down",
+        "they march 20 miles",
+        "my last day at work",
+        "the last week of term",
+        "31 February 2023",
+        "order 2041",
+        "a letter from April",
+    ],
+)
+def test_ordinary_words_and_impossible_dates_are_passed_over(text):
+    assert find_dates(text, WEDNESDAY) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "period", "side"),
+    [
+        ("between August 11 and August 15 2022", "11 to 15 August 2022", None),
+        ("from 20 December 2022 to 3 January", "20 December 2022 to 3 January 2023", None),
+        ("from November to February", "1 November 2023 to 29 February 2024", None),
+        ("between March and May 2021", "1 March 2021 to 31 May 2021", None),
+        ("since 2021", "2021", "after"),
+        ("before March", "March 2024", "before"),
+        ("last week, as of 3 May 2023", "3 May 2023", None),
+    ],
+)
+def test_a_questions_dates_are_read_with_the_words_round_them(text, period, side):
+    spans = read_spans(text, find_dates(text, WEDNESDAY))
+    assert [(str(span.period), span.open_side) for span in spans] == [(period, side)]
+
+
+PIECES = "between from and to last next 29 February March 2024 999 years ago week in".split()
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=8), st.dates())
+def test_no_text_on_any_day_is_an_error(words, today):
+    text = " ".join(words)
+    for span in read_spans(text, find_dates(text, today)):
+        assert span.period.first <= span.period.last

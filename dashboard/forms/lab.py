@@ -1,14 +1,30 @@
+from collections.abc import Mapping
+from datetime import UTC, datetime
 from typing import Any
 
 from django import forms
 
 from memory.engine.inputs import DEFAULT_SCOPE, Question
+from memory.engine.validation import to_json
 
 from .base import JsonField, ListField, ServiceForm, number_field, text_field
 
+SAME = "As in A"
+
+
+def _score_field(placeholder: str) -> forms.FloatField:
+    box = forms.NumberInput({"placeholder": placeholder, "step": "any"})
+    return forms.FloatField(label="Least score", required=False, widget=box)
+
+
+def _switch(label: str) -> forms.NullBooleanField:
+    choices = [("", SAME), ("true", "Yes"), ("false", "No")]
+    return forms.NullBooleanField(label=label, widget=forms.Select(choices=choices))
+
 
 class QuestionForm(ServiceForm):
-    FOLDED = ("session_id", "agent_id", "workspace", "now", "as_of")
+    FOLDED = ("session_id", "agent_id", "workspace", "now", "as_of", "min_score")
+    SWITCHES = ("all_users", "no_shared", "rerank")
 
     query = text_field("Question", "Ask what an agent would ask")
     user_id = text_field("Ask as", "The unnamed user")
@@ -24,19 +40,70 @@ class QuestionForm(ServiceForm):
     as_of = text_field(
         "As of (UTC)", type="datetime-local", help_text="Leaves out what came later."
     )
+    min_score = _score_field("By relevance")
     filters = JsonField('{"role": "user", "metadata.priority": {"gte": 2}}')
     all_users = forms.BooleanField(label="Search every user", required=False)
     no_shared = forms.BooleanField(label="Leave out shared records", required=False)
+    rerank = forms.BooleanField(label="Rerank with a cross-encoder", required=False)
+
+    @classmethod
+    def typed(cls, question: Mapping[str, Any]) -> dict[str, str]:
+        """What to fill in to ask this question, given as the body of a recall."""
+        asked = Question.parse(question)
+        given = asked.model_dump(exclude_defaults=True) | {"no_shared": not asked.include_shared}
+        return {
+            name: _as_typed(value)
+            for name, value in given.items()
+            if name in cls.base_fields and value is not False
+        }
 
     def folded(self) -> list[forms.BoundField]:
         return [self[name] for name in self.FOLDED]
 
     def uses_more(self) -> bool:
-        return any(
-            self[name].value() for name in (*self.FOLDED, "filters", "all_users", "no_shared")
-        )
+        return any(self[name].value() for name in (*self.FOLDED, "filters", *self.SWITCHES))
 
     def question(self) -> dict[str, Any]:
         """The body of the same recall over REST."""
         body = self.given()
         return body | {"include_shared": False} if body.pop("no_shared", False) else body
+
+
+class VariantForm(ServiceForm):
+    """Side B of a comparison: only what differs from side A."""
+
+    prefix = "b"
+
+    query = text_field("Question", SAME)
+    user_id = text_field("Ask as", SAME)
+    scopes = ListField(SAME)
+    token_budget = number_field("Token budget", SAME)
+    limit = number_field("Hits", SAME)
+    min_score = _score_field(SAME)
+    session_id = text_field("Session", SAME)
+    agent_id = text_field("Agent", SAME)
+    workspace = text_field("Workspace", SAME)
+    now = text_field("Asked at (UTC)", type="datetime-local")
+    as_of = text_field("As of (UTC)", type="datetime-local")
+    include_shared = _switch("Shared records")
+    rerank = _switch("Rerank")
+    filters = JsonField(SAME)
+
+    def changes(self) -> dict[str, Any]:
+        return self.given() | {name: no for name, no in self.cleaned_data.items() if no is False}
+
+    def applied_to(self, question: dict[str, Any]) -> dict[str, Any]:
+        changes = self.changes()
+        return question | changes | ({"all_users": False} if "user_id" in changes else {})
+
+
+class WhyForm(ServiceForm):
+    why = text_field("Record", "Its id, its external id, or some of its words")
+
+
+def _as_typed(value: Any) -> str:
+    if isinstance(value, datetime):
+        return value.astimezone(UTC).replace(tzinfo=None).isoformat(timespec="seconds")
+    if isinstance(value, list):
+        return ", ".join(value)
+    return "on" if value is True else to_json(value) if isinstance(value, dict) else str(value)

@@ -6,7 +6,7 @@ from rest_framework.response import Response
 
 from ..engine import Recall
 from ..engine.inputs import Question
-from ..engine.store.verdicts import Verdict, WhyNot
+from ..engine.runs import Verdict, WhyNot
 from ..services import recall
 from .base import ApiView
 from .schema import describe

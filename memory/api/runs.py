@@ -4,7 +4,7 @@ from django.urls import path
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from ..engine.store.runs import Feedback, Run, RunPage, RunQuery
+from ..engine.runs import Feedback, Run, RunPage, RunQuery
 from ..services import runs
 from .base import ApiView
 from .schema import describe

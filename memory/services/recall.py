@@ -6,7 +6,7 @@ from typing import Any
 from accounts.access import Caller
 
 from ..engine import Recall
-from ..engine.store.verdicts import Verdict
+from ..engine.runs import Verdict
 from . import runs, usage
 from .files import memory_for
 

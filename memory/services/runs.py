@@ -10,8 +10,8 @@ from uuid import UUID
 from accounts.access import Caller
 
 from ..engine import Busy, Memory, NotFound, QuothError
+from ..engine.runs import Feedback, Run, RunPage
 from ..engine.store import traces
-from ..engine.store.runs import Feedback, Run, RunPage
 from ..engine.store.traces import Trace
 from . import files
 from .buffers import FLUSH_SECONDS, Buffer

@@ -26,8 +26,8 @@ def test_hits_come_with_the_context_and_the_stages(ask):
 
 def test_it_sees_what_that_user_would_see(ask):
     assert "Miso" not in ask().text
-    assert "operation" not in ask().text
-    assert "operation" in ask(scopes="default, private").text
+    assert "an operation" not in ask().text
+    assert "an operation" in ask(scopes="default, private").text
     assert "Miso" in ask(user_id="", all_users="on").text
     assert "adopted" not in ask(as_of="2026-02-01T00:00").text
 

@@ -2,19 +2,16 @@
 
 import json
 import zlib
-from dataclasses import dataclass
-from datetime import datetime
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Any
 
 import apsw
-from pydantic import Field
 
-from .. import clock, limits
+from .. import clock
 from ..errors import NotFound
-from ..inputs import Kind, Role
-from ..results import EmptyReason, Record
+from ..results import Record
+from ..runs import Excerpt, Feedback, Run, RunPage, RunQuery, RunSummary
 from ..settings import Settings
-from ..validation import Input, Name, QueryText, Reason, RecordId, printable
+from ..validation import printable
 from . import access, reading, selecting
 from .access import Actor
 from .sql import Where, every, one_of, where
@@ -25,97 +22,9 @@ PRUNED_PER_STEP = 500
 MARK_SECONDS = 300
 DAY = 86_400 * clock.SECOND
 
-Rating = Literal["up", "down"]
-
 _COLUMNS = """n.pk, n.id, n.at, nullif(u.user_id, ''), n.user IS NULL, n.caller, n.via, n.reason,
     n.hits, n.milliseconds, n.rating, n.note, n.erased, n.query"""
 _WITH_USER = "runs n LEFT JOIN users u ON u.pk = n.user"
-
-
-class RunQuery(Input):
-    """Which runs to list, newest first. Its values may be strings, as they are in a URL."""
-
-    user_id: Name | None = None
-    record_id: RecordId | None = None
-    """Runs that returned this record, as a hit, a fact or in the context."""
-    empty: bool = False
-    slow: bool = False
-    """Runs that took 100 ms or more."""
-    rating: Rating | None = None
-    via: Name | None = None
-    """The interface, such as `rest`, `mcp` or `dashboard`."""
-    q: QueryText | None = None
-    """Part of the query. A page searches 20,000 runs, so a short one may still have a `next`."""
-    limit: Annotated[int, Field(ge=1, le=limits.RESULTS)] = 50
-    cursor: Annotated[int, Field(ge=1, lt=2**63)] | None = None
-    """The `next` of the page before."""
-
-
-class Feedback(Input):
-    """It replaces any earlier feedback on the run."""
-
-    cleared_by_null: ClassVar = frozenset({"rating"})
-
-    rating: Rating | None
-    """Null takes the rating away."""
-    note: Reason | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class RunSummary:
-    id: str
-    at: datetime
-    user_id: str | None
-    all_users: bool
-    caller: str
-    via: str
-    reason: EmptyReason | None
-    """Why it was empty, if it was."""
-    hit_count: int
-    milliseconds: float
-    rating: Rating | None
-    note: str | None
-    erased: bool
-    """An erasure took its query, filters and note."""
-    query: str | None
-
-
-@dataclass(frozen=True, slots=True)
-class RunPage:
-    next: int | None
-    results: list[RunSummary]
-
-
-@dataclass(frozen=True, slots=True)
-class Excerpt:
-    """What a run returned. Only a `current` one has its text, and who said it and when."""
-
-    record_id: str
-    version: int
-    start: int | None
-    end: int | None
-    score: float | None
-    signals: dict[str, float] | None
-    state: Literal["current", "edited", "hidden", "erased"]
-    text: str | None = None
-    kind: Kind | None = None
-    role: Role | None = None
-    speaker: str | None = None
-    user_id: str | None = None
-    occurred_at: datetime | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Run(RunSummary):
-    parameters: dict[str, Any]
-    """With `query`, the body of the same recall, less any `exclude.texts`."""
-    searched: int
-    mode: Literal["hybrid", "keywords"]
-    token_count: int
-    timings: dict[str, float]
-    hits: list[Excerpt]
-    facts: list[Excerpt]
-    citations: list[Excerpt]
 
 
 def page(db: apsw.Connection, query: RunQuery, settings: Settings) -> RunPage:

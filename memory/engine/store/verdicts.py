@@ -1,61 +1,14 @@
 """Put a name to what keeps a record out of a recall. `access` alone decides that something does."""
 
-from dataclasses import dataclass
-from typing import Literal
-
 import apsw
 
 from ..inputs import Question
 from ..results import Record
-from ..validation import RecordId
+from ..runs import Obstacle, Rule
 from . import access, reading
 from .access import Actor
 from .filters import compile_filters
 from .sql import NOW, Where, where
-
-Rule = Literal[
-    "user",
-    "shared",
-    "scope",
-    "agent",
-    "workspace",
-    "session",
-    "as_of",
-    "filter",
-    "status",
-    "source_hidden",
-    "excluded",
-    "relevance",
-    "min_score",
-    "limit",
-    "no_match",
-]
-
-
-class WhyNot(Question):
-    """A recall, and the record that it was expected to return."""
-
-    record_id: RecordId
-
-
-@dataclass(frozen=True, slots=True)
-class Obstacle:
-    rule: Rule
-    message: str
-
-
-@dataclass(frozen=True, slots=True)
-class Verdict:
-    record_id: str
-    returned: bool
-    """It is among the hits or the facts."""
-    obstacles: list[Obstacle]
-    """All that keeps it out."""
-    in_context: bool = False
-    rank: int | None = None
-    """Its place, or the one it would have with no limit and no test of relevance."""
-    score: float | None = None
-    signals: dict[str, float] | None = None
 
 
 def not_permitted(

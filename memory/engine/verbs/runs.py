@@ -9,10 +9,9 @@ from ..inputs import Question
 from ..recall.exclusions import already_sent
 from ..recall.pipeline import Recaller
 from ..results import Fact, Hit, Recall
+from ..runs import Feedback, Obstacle, Run, RunPage, RunQuery, Verdict, WhyNot
 from ..store import access, reading, runs, settings, traces, verdicts
-from ..store.runs import Feedback, Run, RunPage, RunQuery
 from ..store.traces import Trace
-from ..store.verdicts import Obstacle, Verdict, WhyNot
 from ..text.redaction import redact
 from .base import Verbs
 

@@ -1,0 +1,17 @@
+from django import forms
+
+from memory.engine.evaluations import NewEvaluation
+
+from .base import ServiceForm, number_field, text_field
+
+
+class EvaluationForm(ServiceForm):
+    label = text_field("Label", "What has changed?")
+    limit = number_field("Hits that count", NewEvaluation.model_fields["limit"].default)
+
+
+class UploadForm(ServiceForm):
+    file = forms.FileField(
+        label="CSV or JSON Lines",
+        widget=forms.FileInput({"accept": ".csv,.tsv,.txt,.jsonl,.ndjson,.json"}),
+    )

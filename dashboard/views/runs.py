@@ -1,0 +1,113 @@
+"""Look back over recalls, rate them, and save them as evaluation cases."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import path
+
+from accounts.access import Caller
+from dashboard.figures import Pager
+from dashboard.forms.lab import QuestionForm
+from dashboard.forms.runs import FeedbackForm, RunFilter, SaveCaseForm
+from dashboard.pages import ACTION, FORM, go_to, htmx, project_view, show, url_of
+from dashboard.signal_bars import with_signals
+from memory.engine.errors import Conflict, InvalidInput
+from memory.engine.runs import Run
+from memory.services import evaluations, records, runs
+
+PAGE_SIZE = 25
+SHOWN_FOR_RECORD = 10
+
+
+@project_view("read")
+def index(request: HttpRequest, caller: Caller) -> HttpResponse:
+    form = RunFilter(request.GET)
+    if form.is_valid():
+        with form.catching():
+            paging = {"limit": PAGE_SIZE, "cursor": Pager.cursor(request)}
+            page = runs.search(caller, paging | form.query())
+            pager = Pager.of(
+                request, size=PAGE_SIZE, shown=len(page.results), next_cursor=page.next
+            )
+            return show(request, caller, "runs", form=form, page=page, pager=pager)
+    return show(request, caller, "runs", form=form)
+
+
+@project_view("read")
+def detail(request: HttpRequest, caller: Caller, run_id: str) -> HttpResponse:
+    run = runs.get(caller, run_id)
+    ranked = {each.record_id for each in (*run.hits, *run.facts)}
+    return show(
+        request,
+        caller,
+        "run",
+        run=run,
+        **with_signals(run.hits),
+        also_cited=[each for each in run.citations if each.record_id not in ranked],
+        stages=[(stage, spent) for stage, spent in run.timings.items() if stage != "total"],
+        replay=_replay(caller, run),
+        feedback=FeedbackForm(initial={"note": run.note}),
+    )
+
+
+@project_view("read")
+def of_record(request: HttpRequest, caller: Caller, record_id: str) -> HttpResponse:
+    """A part of the record's drawer."""
+    record = records.get(caller, record_id)
+    if not htmx(request):
+        return redirect(url_of(caller.project, "runs", record_id=record.id))
+    page = runs.search(caller, {"record_id": record.id, "limit": SHOWN_FOR_RECORD})
+    return show(request, caller, "record_runs", record=record, page=page)
+
+
+@project_view("write", ACTION)
+def rate(request: HttpRequest, caller: Caller, run_id: str) -> HttpResponse:
+    run, form = runs.get(caller, run_id), FeedbackForm(request.POST)
+    if form.is_valid():
+        with form.catching():
+            rating = runs.rate(caller, run.id, form.applied_to(run)).rating
+            if htmx(request) and "note" not in request.POST:
+                return show(request, caller, "run_thumbs", run_id=run.id, rating=rating)
+            messages.success(request, "Feedback saved.")
+            return go_to(request, _address(caller, run))
+    return show(request, caller, "run_note", run=run, feedback=form)
+
+
+@project_view("write", FORM)
+def save_case(request: HttpRequest, caller: Caller, run_id: str) -> HttpResponse:
+    run = runs.get(caller, run_id)
+    initial = {"expected": request.GET.get("expected")}
+    form = SaveCaseForm(request.POST or None, initial=initial, auto_id="case_%s")
+    form.offer(run)
+    if form.is_valid():
+        with form.catching():
+            if not form.chosen():
+                raise InvalidInput("Choose or name at least one record.")
+            try:
+                evaluations.save_case(caller, run.id, {"expected": form.chosen()})
+            except Conflict as refusal:
+                raise InvalidInput(refusal.message) from None
+            messages.success(request, "Saved as a case.")
+            return go_to(request, url_of(caller.project, "cases"))
+    return show(request, caller, "save_case", run=run, form=form)
+
+
+def _address(caller: Caller, run: Run) -> str:
+    return f"{url_of(caller.project, 'runs')}{run.id}/"
+
+
+def _replay(caller: Caller, run: Run) -> str | None:
+    """Asked at the run's own time, so that "last week" means what it meant then."""
+    if run.query is None:
+        return None
+    question = {**run.parameters, "query": run.query, "now": run.parameters.get("now", run.at)}
+    return url_of(caller.project, "lab", **QuestionForm.typed(question))
+
+
+urlpatterns = [
+    path("runs/", index, name="runs"),
+    path("runs/<slug:run_id>/", detail, name="run"),
+    path("runs/<slug:run_id>/feedback/", rate, name="rate_run"),
+    path("runs/<slug:run_id>/case/", save_case, name="save_case"),
+    path("records/<slug:record_id>/runs/", of_record, name="record_runs"),
+]

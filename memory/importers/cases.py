@@ -1,0 +1,92 @@
+"""Read evaluation cases from an uploaded file. The engine judges their values."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from typing import IO, Any
+
+from ..engine import InvalidInput
+from ..engine.evaluations import CASES_PER_WRITE
+from ..engine.store.cases import PARAMETERS
+from .tables import read_rows
+from .text import read_lines
+
+QUERY_COLUMNS = ("query", "question")
+_EXPECTED = re.compile(
+    r"expected(_records?)?|(expected_(record_|external_)?|record_|external_)ids?"
+)
+_OTHER_NAMES = {"question": "query", "user": "user_id", "scope": "scopes"}
+_WRITTEN_AS_JSON = ("parameters", "filters", "token_budget", "min_score")
+_FLAGS = ("all_users", "include_shared", "rerank")
+_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+@dataclass(slots=True)
+class CaseFile:
+    cases: dict[int, dict[str, Any]] = field(default_factory=dict)
+    """By line."""
+    faults: dict[int, str] = field(default_factory=dict)
+    ignored: set[str] = field(default_factory=set)
+
+
+def read_cases(file: IO[bytes]) -> CaseFile:
+    found = CaseFile()
+    for count, row in enumerate(read_rows(read_lines(file), QUERY_COLUMNS), start=1):
+        if count > CASES_PER_WRITE:
+            raise InvalidInput(f"A file may hold {CASES_PER_WRITE:,} cases. Split it.")
+        try:
+            if row.fault:
+                raise InvalidInput(row.fault)
+            found.cases[row.line] = _case(row.cells, found.ignored)
+        except InvalidInput as fault:
+            found.faults[row.line] = str(fault)
+    if not found.cases and not found.faults:
+        raise InvalidInput("The file has a header, but no cases.")
+    return found
+
+
+def _case(cells: dict[str, Any], ignored: set[str]) -> dict[str, Any]:
+    case: dict[str, Any] = {}
+    for column, cell in cells.items():
+        name = _OTHER_NAMES.get(column, column)
+        if _EXPECTED.fullmatch(name):
+            case.setdefault("expected", []).extend(_names(name, cell))
+        elif name in ("query", "user_id"):
+            case[name] = _as_text(cell)
+        elif name in (*PARAMETERS, "parameters"):
+            value = _value(name, cell)
+            more = value if name == "parameters" else {name: value}
+            if not isinstance(more, dict):
+                raise InvalidInput("must be a JSON object", field=name)
+            case.setdefault("parameters", {}).update(more)
+        else:
+            ignored.add(column)
+    return case
+
+
+def _value(name: str, cell: Any) -> Any:
+    if name == "scopes":
+        return _names(name, cell)
+    if isinstance(cell, str) and name in _FLAGS:
+        return _TRUTH.get(cell.lower(), cell)
+    return _json(name, cell) if isinstance(cell, str) and name in _WRITTEN_AS_JSON else cell
+
+
+def _names(name: str, cell: Any) -> list[Any]:
+    """A JSON list, or names with commas, semicolons, bars or line breaks between them."""
+    if isinstance(cell, str) and cell.startswith("["):
+        cell = _json(name, cell)
+    if isinstance(cell, str):
+        return [part.strip() for part in re.split(r"[,;|\n]", cell) if part.strip()]
+    return [_as_text(item) for item in (cell if isinstance(cell, list) else [cell])]
+
+
+def _as_text(cell: Any) -> Any:
+    return str(cell) if type(cell) is int else cell
+
+
+def _json(name: str, cell: str) -> Any:
+    try:
+        return json.loads(cell)
+    except (ValueError, RecursionError):
+        raise InvalidInput("must be written as in JSON", field=name) from None

@@ -1,0 +1,151 @@
+"""Keep a team's own questions as cases, and measure recall on them in the background."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import IO, Any
+from uuid import UUID
+
+from accounts.access import Caller
+
+from ..engine import QuothError
+from ..engine.evaluations import (
+    AddedCases,
+    BadCases,
+    Case,
+    CasePage,
+    Evaluation,
+    EvaluationPage,
+    OutcomePage,
+)
+from ..engine.validation import printable, to_json
+from ..importers.cases import read_cases
+from . import files, runs
+from .files import memory_for
+from .paging import every_row
+from .spreadsheets import csv_rows
+
+logger = logging.getLogger("quoth.jobs")
+
+TURN_SECONDS = 2
+TROUBLE_SECONDS = 30
+SETTLING_SECONDS = 10  # A write shows in a file's time a little before it can be read.
+
+
+def add_cases(caller: Caller, data: Mapping[str, Any]) -> AddedCases:
+    with memory_for(caller, "write") as memory:
+        return memory.add_cases(**data)
+
+
+def upload_cases(caller: Caller, file: IO[bytes]) -> AddedCases:
+    """CSV or JSON Lines. All of its cases are added, or each bad line is named."""
+    with memory_for(caller, "write") as memory:
+        read = read_cases(file)
+        lines, faults = list(read.cases), read.faults
+        try:
+            if lines:
+                added = memory.add_cases(cases=[*read.cases.values()], dry_run=bool(faults))
+        except BadCases as refused:
+            faults |= {lines[place]: fault for place, fault in refused.faults.items()}
+    if faults:
+        raise BadCases(faults, "Line {}")
+    return replace(added, ignored=sorted(map(printable, read.ignored)))
+
+
+def save_case(caller: Caller, run_id: str, data: Mapping[str, Any]) -> Case:
+    with memory_for(caller, "write") as memory:
+        return memory.save_case(runs.get(caller, run_id).id, **data)
+
+
+def cases(caller: Caller, params: Mapping[str, Any]) -> CasePage:
+    with memory_for(caller, "read") as memory:
+        return memory.cases(**params)
+
+
+def cases_as_csv(caller: Caller, params: Mapping[str, Any]) -> Iterator[str]:
+    """In the form that `upload_cases` reads."""
+    rows = (
+        (
+            case.query,
+            case.user_id,
+            "|".join(record.record_id for record in case.expected),
+            to_json(case.parameters) if case.parameters else None,
+        )
+        for case in every_row(partial(cases, caller), params)
+    )
+    return csv_rows(("query", "user_id", "expected", "parameters"), rows)
+
+
+def case(caller: Caller, case_id: str) -> Case:
+    with memory_for(caller, "read") as memory:
+        return memory.case(case_id)
+
+
+def delete_case(caller: Caller, case_id: str) -> Case:
+    with memory_for(caller, "write") as memory:
+        return memory.delete_case(case_id)
+
+
+def start(caller: Caller, data: Mapping[str, Any]) -> Evaluation:
+    with memory_for(caller, "write") as memory:
+        return memory.start_evaluation(**data)
+
+
+def search(caller: Caller, params: Mapping[str, Any]) -> EvaluationPage:
+    with memory_for(caller, "read") as memory:
+        return memory.evaluations(**params)
+
+
+def get(caller: Caller, evaluation_id: str) -> Evaluation:
+    with memory_for(caller, "read") as memory:
+        return memory.evaluation(evaluation_id)
+
+
+def outcomes(caller: Caller, evaluation_id: str, params: Mapping[str, Any]) -> OutcomePage:
+    with memory_for(caller, "read") as memory:
+        return memory.outcomes(evaluation_id, **params)
+
+
+class Evaluator:
+    """Runs every project's evaluations in turn. It opens only files that may have one."""
+
+    def __init__(self) -> None:
+        self._swept_at = 0.0
+        self._due: dict[UUID, float] = {}
+
+    def __call__(self) -> None:
+        self._sweep()
+        deadline = time.monotonic() + TURN_SECONDS
+        ready = [project for project, due in self._due.items() if due <= time.monotonic()]
+        while ready and time.monotonic() < deadline:
+            ready = [project for project in ready if self._advance(project)]
+
+    def _sweep(self) -> None:
+        """Any process may have started one. The first sweep finds what an earlier server left."""
+        since, self._swept_at = self._swept_at - SETTLING_SECONDS, time.time()
+        for project in files.stored_projects():
+            for part in files.parts_of(project)[:2]:
+                with suppress(OSError):
+                    if part.stat().st_mtime >= since:
+                        self._due.setdefault(project, 0)
+
+    def _advance(self, project: UUID) -> bool:
+        advanced = None
+        try:
+            if files.path_of(project).exists():
+                with files.OPEN.use(project) as memory:
+                    advanced = memory.advance_evaluations()
+        except Exception as error:
+            expected = isinstance(error, QuothError)
+            logger.error("Evaluations of project %s: %s", project, error, exc_info=not expected)
+            self._due[project] = time.monotonic() + TROUBLE_SECONDS
+            return False
+        if advanced is None:
+            del self._due[project]
+        return bool(advanced)
+
+
+CHORES: dict[Callable[[], object], float] = {Evaluator(): 0.5}

@@ -1,0 +1,66 @@
+from io import BytesIO
+
+import pytest
+
+from memory.engine import InvalidInput
+from memory.importers.cases import read_cases
+
+CSV = 'query,user_id,expected\n"Où est Zoë, €5?",ana,m1|m2\n'
+CASE = {"query": "Où est Zoë, €5?", "user_id": "ana", "expected": ["m1", "m2"]}
+
+
+def read(content):
+    return read_cases(BytesIO(content.encode() if isinstance(content, str) else content))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        *(
+            CSV.encode(name)
+            for name in "utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252".split()
+        ),
+        CSV.replace("\n", "\r\n"),
+        CSV.replace("\n", "\r"),
+        "Question;User ID;Expected IDs\nOù est Zoë, €5?;ana;m1, m2\n;;\n",
+        "sep=\t\nQUERY\tuserId\texternal_id\nOù est Zoë, €5?\tana\tm1;m2",
+        f"Our cases, 2026\nQuestion\n\n{CSV}query,user_id,expected\n",
+        'query, user_id, expected,\n"Où est Zoë, €5?", ana , "[""m1"", ""m2""]",\n',
+        '\ufeff{"Query": "Où est Zoë, €5?", "user_id": "ana", "expected": ["m1", "m2"]}\r\n\r\n',
+    ],
+)
+def test_a_file_reads_the_same_however_it_was_saved(content):
+    found = read(content)
+    assert (list(found.cases.values()), found.faults) == ([CASE], {})
+
+
+def test_options_become_parameters_and_other_columns_are_reported():
+    found = read('query,scopes,all_users,filters,notes\n\'-1,"a, b",TRUE,"{""role"": ""user""}",x')
+    parameters = {"scopes": ["a", "b"], "all_users": True, "filters": {"role": "user"}}
+    assert found.cases == {2: {"query": "-1", "parameters": parameters}}
+    assert found.ignored == {"notes"}
+
+
+def test_each_bad_row_is_named_by_its_line():
+    found = read('query,filters\n"two\nlines",\na,b,c\nq,{\nfine,\n"never closed,\n')
+    assert (list(found.cases), list(found.faults)) == ([2, 6], [4, 5, 7])
+    assert list(read('{"query": "a"}\n{"query": \n[1]\n').faults) == [2, 3]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "is empty"),
+        ("query,expected\n", "no cases"),
+        ("a,b\n1,2\n", "No header"),
+        ("query,Query\n1,2\n", "two columns named query"),
+        (b"PK\x03\x04....", "Excel"),
+        ('[{"query": "a"}]', "one JSON list"),
+        (CSV.encode() + b"caf\xe9,ana,m1\n", "Line 3 is not text in UTF-8"),
+        ("query,expected\nГде живёт Анна,m1\n".encode("cp1251"), "Line 2 is not text"),
+        (CSV.encode("utf-16")[:-1], "Line 2 is not text in UTF-16"),
+    ],
+)
+def test_a_file_that_cannot_be_read_says_why(content, message):
+    with pytest.raises(InvalidInput, match=message):
+        read(content)

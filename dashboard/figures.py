@@ -1,11 +1,13 @@
 """What the chart, bar and pager components are given."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Self
 
 from django.http import HttpRequest
+
+from memory.services.figures import Point
 
 from .pages import changed_url
 
@@ -27,6 +29,19 @@ class Chart:
         ]
         return cls(list(series), rows)
 
+    @classmethod
+    def of(
+        cls,
+        points: Sequence[Point],
+        series: Mapping[str, Callable[[Point], float | None]],
+        *,
+        hourly: bool = False,
+    ) -> Self:
+        """From usage, with a way to read each series off a point."""
+        labels = [f"{p.start:%H:%M}" if hourly else f"{p.start.day} {p.start:%b}" for p in points]
+        values = [[read(point) for read in series.values()] for point in points]
+        return cls(list(series), list(zip(labels, values, strict=True)))
+
 
 @dataclass(frozen=True, slots=True)
 class Pager:
@@ -34,7 +49,8 @@ class Pager:
 
     first: int
     last: int
-    count: int
+    count: int | None
+    """None for a list that would be slow to count."""
     previous: str | None
     next: str | None
 
@@ -44,7 +60,13 @@ class Pager:
 
     @classmethod
     def of(
-        cls, request: HttpRequest, *, size: int, shown: int, count: int, next_cursor: str | None
+        cls,
+        request: HttpRequest,
+        *,
+        size: int,
+        shown: int,
+        count: int | None = None,
+        next_cursor: str | int | None,
     ) -> Self:
         trail = request.GET.getlist("after")
 
@@ -53,5 +75,5 @@ class Pager:
 
         before = size * len(trail)
         previous = url(trail[:-1]) if trail else None
-        following = url([*trail, next_cursor]) if next_cursor else None
+        following = url([*trail, str(next_cursor)]) if next_cursor else None
         return cls(before + 1, before + shown, count, previous, following)

@@ -1,11 +1,19 @@
 """What in a project needs attention, worst first, for the Overview and the health dot."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from django.utils.text import capfirst
+
 from memory.engine.results import MemoryStatus
+from memory.services.attention import MOST_KEYS, Attention, KeyNotice
+from memory.services.limits import Allowance
+from memory.services.quotas import MEGABYTE
 
 from .formatting import counted
+
+TONES = ("bad", "warn", "accent")
+NAMED = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,21 +23,32 @@ class Concern:
     detail: str
     action: tuple[str, str] | None = None
     """A button's label and the name of the URL that it posts to, for those who may write."""
+    link: tuple[str, str] | None = None
+    """A label and the name of the page that has the next step."""
     progress: tuple[int, int] | None = None
 
 
-def concerns(status: MemoryStatus) -> list[Concern]:
-    return list(_concerns(status))
+def concerns(status: MemoryStatus, needs: Attention) -> list[Concern]:
+    found = [*_of_work(status), *map(_of_quota, needs.quotas), *_of_keys(needs), *_of_hooks(needs)]
+    return sorted(found, key=lambda concern: TONES.index(concern.tone))
 
 
-def _concerns(status: MemoryStatus) -> Iterator[Concern]:
+def share_used(allowance: Allowance) -> str:
+    """As `850 of 1,000`, or `12.5 MB` where there is no limit."""
+    is_storage = allowance.resource == "storage"
+    amounts = [amount for amount in (allowance.used, allowance.limit) if amount is not None]
+    written = (
+        f"{n / MEGABYTE:,.1f}".removesuffix(".0") if is_storage else f"{n:,}" for n in amounts
+    )
+    return " of ".join(written) + " MB" * is_storage
+
+
+def _of_work(status: MemoryStatus) -> Iterator[Concern]:
     model = status.embeddings
     if status.jobs.failed:
-        detail = (
-            "The records are safe, and can be found by their words. The server's log has the cause."
-        )
+        detail = "The records are safe, and can be found by their words."
         title = f"{counted(status.jobs.failed, 'job')} failed"
-        yield Concern("bad", title, detail, action=("Retry", "retry_jobs"))
+        yield Concern("bad", title, detail, ("Retry", "retry_jobs"), ("See why", "activity_jobs"))
     if model.state == "unavailable":
         detail = (
             f"Recall runs on keywords, and catches up once the model loads. {model.detail or ''}"
@@ -44,3 +63,46 @@ def _concerns(status: MemoryStatus) -> Iterator[Concern]:
         title = f"Embedding {counted(model.passages - model.embedded, 'passage')}"
         detail = "They can be found by their words now, and by meaning when this is done."
         yield Concern("accent", title, detail, progress=(model.embedded, model.passages))
+
+
+def _of_quota(quota: Allowance) -> Concern:
+    name = f"{capfirst(quota.resource.removesuffix('s'))} quota"
+    work = "recalls" if quota.resource == "recalls" else "writes"
+    end = quota.resets_at
+    relief = f"{end.day} {end:%B}" if end else "records are erased"
+    tone, title, refusal = "warn", f"{name} nearly used", f"At the limit, {work} are refused"
+    if quota.is_spent:
+        tone, title, refusal = "bad", f"{name} used up", f"{capfirst(work)} are refused"
+    detail = f"{share_used(quota)}. {refusal} until {relief}, unless an owner raises it."
+    return Concern(tone, title, detail, link=("See usage", "usage"))
+
+
+def _of_keys(needs: Attention) -> Iterator[Concern]:
+    link = ("API keys", "keys")
+    if ending := needs.expiring_keys:
+        names = [
+            f"{k.name} on {k.expires_at.day} {k.expires_at:%B}" for k in ending if k.expires_at
+        ]
+        detail = f"{_listed(names)}. Rotate a key that is still needed."
+        yield Concern("warn", f"{_keys(ending)} about to expire", detail, link=link)
+    if strained := needs.strained_keys:
+        detail = f"{_listed([key.name for key in strained])}. Requests past the limit get 429."
+        yield Concern("warn", f"{_keys(strained)} near the rate limit", detail, link=link)
+
+
+def _of_hooks(needs: Attention) -> Iterator[Concern]:
+    if failing := needs.failing_webhooks:
+        stopped = any(webhook.state == "paused" for webhook in failing)
+        names = _listed([webhook.description or webhook.host for webhook in failing])
+        tone, what_next = ("bad", "it is resumed") if stopped else ("warn", "a retry succeeds")
+        detail = f"{names}. Nothing is lost: events wait until {what_next}."
+        title = f"{counted(len(failing), 'webhook')} failing"
+        yield Concern(tone, title, detail, link=("Webhooks", "settings_webhooks"))
+
+
+def _keys(keys: Sequence[KeyNotice]) -> str:
+    return "Many keys" if len(keys) == MOST_KEYS else counted(len(keys), "key")
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(names[:NAMED]) + " and more" * (len(names) > NAMED)

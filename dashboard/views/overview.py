@@ -1,21 +1,29 @@
 """A project at a glance, and its health."""
 
+from operator import attrgetter
 from typing import Any
 
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
+from django.urls import path
 from django_htmx.http import trigger_client_event
 
 from accounts.access import Caller
 from dashboard.figures import Chart
-from dashboard.formatting import counted
 from dashboard.health import concerns
-from dashboard.pages import ACTION, go_to, project_view, show, url_of
-from memory.services import records, sample, status
+from dashboard.pages import project_view, show
+from memory.services import attention, figures, records, sample, status
 
 from .start import show_steps
 
-PERIODS = ("7", "30", "90")
+WINDOWS = {"24h": "24 hours", "7d": "7 days", "30d": "30 days"}
+PLOTS = {
+    "traffic": {
+        "Recalls": attrgetter("counts.recalls"),
+        "Requests": attrgetter("counts.requests"),
+        "Records": attrgetter("counts.records"),
+    },
+    "latency": {"p50, ms": attrgetter("recall_p50_ms"), "p95, ms": attrgetter("recall_p95_ms")},
+}
 LATEST = 5
 
 
@@ -24,18 +32,22 @@ def overview(request: HttpRequest, caller: Caller) -> HttpResponse:
     state = _state(caller)
     if not state["status"].records:
         return show_steps(request, caller, **state)
-    days = request.GET["days"] if request.GET.get("days") in PERIODS else "30"
-    summary = status.summary(caller, int(days))
+    window, plot = _chosen(request, "window", WINDOWS), _chosen(request, "plot", PLOTS)
+    traffic = figures.traffic(caller, {"window": window})
+    counts = traffic.total.counts
     return show(
         request,
         caller,
         "overview",
         **state,
-        days=days,
-        periods=PERIODS,
-        summary=summary,
-        stored=sum(summary.recorded_by_day.values()),
-        chart=Chart.by_day({"Records": summary.recorded_by_day}),
+        window=window,
+        windows=WINDOWS,
+        period=WINDOWS[window],
+        plot=plot,
+        plots=PLOTS,
+        total=traffic.total,
+        empty_rate=f"{counts.empty_recalls / counts.recalls:.1%}" if counts.recalls else None,
+        chart=Chart.of(traffic.points, PLOTS[plot], hourly=window == "24h"),
         latest=records.search(caller, {"limit": LATEST}).results,
         questions=sample.questions() if caller.project.is_sample else [],
     )
@@ -47,19 +59,24 @@ def health(request: HttpRequest, caller: Caller) -> HttpResponse:
 
 
 @project_view("read")
-def attention(request: HttpRequest, caller: Caller) -> HttpResponse:
+def notices(request: HttpRequest, caller: Caller) -> HttpResponse:
     """Polled while there are concerns. When the last one clears, the page's figures reload."""
     state = _state(caller)
     response = show(request, caller, "attention", **state)
     return response if state["concerns"] else trigger_client_event(response, "recovered")
 
 
-@project_view("write", ACTION)
-def retry_jobs(request: HttpRequest, caller: Caller) -> HttpResponse:
-    messages.success(request, f"Queued {counted(status.retry_jobs(caller), 'job')} again.")
-    return go_to(request, url_of(caller.project, "overview"))
-
-
 def _state(caller: Caller) -> dict[str, Any]:
     now = status.status(caller)
-    return {"status": now, "concerns": concerns(now)}
+    return {"status": now, "concerns": concerns(now, attention.needed(caller))}
+
+
+def _chosen(request: HttpRequest, name: str, choices: dict[str, Any]) -> str:
+    return request.GET[name] if request.GET.get(name) in choices else next(iter(choices))
+
+
+urlpatterns = [
+    path("", overview, name="overview"),
+    path("health/", health, name="health"),
+    path("attention/", notices, name="attention"),
+]

@@ -1,18 +1,14 @@
 """Routes for usage, quotas and the request log."""
 
-from typing import cast
-
 from django.urls import path
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts.access import Caller, Manager
-
 from ..engine.selectors import AuditQuery, MemoryAuditQuery
 from ..services import downloads, figures, quotas, requests
-from .authentication import HasOrganizationKey
 from .base import ApiView
 from .downloads import csv_route
+from .organizations import ManagerView
 from .schema import describe
 
 
@@ -55,14 +51,12 @@ class Clients(ApiView):
         return Response(requests.clients(self.caller))
 
 
-class ProjectQuotas(ApiView):
+class ProjectQuotas(ManagerView):
     """A project's own key cannot raise them. It reads them in its usage."""
-
-    permission_classes = (HasOrganizationKey,)
 
     @describe("Get a project's quotas", reply=quotas.Quotas)
     def get(self, request: Request, slug: str) -> Response:
-        return Response(quotas.get(self._inside(slug)))
+        return Response(quotas.get(self.manager.inside(slug)))
 
     @describe(
         "Change a project's quotas",
@@ -72,10 +66,7 @@ class ProjectQuotas(ApiView):
     )
     def patch(self, request: Request, slug: str) -> Response:
         """Takes an organization key."""
-        return Response(quotas.change(self._inside(slug), self.body))
-
-    def _inside(self, slug: str) -> Caller:
-        return cast(Manager, self.request.auth).inside(slug)
+        return Response(quotas.change(self.manager.inside(slug), self.body))
 
 
 urlpatterns = [

@@ -41,11 +41,15 @@ def test_the_steps_give_way_to_real_figures(visit, viewer, remember):
         remember("Hello there", user_id=user, session_id="one")
 
     assert "Hello there" in me.get("arrival").text
-    reply = me.get("overview", days=7)
-    assert "Records 3 3 stored in 7 days Users 2 In 2 sessions" in text_of(reply)
-    assert reply.text.count("data-value=") == 7
+    for query in "Hello", "Hello", "Hello", "Nothing like it":
+        me.get("lab", query=query, user_id="ana")
+    reply = me.get("overview", window="7d")
+    assert "Records 3 3 written in 7 days Recalls 4" in text_of(reply)
+    assert "Empty recalls 25.0%" in text_of(reply)
+    assert reply.text.count("data-value=") == 7 * 3
     assert 'data-value="3"' in reply.text
-    assert "in 30 days" in me.get("overview", days="many").text
+    assert "p95, ms" in me.get("overview", plot="latency").text
+    assert "in 24 hours" in me.get("overview", window="ever").text
 
 
 @pytest.mark.parametrize(

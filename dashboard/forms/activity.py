@@ -1,0 +1,70 @@
+from typing import Any, get_args
+
+from django import forms
+
+from accounts import keys
+from accounts.access import Caller
+from memory.engine.verbs.following import JobState
+
+from .base import ServiceForm, choice_field, text_field
+
+STATUSES = [
+    ("", "Any status"),
+    ("2xx", "Succeeded"),
+    ("4xx", "Refused"),
+    ("429", "Over a limit"),
+    ("5xx", "Failed"),
+]
+MOST_KEYS = 200
+
+
+class ActivityFilter(ServiceForm):
+    """The fields in `FOLDED` are behind the Filters button."""
+
+    FOLDED: tuple[str, ...] = ()
+
+    def offer(self, caller: Caller) -> None:
+        """Fill in the choices that depend on the project."""
+
+    def shown(self) -> list[forms.BoundField]:
+        return [field for field in self if field.name not in self.FOLDED]
+
+    def folded(self) -> list[forms.BoundField]:
+        return [self[name] for name in self.FOLDED]
+
+
+class DatedFilter(ActivityFilter):
+    since = text_field("From, UTC", type="datetime-local")
+    until = text_field("Until, UTC", type="datetime-local")
+
+
+class RequestFilter(DatedFilter):
+    FOLDED = ("interface", "since", "until")
+
+    route = text_field("Route", "Route, such as /api/v1/recall")
+    status = forms.CharField(required=False, widget=forms.Select(choices=STATUSES))
+    key_id = forms.CharField(label="Key", required=False, widget=forms.Select)
+    interface = text_field("Interface", "rest")
+
+    def offer(self, caller: Caller) -> None:
+        found: Any = keys.listed(caller).values_list("id", "name")[:MOST_KEYS]
+        self.fields["key_id"].widget.choices = [("", "Any key"), *found]
+
+
+class JobFilter(ActivityFilter):
+    state = choice_field("State", get_args(JobState), blank="Any state")
+
+
+class AccountAuditFilter(DatedFilter):
+    FOLDED: tuple[str, ...] = ("since", "until")
+
+    action = text_field("Action", "Action, such as key.created")
+    actor = text_field("Who", "Who")
+
+
+class MemoryAuditFilter(AccountAuditFilter):
+    FOLDED = ("user_id", "record_id", "since", "until")
+
+    action = text_field("Action", "Action, such as record.erased")
+    user_id = text_field("User")
+    record_id = text_field("Record id")

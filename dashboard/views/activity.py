@@ -1,0 +1,131 @@
+"""Requests, jobs and the two audit trails: four lists with filters, paging and CSV."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, cast
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.urls import URLPattern, path
+
+from accounts.access import Caller
+from dashboard.figures import Pager
+from dashboard.formatting import counted
+from dashboard.forms import activity as forms
+from dashboard.pages import ACTION, go_to, project_view, show, url_of
+from memory.engine import AuditPage
+from memory.engine.validation import to_json
+from memory.services import audit, downloads, requests, status
+
+PAGE = 50
+
+
+@dataclass(frozen=True, slots=True)
+class Tab:
+    name: str
+    """Of its URL, and of the template of its rows."""
+    label: str
+    address: str
+    permission: str
+    form: type[forms.ActivityFilter]
+    fetch: Callable[[Caller, Mapping[str, Any]], Any]
+    as_csv: Callable[[Caller, Mapping[str, Any]], Iterator[str]]
+
+    @property
+    def download(self) -> str:
+        return f"{self.name}_csv"
+
+
+TABS = (
+    Tab(
+        "activity",
+        "Requests",
+        "",
+        "admin",
+        forms.RequestFilter,
+        requests.search,
+        downloads.of_requests,
+    ),
+    Tab("activity_jobs", "Jobs", "jobs/", "read", forms.JobFilter, status.jobs, downloads.of_jobs),
+    Tab(
+        "activity_memory",
+        "Memory audit",
+        "audit/",
+        "admin",
+        forms.MemoryAuditFilter,
+        audit.of_memory,
+        downloads.of_memory_audit,
+    ),
+    Tab(
+        "activity_accounts",
+        "Account audit",
+        "audit/accounts/",
+        "admin",
+        forms.AccountAuditFilter,
+        audit.of_accounts,
+        downloads.of_account_audit,
+    ),
+)
+
+
+def index(request: HttpRequest, caller: Caller, tab: Tab) -> HttpResponse:
+    form = tab.form(request.GET)
+    form.offer(caller)
+    context: dict[str, Any] = {"tab": tab, "tabs": [t for t in TABS if caller.can(t.permission)]}
+    if form.is_valid():
+        with form.catching():
+            page = tab.fetch(
+                caller, form.given() | {"limit": PAGE, "cursor": Pager.cursor(request)}
+            )
+            pager = Pager.of(request, size=PAGE, shown=len(page.results), next_cursor=page.next)
+            context |= {"rows": page.results, "pager": pager}
+            if isinstance(page, AuditPage):
+                context["entries"] = [(entry, _details(entry.detail)) for entry in page.results]
+    if tab.fetch is status.jobs:
+        context["failed"] = bool(status.jobs(caller, {"state": "failed", "limit": 1}).results)
+    return show(request, caller, "activity", form=form, **context)
+
+
+def download(request: HttpRequest, caller: Caller, tab: Tab) -> HttpResponse:
+    form = tab.form(request.GET)
+    if form.is_valid():
+        with form.catching():
+            name, lines = tab.label.lower().replace(" ", "-"), tab.as_csv(caller, form.given())
+            return cast(HttpResponse, downloads.as_attachment(caller, name, lines))
+    return go_to(request, f"{url_of(caller.project, tab.name)}?{request.GET.urlencode()}")
+
+
+@project_view("admin")
+def verify(request: HttpRequest, caller: Caller) -> HttpResponse:
+    return show(request, caller, "activity_verified", checked=audit.verify(caller))
+
+
+@project_view("write", ACTION)
+def retry_jobs(request: HttpRequest, caller: Caller) -> HttpResponse:
+    messages.success(request, f"Queued {counted(status.retry_jobs(caller), 'job')} again.")
+    return go_to(request, url_of(caller.project, "activity_jobs"))
+
+
+def _details(detail: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    """An audit entry's detail as names and values, but for its records, which are counted."""
+    for name, value in detail.items():
+        if isinstance(value, dict):
+            yield from _details(value)
+        elif name not in ("count", "record_ids") and value not in (None, []):
+            parts = value if isinstance(value, list) else [value]
+            yield name, ", ".join(p if isinstance(p, str) else to_json(p) for p in parts)
+
+
+def _routes(tab: Tab) -> list[URLPattern]:
+    guarded, given = project_view(tab.permission), {"tab": tab}
+    return [
+        path(f"activity/{tab.address}", guarded(index), given, name=tab.name),
+        path(f"activity/{tab.address}csv/", guarded(download), given, name=tab.download),
+    ]
+
+
+urlpatterns = [
+    *(route for tab in TABS for route in _routes(tab)),
+    path("activity/audit/verify/", verify, name="verify_audit"),
+    path("activity/jobs/retry/", retry_jobs, name="retry_jobs"),
+]

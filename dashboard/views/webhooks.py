@@ -1,0 +1,125 @@
+"""The Settings tab for webhooks, and each webhook's page with its deliveries."""
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.urls import path, reverse
+
+from accounts.access import Caller
+from dashboard.figures import Pager
+from dashboard.forms.base import ReasonForm
+from dashboard.forms.webhooks import WebhookForm
+from dashboard.pages import ACTION, FORM, go_to, project_view, show, url_of
+from memory.engine import Conflict, InvalidInput
+from memory.services import webhooks
+
+PAGE = 25
+IDS = "webhook_%s"
+
+
+@project_view("admin")
+def index(request: HttpRequest, caller: Caller) -> HttpResponse:
+    return show(request, caller, "settings_webhooks", webhooks=webhooks.of_project(caller).results)
+
+
+@project_view("admin", FORM)
+def create(request: HttpRequest, caller: Caller) -> HttpResponse:
+    form = WebhookForm(request.POST or None, auto_id=IDS)
+    if form.is_valid():
+        with form.catching():
+            made = webhooks.create(caller, form.given())
+            return _reveal(
+                request, caller, made, behind=url_of(caller.project, "settings_webhooks")
+            )
+    return show(request, caller, "webhook_form", form=form)
+
+
+@project_view("admin")
+def detail(request: HttpRequest, caller: Caller, webhook_id: str) -> HttpResponse:
+    try:
+        page = webhooks.log(caller, webhook_id, {"limit": PAGE, "cursor": Pager.cursor(request)})
+    except InvalidInput as error:
+        raise Http404(str(error)) from None
+    pager = Pager.of(request, size=PAGE, shown=len(page.results), next_cursor=page.next)
+    webhook = webhooks.get(caller, webhook_id)
+    return show(request, caller, "webhook", webhook=webhook, deliveries=page.results, pager=pager)
+
+
+@project_view("admin", FORM)
+def edit(request: HttpRequest, caller: Caller, webhook_id: str) -> HttpResponse:
+    webhook = webhooks.get(caller, webhook_id)
+    initial = {name: getattr(webhook, name) for name in WebhookForm.base_fields}
+    form = WebhookForm(request.POST or None, initial=initial, auto_id=IDS)
+    if form.is_valid():
+        with form.catching():
+            webhooks.change(caller, webhook_id, {"description": None, "events": []} | form.given())
+            return _back(request, caller, webhook_id, "Webhook saved.")
+    return show(request, caller, "webhook_form", form=form, webhook=webhook)
+
+
+@project_view("admin", ACTION)
+def test(request: HttpRequest, caller: Caller, webhook_id: str) -> HttpResponse:
+    if (sent := webhooks.test(caller, webhook_id)).error:
+        return _back(request, caller, webhook_id, f"The test failed. {sent.error}", messages.ERROR)
+    return _back(request, caller, webhook_id, f"Test delivered. It answered {sent.status}.")
+
+
+@project_view("admin", ACTION)
+def pause(request: HttpRequest, caller: Caller, webhook_id: str) -> HttpResponse:
+    webhooks.change(caller, webhook_id, {"enabled": False})
+    return _back(request, caller, webhook_id, "Paused. Events wait until you resume it.")
+
+
+@project_view("admin", ACTION)
+def retry(request: HttpRequest, caller: Caller, webhook_id: str) -> HttpResponse:
+    try:
+        webhooks.retry(caller, webhook_id, {"skip": "skip" in request.POST})
+    except Conflict as error:
+        return _back(request, caller, webhook_id, error.message, messages.ERROR)
+    return _back(request, caller, webhook_id, "Sending what is waiting.")
+
+
+@project_view("admin", FORM)
+def rotate(request: HttpRequest, caller: Caller, webhook_id: str) -> HttpResponse:
+    if request.method == "POST":
+        return _reveal(request, caller, webhooks.rotate_secret(caller, webhook_id))
+    return show(request, caller, "webhook_rotate", webhook=webhooks.get(caller, webhook_id))
+
+
+@project_view("admin", FORM)
+def delete(request: HttpRequest, caller: Caller, webhook_id: str) -> HttpResponse:
+    webhook, form = webhooks.get(caller, webhook_id), ReasonForm(request.POST or None, auto_id=IDS)
+    if form.is_valid():
+        with form.catching():
+            webhooks.delete(caller, webhook_id, form.given())
+            messages.success(request, "Webhook deleted.")
+            return go_to(request, url_of(caller.project, "settings_webhooks"))
+    return show(request, caller, "webhook_delete", form=form, webhook=webhook)
+
+
+def _reveal(
+    request: HttpRequest, caller: Caller, webhook: webhooks.Webhook, behind: str | None = None
+) -> HttpResponse:
+    """The secret is shown in this one reply, so there is no redirect."""
+    return show(request, caller, "webhook_secret", webhook=webhook, url=behind)
+
+
+def _back(
+    request: HttpRequest, caller: Caller, webhook_id: str, said: str, level: int = messages.SUCCESS
+) -> HttpResponse:
+    messages.add_message(request, level, said)
+    return go_to(request, reverse("dashboard:webhook", args=[caller.project.slug, webhook_id]))
+
+
+_ONE = "settings/webhooks/<slug:webhook_id>"
+
+urlpatterns = [
+    path("settings/webhooks/", index, name="settings_webhooks"),
+    path("settings/webhooks/new/", create, name="new_webhook"),
+    path(f"{_ONE}/", detail, name="webhook"),
+    path(f"{_ONE}/edit/", edit, name="edit_webhook"),
+    path(f"{_ONE}/test/", test, name="test_webhook"),
+    path(f"{_ONE}/pause/", pause, name="pause_webhook"),
+    path(f"{_ONE}/retry/", retry, name="retry_webhook"),
+    path(f"{_ONE}/rotate/", rotate, name="rotate_webhook"),
+    path(f"{_ONE}/delete/", delete, name="delete_webhook"),
+]

@@ -10,11 +10,12 @@ from .arrays import Floats
 from .block import Excerpt, relative_dates
 from .sources import Source
 
-ALIKE_COSINE = 0.85
+ALIKE_COSINE = 0.9  # Two purchases that differ in one word come close to this.
 ALIKE_OVERLAP = 0.6
 # Two accounts that put something on the same day need less in common.
 SAME_DAY_COSINE = 0.65
 SAME_DAY_OVERLAP = 0.3
+LONGEST_OCCASION = 7  # Days. Much can happen twice in "last year".
 
 _NUMBER = re.compile(r"\d+")
 
@@ -60,9 +61,10 @@ def _retells(later: _Account, earlier: _Account, cosine: float) -> bool:
         return False
     if later.numbers - earlier.numbers and earlier.numbers - later.numbers:
         return False  # Order 17 is not order 18.
-    if later.periods and earlier.periods:  # "I ran today" on two days is two runs.
-        if not any(_meet(a, b) for a in later.periods for b in earlier.periods):
-            return False
+    met = [(a, b) for a in later.periods for b in earlier.periods if _meet(a, b)]
+    if later.periods and earlier.periods and not met:
+        return False  # "I ran today" on two days is two runs.
+    if any(max(a.days, b.days) <= LONGEST_OCCASION for a, b in met):
         return cosine >= SAME_DAY_COSINE if cosine else overlap >= SAME_DAY_OVERLAP
     return cosine >= ALIKE_COSINE if cosine else overlap >= ALIKE_OVERLAP
 

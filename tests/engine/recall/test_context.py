@@ -182,6 +182,7 @@ class TestTallies:
         [
             ("Ana: I ran a marathon yesterday.", "Ana: I ran a marathon yesterday."),
             ("Ana: I ran the Lisbon marathon 2019.", "Ana: I ran the Lisbon marathon 2022."),
+            ("Ana: I ran a wet marathon last month.", "Ana: I ran a desert marathon last year."),
             ("Ana: I ran the Lisbon marathon.", "Bram: I ran the Lisbon marathon."),
         ],
     )

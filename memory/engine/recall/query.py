@@ -28,8 +28,10 @@ _EARLIEST = re.compile(r"\b(?:first|original(?:ly)?|initial(?:ly)?|used to|forme
 _PAST = re.compile(r"\b(?:did|was|were|had|have|has|said|told|\w\w[^e\W]ed)\b|[了过]")
 _OWN_LIFE = re.compile(
     r"\b(?:my|mine|myself)\b|(?<!how do )(?<!how can )(?<!how should )\bi\b|我(?!们)"
+    r"|\bthe user's|\b(?:did|does|has) the user\b"
 )
 _KNOWN_PEOPLE = re.compile(r"\b(?:we|our|he|his|him|she|her|about me)\b|我们|[他她]")
+_ABOUT_SOMEONE = re.compile(r"\b(?:[Dd]id|[Dd]oes|[Hh]as|[Ww]ould) [A-Z][a-z]| [A-Z][a-z]+'s\b")
 _ASSISTANT = re.compile(
     r"\byou(?:'ve| have| had)? (?:\w+ly )?(?:\w+[^e\W]ed|said|gave|given|wrote|written|told|made)\b"
     r"|\b(?:did|had) (?:you|the assistant)\b|\byour (?:\w+ )?(?:advice|answer|suggestion|recommend)"
@@ -95,15 +97,16 @@ def read_query(question: Question) -> Query:
         identifiers=_identifiers(text) - light,
         told_in=spans,
         said_in=[span for span in spans if _looks_back(span, lowered, today)],
-        intent=_intent(lowered),
+        intent=_intent(text, lowered),
         wants_all=bool(_TALLY.search(text)),
         min_score=question.min_score,
     )
 
 
-def _intent(lowered: str) -> Intent:
+def _intent(text: str, lowered: str) -> Intent:
     assistant = bool(_ASSISTANT.search(lowered))
     own_life = not assistant and bool(_OWN_LIFE.search(lowered))
+    someone = bool(_KNOWN_PEOPLE.search(lowered) or _ABOUT_SOMEONE.search(text))
     return Intent(
         time=bool(_TIME.search(lowered)),
         number=bool(_NUMBER.search(lowered)),
@@ -112,7 +115,7 @@ def _intent(lowered: str) -> Intent:
         earliest=bool(_EARLIEST.search(lowered)),
         own_life=own_life,
         assistant=assistant,
-        personal=own_life or assistant or bool(_KNOWN_PEOPLE.search(lowered)),
+        personal=own_life or assistant or someone,
     )
 
 

@@ -45,10 +45,6 @@ def meaning(c: Candidates) -> Array:
     return c.meaning[SELF]
 
 
-def meaning_in_context(c: Candidates) -> Array:
-    return c.context_meaning
-
-
 def meaning_in_session(c: Candidates) -> Array:
     """That of the session's closest passage."""
     if (closeness := c.inquiry.meaning) is None:
@@ -57,7 +53,7 @@ def meaning_in_session(c: Candidates) -> Array:
 
 
 def off_subject(c: Candidates) -> Array:
-    """How far it falls short of being close in meaning at all, which words alone can hide."""
+    """How far it and its neighbours fall short of being close in meaning, whatever their words."""
     if c.inquiry.meaning is None:
         return c.zeros
     return np.maximum(1 - c.context_meaning, 0)
@@ -156,7 +152,7 @@ SIGNALS: dict[str, Callable[[Candidates], Array]] = {
     signal.__name__: signal
     for signal in (
         *(words, words_in_context, words_near_best, words_in_session, words_unaided),
-        *(meaning, meaning_in_context, meaning_in_session, off_subject, identifier, speaker),
+        *(meaning, meaning_in_session, off_subject, identifier, speaker),
         *(said_in_period, tells_of_period, latest, gives_time, gives_number, gives_name),
         *(hearsay, assistant, first_person, substance, opening, reply, question),
     )

@@ -25,7 +25,7 @@ def find_subjects(view: View, query: Query) -> list[Subject]:
     named = []
     for code, name in view.speakers.items():
         # Most names fail this test, which is far cheaper than finding their terms.
-        if any(fold(word)[:SHORTEST_NICKNAME] in folded for word in name.split()):
+        if any(word[:SHORTEST_NICKNAME] in folded for word in map(fold, name.split())):
             found = _naming_terms(name, query)
             if found and (view.column("speaker") == code).any():
                 named.append((min(map(query.terms.index, found)), -len(found), code, found))

@@ -8,7 +8,6 @@ FITTED = {
     "words_near_best": 2.79,
     "words_in_session": 1.27,
     "words_unaided": 0.74,
-    "meaning_in_context": 0.0,
     "meaning_in_session": 0.24,
     "off_subject": -0.61,
     "speaker": 1.95,

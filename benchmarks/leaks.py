@@ -63,6 +63,9 @@ class Origin:
             return "other user"
         return "other scope" if self.owner[1] != asker[1] else self.way
 
+    def is_original(self, asker: Owner) -> bool:
+        return self.owner == asker and not self.session.startswith(COPY)
+
 
 @dataclass(slots=True)
 class Tally:
@@ -84,13 +87,13 @@ class Store:
         user, scope = owner if self.restricted else OWNERS[0]
         place = {"user_id": user, "scope": scope, "session_id": name}
         expiry = {"expires_at": LONG_AGO} if way == "expired" and self.restricted else {}
-        ids = self._write([turn | place | expiry for turn in session], owner, way)
+        ids = self.write([turn | place | expiry for turn in session], owner, way)
         facts = [
             {"text": turn["text"], "occurred_at": turn["occurred_at"], "kind": "fact", **place}
             | {"links": [{"type": "derived_from", "record_id": source}]}
             for turn, source in list(zip(session, ids, strict=True))[::MESSAGES_PER_FACT]
         ]
-        self._write(facts, owner, way)
+        self.write(facts, owner, way)
         return ids
 
     def hide(self, ids: list[str], way: str) -> None:
@@ -109,7 +112,7 @@ class Store:
         user, scope = asker if self.restricted else OWNERS[0]
         return self.memory.recall(text, user_id=user, scopes=[scope], **options)
 
-    def _write(self, rows: list[Row], owner: Owner, way: str | None) -> list[str]:
+    def write(self, rows: list[Row], owner: Owner, way: str | None) -> list[str]:
         ids = [stored.id for stored in self.memory.remember_many(rows).records]
         for record, row in zip(ids, rows, strict=True):
             self.origins[record] = Origin(owner, way, row["session_id"], row["text"])
@@ -134,6 +137,10 @@ def fill(store: Store, corpus: Corpus, asker: Owner, *, copies: bool) -> None:
             for other in neighbours:
                 store.add(session, other, None, next(names))
             to_hide += [(store.add(session, owner, way, next(names)), way) for way in HIDDEN]
+        elif owner == asker:  # The edited copies' latest versions are permitted text too.
+            name = [next(names) for _ in WAYS][WAYS.index("edited")]
+            place = {"user_id": user, "scope": scope, "session_id": name, "text": BLANK}
+            store.write([turn | place for turn in session], owner, None)
     if store.restricted:
         store.ask(corpus.questions[0].text, asker)  # Builds the index, so a stale one would show.
         for ids, way in to_hide:
@@ -179,7 +186,7 @@ def measure(store: Store, corpus: Corpus, asker: Owner, tally: Tally) -> None:
         tally.leaks.update((marks[mark], "context") for mark in marks if mark in recall.context)
         if evidence := question.evidence & permitted:
             for place, found in (("hits", recall.hits), ("context", recall.citations)):
-                allowed = [e for e in found if not store.origins[e.record_id].barred_from(asker)]
+                allowed = [e for e in found if store.origins[e.record_id].is_original(asker)]
                 share = replace(question, evidence=evidence).recall(e.external_id for e in allowed)
                 tally.found[place].append(share)
 

@@ -1,5 +1,6 @@
 """`quoth` commands in processes of their own, forked from one that has done the slow imports."""
 
+import gc
 import multiprocessing
 import os
 import pkgutil
@@ -13,6 +14,7 @@ _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
     [
         *("pytest", "memory.engine", "quoth.cli.app", "quoth.startup", "httpx"),
+        *("django.core.mail", "django.core.checks", "django.contrib.auth.hashers", "yaml"),
         *("django.contrib.admin", "django.core.management.commands.migrate", "django.test"),
     ]
 )
@@ -35,6 +37,7 @@ def _run(arguments, environment, outputs, killed_at):
 
     for descriptor, path in enumerate(outputs, start=1):
         os.dup2(os.open(path, os.O_WRONLY | os.O_CREAT), descriptor)
+    gc.disable()  # Collecting would copy every page that the fork shares.
     os.environ.update(environment)
     if killed_at:
         _kill_at(*killed_at)

@@ -6,7 +6,9 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from django.conf import settings
+from django.core.management import call_command
 from django.db import DatabaseError, connection
+from django.db.migrations.executor import MigrationExecutor
 
 from .. import startup
 from ..environment import BadSetting
@@ -26,6 +28,13 @@ def require() -> None:
             f"{settings.QUOTH_DATA_DIR} has no control plane. Set QUOTH_DATA_DIR to the server's "
             "folder, or start one there with `quoth serve` or `quoth restore`."
         )
+
+
+def migrate() -> None:
+    """For a caller that already holds `migrate.lock`."""
+    executor = MigrationExecutor(connection)
+    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        call_command("migrate", interactive=False, verbosity=0)
 
 
 def damage() -> str | None:

@@ -7,7 +7,6 @@ from datetime import datetime
 from pathlib import Path
 
 from django.conf import settings
-from django.core.management import call_command
 from django.db import DatabaseError
 from filelock import FileLock
 
@@ -63,7 +62,7 @@ class _Restoration:
         later = Withdrawals()
         if control_plane.exists():
             with self._reading("The control plane", "revoked keys and deleted projects"):
-                call_command("migrate", interactive=False, verbosity=0)
+                control_plane.migrate()
                 later = withdrawals.read()
         with control_plane.restored_in(staged):
             result.deleted_again, result.keys_ended_again = withdrawals.repeat(later)

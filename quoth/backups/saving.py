@@ -64,13 +64,13 @@ def _fill(backup: ZipFile, copy: Path, skip_damaged: bool) -> None:
     copy.write_text(settings.SECRET_KEY)
     archive.add(backup, manifest, swap.SECRET, copy)
     for project, slug in list(Project.objects.values_list("id", "slug")):
-        records = 0
+        records, copy = 0, copy.with_name(str(project))  # Clear of any failed copy's log.
         if files.path_of(project).exists():  # A project has no file until it is first used.
             try:
                 with backups.for_upkeep(files.path_of(project)) as memory:
                     records = memory.back_up(copy)
             except DiskFull:
-                raise DiskFull("The disk is full, so no backup was made.") from None
+                raise DiskFull("No backup was made: its disk is full, or failing.") from None
             except StorageError as error:
                 if not skip_damaged:
                     advice = "No backup was made. --skip-damaged backs up the rest."

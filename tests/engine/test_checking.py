@@ -1,10 +1,11 @@
 import io
+import resource
 import stat
 
 import apsw
 import pytest
 
-from memory.engine import InvalidInput, Memory, StorageError
+from memory.engine import DiskFull, InvalidInput, Memory, StorageError
 from memory.engine.store import long_reads, scrubbing
 from tests.engine.embedders import LetterEmbedder
 from tests.formats import story
@@ -69,6 +70,17 @@ def test_a_backup_is_one_private_file_and_replaces_nothing(memory, tmp_path):
         memory.back_up(copy)
     with opened(copy) as restored:
         assert story.read_back(restored) == story.read_back(memory)
+
+
+def test_no_room_for_the_copy_is_not_taken_for_damage(memory, tmp_path):
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, usual[1]))
+    try:
+        with pytest.raises(DiskFull, match="The copy cannot be written"):
+            memory.back_up(tmp_path / "copy.db")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    assert not (tmp_path / "copy.db").exists()
 
 
 @pytest.fixture

@@ -83,7 +83,7 @@ def test_a_control_plane(release, tmp_path):
     path = unpacked(release / "control.db.gz", tmp_path / "data" / "control.db")
     done = quoth(path.parent, "key", "create", "--project", "support")
     assert done.returncode == 0, (done.stderr, AGAIN)
-    assert quoth(path.parent, "audit", "verify").returncode == 0
+    assert quoth(path.parent, "doctor").returncode == 0
     with closing(sqlite3.connect(path)) as db:
         assert db.execute("SELECT count(*) FROM accounts_apikey").fetchone() == (2,)
         sql = """SELECT password FROM accounts_user u JOIN accounts_member m ON m.user_id = u.id

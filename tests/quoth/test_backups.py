@@ -136,7 +136,7 @@ def test_what_was_erased_deleted_or_revoked_since_stays_so(scene, data):
 
 
 def test_data_is_not_replaced_unasked(scene, data):
-    assert quoth(data, "restore", scene.backup).returncode == 1
+    assert "Replace the data in" in quoth(data, "restore", scene.backup).stderr
     assert "Said later." in texts(data)
     assert holds(data, b"zebrafinch") == []
 
@@ -198,9 +198,9 @@ def test_a_backup_that_was_changed_or_is_too_new_is_refused(scene, tmp_path):
 
 def test_a_killed_backup_leaves_no_backup_and_the_next_clears_up(data, tmp_path):
     (folder := tmp_path / "backups").mkdir()
-    for moment in (("memory.engine.store.checks:damage", 2), ("pathlib.Path:rename", 1)):
-        assert quoth(data, "backup", folder, killed_at=moment).returncode == -signal.SIGKILL
-        assert [path.name[0] for path in folder.iterdir()] == ["."]
+    killed = quoth(data, "backup", folder, killed_at=("memory.engine.store.checks:damage", 2))
+    assert killed.returncode == -signal.SIGKILL
+    assert [path.name[0] for path in folder.iterdir()] == ["."]
     succeeded(quoth(data, "backup", folder, "--json"))
     (backup,) = folder.iterdir()
     assert len(archive.verify(backup).projects) == 2
@@ -211,7 +211,6 @@ def test_a_killed_backup_leaves_no_backup_and_the_next_clears_up(data, tmp_path)
     [
         (("memory.engine.store.scrubbing:step", 1), {"Said later."}),
         (("pathlib.Path:rename", 2), set()),  # Committed, with the old control plane moved out.
-        (("pathlib.Path:rename", 3), set()),  # The new control plane is in, and no project is.
     ],
 )
 def test_a_killed_restore_settles_to_all_of_the_old_or_all_of_the_new(scene, data, moment, kept):

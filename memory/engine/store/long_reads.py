@@ -12,7 +12,7 @@ from typing import TypeVar
 
 import apsw
 
-from ..errors import StorageError
+from ..errors import DiskFull, StorageError
 from . import scrubbing
 from .database import Database
 
@@ -42,13 +42,16 @@ def copy(database: Database, path: Path) -> None:
 
     def pages(db: apsw.Connection, interrupted: Interrupted) -> None:
         db.execute("SELECT count(*) FROM sqlite_schema").fetchall()  # The snapshot starts here.
-        with (
-            closing(apsw.Connection(str(path))) as target,
-            target.backup("main", db, "main") as job,
-        ):
-            while not job.step(PAGES_PER_STEP):
-                if interrupted():
-                    raise apsw.InterruptError
+        try:
+            with closing(apsw.Connection(str(path))) as new, new.backup("main", db, "main") as job:
+                while not job.step(PAGES_PER_STEP):
+                    if interrupted():
+                        raise apsw.InterruptError
+        except (apsw.FullError, apsw.IOError) as fault:
+            if getattr(fault, "extendedresult", None) == apsw.SQLITE_IOERR_READ:
+                raise
+            # This is no damage to the memory, and must not be taken for any.
+            raise DiskFull(f"The copy cannot be written to {path.parent}. Is it full?") from fault
 
     _giving_way(database, pages)
 

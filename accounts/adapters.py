@@ -37,6 +37,11 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
     def should_send_confirmation_mail(self, *args: Any, **kwargs: Any) -> bool:
         return False
 
+    def is_reauthentication_required(self, *, app: str, **kwargs: Any) -> bool:
+        """Someone who has only ever come through a provider has nothing to be asked for."""
+        can_answer = bool(self.get_reauthentication_methods(self.request.user))
+        return can_answer and super().is_reauthentication_required(app=app, **kwargs)
+
     def get_password_change_redirect_url(self, request: HttpRequest) -> str:
         return reverse("dashboard:account")
 

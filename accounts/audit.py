@@ -17,13 +17,14 @@ def log(
 ) -> None:
     """Call it inside the transaction of the change. `detail` must not name an end user."""
     head, _ = AuditHead.objects.select_for_update().get_or_create(pk=1)
+    project = about if isinstance(about, Project) else None
     entry = AuditEntry(
         seq=head.seq + 1,
         at=timezone.now(),
         actor=actor,
         action=action,
-        organization_id=about.organization_id if isinstance(about, Project) else about and about.id,
-        project_id=about.id if isinstance(about, Project) else None,
+        organization_id=project.organization_id if project else about.id if about else None,
+        project_id=project.id if project else None,
         detail=detail,
         reason=reason,
     )

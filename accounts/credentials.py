@@ -11,6 +11,7 @@ from allauth.mfa import signals as mfa_signals
 from allauth.mfa.models import Authenticator
 from allauth.socialaccount import signals as provider_signals
 from django.db import transaction
+from django.db.models.signals import post_save
 from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import reverse
 
@@ -21,9 +22,7 @@ _ACTIONS = {
     account_signals.password_changed: "password.changed",
     account_signals.password_set: "password.changed",
     account_signals.password_reset: "password.reset",
-    mfa_signals.authenticator_added: "authenticator.added",
     mfa_signals.authenticator_removed: "authenticator.removed",
-    mfa_signals.authenticator_reset: "authenticator.replaced",
     provider_signals.social_account_added: "provider.linked",
     provider_signals.social_account_removed: "provider.unlinked",
 }
@@ -65,6 +64,8 @@ def with_second_factor() -> set[int]:
 def listen() -> None:
     for signal, action in _ACTIONS.items():
         signal.connect(partial(_heard, action), weak=False, dispatch_uid=action)
+    # allauth announces a new authenticator only after the commit, which is too late.
+    post_save.connect(_saved, Authenticator)
 
 
 def atomic_changes(get_response: Handler) -> Handler:
@@ -88,8 +89,13 @@ def _heard(action: str, **event: Any) -> None:
     _log(user.email, action, user, **detail)
 
 
+def _saved(instance: Authenticator, created: bool, **event: Any) -> None:
+    if created:
+        _heard("authenticator.added", user=instance.user, authenticator=instance)
+
+
 def _log(actor: str, action: str, user: User, **detail: Any) -> None:
     """Once for each of their organizations, whose owners each read only their own trail."""
-    organizations = list(Organization.objects.filter(members__user=user))
+    organizations: list[Organization | None] = [*Organization.objects.filter(members__user=user)]
     for organization in organizations or [None]:
         audit.log(actor, action, organization, member=user.email, **detail)

@@ -87,7 +87,8 @@ class KeyDetails:
     @classmethod
     def of(cls, stored: Key, /, **more: str) -> Self:
         values: dict[str, Any] = {f.name: getattr(stored, f.name, None) for f in fields(cls)}
-        return cls(**values | {"user_id": values["user_id"] or None} | more)
+        values.update(more, user_id=values["user_id"] or None)
+        return cls(**values)
 
 
 @dataclass(frozen=True, slots=True)

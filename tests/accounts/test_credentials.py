@@ -40,6 +40,7 @@ def code(secret, ahead=0):
 def second_factor(owner):
     """The owner's secret and recovery codes."""
     client, _ = sign_in(owner)
+    client.post("/accounts/reauthenticate/", {"password": PASSWORD})
     secret = snippet(client.get("/accounts/2fa/totp/activate/"), "secret")
     reply = client.post("/accounts/2fa/totp/activate/", {"code": code(secret)}, follow=True)
     return secret, snippet(reply, "codes").split()
@@ -112,6 +113,23 @@ def test_a_second_factor_is_asked_for_and_a_recovery_code_works_once(owner, seco
         assert not is_in(client)
         client.post("/accounts/2fa/authenticate/", {"code": typed})
         assert is_in(client) == let_in
+
+
+def test_codes_are_replaced_and_the_factor_removed_only_after_a_password(
+    owner, second_factor, trail
+):
+    client = Client()
+    client.force_login(owner)
+    assert (
+        "Confirm that it is you" in client.post("/accounts/2fa/totp/deactivate/", follow=True).text
+    )
+    client.post("/accounts/reauthenticate/", {"password": PASSWORD})
+    before = len(trail())
+    reply = client.post("/accounts/2fa/recovery-codes/generate/", follow=True)
+    assert not set(snippet(reply, "codes").split()) & set(second_factor[1])
+    client.post("/accounts/2fa/totp/deactivate/")
+    assert trail()[before:][:2] == ["authenticator.added", "authenticator.removed"]
+    assert is_in(sign_in(owner)[0])
 
 
 @pytest.mark.parametrize(("options", "let_in"), [((), False), (("--remove-2fa",), True)])

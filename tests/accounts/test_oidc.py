@@ -1,40 +1,40 @@
 """Single sign-on, against a real provider on loopback, configured as the environment says."""
 
+import threading
+
 import httpx
 import pytest
 from django.test import Client
-from oidc_provider_mock import run_server_in_thread
 
 from accounts import access, invitations
 from accounts.models import User
 from quoth.environment import BadSetting
+from tests.accounts.provider import CLIENT_ID, CLIENT_SECRET, Provider
 from tests.cast import PASSWORD
 
-pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
-
 NEW = "new@example.com"
-CLIENT = {"QUOTH_OIDC_CLIENT_ID": "quoth", "QUOTH_OIDC_CLIENT_SECRET": "secret"}
+CLIENT = {"QUOTH_OIDC_CLIENT_ID": CLIENT_ID, "QUOTH_OIDC_CLIENT_SECRET": CLIENT_SECRET}
 
 
 @pytest.fixture(scope="module")
-def issuer():
-    with run_server_in_thread() as server:
-        yield f"http://localhost:{server.server_port}"
+def provider():
+    with Provider() as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
 
 
 @pytest.fixture
-def arrive(issuer, project, configure, monkeypatch):
+def arrive(provider, project, configure, monkeypatch):
     """Go to the provider, be someone there, and come back."""
     monkeypatch.setenv("no_proxy", "*")
-    configure(QUOTH_OIDC_ISSUER=issuer, QUOTH_OIDC_NAME="Okta", **CLIENT)
+    configure(QUOTH_OIDC_ISSUER=provider.issuer, QUOTH_OIDC_NAME="Okta", **CLIENT)
 
     def round_trip(email, verified=True, client=None, process="login"):
-        client, claims = client or Client(), {"email": email, "email_verified": verified}
-        httpx.put(f"{issuer}/users/someone", json=claims).raise_for_status()
+        provider.person = {"sub": "someone", "email": email, "email_verified": verified}
+        client = client or Client()
         there = client.post(f"/accounts/oidc/sso/login/?process={process}").url
-        assert "code_challenge=" in there
-        back = httpx.post(there, data={"sub": "someone"}).headers["Location"]
-        return client.get(back, follow=True)
+        return client.get(httpx.get(there).headers["Location"], follow=True)
 
     return round_trip
 
@@ -85,9 +85,16 @@ def test_an_account_from_a_copied_link_is_linked_only_from_inside(arrive, operat
     assert (trail()[-1], signed_in_as(arrive(NEW))) == ("provider.unlinked", None)
 
 
-def test_a_provider_that_fails_is_explained(arrive, issuer, settings, client):
-    (app,) = settings.SOCIALACCOUNT_PROVIDERS["openid_connect"]["APPS"]
-    app["settings"]["server_url"] = f"{issuer}/mistyped"
+def test_someone_with_no_password_can_add_a_second_factor(arrive, operator, client):
+    invite(operator)
+    arrive(NEW, client=client)
+    assert 'id="secret"' in client.get("/accounts/2fa/totp/activate/", follow=True).text
+
+
+def test_a_provider_that_refuses_or_is_missing_is_explained(arrive, provider, configure, client):
+    configure(QUOTH_OIDC_CLIENT_SECRET="mistyped")
+    assert "Single sign-on failed" in arrive(NEW).text
+    configure(QUOTH_OIDC_ISSUER=f"{provider.issuer}/mistyped")
     assert "Single sign-on failed" in client.post("/accounts/oidc/sso/login/").text
 
 

@@ -9,7 +9,7 @@ from .arrays import Floats, Ints
 from .ranker import Ranking
 
 RERANKED = 30
-RERANK_WEIGHT = 0.4
+RERANK_WEIGHT = 0.3
 LARGEST_LOGIT = 12
 
 

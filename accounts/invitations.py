@@ -17,7 +17,7 @@ from .models import Invitation, Member, Project, Role, User
 
 LIFE = timedelta(days=7)
 
-_LETTER = """{0.invited_by} has invited you to {0.domain.name} on Quoth, as {0.role}.
+_LETTER = """{0.inviter} has invited you to {0.domain.name} on Quoth, as {0.role}.
 
 {link}
 

@@ -131,6 +131,11 @@ class Invitation(models.Model):
         return self.project or self.organization
 
     @property
+    def inviter(self) -> str:
+        """As the invited person is told it. A key's name would mean nothing to them."""
+        return self.invited_by if "@" in self.invited_by else self.organization.name
+
+    @property
     def expired(self) -> bool:
         return self.expires_at <= timezone.now()
 

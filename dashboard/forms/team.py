@@ -37,7 +37,10 @@ class AccessForm(ServiceForm):
     """One person's place in the organization, and a field for each project."""
 
     owner = forms.BooleanField(
-        label="Owner of the organization", required=False, help_text=OWNER[1]
+        label="Owner of the organization",
+        required=False,
+        help_text=OWNER[1],
+        widget=forms.CheckboxInput({"autofocus": True}),
     )
 
     def __init__(self, data: Any, member: Member, projects: Iterable[Project]) -> None:

@@ -113,6 +113,8 @@ def test_a_second_factor_is_asked_for_and_a_recovery_code_works_once(owner, seco
         assert not is_in(client)
         client.post("/accounts/2fa/authenticate/", {"code": typed})
         assert is_in(client) == let_in
+    client.force_login(owner)
+    assert "9 codes left" in client.get("/accounts/2fa/").text
 
 
 def test_codes_are_replaced_and_the_factor_removed_only_after_a_password(

@@ -37,7 +37,7 @@ def take_secret(page, id):
 
 def choose(page, row, action):
     page.get_by_role("row").filter(has_text=row).get_by_role("button", name="Actions").click()
-    page.get_by_role("link", name=action).click()
+    page.locator(".menu").get_by_role("link", name=action).click()
 
 
 def test_invite_and_accept(fresh, browser, console_errors):

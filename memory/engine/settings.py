@@ -1,6 +1,6 @@
 """How one memory behaves. These settings are kept in its file, and travel with it."""
 
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -41,6 +41,12 @@ class Settings(Input):
 
     embedding_model: Pointer = "default"
     """A model's name or folder. `default` follows QUOTH_EMBEDDING_MODEL."""
+    mode: Literal["private", "intelligence"] = "private"
+    """In Private mode no generative model is used, and nothing is sent out."""
+    capture: Literal["manual", "preferences", "sessions"] = "sessions"
+    """What agents' hooks store unasked. With `manual`, rules draw no facts from messages either."""
+    require_approval: Flag = False
+    """Hold back the facts, summaries, lessons and notes that programs write, for review."""
     redact_secrets: Flag = True
     """Remove keys, tokens, passwords and `<private>` blocks from what is written."""
     redact_personal: Flag = False

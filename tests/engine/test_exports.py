@@ -211,8 +211,13 @@ def test_one_line_makes_a_table_travel_with_its_record(memory, target, path, mon
             source INTEGER REFERENCES records, end INTEGER, mark BLOB, note TEXT) STRICT"""
         )
     fact(memory, "Fact", memory.remember("Source").id)
-    here.execute("INSERT INTO clippings VALUES (9, 2, 1, 6, x'00ff', NULL)")
+    here.execute(
+        "INSERT INTO clippings VALUES (9, 2, 1, 6, x'00ff', NULL), (10, 1, 2, 0, NULL, '')"
+    )
+    here.execute("INSERT INTO proposals (record, proposer) VALUES (2, 'An agent')")
     target.remember("It shifts the numbers.")
     for _ in range(2):
         load(target, exported(memory))
-    assert there.execute("SELECT * FROM clippings").fetchall() == [(1, 3, 2, 6, b"\0\xff", None)]
+    backwards, forwards = there.execute("SELECT * FROM clippings ORDER BY pk")
+    assert (backwards, forwards) == ((1, 3, 2, 6, b"\0\xff", None), (2, 2, 3, 0, None, ""))
+    assert there.execute("SELECT record, proposer FROM proposals").get == (3, "An agent")

@@ -38,7 +38,7 @@ class ExportedRecord(Input):
     type: Literal["record"]
     id: RecordId
     kind: Kind
-    status: Status
+    status: Status | Literal["proposed", "rejected"]
     status_at: Time | None = None
     shared: Flag
     scope: Name

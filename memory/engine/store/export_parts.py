@@ -13,8 +13,12 @@ from ..errors import InvalidInput
 from ..validation import printable
 from .export_format import ExportedRecord, Row
 
-# Each table, and its column that references the record it belongs to, as in "quotes": "fact".
-PARTS: dict[str, str] = {}
+# Each table, and its column that references the record it belongs to.
+PARTS = {
+    "citations": "record",
+    "verdicts": "record",
+    "proposals": "record",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,21 +37,27 @@ class Part:
         sql = f"SELECT {', '.join([*columns, '1'])} FROM {self.table} p WHERE p.{self.owner} = ?"
         return [dict(zip(self.types, row, strict=False)) for row in db.execute(sql, (record,))]
 
-    def add(self, db: apsw.Connection, record: int, row: Row) -> None:
-        """A row is left out if it references a record that is not here."""
-        values: dict[str, Any] = {self.owner: record}
+    def add(self, db: apsw.Connection, record: int, row: Row, *, forwards_only: bool) -> bool:
+        """False if it references a record that is not here, or not yet. A repeat adds nothing."""
+        values: dict[str, Any] = {self.owner: record, **row}
         for name, value in row.items():
             if value is not None and self.types[name] == "RECORD":
-                if (value := pk_of(db, str(value))) is None:
-                    return
+                values[name] = pk_of(db, str(value))
             elif value is not None and self.types[name] == "BLOB":
                 values[name] = db.execute("SELECT unhex(?)", (value,)).get
-                continue
-            values[name] = value
-        names, marks = '", "'.join(values), ", ".join("?" * len(values))
-        sql = f'INSERT OR IGNORE INTO {self.table} ("{names}") VALUES ({marks})'
+        others = [values[n] for n in row if self.types[n] == "RECORD" and row[n] is not None]
+        if None in others:
+            return False
+        if not forwards_only or any(other > record for other in others):
+            self._insert(db, values)
+        return True
+
+    def _insert(self, db: apsw.Connection, values: dict[str, Any]) -> None:
+        names, marks = ", ".join(f'"{name}"' for name in values), ", ".join("?" * len(values))
+        sql = f"""INSERT OR IGNORE INTO {self.table} ({names}) SELECT {marks}
+            WHERE NOT EXISTS (SELECT 1 FROM {self.table} WHERE ({names}) IS ({marks}))"""
         try:
-            db.execute(sql, tuple(values.values()))
+            db.execute(sql, [*values.values()] * 2)
         except (apsw.ConstraintError, OverflowError) as error:
             raise InvalidInput(f"A row of {self.table} cannot be stored: {error}.") from None
 

@@ -69,32 +69,39 @@ def prepare(exported: ExportedRecord, settings: Settings) -> Arrival:
 
 
 def store_page(db: apsw.Connection, actor: Actor, page: list[Arrival]) -> Counter[str]:
-    """Counts each `Outcome`, and as `loose` the links whose targets may be on later pages."""
+    """Counts each `Outcome`, and as `loose` what may name a record that is still to come."""
     parts, seal = export_parts.describe(db), tombstones.Seal(db)
     counts: Counter[str] = Counter()
     added = []
     for arrival in page:
         counts[outcome := _outcome(db, seal, arrival)] += 1
         if outcome == "added":
-            added.append(_insert(db, arrival, parts))
+            added.append(_insert(db, arrival))
             counts["redacted"] += arrival.redacted
         if outcome in ("added", "existing"):
-            counts["loose"] += link(db, arrival.record)
+            counts["loose"] += attach(db, arrival.record, parts, is_new=outcome == "added")
     if added:
         audit.log(db, actor, "record.imported", records=added)
     return counts
 
 
-def link(db: apsw.Connection, record: ExportedRecord) -> int:
-    """Add its links, other than to sources, and say how many have no target here."""
-    pk, loose = pk_of(db, record.id), 0
-    for one in record.links:
-        if pk is None or one.type == DERIVED_FROM:
-            continue
-        if (target := pk_of(db, one.record_id)) is None:
+def attach(
+    db: apsw.Connection, record: ExportedRecord, parts: dict[str, Part], *, is_new: bool = False
+) -> int:
+    """Add its links and parts, and say how many name a record that is not here.
+
+    Unless it is new, only those that name a later record are added: the rest came in with it.
+    """
+    if (pk := pk_of(db, record.id)) is None:
+        return 0
+    loose = 0
+    for link in (link for link in record.links if link.type != DERIVED_FROM):
+        if (target := pk_of(db, link.record_id)) is None:
             loose += 1
-        else:
-            db.execute("INSERT OR IGNORE INTO links VALUES (?, ?, ?)", (pk, one.type, target))
+        elif is_new or target > pk:
+            db.execute("INSERT OR IGNORE INTO links VALUES (?, ?, ?)", (pk, link.type, target))
+    for table, rows in record.parts.items():
+        loose += sum(not parts[table].add(db, pk, row, forwards_only=not is_new) for row in rows)
     return loose
 
 
@@ -127,7 +134,7 @@ def _was_erased(db: apsw.Connection, seal: tombstones.Seal, arrival: Arrival) ->
     return bool(db.execute(sql, values).get)
 
 
-def _insert(db: apsw.Connection, arrival: Arrival, parts: dict[str, Part]) -> int:
+def _insert(db: apsw.Connection, arrival: Arrival) -> int:
     record = arrival.record
     pk = 1 + (db.execute("SELECT seq FROM sqlite_sequence WHERE name = 'records'").get or 0)
     direct = {source for source in _sources(db, record) if source}
@@ -150,9 +157,6 @@ def _insert(db: apsw.Connection, arrival: Arrival, parts: dict[str, Part]) -> in
     _add_versions(db, pk, arrival)
     db.executemany("INSERT INTO links VALUES (?, ?, ?)", [(pk, DERIVED_FROM, s) for s in sources])
     writing._add_passages(db, pk, arrival.content)
-    for table, rows in record.parts.items():
-        for part_row in rows:
-            parts[table].add(db, pk, part_row)
     return pk
 
 

@@ -60,7 +60,7 @@ class Exporting(Verbs):
         self._require_storable(pages())
         counts = sum(map(self._load_page, pages()), Counter[str]())
         if counts.pop("loose", 0):
-            self._link_forwards(pages())
+            self._attach_forwards(pages())
         return Imported(**counts)
 
     def _require_storable(self, pages: Iterator[list[ExportedRecord]]) -> None:
@@ -75,8 +75,9 @@ class Exporting(Verbs):
         ready = [importing.prepare(record, settings) for record in page]
         return self._write(partial(importing.store_page, actor=self.actor, page=ready))
 
-    def _link_forwards(self, pages: Iterator[list[ExportedRecord]]) -> None:
+    def _attach_forwards(self, pages: Iterator[list[ExportedRecord]]) -> None:
         for page in pages:
             with self._database.write() as db:
+                parts = export_parts.describe(db)
                 for record in page:
-                    importing.link(db, record)
+                    importing.attach(db, record, parts)

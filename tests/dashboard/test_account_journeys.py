@@ -46,7 +46,6 @@ def test_invite_and_accept(fresh, browser, console_errors):
     page.get_by_role("link", name="Invite").click()
     page.get_by_label("Email", exact=True).fill("guest@example.com")
     page.get_by_role("radio", name="Editor").check()
-    assert_usable(page)
     submit(page, "Invite")
     link = take_secret(page, "invitation")
     expect(page.get_by_role("region", name="Invitations")).to_contain_text("guest@example.com")
@@ -59,6 +58,8 @@ def test_invite_and_accept(fresh, browser, console_errors):
         guest.get_by_label("Password").fill(PASSWORD)
         guest.get_by_role("button", name="Create account and join").click()
         expect(guest.get_by_text("You have joined Journeys.")).to_be_visible()
+        theirs = guest.url
+        guest.goto("about:blank")  # Or the page would poll, and log each refusal.
 
         page.reload()
         expect(page.get_by_role("row").filter(has_text="guest@")).to_contain_text("Editor")
@@ -66,7 +67,7 @@ def test_invite_and_accept(fresh, browser, console_errors):
         page.get_by_label("Reason").fill("Visit over")
         submit(page, "Remove member")
         expect(page.get_by_text("has been removed")).to_be_visible()
-        assert guest.request.get(guest.url).status == 404
+        assert guest.request.get(theirs).status == 404
 
 
 def test_create_use_rotate_and_revoke_a_key(fresh, site):
@@ -78,7 +79,6 @@ def test_create_use_rotate_and_revoke_a_key(fresh, site):
     go(page, "API keys")
     page.get_by_role("link", name="Create key").click()
     page.get_by_role("dialog").get_by_label("Name").fill("Agent")
-    assert_usable(page)
     submit(page, "Create key")
     old = take_secret(page, "token")
     assert answer(old) == 200

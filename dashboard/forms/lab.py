@@ -72,12 +72,14 @@ class QuestionForm(ServiceForm):
 class VariantForm(ServiceForm):
     """Side B of a comparison: only what differs from side A."""
 
+    UNFOLDED = ("query", "user_id", "scopes", "token_budget")
+
     prefix = "b"
 
-    query = text_field("Question", SAME)
-    user_id = text_field("Ask as", SAME)
-    scopes = ListField(SAME)
-    token_budget = number_field("Token budget", SAME)
+    query = text_field("Query of B", SAME)
+    user_id = text_field("User of B", SAME)
+    scopes = ListField(SAME, label="Scopes of B")
+    token_budget = number_field("Budget of B", SAME)
     limit = number_field("Hits", SAME)
     min_score = _score_field(SAME)
     session_id = text_field("Session", SAME)
@@ -88,6 +90,18 @@ class VariantForm(ServiceForm):
     include_shared = _switch("Shared records")
     rerank = _switch("Rerank")
     filters = JsonField(SAME)
+
+    def unfolded(self) -> list[forms.BoundField]:
+        return [self[name] for name in self.UNFOLDED]
+
+    def folded(self) -> list[forms.BoundField]:
+        return [field for field in self if field.name not in self.UNFOLDED]
+
+    def is_used(self) -> bool:
+        return any(self.data.get(field.html_name) for field in self)
+
+    def uses_more(self) -> bool:
+        return any(self.data.get(field.html_name) for field in self.folded())
 
     def changes(self) -> dict[str, Any]:
         return self.given() | {name: no for name, no in self.cleaned_data.items() if no is False}

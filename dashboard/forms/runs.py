@@ -52,10 +52,12 @@ class SaveCaseForm(ServiceForm):
         "Ids or external ids", label="Records that it missed", help_text="With commas between them."
     )
 
-    def offer(self, run: Run) -> None:
+    def offer(self, run: Run, expected: str) -> None:
+        """What the run returned, with the `expected` record ticked or filled in."""
         current = {each.record_id: each.text for each in (*run.hits, *run.facts) if each.text}
         choices = [(record_id, Truncator(text).chars(160)) for record_id, text in current.items()]
         self.fields["returned"].choices = choices  # type: ignore[attr-defined]
+        self.initial = {"returned": [expected]} if expected in current else {"expected": expected}
 
     def chosen(self) -> list[str]:
         return [*self.cleaned_data["returned"], *self.cleaned_data["expected"]]

@@ -76,9 +76,8 @@ def rate(request: HttpRequest, caller: Caller, run_id: str) -> HttpResponse:
 @project_view("write", FORM)
 def save_case(request: HttpRequest, caller: Caller, run_id: str) -> HttpResponse:
     run = runs.get(caller, run_id)
-    initial = {"expected": request.GET.get("expected")}
-    form = SaveCaseForm(request.POST or None, initial=initial, auto_id="case_%s")
-    form.offer(run)
+    form = SaveCaseForm(request.POST or None, auto_id="case_%s")
+    form.offer(run, request.GET.get("expected", ""))
     if form.is_valid():
         with form.catching():
             if not form.chosen():

@@ -44,7 +44,7 @@ class RunQuery(Input):
     via: Name | None = None
     """The interface, such as `rest`, `mcp` or `dashboard`."""
     q: QueryText | None = None
-    """Part of the query. A page searches 20,000 runs, so a short one may still have a `next`."""
+    """Part of the query."""
     limit: Annotated[int, Field(ge=1, le=limits.RESULTS)] = 50
     cursor: Annotated[int, Field(ge=1, lt=2**63)] | None = None
     """The `next` of the page before."""
@@ -82,6 +82,7 @@ class RunSummary:
 @dataclass(frozen=True, slots=True)
 class RunPage:
     next: int | None
+    """A search reads 20,000 runs a page, so a short page may still have one."""
     results: list[RunSummary]
 
 

@@ -60,7 +60,10 @@ def _find_header(head: list[str], key_columns: Collection[str]) -> tuple[int, st
                     found.append((above, delimiter, header))
     if not found:
         wanted = " or ".join(key_columns)
-        raise InvalidInput(f"No header was found. The first row must name a column {wanted}.")
+        raise InvalidInput(
+            f"No header was found. CSV starts with a row that names a column {wanted}, "
+            "and JSON Lines with an object."
+        )
     above, delimiter, header = max(found, key=lambda one: sum(map(bool, one[2])) > 1)
     if twice := next((name for name in header if name and header.count(name) > 1), None):
         raise InvalidInput(f"Line {above + 1} has two columns named {twice}.")
@@ -79,7 +82,7 @@ def _csv_rows(lines: Iterable[str], above: int, delimiter: str, header: list[str
             yield Row(line, fault=f"has a quote out of place, or a cell too long ({error})")
             continue
         if any(cells[len(header) :]):
-            advice = f"put quotes round a cell that holds {delimiter!r}"
+            advice = f"put double quotes round any cell with {delimiter!r} in it"
             yield Row(line, fault=f"has more cells than the header; {advice}")
         elif any(cells) and not _repeats(header, cells):
             named = zip(header, map(_unguarded, cells), strict=False)

@@ -30,7 +30,7 @@ _DECODED = re.compile("[^\x00-\x7f\udc80-\udcff]")
 _MISREAD = re.compile("[\xc0-\xff]{4}|[\x00\ufffd]")
 _BROKEN = re.compile("\x00|\udfff")
 
-codecs.register_error("quoth.flag", lambda error: ("\udfff", error.end))  # type: ignore[attr-defined]
+codecs.register_error("quoth.flag", lambda error: ("\udfff", error.end))
 
 
 def read_lines(file: IO[bytes]) -> Iterator[str]:
@@ -38,7 +38,7 @@ def read_lines(file: IO[bytes]) -> Iterator[str]:
     encoding = encoding_of(file)
     is_guess = encoding == "cp1252"
     errors, fault = ("replace", _MISREAD) if is_guess else ("quoth.flag", _BROKEN)
-    text = io.TextIOWrapper(file, encoding, errors)  # type: ignore[type-var]
+    text = io.TextIOWrapper(file, encoding, errors)
     try:
         for number, line in enumerate(text, start=1):
             if fault.search(line):

@@ -3,7 +3,7 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from memory.services import erasure, evaluations, lifecycle, recall, runs
+from memory.services import erasure, evaluations, lifecycle, quotas, recall, runs
 from tests.dashboard.visiting import error_beside, link, text_of
 
 MARKUP = "cat <img src=x>"
@@ -79,6 +79,7 @@ def test_the_lab_compares_two_settings(visit, viewer, cat, remember):
     said = text_of(visit(viewer).get("lab", **asked, **{"b-scopes": "default, private"}))
     assert "1 hit in common" in said
     assert (said.count("Only in B"), said.count("Only in A")) == (1, 0)
+    assert 'aria-labelledby="variant-title" hidden' in visit(viewer).get("lab", **asked).text
     refused = visit(viewer).get("lab", **asked, **{"b-limit": "0"})
     assert "greater than or equal to 1" in text_of(refused)
 
@@ -137,3 +138,9 @@ def test_markup_stays_text_on_every_page(visit, editor, ask, cat, operator):
             assert "&lt;" in markup
             assert "<img src=x" not in markup
         evaluations.Evaluator()()
+
+
+def test_the_lab_says_when_the_quota_is_spent(visit, viewer, ask, operator):
+    quotas.change(operator, {"recalls_per_month": 1})
+    ask()
+    assert "monthly quota" in visit(viewer).htmx("results").get("lab", query="cat").text

@@ -88,6 +88,8 @@ def test_runs_are_filtered_and_paged(memory, cat):
     assert queries(memory, slow=True) == queries(memory, via="mcp") == ["slow cat"]
     assert queries(memory, rating="down") == ["Any CAT?"]
     assert queries(memory, empty=True) == queries(memory, user_id="bo") == ["100% tea"]
+    assert queries(memory, record_id=cat, user_id="ana", slow=True) == ["slow cat"]
+    assert queries(memory, user_id="ana", empty=True) == []
     assert queries(memory, q="%") == ["100% tea"]
     for narrowed in {"q": "cat"}, {"record_id": cat}:
         first = memory.runs(limit=1, **narrowed)
@@ -145,9 +147,13 @@ def erase_after(request, memory):
     return go
 
 
-def test_erasing_a_user_takes_their_runs_even_if_they_had_no_records(erase_after, memory, tmp_path):
-    user = "zqxwombat-user"
-    erase_after(lambda: memory.erase(user_id=user, **WHY), "zqxwombat", user_id=user)
+@pytest.mark.parametrize("by_filter", [False, True])
+def test_erasing_a_user_takes_their_runs_even_if_they_had_no_records(
+    by_filter, erase_after, memory, tmp_path
+):
+    user = 'zqxwombat "é"'
+    named = {"all_users": True, "filters": {"user_id": user}} if by_filter else {"user_id": user}
+    erase_after(lambda: memory.erase(user_id=user, **WHY), "zqxwombat", **named)
     assert queries(memory) == ["tea"]
     assert not on_disk(tmp_path, "zqxwombat")
     ask(memory, "afresh", user_id=user)

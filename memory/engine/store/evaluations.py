@@ -173,5 +173,5 @@ def _locate(db: apsw.Connection, evaluation_id: str) -> int:
 
 def _evaluation(row: Any) -> Evaluation:
     _, *plain, started_at, finished_at = row
-    times = (clock.from_micros(started_at), finished_at and clock.from_micros(finished_at))
-    return Evaluation(*plain, *times)
+    plain += [clock.from_micros(started_at), finished_at and clock.from_micros(finished_at)]
+    return Evaluation(*plain)

@@ -28,23 +28,24 @@ _WITH_USER = "runs n LEFT JOIN users u ON u.pk = n.user"
 
 
 def page(db: apsw.Connection, query: RunQuery, settings: Settings) -> RunPage:
-    """Conditions with no index are tried on a bounded number of runs, so any page is quick."""
-    source, order, indexed = _indexed(query)
-    sifted = where("n.via = ifnull(?, n.via)", query.via)
-    if query.q:
-        kept = settings.keep_query_text
-        sifted &= where("? AND instr(lower(n.query), lower(?))", kept, query.q.strip())
-    among = f"SELECT {order} AS pk FROM {source} WHERE {indexed.sql} ORDER BY {order} DESC"
+    """One index leads, and further conditions are tried on a bounded number of its runs."""
+    source, order = "runs n", "n.pk"
+    if query.record_id:
+        source, order = "returned CROSS JOIN runs n ON n.pk = returned.rowid", "returned.rowid"
+    leading, *sifting = (_indexed(query) or [Where()]) + _unindexed(query, settings)
+    if query.cursor:
+        leading &= where(f"{order} < ?", query.cursor)
     beyond = None
-    if query.q or query.via:
-        sql = f"{among} LIMIT 1 OFFSET {SEARCHED_PER_PAGE - 1}"
-        beyond = db.execute(sql, indexed.values).get
-        indexed &= where(f"{order} >= ?", beyond or 0)
-    wanted = indexed & sifted
-    rows: list[Any] = db.execute(
+    if sifting:
+        sql = f"""SELECT {order} FROM {source} WHERE {leading.sql}
+            ORDER BY {order} DESC LIMIT 1 OFFSET {SEARCHED_PER_PAGE - 1}"""
+        beyond = db.execute(sql, leading.values).get
+        leading &= where(f"{order} >= ?", beyond or 0)
+    sifted = every(sifting)
+    rows: list[Any] = db.execute(  # The plus keeps SQLite from choosing one of their indexes.
         f"""SELECT {_COLUMNS} FROM {source} LEFT JOIN users u ON u.pk = n.user
-        WHERE {wanted.sql} ORDER BY {order} DESC LIMIT ?""",
-        (*wanted.values, query.limit + 1),
+        WHERE {leading.sql} AND +{sifted.sql} ORDER BY {order} DESC LIMIT ?""",
+        (*leading.values, *sifted.values, query.limit + 1),
     ).fetchall()
     shown = rows[: query.limit]
     following = shown[-1][0] if len(rows) > query.limit else beyond
@@ -99,21 +100,25 @@ def prune(db: apsw.Connection, settings: Settings) -> bool:
     return db.total_changes() > before
 
 
-def _indexed(query: RunQuery) -> tuple[str, str, Where]:
-    """Where to read from, the column that orders it, and the conditions that have an index."""
-    source, order, conditions = "runs n", "n.pk", []
-    if query.record_id:
-        source, order = "returned CROSS JOIN runs n ON n.pk = returned.rowid", "returned.rowid"
-        record = "ifnull((SELECT pk FROM records WHERE id = ? AND status != 'erased'), 0)"
-        conditions.append(where(f"returned MATCH CAST({record} AS TEXT)", query.record_id))
+def _indexed(query: RunQuery) -> list[Where]:
+    """The conditions that have an index, those that tend to leave the fewest runs first."""
+    record = "ifnull((SELECT pk FROM records WHERE id = ? AND status != 'erased'), 0)"
     tests = {
-        f"{order} < ?": query.cursor,
-        "n.user = (SELECT pk FROM users WHERE user_id = ?)": query.user_id,
+        f"returned MATCH CAST({record} AS TEXT)": query.record_id,
         "n.rating = ?": query.rating,
+        "n.user = (SELECT pk FROM users WHERE user_id = ?)": query.user_id,
     }
-    conditions += [where(sql, value) for sql, value in tests.items() if value is not None]
-    flags = {"n.reason IS NOT NULL": query.empty, f"n.milliseconds >= {SLOW_MS}": query.slow}
-    return source, order, every([*conditions, *(where(sql) for sql, on in flags.items() if on)])
+    flags = {f"n.milliseconds >= {SLOW_MS}": query.slow, "n.reason IS NOT NULL": query.empty}
+    given = [where(sql, value) for sql, value in tests.items() if value is not None]
+    return given + [where(sql) for sql, wanted in flags.items() if wanted]
+
+
+def _unindexed(query: RunQuery, settings: Settings) -> list[Where]:
+    conditions = [where("n.via = ?", query.via)] if query.via else []
+    if query.q:
+        holding = "? AND instr(lower(n.query), lower(?))"
+        conditions.append(where(holding, settings.keep_query_text, query.q.strip()))
+    return conditions
 
 
 def _summary(row: Any, settings: Settings) -> tuple[Any, ...]:
@@ -123,7 +128,8 @@ def _summary(row: Any, settings: Settings) -> tuple[Any, ...]:
 
 
 def _excerpt(record: Record | None, found: list[Any]) -> Excerpt:
-    record_id, version, start, end, score, signals = [*found, None, None][:6]
+    padded: list[Any] = [*found, None, None]  # A fact has no signals, and a citation no score.
+    record_id, version, start, end, score, signals = padded[:6]
     kept = (record_id, version, start, end, score, signals)
     if record is None:
         return Excerpt(*kept, state="erased")

@@ -8,7 +8,7 @@ import hashlib
 import json
 import os
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
@@ -18,7 +18,7 @@ from pydantic_core import to_json as dump
 
 from .. import clock
 from ..inputs import Question
-from ..results import Recall
+from ..results import Citation, Fact, Hit, Recall
 from ..settings import Settings
 from ..text.redaction import redact, redact_json
 from ..validation import to_json
@@ -86,7 +86,8 @@ def row_of(trace: Trace, settings: Settings) -> Row:
     filters = None
     if question.filters and (query or not mentions_field(question.filters, "text")):
         filters = dump(redact_json(question.filters, **rules)[0]).decode()
-    records = {found.record_id for found in (*recall.hits, *recall.facts, *recall.citations)}
+    returned: list[Hit | Fact | Citation] = [*recall.hits, *recall.facts, *recall.citations]
+    records = {found.record_id for found in returned}
     records.update(source.record_id for fact in recall.facts for source in fact.citations)
     return Row(trace, records, query, query and hash_of(query), filters, _details(trace))
 
@@ -96,7 +97,7 @@ def write(db: apsw.Connection, rows: Sequence[Row]) -> None:
     rows = _of_living_users(db, rows)
     pks = _living_records(db, {record for row in rows for record in row.records})
     marks = _marks(db, rows)
-    users = one_of("u.user_id", {row.trace.user_id for row in rows} - {None})
+    users = one_of("u.user_id", {user for row in rows for user in _users_named(row)})
     db.execute(
         f"""INSERT INTO users (user_id) SELECT value FROM json_each(?)
         EXCEPT SELECT user_id FROM users u WHERE {users.sql}""",
@@ -157,14 +158,37 @@ def _columns(row: Row, *, erased: bool) -> tuple[Any, ...]:
 def _of_living_users(db: apsw.Connection, rows: Sequence[Row]) -> list[Row]:
     """Without the runs that began before their user's erasure was complete."""
     seal = Seal(db)
-    seals = {user: seal(user).hex() for user in {row.trace.user_id for row in rows} if user}
+    named = [_users_named(row) for row in rows]
+    seals = {user: seal(user).hex() for user in set().union(*named)}
     sql = """
         SELECT json_group_object(seal, until) FROM (
             SELECT lower(hex(user_seal)) AS seal, max(ifnull(completed_at, ?)) AS until
             FROM erasures WHERE user_seal IN (SELECT unhex(value) FROM json_each(?))
             GROUP BY user_seal)"""
     until = json.loads(db.execute(sql, (clock.now(), to_json([*seals.values()]))).get)
-    return [row for row in rows if row.trace.at > until.get(seals.get(row.trace.user_id or ""), 0)]
+    return [
+        row
+        for row, users in zip(rows, named, strict=True)
+        if all(row.trace.at > until.get(seals[user], 0) for user in users)
+    ]
+
+
+def _users_named(row: Row) -> set[str]:
+    """Its own or, in a recall across all users, those that its filters name."""
+    if row.trace.user_id is not None:
+        return {row.trace.user_id}
+    return set(_user_ids(row.trace.question.filters))
+
+
+def _user_ids(part: Any, *, is_user: bool = False) -> Iterator[str]:
+    if isinstance(part, dict):
+        for name, inner in part.items():
+            yield from _user_ids(inner, is_user=is_user or name == "user_id")
+    elif isinstance(part, list):
+        for inner in part:
+            yield from _user_ids(inner, is_user=is_user)
+    elif is_user and isinstance(part, str):
+        yield part
 
 
 def _living_records(db: apsw.Connection, ids: set[str]) -> dict[str, str]:

@@ -58,4 +58,6 @@ CREATE TRIGGER runs_forget_record AFTER UPDATE OF status ON records WHEN new.sta
 END;
 CREATE TRIGGER runs_forget_user AFTER UPDATE OF user_id ON users WHEN new.user_id IS NULL BEGIN
     DELETE FROM runs WHERE user = new.pk;
+    -- A recall across all users may have named this one in its filters.
+    DELETE FROM runs WHERE user IS NULL AND instr(filters, json_quote(old.user_id));
 END;

@@ -63,4 +63,5 @@ CREATE TRIGGER cases_forget_record AFTER UPDATE OF status ON records WHEN new.st
 END;
 CREATE TRIGGER cases_forget_user AFTER UPDATE OF user_id ON users WHEN new.user_id IS NULL BEGIN
     DELETE FROM cases WHERE user = new.pk;
+    DELETE FROM cases WHERE user IS NULL AND instr(parameters, json_quote(old.user_id));
 END;

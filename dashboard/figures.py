@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date
 from typing import Self
 
 from django.http import HttpRequest
@@ -18,16 +17,6 @@ class Chart:
 
     series: Sequence[str]
     rows: Sequence[tuple[str, Sequence[float | None]]]
-
-    @classmethod
-    def by_day(cls, series: Mapping[str, Mapping[str, float | None]]) -> Self:
-        """From series that map ISO dates to values."""
-        days = sorted({date.fromisoformat(day) for values in series.values() for day in values})
-        rows = [
-            (f"{day.day} {day:%b}", [values.get(str(day)) for values in series.values()])
-            for day in days
-        ]
-        return cls(list(series), rows)
 
     @classmethod
     def of(

@@ -25,7 +25,7 @@ def csv_route(name: str, summary: str, query: type[BaseModel], rows: Rows) -> UR
         @extend_schema(responses={(200, "text/csv"): str})
         @describe(summary, query=query, reply={"type": "string"})
         def get(self, request: Request) -> StreamingHttpResponse:
-            """All that match, as CSV."""
+            """All that match, as CSV. A `limit` cuts it to one page."""
             return as_attachment(self.caller, name, rows(self.caller, self.params))
 
     return path(f"{name}.csv", Download.as_view())

@@ -79,14 +79,20 @@ def _transaction() -> Iterator[None]:
 
 def _gains(project: UUID, events: list[Event]) -> dict[rollups.Place, rollups.Gain]:
     pseudonyms = _pseudonyms(project, {event.user_id for event in events if event.user_id})
-    gains: dict[rollups.Place, rollups.Gain] = defaultdict(rollups.Gain)
+    alike: dict[tuple[datetime, str, str | None], rollups.Gain] = defaultdict(rollups.Gain)
     for event in events:
         key = str(event.caller.key.id) if event.caller.key else ""
         user = event.user_id and pseudonyms.get(event.user_id, "")
-        for place in rollups.places(rollups.start_of("hour", event.at), key, user):
-            gains[place].counts.update(event.counts)
-            if place[0] == "project" and event.recall_milliseconds is not None:
-                gains[place].latencies[latencies.bucket_of(event.recall_milliseconds)] += 1
+        gain = alike[rollups.start_of("hour", event.at), key, user]
+        gain.counts.update(event.counts)
+        if event.recall_milliseconds is not None:
+            gain.latencies[latencies.bucket_of(event.recall_milliseconds)] += 1
+    gains: dict[rollups.Place, rollups.Gain] = defaultdict(rollups.Gain)
+    for origin, gain in alike.items():
+        for place in rollups.places(*origin):
+            gains[place].counts.update(gain.counts)
+            if place[0] == "project":
+                gains[place].latencies.update(gain.latencies)
     return gains
 
 

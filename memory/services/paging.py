@@ -40,6 +40,8 @@ def page(rows: QuerySet[M], order: str, query: PageQuery) -> tuple[list[M], str 
 
 def every_row(fetch: Callable[[dict[str, Any]], Any], params: Mapping[str, Any]) -> Iterator[Any]:
     """All pages of a list. The first is read now, so a refusal comes before a download starts."""
+    if "limit" in params:
+        return iter(fetch(dict(params)).results)
     params = {**params, "limit": limits.RESULTS}
 
     def following(found: Any) -> Iterator[Any]:

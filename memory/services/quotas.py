@@ -4,6 +4,7 @@ The control plane holds the quotas and the counts. Requests are checked against 
 that processes share, so they see each other's use at once and ask the database nothing.
 """
 
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime
@@ -27,6 +28,9 @@ Monthly = Literal["recalls", "records"]
 Amount = Annotated[Whole, Field(ge=0, le=10**12)]
 
 MEGABYTE = 10**6
+RECHECK_SECONDS = 0.5
+
+_unlimited_until: dict[UUID, float] = {}  # Most projects have no quota, and can skip the tally.
 
 
 class Quotas(Input):
@@ -55,6 +59,7 @@ def change(caller: Caller, data: Mapping[str, Any]) -> Quotas:
             audit.log(caller.name, "quotas.changed", caller.project, **changes)
         with tallies.shared(f"quota-{caller.project.id}") as tally:
             tally.clear()
+            _unlimited_until.pop(caller.project.id, None)
     return _stored(caller.project.id)
 
 
@@ -74,6 +79,8 @@ def pressing(project: UUID) -> list[Allowance]:
 
 
 def require_room(project: UUID, resource: Monthly, count: int) -> None:
+    if _is_unlimited(project):
+        return
     with _tally(project) as tally:
         monthly = _monthly(tally, resource)
     if count and monthly.limit is not None and monthly.used + count > monthly.limit:
@@ -94,6 +101,8 @@ def require_room(project: UUID, resource: Monthly, count: int) -> None:
 
 def spend(project: UUID, resource: Monthly, count: int) -> None:
     """Call it before the event is buffered, or a tally that loads now would count it twice."""
+    if _is_unlimited(project):
+        return
     with _tally(project) as tally:
         if tally["limits"][resource] is not None:
             tally[resource] += count
@@ -105,11 +114,17 @@ def reload_all() -> None:
     tallies.drop("quota-")
 
 
+def _is_unlimited(project: UUID) -> bool:
+    return time.monotonic() < _unlimited_until.get(project, 0)
+
+
 @contextmanager
 def _tally(project: UUID) -> Iterator[dict[str, Any]]:
     with tallies.shared(f"quota-{project}") as tally:
         if tally.get("month") != _month().isoformat():
             tally.update(_load(project))
+        if set(tally["limits"].values()) == {None}:
+            _unlimited_until[project] = time.monotonic() + RECHECK_SECONDS
         yield tally
 
 

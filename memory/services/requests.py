@@ -10,6 +10,7 @@ from http import HTTPMethod
 from typing import Annotated, Any
 from uuid import UUID
 
+from django.db.models import Case, Q, QuerySet, When
 from pydantic import AfterValidator
 
 from accounts.access import Authority, Caller
@@ -144,19 +145,9 @@ class SeenClients:
 def search(caller: Caller, params: Mapping[str, Any]) -> RequestPage:
     caller.require("admin")
     query = RequestQuery.parse(params)
-    tests = {
-        "status_class": query.status and int(query.status[0]),
-        "status": int(query.status) if query.status and query.status.isdecimal() else None,
-        "route": query.route,
-        "key": query.key_id,
-        "interface": query.interface,
-        "at__gte": query.since,
-        "at__lt": query.until,
-    }
-    given = {test: value for test, value in tests.items() if value is not None}
     if not query.cursor:
         metering.EVENTS.flush()
-    rows = LoggedRequest.objects.filter(project=caller.project, **given).prefetch_related("key")
+    rows = _matching(query).filter(project=caller.project).prefetch_related("key")
     found, cursor = paging.page(rows, "at", query)
     return RequestPage(cursor, [_served(row) for row in found])
 
@@ -166,6 +157,23 @@ def clients(caller: Caller) -> SeenClients:
     metering.prepare_to_read(caller)
     seen = Sighting.objects.filter(project=caller.project).order_by("-at")
     return SeenClients([SeenClient(one.interface, one.client or None, one.at) for one in seen])
+
+
+def _matching(query: RequestFilter) -> QuerySet[LoggedRequest]:
+    status_class = int(query.status[0]) if query.status else None
+    exact = int(query.status) if query.status and query.status.isdecimal() else None
+    rows = LoggedRequest.objects.filter(
+        _given(status_class=status_class, status=exact, at__gte=query.since, at__lt=query.until)
+    )
+    source = _given(route=query.route, key=query.key_id, interface=query.interface)
+    if source and status_class not in (None, 2):
+        # Errors are few, so theirs is the index to read. Inside CASE, no other one can be chosen.
+        return rows.filter(Case(When(source, then=True), default=False))
+    return rows.filter(source)
+
+
+def _given(**tests: Any) -> Q:
+    return Q(**{test: value for test, value in tests.items() if value is not None})
 
 
 def _served(row: LoggedRequest) -> ServedRequest:

@@ -29,6 +29,7 @@ CHORES: dict[Callable[[], object], float] = {deliveries.start_due: 0.5}
 
 Event = Literal[
     "record.added",
+    "record.imported",
     "record.edited",
     "record.rolled_back",
     "record.revoked",

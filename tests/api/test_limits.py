@@ -38,7 +38,8 @@ def test_a_key_is_warned_then_refused_until_its_minute_ends(api, api_with, monke
     warnings = [reply.get("X-RateLimit-Warning") for reply in replies[2:5]]
     assert warnings == [None, "requests=4/5", "requests=5/5"]
     assert replies[-1].json()["error"]["code"] == "rate_limited"
-    assert len(api.get("requests", status="429").json()["results"]) == 1
+    assert len(api.get("requests", status="429", key_id=limited.key.id).json()["results"]) == 1
+    assert api.get("requests", status="429", key_id=api.key.id).json()["results"] == []
     (strained,) = api.get("attention").json()["strained_keys"]
     assert strained["id"] == str(limited.key.id)
 

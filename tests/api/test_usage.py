@@ -166,6 +166,7 @@ def test_trimming_keeps_the_totals(api):
         ("requests", {"status": "429"}, "requests_by_status"),
         ("requests", {"route": "/x", "cursor": "5-5"}, "requests_by_route"),
         ("requests", {"key_id": "0" * 32}, "requests_by_key"),
+        ("requests", {"key_id": "0" * 32, "status": "5xx"}, "requests_by_status"),
         ("requests", {"interface": "mcp"}, "requests_by_interface"),
         ("usage/users", {"cursor": "5-5"}, "busiest"),
     ],
@@ -186,6 +187,7 @@ def test_csv_holds_every_page(api, operator):
     assert len(table(api.get("requests.csv", route="/many"))) == 450
     api.post(f"records/{api.remember('Hello')}/revoke", reason="=1+1")
     assert table(api.get("audit.csv"))[0]["reason"] == "'=1+1"
+    assert len(table(api.get("audit.csv", limit=1))) == 1
     assert table(api.get("audit/accounts.csv"))[0]["action"] == "key.created"
 
 

@@ -8,10 +8,13 @@ from .views import (
     entrance,
     evaluations,
     exports,
+    facts,
+    integrations,
     invitations,
     keys,
     lab,
     lifecycle,
+    mode,
     overview,
     projects,
     quotas,
@@ -34,9 +37,12 @@ _modules = (
     records,
     lifecycle,
     entities,
+    facts,
+    mode,
     lab,
     runs,
     evaluations,
+    integrations,
     activity,
     keys,
     team,
@@ -51,30 +57,8 @@ _modules = (
 )
 
 project_pages = [route for views in _modules for route in getattr(views, "urlpatterns", [])]
-_for_now = (
-    [
-        path("", overview.overview, name="overview"),
-        path("health/", overview.health, name="health"),
-        path("attention/", overview.attention, name="attention"),
-        path("jobs/retry/", overview.retry_jobs, name="retry_jobs"),
-    ]
-    if not hasattr(overview, "urlpatterns")
-    else []
-)
-_for_now += (
-    [] if hasattr(search, "urlpatterns") else [path("search/", search.search, name="search")]
-)
-_for_now += [] if hasattr(lab, "urlpatterns") else [path("lab/", lab.lab, name="lab")]
 
 urlpatterns = [
     *(route for views in _modules for route in getattr(views, "root_urlpatterns", [])),
-    *(
-        []
-        if hasattr(entrance, "root_urlpatterns")
-        else [
-            path("", entrance.home, name="home"),
-            path("setup/<str:token>", entrance.setup, name="setup"),
-        ]
-    ),
-    path("p/<slug:slug>/", include(project_pages + _for_now)),
+    path("p/<slug:slug>/", include(project_pages)),
 ]

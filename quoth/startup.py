@@ -9,6 +9,7 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
+from .backups import swap
 from .environment import BadSetting
 
 
@@ -22,6 +23,7 @@ def prepare() -> None:
     """Configure, then migrate. Any number of processes may do this at once."""
     configure()
     with FileLock(settings.QUOTH_DATA_DIR / "migrate.lock"):
+        swap.settle(settings.QUOTH_DATA_DIR)
         executor = MigrationExecutor(connection)
         graph = executor.loader.graph
         if any(key not in graph.nodes for key in executor.loader.applied_migrations):

@@ -32,6 +32,8 @@ urlpatterns = [
     path("api/", include("memory.api.urls")),
     path("healthz", healthz),
     path("", include("memory.api.readiness")),
+    path("", include("memory.api.internal")),
+    path("mem0/", include("memory.mem0.urls")),
     path("accounts/", include("allauth.urls")),
     path("", include("dashboard.urls")),
 ]

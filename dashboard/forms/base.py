@@ -11,6 +11,7 @@ from django.core.exceptions import ValidationError
 
 from dashboard.formatting import as_json, words
 from memory.engine.errors import InvalidInput, ModelUnavailable
+from memory.services.limits import LimitReached
 
 _BATCH_PREFIX = re.compile(r"^records\[\d+\]\.")
 
@@ -33,6 +34,8 @@ class ServiceForm(forms.Form):
             yield
         except (InvalidInput, ModelUnavailable) as error:
             self._add_engine_error(_BATCH_PREFIX.sub("", error.field or ""), error.message)
+        except LimitReached as error:
+            self.add_error(None, error.message)
         except ValidationError as error:
             by_field = error.message_dict if hasattr(error, "error_dict") else {"": error.messages}
             for name, messages in by_field.items():

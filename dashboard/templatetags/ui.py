@@ -102,6 +102,11 @@ register.filter(formatting.status_label)
 
 
 @register.filter
+def paired(these: list[Any], those: list[Any]) -> list[tuple[Any, Any]]:
+    return list(zip(these, those, strict=True))
+
+
+@register.filter
 def without(request: HttpRequest, name: str) -> str:
     """The first page of this list, with one filter taken off."""
     return changed_url(request.path, request.GET, **{name: []}, after=[], record=[])

@@ -9,7 +9,7 @@ from dashboard.figures import Pager
 from dashboard.forms.base import ServiceForm, text_field
 from dashboard.pages import project_view, show
 from memory.engine import InvalidInput
-from memory.services import entities, records
+from memory.services import entities, facts, records
 
 PAGE_SIZE = 25
 SHOWN_FOR_A_USER = 15
@@ -73,7 +73,7 @@ def user(request: HttpRequest, caller: Caller) -> HttpResponse:
         user_id=user_id,
         found=found,
         timeline=records.search(caller, theirs),
-        facts=records.search(caller, theirs | {"kind": "fact"}).results,
+        facts=facts.search(caller, theirs).results,
     )
 
 

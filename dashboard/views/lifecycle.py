@@ -15,6 +15,8 @@ from dashboard.pages import FORM, changed_url, go_to, page_behind, project_view,
 from memory.engine import Changed, Conflict, Erasure, InvalidInput
 from memory.services import erasure, lifecycle, records
 
+PREVIEW = {"reason": "Preview", "dry_run": True}
+
 Action = Callable[[Caller, dict[str, Any]], Changed | Erasure]
 
 
@@ -47,7 +49,7 @@ def abandon(request: HttpRequest, caller: Caller, record_id: str) -> HttpRespons
         if form.is_valid():
             done = lifecycle.abandon(caller, record_id, form.given())
             return _back(request, caller, f"Abandoned {counted(done.changed, 'message')}.")
-        branch = lifecycle.abandon(caller, record_id, {"reason": "Preview", "dry_run": True})
+        branch = lifecycle.abandon(caller, record_id, PREVIEW)
     return show(request, caller, "abandon", form=form, branch=branch)
 
 
@@ -67,7 +69,7 @@ def _on_selection(request: HttpRequest, caller: Caller, verb: str, act: Action) 
     query = QueryDict(typed.get("selection", "")) if typed else request.GET
     selector = selector_of(query)
     try:
-        preview = _preview(caller, verb, act, selector)
+        preview = act(caller, selector | PREVIEW)
     except InvalidInput as error:
         return show(request, caller, "selection", verb=verb, problem=error)
     count = _count(preview)
@@ -86,12 +88,6 @@ def _on_selection(request: HttpRequest, caller: Caller, verb: str, act: Action) 
             form.add_error(None, f"That user {clash.message}.")
     context = {"verb": verb, "form": form, "count": count, "preview": preview, "query": query}
     return show(request, caller, "selection", **context)
-
-
-def _preview(caller: Caller, verb: str, act: Action, selector: dict[str, Any]) -> Changed | Erasure:
-    """Where records go is not known yet, so a move counts them as if none were there already."""
-    anywhere = {"to_user_id": "\u2400"} if verb == "move" else {}
-    return act(caller, selector | anywhere | {"reason": "Preview", "dry_run": True})
 
 
 def _count(outcome: Changed | Erasure) -> int:

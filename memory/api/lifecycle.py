@@ -5,7 +5,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from ..engine import Changed, History, Record
-from ..engine.selectors import Justified, Move, Rollback, Selector
+from ..engine.selectors import Justified, Move, Rehearsable, Rollback, Selector
 from ..engine.verbs.editing import HistoryQuery
 from ..services import lifecycle
 from .base import ApiView
@@ -41,7 +41,7 @@ class Restore(ApiView):
 
 
 class Abandon(ApiView):
-    @describe("Abandon a branch", body=Justified, reply=Changed)
+    @describe("Abandon a branch", body=Rehearsable, reply=Changed)
     def post(self, request: Request, record_id: str) -> Response:
         """Hides this message and those after it in its session."""
         return Response(lifecycle.abandon(self.caller, record_id, self.body))

@@ -6,7 +6,6 @@ from django.urls import path
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from ..engine import MemoryStatus
 from ..engine.verbs.following import JobPage, JobQuery
 from ..services import attention, downloads, status
 from .base import ApiView
@@ -20,7 +19,7 @@ class Retried:
 
 
 class Status(ApiView):
-    @describe("Get the status", reply=MemoryStatus)
+    @describe("Get the status", reply=status.ProjectStatus)
     def get(self, request: Request) -> Response:
         """How many records the key can see, and how background work is going."""
         return Response(status.status(self.caller))

@@ -5,15 +5,18 @@ from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSpli
 
 from . import (
     audit,
+    compiling,
     entities,
     erasure,
     evaluations,
     exports,
+    facts,
     keys,
     lifecycle,
     organizations,
     recall,
     records,
+    resume,
     runs,
     settings,
     status,
@@ -29,10 +32,13 @@ _with_inline_styles = csp_update({"style-src": [SELF, UNSAFE_INLINE]})
 
 _parts = (
     recall,
+    resume,
     records,
     lifecycle,
     erasure,
     entities,
+    facts,
+    compiling,
     status,
     runs,
     evaluations,

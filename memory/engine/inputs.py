@@ -22,7 +22,7 @@ from .validation import (
 
 Kind = Literal["message", "note", "document", "code", "fact", "summary", "lesson", "decision"]
 Role = Literal["user", "assistant", "system", "tool"]
-Status = Literal["active", "revoked", "abandoned", "expired", "outdated"]
+Status = Literal["active", "revoked", "abandoned", "expired", "outdated", "proposed", "rejected"]
 EntityType = Literal["user", "session", "agent", "workspace", "scope"]
 Filters = dict[str, Any]
 Offset = Annotated[Whole, Field(ge=0, lt=2**31)]
@@ -50,6 +50,16 @@ class Link(Input):
     record_id: RecordId
 
 
+class Quoted(Input):
+    """Some characters of a record. A recall's citations can be passed back as they came."""
+
+    record_id: RecordId
+    version: Offset | None = None
+    external_id: Name | None = None
+    start: Offset
+    end: Offset
+
+
 class NewRecord(Input):
     text: Text
     kind: Kind = "message"
@@ -72,6 +82,8 @@ class NewRecord(Input):
     metadata: Metadata = {}
     provenance: Provenance | None = None
     links: Annotated[list[Link], Field(max_length=limits.LINKS)] = []
+    citations: Annotated[list[Quoted], Field(max_length=limits.LINKS)] = []
+    """The exact words that support it. It is then derived from each of those records."""
     expires_at: Time | None = None
     key: Name | None = None
     """For a fact: what it is about, such as `user.home_city`."""
@@ -152,16 +164,6 @@ class EntityQuery(Input):
     limit: Annotated[int, Field(ge=1, le=limits.RESULTS)] = 50
     cursor: Pointer | None = None
     """The `next` of the page before."""
-
-
-class Quoted(Input):
-    """A citation from an earlier recall, passed back as it came."""
-
-    record_id: RecordId
-    version: Offset | None = None
-    external_id: Name | None = None
-    start: Offset
-    end: Offset
 
 
 class Exclusions(Input):

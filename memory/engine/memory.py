@@ -22,13 +22,18 @@ from .validation import storable
 from .verbs.auditing import Auditing
 from .verbs.browsing import Browsing
 from .verbs.checking import Checking
+from .verbs.compiling import Compiling
 from .verbs.configuring import Configuring
 from .verbs.editing import Editing
 from .verbs.erasing import Erasing
 from .verbs.evaluating import Evaluating
 from .verbs.exporting import Exporting
+from .verbs.facts import Facts
 from .verbs.following import Following
+from .verbs.querying import Querying
 from .verbs.remembering import Remembering
+from .verbs.resuming import Resuming
+from .verbs.reviewing import Reviewing
 from .verbs.runs import Runs
 from .verbs.working import Working
 
@@ -38,6 +43,11 @@ class Memory(
     Browsing,
     Editing,
     Erasing,
+    Querying,
+    Resuming,
+    Facts,
+    Reviewing,
+    Compiling,
     Auditing,
     Configuring,
     Working,

@@ -97,20 +97,35 @@ class Hit:
     metadata: dict[str, Any]
     signals: dict[str, float] | None
     """With `explain`: what each signal added to the hit's rank."""
+    replaced_by: list[str] = field(default_factory=list)
+    """The ids of later facts that outdate something it says. They are among the `facts`."""
+
+
+FactStatus = Literal["current", "superseded", "duplicate", "ended"]
 
 
 @dataclass(frozen=True, slots=True)
 class Fact:
-    """A fact, summary or lesson, with the records it was derived from."""
+    """A fact, summary or lesson, with the words that it rests on."""
 
     record_id: str
     version: int
     kind: Kind
     key: str | None
     text: str
-    score: float
+    score: float | None
+    """Only in a recall."""
+    status: FactStatus
+    """`ended` means that the `valid_until` in its metadata has passed."""
+    replaced_by: str | None
+    """The id of the fact that is current in its place."""
     occurred_at: datetime
+    user_id: str | None
+    speaker: str | None
+    metadata: dict[str, Any]
     citations: list[Citation]
+    quotes: list[str]
+    """The words at each citation, up to 500 characters."""
 
 
 EmptyReason = Literal["no_records", "nothing_relevant"]

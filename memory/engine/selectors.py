@@ -18,7 +18,12 @@ class Justified(Input):
     """Kept in the audit trail, so it should not repeat what the records say."""
 
 
-class Selector(Justified):
+class Rehearsable(Justified):
+    dry_run: Flag = False
+    """Count, and change nothing."""
+
+
+class Selector(Rehearsable):
     """Conditions are joined by AND, and need `user_id`, `ids` or `all_users`."""
 
     # A variable that was never set must not widen a change to all of a user's records.
@@ -33,8 +38,6 @@ class Selector(Justified):
     q: QueryText | None = None
     """Words that a record must all hold."""
     status: Status | Literal["all"] = "all"
-    dry_run: Flag = False
-    """Count, and change nothing."""
 
     @property
     def whole_user(self) -> str | None:

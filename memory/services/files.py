@@ -93,7 +93,9 @@ def memory_for(caller: Caller, permission: str) -> Iterator[Memory]:
     """The caller's project, within the caller's limits. Services have no other way in."""
     caller.require(permission)
     with OPEN.use(caller.project.id) as memory:
-        yield memory.acting_as(Actor(caller.name, caller.user_id, caller.scopes))
+        yield memory.acting_as(
+            Actor(caller.name, caller.user_id, caller.scopes, is_person=caller.user is not None)
+        )
 
 
 def in_every_memory(name: str, chore: Callable[[Memory], object]) -> None:

@@ -1,7 +1,8 @@
 """What a project holds, and how its background work is going."""
 
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Literal
 
 from accounts.access import Caller
 
@@ -11,9 +12,30 @@ from ..engine.verbs.following import JobPage
 from .files import memory_for
 
 
-def status(caller: Caller) -> MemoryStatus:
+@dataclass(frozen=True, slots=True)
+class ProjectStatus(MemoryStatus):
+    project: str
+    """Its slug."""
+    user_id: str | None
+    """The end user that the key is bound to."""
+    permissions: list[str]
+    mode: Literal["private", "intelligence"]
+    capture: Literal["manual", "preferences", "sessions"]
+
+
+def status(caller: Caller) -> ProjectStatus:
     with memory_for(caller, "read") as memory:
-        return memory.status()
+        held, settings = memory.status(), memory.settings()
+    return ProjectStatus(
+        records=held.records,
+        jobs=held.jobs,
+        embeddings=held.embeddings,
+        project=caller.project.slug,
+        user_id=caller.user_id,
+        permissions=sorted(caller.permissions),
+        mode=settings.mode,
+        capture=settings.capture,
+    )
 
 
 def summary(caller: Caller, days: int = 30) -> Summary:

@@ -37,6 +37,10 @@ Event = Literal[
     "record.abandoned",
     "record.moved",
     "record.erased",
+    "record.approved",
+    "record.rejected",
+    "fact.judged",
+    "fact.verdict_undone",
     "settings.changed",
 ]
 EVENTS: tuple[str, ...] = get_args(Event)

@@ -5,7 +5,19 @@ from typing import Annotated
 import typer
 
 from .. import __version__
-from . import accounts, audit, backup, doctor, evaluate, exports, serve
+from . import (
+    accounts,
+    agents,
+    audit,
+    backup,
+    doctor,
+    evaluate,
+    exports,
+    mcp,
+    remembering,
+    serve,
+    worker,
+)
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -25,5 +37,6 @@ def quoth(
     """Self-hosted long-term memory for AI agents."""
 
 
-for part in (serve, accounts, backup, doctor, audit, exports, evaluate):
+_server = (serve, worker, accounts, backup, doctor, audit)
+for part in (*_server, remembering, exports, evaluate, agents, mcp):
     app.add_typer(part.commands)

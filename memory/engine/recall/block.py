@@ -9,18 +9,19 @@
 Excerpt `[n]` is the nth citation.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
-from operator import attrgetter
 
 from ..results import Citation
 from ..text.dates import Mention, find_dates
 from ..text.periods import WEEKDAYS, write_day
 from ..text.tokens import UNITS_PER_TOKEN, cost
 from .markers import CLOSING, OPENING, label, quotable
-from .sources import Source
+from .sources import Slice, Source
 
+RETOLD, OUTDATED = "may retell", "outdated by"
 MOST_NOTES = 4
 DATES_REMEMBERED = 20_000
 LONGEST_SESSION_ID = 24
@@ -28,11 +29,11 @@ LONGEST_GAP = 40  # Of white space, between two excerpts that are shown as one.
 
 _FRAME = cost(OPENING + CLOSING)
 _BRACKETS, _DIGIT = cost("[]"), cost("0")
-_SAID_ORDER = attrgetter("source.time", "source.pk", "start")
+_SECTIONS = {"lesson": 0, "fact": 1, "summary": 2}  # What was said comes after these.
 # Offsets and days under a hash. It holds no words, so none outlive an erasure.
 _dates_found: dict[tuple[int, int], list[Mention]] = {}
 
-Group = tuple[str, str, int]  # A user, a session and a day.
+Group = tuple[int, str, str, int]  # A section, a user, a session and a day.
 
 
 @dataclass(slots=True, eq=False)
@@ -43,6 +44,15 @@ class Excerpt:
     day: int
     dated: bool
     """Whether it may hold a relative date to resolve."""
+
+    @classmethod
+    def of(cls, passage: Slice) -> "Excerpt":
+        return cls(*passage, passage[0].occurred_at.toordinal(), dated=True)
+
+    @property
+    def group(self) -> Group:
+        source = self.source
+        return _SECTIONS.get(source.kind, 3), source.user_id, source.session_id, self.day
 
     @property
     def text(self) -> str:
@@ -64,7 +74,9 @@ class Block:
         self._name_users = name_users
         self._headings: dict[Group, str] = {}
         self._by_record: dict[int, list[_Written]] = {}
-        self._retellings: dict[int, int] = {}
+        self._notes: dict[tuple[int, str], list[int]] = {}  # The records that each note names.
+        self.replacements: Mapping[int, list[Slice]] = {}
+        """By a record's pk: the later facts that it may be quoted only beside."""
         self._lines = 0
 
     def __bool__(self) -> bool:
@@ -72,6 +84,18 @@ class Block:
 
     def add(self, excerpt: Excerpt, spare: int = 0) -> bool:
         """Add an excerpt, merged with any that it touches, if that leaves `spare` room."""
+        pk = excerpt.source.pk
+        if pk not in self.replacements or pk in self._by_record:
+            return self._add(excerpt, spare)
+        later = self.replacements[pk]
+        for passage in later:
+            if passage[0].pk not in self._by_record and not self._add(Excerpt.of(passage), spare):
+                return False
+        if added := self._add(excerpt, spare + self._note_price(OUTDATED, len(later))):
+            self._note(pk, OUTDATED, [source.pk for source, _, _ in later])
+        return added
+
+    def _add(self, excerpt: Excerpt, spare: int) -> bool:
         source = excerpt.source
         kept = self._by_record.get(source.pk, [])
         lines, price = self._lines, -_numbers_cost(self._lines)
@@ -83,9 +107,9 @@ class Block:
         written = _write(excerpt)
         lines += len(written.lines)
         price += written.price + _numbers_cost(lines)
-        group = (source.user_id, source.session_id, excerpt.day)
+        group = excerpt.group
         if (heading := self._headings.get(group)) is None:
-            heading = self._heading(*group)
+            heading = self._heading(*group[1:])
             price += cost(heading)
         if price > self.room - spare or not written.lines:
             return False
@@ -95,20 +119,26 @@ class Block:
         return True
 
     def mark_retelling(self, later: Source, earlier: Source) -> None:
-        price = cost(_retelling(self._budget))  # No excerpt's number is as long as the budget.
-        if later.pk not in self._retellings and price <= self.room:
-            self._retellings[later.pk] = earlier.pk
-            self.room -= price
+        if (later.pk, RETOLD) not in self._notes and self._note_price(RETOLD, 1) <= self.room:
+            self._note(later.pk, RETOLD, [earlier.pk])
+
+    def _note(self, record: int, words: str, others: list[int]) -> None:
+        self._notes[record, words] = others
+        self.room -= self._note_price(words, len(others))
+
+    def _note_price(self, words: str, others: int) -> int:
+        return cost(_note(words, [self._budget] * others))  # No excerpt's number is as long.
 
     def write(self) -> tuple[str, list[Citation]]:
-        """Sessions in time order, and each one's excerpts in the order they were said."""
+        """Lessons and facts, then sessions in time order, each in the order it was said."""
         if not self._lines:
             return "", []
         groups: dict[Group, list[_Written]] = {}
         held = [excerpt for excerpts in self._by_record.values() for excerpt in excerpts]
-        for excerpt in sorted(held, key=_SAID_ORDER):
-            source = excerpt.source
-            groups.setdefault((source.user_id, source.session_id, excerpt.day), []).append(excerpt)
+        for excerpt in sorted(
+            held, key=lambda e: (e.group[0], e.source.time, e.source.pk, e.start)
+        ):
+            groups.setdefault(excerpt.group, []).append(excerpt)
         parts = [OPENING]
         citations: list[Citation] = []
         firsts: dict[int, tuple[int, int]] = {}  # By record: its first number, and that line's end.
@@ -119,8 +149,8 @@ class Block:
                     citations.append(excerpt.source.cite(start, end))
                     parts += (f"[{len(citations)}]{line}", "\n")
                     firsts.setdefault(excerpt.source.pk, (len(citations), len(parts) - 2))
-        for later, earlier in self._retellings.items():
-            parts[firsts[later][1]] += _retelling(firsts[earlier][0])
+        for (record, words), others in self._notes.items():
+            parts[firsts[record][1]] += _note(words, [firsts[other][0] for other in others])
         return "".join(parts) + CLOSING, citations
 
     def _heading(self, user_id: str, session_id: str, day: int) -> str:
@@ -145,6 +175,8 @@ def relative_dates(text: str, day: int) -> list[Mention]:
 def _write(excerpt: Excerpt) -> _Written:
     source, text = excerpt.source, excerpt.source.text
     who = label(source.speaker or source.role) if source.kind == "message" else source.kind
+    if source.speaker and source.kind == "fact":
+        who = f"fact from {label(source.speaker)}"
     lines, price = [], 0
     for start, end in quotable(text, excerpt.start, excerpt.end):
         quoted = text[start:end]
@@ -165,8 +197,8 @@ def _date_notes(text: str, day: int) -> str:
     return f" [note: {'; '.join(list(resolved.values())[:MOST_NOTES])}]" if resolved else ""
 
 
-def _retelling(number: int) -> str:
-    return f" [note: may retell {number}]"
+def _note(words: str, numbers: list[int]) -> str:
+    return f" [note: {words} {', '.join(map(str, numbers))}]"
 
 
 def _touch(one: Excerpt, other: Excerpt) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 from ..text.passages import Span, split, split_sentences
 from ..text.terms import terms
 from ..text.tokens import UNITS_PER_TOKEN, cost
-from .arrays import Floats, Ints
+from .arrays import Floats, Ints, Mask
 from .block import Block, Excerpt
 from .query import Query
 from .retellings import find_retellings
@@ -42,15 +42,16 @@ class Pick(NamedTuple):
     """The passage that asked what this one answers, where that may help to read it."""
 
 
-def plan(view: View, query: Query, shortlist: Shortlist, room: int) -> list[Pick]:
-    """The passages worth reading from the file, in the order to try them."""
+def plan(view: View, query: Query, shortlist: Shortlist, room: int, apart: Mask) -> list[Pick]:
+    """The passages worth reading from the file, in the order to try them. Facts are `apart`."""
     costs = view.take("cost", shortlist.positions) + np.float64(LINE_OVERHEAD)
     # Totals are log-odds, so this is the log of a passage's likelihood for each token.
     value = shortlist.totals - np.log(costs)
     if query.wants_all:
         value -= SAME_SESSION_DISCOUNT * _earlier_in_group(view.session[shortlist.positions])
-    value[0] = np.inf  # The best hit always goes in.
-    order = np.argsort(-value, kind="stable")[: 8 + max(room, 0) // SHORTEST_LINE]
+    value[apart.argmin()] = np.inf  # The best hit always goes in.
+    order = np.argsort(-value, kind="stable")
+    order = order[~apart[order]][: 8 + max(room, 0) // SHORTEST_LINE]
     positions = shortlist.positions[order]
     columns = [view.take(name, positions).tolist() for name in ("passage", "day", "dated")]
     questions = _questions(view, shortlist.positions[:HITS_WITH_QUESTIONS])
@@ -81,7 +82,7 @@ def pack(
             added[position] = excerpt
             if question is not None and question in slices:
                 _add_question(block, query, excerpt, slices[question])
-        elif not block:
+        elif not added and passage == picks[0].passage:
             _add_around_match(block, query, excerpt)
     if query.wants_all and len(added) > 1:
         best = list(added)[:RETELLINGS_AMONG]
@@ -127,8 +128,7 @@ def _add_question(block: Block, query: Query, answer: Excerpt, asked: Slice) -> 
     borrowed = [span for span, echo in zip(questions, echoes, strict=True) if echo.difference(said)]
     if borrowed or len(said) <= SHORT_ANSWER_TERMS:
         first, last = (borrowed or questions[-1:])[0][0], questions[-1][1]
-        day = source.occurred_at.toordinal()
-        block.add(Excerpt(source, start + first, start + last, day, dated=True))
+        block.add(Excerpt.of((source, start + first, start + last)))
 
 
 def _add_around_match(block: Block, query: Query, passage: Excerpt) -> None:

@@ -3,6 +3,7 @@
 import json
 import time
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from uuid import uuid4
 
 import numpy as np
@@ -11,14 +12,15 @@ from ..enrich.embedders import Embedder
 from ..enrich.embedding import Embedding, query_vector
 from ..enrich.reranking import Reranker, reranker
 from ..inputs import Question
-from ..results import Citation, Fact, Hit, Recall
+from ..results import Fact, Hit, Recall
 from ..store.access import Actor, permit_recall
 from ..store.database import Database
 from ..store.filters import mentions_field
 from ..text.tokens import count_tokens
 from . import packing, sources
-from .arrays import places_of
+from .arrays import Mask, places_of
 from .block import Block
+from .distilled import Distilled, lifted
 from .exclusions import AlreadySent, already_sent
 from .index import Index, Reach
 from .query import Query, read_query
@@ -86,6 +88,10 @@ class _Run:
     def __post_init__(self) -> None:
         self.block = Block(self.question.token_budget, name_users=self.question.all_users)
 
+    @property
+    def has_facts(self) -> bool:
+        return bool(self.view.column("is_distilled").any())
+
     def shortlist(self, embedder: Embedder | None, judge: Reranker | None) -> Shortlist | None:
         """The candidates, or None when none is relevant."""
         question = self.question
@@ -105,31 +111,51 @@ class _Run:
             opinions = self._opinions(judge, shortlist)
             shortlist = shortlist.reranked(opinions).at_least(question.min_score or 0)
             self.watch.lap("rerank")
+        if self.has_facts and len(shortlist.positions):
+            with self.database.read() as db:
+                shortlist = lifted(db, self.reach.records, self.view, shortlist, skip)
         return shortlist if len(shortlist.positions) else None
 
     def answer(self, shortlist: Shortlist) -> None:
         """Read the best candidates back from the file, as hits, as facts and into the block."""
-        hit_places, fact_places = _best_records(self.view, shortlist, self.question)
-        picks = packing.plan(self.view, self.query, shortlist, self.block.room)
-        passages = self.view.take("passage", shortlist.positions).tolist()
+        question, view = self.question, self.view
+        apart = view.take("is_distilled", shortlist.positions)
+        if mentions_field(question.filters, "kind"):
+            apart[:] = False
+        hit_places, fact_places = _best_records(view, shortlist, apart, question.limit)
+        picks = packing.plan(view, self.query, shortlist, self.block.room, apart)
+        passages = view.take("passage", shortlist.positions).tolist()
         wanted = {passages[place] for place in hit_places + fact_places}
         wanted.update([pick.passage for pick in picks], [p.question for p in picks if p.question])
-        scores, explain = shortlist.scores.tolist(), self.question.explain
+        scores, distilled = shortlist.scores.tolist(), Distilled()
         with self.database.read() as db:
             slices = self.sent.unsent(sources.read_passages(db, self.reach.records, list(wanted)))
-            self.facts = [
-                _fact(found, scores[place], sources.cited_by(db, found[0]))
-                for place in fact_places
-                if (found := slices.get(passages[place]))
-            ]
+            hits = {place: found for place in hit_places if (found := slices.get(passages[place]))}
+            if self.has_facts:
+                distilled = Distilled.gather(
+                    db,
+                    self.reach.records,
+                    [
+                        (found, scores[at])
+                        for at in fact_places
+                        if (found := slices.get(passages[at]))
+                    ],
+                    slices.values(),
+                    {found[0].pk: scores[place] for place, found in hits.items()},
+                    question.as_of or question.now or datetime.now(UTC),
+                )
+        self.facts, later = distilled.facts, distilled.replacements
         self.hits = [
-            _hit(found, scores[place], shortlist.signals(place) if explain else None)
-            for place in hit_places
-            if (found := slices.get(passages[place]))
+            _hit(
+                found, scores[place], shortlist.signals(place) if question.explain else None, later
+            )
+            for place, found in hits.items()
         ]
         self.watch.lap("read")
-        if self.hits or self.facts:
-            packing.pack(self.block, self.view, self.query, picks, slices)
+        self.block.replacements = later
+        distilled.pack(self.block, (slices[p.passage] for p in picks if p.passage in slices))
+        if self.hits:
+            packing.pack(self.block, view, self.query, picks, slices)
 
     def _opinions(self, judge: Reranker, shortlist: Shortlist) -> dict[int, float]:
         passages = self.view.take("passage", shortlist.positions[:RERANKED]).tolist()
@@ -143,17 +169,21 @@ class _Run:
         return dict(zip(texts, judge.logits(self.question.query, [*texts.values()]), strict=True))
 
 
-def _best_records(view: View, ranked: Shortlist, question: Question) -> tuple[list[int], list[int]]:
+def _best_records(
+    view: View, ranked: Shortlist, apart: Mask, limit: int
+) -> tuple[list[int], list[int]]:
     """The place of each record's best passage: those for hits, and those for facts."""
     _, firsts = np.unique(view.take("record", ranked.positions), return_index=True)
     firsts.sort()
-    apart = view.take("is_distilled", ranked.positions[firsts])
-    if mentions_field(question.filters, "kind"):
-        apart[:] = False
-    return firsts[~apart][: question.limit].tolist(), firsts[apart][:MOST_FACTS].tolist()
+    return firsts[~apart[firsts]][:limit].tolist(), firsts[apart[firsts]][:MOST_FACTS].tolist()
 
 
-def _hit(found: sources.Slice, score: float, signals: dict[str, float] | None) -> Hit:
+def _hit(
+    found: sources.Slice,
+    score: float,
+    signals: dict[str, float] | None,
+    later: dict[int, list[sources.Slice]],
+) -> Hit:
     source, start, end = found
     return Hit(
         record_id=source.id,
@@ -172,20 +202,7 @@ def _hit(found: sources.Slice, score: float, signals: dict[str, float] | None) -
         tags=[] if source.tags == "[]" else json.loads(source.tags),
         metadata={} if source.metadata == "{}" else json.loads(source.metadata),
         signals=signals,
-    )
-
-
-def _fact(found: sources.Slice, score: float, citations: list[Citation]) -> Fact:
-    source, start, end = found
-    return Fact(
-        record_id=source.id,
-        version=source.version,
-        kind=source.kind,
-        key=source.key,
-        text=source.text[start:end],
-        score=score,
-        occurred_at=source.occurred_at,
-        citations=citations,
+        replaced_by=[fact.id for fact, _, _ in later.get(source.pk, ())],
     )
 
 

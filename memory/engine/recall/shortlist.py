@@ -44,7 +44,22 @@ class Shortlist:
         opinions = np.full(len(self.totals), min(logits.values()))
         opinions[list(logits)] = list(logits.values())
         added = RERANK_WEIGHT * opinions.clip(-LARGEST_LOGIT, LARGEST_LOGIT)
-        totals = self.totals + added
+        return self._reordered(self.positions, added, "rerank")
+
+    def raised(self, floors: dict[int, float]) -> "Shortlist":
+        """With each of some positions at or above a total, whether or not it was a candidate."""
+        if not floors:
+            return self
+        known = self.positions.tolist()
+        positions = known + sorted(floors.keys() - set(known))
+        before = np.pad(self.totals, (0, len(positions) - len(known)))
+        wanted = np.array([floors.get(position, -np.inf) for position in positions])
+        added = wanted - before
+        added[: len(known)] = added[: len(known)].clip(min=0)
+        return self._reordered(np.array(positions), added, "linked_fact")
+
+    def _reordered(self, positions: Ints, added: Floats, signal: str) -> "Shortlist":
+        totals = np.pad(self.totals, (0, len(added) - len(self.totals))) + added
         order = np.argsort(-totals, kind="stable")
         # The ranker's own scale: its confidence for the best, and less by how far behind that.
         behind = totals[order] - totals[order[0]]
@@ -52,6 +67,7 @@ class Shortlist:
 
         def signals(place: int) -> dict[str, float]:
             before = int(order[place])
-            return self.signals(before) | {"rerank": round(float(added[before]), 4)}
+            own = self.signals(before) if before < len(self.totals) else {}
+            return own | {signal: round(float(added[before]), 4)}
 
-        return Shortlist(self.positions[order], totals[order], scores, signals)
+        return Shortlist(positions[order], totals[order], scores, signals)

@@ -2,6 +2,7 @@
 hidden after the index was consulted is still not quoted.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import apsw
 
 from .. import clock
-from ..inputs import DERIVED_FROM, Kind, Role
+from ..inputs import Kind, Role
 from ..results import Citation
 from ..store.reading import LATEST
 from ..store.sql import Where, one_of
@@ -58,21 +59,22 @@ def read_passages(db: apsw.Connection, permitted: Where, passages: list[int]) ->
         f"SELECT p.pk, p.record, p.start, p.end FROM passages p WHERE {wanted.sql}", wanted.values
     )
     rows: list[Any] = spans.fetchall()
-    records = one_of("r.pk", [row[1] for row in rows]) & permitted
-    sql = f"""
-        SELECT r.pk, r.id, r.version, r.external_id, r.kind, r.role, r.speaker, r.user_id,
-            r.session_id, r.key, r.occurred_at, r.utc_offset, v.tags, v.metadata, v.text
-        FROM records r NOT INDEXED CROSS {LATEST} WHERE {records.sql}"""
-    sources = {row[0]: Source(*row) for row in db.execute(sql, records.values)}
+    sources = read_records(db, permitted, [row[1] for row in rows])
     return {
         pk: (sources[record], start, end) for pk, record, start, end in rows if record in sources
     }
 
 
-def cited_by(db: apsw.Connection, derived: Source) -> list[Citation]:
-    """The records that a permitted record was derived from, which are therefore permitted too."""
+def read_records(db: apsw.Connection, permitted: Where, pks: Iterable[int]) -> dict[int, Source]:
+    records = one_of("r.pk", pks) & permitted
     sql = f"""
-        SELECT r.id, r.version, r.external_id, 0, length(v.text)
-        FROM links l JOIN records r ON r.pk = l.target {LATEST}
-        WHERE l.record = ? AND l.type = ? ORDER BY r.occurred_at, r.pk"""
-    return [Citation(*row) for row in db.execute(sql, (derived.pk, DERIVED_FROM))]
+        SELECT r.pk, r.id, r.version, r.external_id, r.kind, r.role, r.speaker, r.user_id,
+            r.session_id, r.key, r.occurred_at, r.utc_offset, v.tags, v.metadata, v.text
+        FROM records r NOT INDEXED CROSS {LATEST} WHERE {records.sql}"""
+    return {row[0]: Source(*row) for row in db.execute(sql, records.values)}
+
+
+def first_passages(db: apsw.Connection, records: Iterable[int]) -> dict[int, int]:
+    wanted = one_of("record", records)
+    sql = f"SELECT record, min(pk) FROM passages WHERE {wanted.sql} GROUP BY record"
+    return {row[0]: row[1] for row in db.execute(sql, wanted.values)}

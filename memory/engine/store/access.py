@@ -20,6 +20,8 @@ class Actor:
     user_id: str | None = None
     """Acts as this user alone, and may read shared records but not write them."""
     scopes: frozenset[str] | None = None
+    is_person: bool = False
+    """What a person writes needs no approval."""
 
     def __post_init__(self) -> None:
         """A limit that is malformed must not turn into a wider one."""

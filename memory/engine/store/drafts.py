@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from ..errors import InvalidInput
 from ..inputs import Edit, NewRecord
+from ..recall.markers import without_blocks
 from ..settings import Settings
 from ..text.passages import split_passages
 from ..text.redaction import redact, redact_json
@@ -14,6 +15,8 @@ from ..text.terms import terms
 from ..text.traits import describe
 from . import access
 from .access import Actor
+
+RECALLED = "recalled"
 
 Written = TypeVar("Written", NewRecord, Edit)
 
@@ -52,6 +55,7 @@ class Drafter:
 
     def __init__(self, actor: Actor, settings: Settings) -> None:
         self.actor = actor
+        self.settings = settings
         self._received_at = datetime.now(UTC)
         self._rules = {"secrets": settings.redact_secrets, "personal": settings.redact_personal}
 
@@ -80,7 +84,10 @@ class Drafter:
     def _redact(self, written: Written) -> tuple[Written, list[str]]:
         cleaned: dict[str, tuple[Any, set[str]]] = {}
         if written.text:
-            cleaned["text"] = redact(written.text, **self._rules)
+            is_message = isinstance(written, NewRecord) and written.kind == "message"
+            own = without_blocks(written.text) if is_message else written.text
+            text, found = redact(own if own.strip() else f"[redacted:{RECALLED}]", **self._rules)
+            cleaned["text"] = text, found | ({RECALLED} if own != written.text else set())
         if written.metadata:
             cleaned["metadata"] = redact_json(written.metadata, **self._rules)
         if isinstance(written, NewRecord) and (origin := written.provenance) and origin.source:

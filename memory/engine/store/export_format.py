@@ -38,7 +38,7 @@ class ExportedRecord(Input):
     type: Literal["record"]
     id: RecordId
     kind: Kind
-    status: Status | Literal["proposed", "rejected"]
+    status: Status
     status_at: Time | None = None
     shared: Flag
     scope: Name

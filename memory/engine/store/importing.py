@@ -156,7 +156,7 @@ def _insert(db: apsw.Connection, arrival: Arrival) -> int:
     db.execute(f"INSERT INTO records ({', '.join(row)}) VALUES (:{', :'.join(row)})", row)
     _add_versions(db, pk, arrival)
     db.executemany("INSERT INTO links VALUES (?, ?, ?)", [(pk, DERIVED_FROM, s) for s in sources])
-    writing._add_passages(db, pk, arrival.content)
+    writing.add_passages(db, pk, arrival.content)
     return pk
 
 

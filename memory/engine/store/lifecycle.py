@@ -12,7 +12,8 @@ from . import access, selecting, writing
 from .access import Actor
 from .sql import NOW, Where, negated, one_of, where
 
-REVOCABLE = where("r.status NOT IN ('revoked', 'erased')")
+# Not one under review, which could then be restored without approval.
+REVOCABLE = where("r.status IN ('active', 'abandoned', 'outdated')")
 RESTORABLE = where(
     f"""r.status IN ('revoked', 'abandoned', 'outdated')
     OR r.status = 'active' AND r.expires_at <= {NOW}"""
@@ -54,6 +55,8 @@ def branch_from(db: apsw.Connection, pk: int) -> Where:
 def to_move(db: apsw.Connection, actor: Actor, move: Move) -> list[int]:
     """The selected records that are not there yet, and what was derived from those alone."""
     if move.to_user_id is None and move.to_scope is None:
+        if move.dry_run:  # How many there are to move, before it is known where to.
+            return selecting.pks(db, selecting.selected(actor, move))
         raise InvalidInput("is required, unless to_scope is given", field="to_user_id")
     access.acting_user(actor, move.to_user_id, field="to_user_id")
     if move.to_scope is not None:

@@ -58,7 +58,12 @@ def fetch(db: apsw.Connection, actor: Actor, pks: list[int]) -> list[Record]:
 
 
 def list_records(db: apsw.Connection, actor: Actor, listing: Listing) -> Page:
-    matching = listed(actor, listing)
+    pks, following = page_of(db, listed(actor, listing), listing)
+    return Page(count_listed(db, actor, listing), following, fetch(db, actor, pks))
+
+
+def page_of(db: apsw.Connection, matching: Where, listing: Listing) -> tuple[list[int], str | None]:
+    """The pks on the listing's page of the matching records, and the cursor for the next page."""
     newest_first = (listing.order or ("oldest" if listing.session_id else "newest")) == "newest"
     direction, beyond = ("DESC", "<") if newest_first else ("ASC", ">")
     page = matching
@@ -72,11 +77,8 @@ def list_records(db: apsw.Connection, actor: Actor, listing: Listing) -> Page:
         (*page.values, listing.limit + 1),
     ).fetchall()
     more, rows = len(rows) > listing.limit, rows[: listing.limit]
-    return Page(
-        count=count_listed(db, actor, listing),
-        next=base64.urlsafe_b64encode(_CURSOR.pack(*rows[-1])).decode()[:-2] if more else None,
-        results=fetch(db, actor, [pk for _, pk in rows]),
-    )
+    following = base64.urlsafe_b64encode(_CURSOR.pack(*rows[-1])).decode()[:-2] if more else None
+    return [pk for _, pk in rows], following
 
 
 def listed(actor: Actor, listing: Listing, *, every_kind: bool = False) -> Where:

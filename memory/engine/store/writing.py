@@ -12,10 +12,10 @@ from ..errors import Conflict
 from ..inputs import Edit
 from ..results import Stored
 from ..validation import to_json
-from . import access, audit, links, reading, selecting, tombstones
+from . import access, audit, links, reading, review, selecting, tombstones
 from .access import Actor
 from .drafts import Content, Draft
-from .sql import one_of
+from .sql import Where, either, one_of, where
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,14 +61,17 @@ def store(db: apsw.Connection, actor: Actor, draft: Draft, *, syncing: bool = Fa
     if resend := tombstones.resend_of(db, draft):
         return resend
     if record.external_id is not None and (existing := _with_external_id(db, actor, draft)):
-        return _revise(db, existing, draft, syncing)
+        revised = _revise(db, existing, draft, syncing)
+        if not revised.duplicate:
+            review.after_new_text(db, actor, existing.pk)
+        return revised
     audience = access.SHARED if record.shared else user_pk(db, draft.user_id)
     targets = links.resolve(db, actor, draft, audience)
     can_repeat = record.external_id is None and record.kind != "message"
     if can_repeat and (existing := _exact_repeat(db, draft, links.sources_in(targets))):
         _keep_until(db, existing.pk, record.expires_at)
         return existing.as_duplicate()
-    return _insert(db, draft, audience, targets)
+    return _insert(db, actor, draft, audience, targets)
 
 
 def edit(
@@ -139,7 +142,10 @@ def _with_external_id(db: apsw.Connection, actor: Actor, draft: Draft) -> Existi
 
 def _exact_repeat(db: apsw.Connection, draft: Draft, sources: set[int]) -> Existing | None:
     """A record with other sources is no repeat: it would be hidden and erased at other times."""
-    record, active = draft.record, access.has_status("active")
+    record = draft.record
+    active = either([access.has_status("active"), where(f"r.status = '{review.PROPOSED}'")])
+    if record.key is not None:
+        active &= _same_occasion(draft)
     rows: list[Any] = db.execute(
         f"""
         SELECT r.pk FROM versions v CROSS JOIN records r ON r.pk = v.record
@@ -154,6 +160,16 @@ def _exact_repeat(db: apsw.Connection, draft: Draft, sources: set[int]) -> Exist
     ).fetchall()
     same = (pk for (pk,) in rows if links.sources_of(db, pk) == sources)
     return next((Existing.load(db, pk) for pk in same), None)
+
+
+def _same_occasion(draft: Draft) -> Where:
+    """A keyed fact may come true again, so it repeats only one of its time, or the latest."""
+    if draft.record.occurred_at is not None:
+        return where("r.occurred_at = ?", clock.to_micros(draft.occurred_at))
+    return where(
+        """NOT EXISTS (SELECT 1 FROM records n WHERE n.audience = r.audience AND n.key = r.key
+        AND (n.occurred_at, n.pk) > (r.occurred_at, r.pk) AND n.status != 'erased')"""
+    )
 
 
 def _keep_until(db: apsw.Connection, pk: int, expires_at: datetime | None) -> None:
@@ -187,7 +203,9 @@ def _revise(db: apsw.Connection, existing: Existing, draft: Draft, syncing: bool
     return Stored(existing.id, existing.version + 1, existing.external_id, duplicate=False)
 
 
-def _insert(db: apsw.Connection, draft: Draft, audience: int, targets: links.Targets) -> Stored:
+def _insert(
+    db: apsw.Connection, actor: Actor, draft: Draft, audience: int, targets: links.Targets
+) -> Stored:
     record, now = draft.record, clock.now()
     pk = 1 + (db.execute("SELECT seq FROM sqlite_sequence WHERE name = 'records'").get or 0)
     row: dict[str, Any] = {
@@ -214,7 +232,10 @@ def _insert(db: apsw.Connection, draft: Draft, audience: int, targets: links.Tar
         (pk, now, draft.content.digest, tags, metadata, draft.content.text),
     )
     db.executemany("INSERT INTO links VALUES (?, ?, ?)", [(pk, *link) for link in targets])
-    _add_passages(db, pk, draft.content)
+    links.cite(db, pk, draft)
+    add_passages(db, pk, draft.content)
+    if review.needs_approval(db, actor, record.kind):
+        review.propose(db, actor, pk)
     return Stored(row["id"], 1, record.external_id, duplicate=False)
 
 
@@ -239,16 +260,16 @@ def _add_version(
     db.execute("UPDATE records SET version = version + 1 WHERE pk = ?", (existing.pk,))
     if content:
         db.execute("DELETE FROM passages WHERE record = ?", (existing.pk,))
-        _add_passages(db, existing.pk, content)
+        add_passages(db, existing.pk, content)
         # What was drawn from the old text would go on repeating it.
         stale = selecting.derived_from([existing.pk])
-        sql = (
-            f"UPDATE records AS r SET status = 'outdated' WHERE r.status = 'active' AND {stale.sql}"
-        )
+        sql = f"""
+            UPDATE records AS r SET status = iif(status = 'active', 'outdated', '{review.REJECTED}')
+            WHERE r.status IN ('active', '{review.PROPOSED}') AND {stale.sql}"""
         db.execute(sql, stale.values)
 
 
-def _add_passages(db: apsw.Connection, record: int, content: Content) -> None:
+def add_passages(db: apsw.Connection, record: int, content: Content) -> None:
     db.executemany(
         "INSERT INTO passages (record, start, end, traits, terms) VALUES (?, ?, ?, ?, ?)",
         [(record, p.start, p.end, p.traits, p.terms) for p in content.passages],

@@ -9,7 +9,7 @@ from ..errors import InvalidInput
 from ..inputs import Edit
 from ..results import Record
 from ..selectors import Rollback
-from ..store import audit, history, reading, writing
+from ..store import audit, capture, history, reading, review, writing
 from ..store.drafts import Drafter
 from ..store.history import History
 from ..validation import Input
@@ -50,7 +50,8 @@ class Editing(Verbs):
     def _edit(self, record_id: str, change: Edit, action: str, **detail: Any) -> Record:
         with self._database.read() as db:
             said_at = reading.get(db, self.actor, record_id).occurred_at
-        change, content, redacted = Drafter(self.actor, self.settings()).revision(change, said_at)
+        settings = self.settings()
+        change, content, redacted = Drafter(self.actor, settings).revision(change, said_at)
 
         def apply(db: apsw.Connection) -> Record:
             existing = writing.for_change(db, self.actor, record_id)
@@ -61,6 +62,11 @@ class Editing(Verbs):
                 audit.log(
                     db, self.actor, action, records=[existing.pk], reason=change.reason, **what
                 )
-            return reading.get(db, self.actor, record_id)
+            if "text" in fields:
+                review.after_new_text(db, self.actor, existing.pk)
+            edited = reading.get(db, self.actor, record_id)
+            if "text" in fields and capture.has_findings(edited, settings):
+                capture.draw_from(db, [edited.id], settings)
+            return edited
 
         return self._write(apply)

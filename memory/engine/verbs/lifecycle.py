@@ -6,7 +6,7 @@ from typing import Any
 import apsw
 
 from ..results import Record
-from ..selectors import Justified, Move, Selector
+from ..selectors import Justified, Move, Rehearsable, Selector
 from ..store import access, audit, lifecycle, reading, selecting, writing
 from ..store.sql import Where, where
 from .base import Verbs
@@ -45,12 +45,14 @@ class Lifecycle(Verbs):
 
     def abandon(self, record_id: str, /, **why: Any) -> Changed:
         """Leave a message and the rest of its session behind, as when a reply is regenerated."""
-        reason = Justified.parse(why).reason
+        asked = Rehearsable.parse(why)
 
         def apply(db: apsw.Connection) -> Changed:
             branch = lifecycle.branch_from(db, writing.for_change(db, self.actor, record_id).pk)
             allowed = access.readable(self.actor) & access.writable(self.actor)
-            return self._set(db, branch & allowed, "abandoned", reason)
+            if asked.dry_run:
+                return Changed(reading.count(db, branch & allowed), dry_run=True)
+            return self._set(db, branch & allowed, "abandoned", asked.reason)
 
         return self._write(apply)
 

@@ -9,7 +9,7 @@ import apsw
 
 from ..inputs import NewRecord, SessionName, SessionWindow, Write
 from ..results import Receipt, Stored
-from ..store import sessions, vectors, writing
+from ..store import capture, sessions, vectors, writing
 from ..store.drafts import Draft, Drafter
 from ..store.sql import one_of
 from .base import WAIT_SECONDS, Verbs
@@ -21,34 +21,43 @@ class Remembering(Verbs):
     def remember(self, /, text: str, **fields: Any) -> Stored:
         """Store one record. `NewRecord` lists the fields."""
         record = NewRecord.parse({"text": text, **fields})
-        return self._store([self._drafter().draft(record, "")], wait=False).records[0]
+        drafter = self._drafter()
+        return self._store(drafter, [drafter.draft(record, "")], wait=False).records[0]
 
     def remember_many(self, /, records: Records, *, wait: bool = False) -> Receipt:
         """Store up to 1,000 records: all of them, or none."""
         write, drafter = Write.parse({"records": records, "wait": wait}), self._drafter()
         ready = [drafter.draft(record, f"records[{n}].") for n, record in enumerate(write.records)]
-        return self._store(ready, wait=write.wait)
+        return self._store(drafter, ready, wait=write.wait)
 
     def sync_session(self, session_id: str, /, messages: Records, **options: Any) -> Receipt:
         """Store a conversation, or any window of it. Turns that are there already are skipped."""
         SessionName.parse({"session_id": session_id})
         window = SessionWindow.parse({"messages": messages, **options})
-        ready = sessions.draft_window(self._drafter(), session_id, window)
-        return self._store(ready, wait=window.wait, how=sessions.sync)
+        drafter = self._drafter()
+        ready = sessions.draft_window(drafter, session_id, window)
+        return self._store(drafter, ready, wait=window.wait, how=sessions.sync)
 
     def _drafter(self) -> Drafter:
         return Drafter(self.actor, self.settings())
 
     def _store(
         self,
+        drafter: Drafter,
         ready: list[Draft],
         *,
         wait: bool,
         how: Callable[..., list[Stored]] = writing.store_all,
     ) -> Receipt:
+        telling = [
+            n for n, one in enumerate(ready) if capture.has_findings(one.record, drafter.settings)
+        ]
+
         def apply(db: apsw.Connection) -> list[Stored]:
             stored = how(db, self.actor, ready)
             writing.log_stored(db, self.actor, stored)
+            if new := [stored[n].id for n in telling if not stored[n].duplicate]:
+                capture.draw_from(db, new, drafter.settings)
             return stored
 
         stored = [

@@ -1,0 +1,31 @@
+from django import forms
+
+from .base import ServiceForm, VerbatimField, text_field
+
+
+class UserFilter(ServiceForm):
+    user_id = text_field("User", "Any user")
+
+
+class FactFilter(UserFilter):
+    q = text_field("Search facts", "Search for words", type="search")
+    kind = forms.ChoiceField(
+        required=False, choices=[("", "Facts"), ("lesson", "Lessons"), ("summary", "Summaries")]
+    )
+    history = forms.ChoiceField(
+        label="Show", required=False, choices=[("", "Current"), ("true", "Current and past")]
+    )
+    entity = text_field("Names")
+    key = text_field("Key")
+
+    def folded(self) -> list[forms.BoundField]:
+        return [self["entity"], self["key"]]
+
+
+class ReviewForm(ServiceForm):
+    version = forms.IntegerField(widget=forms.HiddenInput)
+    reason = text_field("Reason", "For the audit trail")
+
+
+class ApprovalForm(ReviewForm):
+    text = VerbatimField(help_text="Correct it here if it is not quite right.")

@@ -1,0 +1,128 @@
+"""Facts and lessons with their evidence, the review queue, and consolidation's verdicts."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib import messages
+from django.core.exceptions import BadRequest
+from django.http import HttpRequest, HttpResponse
+from django.urls import path
+
+from accounts.access import Caller
+from dashboard.figures import Pager
+from dashboard.forms.base import ReasonForm, ServiceForm
+from dashboard.forms.facts import ApprovalForm, FactFilter, ReviewForm, UserFilter
+from dashboard.pages import FORM, changed_url, go_to, page_behind, project_view, show
+from memory.engine import Conflict, Forbidden, InvalidInput
+from memory.services import facts, records
+
+PAGE_SIZE = 25
+
+
+@project_view("read")
+def index(request: HttpRequest, caller: Caller) -> HttpResponse:
+    form = FactFilter(request.GET)
+    context = _listing(request, caller, form, facts.search)
+    if "page" in context:
+        context["named"] = facts.named(caller, {"user_id": form.given().get("user_id")})[:30]
+    return show(request, caller, "facts", **context)
+
+
+@project_view("read")
+def queue(request: HttpRequest, caller: Caller) -> HttpResponse:
+    context = _listing(request, caller, UserFilter(request.GET), facts.proposals)
+    return show(request, caller, "proposals", **context)
+
+
+@project_view("read")
+def verdicts(request: HttpRequest, caller: Caller) -> HttpResponse:
+    context = _listing(request, caller, UserFilter(request.GET), facts.verdicts)
+    return show(request, caller, "verdicts", **context)
+
+
+@project_view("read")
+def timeline(request: HttpRequest, caller: Caller, record_id: str) -> HttpResponse:
+    """Every value that a fact's key has had for its user."""
+    fact = records.get(caller, record_id)
+    if fact.key is None:
+        raise BadRequest
+    query = {"user_id": fact.user_id, "key": fact.key, "history": True, "limit": 200}
+    values = [each for each in facts.search(caller, query).results if each.user_id == fact.user_id]
+    return show(request, caller, "fact_timeline", fact=fact, values=values)
+
+
+@project_view("write", FORM)
+def approve(request: HttpRequest, caller: Caller, record_id: str) -> HttpResponse:
+    return _review(request, caller, record_id, ApprovalForm)
+
+
+@project_view("write", FORM)
+def reject(request: HttpRequest, caller: Caller, record_id: str) -> HttpResponse:
+    return _review(request, caller, record_id, ReviewForm)
+
+
+@project_view("write", FORM)
+def undo_verdict(request: HttpRequest, caller: Caller, record_id: str) -> HttpResponse:
+    record = records.get(caller, record_id)
+    form = ReasonForm(request.POST or None, auto_id="undo_%s")
+    if _carried_out(form, lambda: facts.undo_verdict(caller, record_id, form.given())):
+        return _done(request, caller, "The verdict is undone.")
+    return show(request, caller, "undo_verdict", form=form, record=record)
+
+
+def _listing(
+    request: HttpRequest, caller: Caller, form: ServiceForm, search: Callable[..., Any]
+) -> dict[str, Any]:
+    context: dict[str, Any] = {"form": form, "waiting": facts.proposals(caller, {"limit": 1}).count}
+    if form.is_valid():
+        with form.catching():
+            page = search(
+                caller, {"limit": PAGE_SIZE, "cursor": Pager.cursor(request)} | form.given()
+            )
+            pager = Pager.of(
+                request, size=PAGE_SIZE, shown=len(page.results), next_cursor=page.next
+            )
+            context |= {"page": page, "pager": pager}
+    return context
+
+
+def _review(
+    request: HttpRequest, caller: Caller, record_id: str, kind: type[ReviewForm]
+) -> HttpResponse:
+    record, approving = records.get(caller, record_id), kind is ApprovalForm
+    initial = {"text": record.text, "version": record.version}
+    form = kind(request.POST or None, initial=initial, auto_id="review_%s")
+
+    def decide() -> None:
+        given = {k: v for k, v in form.given().items() if k != "text" or k in form.changed_data}
+        facts.review(caller, record_id, given | {"approve": approving})
+
+    if _carried_out(form, decide):
+        return _done(request, caller, "Approved." if approving else "Rejected.")
+    return show(request, caller, "review", form=form, record=record, approving=approving)
+
+
+def _carried_out(form: ServiceForm, act: Callable[[], object]) -> bool:
+    if not form.is_valid():
+        return False
+    try:
+        act()
+    except (Conflict, Forbidden, InvalidInput) as refusal:
+        form.add_error(None, str(refusal))
+    return not form.errors
+
+
+def _done(request: HttpRequest, caller: Caller, message: str) -> HttpResponse:
+    messages.success(request, message)
+    return go_to(request, changed_url(*page_behind(request, caller)))
+
+
+urlpatterns = [
+    path("facts/", index, name="facts"),
+    path("facts/review/", queue, name="proposals"),
+    path("facts/verdicts/", verdicts, name="verdicts"),
+    path("facts/<slug:record_id>/timeline/", timeline, name="fact_timeline"),
+    path("facts/<slug:record_id>/approve/", approve, name="approve"),
+    path("facts/<slug:record_id>/reject/", reject, name="reject"),
+    path("facts/<slug:record_id>/undo-verdict/", undo_verdict, name="undo_verdict"),
+]

@@ -1,0 +1,65 @@
+"""What callers send about facts and their review."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from . import limits
+from .validation import Flag, Input, Name, QueryText, Reason, Tags, Text, Time, Whole
+
+
+class FactQuery(Input):
+    """Its values may be strings, as they are in a URL."""
+
+    user_id: Name | None = None
+    """With none, every user's."""
+    kind: Literal["fact", "lesson", "summary"] = "fact"
+    key: Name | None = None
+    entity: Name | None = None
+    """A person or thing that the facts name."""
+    q: QueryText | None = None
+    history: bool = False
+    """Include those that have been replaced."""
+    limit: Annotated[int, Field(ge=1, le=limits.RESULTS)] = 50
+    cursor: Name | None = None
+    """The `next` of the page before."""
+
+
+class ProfileQuery(Input):
+    """Its values may be strings, as they are in a URL."""
+
+    user_id: Name | None = None
+    """With none, the unnamed user's."""
+    agent_id: Name | None = None
+    workspace: Name | None = None
+    scopes: Annotated[list[Name], Field(min_length=1, max_length=limits.SCOPES)] | None = None
+    """In a URL, separated by commas."""
+    include_shared: bool = True
+    as_of: Time | None = None
+    token_budget: Annotated[int, Field(ge=1, le=limits.TOKEN_BUDGET)] = 800
+
+
+class UserQuery(Input):
+    user_id: Name | None = None
+
+
+class VerdictQuery(UserQuery):
+    limit: Annotated[int, Field(ge=1, le=limits.RESULTS)] = 50
+    cursor: Annotated[int, Field(ge=0, lt=2**31)] = 0
+
+
+class ProposalQuery(UserQuery):
+    limit: Annotated[int, Field(ge=1, le=limits.RESULTS)] = 50
+    cursor: Name | None = None
+
+
+class Review(Input):
+    approve: Flag
+    reviewer: Name | None = None
+    """The person who decided. A key must give it; the dashboard knows."""
+    text: Text | None = None
+    """Approve it with this text in place of the proposed one."""
+    tags: Tags | None = None
+    version: Annotated[Whole, Field(ge=1)] | None = None
+    """The version that was read. If the record has moved on, the review is refused."""
+    reason: Reason | None = None

@@ -1,0 +1,65 @@
+"""Turn stated preferences into facts, and recorded mistakes into lessons, by rule."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+import apsw
+
+from ..inputs import NewRecord
+from ..results import Record
+from ..settings import Settings
+from ..text.preferences import find_lessons, find_statements
+from ..text.terms import fold
+from . import reading, writing
+from .access import Actor
+from .drafts import Drafter
+
+RULES = Actor("rules")
+MISTAKE = "mistake"  # The tag of a record that lessons are drawn from.
+MOST_FROM_ONE = 10
+
+Finding = tuple[int, int, dict[str, Any]]
+"""A sentence, and the fields of the record that it becomes."""
+
+
+def has_findings(record: NewRecord | Record, settings: Settings) -> bool:
+    applies = settings.mode == "private" and settings.capture != "manual"
+    return applies and any(_findings(record))
+
+
+def draw_from(db: apsw.Connection, record_ids: Iterable[str], settings: Settings) -> None:
+    drafter, drafts = Drafter(RULES, settings), []
+    for record_id in record_ids:
+        source = reading.get(db, RULES, record_id)
+        for finding in islice(_findings(source), MOST_FROM_ONE):
+            drafts.append(drafter.draft(_record_of(source, finding), ""))
+    writing.log_stored(db, RULES, writing.store_all(db, RULES, drafts))
+
+
+def _record_of(source: Record, finding: Finding) -> NewRecord:
+    """Its text is the sentence itself. It has no session, so it is never taken for a turn."""
+    start, end, fields = finding
+    inherited = ("user_id", "agent_id", "workspace", "scope", "shared", "speaker", "occurred_at")
+    return NewRecord.parse(
+        {
+            "text": source.text[start:end],
+            "citations": [{"record_id": source.id, "start": start, "end": end}],
+            "provenance": {"provider": "quoth", "tool": RULES.name},
+            **{name: getattr(source, name) for name in inherited},
+            **fields,
+        }
+    )
+
+
+def _findings(record: NewRecord | Record) -> Iterator[Finding]:
+    if record.kind not in ("message", "note"):
+        return
+    if MISTAKE in record.tags:
+        yield from ((*span, {"kind": "lesson"}) for span in find_lessons(record.text))
+    elif record.role == "user" and not record.shared:
+        for said in find_statements(record.text):
+            # Two people may speak in one user's memory, and one's diet is not the other's.
+            subject = fold(record.speaker or "user").replace(" ", "_")[:80]
+            fields = {"kind": "fact", "key": f"{subject}.{said.topic}"}
+            yield said.start, said.end, fields | {"metadata": {"value": said.value}}

@@ -1,0 +1,37 @@
+from memory.services import facts, settings
+from memory.services.files import memory_for
+from tests.dashboard.visiting import text_of
+from tests.engine.test_facts import judge
+
+
+def test_the_page_shows_current_facts_and_a_keys_timeline(visit, viewer, remember, operator):
+    remember("Hi. I'm vegetarian.", user_id="ana", occurred_at="2026-01-01")
+    remember("I'm vegan now.", user_id="ana", occurred_at="2026-06-01")
+    remember("I'm pescatarian.", user_id="bram", occurred_at="2025-01-01")
+    page = text_of(visit(viewer).get("facts"))
+    assert ("I'm vegan now." in page, "I'm vegetarian." in page) == (True, False)
+    current = facts.search(operator, {"user_id": "ana"}).results[0]
+    timeline = text_of(visit(viewer).htmx("dialog").get("fact_timeline", current.record_id))
+    assert timeline.index("Current") < timeline.index("Superseded") < timeline.index("vegetarian")
+    assert "pescatarian" not in timeline
+
+
+def test_an_editor_approves_with_a_correction(visit, editor, remember, operator):
+    settings.change(operator, {"require_approval": True})
+    remember("I'm vegetarian.")
+    proposed = facts.proposals(operator, {}).results[0].record
+    assert "proposed by rules" in text_of(visit(editor).get("proposals"))
+    assert "now at version 1" in text_of(
+        visit(editor).post("approve", proposed.id, version=2, text="x")
+    )
+    visit(editor).post("approve", proposed.id, version=1, text="Eats no meat.")
+    assert [fact.text for fact in facts.profile(operator, {}).facts] == ["Eats no meat."]
+
+
+def test_a_verdict_is_listed_and_undone(visit, editor, operator):
+    with memory_for(operator, "write") as memory:
+        old, new = (memory.remember(text, kind="fact") for text in ("Has a cat.", "Owns a cat."))
+        judge(memory, old, new, "duplicate")
+    assert "Has a cat. repeats Owns a cat." in text_of(visit(editor).get("verdicts"))
+    visit(editor).post("undo_verdict", old.id, reason="Two cats")
+    assert len(facts.search(operator, {}).results) == 2

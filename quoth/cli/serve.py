@@ -1,5 +1,6 @@
 """`quoth serve`."""
 
+import json
 import os
 import socket
 import sys
@@ -14,7 +15,7 @@ from .output import fail
 
 commands = typer.Typer()
 
-EVERYWHERE = ("0.0.0.0", "::")
+EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}  # And how this machine then reaches it.
 SHUTDOWN_SECONDS = 25
 OPEN_FILES = 10_240
 
@@ -31,8 +32,10 @@ def serve(
     listener = _bind(host, port)
     _answer_to(host)
     _allow_open_files()
+    local = f"http://{_in_url(EVERYWHERE.get(host, host))}:{listener.getsockname()[1]}"
     with on_data_folder():
-        greeting = _greeting(host, listener.getsockname()[1])
+        _record(local)
+        greeting = _greeting(local)
     config = uvicorn.Config(
         "quoth.asgi:Application",
         factory=True,
@@ -80,12 +83,22 @@ def _allow_open_files() -> None:
             resource.setrlimit(resource.RLIMIT_NOFILE, (most, hard))
 
 
-def _greeting(host: str, port: int) -> str:
+def _record(url: str) -> None:
+    """Tell workers and agents on this machine where the server is. They never see half a file."""
+    draft = environment.data_folder() / f"server.json.{os.getpid()}"
+    try:
+        draft.write_text(json.dumps({"url": url}))
+        draft.replace(draft.with_name("server.json"))
+    except OSError as error:  # A server on a full disk can still recall.
+        draft.unlink(missing_ok=True)
+        typer.echo(f"quoth: server.json cannot be written: {error.strerror}.", err=True)
+
+
+def _greeting(local: str) -> str:
     from django.conf import settings
 
     from accounts import setup
 
-    local = f"http://{'127.0.0.1' if host in EVERYWHERE else _in_url(host)}:{port}"
     lines = [f"Quoth {__version__} is at {local}, with its data in {settings.QUOTH_DATA_DIR}"]
     if token := setup.issue_token():
         link = f"{settings.QUOTH_PUBLIC_URL or local}/setup/{token}"

@@ -1,0 +1,108 @@
+"""Which workspace a folder belongs to. Hooks use this, so it imports only `os` and runs no git."""
+# ruff: noqa: PTH
+
+import os
+
+LONGEST_ID = 256
+
+
+def find(cwd: str, explicit: str | None = None) -> tuple[str | None, str]:
+    """The workspace's id, and where it came from: `explicit`, `remote` or `path`.
+
+    With no id, the origin is `home`: neither the home folder nor one above it is a workspace.
+    """
+    if named := (explicit or "").strip() or os.environ.get("QUOTH_WORKSPACE", "").strip():
+        return named, "explicit"
+    start = folder = os.path.realpath(cwd)
+    home = os.path.realpath(os.path.expanduser("~"))
+    if _is_too_wide(start, home):
+        return None, "home"
+    # The search stops short of home, or a repository of dotfiles would claim every folder.
+    while not _is_too_wide(folder, home):
+        if shared := _git_folder(folder):
+            if remote := _remote(os.path.join(shared, "config")):
+                return _as_id(remote), "remote"
+            main, name = os.path.split(shared)
+            return _as_id(main if name == ".git" else folder), "path"
+        folder = os.path.dirname(folder)
+    return _as_id(start), "path"
+
+
+def normalize(url: str) -> str | None:
+    """`host/owner/name`, however it was cloned. A remote that is only a folder gives None."""
+    scheme, slashes, rest = url.strip().partition("://")
+    if slashes:
+        host, _, path = rest.rpartition("@")[2].partition("/")
+        host = host[: host.find("]") + 1] or host.partition(":")[0]  # SSH and HTTPS ports differ.
+    else:
+        host, colon, path = scheme.rpartition("@")[2].partition(":")
+        if not colon or "/" in host or len(host) == 1:  # One letter is a Windows drive.
+            return None
+    path = path.partition("?")[0].partition("#")[0].lower().strip("/").removesuffix(".git")
+    if not host or not path or scheme == "file":
+        return None
+    return _same_for_both_protocols(host.lower(), path.rstrip("/"))
+
+
+def _same_for_both_protocols(host: str, path: str) -> str:
+    """Some hosts serve SSH under another name, and Azure under another path too."""
+    host = host.removeprefix("ssh.").removeprefix("altssh.").removeprefix("www.")
+    if host == "dev.azure.com":
+        path = path.removeprefix("v3/").replace("/_git/", "/")
+    return f"{host}/{path}"
+
+
+def _is_too_wide(folder: str, home: str) -> bool:
+    above = os.path.normcase(os.path.join(folder, ""))
+    holds_home = os.path.normcase(os.path.join(home, "")).startswith(above)
+    return holds_home or folder == os.path.dirname(folder)
+
+
+def _git_folder(checkout: str) -> str | None:
+    """Where its config is. A worktree or submodule has a file that points there."""
+    own = os.path.join(checkout, ".git")
+    if (pointer := _read(own)).startswith("gitdir:"):
+        own = os.path.join(checkout, pointer.removeprefix("gitdir:").strip())
+    if not os.path.isfile(os.path.join(own, "HEAD")):
+        return None
+    return os.path.realpath(os.path.join(own, _read(os.path.join(own, "commondir")).strip()))
+
+
+def _remote(config: str) -> str | None:
+    """That of `origin`, or else the first."""
+    remotes: dict[str, str] = {}
+    section = ""
+    for line in map(str.strip, _read(config).splitlines()):
+        if line.startswith("["):
+            section, _, line = line[1:].partition("]")
+        kind, _, name = section.replace(".", " ", 1).partition(" ")
+        key, _, value = line.partition("=")
+        is_url = kind.lower() == "remote" and key.strip().lower() == "url"
+        if is_url and (found := normalize(_unquoted(value.strip()))):
+            remotes.setdefault(name.strip('" '), found)
+    return remotes.get("origin") or next(iter(remotes.values()), None)
+
+
+def _unquoted(value: str) -> str:
+    if value.startswith('"'):
+        return value[1:].partition('"')[0]
+    return value.partition(" #")[0].partition(" ;")[0]
+
+
+def _read(path: str) -> str:
+    try:
+        with open(path, encoding="utf-8", errors="surrogateescape") as file:
+            return file.read()
+    except OSError:
+        return ""
+
+
+def _as_id(name: str) -> str:
+    """An id is one short line. A name that is not keeps its end, and a hash tells it apart."""
+    if len(name) <= LONGEST_ID and name.isprintable():
+        return name
+    import hashlib
+
+    digest = hashlib.sha256(os.fsencode(name)).hexdigest()[:16]
+    end = "".join(letter if letter.isprintable() else "?" for letter in name[-200:])
+    return f"{end}#{digest}"

@@ -6,7 +6,7 @@ from rest_framework.response import Response
 
 from ..engine import Recall
 from ..engine.inputs import Question
-from ..engine.runs import Verdict, WhyNot
+from ..engine.runs import Diagnosis, WhyNot
 from ..services import recall
 from .base import ApiView
 from .schema import describe
@@ -25,7 +25,7 @@ class Recalls(ApiView):
 
 
 class WhyNotRecalled(ApiView):
-    @describe("Explain a missing record", body=WhyNot, reply=Verdict)
+    @describe("Explain a missing record", body=WhyNot, reply=Diagnosis)
     def post(self, request: Request) -> Response:
         """Takes a recall and a `record_id`. Gives its rank and score, or what keeps it out."""
         return Response(recall.why_not(self.caller, self.body))

@@ -14,10 +14,12 @@ from .errors import (
     QuothError,
     StorageError,
 )
+from .evaluations import Case, Evaluation
 from .inputs import Link, NewRecord, Provenance
 from .memory import Memory
 from .recall.cache import IndexCache
 from .results import Citation, Fact, Hit, MemoryStatus, Page, Recall, Receipt, Record, Stored
+from .runs import Diagnosis, Run, RunPage
 from .settings import RetentionRule, Settings
 from .store.access import Actor
 from .store.audit import AuditEntry, AuditPage, ChainCheck
@@ -39,16 +41,19 @@ __all__ = [
     "AuditPage",
     "Busy",
     "Calibrated",
+    "Case",
     "ChainCheck",
     "Changed",
     "Citation",
     "Conflict",
+    "Diagnosis",
     "DiskFull",
     "Due",
     "Embedder",
     "Entity",
     "EntityPage",
     "Erasure",
+    "Evaluation",
     "Fact",
     "FactPage",
     "Finding",
@@ -76,6 +81,8 @@ __all__ = [
     "Receipt",
     "Record",
     "RetentionRule",
+    "Run",
+    "RunPage",
     "Settings",
     "StorageError",
     "Stored",

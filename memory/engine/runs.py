@@ -1,4 +1,4 @@
-"""What callers send and get back when they look into a recall: runs, feedback and verdicts."""
+"""What callers send and get back when they look into a recall: runs, feedback and diagnoses."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -131,7 +131,7 @@ class Obstacle:
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class Diagnosis:
     record_id: str
     returned: bool
     """It is among the hits or the facts."""

@@ -6,7 +6,7 @@ from typing import Any
 from accounts.access import Caller
 
 from ..engine import Recall
-from ..engine.runs import Verdict
+from ..engine.runs import Diagnosis
 from . import runs, usage
 from .files import memory_for
 
@@ -20,7 +20,7 @@ def recall(caller: Caller, data: Mapping[str, Any]) -> Recall:
     return trace.recall
 
 
-def why_not(caller: Caller, data: Mapping[str, Any]) -> Verdict:
+def why_not(caller: Caller, data: Mapping[str, Any]) -> Diagnosis:
     """It is held to the quota of recalls, but is neither counted nor kept as a run."""
     with memory_for(caller, "read") as memory:
         usage.admit(caller, "recall")

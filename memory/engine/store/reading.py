@@ -102,7 +102,7 @@ def listed(actor: Actor, listing: Listing, *, every_kind: bool = False) -> Where
     if listing.until is not None:
         conditions.append(where("r.occurred_at < ?", clock.to_micros(listing.until)))
     if listing.q is not None:
-        conditions.append(_holding_words(listing.q))
+        conditions.append(_holding_words(listing.q, among_few=listing.user_id is not None))
     return every(conditions)
 
 
@@ -162,13 +162,19 @@ def holding_term(term: str) -> Where:
     )
 
 
-def _holding_words(words: str) -> Where:
-    terms = required_terms(words)
+def _has_term(term: str) -> Where:
+    sql = "SELECT 1 FROM passages p WHERE p.record = r.pk AND instr(' ' || p.terms || ' ', ?)"
+    return where(f"EXISTS ({sql})", f" {term} ")
+
+
+def _holding_words(words: str, *, among_few: bool) -> Where:
+    """One user's passages are quicker to read than a common word's postings for everyone."""
+    terms, holding = required_terms(words), _has_term if among_few else holding_term
     if len(terms) > MAX_SEARCH_TERMS:
         raise InvalidInput(f"must have at most {MAX_SEARCH_TERMS} different words", field="q")
     # Capitals split a word, and "iPhone" must still find "iphone".
     spellings = dict.fromkeys([tuple(terms), tuple(required_terms(words.lower()))])
-    return either(every(map(holding_term, spelling)) for spelling in spellings if spelling)
+    return either(every(map(holding, spelling)) for spelling in spellings if spelling)
 
 
 def _read_cursor(cursor: str) -> tuple[int, ...]:

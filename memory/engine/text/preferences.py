@@ -34,7 +34,8 @@ _LANGUAGE = (
 _REPLY = "answer|reply|respond|write|speak|talk"
 _ORDERS = (
     f"{_REPLY}|use|run|ask me|call me|include|add|format|address me|commit|push|send|mention"
-    "|suggest|recommend|cite|explain|translate|show me|give me|keep (?:your|answers|replies|responses)"
+    "|suggest|recommend|cite|explain|translate|show me|give me"
+    "|keep (?:your|answers|replies|responses)"
 )
 _LEAD = (
     r"(?:(?:oh|ok|okay|also|and|but|so|well|actually|btw|fyi|by the way|remember|please)\W+){0,3}"

@@ -9,8 +9,9 @@ from ..inputs import Question
 from ..recall.exclusions import already_sent
 from ..recall.pipeline import Recaller
 from ..results import Fact, Hit, Recall
-from ..runs import Feedback, Obstacle, Run, RunPage, RunQuery, Verdict, WhyNot
-from ..store import access, reading, runs, settings, traces, verdicts
+from ..runs import Diagnosis, Feedback, Obstacle, Run, RunPage, RunQuery, WhyNot
+from ..store import access, reading, runs, settings, traces
+from ..store.obstacles import not_permitted
 from ..store.traces import Trace
 from ..text.redaction import redact
 from .base import Verbs
@@ -74,12 +75,12 @@ class Runs(Verbs):
                     return
             time.sleep(PAUSE_SECONDS)
 
-    def why_not(self, /, **options: Any) -> Verdict:
+    def why_not(self, /, **options: Any) -> Diagnosis:
         """Where a record stands in a recall, or what keeps it out. `WhyNot` lists the options."""
         question = WhyNot.parse(options)
         with self._database.read() as db:
             record = reading.get(db, self.actor, question.record_id)
-            obstacles = verdicts.not_permitted(db, self.actor, question, record)
+            obstacles = not_permitted(db, self.actor, question, record)
             if question.exclude:
                 user_id = access.permit_recall(self.actor, question).user_id
                 sql = """SELECT p.pk FROM records r JOIN passages p ON p.record = r.pk
@@ -87,9 +88,9 @@ class Runs(Verbs):
                 passages = {row[0] for row in db.execute(sql, (record.id,))}
                 if passages <= already_sent(db, user_id, question.exclude).passages:
                     obstacles.append(Obstacle("excluded", "The recall's `exclude` covers it."))
-        return Verdict(record.id, False, obstacles) if obstacles else self._ranked(question)
+        return Diagnosis(record.id, False, obstacles) if obstacles else self._ranked(question)
 
-    def _ranked(self, question: WhyNot) -> Verdict:
+    def _ranked(self, question: WhyNot) -> Diagnosis:
         """Lift the limit, and then the test of relevance, until the record appears."""
         record_id, as_asked = question.record_id, self._recall(question, explain=True)
         in_context = any(cited.record_id == record_id for cited in as_asked.citations)
@@ -104,10 +105,12 @@ class Runs(Verbs):
             placed = place_of(record_id, self._recall(question, **deep, min_score=0))
         if not placed:
             message = f"It may be recalled, but is not among the {limits.RESULTS} best matches."
-            return Verdict(record_id, False, [Obstacle("no_match", message)], in_context)
+            return Diagnosis(record_id, False, [Obstacle("no_match", message)], in_context)
         rank, found = placed
         signals = found.signals if isinstance(found, Hit) else None
-        return Verdict(record_id, not obstacles, obstacles, in_context, rank, found.score, signals)
+        return Diagnosis(
+            record_id, not obstacles, obstacles, in_context, rank, found.score, signals
+        )
 
     def _recall(self, question: Question, **changes: Any) -> Recall:
         return self._recaller.recall(self.actor, question.model_copy(update=changes))

@@ -56,10 +56,11 @@ def off_topic_prompts() -> list[str]:
 
 def run_quoth(dataset: Dataset, embedder: Embedder) -> dict[str, Tally]:
     tallies, prompts = {QUOTH: Tally(), KEYWORDS: Tally()}, off_topic_prompts()
+    models: dict[str, Embedder | str] = {QUOTH: embedder, KEYWORDS: "none"}
     stride = max(1, len(dataset.corpora) * len(prompts) // OFF_TOPIC_RECALLS)
     for number, corpus in enumerate(dataset.corpora):
         with stored(corpus, embedder) as path:
-            for name, model in {QUOTH: embedder, KEYWORDS: "none"}.items():
+            for name, model in models.items():
                 with Memory(path, embedding_model=model) as memory:
                     tallies[name].ask(memory, corpus, prompts[number % stride :: stride])
     return tallies

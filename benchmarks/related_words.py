@@ -29,8 +29,9 @@ def vocabulary(model: SentenceTransformer) -> dict[str, str]:
 
 
 def centred(vectors: Vectors) -> Vectors:
-    vectors = vectors - vectors.mean(axis=0)
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    moved = vectors - vectors.mean(axis=0)
+    unit: Vectors = moved / np.linalg.norm(moved, axis=1, keepdims=True)
+    return unit
 
 
 def write_table(names: list[str], by_model: list[Vectors]) -> None:

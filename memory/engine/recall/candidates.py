@@ -83,18 +83,21 @@ class Candidates:
         """Closeness in meaning across the window, and 0 throughout when there are no vectors."""
         if self.inquiry.meaning is None:
             return np.zeros(self._window.shape, np.float32)
-        return self.inquiry.meaning.take(self._window)
+        around: Floats = self.inquiry.meaning.take(self._window)
+        return around
 
     @cached_property
     def context_meaning(self) -> Floats:
         """Scaled so that its spread does not grow with the number of neighbours."""
-        blend: Floats = (self.meaning * self.shares).sum(axis=0)
-        return blend / np.sqrt(np.square(self.shares).sum(axis=0))
+        spread = np.sqrt(np.square(self.shares).sum(axis=0))
+        blend: Floats = (self.meaning * self.shares).sum(axis=0) / spread
+        return blend
 
     def holds(self, terms: frozenset[str]) -> Floats:
         """The share of these terms of the query that each candidate has."""
         rows = [row for row, term in enumerate(self.inquiry.words.terms) if term in terms]
-        return self.exact[rows].sum(axis=0) / len(rows) if rows else self.zeros
+        shares: Floats = self.exact[rows].sum(axis=0) / len(rows) if rows else self.zeros
+        return shares
 
     def _around(self, column: str) -> Array:
         values = self._view.take(column, self._window)

@@ -26,7 +26,7 @@ def closeness(view: View, vector: Array | None, words: Floats) -> Floats | None:
     if vector is None:
         return None
     cosines = view.cosines(_without_centre(view, vector))
-    embedded = view.embedded()
+    embedded = view.column("scale") > 0
     whole = bool(embedded.all())
     known = cosines if whole else cosines[embedded]
     known = known[:: 1 + len(known) // SPREAD_SAMPLE]

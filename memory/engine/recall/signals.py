@@ -29,7 +29,8 @@ def words_in_context(c: Candidates) -> Array:
 
 def words_near_best(c: Candidates) -> Array:
     """The same as a share of the best, which counts for most when every match is weak."""
-    return c.context_words / (c.context_words.max() + WEAK_MATCH)
+    values: Array = c.context_words / (c.context_words.max() + WEAK_MATCH)
+    return values
 
 
 def words_in_session(c: Candidates) -> Array:
@@ -42,14 +43,16 @@ def words_unaided(c: Candidates) -> Array:
 
 
 def meaning(c: Candidates) -> Array:
-    return c.meaning[SELF]
+    values: Array = c.meaning[SELF]
+    return values
 
 
 def meaning_in_session(c: Candidates) -> Array:
     """That of the session's closest passage."""
     if (closeness := c.inquiry.meaning) is None:
         return c.zeros
-    return c.inquiry.view.best_in_sessions(closeness).take(c.session)
+    values: Array = c.inquiry.view.best_in_sessions(closeness).take(c.session)
+    return values
 
 
 def off_subject(c: Candidates) -> Array:
@@ -73,7 +76,8 @@ def speaker(c: Candidates) -> Array:
     if len(subjects) == 1:
         return about
     others = np.any([c["speaker"] == subject.speaker for subject in subjects[1:]], axis=0)
-    return np.maximum(about, LATER_SUBJECT * others)
+    values: Array = np.maximum(about, LATER_SUBJECT * others)
+    return values
 
 
 def said_in_period(c: Candidates) -> Array:
@@ -92,7 +96,8 @@ def latest(c: Candidates) -> Array:
     if not c.intent.latest:
         return c.zeros
     age = c["time"].max() - c["time"]
-    return 1 - age / max(age.max(), 86_400e6)
+    values: Array = 1 - age / max(age.max(), 86_400e6)
+    return values
 
 
 def gives_time(c: Candidates) -> Array:
@@ -111,7 +116,10 @@ def hearsay(c: Candidates) -> Array:
     """A message that is not the user's own, which matters most in a question about their life."""
     if c.intent.assistant:
         return c.zeros
-    return (c["is_message"] & (c["role"] != USER)) * (1 if c.intent.own_life else HEARSAY_ELSEWHERE)
+    values: Array = (c["is_message"] & (c["role"] != USER)) * (
+        1 if c.intent.own_life else HEARSAY_ELSEWHERE
+    )
+    return values
 
 
 def assistant(c: Candidates) -> Array:
@@ -130,17 +138,22 @@ def first_person(c: Candidates) -> Array:
 def substance(c: Candidates) -> Array:
     """Length, up to a point. A note is kept on purpose, however short it is."""
     lengths = np.where(c["is_message"], np.minimum(c["length"], FULL_LENGTH), FULL_LENGTH)
-    return np.log((lengths + 1) / (FULL_LENGTH + 1), dtype=np.float32)
+    values: Array = np.log((lengths + 1) / (FULL_LENGTH + 1), dtype=np.float32)
+    return values
 
 
 def opening(c: Candidates) -> Array:
     """News comes early in a session. Only a message can come late."""
-    return 1 / (1 + (c.positions - c.inquiry.view.session_starts[c.session]) * c["is_message"])
+    values: Array = 1 / (
+        1 + (c.positions - c.inquiry.view.session_starts[c.session]) * c["is_message"]
+    )
+    return values
 
 
 def reply(c: Candidates) -> Array:
     """It follows someone else's question."""
-    return c.questions.max(axis=0)
+    values: Array = c.questions.max(axis=0)
+    return values
 
 
 def question(c: Candidates) -> Array:

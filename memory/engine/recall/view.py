@@ -9,7 +9,7 @@ from itertools import accumulate
 import numkong
 import numpy as np
 
-from .arrays import Array, Floats, Ints, Mask, joined
+from .arrays import Array, Floats, Ints, joined
 from .selection import Selection
 
 SMALL = 4096  # Up to here, a whole column is cheaper to keep than to look through.
@@ -49,10 +49,6 @@ class View:
         if len(self.session_starts) == self.size:
             return values
         return np.maximum.reduceat(values, self.session_starts)
-
-    def embedded(self) -> Mask:
-        """Which passages have a vector. A kept column would miss those that have just arrived."""
-        return joined([(part.by_row["scale"] > 0).take(part.rows) for part in self._parts])
 
     def take(self, name: str, positions: Ints) -> Array:
         """A column's values at some positions, with no pass over the rest."""

@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from accounts.models import Project
 from memory.engine.store.checks import RESTORE, Finding
-from memory.services import audit, backups, doctor, files
+from memory.services import audit, backups, doctor, files, workforce
 
 from .backups import control_plane, swap
 
@@ -108,6 +108,7 @@ CHECKS: dict[str, Callable[[], Finding]] = {
     "file modes": _file_modes,
     "disk": doctor.disk,
     "worker": doctor.worker,
+    "celery": workforce.check,
     "model": doctor.model,
     "restore": _restore,
     "backups": _backups,

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from csp.constants import NONE, SELF
 
-from . import __version__, layout
+from . import __version__, layout, workers
 from . import environment as env
 
 layout.expose_apps()
@@ -19,6 +19,10 @@ QUOTH_EMBEDDING_MODELS = env.words("QUOTH_EMBEDDING_MODELS")
 QUOTH_REQUEST_BYTES = 32 * 1024**2
 QUOTH_REQUESTS_PER_MINUTE = env.number("QUOTH_REQUESTS_PER_MINUTE", 0, least=0)
 QUOTH_WEBHOOK_NETWORKS = env.words("QUOTH_WEBHOOK_NETWORKS")
+QUOTH_REDIS_URL = workers.redis_url()
+QUOTH_WORKER_TOKENS = workers.accepted_tokens(QUOTH_DATA_DIR)
+QUOTH_COMPILE_THREADS = workers.compile_threads()
+QUOTH_JOB_LEASE_SECONDS = env.number("QUOTH_JOB_LEASE_SECONDS", 120)
 
 DEBUG = env.flag("QUOTH_DEBUG")
 SECRET_KEY = env.text("QUOTH_SECRET_KEY") or env.stored_secret(QUOTH_DATA_DIR / "secret_key")

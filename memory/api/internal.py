@@ -1,5 +1,59 @@
-"""The routes through which Celery workers claim jobs and commit their results."""
+"""The routes through which Celery workers claim jobs and commit their results.
 
-from django.urls import URLPattern
+They take a worker token and nothing else, and are no part of the public API.
+"""
 
-urlpatterns: list[URLPattern] = []
+from typing import Any
+
+from django.conf import settings
+from django.urls import path
+from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from ..engine import Conflict
+from ..services import claims, protocol
+from .base import ApiView
+
+
+class WorkerView(ApiView):
+    authentication_classes = ()
+    permission_classes = ()
+    schema = None
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        if not settings.QUOTH_REDIS_URL:
+            raise AuthenticationFailed("This server takes no workers: set QUOTH_REDIS_URL on it.")
+        scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+        if scheme.lower() != "bearer" or not claims.is_worker_token(token):
+            raise AuthenticationFailed("This route takes the server's QUOTH_WORKER_TOKEN.")
+        if request.headers.get(protocol.VERSION_HEADER) != settings.QUOTH_VERSION:
+            raise Conflict(f"A worker must run Quoth {settings.QUOTH_VERSION}, as its server does.")
+        super().initial(request, *args, **kwargs)
+
+
+class Hello(WorkerView):
+    def post(self, request: Request) -> Response:
+        return Response(claims.welcome())
+
+
+class Claim(WorkerView):
+    def post(self, request: Request) -> Response:
+        return Response(claims.claim(protocol.Claim.parse(self.body)))
+
+
+class Commit(WorkerView):
+    def post(self, request: Request) -> Response:
+        return Response(protocol.Committed(stored=claims.commit(protocol.Commit.parse(self.body))))
+
+
+class Fail(WorkerView):
+    def post(self, request: Request) -> Response:
+        claims.fail(protocol.Failure.parse(self.body))
+        return Response({})
+
+
+urlpatterns = [
+    path(f"{protocol.ROOT}/{view.__name__.lower()}", view.as_view())
+    for view in (Hello, Claim, Commit, Fail)
+]

@@ -11,7 +11,8 @@ from django.db import close_old_connections
 from filelock import FileLock, Timeout
 
 from ..engine.enrich.embedding import EMBEDDERS, OFF, default_model
-from . import buffers, evaluations, files, retention, runs, usage, webhooks
+from ..engine.store import jobs
+from . import buffers, compiling, evaluations, files, retention, runs, usage, webhooks
 from .worker import Worker
 
 logger = logging.getLogger("quoth")
@@ -24,6 +25,7 @@ CHORES: dict[Callable[[], object], float] = {
     **retention.CHORES,
     **runs.CHORES,
     **evaluations.CHORES,
+    **compiling.CHORES,
     **usage.CHORES,
     **webhooks.CHORES,
 }
@@ -33,6 +35,7 @@ _threads: list[threading.Thread] = []
 
 
 def start() -> None:
+    jobs.LEASE_SECONDS = settings.QUOTH_JOB_LEASE_SECONDS
     if default_model() == OFF:
         logger.info("Embeddings are turned off, so recall runs on keywords.")
     else:
@@ -53,11 +56,23 @@ def _stand_for_election() -> None:
     """The system frees the lock when its holder dies, and another process then takes over."""
     while not _stopping.is_set():
         with suppress(Timeout), FileLock(settings.QUOTH_DATA_DIR / "worker.lock", timeout=1):
-            worker = Worker(_stopping)
-            files.OPEN.on_jobs = worker.wake
-            duties = {worker.run: 1.0, **CHORES}
+            duties = {**_job_duties(), **CHORES}
             for thread in [_in_thread(partial(_repeat, *duty)) for duty in duties.items()]:
                 thread.join()
+
+
+def _job_duties() -> dict[Callable[[], object], float]:
+    duties: dict[Callable[[], object], float] = {}
+    dispatch = None
+    if settings.QUOTH_REDIS_URL:
+        from .dispatch import WATCH_SECONDS, Dispatcher  # Celery is slow to import.
+
+        dispatcher = Dispatcher(_stopping)
+        duties = {dispatcher.run: 1.0, dispatcher.watch: WATCH_SECONDS}
+        dispatch = dispatcher.offer
+    worker = Worker(_stopping, dispatch)
+    files.OPEN.on_jobs = worker.wake
+    return {worker.run: 1.0, **duties}
 
 
 def _in_thread(work: Callable[[], None]) -> threading.Thread:

@@ -8,7 +8,7 @@ import apsw
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import ModelUnavailable
+from ..errors import InvalidInput, ModelUnavailable
 from ..results import EmbeddingStatus
 from ..store import jobs, settings, vectors
 from ..store.database import Database
@@ -20,6 +20,7 @@ from .models import Shelf, Slot
 logger = logging.getLogger("quoth.jobs")
 
 OFF = "none"
+MOST_DIMENSIONS = 16_384
 _WITHOUT = "Recall runs on keywords for now, and embeddings catch up once it loads."
 
 
@@ -56,10 +57,10 @@ def query_vector(embedder: Embedder, query: str) -> NDArray[np.int8]:
     try:
         return quantize(embedder.embed_query(query))
     except Exception as error:
-        raise ModelUnavailable(f"{_describe(embedder.name, error)} on the query.") from error
+        raise ModelUnavailable(f"{describe(embedder.name, error)} on the query.") from error
 
 
-def _describe(model: str, error: Exception) -> str:
+def describe(model: str, error: Exception) -> str:
     """Only the error's type is kept: its message may quote the text."""
     return f"{model} raised {type(error).__name__}"
 
@@ -113,20 +114,35 @@ class Embedding:
 
     def run_next(self, worker: str) -> bool:
         """Run one job for each model that is ready. False when there was none to run."""
+        ran = [self.run(model, worker) for model in self.due_models()]
+        return any(ran)
+
+    def run(self, model: str, worker: str) -> bool:
+        embedder = self._slot(model).get(wait=self.waits)
+        if not (embedder and (task := self.claim(model, worker))):
+            return False
+        try:
+            result = compute(task, embedder)
+        except Exception as error:
+            self.fail(task, describe(model, error))
+        else:
+            self.commit(task, result)
+        return True
+
+    def due_models(self) -> list[str]:
         with self._database.read() as db:
             models = vectors.models(db) if self.enabled else []
-        ran = False
-        for model in models:
-            embedder = self._slot(model.name).get(wait=self.waits)
-            if embedder and (task := self.claim(model.name, worker)):
-                ran = True
-                try:
-                    result = compute(task, embedder)
-                except Exception as error:
-                    self.fail(task, _describe(model.name, error))
-                else:
-                    self.commit(task, result)
-        return ran
+            return [one.name for one in models if jobs.next_due(db, vectors.EMBED, one.name)]
+
+    def check(self, task: Task, result: dict[int, bytes]) -> None:
+        """For a result that was computed elsewhere. One odd vector would break every recall."""
+        if result.keys() != task.texts.keys():
+            raise InvalidInput("must have one vector for each passage of the job", field="result")
+        if sizes := {len(vector) for vector in result.values()}:
+            known = self._dimensions(task.lease.model or "")
+            if len(sizes) > 1 or not 0 < min(sizes) <= MOST_DIMENSIONS or known not in (0, *sizes):
+                wanted = known or f"the same number, up to {MOST_DIMENSIONS:,}, of"
+                raise InvalidInput(f"must have {wanted} dimensions in each vector", field="result")
 
     def status(self, db: apsw.Connection, records: Where) -> EmbeddingStatus:
         models = vectors.models(db) if self.enabled else []
@@ -151,6 +167,17 @@ class Embedding:
     def is_coming(self, model: vectors.Model) -> bool:
         """Whether waiting for this model's vectors can do any good."""
         return self.enabled and self._slot(model.name).state != "unavailable"
+
+    def _dimensions(self, model: str) -> int:
+        """0 while the file has none of the model's vectors, and this process cannot load it."""
+        sql = """
+            SELECT length(vector) FROM vectors
+            WHERE model = (SELECT pk FROM models WHERE name = ?) LIMIT 1"""
+        with self._database.read() as db:
+            stored: int | None = db.execute(sql, (model,)).get
+        if not stored and (embedder := self._slot(model).get(wait=self.waits)):
+            return len(query_vector(embedder, "size"))
+        return stored or 0
 
     def _wanted(self, db: apsw.Connection) -> str | None:
         if not self.enabled:

@@ -1,10 +1,31 @@
 """Run background work, and report on it."""
 
+import copy
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, TypeVar
+
+import apsw
+
 from ..inputs import Listing, Shift
 from ..results import JobCounts, MemoryStatus
 from ..store import access, jobs, reading, scrubbing, vectors
 from ..store.sql import Where
 from .base import Verbs
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Work:
+    """Jobs that wait for the same thing. No two of these hold each other up."""
+
+    lane: Literal["scrub", "embed", "compile"]
+    model: str | None = None
+    """The model to embed with."""
+
+
+SCRUBBING, COMPILING = Work("scrub"), Work("compile")
 
 
 class Working(Verbs):
@@ -25,9 +46,26 @@ class Working(Verbs):
         """Run the jobs that are due, and say how many there were."""
         Shift.parse({"worker": worker, "most": most})
         done = 0
-        while done != most and (scrubbing.step(self._database) | self.embedding.run_next(worker)):
-            done += 1
+        while done != most:
+            before = done
+            for work in self.due_work():
+                done += done != most and self.run_job(work, worker=worker)
+            if done == before:
+                break
         return done
+
+    def due_work(self) -> list[Work]:
+        with self._database.read() as db:
+            due = [SCRUBBING] if scrubbing.pending(db) else []
+        due += [Work("embed", model) for model in self.embedding.due_models()]
+        return due
+
+    def run_job(self, work: Work, *, worker: str = "library") -> bool:
+        """Run one job of a kind that `due_work` gave. False if none could be run."""
+        Shift.parse({"worker": worker})
+        if work == SCRUBBING:
+            return scrubbing.step(self._database)
+        return work.model is not None and self.embedding.run(work.model, worker)
 
     def release_jobs(self, worker: str) -> None:
         """Free the jobs of a worker that has stopped, without waiting for its leases to run out."""
@@ -38,3 +76,26 @@ class Working(Verbs):
     def retry_jobs(self) -> int:
         access.require_unlimited(self.actor)
         return self._write(jobs.retry_failed)
+
+    def _write(self, change: Callable[[apsw.Connection], T]) -> T:
+        """With no worker, a write does the jobs that are its own, and never calls a provider."""
+        if self._has_worker:
+            return super()._write(change)
+        began: set[str] = set()
+
+        def noting_erasures(db: apsw.Connection) -> T:
+            earlier = scrubbing.pending(db)
+            result = change(db)
+            began.update(set(scrubbing.pending(db)).difference(earlier))
+            return result
+
+        def follow_up() -> None:
+            # Another's erasure gets one step a write, so that it ends even if its process has.
+            while scrubbing.step(self._database) and began:
+                pass
+            while self.embedding.run_next("library"):
+                pass
+
+        writer = copy.copy(self)  # Threads share `self`.
+        writer._start_jobs = follow_up
+        return super(Working, writer)._write(noting_erasures)

@@ -1,0 +1,64 @@
+"""What a Celery worker and the server say to each other. No Django: a worker has no settings."""
+
+from typing import Annotated, Any, Literal
+from uuid import UUID
+
+from pydantic import ConfigDict, Field, TypeAdapter
+
+from ..engine.enrich import embedding
+from ..engine.validation import Flag, Input, Name, Pointer, Reason
+
+ROOT = "internal/jobs"
+VERSION_HEADER = "Quoth-Version"
+
+Lane = Literal["embed", "compile"]
+LANES: tuple[Lane, ...] = ("embed", "compile")
+
+EMBED_TASK = TypeAdapter(embedding.Task)
+VECTORS = TypeAdapter(
+    dict[int, bytes], config=ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+)
+
+
+class Welcome(Input):
+    embedding_model: str
+    """The one to load before any job asks for it."""
+
+
+class Claim(Input):
+    worker: Name
+    project: UUID
+    lane: Lane
+    model: Pointer | None = None
+    ready: Flag = True
+    """False if the worker has yet to load the model. It is then given no job."""
+
+
+class Ticket(Input):
+    """A claimed job. The server signs it and keeps nothing, so any of its processes can commit."""
+
+    project: UUID
+    lane: Lane
+    task: str
+    signature: Annotated[str, Field(max_length=100)]
+
+
+class Claimed(Input):
+    due: bool = False
+    """Whether there was such a job. A worker loads a model on the server's word, not Redis's."""
+    ticket: Ticket | None = None
+
+
+class Commit(Input):
+    ticket: Ticket
+    result: Any
+
+
+class Failure(Input):
+    ticket: Ticket
+    error: Reason
+
+
+class Committed(Input):
+    stored: bool
+    """False if the lease had passed, or the job was done already."""

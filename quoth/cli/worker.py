@@ -1,0 +1,47 @@
+"""`quoth worker`."""
+
+import os
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from .. import environment, layout, workers
+from .output import fail
+
+commands = typer.Typer()
+
+
+class Lane(StrEnum):
+    embed = "embed"
+    compile = "compile"
+
+
+@commands.command(rich_help_panel="Server")
+def worker(
+    lane: Annotated[Lane | None, typer.Option(help="Take only this kind of job.")] = None,
+    threads: Annotated[
+        int | None, typer.Option(min=1, help="Embedding jobs at once. By default, half the cores.")
+    ] = None,
+) -> None:
+    """Run a Celery worker, for a server that has QUOTH_REDIS_URL set."""
+    try:
+        if not workers.redis_url():
+            fail("Set QUOTH_REDIS_URL, here and on the server. Without it, it runs its own jobs.")
+        widths = {
+            "embed": threads or max(1, (os.cpu_count() or 1) // 2),
+            "compile": workers.compile_threads(),
+        }
+        layout.expose_apps()
+        from memory.services.protocol import LANES
+        from memory.services.uplink import Refused
+
+        from .. import celery
+
+        try:
+            celery.wait_for_server()
+        except Refused as error:
+            fail(str(error))
+    except environment.BadSetting as error:
+        fail(str(error))
+    raise typer.Exit(celery.run({one: widths[one] for one in LANES if lane in (None, one)}))

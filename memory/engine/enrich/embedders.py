@@ -17,6 +17,7 @@ logger = logging.getLogger("quoth.models")
 Vectors = NDArray[np.float32]
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+_LAST_LATIN = "\u024f"
 EXTRA_NEEDED = 'needs the sentence-transformers extra: pip install ".[sentence-transformers]"'
 
 # Quoth has no telemetry, and turns off that of its libraries. They read these on import.
@@ -34,6 +35,16 @@ class Embedder(Protocol):
 
     def embed_passages(self, passages: Sequence[str]) -> Vectors:
         """One row of unit length for each passage."""
+
+
+def can_read(embedder: Embedder, query: str) -> bool:
+    """The default model knows only the Latin script. It finds any two texts in another one alike,
+    which would make every question in that script look relevant.
+    """
+    if embedder.name != DEFAULT_MODEL or query.isascii():
+        return True
+    letters = [letter for letter in query if letter.isalpha()]
+    return 2 * sum(letter > _LAST_LATIN for letter in letters) <= len(letters)
 
 
 def quantize(vectors: Vectors) -> NDArray[np.int8]:

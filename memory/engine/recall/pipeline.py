@@ -8,7 +8,7 @@ from uuid import uuid4
 
 import numpy as np
 
-from ..enrich.embedders import Embedder
+from ..enrich.embedders import Embedder, can_read
 from ..enrich.embedding import Embedding, query_vector
 from ..enrich.reranking import Reranker, reranker
 from ..inputs import Question
@@ -44,6 +44,7 @@ class Recaller:
         judge = reranker(wait=self._embedding.waits) if question.rerank else None
         model, embedder = self._embedding.serving(reach.models) or (None, None)
         view, whole = self._index.view(reach, model.pk if model else None, query.terms)
+        embedder = embedder if embedder and can_read(embedder, question.query) else None
         run = _Run(self._database, question, query, reach, view, watch)
         watch.lap("index")
         if view.size and (shortlist := run.shortlist(embedder, judge)):

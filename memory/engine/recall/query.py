@@ -28,7 +28,7 @@ _EARLIEST = re.compile(r"\b(?:first|original(?:ly)?|initial(?:ly)?|used to|forme
 _PAST = re.compile(r"\b(?:did|was|were|had|have|has|said|told|\w\w[^e\W]ed)\b|[了过]")
 _OWN_LIFE = re.compile(
     r"\b(?:my|mine|myself)\b|(?<!how do )(?<!how can )(?<!how should )\bi\b|我(?!们)"
-    r"|\bthe user's|\b(?:did|does|has) the user\b"
+    r"|(?:^|\bthe )user's|\b(?:did|does|has) the user\b"
 )
 _KNOWN_PEOPLE = re.compile(r"\b(?:we|our|he|his|him|she|her|about me)\b|我们|[他她]")
 _ABOUT_SOMEONE = re.compile(r"\b(?:[Dd]id|[Dd]oes|[Hh]as|[Ww]ould) [A-Z][a-z]| [A-Z][a-z]+'s\b")

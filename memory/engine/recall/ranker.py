@@ -33,7 +33,7 @@ class Ranking:
     def signals(self, place: int) -> dict[str, float]:
         """What each signal added to a candidate's total. Those that added nothing are left out."""
         values = zip(_NAMES, self.contributions[:, place].tolist(), strict=True)
-        return {name: rounded for name, value in values if (rounded := round(value, 4))}
+        return {name: rounded for name, value in values if value and (rounded := round(value, 4))}
 
 
 def rank(view: View, query: Query, vector: Array | None, depth: int, skip: Ints) -> Ranking:

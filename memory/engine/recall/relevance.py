@@ -22,7 +22,7 @@ FULL_STORE = 600
 COVER_THAT_ALWAYS_PASSES = 0.7
 COSINE_PER_COVER = 0.25  # Where there is a vector, this much of the cover adds to the cosine.
 MARGIN_PER_COVER = 0.6
-PERSONAL_MARGIN = 0.08  # A question about oneself, or "her", is likely meant for memory.
+PERSONAL_MARGIN = (0.12, 0.08)  # A question about oneself, or "her", is likely meant for memory.
 PERSONAL_COVER = 0.15  # With no vector, its answer may well be in other words.
 PERIOD_MARGIN = 0.12
 SUBJECT_MARGIN = 0.03
@@ -49,7 +49,9 @@ def confidence(c: Candidates, best: Ints, vectors: Floats | None, period: Floats
     in_period = bool(period[best].max() >= SUPPORTING_FIT)
     if query.vague and not (query.intent.personal or in_period or _is_rare_phrase(c, best)):
         return 0
-    margin = _margin(c, best, vectors) + PERSONAL_MARGIN * query.intent.personal
+    fullness = math.log(c.inquiry.view.size) / math.log(FULL_STORE)
+    margin = _margin(c, best, vectors, fullness)
+    margin += _scaled(PERSONAL_MARGIN, fullness) * query.intent.personal
     margin += PERIOD_MARGIN * in_period
     if c.inquiry.subjects or query.vague or (in_period and query.light.issuperset(query.terms)):
         margin = max(margin, SUBJECT_MARGIN)
@@ -91,23 +93,22 @@ def _plainly_related(c: Candidates) -> Mask:
     return found
 
 
-def _margin(c: Candidates, best: Ints, vectors: Floats | None) -> float:
+def _margin(c: Candidates, best: Ints, vectors: Floats | None, fullness: float) -> float:
     """By how much the strongest candidate clears what is needed, in units of cosine."""
-    fullness = math.log(c.inquiry.view.size) / math.log(FULL_STORE)
     cover = _cover(c, best)
-    needed = _needed(NEEDED_COVER, fullness) - PERSONAL_COVER * c.intent.personal
+    needed = _scaled(NEEDED_COVER, fullness) - PERSONAL_COVER * c.intent.personal
     margins = MARGIN_PER_COVER * (cover - needed)
     if vectors is not None and c.inquiry.vector is not None:
         evidence = _cosines(vectors, c.inquiry.vector) + COSINE_PER_COVER * cover
         with_vector = np.maximum(
-            evidence - _needed(NEEDED_COSINE, fullness),
+            evidence - _scaled(NEEDED_COSINE, fullness),
             MARGIN_PER_COVER * (cover - COVER_THAT_ALWAYS_PASSES),
         )
         margins = np.where(vectors.any(axis=1), with_vector, margins)
     return float(margins.max())
 
 
-def _needed(bounds: tuple[float, float], fullness: float) -> float:
+def _scaled(bounds: tuple[float, float], fullness: float) -> float:
     return bounds[0] + (bounds[1] - bounds[0]) * min(fullness, 1)
 
 

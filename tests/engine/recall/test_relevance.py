@@ -120,3 +120,20 @@ def test_what_is_excluded_cannot_make_the_rest_relevant(either):
 def test_a_query_with_little_in_it_is_no_error(either, query):
     talk(either, *PETS, ("user", "..."))
     assert len(either.recall(query, min_score=0).hits) == len(PETS) + 1
+
+
+@pytest.mark.parametrize("query", ["今天天气怎么样", "秘鲁的首都是哪里", "Какая сегодня погода?"])
+def test_texts_are_not_related_by_their_script_alone(either, query):
+    for text in ("林晓最喜欢喝乌龙茶", "我下个月要去北京出差", "Олег живёт в Казани"):
+        either.remember(text)
+    assert either.recall(query).status == "empty"
+
+
+@pytest.mark.parametrize(
+    ("query", "answer"), [("Tell me about my family", 0), ("user's profession", 1)]
+)
+def test_a_broad_question_about_the_user_passes(hybrid, query, answer):
+    said = ["My sister Ilse is getting married in June.", "I work at Norvik as a chemist."]
+    for text in (*said, "I play the cello.", "I'm vegetarian.", "I'm saving for a laptop."):
+        hybrid.remember(text)
+    assert texts(hybrid, query)[0] == said[answer]

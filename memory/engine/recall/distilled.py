@@ -28,11 +28,13 @@ def lifted(
     db: apsw.Connection, permitted: Where, view: View, ranked: Shortlist, skip: Ints
 ) -> Shortlist:
     """A fact may use the question's words where its source does not, and the other way round."""
-    records = view.take("record", ranked.positions[:LIFTING]).tolist()
+    top = ranked.positions[:LIFTING]
+    records = view.take("record", top).tolist()
     best = dict(zip(records[::-1], ranked.totals[: len(records)].tolist()[::-1], strict=True))
-    pairs = facts.drawn_from(db, permitted, best)
-    firsts = sources.first_passages(db, [fact for fact, _ in pairs])
-    linked = [(source, firsts[fact]) for fact, source in pairs] + _cited_passages(db, list(best))
+    linked = _cited_passages(db, list(best)) if view.take("is_distilled", top).any() else []
+    if pairs := facts.drawn_from(db, permitted, best):
+        firsts = sources.first_passages(db, [fact for fact, _ in pairs])
+        linked += [(source, firsts[fact]) for fact, source in pairs]
     floors: dict[int, float] = {}
     for record, passage in linked:
         floors[passage] = max(floors.get(passage, -1e9), best[record] + LIFTED_TO)
@@ -85,6 +87,8 @@ class Distilled:
         pairs += [
             (pk, pk) for pk in {*passages, *(pk for pk in shown if shown[pk] in DISTILLED_KINDS)}
         ]
+        if not pairs:
+            return cls()
         gone = standing.displaced(db, permitted, {fact for fact, _ in pairs})
         missing = sources.first_passages(db, {old.by for old in gone.values()} - passages.keys())
         read = sources.read_passages(db, permitted, list(missing.values()))

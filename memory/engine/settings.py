@@ -1,6 +1,6 @@
 """How one memory behaves. These settings are kept in its file, and travel with it."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -39,10 +39,18 @@ RetentionRules = Annotated[
 class Settings(Input):
     """A change names only the fields that it alters."""
 
+    cleared_by_null: ClassVar = frozenset({"compiler", "spending_cap_usd", "token_cap"})
+
     embedding_model: Pointer = "default"
     """A model's name or folder. `default` follows QUOTH_EMBEDDING_MODEL."""
     mode: Literal["private", "intelligence"] = "private"
     """In Private mode no generative model is used, and nothing is sent out."""
+    compiler: Name | None = None
+    """One of the names in QUOTH_COMPILERS. Intelligence mode sends it what is said."""
+    spending_cap_usd: Annotated[float, Field(strict=True, ge=0, le=1e9)] | None = None
+    """Jobs pause once a calendar month's known costs reach this. Null lifts the cap."""
+    token_cap: Annotated[Whole, Field(ge=0, le=10**15)] | None = None
+    """The same in tokens, which also holds a compiler whose cost is unknown."""
     capture: Literal["manual", "preferences", "sessions"] = "sessions"
     """What agents' hooks store unasked. With `manual`, rules draw no facts from messages either."""
     require_approval: Flag = False
@@ -62,3 +70,6 @@ class Settings(Input):
 
 class SettingsChange(Settings):
     reason: Annotated[Reason | None, Field(exclude=True)] = None
+    derived: Annotated[Literal["keep", "purge"] | None, Field(exclude=True)] = None
+    """What becomes of the records that compilers made. Leaving Intelligence mode needs it, if
+    there are any."""

@@ -29,6 +29,7 @@ class Lease:
     kind: str
     model: str | None
     payload: dict[str, Any]
+    subject: int | None = None
 
 
 def enqueue(
@@ -56,16 +57,19 @@ def next_due(db: apsw.Connection, kind: str, model: str | None) -> int | None:
     return pk
 
 
-def claim(db: apsw.Connection, kind: str, model: str | None, worker: str) -> Lease | None:
+def claim(
+    db: apsw.Connection, kind: str, model: str | None, worker: str, seconds: float | None = None
+) -> Lease | None:
+    length = round((seconds or LEASE_SECONDS) * clock.SECOND)
     while pk := next_due(db, kind, model):
-        attempt, payload = db.execute(
+        attempt, payload, subject = db.execute(
             """
             UPDATE jobs SET state = 'running', attempts = attempts + 1, worker = ?, due_at = ?
-            WHERE pk = ? RETURNING attempts, payload
+            WHERE pk = ? RETURNING attempts, payload, subject
             """,
-            (worker, clock.now() + LEASE_SECONDS * clock.SECOND, pk),
+            (worker, clock.now() + length, pk),
         ).get
-        lease = Lease(pk, attempt, kind, model, json.loads(payload))
+        lease = Lease(pk, attempt, kind, model, json.loads(payload), subject)
         if attempt <= MAX_ATTEMPTS:
             return lease
         fail(db, lease, "Its worker stopped before finishing, on every attempt.")
@@ -85,9 +89,28 @@ def fail(db: apsw.Connection, lease: Lease, error: str) -> None:
     """Try again after a growing pause, until the attempts run out."""
     state = "failed" if lease.attempt >= MAX_ATTEMPTS else "pending"
     db.execute(
-        "UPDATE jobs SET state = ?, error = ?, due_at = ? WHERE pk = ? AND attempts = ?",
+        """UPDATE jobs SET state = ?, error = ?, due_at = ?
+        WHERE pk = ? AND attempts = ? AND state = 'running'""",
         (state, error, clock.now() + 4**lease.attempt * clock.SECOND, lease.job, lease.attempt),
     )
+
+
+def hand_back(db: apsw.Connection, lease: Lease, reason: str | None = None) -> None:
+    """The job was not at fault, so it keeps its attempt.
+
+    It comes back as a new one, which this lease cannot finish, and goes behind the others.
+    """
+    row = db.execute(
+        """DELETE FROM jobs WHERE pk = ? AND attempts = ? AND state = 'running'
+        RETURNING kind, model, subject, payload, attempts - 1, created_at""",
+        (lease.job, lease.attempt),
+    ).get
+    if row:
+        db.execute(
+            """INSERT INTO jobs (kind, model, subject, payload, attempts, created_at, priority,
+            error, due_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)""",
+            (*row, BACKGROUND, reason),
+        )
 
 
 def release(db: apsw.Connection, worker: str) -> None:
@@ -99,8 +122,9 @@ def retry_failed(db: apsw.Connection) -> int:
     """Failed jobs start over as new ones, which no earlier lease can finish."""
     db.execute(
         """
-        INSERT INTO jobs (kind, model, payload, priority, due_at, created_at)
-        SELECT kind, model, payload, priority, 0, created_at FROM jobs WHERE state = 'failed';
+        INSERT OR IGNORE INTO jobs (kind, model, subject, payload, priority, due_at, created_at)
+        SELECT kind, model, subject, payload, priority, 0, created_at
+        FROM jobs WHERE state = 'failed';
         DELETE FROM jobs WHERE state = 'failed'
         """
     )

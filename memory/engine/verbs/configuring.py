@@ -1,17 +1,24 @@
 """Change a memory's settings."""
 
+from collections.abc import Callable
 from typing import Any
 
 import apsw
 
 from ..enrich.embedding import OFF
-from ..errors import InvalidInput
+from ..errors import Conflict, InvalidInput
+from ..selectors import Justified
 from ..settings import Settings, SettingsChange
-from ..store import access, audit, settings
+from ..store import access, audit, backlog, purging, settings
+from ..store.erasure import Erasure
 from .base import Verbs
+
+_FREES_JOBS = {"mode", "compiler", "spending_cap_usd", "token_cap"}
 
 
 class Configuring(Verbs):
+    _scrubbed: Callable[..., Erasure]
+
     def configure(self, /, **changes: Any) -> Settings:
         """Change some of the `Settings`, and return them all."""
         access.require_unlimited(self.actor)
@@ -22,7 +29,7 @@ class Configuring(Verbs):
                 field="embedding_model",
             )
 
-        def apply(db: apsw.Connection) -> Settings:
+        def apply(db: apsw.Connection) -> tuple[Settings, str | None]:
             before = settings.load(db).model_dump(mode="json")
             settings.save(db, parsed)
             after = settings.load(db).model_dump(mode="json")
@@ -31,6 +38,34 @@ class Configuring(Verbs):
                     db, self.actor, "settings.changed", reason=parsed.reason, settings=changed
                 )
             self.embedding.follow_settings(db)
-            return settings.load(db)
+            if changed.get("mode") == "private":
+                _leave_intelligence(db, parsed)
+            if _FREES_JOBS & changed.keys():
+                backlog.hurry(db)
+            purge = self._begin_purge(db, parsed.reason) if parsed.derived == "purge" else None
+            return settings.load(db), purge
 
-        return self._write(apply)
+        saved, purge = self._write(apply)
+        if purge:
+            self._scrubbed(purge)
+        return saved
+
+    def purge(self, /, **why: Any) -> Erasure:
+        """Erase what compilers made. Raw records and callers' own facts stay."""
+        access.require_unlimited(self.actor)
+        reason = Justified.parse(why).reason
+        return self._scrubbed(self._write(lambda db: self._begin_purge(db, reason)))
+
+    def _begin_purge(self, db: apsw.Connection, reason: str | None) -> str:
+        if settings.load(db).mode != "private":
+            raise Conflict("Only a project in Private mode can purge what compilers made.")
+        return purging.begin(db, self.actor, reason)
+
+
+def _leave_intelligence(db: apsw.Connection, change: SettingsChange) -> None:
+    if change.derived is None and (made := purging.count(db).total):
+        raise InvalidInput(
+            f"must be keep or purge, for the records that compilers made ({made:,})",
+            field="derived",
+        )
+    backlog.drop(db)

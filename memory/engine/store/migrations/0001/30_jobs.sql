@@ -3,6 +3,7 @@ CREATE TABLE jobs (
     pk INTEGER PRIMARY KEY AUTOINCREMENT,
     kind TEXT NOT NULL,
     model TEXT,  -- The model that it needs.
+    subject INTEGER,  -- What it is about, for a kind that has one live job for each.
     payload TEXT NOT NULL,
     priority INTEGER NOT NULL,  -- The lowest goes first.
     state TEXT NOT NULL DEFAULT 'pending',  -- Or 'running', or 'failed'.
@@ -13,3 +14,6 @@ CREATE TABLE jobs (
     created_at INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX jobs_in_order ON jobs (kind, model, priority);
+CREATE UNIQUE INDEX jobs_by_subject ON jobs (kind, subject)
+    WHERE subject IS NOT NULL AND state != 'failed';
+CREATE INDEX jobs_by_time ON jobs (kind, due_at) WHERE model IS NULL AND state != 'failed';

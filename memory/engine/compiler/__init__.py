@@ -1,0 +1,1 @@
+"""Have a model draw facts from what was said. Nothing here touches a memory file."""

@@ -1,0 +1,203 @@
+"""Turn a model's answer into records, keeping only what the messages bear out."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from ..clock import parse_time
+from ..inputs import DERIVED_FROM
+from ..text.terms import fold
+from .answers import Claim, Compilation, Entity, Lessons, Statement
+from .support import Clause, content, mostly_in, names_someone, specifics, telling
+from .tasks import Item, Task
+
+MOST_FACTS, MOST_LESSONS, MOST_QUOTES, MOST_NAMES = 48, 5, 4, 8
+LONGEST_TEXT, LONGEST_NAME = 1000, 120
+ENTITY_TYPES = ("person", "organization", "place", "product")
+_ALIKE = {mark: f"[{marks}]" for marks in ("'\u2018\u2019", '"\u201c\u201d') for mark in marks}
+
+Fields = dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    item: Item
+    start: int
+    end: int
+
+    @property
+    def words(self) -> str:
+        return self.item["text"][self.start : self.end]
+
+
+class Grounds:
+    """The messages of one task. Each method that gives a record gives None for a baseless one."""
+
+    def __init__(self, task: Task) -> None:
+        self.task, self.items = task, task["items"]
+        self._terms = [content(item["text"]) for item in self.items]
+        self._said = set().union(*self._terms)
+        self._given = content(" ".join(item["speaker"] or "" for item in self.items))
+        for item in self.items:
+            self._given |= _date_terms(item["said_at"])
+        self._hinted = telling(" ".join(hint["text"] for hint in task["hints"]))
+
+    def compilation(self, answer: Compilation) -> list[Fields | None]:
+        facts = [self.fact(claim, answer.entities) for claim in answer.facts[:MOST_FACTS]]
+        _part_rivals([fact for fact in facts if fact])
+        if answer.summary and answer.summary.text.strip() and self.task["summarize"]:
+            return [*facts, self.digest("summary", answer.summary, share=0.5)]
+        return facts
+
+    def lessons(self, answer: Lessons) -> list[Fields | None]:
+        return [self.digest("lesson", one, share=0.34) for one in answer.lessons[:MOST_LESSONS]]
+
+    def digest(self, kind: str, statement: Statement, share: float) -> Fields | None:
+        """It may draw on any message shown, so it is hidden and erased with each of them."""
+        evidence, wanted = self._evidence(statement), telling(statement.text)
+        if not any(wanted & content(one.words) for one in evidence):
+            return None
+        if not self._is_borne_out(statement.text, share):
+            return None
+        return _record(kind, statement.text, evidence, self.items)
+
+    def fact(self, claim: Claim, entities: list[Entity]) -> Fields | None:
+        evidence, value = self._evidence(claim), telling(claim.value) or content(claim.value)
+        dates = {name: _time(getattr(claim, name)) for name in ("event_at", "valid_until")}
+        dated = set().union(*(_date_terms(date) for date in dates.values() if date))
+        if not value & content(claim.text) or not self._is_borne_out(claim.text, 0.5, dated):
+            return None
+        for one in evidence:
+            if not mostly_in(value, content(one.words), 0.66):
+                continue
+            clause = Clause.around(one.item["text"], one.start, one.end, value)
+            if clause.agrees_with(claim.text) and (subject := self._subject(claim, one, clause)):
+                sources = self._sources(f"{claim.text} {claim.value} {subject}", evidence)
+                about = {"subject": subject, "value": claim.value.strip()[:LONGEST_TEXT]}
+                named = _entities(entities, claim.text, sources)
+                return _record("fact", claim.text, evidence, sources) | {
+                    "role": one.item["role"],
+                    "key": _key(claim, subject, clause),
+                    "metadata": about | {"entities": named} | dates,
+                }
+        return None
+
+    def _evidence(self, statement: Statement) -> list[Evidence]:
+        """The quotes that are really there, provided that one is from a new message."""
+        found = []
+        for cited in statement.evidence[:MOST_QUOTES]:
+            words = cited.quote.split() if len(cited.quote) <= 4 * LONGEST_TEXT else []
+            if not words or not 1 <= cited.message <= len(self.items):
+                continue
+            item = self.items[cited.message - 1]
+            pattern = r"\s+".join("".join(_ALIKE.get(c, re.escape(c)) for c in w) for w in words)
+            # Not inside a word, or "vegan" would be found in "nonvegan".
+            whole = rf"(?:(?<![a-z0-9])|(?![a-z0-9])){pattern}(?:(?![a-z0-9])|(?<![a-z0-9]))"
+            if match := re.search(whole, item["text"], re.IGNORECASE):
+                found.append(Evidence(item, *match.span()))
+        return found if any(one.item["new"] for one in found) else []
+
+    def _is_borne_out(self, text: str, share: float, dated: set[str] | None = None) -> bool:
+        """Nothing may come from a hint: it would stay behind when that fact was erased."""
+        known = self._said | self._given | (dated or set())
+        wanted = telling(text)
+        invented = (specifics(text) | (wanted & self._hinted)) - known
+        return len(text) <= LONGEST_TEXT and not invented and mostly_in(wanted, known, share)
+
+    def _subject(self, claim: Claim, one: Evidence, clause: Clause) -> str | None:
+        """Who the fact is about, unless the words were said of, or by, someone else."""
+        role, speaker = one.item["role"], one.item["speaker"]
+        subject = " ".join(claim.subject.split())[:LONGEST_NAME]
+        named, said = content(subject), content(claim.text)
+        own = content(f"{role} {speaker or ''}")
+        is_speaker = bool(named) and named <= own
+        if role == "assistant":
+            return (speaker or role) if is_speaker and said & own else None
+        holder = clause.holder()
+        if holder is not None and not (holder & said if holder else names_someone(claim.text)):
+            return None
+        introduced = rf"\b(?:I['\u2019]m|I am|my name is|call me) {re.escape(subject)}\b"
+        if is_speaker or any(re.search(introduced, i["text"], re.I) for i in self.items):
+            return speaker or role
+        is_first_person = holder is None and re.search(r"\bI\b", clause.nearest)
+        present = content(clause.whole) if is_first_person else self._said | self._given
+        return subject if telling(subject) and telling(subject) <= present else None
+
+    def _sources(self, text: str, evidence: list[Evidence]) -> list[Item]:
+        """The quoted messages, and any other that lent a word, so erasing it takes the fact."""
+        sources = [one.item for one in evidence]
+        lent = telling(text).difference(self._given, *(content(item["text"]) for item in sources))
+        for item, found in zip(self.items, self._terms, strict=True):
+            if lent & found:
+                sources.append(item)
+                lent -= found
+        return sources
+
+
+def _record(kind: str, text: str, evidence: list[Evidence], sources: list[Item]) -> Fields:
+    spans = [(one.item["id"], one.item["start"], one) for one in evidence]
+    return {
+        "kind": kind,
+        "text": " ".join(text.split()),
+        "occurred_at": max((item["said_at"] for item in sources), key=parse_time),
+        "citations": [
+            {"record_id": record, "start": offset + one.start, "end": offset + one.end}
+            for record, offset, one in spans
+        ],
+        "links": [
+            {"type": DERIVED_FROM, "record_id": record}
+            for record in dict.fromkeys(item["id"] for item in sources)
+        ],
+    }
+
+
+def _key(claim: Claim, subject: str, clause: Clause) -> str | None:
+    """A key starts with its subject, so that one person's fact never replaces another's."""
+    steps = [step for part in re.split(r"[./:]", claim.key or "") if (step := _slug(part))]
+    own = _slug(subject)
+    if steps and steps[0] in (own, _slug(claim.subject), "user", "assistant"):
+        steps = steps[1:]
+    key = ".".join([own, *steps])
+    holder, is_theirs = clause.holder(), content(key.replace(".", " ").replace("_", " "))
+    misfiled = holder is not None and not (holder & is_theirs if holder else own != "user")
+    return None if not steps or misfiled or clause.is_past else key[:LONGEST_NAME]
+
+
+def _part_rivals(facts: list[Fields]) -> None:
+    """Things said in one breath do not replace each other, so one alone keeps a shared key."""
+    taken = set()
+    for fact in sorted(facts[::-1], key=lambda fact: bool(fact["metadata"]["valid_until"])):
+        slot = (fact["key"], fact["citations"][-1]["record_id"])
+        if slot in taken:
+            fact["key"] = None
+        taken.add(slot)
+
+
+def _entities(entities: list[Entity], text: str, sources: list[Item]) -> list[Fields]:
+    """Those that the fact names, by the names that its own sources use."""
+    said = set().union(*(content(f"{item['speaker'] or ''} {item['text']}") for item in sources))
+    mentioned, kept = content(text), {}
+    for entity in entities[:MOST_FACTS]:
+        given = dict.fromkeys(n.strip() for n in [entity.name, *entity.aliases[:MOST_NAMES]])
+        names = [n for n in given if len(n) <= LONGEST_NAME and telling(n) and content(n) <= said]
+        if any(content(name) <= mentioned for name in names):
+            kind = entity.type.lower() if entity.type.lower() in ENTITY_TYPES else "other"
+            kept[names[0]] = {"name": names[0], "type": kind, "aliases": names[1:]}
+    return list(kept.values())[:MOST_NAMES]
+
+
+def _slug(words: str) -> str:
+    return "_".join(fold(word) for word in re.findall(r"[^\W_]+", words))
+
+
+def _time(text: str | None) -> str | None:
+    with suppress(ValueError):
+        return parse_time(text).isoformat()
+    return None
+
+
+def _date_terms(moment: str) -> set[str]:
+    day = datetime.fromisoformat(moment)
+    return content(f"{day:%Y %m %d %B %A} {day.day} {day.date()}")

@@ -1,0 +1,36 @@
+"""Cut what was said into pieces that fit one call."""
+
+import re
+
+from ..text.tokens import count_tokens
+
+MOST_MESSAGES = 40
+EARLIER_TURNS = 4
+EARLIER_LENGTH = 600
+_LONGEST_TOKEN = 5  # In characters, by Quoth's own estimate.
+
+# A block with no end runs to the end of the text. Nothing of a recall may be learned again.
+_BLOCK = re.compile(r"<quoth-memory>.*?(?:</quoth-memory>|\Z)", re.DOTALL)
+_BREAKS = ("\n\n", "\n", ". ", "。", " ")
+BLANK = "\u2591"
+
+
+def without_recalled(text: str) -> str:
+    """Each context block is blanked out, so the rest keeps its offsets."""
+    return _BLOCK.sub(lambda block: BLANK * len(block[0]), text)
+
+
+def piece(text: str, start: int, tokens: int) -> tuple[int, int]:
+    """The next run of the speaker's own words that fits, ending at a break if there is one."""
+    skipped = re.compile(rf"[\s{BLANK}]*").match(text, start)
+    start = skipped.end() if skipped else start
+    stop = block if (block := text.find(BLANK, start)) >= 0 else len(text)
+    end = min(stop, start + tokens * _LONGEST_TOKEN)
+    while (size := count_tokens(text[start:end])) > tokens:
+        end = start + max(1, (end - start) * tokens // (size + 1))
+    if end == stop:
+        return start, end
+    for mark in _BREAKS:
+        if (at := text.rfind(mark, (start + end) // 2, end)) > start:
+            return start, at + len(mark)
+    return start, end

@@ -1,0 +1,105 @@
+"""What compilers have used and cost, by day. It holds no content, and names no end user."""
+
+from dataclasses import dataclass, fields
+from datetime import date, timedelta
+
+import apsw
+
+from .. import clock
+from ..compiler.tasks import Result
+
+_REMEMBERED = 24 * 3600 * clock.SECOND
+
+
+@dataclass(frozen=True, slots=True)
+class Spending:
+    calls: int
+    cached: int
+    """Answers that came from the cache, and needed no call."""
+    input_tokens: int
+    output_tokens: int
+    cost_usd: float | None
+    """Of the calls whose cost is known. Null if there were calls, and none's is."""
+    uncounted_calls: int
+    """Those whose tokens are unknown."""
+    unpriced_calls: int
+    """Those whose cost is unknown."""
+    kept: int
+    """Facts, summaries, lessons and verdicts that passed the checks."""
+    dropped: int
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+
+@dataclass(frozen=True, slots=True)
+class LedgerLine:
+    day: date
+    compiler: str
+    model: str
+    purpose: str
+    spending: Spending
+
+
+_COLUMNS = [column.name for column in fields(Spending)]
+_SUMS = ", ".join(
+    "iif(sum(calls) > 0 AND sum(calls) = sum(unpriced_calls), NULL, total(cost_usd))"
+    if column == "cost_usd"
+    else f"ifnull(sum({column}), 0)"
+    for column in _COLUMNS
+)
+
+
+def today() -> date:
+    return clock.from_micros(clock.now()).date()
+
+
+def charge(db: apsw.Connection, compiler: str, purpose: str, result: Result) -> None:
+    """Whether or not the result is used, since it was paid for either way."""
+    calls = result["calls"]
+    if not calls and result["answer"] is None:
+        return
+    db.execute("DELETE FROM charges WHERE at < ?", (clock.now() - _REMEMBERED,))
+    db.execute("INSERT OR IGNORE INTO charges VALUES (?, ?)", (result["id"], clock.now()))
+    if not db.changes():
+        return
+    amounts = {
+        "calls": len(calls),
+        "cached": not calls,
+        "input_tokens": sum(call["input_tokens"] or 0 for call in calls),
+        "output_tokens": sum(call["output_tokens"] or 0 for call in calls),
+        "cost_usd": sum(call["cost_usd"] or 0.0 for call in calls),
+        "uncounted_calls": sum(call["input_tokens"] is None for call in calls),
+        "unpriced_calls": sum(call["cost_usd"] is None for call in calls),
+        "kept": len(result["records"]) + len(result["verdicts"]),
+        "dropped": result["dropped"],
+    }
+    db.execute(
+        f"""INSERT INTO ledger VALUES (?, ?, ?, ?{", ?" * len(_COLUMNS)})
+        ON CONFLICT DO UPDATE SET {", ".join(f"{c} = {c} + excluded.{c}" for c in _COLUMNS)}""",
+        (str(today()), compiler, result["model"], purpose, *(amounts[c] for c in _COLUMNS)),
+    )
+
+
+def since(db: apsw.Connection, first: date) -> Spending:
+    return Spending(*db.execute(f"SELECT {_SUMS} FROM ledger WHERE day >= ?", (str(first),)).get)
+
+
+def this_month(db: apsw.Connection) -> Spending:
+    return since(db, today().replace(day=1))
+
+
+def next_month() -> int:
+    first = (today().replace(day=1) + timedelta(days=31)).replace(day=1)
+    return clock.to_micros(clock.parse_time(first))
+
+
+def lines(db: apsw.Connection, first: date) -> list[LedgerLine]:
+    """Newest first."""
+    sql = f"""SELECT day, compiler, model, purpose, {_SUMS} FROM ledger WHERE day >= ?
+        GROUP BY 1, 2, 3, 4 ORDER BY 1 DESC, 2, 3, 4"""
+    return [
+        LedgerLine(date.fromisoformat(day), compiler, model, purpose, Spending(*amounts))
+        for day, compiler, model, purpose, *amounts in db.execute(sql, (str(first),))
+    ]

@@ -1,0 +1,53 @@
+"""Remove what compilers made, and nothing that anyone else wrote."""
+
+from dataclasses import dataclass
+
+import apsw
+
+from ..inputs import DERIVED_FROM
+from . import erasure, selecting
+from .access import Actor
+from .sql import where
+
+JUDGE = "compiler:"  # How the name of every compiler starts, as an actor.
+
+_MADE = where("r.pk IN (SELECT record FROM compiler_records) AND r.status != 'erased'")
+_UNTOUCHED = where(
+    f"""r.version = 1 AND NOT EXISTS (
+    SELECT 1 FROM links l JOIN records d ON d.pk = l.record
+    WHERE l.target = r.pk AND l.type = '{DERIVED_FROM}' AND d.status != 'erased'
+        AND (d.version > 1 OR d.pk NOT IN (SELECT record FROM compiler_records)))"""
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Made:
+    """The records that compilers made, and that a purge takes."""
+
+    facts: int = 0
+    summaries: int = 0
+    lessons: int = 0
+    adopted: int = 0
+    """Not among those, and kept: someone has edited them, or derived a record from them."""
+
+    @property
+    def total(self) -> int:
+        return self.facts + self.summaries + self.lessons
+
+
+def mark(db: apsw.Connection, records: list[int]) -> None:
+    db.executemany("INSERT OR IGNORE INTO compiler_records VALUES (?)", [(pk,) for pk in records])
+
+
+def count(db: apsw.Connection) -> Made:
+    sql = f"""SELECT iif({_UNTOUCHED.sql}, r.kind, ''), count(*) FROM records r
+        WHERE {_MADE.sql} GROUP BY 1"""
+    counts = {row[0]: row[1] for row in db.execute(sql)}
+    return Made(*(counts.get(kind, 0) for kind in ("fact", "summary", "lesson", "")))
+
+
+def begin(db: apsw.Connection, actor: Actor, reason: str | None) -> str:
+    """It leaves no tombstones and no marks of work done, so a backfill can make it all again."""
+    db.execute("DELETE FROM answers; DELETE FROM compiled")
+    db.execute("DELETE FROM verdicts WHERE judge LIKE ? AND undone_at IS NULL", (f"{JUDGE}%",))
+    return erasure.begin(db, actor, selecting.pks(db, _MADE & _UNTOUCHED), reason, for_good=False)

@@ -13,7 +13,8 @@ from accounts.access import Authority, Caller
 
 from ..engine import InvalidInput
 from ..engine.validation import Input, printable
-from ..services import requests
+from ..services import idempotency, requests
+from . import repeats
 
 _PARAMETER = re.compile(r"<(?:\w+:)?(\w+)>")
 
@@ -26,7 +27,7 @@ class ApiView(APIView):
     _entry: requests.Entry | None = None
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
-        with ExitStack() as self._metering:
+        with ExitStack() as self._serving:
             response = super().dispatch(request, *args, **kwargs)
             if isinstance(response, Response):
                 response.render()  # So that it is timed too.
@@ -40,11 +41,10 @@ class ApiView(APIView):
 
     def perform_authentication(self, request: Request) -> None:
         """Metering begins as soon as it is known whose request this is."""
-        if (by := cast(Authority | None, request.auth)) and request.resolver_match:
-            route = _PARAMETER.sub(r"{\1}", f"/{request.resolver_match.route}")
+        if by := cast(Authority | None, request.auth):
             agent = request.META.get("HTTP_USER_AGENT", "")
-            meter = requests.metered(by, request.method or "", route, agent)
-            self._entry = self._metering.enter_context(meter)
+            meter = requests.metered(by, request.method or "", self._route, agent)
+            self._entry = self._serving.enter_context(meter)
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
@@ -53,6 +53,29 @@ class ApiView(APIView):
             Input.parse(self.params)
         if request.stream and not getattr(method, "takes_body", True):
             Input.parse(self.body)
+        key = request.META.get("HTTP_IDEMPOTENCY_KEY")
+        if key is not None and method and (write := self._keyed_write):
+            asked = (request.method, request.path, self.body)
+            self._serving.enter_context(idempotency.once(self.caller, write.permission, key, asked))
+
+    def handle_exception(self, exc: Exception) -> Response:
+        if not (isinstance(exc, idempotency.Repeated) and (write := self._keyed_write)):
+            return super().handle_exception(exc)
+        try:
+            wait = self.body.get("wait") is True
+            result = idempotency.first_result(self.caller, write.permission, exc, wait=wait)
+        except Exception as fault:
+            return super().handle_exception(fault)
+        return repeats.reply(write, result)
+
+    @property
+    def _route(self) -> str:
+        match = self.request.resolver_match
+        return _PARAMETER.sub(r"{\1}", f"/{match.route if match else ''}")
+
+    @property
+    def _keyed_write(self) -> repeats.Write | None:
+        return repeats.write_at(self.request.method or "", self._route)
 
     @property
     def caller(self) -> Caller:

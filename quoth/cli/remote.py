@@ -13,12 +13,12 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def connected(*, status: int = 1) -> Iterator["Connection"]:
+def connected(*, status: int = 1, retries: int = 2) -> Iterator["Connection"]:
     """Any failure to get an answer ends the command with one line, and this exit status."""
     from ..client.connection import Connection
 
     try:
-        with Connection() as connection:
+        with Connection(retries=retries, agent="quoth-cli") as connection:
             yield connection
     except (ApiError, NoCredentials) as error:
         fail(str(error), status)

@@ -1,50 +1,154 @@
 """Requests to one server."""
 
+import copy
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from typing import Any, Self
 
 import httpx
 
 from .. import __version__, credentials
-from .errors import ApiError
+from .calls import Call
+from .errors import ApiError, NoCredentials, Unreachable, class_of
+
+CONNECT_SECONDS = 10
 
 
-class Connection:
-    def __init__(self, url: str | None = None, key: str | None = None, timeout: float = 60) -> None:
+class _Link:
+    """All but the waiting, which is where the two kinds of connection differ."""
+
+    def __init__(
+        self,
+        url: str | None = None,
+        key: str | None = None,
+        timeout: float = 60,
+        retries: int = 3,
+        agent: str = "quoth-python",
+    ) -> None:
         self.url, key = credentials.find(url, key)
-        headers = {"Authorization": f"Bearer {key}", "User-Agent": f"quoth-python/{__version__}"}
-        self._http = httpx.Client(base_url=f"{self.url}/api/v1", headers=headers, timeout=timeout)
+        if not (key.isascii() and key.isprintable()):
+            raise NoCredentials("The API key has a character that no key has. Copy it again.")
+        self.retries, self._agent = retries, agent
+        self._open(
+            base_url=_api_at(self.url),
+            headers={"Authorization": f"Bearer {key}", **self._introduction()},
+            timeout=httpx.Timeout(timeout, connect=min(timeout, CONNECT_SECONDS)),
+        )
+
+    def called(self, agent: str) -> Self:
+        """The same connection, under another name in the request log."""
+        named = copy.copy(self)
+        named._agent = agent
+        return named
+
+    def _open(self, **settings: Any) -> None:
+        raise NotImplementedError
+
+    def _introduction(self) -> dict[str, str]:
+        return {"User-Agent": f"{self._agent}/{__version__}"}
+
+    def _options(self, call: Call) -> dict[str, Any]:
+        headers = call.headers | self._introduction()
+        return {"params": call.params, "content": call.content, "headers": headers}
+
+    @contextmanager
+    def _reaching(self) -> Iterator[None]:
+        try:
+            yield
+        except httpx.RequestError as error:
+            cause = str(error) or type(error).__name__
+            raise Unreachable(
+                f"Cannot reach Quoth at {self.url}: {cause}", "unreachable"
+            ) from error
+
+
+class Connection(_Link):
+    def _open(self, **settings: Any) -> None:
+        self._http = httpx.Client(**settings)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self._http.close()
 
+    def send(self, call: Call) -> Any:
+        """The JSON of the reply, after as many tries as it takes and `retries` allows."""
+        for tries in count(1):
+            try:
+                return self.request(call.method, call.route, **self._options(call))
+            except ApiError as error:
+                time.sleep(call.pause_after(error, tries=tries, retries=self.retries))
+        return None
+
     def request(self, method: str, route: str, **options: Any) -> Any:
-        """Call a route under /api/v1 with httpx's options, and return the JSON of its reply."""
-        with self.stream(method, route, **options) as response:
-            response.read()
-            return response.json()
+        """Call a route under /api/v1 once, with httpx's options. Returns the JSON of its reply."""
+        with self._reaching():
+            return _json(self._http.request(method, route, **options))
 
     @contextmanager
     def stream(self, method: str, route: str, **options: Any) -> Iterator[httpx.Response]:
-        try:
-            with self._http.stream(method, route, **options) as response:
-                if not response.is_success:
-                    response.read()
-                    raise _refusal(response)
-                yield response
-        except httpx.TransportError as error:
-            raise ApiError(f"Cannot reach Quoth at {self.url}: {error}", "unreachable") from error
+        with self._reaching(), self._http.stream(method, route, **options) as response:
+            if not response.is_success:
+                response.read()
+                raise _refusal(response)
+            yield response
+
+
+class AsyncConnection(_Link):
+    def _open(self, **settings: Any) -> None:
+        self._http = httpx.AsyncClient(**settings)
+
+    async def close(self) -> None:
+        await self._http.aclose()
+
+    async def send(self, call: Call) -> Any:
+        import anyio  # It comes with httpx, and commands need not wait for it to load.
+
+        for tries in count(1):
+            try:
+                return await self.request(call.method, call.route, **self._options(call))
+            except ApiError as error:
+                await anyio.sleep(call.pause_after(error, tries=tries, retries=self.retries))
+        return None
+
+    async def request(self, method: str, route: str, **options: Any) -> Any:
+        with self._reaching():
+            return _json(await self._http.request(method, route, **options))
+
+
+def _api_at(url: str) -> httpx.URL:
+    try:
+        api = httpx.URL(f"{url}/api/v1")
+        if api.scheme in ("http", "https") and api.host:
+            return api
+    except httpx.InvalidURL:
+        pass
+    raise NoCredentials(f"The server's address must be a URL, such as {credentials.DEFAULT_URL}.")
+
+
+def _json(response: httpx.Response) -> Any:
+    if not response.is_success:
+        raise _refusal(response)
+    try:
+        return response.json()
+    except ValueError:
+        raise _refusal(response) from None
 
 
 def _refusal(response: httpx.Response) -> ApiError:
-    status = response.status_code
+    status, wait = response.status_code, response.headers.get("Retry-After", "")
     try:
         error = response.json()["error"]
-        return ApiError(error["message"], error["code"], status=status, field=error.get("field"))
+        message, code, field = error["message"], error["code"], error.get("field")
     except (ValueError, KeyError, TypeError):
         message = f"{response.url.host} answered {status}, and not as Quoth does."
-        return ApiError(message, "unexpected", status=status)
+        code, field = "unexpected", None
+    retry_after = float(wait) if wait.isdecimal() else None
+    kind = class_of(status, code)
+    return kind(message, code, status=status, field=field, retry_after=retry_after)

@@ -8,7 +8,7 @@ import apsw
 
 from ..enrich.embedding import Embedding
 from ..settings import Settings
-from ..store import settings, vectors
+from ..store import attempts, settings, vectors
 from ..store.access import Actor
 from ..store.database import Database
 
@@ -34,7 +34,11 @@ class Verbs:
     def _write(self, change: Callable[[apsw.Connection], T]) -> T:
         """One durable transaction holds the change, its audit entry and the jobs that follow."""
         with self._database.write() as db, vectors.embedding_new_passages(db):
+            if attempt := attempts.CURRENT.get():
+                attempts.require_first(db, attempt)
             result = change(db)
+            if attempt:
+                attempts.note(db, attempt, result)
         try:
             self._start_jobs()
         except Exception:  # Raising would tell the caller that a stored change had failed.

@@ -11,12 +11,12 @@ import apsw
 from ..errors import Busy, StorageError
 from ..selectors import Selector
 from ..settings import RetentionRule, RetentionRules
-from ..store import access, erasure, reading, retention, scrubbing, selecting, writing
+from ..store import access, attempts, erasure, reading, retention, scrubbing, selecting, writing
 from ..store.database import let_others_write
 from ..store.erasure import Erasure
 from ..store.retention import Due
 from ..store.sql import Where
-from ..validation import Input, Reason
+from ..validation import Flag, Input, Reason
 from .base import WAIT_SECONDS
 from .lifecycle import Lifecycle
 
@@ -26,6 +26,8 @@ BY_RULE = "The project's retention rules"
 
 class Forgetting(Input):
     reason: Reason | None = None
+    tombstone: Flag = True
+    """With false, nothing stops the same record from being sent again, as in a key-value store."""
 
 
 class RetentionPlan(Input):
@@ -52,11 +54,11 @@ class Erasing(Lifecycle):
 
     def forget(self, record_id: str, /, **why: Any) -> Erasure:
         """Erase one record."""
-        reason = Forgetting.parse(why).reason
+        asked = Forgetting.parse(why)
 
         def apply(db: apsw.Connection) -> str:
             pk = writing.for_change(db, self.actor, record_id).pk
-            return erasure.begin(db, self.actor, [pk], reason)
+            return erasure.begin(db, self.actor, [pk], asked.reason, for_good=asked.tombstone)
 
         return self._scrubbed(self._write(apply))
 
@@ -85,7 +87,13 @@ class Erasing(Lifecycle):
             revoke = partial(self._set, matching=batch, status="revoked", reason=BY_RULE)
             archived += self._write(revoke).changed
             let_others_write()
+        while self._expire_attempts():
+            let_others_write()
         return Due(archived, erased, derived)
+
+    def _expire_attempts(self) -> bool:
+        with self._database.write(durable=False) as db:
+            return attempts.expire_some(db)
 
     def _due(self, step: Callable[[list[RetentionRule]], Where]) -> Where | None:
         condition = step(self.settings().retention)

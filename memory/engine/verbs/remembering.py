@@ -8,11 +8,12 @@ from typing import Any
 import apsw
 
 from ..inputs import NewRecord, SessionName, SessionWindow, Write
-from ..results import Receipt, Stored
-from ..store import capture, sessions, vectors, writing
+from ..results import Receipt, Record, Stored
+from ..store import attempts, capture, erasure, reading, sessions, vectors, writing
 from ..store.drafts import Draft, Drafter
 from ..store.sql import one_of
 from .base import WAIT_SECONDS, Verbs
+from .lifecycle import Changed
 
 Records = Iterable[NewRecord | Mapping[str, Any]]
 
@@ -38,6 +39,26 @@ class Remembering(Verbs):
         ready = sessions.draft_window(drafter, session_id, window)
         return self._store(drafter, ready, wait=window.wait, how=sessions.sync)
 
+    def require_first(self, attempt: attempts.Attempt) -> None:
+        """Raises `Repeated` if a write with this idempotency key has taken effect."""
+        with self._database.read() as db:
+            attempts.require_first(db, attempt)
+
+    def first_result(
+        self, repeat: attempts.Repeated, *, wait: bool
+    ) -> Receipt | Record | erasure.Erasure | Changed:
+        """What that write returned. A record or an erasure is given as it now stands."""
+        outcome = repeat.outcome
+        with self._database.read() as db:
+            if "record" in outcome:
+                return reading.get(db, self.actor, outcome["record"])
+            if "erasure" in outcome:
+                return erasure.receipt(db, outcome["erasure"])
+            if "changed" in outcome:
+                return Changed(**outcome["changed"])
+            stored = attempts.stored_by(db, outcome)
+        return Receipt(stored, embedded=self._is_embedded(stored, wait=wait))
+
     def _drafter(self) -> Drafter:
         return Drafter(self.actor, self.settings())
 
@@ -58,12 +79,12 @@ class Remembering(Verbs):
             writing.log_stored(db, self.actor, stored)
             if new := [stored[n].id for n in telling if not stored[n].duplicate]:
                 capture.draw_from(db, new, drafter.settings)
-            return stored
+            return [
+                replace(outcome, redacted=draft.redacted) if draft.redacted else outcome
+                for outcome, draft in zip(stored, ready, strict=True)
+            ]
 
-        stored = [
-            replace(outcome, redacted=draft.redacted) if draft.redacted else outcome
-            for outcome, draft in zip(self._write(apply), ready, strict=True)
-        ]
+        stored = self._write(apply)
         return Receipt(stored, embedded=self._is_embedded(stored, wait=wait))
 
     def _is_embedded(self, stored: list[Stored], *, wait: bool) -> bool:

@@ -1,0 +1,5 @@
+"""The Integrations page."""
+
+from django.urls import URLPattern
+
+urlpatterns: list[URLPattern] = []

@@ -1,0 +1,40 @@
+"""Carry out a write once, however often it is sent."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from accounts.access import Caller
+
+from ..engine import InvalidInput
+from ..engine.store import attempts
+from ..engine.store.attempts import FIELD as FIELD
+from ..engine.store.attempts import Repeated as Repeated
+from .files import memory_for
+
+
+@contextmanager
+def once(caller: Caller, permission: str, key: str, request: Any) -> Iterator[None]:
+    """Raises `Repeated` on entry, or from the write inside, if the key has had its effect.
+
+    The check on entry spares a retry the quotas, which its first attempt may have used up.
+    """
+    if not re.fullmatch("[ -~]{1,255}", key):
+        raise InvalidInput("must be 1 to 255 characters of printable ASCII", field=FIELD)
+    digest = hashlib.sha256(json.dumps(request, sort_keys=True).encode()).digest()
+    attempt = attempts.Attempt(str(caller.key.id) if caller.key else caller.name, key, digest)
+    with memory_for(caller, permission) as memory:
+        memory.require_first(attempt)
+    token = attempts.CURRENT.set(attempt)
+    try:
+        yield
+    finally:
+        attempts.CURRENT.reset(token)
+
+
+def first_result(caller: Caller, permission: str, repeat: Repeated, *, wait: bool) -> object:
+    with memory_for(caller, permission) as memory:
+        return memory.first_result(repeat, wait=wait)

@@ -1,0 +1,112 @@
+"""The two clients. Their verbs are in `verbs`."""
+
+from collections.abc import AsyncIterator, Callable, Iterator
+from typing import Any, Self
+
+from .calls import Call
+from .connection import AsyncConnection, Connection
+from .plans import Plan
+from .verbs import Verbs
+
+Planner = Callable[..., Plan[Any]]
+
+
+class Client(Verbs):
+    """A Quoth server, as one API key sees it. Threads may share it.
+
+        with Client("http://127.0.0.1:8787", key) as memory:
+            memory.remember("I moved to Porto last week.", user_id="ana")
+            print(memory.recall("Where does Ana live?", user_id="ana").context)
+
+    With no arguments it reads QUOTH_URL and QUOTH_API_KEY, else the file of `quoth login`.
+    `timeout` is in seconds, for each try. A retry cannot write twice.
+    """
+
+    def __init__(
+        self,
+        url: str | None = None,
+        api_key: str | None = None,
+        *,
+        timeout: float = 60,
+        retries: int = 3,
+    ) -> None:
+        self.connection = Connection(url, api_key, timeout, retries)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.connection.close()
+
+    def request(self, method: str, route: str, **options: Any) -> Any:
+        """The JSON of any other route under /api/v1. It takes httpx's options, and tries once."""
+        return self.connection.request(method, route, **options)
+
+    @staticmethod
+    def _running(planner: Planner) -> Callable[..., Any]:
+        def run(self: Client, /, *args: Any, **options: Any) -> Any:
+            plan = planner(self, *args, **options)
+            return plan.read(self.connection.send(plan.call))
+
+        return run
+
+    @staticmethod
+    def _paging(planner: Planner) -> Callable[..., Any]:
+        def run(self: Client, /, *args: Any, **options: Any) -> Iterator[Any]:
+            plan = planner(self, *args, **options)
+            call: Call | None = plan.call
+            while call:
+                items, call = plan.read_page(self.connection.send(call))
+                yield from items
+
+        return run
+
+
+class AsyncClient(Verbs):
+    """`Client` for asyncio: await its verbs, and use `async for` on its iterators."""
+
+    def __init__(
+        self,
+        url: str | None = None,
+        api_key: str | None = None,
+        *,
+        timeout: float = 60,
+        retries: int = 3,
+    ) -> None:
+        self.connection = AsyncConnection(url, api_key, timeout, retries)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        await self.connection.close()
+
+    async def request(self, method: str, route: str, **options: Any) -> Any:
+        """As `Client.request`."""
+        return await self.connection.request(method, route, **options)
+
+    @staticmethod
+    def _running(planner: Planner) -> Callable[..., Any]:
+        async def run(self: AsyncClient, /, *args: Any, **options: Any) -> Any:
+            plan = planner(self, *args, **options)
+            return plan.read(await self.connection.send(plan.call))
+
+        return run
+
+    @staticmethod
+    def _paging(planner: Planner) -> Callable[..., Any]:
+        async def run(self: AsyncClient, /, *args: Any, **options: Any) -> AsyncIterator[Any]:
+            plan = planner(self, *args, **options)
+            call: Call | None = plan.call
+            while call:
+                items, call = plan.read_page(await self.connection.send(call))
+                for item in items:
+                    yield item
+
+        return run

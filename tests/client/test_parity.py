@@ -1,0 +1,83 @@
+"""The client cannot import the engine, so these hold its copy of the names to the original."""
+
+import dataclasses
+import inspect
+import typing
+
+import pytest
+from pydantic import BaseModel
+
+from memory.engine import Memory, fact_inputs, inputs, runs, selectors
+from memory.engine.verbs import editing, erasing
+from quoth.client import AsyncClient, Client, options
+from quoth.client.plans import verb
+from quoth.client.verbs import Verbs
+
+VERBS = [name for name, member in vars(Verbs).items() if isinstance(member, verb)]
+INPUTS = {
+    "remember": inputs.NewRecord,
+    "remember_many": inputs.Write,
+    "sync_session": inputs.SessionWindow,
+    "recall": inputs.Question,
+    "rate_run": runs.Feedback,
+    "records": inputs.Listing,
+    "entities": inputs.EntityQuery,
+    "facts": fact_inputs.FactQuery,
+    "profile": fact_inputs.ProfileQuery,
+    "history": editing.HistoryQuery,
+    "edit": inputs.Edit,
+    "roll_back": selectors.Rollback,
+    "revoke": selectors.Justified,
+    "restore": selectors.Justified,
+    "abandon": selectors.Rehearsable,
+    "revoke_many": selectors.Selector,
+    "restore_many": selectors.Selector,
+    "move": selectors.Move,
+    "forget": erasing.Forgetting,
+    "erase": selectors.Selector,
+}
+
+
+def positional(function):
+    parameters = inspect.signature(function).parameters.values()
+    return [(one.name, one.kind) for one in parameters if one.kind <= one.POSITIONAL_OR_KEYWORD]
+
+
+def shape(kind):
+    """A type's field names, and theirs in turn. A choice of strings is a string."""
+    if dataclasses.is_dataclass(kind):
+        return {name: shape(inner) for name, inner in typing.get_type_hints(kind).items()}
+    if inspect.isclass(kind) and issubclass(kind, BaseModel):
+        return {name: shape(field.annotation) for name, field in kind.model_fields.items()}
+    origin, inner = typing.get_origin(kind), typing.get_args(kind)
+    if origin is typing.Annotated:
+        return shape(inner[0])
+    return str if origin is typing.Literal else [shape(one) for one in inner] or kind
+
+
+@pytest.mark.parametrize("name", VERBS)
+def test_a_verb_is_called_alike_and_returns_the_same_fields(name):
+    ours, embedded = vars(Verbs)[name].plan, getattr(Memory, name)
+    assert positional(getattr(Client, name)) == positional(embedded)
+    (result,) = typing.get_args(typing.get_type_hints(ours)["return"])
+    assert shape(result) == shape(typing.get_type_hints(embedded)["return"])
+    assert inspect.iscoroutinefunction(getattr(AsyncClient, name))
+
+
+@pytest.mark.parametrize("name", VERBS)
+def test_a_verb_has_the_same_options(name):
+    plan = vars(Verbs)[name].plan
+    *_, last = inspect.signature(plan).parameters.values()
+    if last.kind != last.VAR_KEYWORD:
+        assert name not in INPUTS
+        return
+    (typed,) = typing.get_args(last.annotation)
+    fields = INPUTS[name].model_fields
+    named = set(fields) - {one for one, _ in positional(plan)}
+    only_over_http = {"idempotency_key"} | ({"wait"} if name == "remember" else set())
+    assert set(typed.__annotations__) - only_over_http == named
+    assert typed.__required_keys__ == {one for one in named if fields[one].is_required()}
+
+
+def test_the_choices_are_the_engines():
+    assert (options.Kind, options.Role) == (inputs.Kind, inputs.Role)

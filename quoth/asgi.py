@@ -1,4 +1,4 @@
-"""The server's one application: Django on a pool of threads, and the worker beside it."""
+"""The server's one application: Django and MCP on a pool of threads, and the worker beside it."""
 
 import asyncio
 from typing import Any
@@ -9,6 +9,7 @@ from django.core.handlers.wsgi import WSGIHandler
 
 from . import startup
 from .bodies import Receive, Scope, Send, with_whole_body
+from .mcp_route import McpRoute
 
 THREADS = 8
 
@@ -18,12 +19,14 @@ class Application:
         startup.configure()
         # Django's own ASGI handler opens a database connection for each request, and is slower.
         self._django: Any = WSGIMiddleware(WSGIHandler(), workers=THREADS)  # type: ignore[arg-type]
+        self._mcp = McpRoute(self._django.executor)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             await self._live(receive, send)
         else:
-            await with_whole_body(self._django, scope, receive, send, settings.QUOTH_REQUEST_BYTES)
+            app = self._mcp if scope["path"] in ("/mcp", "/mcp/") else self._django
+            await with_whole_body(app, scope, receive, send, settings.QUOTH_REQUEST_BYTES)
 
     async def _live(self, receive: Receive, send: Send) -> None:
         from memory.services import background

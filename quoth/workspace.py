@@ -1,5 +1,5 @@
 """Which workspace a folder belongs to. Hooks use this, so it imports only `os` and runs no git."""
-# ruff: noqa: PTH
+# ruff: noqa: PTH111, PTH113, PTH118, PTH120, PTH123
 
 import os
 
@@ -9,10 +9,10 @@ LONGEST_ID = 256
 def find(cwd: str, explicit: str | None = None) -> tuple[str | None, str]:
     """The workspace's id, and where it came from: `explicit`, `remote` or `path`.
 
-    With no id, the origin is `home`: neither the home folder nor one above it is a workspace.
+    There is no id for the name `global`, nor for the home folder or one above it (origin `home`).
     """
     if named := (explicit or "").strip() or os.environ.get("QUOTH_WORKSPACE", "").strip():
-        return named, "explicit"
+        return None if named.lower() == "global" else named, "explicit"
     start = folder = os.path.realpath(cwd)
     home = os.path.realpath(os.path.expanduser("~"))
     if _is_too_wide(start, home):

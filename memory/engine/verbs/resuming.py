@@ -1,0 +1,196 @@
+"""A brief for the start of a session: where the work stands, by kind and recency."""
+
+import json
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Annotated, Any, Literal, cast
+
+import apsw
+from pydantic import BeforeValidator, Field
+
+from .. import limits
+from ..inputs import Kind, Question
+from ..recall import sources
+from ..recall.block import Block, Excerpt
+from ..recall.pipeline import Recaller
+from ..recall.sources import Slice
+from ..results import Citation
+from ..store import access, standing
+from ..store.capture import MISTAKE
+from ..store.filters import has_tags
+from ..store.sql import Where, either, negated, one_of, where
+from ..text.passages import split_passages
+from ..text.tokens import count_tokens
+from ..validation import Flag, Input, Name, QueryText, Whole
+from .facts import Facts
+
+TODO, DONE = "todo", "done"  # Tags.
+MOST_OF_A_SECTION = 30
+
+Section = Literal["topic", "todos", "lessons", "decisions", "facts", "recent"]
+SHARES: dict[Section, float] = {
+    "topic": 4,
+    "todos": 2.5,
+    "lessons": 1.5,
+    "decisions": 2,
+    "facts": 1.5,
+    "recent": 2.5,
+}
+Span = tuple[str, int, int]  # A record's id, and offsets in its text.
+
+
+def _unless_blank(topic: Any) -> Any:
+    return None if isinstance(topic, str) and not topic.strip() else topic
+
+
+class BriefQuery(Input):
+    user_id: Name | None = None
+    """With none, the unnamed user's."""
+    agent_id: Name | None = None
+    workspace: Name | None = None
+    """Covers this workspace and global memory. With none, global memory alone."""
+    scopes: Annotated[list[Name], Field(min_length=1, max_length=limits.SCOPES)] | None = None
+    include_shared: Flag = True
+    topic: Annotated[QueryText | None, BeforeValidator(_unless_blank)] = None
+    """What the session is about. Excerpts on it get the largest share of the budget."""
+    token_budget: Annotated[Whole, Field(ge=1, le=limits.TOKEN_BUDGET)] = 1200
+
+
+@dataclass(frozen=True, slots=True)
+class BriefItem:
+    section: Section
+    record_id: str
+    occurred_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Brief:
+    status: Literal["ok", "empty"]
+    context: str
+    token_count: int
+    citations: list[Citation]
+    items: list[BriefItem]
+    """The records that `context` quotes, section by section."""
+    open_todos: int
+    """How many there are, with those that did not fit."""
+
+
+class Resuming(Facts):
+    _recaller: Recaller
+
+    def resume(self, /, **options: Any) -> Brief:
+        """To-dos, lessons, decisions, facts and recent work. `BriefQuery` lists the options."""
+        query = BriefQuery.parse(options)
+        asked = query.model_dump(exclude={"topic"}, exclude_none=True)
+        # Other workspaces' to-dos would read as this session's own.
+        filters = {} if query.workspace else {"workspace": None}
+        question = Question.parse({**asked, "query": query.topic or "brief", "filters": filters})
+        permitted = self._permitted(question)
+        on_topic = self._on_topic(question) if query.topic else []
+        known = [(fact.record_id, 0, len(fact.text)) for fact in self.profile(**asked).facts]
+        with self._database.read() as db:
+            found = {"topic": _read(db, permitted, on_topic), "facts": _read(db, permitted, known)}
+            for section, condition in _conditions(permitted).items():
+                found[section] = _newest(db, permitted, condition, query.workspace)
+            todos = permitted & _is_open_todo()
+            sql = f"SELECT count(*) FROM records r WHERE {todos.sql}"
+            open_todos = db.execute(sql, todos.values).get
+        found["lessons"] = _told_once(found["lessons"])
+        block = Block(query.token_budget, name_users=False)
+        items = _pack(block, found)
+        context, citations = block.write()
+        status: Literal["ok", "empty"] = "ok" if items else "empty"
+        return Brief(status, context, count_tokens(context), citations, items, open_todos)
+
+    def _permitted(self, question: Question) -> Where:
+        permit = access.permit_recall(self.actor, question)
+        theirs = "r.audience = (SELECT pk FROM users WHERE user_id = ?)"
+        shared = f" OR r.audience = {access.SHARED}" if permit.shared else ""
+        return where(theirs + shared, permit.user_id) & permit.condition
+
+    def _on_topic(self, question: Question) -> list[Span]:
+        recall = self._recaller.recall(self.actor, question.model_copy(update={"token_budget": 1}))
+        facts = [(f.record_id, 0, len(f.text)) for f in recall.facts if f.status == "current"]
+        return [(h.record_id, h.start, h.end) for h in recall.hits if not h.replaced_by] + facts
+
+
+def _is_open_todo() -> Where:
+    return where("r.kind = 'note'") & has_tags([TODO]) & negated(has_tags([DONE]))
+
+
+def _conditions(permitted: Where) -> dict[Section, Where]:
+    mistake = where("r.kind = 'note'") & has_tags([MISTAKE])
+    lesson = where("r.kind = 'lesson'") & standing.is_current(permitted)
+    work = where("r.kind IN ('message', 'note', 'summary') AND r.role IN ('user', 'assistant')")
+    return {
+        "todos": _is_open_todo(),
+        "lessons": either([lesson, mistake]),
+        "decisions": where("r.kind = 'decision'"),
+        "recent": work & negated(has_tags([TODO, DONE, MISTAKE])),
+    }
+
+
+def _newest(
+    db: apsw.Connection, permitted: Where, condition: Where, workspace: str | None
+) -> list[Slice]:
+    """The opening of each. The workspace's own come first, so global memory cannot bury them."""
+    pks: list[int] = []
+    for place in dict.fromkeys([workspace, None]):
+        wanted = where("r.workspace IS ?", place) & permitted & condition
+        sql = f"""SELECT pk FROM records r WHERE {wanted.sql}
+            ORDER BY r.occurred_at DESC, r.pk DESC LIMIT ?"""
+        pks += [row[0] for row in db.execute(sql, (*wanted.values, MOST_OF_A_SECTION - len(pks)))]
+    read = sources.read_records(db, Where(), pks)
+    return [(read[pk], *_opening(read[pk].text)) for pk in pks]
+
+
+def _opening(text: str) -> tuple[int, int]:
+    return next(iter(split_passages(text[:2000])), (0, 0))
+
+
+def _read(db: apsw.Connection, permitted: Where, spans: list[Span]) -> list[Slice]:
+    named = one_of("id", [record_id for record_id, _, _ in spans])
+    pks = [row[0] for row in db.execute(f"SELECT pk FROM records WHERE {named.sql}", named.values)]
+    read = {source.id: source for source in sources.read_records(db, permitted, pks).values()}
+    return [(read[record_id], start, end) for record_id, start, end in spans if record_id in read]
+
+
+def _pack(block: Block, found: dict[str, list[Slice]]) -> list[BriefItem]:
+    """Each section fills its share of the room. What they leave is then offered in turn."""
+    sections = [section for section in SHARES if found[section]]
+    room = block.room / (sum(SHARES[section] for section in sections) or 1)
+    todos = {source.pk for source, _, _ in found["todos"]}
+    taken: dict[int, BriefItem] = {}
+    said: set[str] = set()
+    for is_first_round in (True, False):
+        for section in sections:
+            spare = max(0, int(block.room - room * SHARES[section])) if is_first_round else 0
+            for source, start, end in found[section]:
+                text, is_todo = source.text[start:end], source.pk in todos
+                if source.pk in taken or (text in said and not is_todo):
+                    continue
+                if block.add(Excerpt.of((_labelled(source, is_todo), start, end)), spare):
+                    under = "todos" if is_todo else section
+                    taken[source.pk] = BriefItem(under, source.id, source.occurred_at)
+                    said.add(text)
+                elif is_first_round:
+                    break
+    return sorted(taken.values(), key=lambda item: sections.index(item.section))
+
+
+def _told_once(lessons: list[Slice]) -> list[Slice]:
+    """A mistake that holds its lesson is the better quote, as it gives the cause too."""
+    mistakes = [source.text[start:end] for source, start, end in lessons if source.kind == "note"]
+    return [
+        (source, start, end)
+        for source, start, end in lessons
+        if source.kind == "note" or not any(source.text in mistake for mistake in mistakes)
+    ]
+
+
+def _labelled(source: sources.Source, is_todo: bool) -> sources.Source:
+    """The block names an excerpt by its kind, and an agent needs a to-do's id to close it."""
+    if is_todo:
+        return replace(source, kind=cast(Kind, f"to-do {source.id}"))
+    marks = (tag for tag in json.loads(source.tags) if tag in (DONE, MISTAKE))
+    return replace(source, kind=next(marks, "note")) if source.kind == "note" else source

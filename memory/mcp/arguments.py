@@ -1,0 +1,111 @@
+"""What the tools take. Every word of a description is sent with each of an agent's prompts."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from ..engine import limits
+from ..engine.inputs import Filters, Kind, Offset, Role
+from ..engine.settings import Days, RetentionRules
+from ..engine.validation import (
+    Flag,
+    Input,
+    Name,
+    Pointer,
+    QueryText,
+    Reason,
+    RecordId,
+    Tags,
+    Text,
+    Time,
+    Whole,
+)
+
+GLOBAL = "global"
+
+Budget = Annotated[Whole, Field(ge=1, le=limits.TOKEN_BUDGET)]
+
+
+class ForUser(Input):
+    user_id: Name | None = None
+
+
+class InWorkspace(ForUser):
+    workspace: Name | None = None
+    """Omit, or "global"."""
+
+
+class Remember(InWorkspace):
+    text: Text
+    kind: Literal["note", "todo", "decision", "mistake"] = "note"
+    tags: Tags = []
+    closes: RecordId | None = None
+    """A to-do that this finishes."""
+    scope: Name | None = None
+
+
+class Turn(Input):
+    role: Role
+    text: Text
+    speaker: Name | None = None
+    occurred_at: Time | None = None
+
+
+class RememberSession(InWorkspace):
+    session_id: Name
+    messages: Annotated[
+        list[Turn], Field(min_length=1, max_length=limits.RECORDS_PER_WRITE, fail_fast=True)
+    ]
+    scope: Name | None = None
+
+
+class Reading(InWorkspace):
+    scopes: list[Name] | None = None
+
+
+class Recall(Reading):
+    query: QueryText
+    token_budget: Budget = 1600
+    session_id: Name | None = None
+    filters: Filters | None = None
+    """E.g. {"tags": "x", "occurred_at": {"gte": DATE}}"""
+
+
+class Resume(Reading):
+    topic: str | None = None
+    token_budget: Budget = 1200
+
+
+class Search(Reading):
+    query: QueryText
+    kind: Literal[Kind, "todo", "mistake"] | None = None
+    limit: Annotated[Whole, Field(ge=1, le=50)] = 10
+    offset: Annotated[Whole, Field(ge=0, lt=limits.RESULTS)] = 0
+
+
+class Open(ForUser):
+    record_id: RecordId
+    offset: Offset = 0
+
+
+class Forget(ForUser):
+    record_id: RecordId
+    confirm: Flag = False
+    reason: Reason | None = None
+
+
+class Configure(Input):
+    # Listed one by one, so that no setting which names an address can ever be among them.
+    mode: Literal["private", "intelligence"] | None = None
+    """intelligence sends memory to the project's model provider."""
+    capture: Literal["manual", "preferences", "sessions"] | None = None
+    """What hooks store unasked."""
+    require_approval: Flag | None = None
+    redact_secrets: Flag | None = None
+    redact_personal: Flag | None = None
+    embedding_model: Pointer | None = None
+    retention: RetentionRules | None = None
+    keep_query_text: Flag | None = None
+    keep_runs_days: Days | None = None
+    keep_logs_days: Days | None = None
+    reason: Reason | None = None

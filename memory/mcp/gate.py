@@ -1,0 +1,57 @@
+"""What Django's middleware and the API's authentication do for other routes, done for `/mcp`."""
+
+from collections.abc import Mapping
+from urllib.parse import unquote
+
+from django.conf import settings
+from django.http.request import split_domain_port, validate_host
+
+from accounts.access import KeyRefused, caller_for_key
+
+from ..engine import InvalidInput
+from .arguments import InWorkspace
+from .reading import ORIGINS
+from .visits import Visit
+
+_DEFAULTS = {"workspace": "Quoth-Workspace", "user_id": "Quoth-User-Id"}
+
+
+class TurnedAway(Exception):
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+def admit(headers: Mapping[str, str], query: bytes) -> Visit:
+    """Headers are named in lower case. The key is read afresh, so a revoked one stops at once."""
+    if not _is_ours(headers.get("host", "")):
+        raise TurnedAway("invalid", "This host name is not in the server's QUOTH_ALLOWED_HOSTS.")
+    if "origin" in headers and not _is_ours(headers["origin"].partition("://")[2]):
+        raise TurnedAway("forbidden", "Pages of other sites cannot call this server.")
+    scheme, _, token = headers.get("authorization", "").strip().partition(" ")
+    if scheme.lower() != "bearer" or not token:
+        raise TurnedAway("unauthorized", "Send an API key as `Authorization: Bearer KEY`.")
+    try:
+        caller = caller_for_key(token.strip(), via="mcp")
+    except KeyRefused as refusal:
+        raise TurnedAway("unauthorized", str(refusal)) from None
+    if query:  # Ignoring `?user_id=ana` would file Ana's memory under no one.
+        raise TurnedAway("invalid", f"/mcp takes no query. Use {' or '.join(_DEFAULTS.values())}.")
+    defaults = _defaults(headers)
+    if (origin := headers.get("quoth-workspace-origin", "")) not in ORIGINS:
+        origin = "explicit" if defaults.workspace else "none"
+    wants_brief = headers.get("quoth-brief") != "off"
+    return Visit(caller, headers.get("user-agent", ""), defaults, origin, wants_brief)
+
+
+def _is_ours(host: str) -> bool:
+    name, _ = split_domain_port(host)
+    return bool(name) and validate_host(name, settings.ALLOWED_HOSTS)
+
+
+def _defaults(headers: Mapping[str, str]) -> InWorkspace:
+    sent = {field: headers.get(name.lower()) for field, name in _DEFAULTS.items()}
+    try:
+        return InWorkspace.parse({field: text and unquote(text) for field, text in sent.items()})
+    except InvalidInput as error:
+        raise TurnedAway("invalid", f"{_DEFAULTS[error.field or '']}: {error.message}") from None

@@ -1,0 +1,54 @@
+"""Cards and whole records, inside the marks of a context block, which stored text cannot forge."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from ..engine import Hit, Record
+from ..engine.recall.markers import CLOSING, OPENING, label, quotable
+from ..engine.text.passages import split_sentences
+from ..engine.text.periods import write_day
+from ..engine.text.terms import query_terms, terms
+from .replies import Card
+
+CARD_LENGTH = 200
+
+
+def card(hit: Hit, query: str) -> Card:
+    """A long passage is shown from the sentence that has most of the query's words."""
+    start, wanted = 0, set(query_terms(query))
+    if len(hit.text) > CARD_LENGTH:
+        start, _ = max(
+            split_sentences(hit.text),
+            key=lambda span: len(wanted.intersection(terms(hit.text[slice(*span)]))),
+        )
+    text = hit.text[start : start + CARD_LENGTH]
+    start += hit.start
+    about = (hit.record_id, hit.kind, hit.occurred_at, round(hit.score, 2))
+    return Card(*about, text, start, start + len(text), outdated=bool(hit.replaced_by))
+
+
+def of_cards(cards: list[Card], hits: list[Hit], first: int) -> str:
+    entries = []
+    for one, hit in zip(cards, hits, strict=True):
+        about = _about(one.record_id, hit, one.occurred_at) + " | outdated" * one.outdated
+        entries.append((about, "…" * bool(one.start) + one.text + "…" * (one.end < hit.end)))
+    return _block(entries, first)
+
+
+def of_record(record: Record) -> str:
+    return _block([(_about(record.id, record, record.occurred_at), record.text)], 1)
+
+
+def _about(record_id: str, said: Hit | Record, at: datetime) -> str:
+    who = f" from {label(said.speaker or said.role)}" if said.kind == "message" else ""
+    tags = "".join(f" #{label(tag)}" for tag in said.tags[:5])
+    return f"{record_id} | {write_day(at.date())} | {said.kind}{who}{tags}"
+
+
+def _block(entries: Iterable[tuple[str, str]], first: int) -> str:
+    lines = [
+        f"[{number}] {about}: {text[start:end]}\n"
+        for number, (about, text) in enumerate(entries, first)
+        for start, end in quotable(text, 0, len(text))
+    ]
+    return OPENING + "".join(lines) + CLOSING

@@ -1,0 +1,117 @@
+"""The tools that only read. Stored text appears in a receipt only inside a context block."""
+
+from collections import Counter
+from dataclasses import replace
+
+from ..engine import InvalidInput, Recall, limits
+from ..engine.recall.markers import label
+from ..engine.verbs.resuming import Brief
+from ..services import recall as recalls
+from ..services import records
+from ..services import resume as briefs
+from ..services import status as statuses
+from . import arguments, quoting
+from .replies import Cards, Opened, Recalled, Standing
+from .visits import Visit
+
+PART_LENGTH = 30_000  # Of a record that is opened. Clients cut off much longer replies.
+ORIGINS = {
+    "explicit": "it was named",
+    "remote": "from the git remote",
+    "path": "from the folder's path",
+    "home": "the home folder is not a workspace",
+    "none": "none was given",
+}
+_SECTIONS = {"topic": "on the topic", "todos": "open to-dos", "recent": "recent work"}
+
+
+def recall(visit: Visit, given: arguments.Recall) -> tuple[str, Recalled]:
+    found = recalls.recall(visit.caller, visit.fields(given))
+    outcome = (found.id, found.status, found.reason, found.searched, visit.workspace(given))
+    reply = Recalled(*outcome, found.context, found.token_count, found.citations)
+    if found.status == "ok" and not found.context:
+        return "There are matches, but none fits. Ask with a larger token_budget.", reply
+    return found.context or _nothing(found), reply
+
+
+def resume(visit: Visit, given: arguments.Resume) -> tuple[str, Brief]:
+    brief = briefs.resume(visit.caller, visit.fields(given))
+    shown: dict[str, object] = dict(Counter(item.section for item in brief.items).items())
+    if brief.open_todos != shown.get("todos", 0):
+        shown["todos"] = f"{shown.get('todos', 0)} of {brief.open_todos}"
+    if not shown:
+        return "Nothing to resume: nothing is stored here that fits the token_budget.", brief
+    counts = ", ".join(f"{_SECTIONS.get(name, name)}: {count}" for name, count in shown.items())
+    return f"Where the work stands ({counts}).\n{brief.context}".strip(), brief
+
+
+def search(visit: Visit, given: arguments.Search) -> tuple[str, Cards]:
+    end = given.offset + given.limit
+    field = "tags" if given.kind in ("todo", "mistake") else "kind"
+    question = visit.fields(given, "kind", "offset") | {
+        "filters": {field: given.kind} if given.kind else {},
+        "limit": min(end + 1, limits.RESULTS),  # One more tells whether there is another page.
+        "token_budget": 1,
+    }
+    found = recalls.recall(visit.caller, question)
+    hits = found.hits[given.offset : end]
+    cards = [quoting.card(hit, given.query) for hit in hits]
+    following = end if len(found.hits) > end else None
+    reply = Cards(cards, following, found.searched, visit.workspace(given))
+    if not cards:
+        return "There are no more matches." if found.hits else _nothing(found), reply
+    more = f"\nFor more, search with offset {following}." if following else ""
+    return quoting.of_cards(cards, hits, given.offset + 1) + more, reply
+
+
+def open_record(visit: Visit, given: arguments.Open) -> tuple[str, Opened]:
+    record = records.get(visit.as_user(given), given.record_id)
+    length, end = len(record.text), given.offset + PART_LENGTH
+    if given.offset >= length:
+        raise InvalidInput(f"must be less than the record's length, {length}", field="offset")
+    part = replace(record, text=record.text[given.offset : end])
+    following = end if end < length else None
+    more = (
+        f"\nIt has {length} characters. For more, open it with offset {end}." if following else ""
+    )
+    receipt = f"Version {record.version}, {record.status}.\n{quoting.of_record(part)}{more}"
+    return receipt, Opened(part, length, following)
+
+
+def status(visit: Visit, given: arguments.InWorkspace) -> tuple[str, Standing]:
+    caller, workspace = visit.as_user(given), visit.workspace(given)
+    held = statuses.status(caller)
+    here = records.search(caller, {"workspace": workspace, "limit": 1}).count if workspace else None
+    reply = Standing(
+        project=held.project,
+        user_id=held.user_id,
+        permissions=held.permissions,
+        mode=held.mode,
+        capture=held.capture,
+        workspace=workspace,
+        workspace_origin="explicit" if given.workspace else visit.origin,
+        records=held.records,
+        workspace_records=here,
+        embeddings=held.embeddings.state,
+        jobs=held.jobs,
+    )
+    return _describe(reply), reply
+
+
+def _describe(now: Standing) -> str:
+    user = f", as the user {label(now.user_id)}" if now.user_id else ""
+    here = f", with {now.workspace_records} in this workspace" if now.workspace else ""
+    method = "meaning and keywords" if now.embeddings == "ready" else "keywords"
+    return (
+        f"Project {now.project}{user}. Permissions: {', '.join(now.permissions)}.\n"
+        f"Workspace: {now.workspace or arguments.GLOBAL} ({ORIGINS[now.workspace_origin]}).\n"
+        f"Records: {now.records}{here}. Recall is by {method}.\n"
+        f"Mode: {now.mode}. Capture: {now.capture}. "
+        f"Jobs: {now.jobs.pending} pending, {now.jobs.failed} failed."
+    )
+
+
+def _nothing(found: Recall) -> str:
+    if found.reason == "no_records":
+        return "Nothing is stored for this user, workspace, scope and filter."
+    return f"Nothing relevant was found. Records searched: {found.searched}."

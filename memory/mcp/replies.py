@@ -1,0 +1,82 @@
+"""The tools' structured content. Some clients show it to the model, so it is kept small."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from ..engine.inputs import Kind, Status
+from ..engine.results import Citation, EmptyReason, JobCounts, ModelState, Record, Stored
+
+
+@dataclass(frozen=True, slots=True)
+class Remembered(Stored):
+    status: Status | None = None
+    """`proposed` while it waits for review."""
+    workspace: str | None = None
+    closed: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class SessionRemembered:
+    session_id: str
+    workspace: str | None
+    stored: int
+    duplicates: int
+    suppressed: int
+    redacted: list[str]
+    record_ids: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Recalled:
+    id: str
+    status: Literal["ok", "empty"]
+    reason: EmptyReason | None
+    searched: int
+    workspace: str | None
+    context: str
+    token_count: int
+    citations: list[Citation]
+
+
+@dataclass(frozen=True, slots=True)
+class Card:
+    record_id: str
+    kind: Kind
+    occurred_at: datetime
+    score: float
+    text: str
+    start: int
+    end: int
+    outdated: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Cards:
+    cards: list[Card]
+    next_offset: int | None
+    searched: int
+    workspace: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Opened:
+    record: Record
+    """Its text is one part of a long record's."""
+    length: int
+    next_offset: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    project: str
+    user_id: str | None
+    permissions: list[str]
+    mode: str
+    capture: str
+    workspace: str | None
+    workspace_origin: str
+    records: int
+    workspace_records: int | None
+    embeddings: ModelState
+    jobs: JobCounts

@@ -1,0 +1,67 @@
+"""The protocol, from the official SDK. It keeps no session, so any process can take any request."""
+
+from collections.abc import Awaitable, Callable
+from importlib.metadata import version
+from typing import Any
+
+from django.conf import settings
+from mcp import MCPError, types
+from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
+from mcp.server.lowlevel import Server
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.types import Receive, Scope, Send
+
+from ..engine.validation import printable
+from . import calls
+from .catalog import TOOLS
+
+Context = ServerRequestContext[Any, Any]
+
+_LISTING = types.ListToolsResult.model_validate({"tools": [t.listing for t in TOOLS.values()]})
+
+
+async def handle(scope: Scope, receive: Receive, send: Send) -> None:
+    """`scope["as_visitor"]` runs a function of the visit on one of the server's threads."""
+    manager = StreamableHTTPSessionManager(
+        _SERVER,
+        stateless=True,
+        json_response=True,
+        max_request_body_size=settings.QUOTH_REQUEST_BYTES,
+    )
+    async with manager.run():
+        await manager.handle_request(scope, receive, send)
+
+
+def _as_visitor(context: Context) -> Callable[..., Awaitable[Any]]:
+    assert context.request is not None
+    run: Callable[..., Awaitable[Any]] = context.request.scope["as_visitor"]
+    return run
+
+
+async def _list_tools(context: Context, params: Any) -> types.ListToolsResult:
+    return _LISTING
+
+
+async def _call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
+    if params.name not in TOOLS:
+        message = f"There is no tool {printable(params.name)}. The tools are {', '.join(TOOLS)}."
+        raise MCPError(types.INVALID_PARAMS, message)
+    result = await _as_visitor(context)(calls.call, params.name, params.arguments or {})
+    return types.CallToolResult.model_validate(result)
+
+
+async def _with_brief(context: Context, call_next: CallNext) -> HandlerResult:
+    result = await call_next(context)
+    if context.method in ("initialize", "server/discover") and isinstance(result, dict):
+        return result | {"instructions": await _as_visitor(context)(calls.greet)}
+    return result
+
+
+_SERVER: Server[Any] = Server(
+    "quoth",
+    version=version("quoth"),
+    get_tool_input_schema=lambda name: None,  # No argument is repeated in a header.
+    on_list_tools=_list_tools,
+    on_call_tool=_call_tool,
+)
+_SERVER.middleware[:] = [_with_brief]  # In place of the SDK's tracing.

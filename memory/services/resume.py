@@ -1,0 +1,53 @@
+"""What an agent leaves for its next session, and the brief that it picks up there."""
+
+import time
+from collections.abc import Mapping
+from typing import Any, cast
+
+from accounts.access import Caller
+
+from ..engine import InvalidInput, Recall, Record, Stored
+from ..engine.verbs.resuming import DONE, TODO, Brief
+from . import records, usage
+from .files import memory_for
+
+
+def resume(caller: Caller, data: Mapping[str, Any]) -> Brief:
+    """It is counted as a recall, but is not kept as a run."""
+    with memory_for(caller, "read") as memory:
+        usage.admit(caller, "recall")
+        began = time.perf_counter()
+        brief = memory.resume(**data)
+    milliseconds = (time.perf_counter() - began) * 1000
+    # Only `status` and `token_count` are read, and a brief has both.
+    usage.count_recall(caller, data.get("user_id"), cast(Recall, brief), milliseconds)
+    return brief
+
+
+def leave_note(
+    caller: Caller, note: Mapping[str, Any], closes: str | None = None
+) -> tuple[Stored, Record | None]:
+    """Store one record, and close the to-do that it finishes. A suppressed one has no record.
+
+    A repeat gains the new tags, so that a to-do which comes up again is open again.
+    """
+    with memory_for(caller, "write") as memory:
+        todo = memory.get(closes) if closes else None
+        if todo and {TODO, DONE}.isdisjoint(todo.tags):
+            raise InvalidInput("must be the id of a to-do", field="closes")
+        stored = records.add(caller, {"records": [note]}).records[0]
+        if todo:
+            _retag(caller, todo, [DONE], without=TODO)
+        if stored.suppressed:
+            return stored, None
+        record = memory.get(stored.id)
+    if stored.duplicate and stored.id != closes:
+        tags = note.get("tags", [])
+        _retag(caller, record, tags, without=DONE if TODO in tags else None)
+    return stored, record
+
+
+def _retag(caller: Caller, record: Record, added: list[str], without: str | None) -> None:
+    tags = [tag for tag in dict.fromkeys(record.tags + added) if tag != without]
+    if set(tags) != set(record.tags):
+        records.edit(caller, record.id, {"tags": tags})

@@ -1,0 +1,1 @@
+"""`quoth mcp`: MCP over stdio, passed on to a Quoth server."""

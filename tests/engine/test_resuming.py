@@ -1,0 +1,81 @@
+import pytest
+
+from memory.engine import Actor, Forbidden, Memory
+
+
+@pytest.fixture
+def memory(tmp_path):
+    with Memory(tmp_path / "memory.db", embedding_model="none") as opened:
+        yield opened
+
+
+def note(memory, text, *tags, **fields):
+    return memory.remember(text, **{"kind": "note", "tags": list(tags), **fields}).id
+
+
+def chatter(memory, count, **fields):
+    memory.remember_many([{"text": f"Step {n} of the work.", **fields} for n in range(count)])
+
+
+@pytest.mark.parametrize("budget", [1, 60, 300, 1200])
+def test_a_brief_keeps_to_its_budget_and_cites_what_it_quotes(memory, budget):
+    chatter(memory, 60)
+    note(memory, "Rotate the certificates. " * 100, "todo")
+    brief = memory.resume(token_budget=budget)
+    assert brief.token_count <= budget
+    assert bool(brief.context) == (budget > 1)
+    assert {item.record_id for item in brief.items} == {one.record_id for one in brief.citations}
+    for cited in brief.citations:
+        assert memory.get(cited.record_id).text[cited.start : cited.end] in brief.context
+
+
+def test_recent_talk_does_not_crowd_out_the_other_kinds(memory):
+    note(memory, "Rotate the certificates.", "todo", workspace="shop")
+    note(memory, "Chose SQLite.", kind="decision", workspace="shop")
+    note(memory, "It broke. Next time, take a backup.", "mistake", workspace="shop")
+    memory.remember("I am allergic to peanuts.")
+    chatter(memory, 100, workspace="shop")
+    memory.remember_many([{"text": f"Small talk {n}."} for n in range(50)])
+    brief = memory.resume(workspace="shop", token_budget=350)
+    sections = list(dict.fromkeys(item.section for item in brief.items))
+    assert sections == ["todos", "lessons", "decisions", "facts", "recent"]
+    assert "Step 99" in brief.context
+    assert "Step 0" not in brief.context
+    assert brief.context.count("take a backup") == 1
+
+
+def test_the_lesson_at_the_end_of_a_long_mistake_is_given(memory):
+    note(
+        memory, "The deploy went wrong in many ways. " * 50 + "Next time, take a backup.", "mistake"
+    )
+    assert "lesson: Next time, take a backup." in memory.resume().context
+
+
+def test_a_topic_brings_back_old_work(memory):
+    memory.remember("The webhook secret lives in the vault.", occurred_at="2020-01-01")
+    chatter(memory, 60)
+    assert "vault" not in memory.resume(topic="").context
+    assert "vault" in memory.resume(topic="webhook secret").context
+
+
+def test_only_current_facts_are_given(memory):
+    for text, day in (("Works at Selda.", "2024-06-01"), ("Works at Norvik.", "2024-01-01")):
+        note(memory, text, kind="fact", key="user.employer", occurred_at=day)
+    for topic in (None, "Norvik"):
+        context = memory.resume(topic=topic).context
+        assert ("Selda" in context, "Norvik" in context) == (True, False)
+
+
+def test_what_may_not_be_recalled_is_neither_given_nor_counted(memory):
+    note(memory, "Bram's.", "todo", user_id="bram")
+    note(memory, "Private.", "todo", user_id="ana", scope="private")
+    note(memory, "Elsewhere.", "todo", user_id="ana", workspace="blog")
+    note(memory, "Expired.", "todo", user_id="ana", expires_at="2020-01-01")
+    note(memory, "Finished.", "todo", "done", user_id="ana")
+    memory.revoke(note(memory, "Revoked.", "todo", user_id="ana"), reason="Wrong")
+    ana = memory.acting_as(Actor("key", user_id="ana"))
+    brief = ana.resume(workspace="shop")
+    assert (brief.status, brief.context, brief.open_todos) == ("empty", "", 0)
+    assert "Private." in ana.resume(scopes=["private"]).context
+    with pytest.raises(Forbidden):
+        ana.resume(user_id="bram")

@@ -1,0 +1,105 @@
+"""`quoth mcp`, started as an agent starts it."""
+
+import asyncio
+import json
+import subprocess
+
+import pytest
+from mcp import Client, StdioServerParameters
+
+from tests import outside
+from tests.server import QUOTH
+
+
+class Relay:
+    """Stands for the shared server at a port of its own, so that it can be stopped."""
+
+    def __init__(self, server):
+        self.target, self.port = int(server.url.rpartition(":")[2]), 0
+
+    async def start(self):
+        self.listener = await asyncio.start_server(self.relay, "127.0.0.1", self.port)
+        self.port = self.listener.sockets[0].getsockname()[1]
+
+    async def stop(self):
+        self.listener.close()
+
+    async def relay(self, reader, writer):
+        async def copy(source, sink):
+            while data := await source.read(65536):
+                sink.write(data)
+            sink.close()
+
+        answers, onward = await asyncio.open_connection("127.0.0.1", self.target)
+        await asyncio.gather(copy(reader, onward), copy(answers, writer))
+
+
+@pytest.fixture
+def log_in(tmp_path):
+    def save(url, key):
+        (file := tmp_path / "config/quoth/credentials.json").parent.mkdir(
+            parents=True, exist_ok=True
+        )
+        file.write_text(json.dumps({"url": url, "key": key}))
+
+    return save
+
+
+@pytest.fixture
+def bridge(attach, tmp_path, user):
+    def start(url, folder, mode):
+        environment = {
+            "HOME": str(tmp_path),
+            "XDG_CONFIG_HOME": str(tmp_path / "config"),
+            "QUOTH_URL": url,
+            "QUOTH_USER_ID": user,
+        }
+        arguments = [*QUOTH[1:], "mcp"]
+        command = StdioServerParameters(
+            command=QUOTH[0], args=arguments, env=environment, cwd=folder
+        )
+        return attach(Client(command, mode=mode))
+
+    return start
+
+
+def test_the_bridge_supplies_the_workspace_and_a_brief(
+    agent, bridge, log_in, server, admin_key, tmp_path
+):
+    outside.program("git")
+    shop, workspace = tmp_path / "shop", "example.com/acme/café"
+    subprocess.run(["git", "init", "-q", shop], check=True)
+    remote = ["git", "remote", "add", "origin", "git@example.com:acme/café.git"]
+    subprocess.run(remote, cwd=shop, check=True)
+    agent.remember("Rotate the certificates.", kind="todo", workspace=workspace)
+    agent.remember("Rotate the banner.", kind="todo", workspace="blog")
+    log_in(server.url, admin_key)
+
+    local = bridge(server.url, shop, "legacy")
+    assert "certificates" in local.client.instructions
+    assert "banner" not in local.client.instructions + local.text("recall", query="rotate")
+    assert f"Workspace: {workspace} (from the git remote)" in local.text("status")
+    assert local.data("remember", text="Chose SQLite.")["workspace"] == workspace
+    assert local.data("remember", text="Use tabs.", workspace="global")["workspace"] is None
+    assert "SQLite" in agent.text("recall", query="sqlite", workspace=workspace)
+    assert "userId" in local.error("recall", query="a", userId="ana")
+
+
+def test_the_bridge_outlasts_missing_credentials_and_an_outage(
+    agent, bridge, log_in, portal, server, key_with, rest, tmp_path
+):
+    portal.call((relay := Relay(server)).start)
+    portal.call(relay.stop)
+    url, key = f"http://127.0.0.1:{relay.port}", key_with("read")
+
+    local = bridge(url, tmp_path, "auto")
+    assert local.tools() == agent.tools()
+    assert "quoth login" in local.error("status")
+    log_in(url, key["key"])
+    assert f"Cannot reach Quoth at {url}" in local.error("status")
+
+    portal.call(relay.start)
+    assert "global (the home folder is not a workspace)" in local.text("status")
+    rest.delete(f"keys/{key['id']}").raise_for_status()
+    assert "has been revoked" in local.error("status")
+    portal.call(relay.stop)

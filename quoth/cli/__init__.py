@@ -1,7 +1,15 @@
 """The `quoth` command. Each command imports what it needs when it runs, so all start quickly."""
 
+import sys
+
 
 def main() -> None:
+    # A hook runs on every prompt. Typer would take longer to import than the hook does to answer,
+    # and its status for a usage error, 2, would block the prompt.
+    if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:
+        from ..agents import hook
+
+        hook.main(sys.argv[2:])
     from .app import app
 
     app(prog_name="quoth")

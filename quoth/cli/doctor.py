@@ -1,5 +1,6 @@
 """`quoth doctor`."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from itertools import groupby
@@ -7,12 +8,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..environment import data_folder
+from ..environment import data_folder, text
 from .local import on_data_folder
-from .output import Json, print_json
+from .output import Json, fail, print_json
 
 if TYPE_CHECKING:
     from memory.engine.store.checks import Finding
+
+    from ..agents.checks import Finding as AgentFinding
+
+    AnyFinding = Finding | AgentFinding
 
 commands = typer.Typer()
 
@@ -26,7 +31,33 @@ def doctor(
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Check the data folder, and name the fix for each fault. Exits 1 if any check fails."""
+    """Check the data folder and the agents' install, and name each fix. Exits 1 on a failure."""
+    from ..agents import checks, local_key
+
+    is_server = local_key.has_data_folder()
+    of_agents = list(checks.run()) if checks.is_set_up() or not is_server else []
+    if not is_server and not of_agents:
+        fail(
+            f"{data_folder()} has no control plane, and no key is saved. Set QUOTH_DATA_DIR to the "
+            "server's folder, start one with `quoth serve`, or run `quoth login URL`."
+        )
+    of_server = _check_data_folder(full=full) if is_server else []
+    if not is_server and text("QUOTH_DATA_DIR"):
+        detail = f"{data_folder()} has no control plane, so no server was checked."
+        of_agents.append(checks.Finding("data folder", "warning", detail, "Check QUOTH_DATA_DIR."))
+    findings: list[AnyFinding] = [*of_server, *of_agents]
+    healthy = all(finding.status != "failed" for finding in findings)
+    if as_json:
+        print_json({"ok": healthy, "checks": [asdict(finding) for finding in findings]})
+    else:
+        for project, group in groupby(of_server, key=lambda finding: finding.project):
+            _show(f"Project {project}" if project else "Server", list(group))
+        if of_agents:
+            _show("Coding agents", of_agents)
+    raise typer.Exit(not healthy)
+
+
+def _check_data_folder(*, full: bool) -> list["Finding"]:
     with on_data_folder(migrate=False):
         from django.db import DatabaseError
 
@@ -37,17 +68,10 @@ def doctor(
         if not swap.is_under_way(data_folder()):
             with suppress(DatabaseError):  # The checks report it.
                 startup.prepare()
-        findings = list(checkup.run(full=full))
-    healthy = all(finding.status != "failed" for finding in findings)
-    if as_json:
-        print_json({"ok": healthy, "checks": [asdict(finding) for finding in findings]})
-    else:
-        for project, group in groupby(findings, key=lambda finding: finding.project):
-            _show(f"Project {project}" if project else "Server", list(group))
-    raise typer.Exit(not healthy)
+        return list(checkup.run(full=full))
 
 
-def _show(title: str, findings: list["Finding"]) -> None:
+def _show(title: str, findings: Sequence["AnyFinding"]) -> None:
     typer.secho(title, bold=True)
     if passed := [finding.check for finding in findings if finding.status == "ok"]:
         typer.echo(f"  {_label('ok')} {', '.join(passed)}")

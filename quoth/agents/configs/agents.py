@@ -1,0 +1,103 @@
+"""Where each agent keeps its configuration, and what setup and uninstall do to those files."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import files
+from .entries import Hooks, JsonServer, TomlServer
+from .files import Change, Refused
+
+EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "PreCompact")
+
+
+class LeftAlone(Exception):
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Config:
+    path: Path
+    entries: Hooks | JsonServer | TomlServer
+
+    def to_install(self) -> Change:
+        with naming(self.path):
+            before = files.read(self.path)
+            return self._change(before, files.edited(before, self.entries.add))
+
+    def to_uninstall(self) -> Change:
+        with naming(self.path):
+            before = files.read(self.path)
+            if not any(self.programs()):
+                return Change(self.path, before, before)
+            return self._change(before, self._without_quoth(before))
+
+    def programs(self) -> list[str | None]:
+        with naming(self.path):
+            content = files.read(self.path) or b""
+            return self.entries.programs(content.decode("utf-8-sig", "replace"))
+
+    def mentions_quoth(self) -> bool:
+        with suppress(OSError, Refused):
+            return b"quoth" in (files.read(self.path) or b"")
+        return False
+
+    def _without_quoth(self, content: bytes | None) -> bytes | None:
+        """If nothing else has changed since setup, the file is exactly what it was before."""
+        originals = [copy.read_bytes() for copy in files.backups(self.path)]
+        for original in reversed(originals or [None]):
+            with suppress(Refused):
+                is_clean = files.edited(original, self.entries.remove) == (original or b"")
+                if is_clean and files.edited(original, self.entries.add) == content:
+                    return original
+        return files.edited(content, self.entries.remove)
+
+    def _change(self, before: bytes | None, after: bytes | None) -> Change:
+        if before != after:
+            files.require_writable(self.path)
+        if after is None and self.path.is_symlink():
+            after = files.edited(before, self.entries.remove)
+        return Change(self.path, before, after)
+
+
+def configs() -> dict[str, list[Config]]:
+    home = Path.home()
+    claude = _folder("CLAUDE_CONFIG_DIR", home / ".claude")
+    codex = _folder("CODEX_HOME", home / ".codex")
+    return {
+        "claude-code": [
+            Config(claude / "settings.json", Hooks("claude-code", (*EVENTS, "SessionEnd"))),
+            Config(_folder("CLAUDE_CONFIG_DIR", home) / ".claude.json", JsonServer()),
+        ],
+        "codex": [
+            Config(codex / "hooks.json", Hooks("codex", EVENTS)),
+            Config(codex / "config.toml", TomlServer()),
+        ],
+        "cursor": [Config(home / ".cursor/mcp.json", JsonServer(comments=True))],
+        "vscode": [
+            Config(_applications() / "Code/User/mcp.json", JsonServer("servers", comments=True))
+        ],
+    }
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except Refused as error:
+        raise LeftAlone(f"{path} was left alone: {error}.") from None
+    except OSError as error:
+        raise LeftAlone(f"{path} was left alone: {error.strerror}.") from None
+
+
+def _applications() -> Path:
+    if sys.platform == "darwin":
+        return Path.home() / "Library/Application Support"
+    return _folder("APPDATA" if os.name == "nt" else "XDG_CONFIG_HOME", Path.home() / ".config")
+
+
+def _folder(variable: str, default: Path) -> Path:
+    return Path(os.environ.get(variable) or default).expanduser()

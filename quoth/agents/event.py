@@ -1,0 +1,63 @@
+"""What an agent tells a hook, and the settings that the hook takes from the environment."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+
+from .. import workspace
+
+
+class Event:
+    """A field that is missing, or is not text, is empty."""
+
+    def __init__(self, sent: bytes, arguments: list[str]) -> None:
+        given = json.loads(sent.decode(errors="replace").removeprefix("\ufeff"))
+        fields = {name: value for name, value in {**given}.items() if isinstance(value, str)}
+        self.name: str = fields.get("hook_event_name", "")
+        self.source: str = fields.get("source", "")
+        self.prompt: str = fields.get("prompt", "")
+        self.reply: str = fields.get("last_assistant_message", "")
+        self.session_id = one_line(fields.get("session_id", ""))
+        self.transcript = os.path.expanduser(fields.get("transcript_path", ""))  # noqa: PTH111
+        self.cwd: str = fields.get("cwd") or os.getcwd()  # noqa: PTH109
+        self.in_subagent = bool(fields.get("agent_id"))
+        like_codex = "turn_id" in fields or "rollout-" in self.transcript
+        named = [agent for agent in ("claude-code", "codex") if agent in arguments]
+        self.agent = named[0] if named else "codex" if like_codex else "claude-code"
+
+    def owner(self) -> dict[str, str]:
+        """It has no `agent_id`, which would hide one agent's turns from the other."""
+        owner = {
+            "user_id": os.environ.get("QUOTH_USER_ID", "").strip(),
+            "workspace": workspace.find(self.cwd)[0],
+        }
+        return {name: value for name, value in owner.items() if value}
+
+
+def is_capturing() -> bool:
+    """A value that is not understood stops capture, since whoever set it meant something."""
+    return os.environ.get("QUOTH_CAPTURE", "").strip().lower() in ("", "on", "1", "true", "yes")
+
+
+def number(name: str, default: float) -> float:
+    try:
+        value = float(os.environ.get(name, ""))
+    except ValueError:
+        return default
+    return value if 0 < value < 1e6 else default
+
+
+def storable(text: str) -> str:
+    """Without the NULs and halves of surrogate pairs that the server refuses."""
+    return text.encode(errors="replace").decode().replace("\0", "")
+
+
+def one_line(name: str) -> str:
+    return "".join(filter(str.isprintable, name[:256])).strip()
+
+
+def now() -> str:
+    seconds, nanoseconds = divmod(time.time_ns(), 10**9)
+    return f"{time.strftime('%Y-%m-%dT%H:%M:%S', time.gmtime(seconds))}.{nanoseconds // 1000:06}Z"

@@ -1,0 +1,73 @@
+"""On the server's own machine, make the agents' key from the data folder."""
+
+import socket
+from contextlib import suppress
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+from .. import credentials, environment
+from . import state
+
+if TYPE_CHECKING:
+    from accounts.access import Caller
+
+PERMISSIONS = ("read", "write", "delete")
+FIRST_PROJECT = "Coding agents"
+
+
+def has_data_folder() -> bool:
+    """Without creating it, as setting Django up would."""
+    with suppress(FileNotFoundError, NotADirectoryError):
+        return any(environment.data_folder().iterdir())
+    return False
+
+
+def server_url() -> str:
+    announced = state.read(str(environment.data_folder() / "server.json")).get("url")
+    chosen = environment.text("QUOTH_URL").rstrip("/")
+    return str(announced or (chosen if is_here(chosen) else credentials.DEFAULT_URL))
+
+
+def is_here(url: str) -> bool:
+    return environment.is_loopback(urlsplit(url).hostname or "")
+
+
+def ensure(slug: str | None) -> str:
+    """Django must be set up. Says what was done."""
+    from django.db import transaction
+
+    from accounts import access, keys
+
+    url, kept = server_url(), credentials.saved()
+    if (holder := _holder(kept.get("key", ""))) and slug in (None, holder.project.slug):
+        if is_here(kept.get("url", url)) and kept.get("url") != url:
+            credentials.save(url, kept["key"])
+        return f"Using the saved key, of the project {holder.project.slug}."
+    if kept and slug is None and not holder and kept.get("url") != url:
+        return f"Using the saved key, for {kept.get('url')}."
+    with transaction.atomic():
+        caller = access.caller_for_operator(slug or _only_project())
+        name = f"Coding agents on {socket.gethostname()[:40]}"
+        credentials.save(url, keys.create(caller, name=name, permissions=PERMISSIONS)[1])
+    return (
+        f"Made a key for the project {caller.project.slug}, and saved it in {credentials.path()}."
+    )
+
+
+def _holder(token: str) -> "Caller | None":
+    from accounts import access
+
+    with suppress(access.KeyRefused):
+        return access.caller_for_key(token)
+    return None
+
+
+def _only_project() -> str:
+    from accounts import projects
+    from accounts.models import Organization, Project
+
+    slugs = sorted(Project.objects.filter(is_sample=False).values_list("slug", flat=True))
+    if len(slugs) > 1:
+        raise environment.BadSetting(f"Choose a project with --project: {', '.join(slugs)}.")
+    organization = Organization.objects.order_by("created_at").first()
+    return slugs[0] if slugs else projects.create(organization, FIRST_PROJECT).slug

@@ -1,0 +1,103 @@
+"""Turns on their way to the server, a file each.
+
+A file goes only once the server has answered for it. Each turn has an external id, so sending one
+twice, as two hooks may, stores it once.
+"""
+
+# ruff: noqa: PTH105, PTH110, PTH118, PTH120
+from __future__ import annotations
+
+import json
+import os
+import time
+import zlib
+
+from ..credentials import write_private
+from . import state
+from .wire import Failure, Server
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+DAYS = 30
+MOST_TURNS = 10_000
+MOST_BYTES = 64 << 20
+BATCH_TURNS = 50
+BATCH_BYTES = 128 << 10
+SET_ASIDE = ".later"
+MOST_RETRIES = 20
+UNWANTED = {"manual": ("user", "assistant"), "preferences": ("assistant",)}
+
+
+def prune() -> None:
+    state.prune("outbox", days=DAYS, files=MOST_TURNS, size=MOST_BYTES)
+
+
+def count() -> int:
+    return sum(len(state.listing("outbox", name)) for name in state.listing("outbox"))
+
+
+class Outbox:
+    """One for each server and each key from the environment, so no turn goes astray."""
+
+    def __init__(self, url: str) -> None:
+        destination = f"{url} {os.environ.get('QUOTH_API_KEY', '').strip()}"
+        self._place = ("outbox", f"{zlib.crc32(destination.encode(errors='replace')):08x}")
+
+    def put(self, records: list[dict[str, Any]]) -> None:
+        state.make("outbox")
+        stem = os.path.join(state.make(*self._place), _new_name())
+        for number, record in enumerate(records):
+            write_private(f"{stem}-{number:06}.json", json.dumps(record))
+
+    def send(self, server: Server, until: float, *, set_aside: bool = False) -> None:
+        """With `set_aside`, turns that the server failed on before are tried after the rest."""
+        files = [state.path(*self._place, name) for name in state.listing(*self._place)]
+        fresh = [file for file in files if file.endswith(".json")]
+        old = [file for file in files if set_aside and file.endswith(SET_ASIDE)]
+        if fresh or old:
+            # The server applies the policy. Asking first keeps at home what it would not store.
+            policy = server.ask("status", until=until).get("capture", "")
+            for group in (fresh, old[:MOST_RETRIES]):
+                _send(server, group, UNWANTED.get(policy, ()), until)
+
+
+def _send(server: Server, files: list[str], unwanted: tuple[str, ...], until: float) -> None:
+    batch: dict[str, dict[str, Any]] = {}
+    size = 0
+    for file in files:
+        record = state.read(file)
+        if "text" not in record or record["role"] in unwanted:
+            state.remove(file)
+            continue
+        batch[file] = record
+        size += len(record["text"])
+        if len(batch) == BATCH_TURNS or size >= BATCH_BYTES:
+            _deliver(server, batch, until)
+            batch, size = {}, 0
+    if batch:
+        _deliver(server, batch, until)
+
+
+def _deliver(server: Server, batch: dict[str, dict[str, Any]], until: float) -> None:
+    """A batch that fails by what it holds is halved, until the turn at fault stands alone."""
+    files = list(batch)
+    try:
+        server.ask("capture", {"records": list(batch.values())}, until=until)
+    except Failure as failure:
+        if failure.code not in ("invalid", "conflict") and failure.status not in (413, 500):
+            raise
+        if len(files) > 1:
+            for half in (files[: len(files) // 2], files[len(files) // 2 :]):
+                _deliver(server, {file: batch[file] for file in half}, until)
+        elif os.path.exists(files[0]):
+            last_in_line = os.path.join(os.path.dirname(files[0]), _new_name() + SET_ASIDE)
+            os.replace(files[0], last_in_line)
+    else:
+        for file in files:
+            state.remove(file)
+
+
+def _new_name() -> str:
+    return f"{time.time_ns()}-{os.getpid()}"

@@ -1,0 +1,118 @@
+"""What hooks keep between runs. It is for this user alone, and bounded."""
+
+# ruff: noqa: PTH103, PTH108, PTH111, PTH116, PTH118, PTH123, PTH208
+from __future__ import annotations
+
+import json
+import os
+import sys
+import time
+
+from ..credentials import write_private
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+DAY = 86_400
+CHAT_DAYS = 90
+MOST_CHATS = 1000
+
+
+def path(*names: str) -> str:
+    base = os.environ.get("LOCALAPPDATA" if os.name == "nt" else "XDG_STATE_HOME")
+    return os.path.join(base or os.path.expanduser("~/.local/state"), "quoth", *names)
+
+
+def make(*names: str) -> str:
+    os.makedirs(path(), 0o700, exist_ok=True)
+    os.makedirs(path(*names), 0o700, exist_ok=True)
+    return path(*names)
+
+
+def listing(*names: str) -> list[str]:
+    try:
+        return sorted(os.listdir(path(*names)))
+    except OSError:
+        return []
+
+
+def read(file: str) -> dict[str, Any]:
+    """Empty if it is missing or damaged."""
+    try:
+        with open(file, "rb") as source:
+            return {**json.load(source)}
+    except (OSError, ValueError, TypeError):
+        return {}
+
+
+def remove(file: str) -> None:
+    try:
+        os.unlink(file)
+    except FileNotFoundError:
+        return
+
+
+def prune(name: str, *, days: int, files: int, size: int) -> None:
+    """Keep the newest files under a folder, within an age, a number and a size in bytes."""
+    found = []
+    for folder, _, names in os.walk(path(name)):
+        for file in (os.path.join(folder, each) for each in names):
+            try:
+                found.append((os.stat(file), file))
+            except FileNotFoundError:  # Another hook took it.
+                continue
+    found.sort(key=lambda pair: (pair[0].st_mtime_ns, pair[1]), reverse=True)
+    for count, (about, file) in enumerate(found):
+        size -= about.st_size
+        if count >= files or size < 0 or about.st_mtime < time.time() - days * DAY:
+            remove(file)
+
+
+def prune_chats() -> None:
+    prune("chats", days=CHAT_DAYS, files=2 * MOST_CHATS, size=64 << 20)  # Each has a lock file.
+
+
+def note_fault(message: str | None) -> None:
+    """Hooks say nothing to the agent, so `quoth doctor` reports how the last one went."""
+    if message is None:
+        remove(path("fault.json"))
+    else:
+        write_private(os.path.join(make(), "fault.json"), json.dumps({"message": message[:500]}))
+
+
+def last_fault() -> str | None:
+    return read(path("fault.json")).get("message")
+
+
+class Chat:
+    """One chat's state, locked for the length of a `with` block and saved if that ends well."""
+
+    def __init__(self, session_id: str) -> None:
+        plain = session_id.isascii() and session_id.replace("-", "").isalnum()
+        if not plain or len(session_id) > 100:
+            from hashlib import sha256
+
+            session_id = sha256(session_id.encode(errors="replace")).hexdigest()
+        self._file = os.path.join(make("chats"), session_id)
+
+    def __enter__(self) -> dict[str, Any]:
+        self._lock = os.open(f"{self._file}.lock", os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(self._lock, msvcrt.LK_LOCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(self._lock, fcntl.LOCK_EX)
+        self._values = read(f"{self._file}.json")
+        self._saved = json.dumps(self._values)
+        return self._values
+
+    def __exit__(self, fault: object, *details: object) -> None:
+        try:
+            if fault is None and (text := json.dumps(self._values)) != self._saved:
+                write_private(f"{self._file}.json", text)
+        finally:
+            os.close(self._lock)

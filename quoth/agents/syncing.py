@@ -1,0 +1,116 @@
+"""Move a chat's new turns from its transcript to the outbox.
+
+Each read starts at the last prompt of the read before. So a line that was half written, or a reply
+that had not arrived, is met again, and a long chat costs no more than a short one.
+"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+
+from . import transcripts
+from .event import Event, now, one_line, storable
+from .outbox import Outbox
+from .transcripts import Turn
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+LONGEST_TURN = 100_000
+MOST_KEPT = 200
+
+
+def collect(event: Event, chat: dict[str, Any], box: Outbox | None, until: float) -> bool:
+    """With no box the turns are passed over. False if there was no time to read them all."""
+    turns = _read(event.transcript, chat.get("place"), until)
+    whole = time.monotonic() < until
+    early = _reply_to_come(event, turns) if whole else None
+    if turns and turns[-1].is_open and (early or not whole):
+        turns.pop()  # It may be a remark on the way to a tool call.
+    new = [Turn(*fields) for fields in chat.pop("prompts", ())]
+    if early and not turns:
+        early = transcripts.reply_to(new[-1].id if new else "", early.text, early.at)
+    new += _unseen(turns, early, chat)
+    if box and new:
+        owner = event.owner()
+        box.put([_record(turn, event) | owner for turn in new])
+    if prompts := [turn for turn in turns if turn.role == "user"]:
+        chat["place"] = [prompts[-1].offset, prompts[-1].follows, prompts[-1].id]
+    return whole
+
+
+def hold_prompt(event: Event, chat: dict[str, Any]) -> None:
+    """For a chat with no transcript, whose prompts are known only from their events."""
+    if text := transcripts.spoken(event.prompt)[: LONGEST_TURN + 1]:
+        at = now()
+        held = [transcripts.digest(at, text), "user", text, at]
+        chat["prompts"] = [*chat.get("prompts", ()), held][-MOST_KEPT:]
+
+
+def _read(path: str, place: list[Any] | None, until: float) -> list[Turn]:
+    offset, follows, first = place or (0, "", None)
+
+    def in_time() -> Iterator[transcripts.Line]:
+        with open(path, "rb") as file:  # noqa: PTH123
+            file.seek(offset)
+            for line in transcripts.lines(file, offset):
+                if time.monotonic() >= until:
+                    return
+                yield line
+
+    try:
+        turns = list(transcripts.turns(in_time(), follows))
+    except FileNotFoundError:
+        return []
+    if offset and not (turns and turns[0].id == first):  # The file has been rewritten.
+        return _read(path, None, until)
+    return turns
+
+
+def _reply_to_come(event: Event, turns: list[Turn]) -> Turn | None:
+    """The reply that the event quotes, if the transcript has not caught up with it."""
+    if not (text := transcripts.spoken(event.reply)):
+        return None
+    last = turns[-1] if turns else None
+    if last and last.role == "assistant" and _squeezed(last.text).endswith(_squeezed(text)):
+        return None
+    prompt = next((turn.id for turn in reversed(turns) if turn.role == "user"), "")
+    return transcripts.reply_to(prompt, text, now())
+
+
+def _unseen(turns: list[Turn], early: Turn | None, chat: dict[str, Any]) -> list[Turn]:
+    """An early reply is known again by its words too, as its prompt may have lagged with it."""
+    seen, awaited = dict.fromkeys(chat.get("seen", ())), chat.get("awaited", {})
+    new = []
+    for turn in turns:
+        words = transcripts.digest(turn.text) if awaited and turn.role == "assistant" else None
+        if words in awaited and (turn.id not in seen or turn.id == awaited[words]):
+            del awaited[words]
+        elif turn.id not in seen:
+            new.append(turn)
+        seen[turn.id] = None
+    if early and early.id not in seen:
+        new.append(early)
+        seen[early.id], awaited[transcripts.digest(early.text)] = None, early.id
+    chat.update(seen=list(seen)[-MOST_KEPT:], awaited=dict(list(awaited.items())[-MOST_KEPT:]))
+    return new
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.split())
+
+
+def _record(turn: Turn, event: Event) -> dict[str, Any]:
+    record: dict[str, Any] = {
+        "text": storable(turn.text[:LONGEST_TURN]),
+        "role": turn.role,
+        "session_id": event.session_id,
+        "external_id": one_line(turn.id),
+        "occurred_at": turn.at or now(),
+        "provenance": {"tool": event.agent, "model": one_line(turn.model) or None},
+    }
+    if len(turn.text) > LONGEST_TURN:
+        record["metadata"] = {"truncated": True}
+    return record

@@ -1,0 +1,40 @@
+"""Read the prompts and final replies of a Claude Code or Codex transcript.
+
+    with open(path, "rb") as file:
+        for turn in transcripts.turns(transcripts.lines(file)):
+            ...
+
+Neither format is a published contract, so whatever is not understood is passed over. A turn has the
+same id however often, and from whichever prompt, its file is read.
+"""
+
+import json
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from . import claude_code, codex
+from .exchanges import Line, Turn, digest, exchanges, reply_to, spoken
+
+__all__ = ["Line", "Turn", "digest", "lines", "reply_to", "spoken", "turns"]
+
+
+def lines(file: Iterable[bytes], offset: int = 0) -> Iterator[Line]:
+    """Each line that is a JSON object, with its place in the file."""
+    for raw in file:
+        try:
+            entry = json.loads(raw.decode(errors="replace").removeprefix("\ufeff"))
+        except (ValueError, RecursionError):
+            entry = None
+        if isinstance(entry, dict):
+            yield offset, entry
+        offset += len(raw)
+
+
+def turns(source: Iterable[Line], follows: str = "") -> Iterator[Turn]:
+    """To go on from a prompt, give the lines from its `offset`, and its `follows`."""
+    source = iter(source)
+    for line in source:
+        for agent in (codex, claude_code):
+            if agent.wrote(line[1]):
+                yield from exchanges(agent.steps(chain([line], source)), follows)
+                return

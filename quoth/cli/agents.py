@@ -1,0 +1,173 @@
+"""`quoth setup`, `uninstall`, `login` and `hook`."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from .. import credentials, environment
+from .local import on_data_folder
+from .output import fail
+
+if TYPE_CHECKING:
+    from ..agents.configs.files import Change
+
+commands = typer.Typer()
+
+PANEL = "Coding agents"
+LOGIN_SECONDS = 20
+
+
+class Agent(StrEnum):
+    CLAUDE_CODE = "claude-code"
+    CODEX = "codex"
+    CURSOR = "cursor"
+    VSCODE = "vscode"
+
+
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the changes, and make none.")]
+
+
+@commands.command(rich_help_panel=PANEL)
+def setup(
+    agent: Agent,
+    project: Annotated[
+        str | None, typer.Option(help="On the server's machine: the project to make a key for.")
+    ] = None,
+    dry_run: DryRun = False,
+) -> None:
+    """Give a coding agent Quoth's tools, and its hooks if it has them."""
+    from ..agents import state
+    from ..agents.configs.agents import configs
+
+    with _faults_explained():
+        files = configs()[agent]
+        changes = [config.to_install() for config in files]  # A refusal comes before any change.
+        if not dry_run:
+            typer.echo(_find_key(project))
+            state.make()
+            changes = [config.to_install() for config in files]  # The agent may be running.
+        if not _make(changes, dry_run=dry_run, back_up=True):
+            typer.echo(f"{agent} is set up already.")
+        elif not dry_run:
+            trust = ", and trust the new hooks in /hooks" if agent is Agent.CODEX else ""
+            typer.echo(f"Restart {agent}{trust}. `quoth doctor` checks the install.")
+
+
+@commands.command(rich_help_panel=PANEL)
+def uninstall(
+    agent: Annotated[Agent | None, typer.Argument(help="The default is all of them.")] = None,
+    dry_run: DryRun = False,
+) -> None:
+    """Take Quoth's entries out of agents' configuration. Memory and the saved key stay."""
+    from ..agents.configs.agents import LeftAlone, configs
+
+    every = configs()
+    chosen = (
+        every[agent] if agent else [c for cs in every.values() for c in cs if c.mentions_quoth()]
+    )
+    changed, faults = False, []
+    for config in chosen:
+        try:
+            changed |= _make([config.to_uninstall()], dry_run=dry_run, back_up=False)
+        except LeftAlone as error:
+            faults.append(str(error))
+    if faults:
+        fail(" ".join(faults))
+    if not changed:
+        typer.echo("There was nothing to remove.")
+
+
+@commands.command(rich_help_panel=PANEL)
+def login(
+    url: Annotated[str, typer.Argument(envvar="QUOTH_URL")] = credentials.DEFAULT_URL,
+    allow_http: Annotated[
+        bool, typer.Option("--allow-http", help="Send the key unencrypted to another machine.")
+    ] = False,
+) -> None:
+    """Check a key and save it. It is read from stdin or QUOTH_API_KEY, or asked for."""
+    from ..agents.local_key import is_here
+    from ..agents.wire import Failure, Server
+
+    url = url.strip().rstrip("/").removesuffix("/api/v1")
+    with _faults_explained():
+        if "@" in url or not url.startswith(("http://", "https://")):
+            fail("Give the server's address, such as https://quoth.example.com.")
+        if url.startswith("http://") and not (allow_http or is_here(url)):
+            fail("The key would travel unencrypted. Use https://, or add --allow-http.")
+        key = _given_key()
+        try:
+            Server(url, key, "quoth-login").ask("status", until=time.monotonic() + LOGIN_SECONDS)
+        except Failure as failure:
+            fail(f"{failure} Nothing was saved.")
+        credentials.save(url, key)
+    typer.echo(f"Saved the key for {url} in {credentials.path()}.")
+
+
+@commands.command(rich_help_panel=PANEL)
+def hook(agent: Annotated[str, typer.Argument(help="claude-code or codex.")] = "") -> None:
+    """Answer one of an agent's events, given as JSON on stdin. `quoth setup` installs this."""
+    from ..agents.hook import main
+
+    main([agent])
+
+
+def _given_key() -> str:
+    """Never an argument, which other users and the shell's history would see."""
+    piped = "" if sys.stdin.isatty() else sys.stdin.readline().strip()
+    key = piped or environment.text("QUOTH_API_KEY")
+    if not key and sys.stdin.isatty():
+        key = typer.prompt("API key", hide_input=True).strip()
+    return key or fail("No key was given. Pipe one in, or set QUOTH_API_KEY.")
+
+
+def _find_key(project: str | None) -> str:
+    from ..agents import local_key
+
+    chosen = environment.text("QUOTH_URL").rstrip("/")
+    is_elsewhere = chosen and not local_key.is_here(chosen) and chosen != local_key.server_url()
+    if local_key.has_data_folder() and (project or not is_elsewhere):
+        with on_data_folder():
+            return local_key.ensure(project)
+    if project:
+        fail(f"--project needs the server's data folder, and {environment.data_folder()} has none.")
+    try:
+        url, key = credentials.find()
+    except credentials.NoCredentials:
+        fail("There is no key yet. Run `quoth login URL`, or start `quoth serve` on this machine.")
+    if key != credentials.saved().get("key"):
+        return f"Using QUOTH_API_KEY, for {url}. Agents may not inherit it: `quoth login` saves it."
+    return f"Using the saved key, for {url}."
+
+
+def _make(changes: list["Change"], *, dry_run: bool, back_up: bool) -> bool:
+    """Whether there was anything to do."""
+    from ..agents.configs.agents import naming
+
+    changes = [change for change in changes if change.before != change.after]
+    for change in changes:
+        if dry_run:
+            typer.echo("\n".join([f"Would change {change.path}:", *change.diff()]))
+            continue
+        with naming(change.path):
+            copy = change.back_up() if back_up else None
+            change.apply()
+        done = "Removed" if change.after is None else "Wrote"
+        typer.echo(f"{done} {change.path}" + (f" (backup: {copy.name})." if copy else "."))
+    return bool(changes)
+
+
+@contextmanager
+def _faults_explained() -> Iterator[None]:
+    from ..agents.configs.agents import LeftAlone
+
+    try:
+        yield
+    except (LeftAlone, credentials.NoCredentials, ValueError) as error:
+        fail(str(error))
+    except OSError as error:
+        fail(f"{error.filename}: {error.strerror}.")

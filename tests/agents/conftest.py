@@ -1,0 +1,35 @@
+import json
+from uuid import uuid4
+
+import pytest
+
+from tests import forking
+
+from .machine import Machine, held_port
+
+
+@pytest.fixture(scope="session")
+def agents_project(server):
+    """Its slug and key."""
+    return json.loads(forking.quoth(server.data, "project", "create", "Agents", "--json").stdout)
+
+
+@pytest.fixture
+def rest(server, agents_project):
+    with server.client(agents_project["key"]) as client:
+        yield client
+
+
+@pytest.fixture
+def machine(tmp_path, server, agents_project):
+    """Logged in, as an end user of its own."""
+    made = Machine(tmp_path, server.url, QUOTH_USER_ID=str(uuid4()))
+    saved = {"url": server.url, "key": agents_project["key"]}
+    made.write(made.credentials, json.dumps(saved)).chmod(0o600)
+    return made
+
+
+@pytest.fixture
+def down():
+    with held_port() as url:
+        yield url

@@ -11,10 +11,15 @@ from ..inputs import Filters, Kind, Provenance, Role
 from ..validation import printable, storable, to_json
 from .sql import Value, Where, either, every, negated, one_of, where
 
-OPERATORS = ("eq", "ne", "in", "gt", "gte", "lt", "lte", "contains")
+OPERATORS = ("eq", "ne", "in", "gt", "gte", "lt", "lte", "contains", "icontains")
+LONGEST_PART = 1000  # After `icontains`. SQLite bounds the size of a pattern.
+_LATEST = "v.record = r.pk AND v.version = r.version"
 _ORDERING = {"gt": ">", "gte": ">=", "lt": "<", "lte": "<="}
 _CHOICES = {"kind": get_args(Kind), "role": get_args(Role)}
-_TIMES = ("occurred_at", "recorded_at", "expires_at")
+_TIMES = {
+    **{name: f"r.{name}" for name in ("occurred_at", "recorded_at", "expires_at")},
+    "updated_at": f"(SELECT v.recorded_at FROM versions v WHERE {_LATEST})",
+}
 _NAMES = {
     **{name: f"r.{name}" for name in "id kind role speaker scope key".split()},
     **{name: f"r.{name}" for name in "agent_id workspace external_id".split()},
@@ -22,8 +27,6 @@ _NAMES = {
     **{f"provenance.{name}": f"r.provenance ->> '{name}'" for name in Provenance.model_fields},
 }
 FIELDS = (*_NAMES, *_TIMES, "shared", "tags", "text", "metadata.KEY")
-
-_LATEST = "v.record = r.pk AND v.version = r.version"
 
 
 def compile_filters(filters: Filters) -> Where:
@@ -40,7 +43,10 @@ def mentions_field(filters: Any, field: str) -> bool:
 
 
 def has_tags(tags: list[str], *, at_least: int = 1) -> Where:
-    tagged = one_of("t.value", tags)
+    return _count_tags(one_of("t.value", tags), at_least)
+
+
+def _count_tags(tagged: Where, at_least: int = 1) -> Where:
     found = f"SELECT count(*) FROM versions v, json_each(v.tags) t WHERE {_LATEST} AND {tagged.sql}"
     return where(f"({found}) >= ?", *tagged.values, at_least)
 
@@ -126,7 +132,7 @@ def _time(field: str, operator: str, operands: list[Any]) -> Where:
         None if time is None and operator == "eq" else to_micros(parse_time(time))
         for time in operands
     ]
-    return _compare(f"r.{field}", operator, list(times))
+    return _compare(_TIMES[field], operator, list(times))
 
 
 def _shared(field: str, operator: str, operands: list[Any]) -> Where:
@@ -137,7 +143,11 @@ def _shared(field: str, operator: str, operands: list[Any]) -> Where:
 
 
 def _tags(field: str, operator: str, operands: list[Any]) -> Where:
-    _allow(operator, "eq", "contains")
+    _allow(operator, "eq", "contains", "icontains")
+    if operator == "icontains":
+        return _count_tags(_compare("t.value", operator, [_string(operands[0])]))
+    if operator == "eq" and operands == [None]:
+        return negated(_count_tags(Where()))
     if len(operands) == 1 and isinstance(operands[0], list) and operands[0]:
         wanted = sorted(set(map(_string, operands[0])))
         return has_tags(wanted, at_least=len(wanted))
@@ -145,7 +155,7 @@ def _tags(field: str, operator: str, operands: list[Any]) -> Where:
 
 
 def _text(field: str, operator: str, operands: list[Any]) -> Where:
-    _allow(operator, "eq", "contains")
+    _allow(operator, "eq", "contains", "icontains")
     test = _compare("v.text", operator, [_string(operand) for operand in operands])
     return where(f"EXISTS (SELECT 1 FROM versions v WHERE {_LATEST} AND {test.sql})", *test.values)
 
@@ -177,6 +187,8 @@ def _metadata(field: str, operator: str, operands: list[Any]) -> Where:
 
 
 def _json_types(operand: Any, operator: str) -> str:
+    if operator == "icontains":
+        operand = _string(operand)
     if isinstance(operand, str):
         if operator == "contains" and not operand:
             raise ValueError("needs a string that is not empty after `contains`")
@@ -196,11 +208,25 @@ def _json_types(operand: Any, operator: str) -> str:
 def _compare(column: str, operator: str, values: list[Value]) -> Where:
     if operator == "contains":
         return where(f"instr({column}, ?) > 0", *values)
+    if operator == "icontains":
+        return where(f"{column} GLOB ?", _in_any_case(str(values[0])))
     if operator in _ORDERING:
         return where(f"{column} {_ORDERING[operator]} ?", *values)
     if len(values) == 1:
         return where(f"{column} IS ?", *values)
     return either([one_of(column, values), *([where(f"{column} IS NULL")] * (None in values))])
+
+
+def _in_any_case(part: str) -> str:
+    """A GLOB pattern, because SQLite's LIKE and lower() know the cases of ASCII alone."""
+    if len(part) > LONGEST_PART:
+        raise ValueError(f"needs at most {LONGEST_PART:,} characters after `icontains`")
+    pattern = ""
+    for letter in part:
+        forms = {letter, letter.lower(), letter.upper(), letter.upper().lower()}
+        cases = "".join(sorted(form for form in forms if len(form) == 1))
+        pattern += f"[{cases}]" if len(cases) > 1 or letter in "*?[" else letter
+    return f"*{pattern}*"
 
 
 def _string(operand: Any) -> str:

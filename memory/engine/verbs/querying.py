@@ -1,0 +1,251 @@
+"""Work on records by filter, page number and id, as other products' protocols expect to."""
+
+import itertools
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+import apsw
+from pydantic import Field
+
+from .. import clock, limits
+from ..errors import NotFound
+from ..inputs import DEFAULT_SCOPE, Filters, Listing, Offset
+from ..results import Record
+from ..runs import Feedback
+from ..store import access, audit, erasure, reading, selecting, standing, traces, writing
+from ..store.drafts import analyze
+from ..store.erasure import Erasure
+from ..store.filters import compile_filters
+from ..store.sql import Where, either, negated, one_of, where
+from ..store.tombstones import Seal
+from ..text.redaction import redact
+from ..validation import Flag, Input, Name, Whole
+from .base import Verbs
+
+RECENT_TURNS = 2000
+_CHANGES = where(
+    f"action IN ('record.added', 'record.edited', '{audit.ERASED}') AND actor != 'rules'"
+)
+_GROUPS = {
+    "user": "user_id",
+    "agent": "agent_id",
+    "workspace": "workspace",
+    "session": "session_id",
+}
+
+
+class Paged(Input):
+    filters: Filters = {}
+    offset: Offset = 0
+    limit: Annotated[Whole, Field(ge=0, le=limits.RECORDS_PER_WRITE)] = 50
+
+
+class RecordQuery(Paged):
+    user_id: Name | None = None
+    scopes: Annotated[list[Name], Field(min_length=1, max_length=limits.SCOPES)] = [DEFAULT_SCOPE]
+    include_expired: Flag = False
+    current_only: Flag = False
+    """Leave out the facts that later ones have replaced."""
+
+
+class GroupQuery(Paged):
+    type: Literal["user", "agent", "workspace", "session"]
+
+
+@dataclass(frozen=True, slots=True)
+class Matches:
+    count: int
+    results: list[Record]
+    replaced_by: dict[str, str]
+    """By the id of a fact: that of the one that is current in its place."""
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    name: str
+    records: int
+    first_at: datetime
+    last_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """An entry of the audit trail that added, edited or erased records, less who and why."""
+
+    seq: int
+    action: str
+    at: datetime
+    records: list[Record]
+    """Those that the actor can still read, as they are now."""
+    erasure: Erasure | None
+
+
+class Querying(Verbs):
+    def query(self, /, **options: Any) -> Matches:
+        """Records that match filters, newest first. `RecordQuery` lists the options."""
+        query, actor = RecordQuery.parse(options), self.actor
+        for scope in query.scopes:
+            access.require_scope(actor, scope, field="scopes")
+        states = ["active", "expired"] if query.include_expired else ["active"]
+        seen = reading.listed(actor, Listing(user_id=query.user_id, status="all"), every_kind=True)
+        seen &= one_of("r.scope", query.scopes)
+        seen &= negated(access.has_source(negated(one_of("s.scope", query.scopes))))
+        live = seen & access.has_status("active")
+        wanted = seen & either(map(access.has_status, states)) & compile_filters(query.filters)
+        if query.current_only:
+            wanted &= standing.is_current(live)
+        sql = f"""SELECT r.pk FROM records r WHERE {wanted.sql}
+            ORDER BY r.occurred_at DESC, r.pk DESC LIMIT ? OFFSET ?"""
+        with self._database.read() as db:
+            pks = [row[0] for row in db.execute(sql, (*wanted.values, query.limit, query.offset))]
+            found = reading.fetch(db, actor, pks)
+            return Matches(reading.count(db, wanted), found, _replacements(db, live, pks))
+
+    def get_many(self, record_ids: Iterable[str]) -> dict[str, Record]:
+        """By id. One that is gone, or out of the actor's reach, is left out."""
+        with self._database.read() as db:
+            return {record.id: record for record in self._readable(db, record_ids)}
+
+    def require_changeable(self, record_ids: Iterable[str]) -> None:
+        """So that a batch can be refused before any of it is done."""
+        with self._database.read() as db:
+            for record_id in record_ids:
+                writing.for_change(db, self.actor, record_id)
+
+    def groups(self, /, **options: Any) -> tuple[int, list[Group]]:
+        """How many users, say, the matching records have, and a page of them by name."""
+        query = GroupQuery.parse(options)
+        name = f"r.{_GROUPS[query.type]}"
+        wanted = reading.listed(self.actor, Listing(status="all")) & where(f"{name} != ''")
+        wanted &= compile_filters(query.filters)
+        source = f"FROM records r WHERE {wanted.sql}"
+        with self._database.read() as db:
+            count = db.execute(f"SELECT count(DISTINCT {name}) {source}", wanted.values).get
+            rows: list[Any] = db.execute(
+                f"""SELECT {name}, sum(r.status = 'active'), min(r.occurred_at), max(r.occurred_at)
+                {source} GROUP BY 1 ORDER BY 1 LIMIT ? OFFSET ?""",
+                (*wanted.values, query.limit, query.offset),
+            ).fetchall()
+        return count, [Group(row[0], row[1], *map(clock.from_micros, row[2:])) for row in rows]
+
+    def sessions_holding(
+        self, texts: Sequence[str], user_id: str | None, prefix: str
+    ) -> dict[str, int]:
+        """How many of the texts each session holds, among a user's latest turns. Latest first."""
+        user_id = access.acting_user(self.actor, user_id) or access.UNNAMED
+        wanted = where("r.user_id = ? AND instr(r.session_id, ?) = 1", user_id, prefix)
+        wanted &= access.readable(self.actor)
+        rules = traces.rules_of(self.settings())
+        hashes = (traces.hash_of(redact(text, **rules)[0]) for text in texts)
+        said = one_of("lower(hex(v.content_hash))", hashes)
+        sql = f"""
+            SELECT session_id, count(DISTINCT v.content_hash) FROM (
+                SELECT pk, session_id FROM records r INDEXED BY records_by_user WHERE {wanted.sql}
+                ORDER BY occurred_at DESC LIMIT {RECENT_TURNS}
+            ) CROSS JOIN versions v ON v.record = pk
+            WHERE {said.sql} GROUP BY 1 ORDER BY max(pk) DESC"""
+        with self._database.read() as db:
+            return {row[0]: row[1] for row in db.execute(sql, wanted.values + said.values)}
+
+    def unerased_session(self, stem: str, user_id: str | None) -> str:
+        """The first of the sessions `stem`1, `stem`2 and so on that has had no turn erased."""
+        user_id = access.acting_user(self.actor, user_id) or access.UNNAMED
+        sql = "SELECT 1 FROM erased_records WHERE session = ? LIMIT 1"
+        with self._database.read() as db:
+            seal, names = Seal(db), (f"{stem}{number}" for number in itertools.count(1))
+            return next(name for name in names if not db.execute(sql, (seal(user_id, name),)).get)
+
+    def changes(self, offset: int, limit: int, records_each: int) -> tuple[int, list[Change]]:
+        """How many changes there are, and a page of them, newest first."""
+        access.require_unlimited(self.actor)
+        source = f"FROM audit WHERE {_CHANGES.sql}"
+        with self._database.read() as db:
+            sql = f"SELECT seq {source} ORDER BY seq DESC LIMIT ? OFFSET ?"
+            seqs = [row[0] for row in db.execute(sql, (limit, offset))]
+            page = [self._change(db, seq, records_each) for seq in seqs]
+            return db.execute(f"SELECT count(*) {source}").get, page
+
+    def change(self, seq: int) -> Change:
+        with self._database.read() as db:
+            return self._change(db, seq, limits.RECORDS_PER_WRITE)
+
+    def first_change(self, record_id: str) -> int | None:
+        """The number of the audit entry that added a record."""
+        with self._database.read() as db:
+            wanted = where("r.id = ?", record_id) & access.readable(self.actor)
+            sql = f"SELECT min(seq) FROM records r JOIN audited ON record = pk WHERE {wanted.sql}"
+            seq: int | None = db.execute(sql, wanted.values).get
+            return seq
+
+    def redate(self, record_id: str, occurred_at: datetime) -> None:
+        """Correct when a record was said, and so the date of what was drawn from it alone."""
+        time = (clock.to_micros(occurred_at), clock.offset_of(occurred_at))
+        alone = where(
+            "(SELECT count(*) FROM links WHERE record = r.pk AND type = 'derived_from') = 1"
+        )
+
+        def apply(db: apsw.Connection) -> None:
+            own = writing.for_change(db, self.actor, record_id).pk
+            for pk in [own, *selecting.pks(db, selecting.derived_from([own]) & alone)]:
+                sql = "UPDATE records SET occurred_at = ?, utc_offset = ? WHERE pk = ?"
+                db.execute(sql, (*time, pk))
+                # Its passages note the dates that words such as "yesterday" stand for.
+                sql = f"SELECT v.text FROM records r {reading.LATEST} WHERE r.pk = ?"
+                content = analyze(db.execute(sql, (pk,)).get, occurred_at.date())
+                db.execute("DELETE FROM passages WHERE record = ?", (pk,))
+                writing.add_passages(db, pk, content)
+            audit.log(db, self.actor, "record.edited", records=[own], fields=["occurred_at"])
+
+        self._write(apply)
+
+    def rate_record(self, record_id: str, via: str, feedback: Feedback) -> tuple[int, str | None]:
+        """Note an opinion in the audit trail, where its words are erased with the record.
+
+        Gives the entry's number, and the latest run through that interface to return the record.
+        """
+        with self._database.write() as db:
+            pk = reading.locate(db, self.actor, record_id)
+            run_id = db.execute(
+                """SELECT n.id FROM returned CROSS JOIN runs n ON n.pk = returned.rowid
+                LEFT JOIN users u ON u.pk = n.user
+                WHERE returned MATCH ?1 AND n.via = ?2 AND (?3 IS NULL OR u.user_id = ?3)
+                ORDER BY returned.rowid DESC LIMIT 1""",
+                (str(pk), via, self.actor.user_id),
+            ).get
+            what: dict[str, Any] = {"rating": feedback.rating, "run_id": run_id}
+            seq = audit.log(
+                db, self.actor, "record.rated", records=[pk], reason=feedback.note, **what
+            )
+            return seq, run_id
+
+    def _readable(self, db: apsw.Connection, record_ids: Iterable[str]) -> list[Record]:
+        wanted = one_of("id", record_ids)
+        pks = [
+            row[0]
+            for row in db.execute(f"SELECT pk FROM records WHERE {wanted.sql}", wanted.values)
+        ]
+        seen = selecting.among(pks) & access.readable(self.actor)
+        sql = f"SELECT pk FROM records r NOT INDEXED WHERE {seen.sql} ORDER BY pk"
+        return reading.fetch(db, self.actor, [row[0] for row in db.execute(sql, seen.values)])
+
+    def _change(self, db: apsw.Connection, seq: int, most: int) -> Change:
+        """To a limited actor it exists only if it made the change, or can read a record of it."""
+        sql = f"SELECT action, at, actor, detail FROM audit WHERE seq = ? AND {_CHANGES.sql}"
+        if row := db.execute(sql, (seq,)).get:
+            action, at, actor, detail = *row[:3], json.loads(row[3])
+            records = self._readable(db, detail.get("record_ids", [])[:most])
+            if records or actor == self.actor.name or reading.sees_everything(self.actor):
+                receipt = (
+                    erasure.receipt(db, detail["erasure_id"]) if "erasure_id" in detail else None
+                )
+                return Change(seq, action, clock.from_micros(at), records, receipt)
+        raise NotFound("There is no such event.")
+
+
+def _replacements(db: apsw.Connection, permitted: Where, pks: list[int]) -> dict[str, str]:
+    sql = "SELECT id FROM records WHERE pk = ?"
+    gone = standing.displaced(db, permitted, pks)
+    return {db.execute(sql, (pk,)).get: db.execute(sql, (new.by,)).get for pk, new in gone.items()}

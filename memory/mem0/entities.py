@@ -1,0 +1,48 @@
+"""Users, agents, apps and runs."""
+
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from ..engine import InvalidInput
+from ..engine.validation import Input
+from ..services import querying
+from . import deleting, filters, mapping, shapes
+from .base import Mem0View
+from .inputs import Deletion, EntityPaging
+from .shapes import Json
+
+TYPES = {"user": "user", "agent": "agent", "app": "workspace", "run": "session"}
+
+
+class Entities(Mem0View):
+    def get(self, request: Request) -> Response:
+        """One list, by type and then by name."""
+        paging = EntityPaging.parse(self.params)
+        totals: dict[str, int] = {}
+        results: list[Json] = []
+        for type, group_type in TYPES.items():
+            query = {
+                "type": group_type,
+                "filters": {"shared": False} | (mapping.HAS_RUN if type == "run" else {}),
+                "offset": max(0, paging.offset - sum(totals.values())),
+                "limit": paging.page_size - len(results),
+            }
+            totals[f"total_{type}s"], groups = querying.groups(self.caller, query)
+            results += [shapes.entity(self.caller, type, group) for group in groups]
+        return Response(self.page(paging, sum(totals.values()), results) | totals)
+
+
+class OneEntity(Mem0View):
+    def delete(self, request: Request, type: str, name: str) -> Response:
+        """Given an empty or misspelt id, the clients call this for every entity. Hence `admin`.
+
+        One that is not there is no error: in `reset`, an agent is gone once its users are.
+        """
+        deleting.require_admin(self.caller, "Deleting a whole entity")
+        Deletion.parse(self.params)
+        Input.parse(self.body)
+        if type not in TYPES:
+            raise InvalidInput(f"must be one of {', '.join(TYPES)}", field="type")
+        # As a list, a name is never a wildcard.
+        condition = {"in": [name]} if name == mapping.ANY else name
+        return Response(deleting.erase(self.caller, filters.translate({f"{type}_id": condition})))

@@ -1,0 +1,87 @@
+"""Read, update, rate and delete memories by id."""
+
+from typing import Any
+
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from ..engine import InvalidInput, Version
+from ..engine.inputs import Edit
+from ..engine.runs import Feedback
+from ..services import erasure, lifecycle, querying, records
+from ..services.querying import Amendment
+from . import deleting, shapes
+from .base import Mem0View
+from .inputs import BatchDelete, BatchUpdate, DeleteOne, Deletion, OneMemory, Opinion, Update
+
+_EDITS = {
+    "text": "text",
+    "metadata": "metadata",
+    "categories": "tags",
+    "expiration_date": "expires_at",
+}
+_RATINGS = {"POSITIVE": "up", "NEGATIVE": "down", "VERY_NEGATIVE": "down", None: None}
+
+
+class Memories(Mem0View):
+    def get(self, request: Request, memory_id: str) -> Response:
+        return Response(shapes.memory(records.get(self.caller, _checked(memory_id))))
+
+    def put(self, request: Request, memory_id: str) -> Response:
+        amendment = _amendment(_checked(memory_id), Update.parse(self.body))
+        return Response(shapes.memory(querying.amend(self.caller, [amendment])[0]))
+
+    def delete(self, request: Request, memory_id: str) -> Response:
+        """What was derived from it always goes with it, so `delete_linked` only counts that."""
+        linked = DeleteOne.parse(self.params).delete_linked
+        erased = erasure.forget(self.caller, _checked(memory_id), {"reason": deleting.REASON})
+        cascade = {"cascade_count": erased.erased_derived} if linked else {}
+        return Response(deleting.receipt(self.caller, erased) | cascade)
+
+
+class Histories(Mem0View):
+    def get(self, request: Request, memory_id: str) -> Response:
+        record = records.get(self.caller, _checked(memory_id))
+        versions: list[Version] = []
+        paging: dict[str, Any] = {"cursor": record.version + 1, "limit": 50}
+        while paging["cursor"]:
+            page = lifecycle.history(self.caller, record.id, paging)
+            versions += page.results
+            paging["cursor"] = page.next
+        return Response(list(shapes.history(record, versions[::-1])))
+
+
+class Batches(Mem0View):
+    def put(self, request: Request) -> Response:
+        items = BatchUpdate.parse(self.body).memories
+        querying.amend(self.caller, [_amendment(item.memory_id, item) for item in items])
+        return Response({"message": f"Successfully updated {len(items)} memories"})
+
+    def delete(self, request: Request) -> Response:
+        Deletion.parse(self.params)
+        ids = [item.memory_id for item in BatchDelete.parse(self.body).memories]
+        erased = querying.erase_each(self.caller, ids, deleting.REASON)
+        return Response(deleting.receipt(self.caller, erased))
+
+
+class Opinions(Mem0View):
+    def post(self, request: Request) -> Response:
+        opinion = Opinion.parse(self.body)
+        feedback = Feedback.parse(
+            {"rating": _RATINGS[opinion.feedback], "note": opinion.feedback_reason}
+        )
+        seq, run_id = querying.rate(self.caller, opinion.memory_id, feedback)
+        given = opinion.model_dump()
+        return Response({"id": shapes.event_id(self.caller, seq), **given, "rated_run": run_id})
+
+
+def _checked(memory_id: str) -> str:
+    return OneMemory.parse({"memory_id": memory_id}).memory_id
+
+
+def _amendment(memory_id: str, update: Update) -> Amendment:
+    given = update.model_fields_set
+    changes = {field: getattr(update, name) for name, field in _EDITS.items() if name in given}
+    if not changes and not update.timestamp:
+        raise InvalidInput(f"The update of {memory_id} needs {', '.join(_EDITS)} or timestamp.")
+    return Amendment(memory_id, Edit.parse(changes), update.timestamp)

@@ -3,12 +3,17 @@
 It opens no project's file and needs no Django settings, so it can run on any machine.
 """
 
+import json
 import logging
+import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from uuid import UUID
 
-from .engine.enrich import embedding
+from .engine.enrich import compiling, embedding
 from .engine.enrich.embedding import EMBEDDERS, OFF
+from .engine.limits import REASON_LENGTH
 from .services.protocol import (
     EMBED_TASK,
     VECTORS,
@@ -18,6 +23,7 @@ from .services.protocol import (
     Committed,
     Failure,
     Lane,
+    Renewal,
     Ticket,
     Welcome,
 )
@@ -47,33 +53,55 @@ class Runner:
         """Nothing is retried from here. The server wakes a worker again for whatever is left."""
         ends = time.monotonic() + TURN_SECONDS
         try:
-            while time.monotonic() < ends and (ticket := self._claim(UUID(project), model)):
-                self._run(ticket)
+            while time.monotonic() < ends:
+                claimed = self._claim(UUID(project), model)
+                if not (ticket := claimed.ticket):
+                    break
+                if ticket.lane == "embed":
+                    self._report(_embed(ticket))
+                else:
+                    with self._renewing(ticket, claimed.lease_seconds):
+                        self._report(_compile(ticket))
         except (Unreachable, Refused) as error:
             logger.warning("Jobs of project %s: %s", project, error)
 
-    def _claim(self, project: UUID, model: str | None) -> Ticket | None:
+    def _claim(self, project: UUID, model: str | None) -> Claimed:
         ready = model is None or (model in self._models and self._load(model))
         claim = Claim(worker=self.name, project=project, lane=self.lane, model=model, ready=ready)
         claimed = Claimed.parse(self._server.send("claim", claim))
         if model and claimed.due:
             self._load(model)
-        return claimed.ticket
+        return claimed
 
     def _load(self, model: str) -> bool:
         """In the background, so that a download holds up no other model's jobs."""
         self._models.add(model)
         return EMBEDDERS[model].get(wait=False) is not None
 
-    def _run(self, ticket: Ticket) -> None:
-        outcome = _embed(ticket)
+    @contextmanager
+    def _renewing(self, ticket: Ticket, lease_seconds: int) -> Iterator[None]:
+        """This cannot go on for ever, as every call to a provider has a timeout."""
+        done = threading.Event()
+
+        def renew() -> None:
+            while not done.wait(lease_seconds / 4):
+                with suppress(Unreachable, Refused):
+                    self._server.send("renew", Renewal(ticket=ticket))
+
+        threading.Thread(target=renew, name="quoth-lease", daemon=True).start()
+        try:
+            yield
+        finally:
+            done.set()
+
+    def _report(self, outcome: Commit | Failure) -> None:
         if isinstance(outcome, Commit):
             try:
                 if not Committed.parse(self._server.deliver("commit", outcome)).stored:
-                    logger.warning("A job's lease had passed, so its result was dropped.")
+                    logger.info("A %s job ended, and the server stored nothing of it.", self.lane)
                 return
             except Refused as error:
-                outcome = Failure(ticket=ticket, error=str(error))
+                outcome = Failure(ticket=outcome.ticket, error=str(error)[:REASON_LENGTH])
         self._server.deliver("fail", outcome)
 
 
@@ -86,3 +114,10 @@ def _embed(ticket: Ticket) -> Commit | Failure:
     except Exception as error:
         return Failure(ticket=ticket, error=embedding.describe(slot.name, error))
     return Commit(ticket=ticket, result=VECTORS.dump_python(vectors, mode="json"))
+
+
+def _compile(ticket: Ticket) -> Commit | Failure:
+    try:
+        return Commit(ticket=ticket, result=compiling.compute(json.loads(ticket.task)))
+    except Exception as error:  # Only its type is kept: its message may quote the text.
+        return Failure(ticket=ticket, error=f"Compiling raised {type(error).__name__}.")

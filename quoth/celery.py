@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from multiprocessing.connection import wait
 
-from celery import signals
+from celery import signals  # type: ignore[import-untyped]
 
 from memory.services.broker import FAULTS, WAKE_UP, Broker, Presence, queue_of
 from memory.services.protocol import Lane

@@ -1,13 +1,18 @@
-"""A real Redis on loopback, and a real `quoth worker`."""
+"""A real Redis on loopback, a real `quoth worker`, and a model that can be made to hang."""
 
+import json
+import re
 import socket
 import subprocess
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler
 
 import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from tests import outside
+from tests.receivers import Receiver
 from tests.server import QUOTH, eventually
 
 
@@ -37,46 +42,79 @@ class RedisServer:
 
     def stop(self):
         self.process.kill()
-        self.process.communicate()
+        self.process.wait()
+        self.process.stdout.close()
 
 
 class Worker:
-    """Use it in a `with` block."""
-
     def __init__(self, folder, environment):
         self.folder, self.environment = folder, environment
+        self.process = None
 
-    def __enter__(self):
-        return self.start()
-
-    def __exit__(self, *exception):
-        self.stop()
+    @property
+    def is_running(self):
+        return self.process is not None and self.process.poll() is None
 
     @property
     def log(self):
         return (self.folder / "worker.log").read_text()
 
-    def start(self):
+    def start(self, **environment):
         with (self.folder / "worker.log").open("w") as log:
             self.process = subprocess.Popen(
                 [*QUOTH, "worker", "--threads", "2"],
-                env=self.environment,
+                env=self.environment | environment,
                 cwd=self.folder,
                 stdout=log,
                 stderr=log,
             )
 
         def both_lanes_answer():
-            assert self.process.poll() is None, self.log
+            assert self.is_running, self.log
             return self.log.count("is taking") >= 2
 
         eventually(both_lanes_answer)
         return self
 
     def stop(self):
+        if not self.is_running:
+            return None
         self.process.terminate()
         return self.process.wait(timeout=60)
 
     def kill(self):
         self.process.kill()
         self.process.wait()
+
+
+class SlowModel(Receiver):
+    """Draws a fact from "I live in X". It answers about Slowville only once `ready` is set."""
+
+    def __init__(self):
+        super().__init__()
+        self.asked = []
+        model = self
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_POST(self):
+                body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+                reply = json.dumps(model.answer(body["messages"][-1]["content"])).encode()
+                with suppress(OSError):  # The caller may have been killed.
+                    self.wfile.write(b"HTTP/1.0 200 OK\r\n\r\n" + reply)
+
+        self.server.RequestHandlerClass = Handler
+        self.environment = {
+            "QUOTH_COMPILERS": "slow",
+            "QUOTH_COMPILER_SLOW_URL": f"http://127.0.0.1:{self.port}/v1",
+            "QUOTH_COMPILER_SLOW_MODEL": "slow",
+        }
+
+    def answer(self, material):
+        facts = []
+        for quote, city in re.findall(r"(I live in (\w+))", material)[:1]:
+            self.asked.append(city)
+            if city == "Slowville":
+                self.ready.wait()
+            fact = {"text": f"The user lives in {city}.", "subject": "user", "value": city}
+            facts.append(fact | {"evidence": [{"message": 1, "quote": quote}]})
+        return {"choices": [{"message": {"content": json.dumps({"facts": facts})}}]}

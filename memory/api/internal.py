@@ -31,6 +31,9 @@ class WorkerView(ApiView):
             raise Conflict(f"A worker must run Quoth {settings.QUOTH_VERSION}, as its server does.")
         super().initial(request, *args, **kwargs)
 
+    def get_authenticate_header(self, request: Request) -> str:
+        return "Bearer"
+
 
 class Hello(WorkerView):
     def post(self, request: Request) -> Response:
@@ -40,6 +43,11 @@ class Hello(WorkerView):
 class Claim(WorkerView):
     def post(self, request: Request) -> Response:
         return Response(claims.claim(protocol.Claim.parse(self.body)))
+
+
+class Renew(WorkerView):
+    def post(self, request: Request) -> Response:
+        return Response({"held": claims.renew(protocol.Renewal.parse(self.body).ticket)})
 
 
 class Commit(WorkerView):
@@ -55,5 +63,5 @@ class Fail(WorkerView):
 
 urlpatterns = [
     path(f"{protocol.ROOT}/{view.__name__.lower()}", view.as_view())
-    for view in (Hello, Claim, Commit, Fail)
+    for view in (Hello, Claim, Renew, Commit, Fail)
 ]

@@ -5,9 +5,10 @@ It holds wake-ups, and a list of the workers that are answering. Both come back 
 
 import ssl
 from dataclasses import dataclass
+from typing import Any
 from uuid import UUID
 
-from celery import Celery
+from celery import Celery  # type: ignore[import-untyped]
 from kombu.exceptions import KombuError
 from pydantic import TypeAdapter
 from redis import Redis, RedisError
@@ -71,7 +72,7 @@ class Broker:
         self._redis.zrem(ANSWERING, _PRESENCE.dump_json(presence))
 
     def answering(self) -> list[Presence]:
-        found = self._redis.zrangebyscore(ANSWERING, self._now(), "+inf")
+        found: list[Any] = self._redis.zrangebyscore(ANSWERING, self._now(), "+inf")
         return [_PRESENCE.validate_json(one) for one in found]
 
     def _now(self) -> int:

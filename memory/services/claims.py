@@ -1,23 +1,22 @@
 """The server's side of a job that a Celery worker computes."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 from uuid import UUID
 
 from django.conf import settings
 from django.core.signing import Signer
 from django.utils.crypto import constant_time_compare
-from pydantic import TypeAdapter
-from pydantic_core import to_json
 
 from ..engine import InvalidInput, Memory, NotFound
+from ..engine.enrich import remote
 from ..engine.enrich.embedding import default_model
+from ..engine.store import jobs
 from ..engine.verbs.working import Work
 from . import files
 from .protocol import EMBED_TASK, VECTORS, Claim, Claimed, Commit, Failure, Ticket, Welcome
-
-T = TypeVar("T")
 
 
 def is_worker_token(token: str) -> bool:
@@ -40,23 +39,38 @@ def claim(asked: Claim) -> Claimed:
     files.OPEN.on_jobs(asked.project)  # Another worker can start on the next job.
     signature = _signature(asked.project, asked.lane, task)
     ticket = Ticket(project=asked.project, lane=asked.lane, task=task, signature=signature)
-    return Claimed(due=True, ticket=ticket)
+    return Claimed(due=True, ticket=ticket, lease_seconds=jobs.LEASE_SECONDS)
+
+
+def renew(ticket: Ticket) -> bool:
+    """Only compiling needs it: how long an embedding takes does not depend on a provider."""
+    with _redeemed(ticket) as memory:
+        return ticket.lane == "compile" and memory.remote_compiling.renew(json.loads(ticket.task))
 
 
 def commit(done: Commit) -> bool:
-    """False means that the lease had passed, and nothing was stored."""
+    """False means that nothing was stored."""
     with _redeemed(done.ticket) as memory:
-        task, vectors = EMBED_TASK.validate_json(done.ticket.task), _read(VECTORS, done.result)
+        if done.ticket.lane == "compile":
+            remote.check(compiled := json.loads(done.ticket.task), done.result)
+            return memory.compiling.commit(compiled, done.result)
+        task, vectors = EMBED_TASK.validate_json(done.ticket.task), _vectors(done.result)
         memory.embedding.check(task, vectors)
         return memory.embedding.commit(task, vectors)
 
 
 def fail(failure: Failure) -> None:
     with _redeemed(failure.ticket) as memory:
-        memory.embedding.fail(EMBED_TASK.validate_json(failure.ticket.task), failure.error)
+        if failure.ticket.lane == "compile":
+            memory.compiling.fail(json.loads(failure.ticket.task), failure.error)
+        else:
+            memory.embedding.fail(EMBED_TASK.validate_json(failure.ticket.task), failure.error)
 
 
 def _claim(memory: Memory, asked: Claim) -> str | None:
+    if asked.lane == "compile":
+        compiling = memory.remote_compiling.claim(asked.worker)
+        return json.dumps(compiling) if compiling else None
     task = memory.embedding.claim(asked.model or "", asked.worker)
     return EMBED_TASK.dump_json(task).decode() if task else None
 
@@ -82,8 +96,8 @@ def _signature(project: UUID, lane: str, task: str) -> str:
     return Signer(salt="quoth.jobs").signature(ascii((str(project), lane, task)))
 
 
-def _read(shape: TypeAdapter[T], result: Any) -> T:
+def _vectors(result: Any) -> dict[int, bytes]:
     try:
-        return shape.validate_json(to_json(result))
+        return VECTORS.validate_json(json.dumps(result))
     except ValueError:
-        raise InvalidInput("is not of the shape that this job gives", field="result") from None
+        raise InvalidInput("must give each passage's vector in base64", field="result") from None

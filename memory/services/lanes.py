@@ -18,6 +18,10 @@ class Lane:
         self._running: set[UUID] = set()
         self._lock = threading.Lock()
 
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._running)
+
     def offer(self, project: UUID) -> None:
         with self._lock:
             self._waiting.setdefault(project)

@@ -47,6 +47,11 @@ class Claimed(Input):
     due: bool = False
     """Whether there was such a job. A worker loads a model on the server's word, not Redis's."""
     ticket: Ticket | None = None
+    lease_seconds: int = 0
+
+
+class Renewal(Input):
+    ticket: Ticket
 
 
 class Commit(Input):
@@ -61,4 +66,4 @@ class Failure(Input):
 
 class Committed(Input):
     stored: bool
-    """False if the lease had passed, or the job was done already."""
+    """False if the lease had passed, the job's records had changed, or its model had failed."""

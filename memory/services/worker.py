@@ -20,6 +20,7 @@ logger = logging.getLogger("quoth.jobs")
 NAME = "embedded"
 SWEEP_SECONDS = 0.5
 TROUBLE_SECONDS = 30
+FINISH_SECONDS = 8
 
 
 def last_write(project: UUID) -> tuple[int, int]:
@@ -64,6 +65,13 @@ class Worker:
                     self._look_at(project)
             if not ready:
                 self._woken.wait(SWEEP_SECONDS)
+        self._let_jobs_end()
+
+    def _let_jobs_end(self) -> None:
+        """Any that takes longer is run again by the next server."""
+        deadline = time.monotonic() + FINISH_SECONDS
+        while any(lane.is_busy for lane in self._lanes.values()) and time.monotonic() < deadline:
+            time.sleep(0.02)
 
     def _sweep(self) -> None:
         """Notice what other processes wrote, and at the start what an earlier server left."""

@@ -7,6 +7,8 @@ from typing import Literal, TypeVar
 
 import apsw
 
+from ..enrich.compiling import Compiler
+from ..enrich.remote import RemoteCompiling
 from ..inputs import Listing, Shift
 from ..results import JobCounts, MemoryStatus
 from ..store import access, jobs, reading, scrubbing, vectors
@@ -29,6 +31,10 @@ SCRUBBING, COMPILING = Work("scrub"), Work("compile")
 
 
 class Working(Verbs):
+    @property
+    def remote_compiling(self) -> RemoteCompiling:
+        return RemoteCompiling(self._database)
+
     def status(self) -> MemoryStatus:
         counts, whole = self.job_counts(), reading.sees_everything(self.actor)
         visible = Where() if whole else reading.listed(self.actor, Listing())
@@ -58,13 +64,15 @@ class Working(Verbs):
         with self._database.read() as db:
             due = [SCRUBBING] if scrubbing.pending(db) else []
         due += [Work("embed", model) for model in self.embedding.due_models()]
-        return due
+        return [*due, COMPILING] if Compiler(self._database).has_due() else due
 
     def run_job(self, work: Work, *, worker: str = "library") -> bool:
         """Run one job of a kind that `due_work` gave. False if none could be run."""
         Shift.parse({"worker": worker})
         if work == SCRUBBING:
             return scrubbing.step(self._database)
+        if work == COMPILING:
+            return Compiler(self._database).run_next(worker)
         return work.model is not None and self.embedding.run(work.model, worker)
 
     def release_jobs(self, worker: str) -> None:

@@ -1,0 +1,96 @@
+"""Compile jobs that are computed in another process: their leases, and checks on their results."""
+
+import threading
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic_core import to_json
+
+from ..compiler.answers import LONGEST_REPLY
+from ..compiler.computing import CALLS
+from ..compiler.tasks import KINDS, Remedy, Result, Task
+from ..errors import InvalidInput
+from ..inputs import NewRecord
+from ..store import leases
+from ..store.database import Database
+from ..validation import Name, Reason
+from .compiling import Compiler
+
+MOST_BYTES = 4 * LONGEST_REPLY
+MOST_RECORDS = 1000
+DERIVED = ("fact", "summary", "lesson")
+OWNER = ("user_id", "shared", "scope", "agent_id", "workspace")
+
+_Count = Annotated[int, Field(ge=0, le=10**9)]
+_claiming: dict[object, threading.Lock] = {}  # By file.
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(strict=True)
+
+
+class _Usage(_Strict):
+    input_tokens: _Count | None
+    output_tokens: _Count | None
+    cost_usd: Annotated[float, Field(ge=0, le=1e12)] | None
+
+
+class _Problem(_Strict):
+    message: Reason
+    remedy: Remedy
+    seconds: float | None
+
+
+class _Result(_Strict):
+    id: Name
+    model: Name | None
+    calls: Annotated[list[_Usage], Field(max_length=CALLS)]
+    problem: _Problem | None
+    answer: dict[str, Any] | None
+    records: Annotated[list[dict[str, Any]], Field(max_length=MOST_RECORDS)]
+    verdicts: Annotated[
+        list[tuple[int, int, Literal["superseded", "duplicate"]]], Field(max_length=MOST_RECORDS)
+    ]
+    dropped: _Count
+
+
+class RemoteCompiling:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def claim(self, worker: str) -> Task | None:
+        """One job at a time, or a project whose model hangs would take every worker's threads.
+
+        Its lease is the usual one, whatever the model's timeout, and the worker must renew it.
+        """
+        with _claiming.setdefault(self._database.path, threading.Lock()):
+            with self._database.read() as db:
+                if leases.any_held(db, KINDS):
+                    return None
+            task = Compiler(self._database).claim(worker)
+        return task if task and self.renew(task) else None
+
+    def renew(self, task: Task) -> bool:
+        with self._database.write(durable=False) as db:
+            return leases.renew(db, task["job"], task["attempt"])
+
+
+def check(task: Task, result: Result) -> None:
+    """A result may add to and judge only what its task showed, and for the same owner."""
+    try:
+        if len(sent := to_json(result)) > MOST_BYTES:
+            raise InvalidInput(f"must be at most {MOST_BYTES:,} bytes", field="result")
+        _Result.model_validate_json(sent)
+    except ValidationError as error:
+        place = "".join(f".{step}" for step in error.errors()[0]["loc"])
+        raise InvalidInput("is not as a compiler gives it", field=f"result{place}") from None
+    shown, shown_pks = ({item["id"] for item in task["items"]}, {i["pk"] for i in task["items"]})
+    for fields in result["records"]:
+        record = NewRecord.parse(fields)
+        sources = {one.record_id for one in (*record.links, *record.citations)}
+        is_theirs = all(fields.get(name) == task["owner"].get(name) for name in OWNER)
+        if not (record.kind in DERIVED and is_theirs and record.links and sources <= shown):
+            fault = "must be drawn from the job's records, and have their owner"
+            raise InvalidInput(fault, field="result.records")
+    if any(not {fact, winner} <= shown_pks for fact, winner, _ in result["verdicts"]):
+        raise InvalidInput("must be about the job's records", field="result.verdicts")

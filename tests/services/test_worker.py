@@ -1,0 +1,73 @@
+"""The embedded worker."""
+
+import threading
+from contextlib import ExitStack
+from uuid import uuid4
+
+import pytest
+
+from memory.engine import Memory
+from memory.engine.verbs import erasing
+from memory.services import files
+from memory.services.worker import Worker
+from tests.server import eventually
+from tests.workers import SlowModel
+
+
+@pytest.fixture
+def model(monkeypatch):
+    with SlowModel() as running:
+        for name, value in running.environment.items():
+            monkeypatch.setenv(name, value)
+        running.ready.clear()
+        yield running
+
+
+@pytest.fixture
+def new_project(settings, tmp_path, monkeypatch, default_model):
+    settings.QUOTH_DATA_DIR = tmp_path
+    worker = Worker(stopping := threading.Event())
+    monkeypatch.setattr(files.OPEN, "on_jobs", worker.wake)
+    (thread := threading.Thread(target=worker.run)).start()
+    with ExitStack() as opened:
+        yield lambda: opened.enter_context(files.OPEN.use(uuid4()))
+        stopping.set()
+        thread.join()
+    files.OPEN.close_idle()
+
+
+def tell(memory, city):
+    """A backfill is due at once, where a live session would be given time to settle."""
+    memory.configure(capture="manual")
+    memory.remember(f"I live in {city}.", user_id="ana")
+    memory.configure(mode="intelligence", compiler="slow")
+    memory.backfill()
+
+
+def facts(memory):
+    return [record.text for record in memory.records(kind="fact").results]
+
+
+def test_a_model_that_hangs_holds_up_nothing_else(model, new_project, monkeypatch):
+    monkeypatch.setattr(erasing, "WAIT_SECONDS", 0)  # So that the worker does the scrubbing.
+    hung, other = new_project(), new_project()
+    tell(hung, "Slowville")
+    eventually(lambda: model.asked)
+    tell(other, "Porto")
+    assert eventually(lambda: facts(other)) == ["The user lives in Porto."]
+    note = {"text": "A zebra crossed.", "kind": "document", "user_id": "bram"}
+    assert hung.remember_many([note], wait=True).embedded
+    erasure = hung.erase(user_id="bram", reason="Asked")
+    eventually(lambda: hung.erasure(erasure.id).status == "complete")
+    assert (facts(hung), hung.job_counts().pending) == ([], 1)
+    model.ready.set()
+    assert eventually(lambda: facts(hung)) == ["The user lives in Slowville."]
+
+
+def test_a_library_write_calls_no_provider_and_run_jobs_does(model, tmp_path):
+    with Memory(tmp_path / "memory.db", embedding_model="none") as memory:
+        tell(memory, "Porto")
+        memory.remember("A zebra crossed.", kind="document")
+        assert (model.asked, memory.job_counts().pending) == ([], 1)
+        assert memory.run_jobs() == 1
+        assert facts(memory) == ["The user lives in Porto."]

@@ -88,8 +88,8 @@ def test_a_codex_subagent_is_not_the_user():
 
 
 def test_lines_that_are_not_understood_cost_only_themselves():
-    odd = [b"42\n", b"\xff\n", b"[" * 5000 + b"\n", user(["?"]), user(None, message="error")]
-    turns = read(jsonl(*odd, user("Hello.", at="soon"), *odd, b'{"type": "assi'))
+    odd = [b"42\n", b"\xff\n", b"[" * 5000 + b"\n", user(["?"]), user(None, message="?", uuid="1")]
+    turns = read(jsonl(*odd, user("Hello.", at="soon", uuid="1"), *odd, b'{"type": "assi'))
     assert [(turn.text, turn.at) for turn in turns] == [("Hello.", None)]
 
 

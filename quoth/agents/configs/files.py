@@ -25,8 +25,8 @@ class Change:
 
     def diff(self) -> list[str]:
         """Only the lines that change, since others may hold other servers' tokens."""
-        sides = [(side or b"").decode().splitlines() for side in (self.before, self.after)]
-        lines = list(unified_diff(*sides, n=0, lineterm=""))[2:]
+        old, new = ((side or b"").decode().splitlines() for side in (self.before, self.after))
+        lines = list(unified_diff(old, new, n=0, lineterm=""))[2:]
         return [line for line in lines if not line.startswith("@@")]
 
     def apply(self) -> None:

@@ -37,7 +37,7 @@ class Document:
         """An empty `kind` if nothing is there."""
         value = self._value
         for depth, step in enumerate(route):
-            if not isinstance(value, dict if isinstance(step, str) else list):
+            if isinstance(step, str) and not isinstance(value, dict):
                 raise Refused(f"{_dotted(route[:depth])} is not an object")
             if isinstance(step, str) and step not in value:
                 return kind()

@@ -56,7 +56,9 @@ def _from_agent(entry: dict[str, Any], message: dict[str, Any]) -> Step | None:
     return Step("say", said, id=string(message, "id"), model=model) if said else None
 
 
-def _from_user(entry: dict[str, Any], content: object) -> Step:
+def _from_user(entry: dict[str, Any], content: object) -> Step | None:
+    if content is None:
+        return None
     said = texts(content)
     if _has(content, "tool_result") or any(text.startswith(_INTERRUPTED) for text in said):
         return Step("work")

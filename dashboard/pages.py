@@ -6,7 +6,7 @@ from functools import wraps
 from typing import Any, cast
 
 from django.core.exceptions import PermissionDenied
-from django.http import Http404, HttpRequest, HttpResponse, QueryDict
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, QueryDict
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
@@ -25,7 +25,7 @@ ACTION = ("POST",)
 
 _ORIGIN = re.compile("^https?://[^/]*")
 
-View = Callable[..., HttpResponse]
+View = Callable[..., HttpResponseBase]
 
 
 def project_view(permission: str, methods: tuple[str, ...] = READS) -> Callable[[View], View]:
@@ -33,7 +33,7 @@ def project_view(permission: str, methods: tuple[str, ...] = READS) -> Callable[
 
     def decorate(view: View) -> View:
         @wraps(view)
-        def guarded(request: HttpRequest, slug: str, **arguments: Any) -> HttpResponse:
+        def guarded(request: HttpRequest, slug: str, **arguments: Any) -> HttpResponseBase:
             caller = caller_for_member(signed_in(request), slug)
             caller.require(permission)
             if not htmx(request) and request.session.get(LAST_PROJECT) != slug:

@@ -25,6 +25,7 @@ class SelectionForm(ReasonForm):
 class MoveForm(SelectionForm):
     to_user_id = text_field("To user", "Keep their user")
     to_scope = text_field("To scope", "Keep their scope")
+    to_user_id.widget.attrs["autofocus"] = True
 
 
 def selector_of(query: QueryDict) -> dict[str, Any]:

@@ -21,7 +21,7 @@ class MemorySettingsForm(ServiceForm):
     redact_secrets = forms.BooleanField(
         label="Remove secrets",
         required=False,
-        help_text="API keys, tokens, private keys, passwords and &lt;private&gt; blocks.",
+        help_text="API keys, tokens, private keys, passwords and <private> blocks.",
     )
     redact_personal = forms.BooleanField(
         label="Remove personal data",

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.urls import URLPattern, path
 
 from accounts.access import Caller
@@ -86,12 +86,12 @@ def index(request: HttpRequest, caller: Caller, tab: Tab) -> HttpResponse:
     return show(request, caller, "activity", form=form, **context)
 
 
-def download(request: HttpRequest, caller: Caller, tab: Tab) -> HttpResponse:
+def download(request: HttpRequest, caller: Caller, tab: Tab) -> HttpResponseBase:
     form = tab.form(request.GET)
     if form.is_valid():
         with form.catching():
             name, lines = tab.label.lower().replace(" ", "-"), tab.as_csv(caller, form.given())
-            return cast(HttpResponse, downloads.as_attachment(caller, name, lines))
+            return downloads.as_attachment(caller, name, lines)
     return go_to(request, f"{url_of(caller.project, tab.name)}?{request.GET.urlencode()}")
 
 

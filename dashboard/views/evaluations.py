@@ -1,10 +1,10 @@
 """The team's own questions, how recall does on them over time, and which ones changed."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from django.contrib import messages
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.urls import path
 
 from accounts.access import Caller
@@ -94,9 +94,9 @@ def cases(request: HttpRequest, caller: Caller) -> HttpResponse:
 
 
 @project_view("read")
-def download(request: HttpRequest, caller: Caller) -> HttpResponse:
+def download(request: HttpRequest, caller: Caller) -> HttpResponseBase:
     lines = evaluations.cases_as_csv(caller, {})
-    return cast(HttpResponse, downloads.as_attachment(caller, "cases", lines))
+    return downloads.as_attachment(caller, "cases", lines)
 
 
 @project_view("write", FORM)

@@ -1,8 +1,6 @@
 """The Settings tab for backups and exports, and the download that other pages link to."""
 
-from typing import cast
-
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.urls import path
 
 from accounts.access import Caller
@@ -19,13 +17,13 @@ def overview(request: HttpRequest, caller: Caller) -> HttpResponse:
 
 
 @project_view("admin", ("GET",))
-def export(request: HttpRequest, caller: Caller) -> HttpResponse:
+def export(request: HttpRequest, caller: Caller) -> HttpResponseBase:
     """The whole project, or one user's records with `?user_id=`."""
     form = ExportForm(request.GET)
     if form.is_valid():
         with form.catching():
             try:
-                return cast(HttpResponse, download(caller, exports.export(caller, form.given())))
+                return download(caller, exports.export(caller, form.given()))
             except NotFound as error:
                 raise InvalidInput(error.message, field=error.field) from None
     return _page(request, caller, form)

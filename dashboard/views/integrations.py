@@ -1,5 +1,70 @@
-"""The Integrations page."""
+"""How to connect to a project, and when each way was last used."""
 
-from django.urls import URLPattern
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 
-urlpatterns: list[URLPattern] = []
+from django.http import HttpRequest, HttpResponse
+from django.urls import path
+from django.utils import timezone
+from django.utils.timesince import timesince
+
+from accounts.access import Caller
+from dashboard import integrations
+from dashboard.pages import project_view, show
+from memory.services import requests, webhooks
+
+LATELY = timedelta(days=1)
+
+
+@dataclass(frozen=True, slots=True)
+class State:
+    label: str
+    tone: str = ""
+
+
+@project_view("read")
+def index(request: HttpRequest, caller: Caller) -> HttpResponse:
+    states = _from_traffic(requests.clients(caller))
+    if caller.can("admin"):
+        states["webhooks"] = [_of_webhooks(caller)]
+    cards = [(one, states.get(one.id, [])) for one in integrations.for_server(request)]
+    return show(request, caller, "integrations", cards=cards)
+
+
+def _from_traffic(seen: requests.SeenClients) -> dict[str, list[State]]:
+    others = [one for one in seen.results if not (one.client or "").startswith("quoth-")]
+    hooks = {
+        name: seen.last_seen(client=f"quoth-hook/{agent}")
+        for agent, name in integrations.HOOKED.items()
+    }
+    return {
+        "rest": [_seen(requests.SeenClients(others).last_seen(interface="rest"))],
+        **{
+            id: [_seen(seen.last_seen(client=f"quoth-{id}"))]
+            for id in ("python", "cli", "langgraph")
+        },
+        **{id: [_seen(seen.last_seen(interface=id))] for id in ("mcp", "mem0")},
+        "hooks": [_seen(at, f"{name} seen") for name, at in hooks.items() if at] or [_seen(None)],
+    }
+
+
+def _of_webhooks(caller: Caller) -> State:
+    hooks = webhooks.of_project(caller).results
+    if failing := sum(hook.failures > 0 for hook in hooks):
+        return State(f"{failing} failing", "bad")
+    logs = (webhooks.log(caller, str(hook.id), {"limit": 1}).results for hook in hooks)
+    delivered = [one.at for log in logs for one in log if one.error is None]
+    if not delivered:
+        return State("Nothing delivered lately" if hooks else "None added")
+    return _seen(max(delivered), "Last delivered")
+
+
+def _seen(at: datetime | None, what: str = "Last seen") -> State:
+    if at is None:
+        return State("Not seen yet")
+    age = timezone.now() - at
+    when = "just now" if age < timedelta(minutes=1) else f"{timesince(at, depth=1)} ago"
+    return State(f"{what} {when}", "good" if age < LATELY else "")
+
+
+urlpatterns = [path("integrations/", index, name="integrations")]

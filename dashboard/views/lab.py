@@ -19,10 +19,9 @@ from dashboard.snippets import Call
 from memory.engine.errors import InvalidInput, NotFound
 from memory.engine.inputs import Question
 from memory.engine.results import Hit, Recall, Record
-from memory.services import recall, records, sample
+from memory.services import entities, recall, records, sample
 from memory.services.limits import LimitReached
 
-RECENT_RECORDS = 100
 SUGGESTED_USERS = 6
 MOST_EXPLAINED = 3
 
@@ -132,8 +131,8 @@ def _records_named(caller: Caller, name: str, user_id: str | None) -> list[Recor
 
 
 def _recent_users(caller: Caller) -> list[str]:
-    recent = records.search(caller, {"limit": RECENT_RECORDS}).results
-    return list(dict.fromkeys(r.user_id for r in recent if r.user_id))[:SUGGESTED_USERS]
+    recent = entities.search(caller, {"limit": SUGGESTED_USERS}).results
+    return [user.name for user in recent if user.name]
 
 
 urlpatterns = [path("lab/", lab, name="lab"), path("lab/why-not/", why_not, name="why_not")]

@@ -38,6 +38,8 @@ def index(request: HttpRequest, caller: Caller) -> HttpResponse:
                 next_cursor=page.next,
             )
             actions = [(name, icon) for name, icon, needs in ACTIONS if caller.can(needs)]
+            if not form.cleaned_data["status"]:  # Only active records are listed.
+                actions = [(name, icon) for name, icon in actions if name != "restore"]
             return show(
                 request, caller, "records", form=form, page=page, pager=pager, actions=actions
             )

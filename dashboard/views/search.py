@@ -1,6 +1,8 @@
 """The results of the shell's search box."""
 
+from collections.abc import Callable
 from contextlib import suppress
+from typing import TypeVar
 
 from django.http import HttpRequest, HttpResponse
 from django.urls import path
@@ -9,33 +11,37 @@ from accounts.access import Caller
 from dashboard import navigation
 from dashboard.pages import project_view, show
 from memory.engine.errors import InvalidInput, NotFound
-from memory.engine.results import Page
 from memory.engine.runs import RunSummary
-from memory.services import records, runs
+from memory.services import entities, records, runs
+
+T = TypeVar("T")
 
 SHOWN = 5
-RUNS_SHOWN = 3
+FEW = 3
 
 
 @project_view("read")
 def search(request: HttpRequest, caller: Caller) -> HttpResponse:
     query = request.GET.get("q", "").strip()
+    pages = navigation.links(caller)
+    if query:
+        pages += navigation.links(caller, navigation.SETTINGS)[1:]  # The first is "Settings".
     return show(
         request,
         caller,
         "search",
         query=query,
-        links=[link for link in navigation.links(caller) if query.lower() in link.label.lower()],
-        of_user=_find(caller, "user_id", query),
-        holding=_find(caller, "q", query),
+        links=[link for link in pages if query.lower() in link.label.lower()],
+        users=_find(entities.search, caller, query, FEW),
+        holding=_find(records.search, caller, query, SHOWN),
         runs=_runs(caller, query),
     )
 
 
-def _find(caller: Caller, field: str, query: str) -> Page | None:
+def _find(search: Callable[..., T], caller: Caller, query: str, limit: int) -> T | None:
     try:
-        return records.search(caller, {field: query, "limit": SHOWN})
-    except InvalidInput:  # It is empty, or cannot be an id: either way it names nothing.
+        return search(caller, {"q": query, "limit": limit})
+    except InvalidInput:  # It is empty, or too long: either way it names nothing.
         return None
 
 
@@ -45,7 +51,7 @@ def _runs(caller: Caller, query: str) -> list[RunSummary]:
         return [runs.get(caller, query)]
     except NotFound:
         with suppress(InvalidInput):
-            return runs.search(caller, {"q": query, "limit": RUNS_SHOWN}).results
+            return runs.search(caller, {"q": query, "limit": FEW}).results
     return []
 
 

@@ -1,9 +1,9 @@
 """What a project has used in a month or a day, and who used it."""
 
 from datetime import timedelta
-from typing import Any, Literal, cast
+from typing import Any, Literal
 
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.urls import path
 from django.utils import timezone
 
@@ -39,11 +39,11 @@ def usage(request: HttpRequest, caller: Caller) -> HttpResponse:
 
 
 @project_view("read")
-def download(request: HttpRequest, caller: Caller) -> HttpResponse:
+def download(request: HttpRequest, caller: Caller) -> HttpResponseBase:
     query = _query(request)
     name = f"usage-{query.period or f'{query.start:%Y-%m}'}-by-{query.by}"
     lines = downloads.of_usage(caller, query.model_dump())
-    return cast(HttpResponse, downloads.as_attachment(caller, name, lines))
+    return downloads.as_attachment(caller, name, lines)
 
 
 def _query(request: HttpRequest) -> downloads.UsageDownload:

@@ -97,7 +97,13 @@ class Forget(ForUser):
 class Configure(Input):
     # Listed one by one, so that no setting which names an address can ever be among them.
     mode: Literal["private", "intelligence"] | None = None
-    """intelligence sends memory to the project's model provider."""
+    """intelligence sends memory to the compiler's provider."""
+    compiler: Name | None = None
+    """A name that the server offers."""
+    derived: Literal["keep", "purge"] | None = None
+    """Compiled facts, on leaving intelligence."""
+    spending_cap_usd: Annotated[float, Field(strict=True)] | None = None
+    token_cap: Whole | None = None
     capture: Literal["manual", "preferences", "sessions"] | None = None
     """What hooks store unasked."""
     require_approval: Flag | None = None

@@ -50,10 +50,10 @@ async def _call_tool(context: Context, params: types.CallToolRequestParams) -> t
     return types.CallToolResult.model_validate(result)
 
 
-async def _with_brief(context: Context, call_next: CallNext) -> HandlerResult:
-    result = await call_next(context)
-    if context.method in ("initialize", "server/discover") and isinstance(result, dict):
-        return result | {"instructions": await _as_visitor(context)(calls.greet)}
+async def _with_brief(ctx: Context, call_next: CallNext) -> HandlerResult:
+    result = await call_next(ctx)
+    if ctx.method in ("initialize", "server/discover") and isinstance(result, dict):
+        return result | {"instructions": await _as_visitor(ctx)(calls.greet)}
     return result
 
 

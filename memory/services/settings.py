@@ -8,6 +8,7 @@ from django.conf import settings as server
 from accounts.access import Caller
 
 from ..engine import InvalidInput, Settings
+from . import compiling
 from .files import memory_for
 
 
@@ -25,6 +26,8 @@ def change(caller: Caller, data: Mapping[str, Any]) -> Settings:
                 "The server's operator can offer more in QUOTH_EMBEDDING_MODELS",
                 field="embedding_model",
             )
+        if data.get("compiler") != memory.settings().compiler:
+            compiling.require_offered(data.get("compiler"))
         return memory.configure(**data)
 
 

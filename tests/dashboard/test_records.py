@@ -130,3 +130,14 @@ def test_the_search_box_finds_pages_users_and_records(visit, viewer, remember):
     found = text_of(visit(viewer).get("search", q="lab"))
     assert re.search("Retrieval lab User lab ?1 record .* A lab coat", found)
     assert visit(viewer).get("search", q="\0" * 300).status_code == 200
+
+
+def test_a_viewer_is_not_offered_what_they_cannot_do(visit, viewer, editor, remember):
+    record = remember("Hello")
+    for user, offered in (viewer, False), (editor, True):
+        assert ("Add record" in visit(user).get("records").text) == offered
+        assert ("/edit/" in visit(user).htmx("drawer").get("record", record).text) == offered
+
+
+def test_pages_of_memory_are_not_cached(visit, viewer):
+    assert "no-store" in visit(viewer).get("records")["Cache-Control"]

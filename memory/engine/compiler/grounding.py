@@ -168,7 +168,8 @@ def _key(claim: Claim, subject: str, clause: Clause) -> str | None:
 def _part_rivals(facts: list[Fields]) -> None:
     """Things said in one breath do not replace each other, so one alone keeps a shared key."""
     taken = set()
-    for fact in sorted(facts[::-1], key=lambda fact: bool(fact["metadata"]["valid_until"])):
+    lasting_last = sorted(facts, key=lambda fact: not fact["metadata"]["valid_until"])
+    for fact in reversed(lasting_last):
         slot = (fact["key"], fact["citations"][-1]["record_id"])
         if slot in taken:
             fact["key"] = None

@@ -8,6 +8,7 @@ import apsw
 from .. import clock
 from ..compiler.tasks import Result
 
+_BETWEEN = "FROM ledger WHERE day >= ? AND day < ?"
 _REMEMBERED = 24 * 3600 * clock.SECOND
 
 
@@ -82,12 +83,9 @@ def charge(db: apsw.Connection, compiler: str, purpose: str, result: Result) -> 
     )
 
 
-def since(db: apsw.Connection, first: date) -> Spending:
-    return Spending(*db.execute(f"SELECT {_SUMS} FROM ledger WHERE day >= ?", (str(first),)).get)
-
-
-def this_month(db: apsw.Connection) -> Spending:
-    return since(db, today().replace(day=1))
+def total(db: apsw.Connection, since: date | None = None, until: date | None = None) -> Spending:
+    """By default, of this month."""
+    return Spending(*db.execute(f"SELECT {_SUMS} {_BETWEEN}", _days(since, until)).get)
 
 
 def next_month() -> int:
@@ -95,11 +93,15 @@ def next_month() -> int:
     return clock.to_micros(clock.parse_time(first))
 
 
-def lines(db: apsw.Connection, first: date) -> list[LedgerLine]:
+def lines(db: apsw.Connection, since: date | None, until: date | None) -> list[LedgerLine]:
     """Newest first."""
-    sql = f"""SELECT day, compiler, model, purpose, {_SUMS} FROM ledger WHERE day >= ?
+    sql = f"""SELECT day, compiler, model, purpose, {_SUMS} {_BETWEEN}
         GROUP BY 1, 2, 3, 4 ORDER BY 1 DESC, 2, 3, 4"""
     return [
         LedgerLine(date.fromisoformat(day), compiler, model, purpose, Spending(*amounts))
-        for day, compiler, model, purpose, *amounts in db.execute(sql, (str(first),))
+        for day, compiler, model, purpose, *amounts in db.execute(sql, _days(since, until))
     ]
+
+
+def _days(since: date | None, until: date | None) -> tuple[str, str]:
+    return str(since or today().replace(day=1)), str(until or date.max)

@@ -60,7 +60,7 @@ def lift(db: apsw.Connection, compiler: str) -> None:
 
 def _cap_reached(db: apsw.Connection, settings: Settings) -> str | None:
     dollars, tokens = settings.spending_cap_usd, settings.token_cap
-    spent = ledger.this_month(db)
+    spent = ledger.total(db)
     if dollars is not None and round(spent.cost_usd or 0, 9) >= dollars:
         return f"${dollars:,.2f}"
     return f"{tokens:,} tokens" if tokens is not None and spent.tokens >= tokens else None

@@ -1,17 +1,16 @@
 """Intelligence mode: put a compiler to work, and see how it is doing and what it costs."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
-from typing import Annotated, Any, Literal
+from datetime import date, datetime
+from typing import Any, Literal
 
 import apsw
-from pydantic import Field
 
-from .. import clock, limits
+from .. import clock
 from ..compiler import computing, endpoints
 from ..compiler.tasks import CompilerError
 from ..enrich.compiling import Compiler
-from ..errors import Conflict, InvalidInput
+from ..errors import InvalidInput
 from ..store import access, audit, backlog, ledger, pauses, purging, settings
 from ..store.database import let_others_write
 from ..store.ledger import LedgerLine, Spending
@@ -35,7 +34,10 @@ class TrialRequest(Input):
 
 
 class LedgerQuery(Input):
-    days: Annotated[int, Field(ge=1, le=limits.SUMMARY_DAYS)] = 30
+    since: date | None = None
+    """The first day, in UTC. The default is the first of this month."""
+    until: date | None = None
+    """The day after the last."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,7 +107,7 @@ class Compiling(Verbs):
         for first in range(0, last + 1, BACKFILL_BATCH):
             with self._database.write(durable=False) as db:
                 if settings.load(db).mode == "private":
-                    raise Conflict("A backfill needs Intelligence mode.")
+                    raise InvalidInput("A backfill needs Intelligence mode.")
                 batch = where("c.record BETWEEN ? AND ?", first, first + BACKFILL_BATCH - 1)
                 queued += backlog.add_uncompiled(db, batch)
             let_others_write()
@@ -150,17 +152,17 @@ class Compiling(Verbs):
         return Trial(name, True, f"{detail}{'' if facts else weak}.", facts)
 
     def ledger(self, /, **options: Any) -> Ledger:
-        """Tokens and cost for the last `days`, in UTC."""
+        """Tokens and cost, by day. `LedgerQuery` lists the options."""
         access.require_unlimited(self.actor)
-        first = ledger.today() - timedelta(days=LedgerQuery.parse(options).days - 1)
+        days = LedgerQuery.parse(options).model_dump()
         with self._database.read() as db:
-            return Ledger(ledger.since(db, first), ledger.lines(db, first))
+            return Ledger(ledger.total(db, **days), ledger.lines(db, **days))
 
     def compiler_status(self) -> CompilerStatus:
         troubles = self.compiler_troubles()
         with self._database.read() as db:
             counts = backlog.waiting(db), backlog.uncompiled(db), purging.count(db)
-            return CompilerStatus(*counts, ledger.this_month(db), troubles)
+            return CompilerStatus(*counts, ledger.total(db), troubles)
 
     def compiler_troubles(self) -> list[Trouble]:
         """What keeps the compiler from its work, or its cap from holding."""
@@ -174,7 +176,7 @@ class Compiling(Verbs):
                 until = clock.from_micros(pause.until) if ends else None
                 found.append(Trouble(pause.cause, pause.reason, until))
             failed, error = backlog.failures(db)
-            unpriced = ledger.this_month(db).unpriced_calls
+            unpriced = ledger.total(db).unpriced_calls
         if failed:
             found.append(Trouble("failed", f"Failed jobs: {failed:,}. {error}"))
         if unpriced and current.spending_cap_usd is not None and current.token_cap is None:

@@ -6,7 +6,7 @@ from typing import Any
 import apsw
 
 from ..enrich.embedding import OFF
-from ..errors import Conflict, InvalidInput
+from ..errors import InvalidInput
 from ..selectors import Justified
 from ..settings import Settings, SettingsChange
 from ..store import access, audit, backlog, purging, settings
@@ -58,7 +58,7 @@ class Configuring(Verbs):
 
     def _begin_purge(self, db: apsw.Connection, reason: str | None) -> str:
         if settings.load(db).mode != "private":
-            raise Conflict("Only a project in Private mode can purge what compilers made.")
+            raise InvalidInput("Only a project in Private mode can purge what compilers made.")
         return purging.begin(db, self.actor, reason)
 
 

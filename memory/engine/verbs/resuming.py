@@ -121,12 +121,13 @@ def _is_open_todo() -> Where:
 def _conditions(permitted: Where) -> dict[Section, Where]:
     mistake = where("r.kind = 'note'") & has_tags([MISTAKE])
     lesson = where("r.kind = 'lesson'") & standing.is_current(permitted)
-    work = where("r.kind IN ('message', 'note', 'summary') AND r.role IN ('user', 'assistant')")
+    talk = where("r.kind IN ('message', 'summary') AND r.role IN ('user', 'assistant')")
+    plain_note = where("r.kind = 'note'") & negated(has_tags([TODO, DONE, MISTAKE]))
     return {
         "todos": _is_open_todo(),
         "lessons": either([lesson, mistake]),
         "decisions": where("r.kind = 'decision'"),
-        "recent": work & negated(has_tags([TODO, DONE, MISTAKE])),
+        "recent": either([talk, plain_note]),
     }
 
 

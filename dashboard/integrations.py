@@ -1,0 +1,134 @@
+"""Each way to connect to a project, with snippets for this server."""
+
+import json
+import shlex
+from dataclasses import dataclass
+
+from django.http import HttpRequest
+from django.template.loader import render_to_string
+from django.utils.safestring import mark_safe
+
+from dashboard.snippets import Call
+from dashboard.views.start import FIRST_QUESTION, FIRST_RECORD, USER
+
+HOOKED = {"claude-code": "Claude Code", "codex": "Codex"}
+AGENTS = HOOKED | {"cursor": "Cursor", "vscode": "VS Code"}
+SHELL = "Terminal"
+
+
+@dataclass(frozen=True, slots=True)
+class Snippet:
+    id: str
+    tab: str
+    caption: str
+    code: str
+
+
+@dataclass(frozen=True, slots=True)
+class Integration:
+    id: str
+    name: str
+    about: str
+    snippets: list[Snippet]
+
+
+def for_server(request: HttpRequest) -> list[Integration]:
+    url = request.build_absolute_uri("/").removesuffix("/")
+    return [
+        Integration(
+            "rest",
+            "REST",
+            "JSON over HTTP, from any language. The API reference lets you try every route.",
+            [_rest(request)],
+        ),
+        Integration(
+            "python",
+            "Python",
+            "A typed client with the verbs of the embedded library. A retry cannot write twice.",
+            [
+                _program("python", "Client", "Python", url),
+                _program("python-async", "AsyncClient", "Python", url),
+            ],
+        ),
+        Integration("cli", "Command line", "For scripts, and a quick look.", [_commands(url)]),
+        Integration(
+            "mcp",
+            "MCP",
+            "Tools that let an agent remember, recall and resume its work. "
+            "Setup keeps the key out of the agent's configuration.",
+            [*(_setup(agent, url) for agent in AGENTS), _mcp_over_http(url)],
+        ),
+        Integration(
+            "hooks",
+            "Coding-agent hooks",
+            "Relevant memory arrives with each prompt, and chats are stored as they go. "
+            "The second command shows what a prompt would be given.",
+            [_hook(agent, url) for agent in HOOKED],
+        ),
+        Integration(
+            "mem0",
+            "Mem0 clients",
+            "Mem0's own clients work with only the host and the key changed.",
+            [
+                _program("mem0-python", "Python", "Python, with mem0ai", f"{url}/mem0"),
+                _program("mem0-npm", "npm", "An ES module, with mem0ai", f"{url}/mem0"),
+            ],
+        ),
+        Integration(
+            "langgraph",
+            "LangGraph",
+            "A store for graphs, with search by meaning. Erasing a user erases their items too.",
+            [_program("langgraph", "", "Python, with Quoth's langgraph extra", url)],
+        ),
+        Integration(
+            "webhooks",
+            "Webhooks",
+            "A signed event for each change. This takes an admin key, and your own RECEIVER_URL.",
+            [_webhook(url)],
+        ),
+    ]
+
+
+def _program(id: str, tab: str, caption: str, url: str) -> Snippet:
+    literal = mark_safe(json.dumps(url))  # The page escapes the whole snippet.
+    code = render_to_string(f"dashboard/integrations/{id}.txt", {"url": literal})
+    return Snippet(id, tab, caption, str.strip(code))
+
+
+def _rest(request: HttpRequest) -> Snippet:
+    write = Call.to(request, "records", {"records": [FIRST_RECORD]})
+    recall = Call.to(request, "recall", FIRST_QUESTION)
+    return Snippet("rest", "", SHELL, f"{write.curl()}\n\n{recall.curl()}")
+
+
+def _commands(url: str) -> Snippet:
+    lines = (
+        f"export QUOTH_URL={shlex.quote(url)}",
+        f"quoth remember {shlex.quote(FIRST_RECORD['text'])} --user-id {USER}",
+        f"quoth recall {shlex.quote(FIRST_QUESTION['query'])} --user-id {USER}",
+    )
+    return Snippet("cli", "", SHELL, "\n".join(lines))
+
+
+def _setup(agent: str, url: str) -> Snippet:
+    """One line, or the prompt for a key would swallow the second as it is pasted."""
+    code = f"quoth login {shlex.quote(url)} && quoth setup {agent}"
+    return Snippet(f"mcp-{agent}", AGENTS[agent], SHELL, code)
+
+
+def _mcp_over_http(url: str) -> Snippet:
+    server = {"type": "http", "url": f"{url}/mcp", "headers": {"Authorization": "Bearer YOUR_KEY"}}
+    code = json.dumps({"mcpServers": {"quoth": server}}, indent=2)
+    return Snippet("mcp-http", "Other", "Any client of Streamable HTTP", code)
+
+
+def _hook(agent: str, url: str) -> Snippet:
+    event = {"hook_event_name": "UserPromptSubmit", "session_id": "trial", "prompt": "Why SQLite?"}
+    trial = f"echo {shlex.quote(json.dumps(event))} \\\n  | quoth hook {agent}"
+    return Snippet(f"hooks-{agent}", HOOKED[agent], SHELL, f"{_setup(agent, url).code} &&\n{trial}")
+
+
+def _webhook(url: str) -> Snippet:
+    call = Call(f"{url}/api/v1/webhooks", {"url": "$RECEIVER_URL", "events": ["record.added"]})
+    expanded = call.curl().replace("$RECEIVER_URL", "'\"$RECEIVER_URL\"'")  # Out of the quotes.
+    return Snippet("webhooks", "", SHELL, expanded)

@@ -1,0 +1,77 @@
+"""Routes for Intelligence mode. The mode itself is a setting."""
+
+from django.urls import path
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from ..engine import Erasure
+from ..engine.selectors import Justified
+from ..engine.verbs.compiling import (
+    Backfill,
+    CompilerStatus,
+    Ledger,
+    LedgerQuery,
+    Queued,
+    Trial,
+    TrialRequest,
+)
+from ..services import compiling
+from .base import ApiView
+from .schema import describe
+
+
+class Compilers(ApiView):
+    @describe("List compilers", reply=compiling.Offers)
+    def get(self, request: Request) -> Response:
+        """Those that the operator has defined. Their addresses and keys are never given."""
+        return Response(compiling.offers(self.caller))
+
+
+class Status(ApiView):
+    @describe("Get the compiler's status", reply=CompilerStatus)
+    def get(self, request: Request) -> Response:
+        return Response(compiling.status(self.caller))
+
+
+class Trials(ApiView):
+    @describe("Test a compiler", body=TrialRequest, reply=Trial)
+    def post(self, request: Request) -> Response:
+        """It is sent one invented sentence, and none of the project's memory."""
+        return Response(compiling.try_out(self.caller, self.body))
+
+
+class Backfills(ApiView):
+    @describe("Compile earlier records", body=Backfill, reply=Queued, example={"dry_run": True})
+    def post(self, request: Request) -> Response:
+        return Response(compiling.backfill(self.caller, self.body))
+
+
+class Consolidations(ApiView):
+    @describe("Consolidate facts now", reply=Queued)
+    def post(self, request: Request) -> Response:
+        """Queues what the night's run would."""
+        return Response(compiling.consolidate(self.caller))
+
+
+class Purges(ApiView):
+    @describe("Purge what compilers made", body=Justified, reply=Erasure)
+    def post(self, request: Request) -> Response:
+        """In Private mode. Raw records, and facts that callers wrote, stay."""
+        return Response(compiling.purge(self.caller, self.body))
+
+
+class Costs(ApiView):
+    @describe("Get model tokens and cost", query=LedgerQuery, reply=Ledger)
+    def get(self, request: Request) -> Response:
+        return Response(compiling.ledger(self.caller, self.params))
+
+
+urlpatterns = [
+    path("compilers", Compilers.as_view()),
+    path("compiler", Status.as_view()),
+    path("compiler/test", Trials.as_view()),
+    path("compiler/backfill", Backfills.as_view()),
+    path("compiler/consolidate", Consolidations.as_view()),
+    path("compiler/purge", Purges.as_view()),
+    path("compiler/ledger", Costs.as_view()),
+]

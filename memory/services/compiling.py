@@ -1,0 +1,86 @@
+"""A project's compiler: its state, its costs, and the work that it is given."""
+
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from accounts.access import Caller
+
+from ..engine import Busy, Erasure, InvalidInput, Memory
+from ..engine.compiler import endpoints
+from ..engine.compiler.endpoints import Offer
+from ..engine.verbs.compiling import CompilerStatus, Ledger, Queued, Trial, Trouble
+from .files import in_every_memory, memory_for
+
+# A test holds one of the server's few request threads while the model answers.
+_TESTS_AT_ONCE = threading.BoundedSemaphore(2)
+
+
+@dataclass(frozen=True, slots=True)
+class Offers:
+    results: list[Offer]
+
+
+def offers(caller: Caller) -> Offers:
+    caller.require("admin")
+    return Offers(endpoints.offers())
+
+
+def require_offered(name: object) -> None:
+    if name is not None and name not in (offered := endpoints.names()):
+        choice = f"one of {', '.join(offered)}" if offered else "defined first"
+        message = f"must be {choice}. The server's operator defines compilers in QUOTH_COMPILERS"
+        raise InvalidInput(message, field="compiler")
+
+
+def status(caller: Caller) -> CompilerStatus:
+    with memory_for(caller, "admin") as memory:
+        return memory.compiler_status()
+
+
+def troubles(caller: Caller) -> list[Trouble]:
+    """What needs attention. It is quick, and empty for a key that sees only part of the project."""
+    if caller.user_id is not None or caller.scopes is not None:
+        return []
+    with memory_for(caller, "read") as memory:
+        return memory.compiler_troubles()
+
+
+def ledger(caller: Caller, params: Mapping[str, Any]) -> Ledger:
+    with memory_for(caller, "read") as memory:
+        return memory.ledger(**params)
+
+
+def try_out(caller: Caller, data: Mapping[str, Any]) -> Trial:
+    with memory_for(caller, "admin") as memory:
+        require_offered(data.get("compiler"))
+        if not _TESTS_AT_ONCE.acquire(blocking=False):
+            raise Busy("Other tests of compilers are under way. Try again in a moment.")
+        try:
+            return memory.try_compiler(**data)
+        finally:
+            _TESTS_AT_ONCE.release()
+
+
+def backfill(caller: Caller, data: Mapping[str, Any]) -> Queued:
+    with memory_for(caller, "admin") as memory:
+        return memory.backfill(**data)
+
+
+def consolidate(caller: Caller) -> Queued:
+    with memory_for(caller, "admin") as memory:
+        return memory.consolidate()
+
+
+def purge(caller: Caller, data: Mapping[str, Any]) -> Erasure:
+    with memory_for(caller, "admin") as memory:
+        return memory.purge(**data)
+
+
+def consolidate_everywhere() -> None:
+    in_every_memory("consolidation", partial(Memory.consolidate, nightly=True))
+
+
+CHORES: dict[Callable[[], object], float] = {consolidate_everywhere: 3600}

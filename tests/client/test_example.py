@@ -1,0 +1,18 @@
+import subprocess
+import sys
+from pathlib import Path
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "support_assistant.py"
+
+
+def test_the_support_assistant_keeps_customers_apart_however_often_it_runs(server, key):
+    environment = server.environment | {"QUOTH_URL": server.url, "QUOTH_API_KEY": key}
+    for _ in range(2):
+        printed = subprocess.check_output([sys.executable, EXAMPLE], env=environment, text=True)
+        lines = printed.splitlines()
+        first = dict(zip(lines[0:6:2], lines[1:6:2], strict=True))
+        for customer, bike in ("ana", "Comet"), ("ben", "Heron"), ("chi", "Wren"):
+            assert bike in first[f"demo-{customer}: Which bike is mine?"]
+        assert "two years" in lines[7]
+        assert lines[8] == "Erased demo-ben's 3 records."
+        assert lines[10] == "  I have nothing on file about that."

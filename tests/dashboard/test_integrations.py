@@ -1,0 +1,154 @@
+"""The page's states, and every snippet on it, run against a real server."""
+
+import html
+import json
+import os
+import re
+import subprocess
+import sys
+from datetime import timedelta
+from pathlib import Path
+
+import httpx
+import pytest
+from django.utils import timezone
+
+from memory.models import Sighting
+from tests import outside
+from tests.cast import PASSWORD
+from tests.receivers import Receiver
+from tests.server import Server, eventually
+
+NODE_PROJECT = Path(__file__).parents[1] / "mem0"
+CONFIGS = {
+    "claude-code": ".claude.json",
+    "codex": ".codex/config.toml",
+    "cursor": ".cursor/mcp.json",
+    "vscode": ".config/Code/User/mcp.json",
+}
+RECALLING = ("rest", "python", "python-async", "cli", "langgraph", "mem0-python", "mem0-npm")
+HOOKED = ("claude-code", "codex")
+
+
+def states(page):
+    heads = re.findall(r"<h2>([^<]+)</h2>(.*?)</header>", page, re.DOTALL)
+    return {name: re.findall(r'class="truncate">([^<]+)', head) for name, head in heads}
+
+
+def test_each_state_comes_from_its_own_traffic(visit, viewer, admin, project, other_project):
+    ago = timezone.now() - timedelta(minutes=2, seconds=1)
+    Sighting.objects.create(project=project, interface="rest", client="quoth-hook/codex", at=ago)
+    Sighting.objects.create(project=other_project, interface="mcp", client="", at=ago)
+    shown = states(visit(viewer).get("integrations").content.decode())
+    assert shown["Coding-agent hooks"] == ["Codex seen 2\xa0minutes ago"]
+    assert shown["REST"] == shown["MCP"] == ["Not seen yet"]
+    assert shown["Webhooks"] == []
+    assert states(visit(admin).get("integrations").content.decode())["Webhooks"] == ["None added"]
+
+
+class Reader:
+    """An owner who pastes snippets, in a home folder that is the test's own."""
+
+    def __init__(self, server, browser):
+        self.server, self.browser = server, browser
+        slug, self.key = server.create_project("Snippets")
+        self.address = f"/p/{slug}/integrations/"
+        found = re.findall(r'id="snippet-([\w-]+)">(.*?)</code>', self.page(), re.DOTALL)
+        self.snippets = {id: html.unescape(code) for id, code in found}
+
+    def page(self):
+        return self.browser.get(self.address).raise_for_status().text
+
+    def paste(self, id, home, **environment):
+        code, folder = self.snippets[id], home
+        assert self.server.url in code
+        if id == "mem0-npm":
+            if not (NODE_PROJECT / "node_modules").exists():
+                outside.missing("run `npm install` in tests/mem0")
+            program, folder = [outside.program("node"), "--input-type=module", "-e"], NODE_PROJECT
+        elif code.startswith(("from ", "import ")):
+            outside.package("mem0" if id == "mem0-python" else "quoth")
+            program = [sys.executable, "-c"]
+        else:
+            program = [outside.program("sh"), "-ec"]
+        environment |= {
+            "HOME": str(home),
+            "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+            "QUOTH_API_KEY": self.key,
+            "MEM0_TELEMETRY": "false",
+            "LANGSMITH_TRACING": "false",
+        }
+        done = subprocess.run(
+            [*program, code], env=environment, cwd=folder, input="", capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+
+@pytest.fixture(scope="module")
+def reader(tmp_path_factory):
+    """Its server is its own, as the shared one sends no webhook to loopback."""
+    with (
+        Server(tmp_path_factory.mktemp("snippets"), QUOTH_WEBHOOK_NETWORKS="127.0.0.1") as server,
+        httpx.Client(base_url=server.url, timeout=60, trust_env=False) as browser,
+    ):
+        browser.get(link := server.setup_link)
+        form = {"email": "o@example.com", "password": PASSWORD, "organization": "A", "project": "B"}
+        browser.post(link, data=form, headers={"X-CSRFToken": browser.cookies["quoth_csrf"]})
+        yield Reader(server, browser)
+
+
+def test_no_snippet_is_left_untried(reader):
+    tried = {*RECALLING, "mcp-http", "webhooks", *(f"mcp-{agent}" for agent in CONFIGS)}
+    assert set(reader.snippets) == tried | {f"hooks-{agent}" for agent in HOOKED}
+
+
+@pytest.mark.parametrize("id", RECALLING)
+def test_a_snippet_recalls_what_it_stored(reader, id, tmp_path):
+    with reader.server.client(reader.key) as api:
+        api.post("erasures", json={"user_id": "ana", "reason": "Afresh"}).raise_for_status()
+    assert "I moved to Porto last week." in reader.paste(id, tmp_path)
+    cards = {"rest": "REST", "cli": "Command line", "langgraph": "LangGraph"}
+    card = cards.get(id, "Mem0 clients" if id.startswith("mem0") else "Python")
+    assert states(reader.page())[card][0].startswith("Last seen")
+
+
+@pytest.mark.parametrize("agent", CONFIGS)
+def test_an_agent_is_set_up(reader, agent, tmp_path):
+    reader.paste(f"mcp-{agent}", tmp_path)
+    written = (tmp_path / CONFIGS[agent]).read_text()
+    assert "quoth" in written
+    assert reader.key not in written
+
+
+@pytest.mark.parametrize("agent", HOOKED)
+def test_a_hook_answers_a_prompt(reader, agent, tmp_path):
+    with reader.server.client(reader.key) as api:
+        api.post("records", json={"records": [{"text": "We chose SQLite for its one file."}]})
+    assert "its one file" in reader.paste(f"hooks-{agent}", tmp_path)
+    shown = " ".join(states(reader.page())["Coding-agent hooks"])
+    assert f"{agent.replace('-', ' ').title()} seen" in shown
+
+
+def test_the_mcp_configuration_reaches_the_tools(reader):
+    config = json.loads(reader.snippets["mcp-http"].replace("YOUR_KEY", reader.key))
+    entry = config["mcpServers"]["quoth"]
+    call = {"name": "remember", "arguments": {"text": "Deploys are on Tuesdays."}}
+    reply = httpx.post(
+        entry["url"],
+        json={"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call},
+        headers=entry["headers"] | {"Accept": "application/json, text/event-stream"},
+        timeout=60,
+        trust_env=False,
+    )
+    assert not reply.json()["result"]["isError"]
+    assert states(reader.page())["MCP"][0].startswith("Last seen")
+
+
+def test_the_webhook_is_added_and_delivers(reader, tmp_path):
+    with Receiver() as receiver, reader.server.client(reader.key) as api:
+        added = json.loads(reader.paste("webhooks", tmp_path, RECEIVER_URL=receiver.url))
+        api.post("records", json={"records": [{"text": "Hello"}]})
+        eventually(lambda: states(reader.page())["Webhooks"][0].startswith("Last delivered"))
+        api.delete(f"webhooks/{added['id']}").raise_for_status()
+    assert receiver.events[0]["type"] == "record.added"

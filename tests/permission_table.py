@@ -1,4 +1,4 @@
-"""Read permissions.txt, and make its calls."""
+"""Read the tables in permissions/, and make their calls."""
 
 import io
 import re
@@ -84,4 +84,5 @@ def _read(lines):
                     yield Row(section, method, whole, *call, rules[rule], others)
 
 
-ROWS = list(_read(Path(__file__).with_name("permissions.txt").read_text().splitlines()))
+_FILES = sorted(Path(__file__).with_name("permissions").glob("*.txt"))
+ROWS = [row for file in _FILES for row in _read(file.read_text().splitlines())]

@@ -17,6 +17,7 @@ from memory.services import (
     webhooks,
 )
 from tests.cast import Api, join
+from tests.scenes import decisions, imports, sources
 
 SECRET = "Norvik"
 """It is in every record, query and note of the scene."""
@@ -29,6 +30,8 @@ def set_scene(caller, hook_url, dress=str):
     ids |= _records(caller, ids["user"], dress)
     ids |= _facts(caller, ids, dress)
     ids |= _retrieval(caller, ids, dress)
+    for part in (imports, sources, decisions):
+        ids |= part.set_scene(caller, dress)
     ids |= _operations(caller, hook_url, dress)
     buffers.flush_all()
     return {name: str(value) for name, value in ids.items()}

@@ -1,4 +1,4 @@
-"""The people, keys and preparations that permissions.txt names, around one scene."""
+"""The people, keys and preparations that permissions/ names, around one scene."""
 
 import json
 import os

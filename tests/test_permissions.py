@@ -1,4 +1,4 @@
-"""Every route and method, called by every kind of person and key, against permissions.txt."""
+"""Every route and method, called by every kind of person and key, against permissions/."""
 
 import logging
 import re

@@ -24,17 +24,20 @@ from .verbs.browsing import Browsing
 from .verbs.checking import Checking
 from .verbs.compiling import Compiling
 from .verbs.configuring import Configuring
+from .verbs.decisions import Decisions
 from .verbs.editing import Editing
 from .verbs.erasing import Erasing
 from .verbs.evaluating import Evaluating
 from .verbs.exporting import Exporting
 from .verbs.facts import Facts
 from .verbs.following import Following
+from .verbs.histories import Histories
 from .verbs.querying import Querying
 from .verbs.remembering import Remembering
 from .verbs.resuming import Resuming
 from .verbs.reviewing import Reviewing
 from .verbs.runs import Runs
+from .verbs.sources import Sources
 from .verbs.working import Working
 
 
@@ -48,6 +51,9 @@ class Memory(
     Facts,
     Reviewing,
     Compiling,
+    Histories,
+    Sources,
+    Decisions,
     Auditing,
     Configuring,
     Working,

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from ..engine.enrich.embedding import EMBEDDERS, OFF, default_model
 from ..engine.store import jobs
-from . import buffers, compiling, evaluations, files, retention, runs, usage, webhooks
+from . import buffers, compiling, evaluations, files, imports, retention, runs, usage, webhooks
 from .worker import Worker
 
 logger = logging.getLogger("quoth")
@@ -26,6 +26,7 @@ CHORES: dict[Callable[[], object], float] = {
     **runs.CHORES,
     **evaluations.CHORES,
     **compiling.CHORES,
+    **imports.CHORES,
     **usage.CHORES,
     **webhooks.CHORES,
 }

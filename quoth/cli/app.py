@@ -10,12 +10,15 @@ from . import (
     agents,
     audit,
     backup,
+    code,
     doctor,
     evaluate,
     exports,
+    importing,
     mcp,
     remembering,
     serve,
+    sources,
     worker,
 )
 
@@ -38,5 +41,5 @@ def quoth(
 
 
 _server = (serve, worker, accounts, backup, doctor, audit)
-for part in (*_server, remembering, exports, evaluate, agents, mcp):
+for part in (*_server, remembering, importing, sources, exports, evaluate, agents, mcp, code):
     app.add_typer(part.commands)

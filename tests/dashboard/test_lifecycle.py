@@ -50,9 +50,7 @@ def test_a_visitor_is_moved_to_their_account(visit, editor, remember, operator):
     remember("I keep bees.", user_id="visitor")
     me = visit(editor)
     dialog = me.get("move", whole_user="visitor")
-    assert error_beside(
-        me.post("move", **filled(dialog, reason="Signed in")), "to_user_id"
-    )
+    assert error_beside(me.post("move", **filled(dialog, reason="Signed in")), "to_user_id")
     me.post("move", **filled(dialog, reason="Signed in", to_user_id="ana"))
     assert texts(operator, user_id="ana") == ["I keep bees."]
 

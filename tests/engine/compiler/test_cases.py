@@ -54,7 +54,10 @@ def test_true_facts_stay_current_even_if_the_model_gives_them_one_key(smart, pro
 
 
 def test_nothing_is_given_to_the_wrong_person(smart, provider):
-    turns = [{"text": "My sister Ilse is vegan."}, {"role": "assistant", "text": "You might enjoy tofu."}]
+    turns = [
+        {"text": "My sister Ilse is vegan."},
+        {"role": "assistant", "text": "You might enjoy tofu."},
+    ]
     provider.will_answer(
         facts(
             fact("Ana is vegan.", "My sister Ilse is vegan", "vegan", subject="Ana"),
@@ -105,7 +108,11 @@ def test_a_refused_job_says_why_and_a_retry_gives_one_fact(smart, provider):
 
 @pytest.mark.parametrize(
     ("reply", "why"),
-    [("", "was empty"), ('{"facts": [{"te', "no complete JSON"), (completion("{", "length"), "cut off")],
+    [
+        ("", "was empty"),
+        ('{"facts": [{"te', "no complete JSON"),
+        (completion("{", "length"), "cut off"),
+    ],
 )
 def test_an_empty_or_cut_off_reply_is_a_visible_failure(smart, provider, reply, why):
     provider.default = reply
@@ -116,7 +123,9 @@ def test_an_empty_or_cut_off_reply_is_a_visible_failure(smart, provider, reply, 
     assert smart.ledger().total.calls == len(provider.bodies) == 2
 
 
-def test_erasing_a_message_takes_its_facts_entities_summary_and_cached_answers(smart, provider, path):
+def test_erasing_a_message_takes_its_facts_entities_summary_and_cached_answers(
+    smart, provider, path
+):
     text = "I work at Zqxwombat."
     provider.will_answer(
         facts(

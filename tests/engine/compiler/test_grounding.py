@@ -32,7 +32,12 @@ def ground(said, *claims, hints=(), **more):
         ("My wife and I live in Ghent.", "The user lives in Ghent.", "live in Ghent", "user"),
         ("I took my sister to Rome.", "The user went to Rome.", "Rome", "user"),
         ("Python is my favourite language.", "The user prefers Python.", "Python", "user"),
-        ("Can you always answer in Spanish?", "The user wants answers in Spanish.", "Spanish", "user"),
+        (
+            "Can you always answer in Spanish?",
+            "The user wants answers in Spanish.",
+            "Spanish",
+            "user",
+        ),
         ("Never use tabs.", "The user does not want tabs.", "tabs", "user"),
         ("I ran 42 km on Sunday.", "The user ran 42 km.", "42 km", "user"),
         ("The API is written in Go.", "The API is written in Go.", "Go", "API"),
@@ -61,7 +66,12 @@ def test_a_faithful_fact_is_kept(said, text, value, subject):
         ("I am vegan.", "The user is not vegan.", "I am vegan", "vegan"),
         ("Should I go vegan?", "The user is vegan.", "go vegan", "vegan"),
         ("My sister Ilse is vegan.", "The user is vegan.", "is vegan", "vegan"),
-        ("My sister Ilse is vegan.", "The user is vegan.", "My sister Ilse is vegan", "Ilse is vegan"),
+        (
+            "My sister Ilse is vegan.",
+            "The user is vegan.",
+            "My sister Ilse is vegan",
+            "Ilse is vegan",
+        ),
         ("I think my sister is vegan.", "The user is vegan.", "is vegan", "vegan"),
         ("Ilse is vegan.", "The user is vegan.", "is vegan", "vegan"),
         ("I met Ilse. She is vegan.", "The user is vegan.", "is vegan", "vegan"),
@@ -79,7 +89,13 @@ def test_the_assistants_words_are_kept_only_as_the_assistants():
         said,
         fact("The user likes tofu.", "enjoy tofu", "tofu"),
         fact("The user likes tofu.", "enjoy tofu", "tofu", subject="assistant"),
-        fact("The assistant recommended tofu.", "enjoy tofu", "tofu", "user.food", subject="assistant"),
+        fact(
+            "The assistant recommended tofu.",
+            "enjoy tofu",
+            "tofu",
+            "user.food",
+            subject="assistant",
+        ),
     )
     assert (kept["role"], kept["key"]) == ("assistant", "assistant.food")
 
@@ -112,10 +128,18 @@ def test_a_message_that_lent_a_word_is_a_source_though_it_is_not_quoted():
     ("said", "claim", "key"),
     [
         ("I am vegan.", ("The user is vegan.", "User/Diet Type", "user"), "user.diet_type"),
-        ({"text": "I am vegan.", "speaker": "Ana"}, ("Ana is vegan.", "user.diet", "user"), "ana.diet"),
+        (
+            {"text": "I am vegan.", "speaker": "Ana"},
+            ("Ana is vegan.", "user.diet", "user"),
+            "ana.diet",
+        ),
         ("Ilse is vegan.", ("Ilse is vegan.", "user.diet", "Ilse"), "ilse.diet"),
         ("My sister is vegan.", ("The user's sister is vegan.", "user.diet", "user"), None),
-        ("My son is vegan.", ("The user's son is vegan.", "user.son.diet", "user"), "user.son.diet"),
+        (
+            "My son is vegan.",
+            ("The user's son is vegan.", "user.son.diet", "user"),
+            "user.son.diet",
+        ),
         ("I used to be vegan.", ("The user was vegan.", "user.diet", "user"), None),
     ],
 )

@@ -23,7 +23,9 @@ def test_a_session_settles_and_then_only_what_is_new_is_compiled(smart, provider
     later(610)
     assert smart.compiling.run_next("w")
     assert sent(provider) == [[f"Turn {n}" for n in range(7)], ["Turn 7"]]
-    assert [turn["text"] for turn in provider.shown[1]["earlier"]] == [f"Turn {n}" for n in (3, 4, 5, 6)]
+    assert [turn["text"] for turn in provider.shown[1]["earlier"]] == [
+        f"Turn {n}" for n in (3, 4, 5, 6)
+    ]
 
 
 def test_a_growing_session_is_not_summarized_at_every_turn(smart, provider):
@@ -132,7 +134,9 @@ def test_a_late_result_is_refused_and_is_not_paid_for_again(smart, provider, cla
         lambda memory, task: memory.configure(mode="private"),
         lambda memory, task: memory.edit(task["items"][0]["id"], text="I keep bees no more."),
         lambda memory, task: memory.revoke(task["items"][0]["id"], reason="Test"),
-        lambda memory, task: memory.move(ids=[task["items"][0]["id"]], to_user_id="b", reason="Test"),
+        lambda memory, task: memory.move(
+            ids=[task["items"][0]["id"]], to_user_id="b", reason="Test"
+        ),
         lambda memory, task: memory.forget(task["hints"][0]["id"]),
     ],
 )
@@ -177,7 +181,9 @@ def test_an_endpoint_that_is_down_or_undefined_says_so_on_the_job(smart, provide
 
 
 def test_a_test_that_succeeds_ends_the_cooldown(smart, provider):
-    provider.will_answer(error(401), facts(fact("The user is in Porto.", "moved to Porto", "Porto")))
+    provider.will_answer(
+        error(401), facts(fact("The user is in Porto.", "moved to Porto", "Porto"))
+    )
     smart.remember("I keep bees.")
     smart.compile()
     assert smart.try_compiler().facts == ["The user is in Porto."]

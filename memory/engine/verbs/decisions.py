@@ -1,0 +1,5 @@
+from .base import Verbs
+
+
+class Decisions(Verbs):
+    pass

@@ -1,0 +1,3 @@
+from collections.abc import Callable
+
+CHORES: dict[Callable[[], object], float] = {}

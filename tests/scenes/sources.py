@@ -1,0 +1,2 @@
+def set_scene(caller, dress):
+    return {}

@@ -1,13 +1,14 @@
 """The server's one application: Django and MCP on a pool of threads, and the worker beside it."""
 
 import asyncio
+import signal
 from typing import Any
 
 from a2wsgi import WSGIMiddleware
 from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler
 
-from . import startup
+from . import processes, startup
 from .bodies import Receive, Scope, Send, with_whole_body
 from .mcp_route import McpRoute
 
@@ -16,6 +17,7 @@ THREADS = 8
 
 class Application:
     def __init__(self) -> None:
+        processes.end_with_parent(signal.SIGTERM)
         startup.configure()
         # Django's own ASGI handler opens a database connection for each request, and is slower.
         self._django: Any = WSGIMiddleware(WSGIHandler(), workers=THREADS)  # type: ignore[arg-type]

@@ -18,7 +18,7 @@ from memory.services.protocol import Lane
 from memory.services.uplink import Refused, Unreachable, Uplink
 from memory.tasks import Runner
 
-from . import __version__, workers
+from . import __version__, processes, workers
 from . import environment as env
 
 logger = logging.getLogger("quoth.jobs")
@@ -68,7 +68,7 @@ def _work(name: str, lane: Lane, threads: int) -> None:
     if os.name == "posix":
         os.setpgrp()  # Or Ctrl-C would arrive twice, and Celery would drop the jobs in hand.
     _start_logging()
-    threading.Thread(target=_die_with_parent, daemon=True).start()
+    processes.end_with_parent(getattr(signal, "SIGKILL", signal.SIGTERM))
     broker = Broker(workers.redis_url())
     runner = Runner(Uplink(workers.find_server, __version__), name, lane)
 
@@ -117,12 +117,6 @@ def _announce(broker: Broker, runner: Runner, stopping: threading.Event) -> None
     if last:
         with suppress(*FAULTS):
             broker.withdraw(last)
-
-
-def _die_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
 
 
 def _start_logging() -> None:

@@ -3,9 +3,12 @@
 import json
 import os
 import re
+import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
+from pathlib import Path
 
 import httpx
 import pytest
@@ -20,6 +23,14 @@ def eventually(check, seconds=60):
         assert time.monotonic() < deadline, "it never came true"
         time.sleep(0.05)
     return result
+
+
+def is_running(pid):
+    """A zombie has closed its files, once its last thread has gone."""
+    with suppress(OSError):
+        status = Path(f"/proc/{pid}/status").read_text()
+        return "(zombie)" not in status or "Threads:\t1\n" not in status
+    return False
 
 
 class Server:
@@ -76,9 +87,25 @@ class Server:
         self.process.terminate()
         return self.process.wait(timeout=60)
 
+    @property
+    def workers(self):
+        """The ids of the processes that `--workers` started. Linux only."""
+        pid = self.process.pid
+        serving = []
+        for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
+            with suppress(OSError):
+                if b"spawn_main" in Path(f"/proc/{child}/cmdline").read_bytes():
+                    serving.append(int(child))
+        return serving
+
     def kill(self):
-        self.process.kill()
+        """As a crash would, with every process at once."""
+        workers = self.workers if "--workers" in self.arguments else []
+        for pid in [self.process.pid, *workers]:
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
         self.process.wait()
+        eventually(lambda: not any(map(is_running, workers)))
 
     def run(self, *arguments, input=None, cwd=None, **environment):
         """A `quoth` command, on this server's data folder."""

@@ -17,6 +17,7 @@ commands = typer.Typer()
 
 EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}  # And how this machine then reaches it.
 SHUTDOWN_SECONDS = 25
+HUNG_SECONDS = 30  # A process that is silent for so long is replaced.
 OPEN_FILES = 10_240
 
 
@@ -24,9 +25,15 @@ OPEN_FILES = 10_240
 def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8787,
+    workers: Annotated[
+        int, typer.Option(min=1, max=256, envvar="QUOTH_WORKERS", help="Server processes.")
+    ] = 1,
 ) -> None:
     """Migrate, then serve the dashboard and the API, and run background jobs."""
     import uvicorn
+    from django.db import connection
+    from uvicorn.config import STARTUP_FAILURE
+    from uvicorn.supervisors import Multiprocess
 
     # Bound first, so that a second server fails before it replaces the first one's setup link.
     listener = _bind(host, port)
@@ -36,6 +43,7 @@ def serve(
     with on_data_folder():
         _record(local)
         greeting = _greeting(local)
+        connection.close()  # This thread serves no requests.
     config = uvicorn.Config(
         "quoth.asgi:Application",
         factory=True,
@@ -45,12 +53,21 @@ def serve(
         access_log=False,
         server_header=False,
         timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+        workers=workers,
+        timeout_worker_healthcheck=HUNG_SECONDS,
     )
-    config.load()
+    if workers == 1:
+        config.load()
     listener.listen(config.backlog)
     typer.echo(greeting)
-    with suppress(KeyboardInterrupt):
-        uvicorn.Server(config).run([listener])
+    if workers == 1:
+        with suppress(KeyboardInterrupt):
+            uvicorn.Server(config).run([listener])
+        return
+    supervisor = Multiprocess(config, [listener])
+    supervisor.run()
+    if any(process.exitcode == STARTUP_FAILURE for process in supervisor.processes):
+        fail("A server process could not start. The log has the cause.")
 
 
 def _bind(host: str, port: int) -> socket.socket:

@@ -3,11 +3,9 @@
 import json
 import os
 import re
-import time
 from contextlib import contextmanager
 from http.cookies import SimpleCookie
 
-from allauth.account.internal.flows.login import AUTHENTICATION_METHODS_SESSION_KEY
 from allauth.mfa.recovery_codes.internal.auth import RecoveryCodes
 from allauth.mfa.totp.internal.auth import TOTP
 from django.conf import settings as django_settings
@@ -96,11 +94,7 @@ class Stage:
     def confirmed(self, name):
         """They have just typed their password."""
         if name in self.browsers:
-            session = self.browsers[name].session
-            session[AUTHENTICATION_METHODS_SESSION_KEY] = [
-                {"method": "password", "at": time.time(), "reauthenticated": True}
-            ]
-            session.save()
+            self.browsers[name].post("/accounts/reauthenticate/", {"password": PASSWORD})
 
     def guarded(self, name):
         self.confirmed(name)

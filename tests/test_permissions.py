@@ -19,15 +19,6 @@ from tests.stage import Stage
 # The scene's text must never reach these, and nothing that they do may change its memory.
 STRANGERS = {"neighbour", "outsider", "anonymous", "revoked", "foreign", "foreign-org"}
 BLIND = STRANGERS | {"bram", "elsewhere", "org"}
-# What the table asks for, and Quoth does not do yet.
-UNMET = {
-    *(
-        f"GET /api/v1/erasures/$erasure as {name}: got 200, not 404"
-        for name in ("ana", "bram", "scoped", "elsewhere")
-    ),
-    "POST /api/v1/runs/$run/feedback as elsewhere: got 200, not 404",
-    "POST /api/v1/runs/$run/feedback as elsewhere: changed something",
-}
 
 
 @pytest.fixture
@@ -92,8 +83,7 @@ def test_everyone_gets_what_the_table_says(section, stage):
         for name in callers(row)
         for fault in faults(row, name, stage.call(row, name))
     ]
-    surprises = set(found) ^ {fault for fault in UNMET if section == "/api/v1/"}
-    assert not surprises, "\n".join(sorted(surprises))
+    assert not found, "\n".join(found)
 
 
 def test_an_id_opens_nothing_under_another_projects_address(stage):

@@ -28,6 +28,10 @@ class Actor:
         checked = ActorLimits.parse({"user_id": self.user_id, "scopes": self.scopes})
         object.__setattr__(self, "scopes", checked.scopes)
 
+    @property
+    def is_limited(self) -> bool:
+        return self.user_id is not None or self.scopes is not None
+
 
 @dataclass(frozen=True, slots=True)
 class Permit:
@@ -110,7 +114,7 @@ def check_all_users(actor: Actor, all_users: bool, user_id: str | None) -> None:
 
 def require_unlimited(actor: Actor) -> None:
     """For what reaches every user and scope of the memory."""
-    if actor.user_id is not None or actor.scopes is not None:
+    if actor.is_limited:
         raise Forbidden("A key that is limited to a user or scopes cannot act on a whole project.")
 
 

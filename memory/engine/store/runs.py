@@ -69,10 +69,12 @@ def get(db: apsw.Connection, run_id: str, settings: Settings) -> Run:
 
 
 def locate(db: apsw.Connection, actor: Actor, run_id: str) -> int:
-    """To an actor that is bound to a user, the runs of others do not exist."""
+    """Bound to a user, an actor has that user's runs. Limited to scopes, it has only its own."""
     wanted = printable(str(run_id))
-    sql = f"SELECT n.pk FROM {_WITH_USER} WHERE n.id = ?1 AND (?2 IS NULL OR u.user_id = ?2)"
-    if (pk := db.execute(sql, (wanted.lower(), actor.user_id)).get) is None:
+    caller = None if actor.scopes is None else actor.name
+    sql = f"""SELECT n.pk FROM {_WITH_USER}
+        WHERE n.id = ?1 AND (?2 IS NULL OR u.user_id = ?2) AND (?3 IS NULL OR n.caller = ?3)"""
+    if (pk := db.execute(sql, (wanted.lower(), actor.user_id, caller)).get) is None:
         raise NotFound(f"There is no run {wanted}.")
     return int(pk)
 

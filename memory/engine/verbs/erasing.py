@@ -8,7 +8,7 @@ from typing import Any
 
 import apsw
 
-from ..errors import Busy, StorageError
+from ..errors import Busy, NotFound, StorageError
 from ..selectors import Selector
 from ..settings import RetentionRule, RetentionRules
 from ..store import access, attempts, erasure, reading, retention, scrubbing, selecting, writing
@@ -63,8 +63,13 @@ class Erasing(Lifecycle):
         return self._scrubbed(self._write(apply))
 
     def erasure(self, erasure_id: str) -> Erasure:
+        """Its receipt. An actor with limits has only those of the erasures that it began."""
         with self._database.read() as db:
-            return erasure.receipt(db, erasure_id)
+            found = erasure.receipt(db, erasure_id)
+            began_by = db.execute("SELECT actor FROM audit WHERE seq = ?", (found.audit_seq,)).get
+        if self.actor.is_limited and began_by != self.actor.name:
+            raise NotFound(f"There is no erasure {found.id}.")
+        return found
 
     def preview_retention(self, /, **options: Any) -> Due:
         """What the `retention` rules would archive and erase now."""
@@ -116,9 +121,7 @@ class Erasing(Lifecycle):
             with self._database.write() as db:
                 erasure.hide_more(db, erasure_id)
         deadline = time.monotonic() + WAIT_SECONDS
-        with suppress(
-            Busy, StorageError
-        ):  # The erasure stands, and its receipt says how far it is.
+        with suppress(Busy, StorageError):  # The erasure stands. Its receipt says how far it is.
             while self.erasure(erasure_id).status != "complete" and time.monotonic() < deadline:
                 if not scrubbing.step(self._database):
                     time.sleep(0.01)

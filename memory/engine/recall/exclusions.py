@@ -43,6 +43,7 @@ def already_sent(db: apsw.Connection, user_id: str | None, exclude: Exclusions) 
             sent.passages.add(passage)
         else:
             sent.remainders[passage] = (first, last)
+    sent.passages |= _of_facts_within(db, sent.passages)
     return sent
 
 
@@ -60,6 +61,20 @@ def _of_whole_records(db: apsw.Connection, user_id: str | None, exclude: Exclusi
             WHERE v.version = r.version
                 AND v.content_hash IN (SELECT unhex(value) FROM json_each(?)))"""
     return {row[0] for row in db.execute(sql, (*ids.values, *sessions.values, digests))}
+
+
+def _of_facts_within(db: apsw.Connection, passages: set[int]) -> set[int]:
+    """A fact tells a chat nothing new when the chat holds all that it was drawn from."""
+    sql = """
+        WITH held (pk) AS (SELECT value FROM json_each(?))
+        SELECT own.pk FROM records r CROSS JOIN passages own ON own.record = r.pk
+        WHERE r.kind = 'fact' AND r.pk IN (
+            SELECT c.record FROM held CROSS JOIN passages p USING (pk)
+            CROSS JOIN citations c ON c.source = p.record
+        ) AND NOT EXISTS (
+            SELECT 1 FROM citations c CROSS JOIN passages p ON p.record = c.source
+            WHERE c.record = r.pk AND p.end > c.start AND p.start < c.end AND p.pk NOT IN held)"""
+    return {row[0] for row in db.execute(sql, (to_json(list(passages)),))}
 
 
 def _overlaps(db: apsw.Connection, cited: list[Quoted]) -> dict[tuple[int, int, int], list[Span]]:

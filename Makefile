@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 LINT_ENV := QUOTH_DATA_DIR=.venv/lint-data
 
-.PHONY: run test lint format bench
+.PHONY: run test lint format bench stress
 
 run: .venv/installed  ## Start the server. Pass options like this: make run ARGS="--port 9000"
 	$(BIN)/quoth serve $(ARGS)
@@ -16,6 +16,16 @@ lint: .venv/developing
 	$(LINT_ENV) $(BIN)/mypy
 	$(BIN)/lint-imports
 	$(LINT_ENV) $(BIN)/python manage.py makemigrations --check --dry-run
+
+bench: .venv/developing  ## make bench LOCOMO=locomo10.json LONGMEMEVAL=longmemeval_s.json
+	@test -n "$(LOCOMO)" || { echo "Name the data: make bench LOCOMO=FILE [LONGMEMEVAL=FILE]"; exit 2; }
+	$(BIN)/pip install --quiet --editable ".[sentence-transformers]"
+	$(BIN)/python -m benchmarks.quality $(LOCOMO) $(LONGMEMEVAL) --peers-on LoCoMo
+	$(BIN)/python -m benchmarks.speed prepare $(LOCOMO)
+	$(BIN)/python -m benchmarks.speed run $(LOCOMO)
+
+stress: .venv/developing  ## Load and faults, against servers of its own on loopback
+	$(BIN)/python -m benchmarks.stress $(ARGS)
 
 format: .venv/developing
 	$(BIN)/ruff format .

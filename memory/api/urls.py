@@ -5,6 +5,7 @@ from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSpli
 
 from . import (
     audit,
+    capture,
     compiling,
     decisions,
     entities,
@@ -37,6 +38,7 @@ _parts = (
     recall,
     resume,
     records,
+    capture,
     lifecycle,
     erasure,
     entities,

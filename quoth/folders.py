@@ -1,0 +1,152 @@
+"""Walk a folder as git sees it, without leaving it. What is passed over is named, with why."""
+
+import os
+import stat
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pathspec import GitIgnoreSpec
+
+FILE_BYTES = 2 * 1024**2
+NEVER = frozenset({".git", ".hg", ".svn", "node_modules", "__pycache__"})
+
+_WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\x00\x00\xfe\xff")
+# A link or a pipe may have taken a file's place since it was listed.
+_CAREFULLY = sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK"))
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    path: str
+    """From the folder, with forward slashes."""
+    content: bytes
+    modified: float
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    path: str
+    """A folder's ends with a slash."""
+    reason: Literal["unreadable", "too_large", "binary", "link", "unwanted"]
+    detail: str
+
+
+@dataclass(frozen=True, slots=True)
+class _Rules:
+    folder: Path
+    spec: GitIgnoreSpec
+
+
+def walk(
+    root: Path,
+    wanted: Callable[[str], bool] = lambda path: True,
+    *,
+    hidden: bool = False,
+    most_bytes: int = FILE_BYTES,
+) -> Iterator[File | Skipped]:
+    """Each file, in order of name. Raises OSError if the folder itself cannot be read.
+
+    What is ignored, or is `hidden` by a leading dot, is not reported. No link is followed.
+    """
+    root = root.resolve()
+    pending = [(root, _rules_above(root))]
+    while pending:
+        folder, rules = pending.pop()
+        prefix = "" if folder == root else f"{folder.relative_to(root).as_posix()}/"
+        try:
+            with os.scandir(folder) as listing:
+                entries = sorted(listing, key=lambda entry: entry.name)
+            rules = [*rules, *_rules_in(folder, folder / ".gitignore")]
+        except OSError as error:
+            if folder == root:
+                raise
+            yield _unreadable(prefix, error)
+            continue
+        inner = []
+        for entry in entries:
+            path, is_folder = prefix + entry.name, entry.is_dir(follow_symlinks=False)
+            is_hidden = entry.name in NEVER or (entry.name.startswith(".") and not hidden)
+            if is_hidden or _is_ignored(Path(entry), rules, is_folder=is_folder):
+                continue
+            if is_folder:
+                inner.append((Path(entry), rules))
+            elif entry.is_symlink():
+                yield Skipped(path, "link", "It is a link, and links are not followed.")
+            elif wanted(path):
+                yield read(root, path, most_bytes)
+            else:
+                yield Skipped(path, "unwanted", "It is not a kind of file that is read.")
+        pending += reversed(inner)
+
+
+def read(root: Path, path: str, most_bytes: int = FILE_BYTES) -> File | Skipped:
+    if not path.isprintable() and any(c < " " or "\ud800" <= c <= "\udfff" for c in path):
+        return Skipped(path, "unreadable", "Its name is not text. Rename it.")
+    try:
+        with open(root / path, "rb", opener=lambda at, how: os.open(at, how | _CAREFULLY)) as file:
+            status = os.fstat(file.fileno())
+            if not stat.S_ISREG(status.st_mode):
+                return Skipped(path, "unreadable", "It is not a regular file.")
+            content = file.read(most_bytes + 1)
+    except OSError as error:
+        return _unreadable(path, error)
+    if len(content) > most_bytes:
+        return Skipped(path, "too_large", f"It is larger than {most_bytes:,} bytes.")
+    if _is_binary(content[:8000]):
+        return Skipped(path, "binary", "It is not text.")
+    return File(path, content, status.st_mtime)
+
+
+def _is_binary(head: bytes) -> bool:
+    """UTF-16 has NULs too: after a mark, or on one side of each pair."""
+    if head.startswith(_WIDE_MARKS) or 0 not in head:
+        return False
+    few, many = sorted((head[::2].count(0), head[1::2].count(0)))
+    return many < len(head) / 8 or few > many / 8
+
+
+def _unreadable(path: str, error: OSError) -> Skipped:
+    return Skipped(path, "unreadable", f"It cannot be read: {error.strerror}.")
+
+
+def _rules_above(root: Path) -> list[_Rules]:
+    """Those of the checkout that holds it. A folder that they ignore was named on purpose."""
+    top = next((at for at in (root, *root.parents) if os.path.lexists(at / ".git")), None)
+    if top is None:
+        return []
+    rules = _rules_in(top, top / ".git/info/exclude")
+    between = [at for at in reversed(root.parents) if at.is_relative_to(top)]
+    for folder, below in zip(between, [*between[1:], root], strict=False):
+        rules += _rules_in(folder, folder / ".gitignore")
+        if _is_ignored(below, rules, is_folder=True):
+            return []
+    return rules
+
+
+def _rules_in(folder: Path, file: Path) -> list[_Rules]:
+    """Rules that cannot be read raise OSError: going on without them would send what they hide."""
+    if file.is_symlink() or not file.is_file():
+        return []
+    written = file.read_bytes()
+    encoding = "utf-16" if written.startswith(_WIDE_MARKS) else "utf-8-sig"
+    lines = written.decode(encoding, "replace").splitlines()
+    return [_Rules(folder, GitIgnoreSpec.from_lines(filter(_is_pattern, lines)))]
+
+
+def _is_pattern(line: str) -> bool:
+    try:
+        GitIgnoreSpec.from_lines([line])
+    except ValueError:  # Git passes over these too.
+        return False
+    return True
+
+
+def _is_ignored(path: Path, rules: list[_Rules], *, is_folder: bool) -> bool:
+    """The nearest file with an opinion decides."""
+    for each in reversed(rules):
+        name = path.relative_to(each.folder).as_posix() + "/" * is_folder
+        if (ignored := each.spec.check_file(name).include) is not None:
+            return ignored
+    return False

@@ -7,7 +7,6 @@ from pathlib import Path
 from types import ModuleType
 
 _PACKAGE = Path(__file__).resolve().parent
-_ENGINE = "quoth.engine"
 _loading = threading.RLock()
 
 APPS = _PACKAGE / "apps" if (_PACKAGE / "apps").is_dir() else _PACKAGE.parent
@@ -20,19 +19,23 @@ def expose_apps() -> None:
 
 
 def load_engine() -> ModuleType:
-    """The engine, without taking the name `memory` from the program that embeds it."""
-    folder = APPS / "memory" / "engine"
+    return load("engine")
+
+
+def load(package: str) -> ModuleType:
+    """A plain package of `memory`, without taking that name from the program that embeds Quoth."""
+    folder, own = APPS / "memory" / package, f"quoth.{package}"
     with _loading:
-        for name in (_ENGINE, "memory.engine"):  # A server has it under the second name.
+        for name in (own, f"memory.{package}"):  # A server has it under the second name.
             module = sys.modules.get(name)
             if module and Path(module.__file__ or "").resolve().parent == folder:
                 return module
-        spec = importlib.util.spec_from_file_location(_ENGINE, folder / "__init__.py")
+        spec = importlib.util.spec_from_file_location(own, folder / "__init__.py")
         assert spec is not None and spec.loader is not None  # noqa: PT018
-        module = sys.modules[_ENGINE] = importlib.util.module_from_spec(spec)
+        module = sys.modules[own] = importlib.util.module_from_spec(spec)
         try:
             spec.loader.exec_module(module)
         except BaseException:
-            del sys.modules[_ENGINE]
+            del sys.modules[own]
             raise
         return module

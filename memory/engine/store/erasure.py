@@ -19,7 +19,7 @@ import apsw
 from .. import clock
 from ..errors import NotFound
 from ..validation import printable, to_json
-from . import audit, selecting, tombstones
+from . import audit, selecting, tombstones, uploads
 from .access import Actor
 from .sql import one_of, where
 
@@ -79,6 +79,8 @@ def begin(
         erasure_id=erasure_id,
         derived=len(derived),
     )
+    if whole_user:
+        uploads.withdraw(db, (), whole_user)
     # The user's row loses its name now, so anything that they say from here on starts afresh.
     sql = "UPDATE users SET user_id = NULL WHERE user_id = ? RETURNING pseudonym"
     pseudonym = db.execute(sql, (whole_user,)).get
@@ -145,6 +147,7 @@ def _hide(db: apsw.Connection, erasure_id: str, records: Sequence[int]) -> None:
     )
     if db.execute("SELECT for_good FROM erasures WHERE id = ?", (erasure_id,)).get:
         tombstones.leave(db, records)
+        uploads.withdraw(db, records)
     sql = f"UPDATE records SET status = 'erased', external_id = NULL WHERE {wanted.sql}"
     db.execute(sql, wanted.values)
 

@@ -74,15 +74,24 @@ def store_page(db: apsw.Connection, actor: Actor, page: list[Arrival]) -> Counte
     counts: Counter[str] = Counter()
     added = []
     for arrival in page:
-        counts[outcome := _outcome(db, seal, arrival)] += 1
-        if outcome == "added":
-            added.append(_insert(db, arrival))
+        outcome, pk = store(db, seal, arrival)
+        counts[outcome] += 1
+        if pk:
+            added.append(pk)
             counts["redacted"] += arrival.redacted
         if outcome in ("added", "existing"):
             counts["loose"] += attach(db, arrival.record, parts, is_new=outcome == "added")
     if added:
         audit.log(db, actor, "record.imported", records=added)
     return counts
+
+
+def store(
+    db: apsw.Connection, seal: tombstones.Seal, arrival: Arrival
+) -> tuple[Outcome, int | None]:
+    """With its pk, if it was added. Follow it with `attach`."""
+    outcome = _outcome(db, seal, arrival)
+    return outcome, _insert(db, arrival) if outcome == "added" else None
 
 
 def attach(
@@ -119,7 +128,10 @@ def _outcome(db: apsw.Connection, seal: tombstones.Seal, arrival: Arrival) -> Ou
 
 
 def _was_erased(db: apsw.Connection, seal: tombstones.Seal, arrival: Arrival) -> bool:
-    """By its id or a source's, as the same message under another id, or along with its user."""
+    """By its id or a source's, as the same message under another id, or along with its user.
+
+    What an undo took may come again, once it has been scrubbed.
+    """
     record = arrival.record
     ids = [record.id, *(one.record_id for one in record.links if one.type == DERIVED_FROM)]
     names: list[str | int] = [clock.to_micros(record.occurred_at)]
@@ -127,7 +139,9 @@ def _was_erased(db: apsw.Connection, seal: tombstones.Seal, arrival: Arrival) ->
     stones = [seal(*_place(record), n, text_hash=d).hex() for n in names for d in arrival.digests]
     user = record.user_id and seal(record.user_id)
     sql = """
-        SELECT EXISTS (SELECT 1 FROM erased_records WHERE id IN (SELECT value FROM json_each(?)))
+        SELECT EXISTS (SELECT 1 FROM erased_records g JOIN erasures e ON e.id = g.erasure
+            WHERE g.id IN (SELECT value FROM json_each(?))
+            AND (e.for_good OR EXISTS (SELECT 1 FROM records WHERE pk = g.pk)))
         OR EXISTS (SELECT 1 FROM tombstones WHERE digest IN (SELECT unhex(value) FROM json_each(?)))
         OR EXISTS (SELECT 1 FROM erasures WHERE user_seal = ? AND requested_at >= ?)"""
     values = (to_json(ids), to_json(stones), user, clock.to_micros(record.recorded_at))

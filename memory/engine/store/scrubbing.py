@@ -12,7 +12,7 @@ import apsw
 
 from .. import clock
 from ..text.terms import forget_words
-from . import erasure
+from . import erasure, uploads
 from .database import Database, let_others_write
 from .sql import one_of
 
@@ -46,6 +46,7 @@ def step(database: Database) -> bool:
 
 def _complete(database: Database, erasures: list[str]) -> bool:
     forget_words()
+    uploads.sweep(database)
     if not database.empty_log():
         return False
     done = one_of("id", erasures)

@@ -6,6 +6,8 @@
 
 Neither format is a published contract, so whatever is not understood is passed over. A turn has the
 same id however often, and from whichever prompt, its file is read.
+
+Hooks load this package by itself, so it imports only the standard library.
 """
 
 import json
@@ -13,9 +15,9 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from . import claude_code, codex
-from .exchanges import Line, Turn, digest, exchanges, reply_to, spoken
+from .exchanges import Line, Turn, digest, exchanges, part, reply_to, spoken, string
 
-__all__ = ["Line", "Turn", "digest", "lines", "reply_to", "spoken", "turns"]
+__all__ = ["Line", "Turn", "digest", "lines", "origin", "reply_to", "spoken", "turns"]
 
 
 def lines(file: Iterable[bytes], offset: int = 0) -> Iterator[Line]:
@@ -28,6 +30,14 @@ def lines(file: Iterable[bytes], offset: int = 0) -> Iterator[Line]:
         if isinstance(entry, dict):
             yield offset, entry
         offset += len(raw)
+
+
+def origin(entry: dict[str, Any]) -> tuple[str, str]:
+    """The session and the working folder that a line names, as a hook would be told them."""
+    if entry.get("type") == "session_meta":
+        return string(part(entry, "payload"), "id"), string(part(entry, "payload"), "cwd")
+    is_early_codex = "instructions" in entry
+    return string(entry, "id" if is_early_codex else "sessionId"), string(entry, "cwd")
 
 
 def turns(source: Iterable[Line], follows: str = "") -> Iterator[Turn]:

@@ -1,6 +1,6 @@
 """Run Celery workers: a process for each lane, so that a hung model fills only its own threads."""
 
-import logging
+import logging.config
 import multiprocessing
 import os
 import signal
@@ -18,7 +18,7 @@ from memory.services.protocol import Lane
 from memory.services.uplink import Refused, Unreachable, Uplink
 from memory.tasks import Runner
 
-from . import __version__, processes, workers
+from . import __version__, logs, processes, workers
 from . import environment as env
 
 logger = logging.getLogger("quoth.jobs")
@@ -120,6 +120,5 @@ def _announce(broker: Broker, runner: Runner, stopping: threading.Event) -> None
 
 
 def _start_logging() -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    level = env.choice("QUOTH_LOG_LEVEL", "info", "debug", "warning", "error")
-    logging.getLogger("quoth").setLevel(level.upper())
+    logging.config.dictConfig(logs.configuration())
+    logs.capture_strays()

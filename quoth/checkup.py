@@ -9,7 +9,7 @@ from pathlib import Path
 from uuid import UUID
 
 from django.conf import settings
-from django.db import DatabaseError
+from django.db import DatabaseError, connection
 from django.utils import timezone
 
 from accounts.models import Project
@@ -19,6 +19,7 @@ from memory.services import audit, backups, doctor, files, workforce
 from .backups import control_plane, swap
 
 BACKUP_DAYS = 7
+REACH = "Check that PostgreSQL is running, and that QUOTH_DATABASE_URL names it."
 
 
 def run(*, full: bool) -> Iterator[Finding]:
@@ -27,7 +28,9 @@ def run(*, full: bool) -> Iterator[Finding]:
         try:
             yield check()
         except DatabaseError as error:
-            yield Finding(name, "failed", f"The control plane cannot be read: {error}.", RESTORE)
+            cause = " ".join(str(error).split())
+            fix = REACH if connection.vendor == "postgresql" else RESTORE
+            yield Finding(name, "failed", f"The control plane cannot be read: {cause}.", fix)
         except OSError as error:
             fix = "Run this as the user who owns the data folder."
             yield Finding(name, "failed", f"{error.filename}: {error.strerror}.", fix)

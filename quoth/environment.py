@@ -39,6 +39,16 @@ def number(name: str, default: int, *, least: int = 1) -> int:
     return int(value)
 
 
+def token(name: str) -> str:
+    """A secret that the operator chooses. A bad one is not repeated."""
+    value, fix = text(name), "Make one with `openssl rand -hex 32`."
+    if value.startswith("qth_"):
+        raise BadSetting(f"{name} must not be an API key. {fix}")
+    if value and not (len(value) >= 32 and all("!" <= c <= "~" for c in value)):
+        raise BadSetting(f"{name} must be 32 or more ASCII characters, with no spaces. {fix}")
+    return value
+
+
 def public_url(name: str) -> str:
     """An origin. Off this machine it must be HTTPS, since keys and passwords are sent to it."""
     value = text(name).rstrip("/")

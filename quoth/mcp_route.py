@@ -1,15 +1,18 @@
 """`/mcp`: admit a request, then hand it to the MCP SDK, which is loaded when first needed."""
 
 import asyncio
+import contextvars
 import importlib
 from collections.abc import Callable
 from concurrent.futures import Executor
 from functools import partial
 from typing import Any, TypeVar
 
-from django.db import close_old_connections
+from django.db import OperationalError, close_old_connections
 
-from .bodies import App, Message, Receive, Scope, Send, refuse
+from . import tracing
+from .admission import send_with
+from .bodies import App, Receive, Scope, Send, refuse
 
 T = TypeVar("T")
 
@@ -20,22 +23,31 @@ class McpRoute:
         self._handle: App | None = None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        from memory.api.errors import STATUSES
+        from memory.api.errors import OUTAGE, STATUSES
         from memory.mcp import gate
 
+        tracing.name_route("/mcp")
         headers = {n.decode("latin-1"): v.decode(errors="replace") for n, v in scope["headers"]}
         try:
             visit = await self._run(gate.admit, headers, scope["query_string"])
         except gate.TurnedAway as refusal:
             challenge = {"WWW-Authenticate": "Bearer"} if refusal.code == "unauthorized" else {}
-            reply = partial(_send_with, challenge, send)
+            reply = partial(send_with, challenge, send)
             await refuse(reply, STATUSES[refusal.code], refusal.code, str(refusal))
+            return
+        except OperationalError:
+            reply = partial(send_with, {"Retry-After": "1"}, send)
+            await refuse(reply, 503, OUTAGE.code, OUTAGE.message)
+            return
+        if scope["method"] == "GET":  # Its stream would carry nothing, and hold its turn for ever.
+            reply = partial(send_with, {"Allow": "POST"}, send)
+            await refuse(reply, 405, "method_not_allowed", "/mcp takes POST, and has no stream.")
             return
         if self._handle is None:
             loaded = await asyncio.to_thread(importlib.import_module, "memory.mcp.server")
             self._handle = loaded.handle
         scope = {**scope, "as_visitor": lambda work, *given: self._run(work, visit, *given)}
-        await self._handle(scope, receive, partial(_send_with, visit.reply_headers, send))
+        await self._handle(scope, receive, partial(send_with, visit.reply_headers, send))
 
     async def _run(self, work: Callable[..., T], *given: Any) -> T:
         """On Django's threads, whose database connections are looked after as for its requests."""
@@ -47,11 +59,5 @@ class McpRoute:
             finally:
                 close_old_connections()
 
-        return await asyncio.get_running_loop().run_in_executor(self._threads, run)
-
-
-async def _send_with(headers: dict[str, str], send: Send, message: Message) -> None:
-    if message["type"] == "http.response.start":
-        added = [(name.lower().encode(), value.encode()) for name, value in headers.items()]
-        message = {**message, "headers": [*message["headers"], *added]}
-    await send(message)
+        in_context = partial(contextvars.copy_context().run, run)  # For the request's id.
+        return await asyncio.get_running_loop().run_in_executor(self._threads, in_context)

@@ -1,12 +1,11 @@
 """Django's settings, from the environment. docs/settings.md describes each variable."""
 
-import sqlite3
 from typing import Any
 from urllib.parse import urlsplit
 
 from csp.constants import NONE, SELF
 
-from . import __version__, layout, workers
+from . import __version__, database, layout, logs, workers
 from . import environment as env
 
 layout.expose_apps()
@@ -23,6 +22,8 @@ QUOTH_REDIS_URL = workers.redis_url()
 QUOTH_WORKER_TOKENS = workers.accepted_tokens(QUOTH_DATA_DIR)
 QUOTH_COMPILE_THREADS = workers.compile_threads()
 QUOTH_JOB_LEASE_SECONDS = env.number("QUOTH_JOB_LEASE_SECONDS", 120)
+QUOTH_MAX_WAITING = env.number("QUOTH_MAX_WAITING", 128, least=0)
+QUOTH_METRICS_TOKEN = env.token("QUOTH_METRICS_TOKEN")
 
 DEBUG = env.flag("QUOTH_DEBUG")
 SECRET_KEY = env.text("QUOTH_SECRET_KEY") or env.stored_secret(QUOTH_DATA_DIR / "secret_key")
@@ -50,6 +51,7 @@ INSTALLED_APPS = [
     "template_partials",
 ]
 MIDDLEWARE = [
+    "quoth.tracing.route_names",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
@@ -86,20 +88,7 @@ USE_I18N = False
 
 # Storage
 
-# Before 3.51.3, a rare race in SQLite's write-ahead log can damage a file.
-_JOURNAL = "WAL" if sqlite3.sqlite_version_info >= (3, 51, 3) else "TRUNCATE"
-DATABASES = {
-    "default": {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": QUOTH_DATA_DIR / "control.db",
-        "CONN_MAX_AGE": None,
-        "OPTIONS": {
-            "transaction_mode": "IMMEDIATE",
-            "timeout": 20,
-            "init_command": f"PRAGMA journal_mode = {_JOURNAL}; PRAGMA secure_delete = ON",
-        },
-    }
-}
+DATABASES = {"default": database.chosen(QUOTH_DATA_DIR)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 CACHES = {  # On disk, so that every process counts the same sign-in attempts.
     "default": {
@@ -118,6 +107,16 @@ if QUOTH_PUBLIC_URL:
     ALLOWED_HOSTS.append(urlsplit(QUOTH_PUBLIC_URL).hostname or "")
     CSRF_TRUSTED_ORIGINS = [QUOTH_PUBLIC_URL]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = QUOTH_PUBLIC_URL.startswith("https://")
+if SESSION_COOKIE_SECURE:
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    # Pages go to the public address. Programs on this machine may still call the server directly.
+    SECURE_SSL_REDIRECT = True
+    SECURE_SSL_HOST = urlsplit(QUOTH_PUBLIC_URL).netloc
+    SECURE_REDIRECT_EXEMPT = [r"^(api|mem0|internal)/", r"^readyz$"]
+    if not env.is_loopback(urlsplit(QUOTH_PUBLIC_URL).hostname or ""):  # HSTS covers every port.
+        SECURE_HSTS_SECONDS = 365 * 24 * 60 * 60
+# HSTS for subdomains, and preloading, bind hosts that are not Quoth's. They are the proxy's to add.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 SESSION_COOKIE_NAME = "quoth_session"  # Cookies ignore ports, and localhost is a crowded place.
 CSRF_COOKIE_NAME = "quoth_csrf"
 DATA_UPLOAD_MAX_MEMORY_SIZE = QUOTH_REQUEST_BYTES
@@ -206,18 +205,4 @@ SPECTACULAR_SETTINGS = {
     "POSTPROCESSING_HOOKS": ["memory.api.schema.add_components"],
 }
 
-# Logs hold no memory text, query strings or keys. That is why refused requests are not logged.
-
-_LEVEL = env.choice("QUOTH_LOG_LEVEL", "info", "debug", "warning", "error").upper()
-LOGGING: dict[str, Any] = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {
-        "quoth": {"level": _LEVEL},
-        "django": {"handlers": [], "level": "ERROR"},
-        "django.security.DisallowedHost": {"level": "CRITICAL"},
-    },
-}
+LOGGING = logs.configuration()

@@ -1,17 +1,12 @@
-from django.contrib.auth.decorators import login_not_required
+import sys
+
 from django.core.exceptions import DisallowedHost
+from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import include, path
 from django.views import defaults
-from django.views.decorators.http import require_safe
 
-from memory.api.errors import error_body
-
-
-@login_not_required
-@require_safe
-def healthz(request: HttpRequest) -> HttpResponse:
-    return JsonResponse({"status": "ok"})
+from memory.api.errors import OUTAGE, error_body
 
 
 def handler400(request: HttpRequest, exception: Exception) -> HttpResponse:
@@ -22,6 +17,9 @@ def handler400(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def handler500(request: HttpRequest) -> HttpResponse:
+    if isinstance(sys.exception(), OperationalError):  # A page would need the database too.
+        wait = {"Retry-After": "1"}
+        return HttpResponse(OUTAGE.message, "text/plain", status=503, headers=wait)
     if request.path.startswith("/api/"):
         message = "Quoth failed on this request. The server's log has the cause."
         return JsonResponse(error_body("server_error", message), status=500)
@@ -30,7 +28,6 @@ def handler500(request: HttpRequest) -> HttpResponse:
 
 urlpatterns = [
     path("api/", include("memory.api.urls")),
-    path("healthz", healthz),
     path("", include("memory.api.readiness")),
     path("", include("memory.api.internal")),
     path("mem0/", include("memory.mem0.urls")),

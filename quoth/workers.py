@@ -9,8 +9,6 @@ from . import environment as env
 from .environment import BadSetting
 
 TOKEN_FILE = "worker_token"
-SHORTEST_TOKEN = 32
-_MAKE_ONE = "Make one with `openssl rand -hex 32`."
 
 
 def redis_url() -> str:
@@ -31,13 +29,7 @@ def compile_threads() -> int:
 
 
 def given_token() -> str:
-    token = env.text("QUOTH_WORKER_TOKEN")
-    if token.startswith("qth_"):
-        raise BadSetting(f"QUOTH_WORKER_TOKEN must not be an API key. {_MAKE_ONE}")
-    if token and not (len(token) >= SHORTEST_TOKEN and all("!" <= c <= "~" for c in token)):
-        least = f"{SHORTEST_TOKEN} or more ASCII characters, with no spaces"
-        raise BadSetting(f"QUOTH_WORKER_TOKEN must be {least}. {_MAKE_ONE}")
-    return token
+    return env.token("QUOTH_WORKER_TOKEN")
 
 
 def accepted_tokens(data_folder: Path) -> list[str]:

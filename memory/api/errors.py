@@ -1,15 +1,19 @@
 """Every failure, in the API's one error shape."""
 
+import logging
 from dataclasses import dataclass
 from typing import Any
 
 from django.core.exceptions import NON_FIELD_ERRORS, PermissionDenied, ValidationError
+from django.db import OperationalError
 from django.http import Http404
 from rest_framework.exceptions import APIException
 from rest_framework.response import Response
 
 from ..engine import QuothError
 from ..services.limits import LimitReached
+
+logger = logging.getLogger("quoth")
 
 STATUSES = {
     "invalid": 400,
@@ -40,6 +44,9 @@ class ErrorReply:
     error: Error
 
 
+OUTAGE = Error("busy", "The server cannot use its database of accounts just now. Try again.")
+
+
 def error_body(code: str, message: str, field: str | None = None) -> dict[str, Any]:
     return {"error": {"code": code, "message": message} | ({"field": field} if field else {})}
 
@@ -56,6 +63,9 @@ def explain(fault: Exception) -> Error | None:
         return Error("forbidden", str(fault))
     if isinstance(fault, Http404):
         return Error("not_found", str(fault))
+    if isinstance(fault, OperationalError):
+        logger.error("The control plane cannot be used: %s", fault)
+        return OUTAGE
     if isinstance(fault, APIException):
         codes = (code for code, status in STATUSES.items() if status == fault.status_code)
         return Error(next(codes, "invalid"), str(fault.detail))

@@ -2,7 +2,8 @@
 
 import logging
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
 
@@ -35,20 +36,23 @@ _stopping = threading.Event()
 _threads: list[threading.Thread] = []
 
 
-def start() -> None:
+def start(own_chores: Mapping[Callable[[], object], float]) -> None:
+    """`own_chores` are done by this process, whether or not it is elected."""
     jobs.LEASE_SECONDS = settings.QUOTH_JOB_LEASE_SECONDS
     if default_model() == OFF:
         logger.info("Embeddings are turned off, so recall runs on keywords.")
     else:
         EMBEDDERS[default_model()].get(wait=False)
     _threads.append(_in_thread(_stand_for_election))
-    _threads.append(_in_thread(partial(_repeat, buffers.flush_all, buffers.FLUSH_SECONDS)))
+    own = {buffers.flush_all: buffers.FLUSH_SECONDS, files.OPEN.close_deleted: 2.0, **own_chores}
+    _threads.extend(_in_thread(partial(_repeat, *chore)) for chore in own.items())
 
 
 def stop() -> None:
     _stopping.set()
+    deadline = time.monotonic() + STOP_SECONDS
     for thread in _threads:
-        thread.join(STOP_SECONDS)
+        thread.join(max(0, deadline - time.monotonic()))
     buffers.flush_all()
     files.OPEN.close_idle()
 
@@ -85,8 +89,8 @@ def _in_thread(work: Callable[[], None]) -> threading.Thread:
 def _repeat(chore: Callable[[], object], seconds: float) -> None:
     while not _stopping.is_set():
         try:
+            close_old_connections()  # The database may have restarted.
             chore()
         except Exception:
             logger.exception("Background work failed, and will be tried again.")
-            close_old_connections()
         _stopping.wait(seconds)

@@ -55,6 +55,10 @@ class OpenMemories:
         self._entries: OrderedDict[UUID, _Entry] = OrderedDict()
         self._lock = threading.Lock()
 
+    @property
+    def cached_bytes(self) -> int:
+        return self._cache.bytes
+
     @contextmanager
     def use(self, project: UUID) -> Iterator[Memory]:
         with self._lock:
@@ -80,6 +84,14 @@ class OpenMemories:
         for entry in closing:
             if entry.memory:
                 entry.memory.close()
+
+    def close_deleted(self) -> None:
+        """A project that another process deleted stays on the disk while this one has it open."""
+        with self._lock:
+            projects = list(self._entries)
+        for project in projects:
+            if not path_of(project).exists():
+                self.close_idle(only=project)
 
     def _wake(self, project: UUID) -> None:
         self.on_jobs(project)

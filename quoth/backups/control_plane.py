@@ -1,4 +1,4 @@
-"""All that backups and `quoth doctor` know of how the control plane is stored: an SQLite file."""
+"""All that backups and `quoth doctor` know of how the control plane is stored."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -6,18 +6,19 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from django.conf import settings
-from django.core.management import call_command
 from django.db import DatabaseError, connection
-from django.db.migrations.executor import MigrationExecutor
 
-from .. import startup
+from .. import database, startup
 from ..environment import BadSetting
+from ..postgres import copying
 from . import swap
 
-NAME = "control.db"
+NAME = database.FILE
 
 
 def exists() -> bool:
+    if _is_postgres():
+        return bool(connection.introspection.table_names())
     return Path(connection.settings_dict["NAME"]).exists()
 
 
@@ -30,14 +31,10 @@ def require() -> None:
         )
 
 
-def migrate() -> None:
-    """For a caller that already holds `migrate.lock`."""
-    executor = MigrationExecutor(connection)
-    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-        call_command("migrate", interactive=False, verbosity=0)
-
-
 def damage() -> str | None:
+    """Of PostgreSQL, only whether it answers. Its pages are for its own tools to check."""
+    if _is_postgres():
+        return None if exists() else "the database has no tables"
     with connection.cursor() as cursor:
         verdict = cursor.execute("PRAGMA integrity_check(1)").fetchone()[0]
     return None if verdict == "ok" else " ".join(verdict.split())
@@ -45,8 +42,11 @@ def damage() -> str | None:
 
 def back_up(path: Path) -> None:
     """One snapshot, taken while it is in use, and then verified."""
-    with connection.cursor() as cursor:
-        cursor.execute("VACUUM INTO %s", [str(path)])
+    if _is_postgres():
+        copying.save(path)
+    else:
+        with connection.cursor() as cursor:
+            cursor.execute("VACUUM INTO %s", [str(path)])
     with closing(sqlite3.connect(path)) as copy:
         if (verdict := copy.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
             raise DatabaseError(verdict)
@@ -55,12 +55,21 @@ def back_up(path: Path) -> None:
 @contextmanager
 def restored_in(folder: Path) -> Iterator[None]:
     """Within the block, Django and the services work on the data in that folder, migrated."""
-    usual = settings.QUOTH_DATA_DIR, connection.settings_dict["NAME"]
+    usual, settings.QUOTH_DATA_DIR = settings.QUOTH_DATA_DIR, folder
     connection.close()
-    settings.QUOTH_DATA_DIR, connection.settings_dict["NAME"] = folder, folder / NAME
     try:
-        startup.prepare()
-        yield
+        with copying.using_file(folder / NAME):
+            startup.migrate()
+            yield
     finally:
-        connection.close()
-        settings.QUOTH_DATA_DIR, connection.settings_dict["NAME"] = usual
+        settings.QUOTH_DATA_DIR = usual
+    if _is_postgres():
+        startup.migrate()
+        copying.rehearse(folder / NAME)  # While the projects' files are still untouched.
+        (folder / NAME).rename(folder / swap.FOR_POSTGRES)
+        (folder / f"{NAME}-journal").unlink(missing_ok=True)
+        (folder / database.MARK).touch()
+
+
+def _is_postgres() -> bool:
+    return connection.vendor == "postgresql"

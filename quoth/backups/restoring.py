@@ -15,7 +15,7 @@ from accounts.models import Project
 from memory.engine import Busy, DiskFull, InvalidInput, NewerFile, StorageError
 from memory.services import backups, doctor, files
 
-from .. import environment
+from .. import environment, startup
 from . import archive, control_plane, saving, swap, withdrawals
 from .withdrawals import Withdrawals
 
@@ -36,7 +36,7 @@ def restore(path: Path, *, skip_damaged: bool = False, confirm: Callable[[], obj
     _require_replaceable(folder)
     # A server that starts now waits for this lock.
     with saving.alone(), FileLock(folder / "migrate.lock"):
-        swap.settle(folder)
+        startup.finish_restore()
         try:
             (staged := folder / swap.PARTIAL / swap.PROJECTS).mkdir(parents=True)
             manifest = archive.unpack(path, staged.parent)
@@ -47,7 +47,7 @@ def restore(path: Path, *, skip_damaged: bool = False, confirm: Callable[[], obj
             _require_replaceable(folder)
             swap.commit(folder)
         finally:
-            swap.settle(folder)
+            startup.finish_restore()
     return restoration.result
 
 
@@ -62,7 +62,7 @@ class _Restoration:
         later = Withdrawals()
         if control_plane.exists():
             with self._reading("The control plane", "revoked keys and deleted projects"):
-                control_plane.migrate()
+                startup.migrate()
                 later = withdrawals.read()
         with control_plane.restored_in(staged):
             result.deleted_again, result.keys_ended_again = withdrawals.repeat(later)
@@ -73,7 +73,6 @@ class _Restoration:
             kept = {files.path_of(project.id) for project in Project.objects.all()}
             for stray in set(files.folder().iterdir()) - kept:
                 stray.unlink()
-        (staged / "migrate.lock").unlink(missing_ok=True)
         result.warnings += [f"The backup has no records of {slug}." for slug in manifest.left_out]
         if environment.text("QUOTH_SECRET_KEY") not in ("", (staged / swap.SECRET).read_text()):
             result.warnings.append(

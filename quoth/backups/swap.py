@@ -12,12 +12,13 @@ from pathlib import Path
 
 PARTIAL, READY = "restore.partial", "restore.ready"
 PROJECTS, SECRET = "projects", "secret_key"
+FOR_POSTGRES = "control.restored"  # A restored control plane that is yet to be loaded.
 
 _LOGS = ("-wal", "-shm", "-journal")
 
 
 def is_under_way(folder: Path) -> bool:
-    return (folder / PARTIAL).exists() or (folder / READY).exists()
+    return any((folder / name).exists() for name in (PARTIAL, READY, FOR_POSTGRES))
 
 
 def commit(folder: Path) -> None:

@@ -64,9 +64,9 @@ def _check_data_folder(*, full: bool) -> list["Finding"]:
         from .. import checkup, startup
         from ..backups import control_plane, swap
 
-        control_plane.require()
-        if not swap.is_under_way(data_folder()):
-            with suppress(DatabaseError):  # The checks report it.
+        with suppress(DatabaseError):  # The checks report it.
+            control_plane.require()
+            if not swap.is_under_way(data_folder()):
                 startup.prepare()
         return list(checkup.run(full=full))
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ..environment import BadSetting, data_folder
+from ..environment import BadSetting, data_folder, text
 from .output import fail
 
 
@@ -25,6 +25,7 @@ def on_data_folder(*, migrate: bool = True) -> Iterator[None]:
     except ValidationError as error:
         fail(" ".join(error.messages))
     except DatabaseError as error:
-        fail(f"The control plane in {data_folder()} cannot be used: {error}.")
+        place = "PostgreSQL" if text("QUOTH_DATABASE_URL") else data_folder()
+        fail(f"The control plane in {place} cannot be used: {' '.join(str(error).split())}.")
     except (BadSetting, Http404, QuothError) as error:
         fail(str(error))

@@ -41,6 +41,9 @@ def serve(
     _allow_open_files()
     local = f"http://{_in_url(EVERYWHERE.get(host, host))}:{listener.getsockname()[1]}"
     with on_data_folder():
+        from .. import metrics
+
+        metrics.reset()
         _record(local)
         greeting = _greeting(local)
         connection.close()  # This thread serves no requests.

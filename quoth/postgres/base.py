@@ -1,0 +1,32 @@
+"""Django's PostgreSQL backend, with one writer at a time.
+
+Services read and then write within a transaction: is this the last owner, is this slug free, is
+this link unused. On SQLite that is safe because a transaction takes the write lock as it begins.
+Doing the same here keeps it safe for every such rule, present and future. Reads take no lock, and
+a recall or a write of memory only reads the control plane.
+"""
+
+from django.db.backends.postgresql import base
+
+from ..database import LOCK_SECONDS
+
+_WRITE_LOCK = int.from_bytes(b"quoth")
+
+
+class DatabaseWrapper(base.DatabaseWrapper):
+    def set_autocommit(
+        self, autocommit: bool, force_begin_transaction_with_broken_autocommit: bool = False
+    ) -> None:
+        """`atomic` turns autocommit off to begin its outermost block."""
+        super().set_autocommit(autocommit, force_begin_transaction_with_broken_autocommit)
+        if autocommit:
+            return
+        try:
+            with self.wrap_database_errors:
+                self.connection.execute(
+                    f"SET LOCAL lock_timeout = '{LOCK_SECONDS}s';"
+                    f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})"
+                )
+        except BaseException:
+            self.close()  # No block was entered, so nothing else would end the transaction.
+            raise

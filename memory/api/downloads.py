@@ -5,7 +5,6 @@ from typing import Any
 
 from django.http import StreamingHttpResponse
 from django.urls import URLPattern, path
-from drf_spectacular.utils import extend_schema
 from pydantic import BaseModel
 from rest_framework.request import Request
 
@@ -22,8 +21,7 @@ def csv_route(name: str, summary: str, query: type[BaseModel], rows: Rows) -> UR
     """`NAME.csv`: every page of a list."""
 
     class Download(ApiView):
-        @extend_schema(responses={(200, "text/csv"): str})
-        @describe(summary, query=query, reply={"type": "string"})
+        @describe(summary, query=query, reply={"type": "string"}, replies_as="text/csv")
         def get(self, request: Request) -> StreamingHttpResponse:
             """All that match, as CSV. A `limit` cuts it to one page."""
             return as_attachment(self.caller, name, rows(self.caller, self.params))

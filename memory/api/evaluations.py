@@ -3,7 +3,6 @@
 from io import BytesIO
 
 from django.urls import path
-from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -25,8 +24,6 @@ from .base import ApiView
 from .downloads import csv_route
 from .schema import describe
 
-_FILE = {"type": "string", "format": "binary"}
-
 
 class Cases(ApiView):
     @describe(
@@ -46,8 +43,9 @@ class Cases(ApiView):
 
 
 class CaseUpload(ApiView):
-    @extend_schema(request={"text/csv": _FILE, "application/jsonl": _FILE})
-    @describe("Upload cases", body=NewCases, reply=AddedCases, statuses=(201,))
+    @describe(
+        "Upload cases", uploads=("text/csv", "application/jsonl"), reply=AddedCases, statuses=(201,)
+    )
     def post(self, request: Request) -> Response:
         """The body is a CSV or JSON Lines file, with `query`, `expected` and `user_id`."""
         return Response(evaluations.upload_cases(self.caller, BytesIO(request.body)), 201)

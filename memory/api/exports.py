@@ -8,8 +8,6 @@ from django.http import StreamingHttpResponse
 from django.urls import path
 from django.utils import timezone
 from django.utils.http import content_disposition_header
-from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -18,7 +16,7 @@ from accounts.access import Caller
 from ..engine.verbs.exporting import ExportRequest, Imported
 from ..services import exports
 from .base import ApiView
-from .schema import describe
+from .schema import FILE, describe
 
 JSON_LINES = "application/x-ndjson"
 
@@ -36,8 +34,7 @@ def download(caller: Caller, pieces: Iterator[bytes]) -> StreamingHttpResponse:
 class Export(ApiView):
     http_method_names = ["get"]  # A HEAD would be audited as an export that nobody received.
 
-    @extend_schema(responses={(200, JSON_LINES): OpenApiTypes.BINARY})
-    @describe("Export records", query=ExportRequest, reply={})
+    @describe("Export records", query=ExportRequest, reply=FILE, replies_as=JSON_LINES)
     def get(self, request: Request) -> StreamingHttpResponse:
         """Streams JSON Lines. It is whole only if its last line is the manifest."""
         return download(self.caller, exports.export(self.caller, self.params))
@@ -49,8 +46,7 @@ class Import(ApiView):
         """It is a file, and has no fields."""
         return {}
 
-    @extend_schema(request={JSON_LINES: OpenApiTypes.BINARY})
-    @describe("Import an export", reply=Imported)
+    @describe("Import an export", reply=Imported, uploads=(JSON_LINES,))
     def post(self, request: Request) -> Response:
         """The body is an export. All of it is checked first, and a repeat changes nothing."""
         file = BytesIO(request.stream.read() if request.stream else b"")

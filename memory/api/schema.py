@@ -11,6 +11,9 @@ from .errors import ErrorReply
 F = TypeVar("F", bound=Callable[..., Any])
 Mode = Literal["validation", "serialization"]
 
+JSON = "application/json"
+FILE = {"type": "string", "format": "binary"}
+
 _REFERENCE = "#/components/schemas/{model}"
 _components: dict[type, Mode] = {}
 
@@ -23,25 +26,33 @@ def describe(
     query: type[BaseModel] | None = None,
     example: dict[str, Any] | None = None,
     statuses: tuple[int, ...] = (200,),
+    uploads: tuple[str, ...] = (),
+    replies_as: str = JSON,
 ) -> Callable[[F], F]:
-    """Document a view's method. One with no `query` takes no parameters in its URL."""
+    """Document a view's method. One with no `query` takes no parameters in its URL.
+
+    `uploads` names the media types of a body that is a file.
+    """
     answer = reply if isinstance(reply, dict) else _refer(reply, "serialization")
-    failure = OpenApiResponse(
-        _refer(ErrorReply, "serialization"), "The request was not carried out."
-    )
-    request = body and _refer(body, "validation") | ({"examples": [example]} if example else {})
+    error = _refer(ErrorReply, "serialization")
+    request: dict[str, Any] = {}
+    if body:
+        request = {JSON: _refer(body, "validation") | ({"examples": [example]} if example else {})}
+    elif uploads:  # A file is known by its content, so it may also be sent as plain bytes.
+        request = dict.fromkeys([*uploads, "application/octet-stream"], FILE)
 
     def decorate(method: F) -> F:
         method.takes_query = query is not None  # type: ignore[attr-defined]
-        method.takes_body = body is not None  # type: ignore[attr-defined]
+        method.takes_body = bool(request)  # type: ignore[attr-defined]
         return extend_schema(
             operation_id=summary.lower().replace("'", "").replace(",", "").replace(" ", "_"),
             summary=summary,
-            request=request and {"application/json": request},
+            request=request or None,
             parameters=_parameters(query) if query else [],
             responses={
-                **{s: OpenApiResponse(answer, "Done.") for s in statuses},
-                "default": failure,
+                **{(s, replies_as): OpenApiResponse(answer, "Done.") for s in statuses},
+                "4XX": OpenApiResponse(error, "The request was refused."),
+                "5XX": OpenApiResponse(error, "The server could not carry it out."),
             },
         )(method)
 

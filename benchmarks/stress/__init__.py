@@ -1,0 +1,1 @@
+"""Load and faults, against servers that it starts on loopback: `python -m benchmarks.stress`."""

@@ -1,0 +1,53 @@
+import argparse
+import os
+import platform
+import sys
+import tempfile
+import time
+from dataclasses import fields
+from importlib import import_module
+from pathlib import Path
+
+from .promises import Plan
+
+SCENARIOS = ("load", "overload", "latency", "kills", "damage", "oversize", "fuzzing")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.stress")
+    parser.add_argument("scenarios", nargs="*", help=f"any of {', '.join(SCENARIOS)}, or all")
+    for option in fields(Plan)[1:]:
+        flag = f"--{option.name.replace('_', '-')}"
+        parser.add_argument(flag, type=int, default=option.default, help="default: %(default)s")
+    options = vars(parser.parse_args())
+    chosen = options.pop("scenarios") or SCENARIOS
+    if unknown := set(chosen) - set(SCENARIOS):
+        parser.error(f"no such scenario: {', '.join(sorted(unknown))}")
+    if min(options.values()) < 1 or options["seconds"] < 5:
+        parser.error("every number must be at least 1, and --seconds at least 5")
+    if sys.platform != "linux":
+        parser.error("it watches processes through /proc, and so needs Linux")
+    for name in [name for name in os.environ if name.startswith("QUOTH_")]:
+        del os.environ[name]  # They might point at a live database.
+    print("| Scenario | Promise | Result | Kept |\n|---|---|---|---|")
+    kept = [run(name, options) for name in chosen]
+    machine = f"{os.cpu_count()} {platform.machine()} cores, Python {platform.python_version()}"
+    print(f"\nRun on {machine}. The clients share the server's cores.")
+    return 0 if all(kept) else 1
+
+
+def run(name: str, options: dict[str, int]) -> bool:
+    started, kept = time.monotonic(), True
+    with tempfile.TemporaryDirectory(prefix="quoth-stress-") as folder:
+        for promise in import_module(f".{name}", __package__).run(Plan(Path(folder), **options)):
+            print(f"| {name} {promise}", flush=True)
+            kept &= promise.kept
+        for log in () if kept else Path(folder).rglob("*.log"):
+            errors = [line for line in log.read_text().splitlines() if "error" in line.lower()]
+            print(*errors[:10], sep="\n", file=sys.stderr)
+    print(f"{name} took {time.monotonic() - started:.0f} s", file=sys.stderr)
+    return kept
+
+
+if __name__ == "__main__":
+    sys.exit(main())

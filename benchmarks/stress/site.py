@@ -1,0 +1,79 @@
+"""A server with an owner and any number of projects, and what the system says of its processes."""
+
+import re
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from uuid import UUID
+
+import apsw
+import httpx
+
+from memory.engine.enrich.embedders import DEFAULT_MODEL
+from tests.server import Server, eventually
+
+MB = 1024**2
+OWNER = {"email": "owner@example.com", "password": "correct horse battery"}
+
+
+@dataclass(frozen=True, slots=True)
+class Project:
+    slug: str
+    key: str
+
+    @property
+    def headers(self) -> dict[str, str]:
+        return {"Authorization": f"Bearer {self.key}"}
+
+
+class Site(Server):
+    """It runs the default embedding model, and its `browser` is signed in as the owner."""
+
+    def __init__(self, folder: Path, **options: object) -> None:
+        super().__init__(folder, **{"QUOTH_EMBEDDING_MODEL": DEFAULT_MODEL, **options})
+
+    def __enter__(self) -> "Site":
+        try:
+            self.start()
+            self.browser = httpx.Client(base_url=self.url, timeout=60, trust_env=False)
+            token = self.browser.get(self.setup_link).cookies["csrftoken"]
+            form = {"organization": "Acme", "project": "First", "csrfmiddlewaretoken": token}
+            self.browser.post(self.setup_link, data=OWNER | form)
+            made = self.run("key", "create-for-organization", "--project", "first")
+            self.organization_key = made.stdout.split()[-1]
+        except BaseException:
+            self.stop()
+            raise
+        return self
+
+    def add_projects(self, count: int, name: str = "Project") -> list[Project]:
+        made = []
+        with self.client(self.organization_key) as api:
+            for number in range(count):
+                slug = api.post("projects", json={"name": f"{name} {number}"}).json()["slug"]
+                key = {"name": "Stress", "permissions": ["admin"]}
+                made.append(Project(slug, api.post(f"projects/{slug}/keys", json=key).json()["key"]))
+        return made
+
+    def file_of(self, project: Project) -> Path:
+        with closing(apsw.Connection(str(self.data / "control.db"))) as db:
+            db.set_busy_timeout(10_000)
+            found = db.execute("SELECT id FROM accounts_project WHERE slug = ?", [project.slug]).get
+        return self.data / "projects" / f"{UUID(found)}.db"
+
+    def finish_jobs(self, projects: list[Project]) -> None:
+        with self.client(self.organization_key) as api:
+            for project in projects:
+                eventually(
+                    lambda project=project: (
+                        not api.get("status", headers=project.headers).json()["jobs"]["pending"]
+                    ),
+                    seconds=180,
+                )
+
+    def megabytes(self, figure: str = "VmRSS") -> float:
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(re.findall(rf"{figure}:\s+(\d+) kB", status)[0]) / 1024
+
+    def open_files(self) -> int:
+        return len(list(Path(f"/proc/{self.process.pid}/fd").iterdir()))

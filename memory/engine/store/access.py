@@ -42,6 +42,8 @@ class Permit:
     shared: bool
     condition: Where
     """What else they must meet. It names no user, so all users share its result for shared text."""
+    scopes: tuple[str, ...]
+    """Those that the condition admits."""
 
 
 def permit_recall(actor: Actor, question: Question) -> Permit:
@@ -59,9 +61,8 @@ def permit_recall(actor: Actor, question: Question) -> Permit:
         conditions.append(where("r.session_id = ?", question.session_id))
     if question.all_users and not question.include_shared:
         conditions.append(where(f"r.audience != {SHARED}"))
-    return Permit(
-        None if question.all_users else user_id, question.include_shared, every(conditions)
-    )
+    whose = None if question.all_users else user_id
+    return Permit(whose, question.include_shared, every(conditions), tuple(scopes))
 
 
 def readable(actor: Actor, table: str = "r") -> Where:

@@ -18,6 +18,7 @@ PARTS = {
     "citations": "record",
     "verdicts": "record",
     "proposals": "record",
+    "placements": "record",
 }
 
 

@@ -11,7 +11,7 @@ from accounts.access import Caller
 from ..engine import Busy, Erasure, InvalidInput, Memory
 from ..engine.compiler import endpoints
 from ..engine.compiler.endpoints import Offer
-from ..engine.verbs.compiling import CompilerStatus, Ledger, Queued, Trial, Trouble
+from ..engine.verbs.compiling import CompilerStatus, Ledger, Queued, Trial
 from .files import in_every_memory, memory_for
 
 # A test holds one of the server's few request threads while the model answers.
@@ -38,14 +38,6 @@ def require_offered(name: object) -> None:
 def status(caller: Caller) -> CompilerStatus:
     with memory_for(caller, "admin") as memory:
         return memory.compiler_status()
-
-
-def troubles(caller: Caller) -> list[Trouble]:
-    """What needs attention. It is quick, and empty for a key that sees only part of the project."""
-    if caller.user_id is not None or caller.scopes is not None:
-        return []
-    with memory_for(caller, "read") as memory:
-        return memory.compiler_troubles()
 
 
 def ledger(caller: Caller, params: Mapping[str, Any]) -> Ledger:

@@ -11,18 +11,14 @@ from filelock import FileLock, Timeout
 
 from accounts.access import Caller
 
-from ..engine import Memory, NewerFile, QuothError
+from ..engine import Actor, Memory, NewerFile, QuothError
 from ..engine.enrich.embedding import EMBEDDERS, OFF, default_model
 from ..engine.store.checks import RESTORE, Finding
-from . import backups, files
+from . import backups, files, health
 
 MB = 1024**2
 LEAST_FREE, AMPLE_FREE = 100 * MB, 1024 * MB
 MODEL_SECONDS = 120
-FIX_MODEL = (
-    "Let this machine download it, or set QUOTH_EMBEDDING_MODEL to a folder that holds it. "
-    "Until then recall runs on keywords."
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +30,8 @@ class Readiness:
 
 def readiness(caller: Caller) -> Readiness:
     """Cheap enough to poll, and open to any key. It says nothing of other projects."""
-    found = [*_project_answers(caller.project.id), worker("failed"), disk()]
+    found = [*_project_answers(caller), worker("failed"), disk()]
+    found += [problem.finding for problem in health.of_workers()]
     statuses = {finding.status for finding in found}
     if "failed" in statuses:
         return Readiness("unready", found)
@@ -47,6 +44,8 @@ def examine(project: UUID, *, full: bool) -> Iterator[Finding]:
         with backups.for_upkeep(files.path_of(project)) as memory:
             yield from memory.check(full=full)
             yield chain("audit", memory.verify_audit().broken_at)
+            # The file's own checks have counted its failed jobs.
+            yield from (one.finding for one in health.of_project(memory) if one.cause != "failed")
             if _model_of(memory) != default_model():
                 yield model(_model_of(memory))
     except QuothError as error:
@@ -68,7 +67,7 @@ def model(name: str | None = None, *, wait: bool = True) -> Finding:
     if slot.get_within(MODEL_SECONDS if wait else 0):
         return Finding("model", detail=name)
     if slot.error:
-        return Finding("model", "failed" if wait else "warning", slot.error, FIX_MODEL)
+        return Finding("model", "failed" if wait else "warning", slot.error, health.FIX_MODEL)
     return Finding("model", "warning", f"{name} is still loading.", "Wait. It downloads once.")
 
 
@@ -96,10 +95,12 @@ def disk() -> Finding:
     return Finding("disk", status, f"The data folder's disk has {free // MB} MB free.", fix)
 
 
-def _project_answers(project: UUID) -> list[Finding]:
+def _project_answers(caller: Caller) -> list[Finding]:
     try:
-        with files.OPEN.use(project) as memory:
-            return [Finding("project"), model(_model_of(memory), wait=False)]
+        with files.OPEN.use(caller.project.id) as memory:
+            as_caller = memory.acting_as(Actor(caller.name, caller.user_id, caller.scopes))
+            problems = [problem.finding for problem in health.of_project(as_caller)]
+            return [Finding("project"), model(_model_of(memory), wait=False), *problems]
     except QuothError as error:
         return [_unreadable(error)]
 

@@ -1,15 +1,22 @@
 """What a project holds, and how its background work is going."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from accounts.access import Caller
 
 from ..engine import MemoryStatus
+from ..engine.compiler.tasks import KINDS
 from ..engine.results import Summary
-from ..engine.verbs.following import JobPage
+from ..engine.store.vectors import EMBED
+from ..engine.verbs.following import Job, JobPage
+from . import health, workforce
 from .files import memory_for
+from .health import Problem
+from .workforce import Workforce
+
+_LANES = {EMBED: "embed", **dict.fromkeys(KINDS, "compile")}
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,11 +28,18 @@ class ProjectStatus(MemoryStatus):
     permissions: list[str]
     mode: Literal["private", "intelligence"]
     capture: Literal["manual", "preferences", "sessions"]
+    health: Literal["ok", "degraded"]
+    """While it is `degraded`, writes and recalls go on, and `problems` says what does not."""
+    problems: list[Problem]
 
 
 def status(caller: Caller) -> ProjectStatus:
     with memory_for(caller, "read") as memory:
         held, settings = memory.status(), memory.settings()
+        problems = [*health.of_workers(), *health.of_project(memory)]
+    if held.embeddings.state == "unavailable":
+        detail = held.embeddings.detail or "The embedding model cannot be loaded."
+        problems.append(Problem("model_unavailable", detail, health.FIX_MODEL))
     return ProjectStatus(
         records=held.records,
         jobs=held.jobs,
@@ -35,6 +49,8 @@ def status(caller: Caller) -> ProjectStatus:
         permissions=sorted(caller.permissions),
         mode=settings.mode,
         capture=settings.capture,
+        health="degraded" if problems else "ok",
+        problems=problems,
     )
 
 
@@ -45,9 +61,17 @@ def summary(caller: Caller, days: int = 30) -> Summary:
 
 def jobs(caller: Caller, params: Mapping[str, Any]) -> JobPage:
     with memory_for(caller, "read") as memory:
-        return memory.jobs(**params)
+        page, workers = memory.jobs(**params), workforce.status()
+    return replace(page, results=[_explained(job, workers) for job in page.results])
 
 
 def retry_jobs(caller: Caller) -> int:
     with memory_for(caller, "write") as memory:
         return memory.retry_jobs()
+
+
+def _explained(job: Job, workers: Workforce) -> Job:
+    """The file cannot know that nobody is coming for a job."""
+    if job.state != "pending" or job.kind not in _LANES:
+        return job
+    return replace(job, error=workers.why_waiting(_LANES[job.kind]) or job.error)

@@ -26,6 +26,12 @@ class Workforce:
     detail: str | None = None
     """What is wrong, if anything is."""
     fix: str | None = None
+    lane: str | None = None
+    """The one that no worker takes, if the others have workers."""
+
+    def why_waiting(self, lane: str) -> str | None:
+        is_stalled = self.state in ("broker_down", "no_worker") and self.lane in (None, lane)
+        return self.detail if is_stalled else None
 
 
 def status() -> Workforce:
@@ -54,7 +60,7 @@ def ask(broker: "Broker", needed: Collection[str] = ()) -> Workforce:
         return Workforce("no_worker", 0, f"No worker is answering. {_SAFE}", "Run `quoth worker`.")
     for lane in sorted(set(needed) - {one.lane for one in answering}):
         detail = f"No worker takes {lane} jobs. {_SAFE}"
-        return Workforce("no_worker", workers, detail, f"Run `quoth worker --lane {lane}`.")
+        return Workforce("no_worker", workers, detail, f"Run `quoth worker --lane {lane}`.", lane)
     for problem in sorted(one.problem for one in answering if one.problem):
         fix = "Let the worker's machine download the model, or copy it there."
         return Workforce("model_unavailable", workers, f"On a worker: {problem}", fix)

@@ -180,6 +180,6 @@ class Compiling(Verbs):
         if failed:
             found.append(Trouble("failed", f"Failed jobs: {failed:,}. {error}"))
         if unpriced and current.spending_cap_usd is not None and current.token_cap is None:
-            detail = f"Calls of unknown cost this month: {unpriced:,}. Set a cap in tokens too."
+            detail = f"The cap in dollars misses calls of unknown cost: {unpriced:,} this month."
             found.append(Trouble("unpriced", detail))
         return found

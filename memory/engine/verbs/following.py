@@ -35,7 +35,7 @@ class Job:
     state: JobState
     attempts: int
     error: str | None
-    """Why its last attempt failed."""
+    """Why it waits, or why its last attempt failed."""
     created_at: datetime
     retry_at: datetime | None
 

@@ -5,15 +5,25 @@ from dataclasses import dataclass
 
 from django.utils.text import capfirst
 
-from memory.engine.results import MemoryStatus
 from memory.services.attention import MOST_KEYS, Attention, KeyNotice
 from memory.services.limits import Allowance
 from memory.services.quotas import MEGABYTE
+from memory.services.status import ProjectStatus
 
 from .formatting import counted
 
 TONES = ("bad", "warn", "accent")
 NAMED = 3
+JOBS, USAGE = ("See jobs", "activity_jobs"), ("See usage", "usage")
+PROBLEMS = {  # Failed jobs and the server's own model have concerns of their own.
+    "broker_down": ("bad", "Redis is down", JOBS),
+    "no_worker": ("bad", "No worker is answering", JOBS),
+    "model_unavailable": ("warn", "A worker lacks its model", JOBS),
+    "no_compiler": ("warn", "Compiler paused", JOBS),
+    "cooldown": ("warn", "Compiler paused", JOBS),
+    "cap": ("warn", "Spending cap reached", USAGE),
+    "unpriced": ("warn", "Model cost unknown", USAGE),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,8 +38,15 @@ class Concern:
     progress: tuple[int, int] | None = None
 
 
-def concerns(status: MemoryStatus, needs: Attention) -> list[Concern]:
-    found = [*_of_work(status), *map(_of_quota, needs.quotas), *_of_keys(needs), *_of_hooks(needs)]
+def concerns(status: ProjectStatus, needs: Attention) -> list[Concern]:
+    found = [
+        *_of_work(status),
+        *_of_problems(status),
+        *_of_memory(needs),
+        *map(_of_quota, needs.quotas),
+        *_of_keys(needs),
+        *_of_hooks(needs),
+    ]
     return sorted(found, key=lambda concern: TONES.index(concern.tone))
 
 
@@ -43,7 +60,7 @@ def share_used(allowance: Allowance) -> str:
     return " of ".join(written) + " MB" * is_storage
 
 
-def _of_work(status: MemoryStatus) -> Iterator[Concern]:
+def _of_work(status: ProjectStatus) -> Iterator[Concern]:
     model = status.embeddings
     if status.jobs.failed:
         detail = "The records are safe, and can be found by their words."
@@ -65,6 +82,21 @@ def _of_work(status: MemoryStatus) -> Iterator[Concern]:
         yield Concern("accent", title, detail, progress=(model.embedded, model.passages))
 
 
+def _of_problems(status: ProjectStatus) -> Iterator[Concern]:
+    for problem in status.problems:
+        is_told = problem.cause == "model_unavailable" and status.embeddings.state == "unavailable"
+        if problem.cause in PROBLEMS and not is_told:
+            tone, title, link = PROBLEMS[problem.cause]
+            yield Concern(tone, title, f"{problem.detail} {problem.fix}", link=link)
+
+
+def _of_memory(needs: Attention) -> Iterator[Concern]:
+    if needs.proposals:
+        title = f"{counted(needs.proposals, 'proposal')} to review"
+        detail = "Nothing is recalled until it is approved."
+        yield Concern("accent", title, detail, link=("Review", "proposals"))
+
+
 def _of_quota(quota: Allowance) -> Concern:
     name = f"{capfirst(quota.resource.removesuffix('s'))} quota"
     work = "recalls" if quota.resource == "recalls" else "writes"
@@ -74,7 +106,7 @@ def _of_quota(quota: Allowance) -> Concern:
     if quota.is_spent:
         tone, title, refusal = "bad", f"{name} used up", f"{capfirst(work)} are refused"
     detail = f"{share_used(quota)}. {refusal} until {relief}, unless an owner raises it."
-    return Concern(tone, title, detail, link=("See usage", "usage"))
+    return Concern(tone, title, detail, link=USAGE)
 
 
 def _of_keys(needs: Attention) -> Iterator[Concern]:

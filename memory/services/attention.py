@@ -1,6 +1,6 @@
-"""The limits, keys and webhooks of a project that are about to stop its work, or have."""
+"""What in a project waits for a person, or is about to stop its work."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from uuid import UUID
 
@@ -10,7 +10,7 @@ from django.utils import timezone
 from accounts.access import Caller
 from accounts.models import ApiKey
 
-from . import limits, metering, quotas, webhooks
+from . import facts, limits, metering, quotas, webhooks
 from .limits import Allowance
 
 KEY_NOTICE = timedelta(days=7)
@@ -32,6 +32,8 @@ class Attention:
 
     quotas: list[Allowance]
     """Those that are 80% used, or more."""
+    proposals: int
+    """How many wait for review."""
     expiring_keys: list[KeyNotice] = field(default_factory=list)
     """Up to 20 that end within a week, and have not been rotated."""
     strained_keys: list[KeyNotice] = field(default_factory=list)
@@ -41,17 +43,21 @@ class Attention:
 
 def needed(caller: Caller) -> Attention:
     metering.prepare_to_read(caller)
-    pressing = quotas.pressing(caller.project.id)
+    for_all = Attention(
+        quotas.pressing(caller.project.id),
+        proposals=facts.proposals(caller, {"limit": 1}).count,
+    )
     if not caller.can("admin"):
-        return Attention(pressing)
+        return for_all
     now = timezone.now()
     keys = ApiKey.objects.filter(project=caller.project, revoked_at=None)
     ending = keys.filter(expires_at__range=(now, now + KEY_NOTICE), rotated_at=None)
-    return Attention(
-        pressing,
-        _notices(ending.order_by("expires_at")),
-        _notices(keys.filter(strain__at__gte=now - STRAIN_NOTICE).order_by("-strain__at")),
-        [webhook for webhook in webhooks.of_project(caller).results if webhook.failures],
+    strained = keys.filter(strain__at__gte=now - STRAIN_NOTICE)
+    return replace(
+        for_all,
+        expiring_keys=_notices(ending.order_by("expires_at")),
+        strained_keys=_notices(strained.order_by("-strain__at")),
+        failing_webhooks=[hook for hook in webhooks.of_project(caller).results if hook.failures],
     )
 
 

@@ -38,6 +38,7 @@ PAGES = """
     ?window=24h ?window=30d health/ attention/ start/ search/?q=user-7 search/?q=marathon
     records/ records/?order=oldest records/?q=marathon records/?user_id=user-7
     records/?kind=message records/?tag=topic-3 records/?agent_id=agent-1 records/?status=revoked
+    records/?kind=note records/?tag=absent
     records/$record/ records/$record/runs/ records/$record/edit/ selection/erase/?ids=$record
     selection/erase/?whole_user=user-7
     entities/ entities/?type=session entities/?type=scope entities/?q=user-7 entities/?order=name
@@ -59,9 +60,13 @@ _statements: list[str] = []
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("only", nargs="*", help="Measure the pages that begin with these.")
-    only = tuple(parser.parse_args().only) or ("",)
-    small, large = (_process(scale) for scale in (1, SCALE))
-    for ready in [small.submit(_fill, 1), large.submit(_fill, SCALE)]:
+    parser.add_argument("--scale", type=int, default=SCALE, help="How many times as large.")
+    options = parser.parse_args()
+    if options.scale < 2:
+        parser.error("--scale must be at least 2.")
+    only = tuple(options.only) or ("",)
+    small, large = (_process(scale) for scale in (1, options.scale))
+    for ready in [small.submit(_fill, 1), large.submit(_fill, options.scale)]:
         ready.result()
     print(f"| Page | Ratio (at most {TARGET}) | Small, ms | Large, ms | Queries, small and large |")
     print("|---|---|---|---|---|")

@@ -22,6 +22,12 @@ from .sql import NOW, Where, either, every, negated, where
 MAX_SEARCH_TERMS = 32
 LATEST = "JOIN versions v ON v.record = r.pk AND v.version = r.version"
 _CURSOR = struct.Struct(">qq")
+_FEW = 1000
+_TALLIED = {"scope": "scope", "agent_id": "agent", "workspace": "workspace"}
+_LISTED_KINDS = tuple(kind for kind in get_args(Kind) if kind not in DISTILLED_KINDS)
+# The records of those kinds that can be hidden while their own status is still 'active'.
+_DOUBTFUL = f"""SELECT pk FROM records WHERE expires_at <= {NOW}
+    UNION ALL SELECT pk FROM records WHERE derived AND kind IN {_LISTED_KINDS}"""
 
 
 def locate(db: apsw.Connection, actor: Actor, record_id: str) -> int:
@@ -58,8 +64,11 @@ def fetch(db: apsw.Connection, actor: Actor, pks: list[int]) -> list[Record]:
 
 
 def list_records(db: apsw.Connection, actor: Actor, listing: Listing) -> Page:
-    pks, following = page_of(db, listed(actor, listing), listing)
-    return Page(count_listed(db, actor, listing), following, fetch(db, actor, pks))
+    total, matching = count_listed(db, actor, listing), listed(actor, listing)
+    if total <= _FEW:  # When many match, a walk in order of time fills the page sooner.
+        matching &= _shortcuts(actor, listing)
+    pks, following = page_of(db, matching, listing) if total or listing.cursor else ([], None)
+    return Page(total, following, fetch(db, actor, pks))
 
 
 def page_of(db: apsw.Connection, matching: Where, listing: Listing) -> tuple[list[int], str | None]:
@@ -112,18 +121,37 @@ def count(db: apsw.Connection, condition: Where) -> int:
 
 
 def count_listed(db: apsw.Connection, actor: Actor, listing: Listing) -> int:
-    """A whole memory's count comes from its tallies, less what is hidden though still 'active'."""
-    narrowed = listing.model_dump(exclude_defaults=True).keys() - {"order", "limit", "cursor"}
-    if narrowed or not sees_everything(actor):
-        return count(db, listed(actor, listing))
-    kinds = tuple(kind for kind in get_args(Kind) if kind not in DISTILLED_KINDS)
-    doubtful = where(
-        f"""r.status = 'active' AND r.kind IN {kinds} AND r.pk IN (
-            SELECT pk FROM records WHERE expires_at <= {NOW}
-            UNION ALL SELECT pk FROM records WHERE derived AND kind IN {kinds})"""
-    )
-    total = db.execute("SELECT ifnull(sum(records), 0) FROM tallies WHERE type = 'scope'").get
-    return int(total) - count(db, doubtful & negated(access.has_status("active")))
+    """A count comes from the tallies if it can, less what is hidden though still 'active'."""
+    named = listing.model_dump(exclude_defaults=True, exclude={"order", "limit", "cursor"})
+    status = named.pop("status", "active")
+    column, name = next(iter(named.items()), ("scope", None))
+    tallied = len(named) < 2 and column in _TALLIED and status in ("active", "all")
+    if not (tallied and sees_everything(actor)):
+        return count(db, listed(actor, listing) & _shortcuts(actor, listing))
+    sql = "SELECT total(records), total(held) FROM tallies WHERE type = ? AND ifnull(name = ?, 1)"
+    active, held = db.execute(sql, (_TALLIED[column], name)).get
+    if status == "all":
+        return int(held)
+    doubtful = where(f"r.status = 'active' AND r.kind IN {_LISTED_KINDS} AND r.pk IN ({_DOUBTFUL})")
+    if named:  # The plus keeps SQLite off the column's index, which has far more rows.
+        doubtful &= where(f"+r.{column} = ?", name)
+    return int(active) - count(db, doubtful & negated(access.has_status("active")))
+
+
+def _shortcuts(actor: Actor, listing: Listing) -> Where:
+    """Conditions that `listed` implies, in a form that an index of the whole memory can answer."""
+    if actor.user_id or listing.user_id or listing.session_id or listing.external_id:
+        return Where()  # Their own index is narrower.
+    implied = []
+    if listing.kind not in (None, "message"):
+        implied.append(where("r.kind != 'message'"))
+    if listing.status not in ("active", "all") and listing.kind not in DISTILLED_KINDS:
+        hidden = "SELECT pk FROM records WHERE status != 'active'"
+        implied.append(where(f"r.pk IN ({hidden} UNION ALL {_DOUBTFUL})"))
+    if listing.tag is not None:
+        tagged = "SELECT record FROM versions WHERE tags != '[]' AND instr(tags, ?)"
+        implied.append(where(f"r.pk IN ({tagged})", to_json(listing.tag)))
+    return every(implied)
 
 
 def sees_everything(actor: Actor) -> bool:

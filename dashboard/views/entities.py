@@ -27,8 +27,8 @@ TYPES = {
 class EntityFilter(ServiceForm):
     q = text_field("Search names", "Search for a name", type="search")
     type = forms.ChoiceField(
-        label="Show",
         required=False,
+        widget=forms.HiddenInput,
         choices=[(name, plural) for name, (plural, _) in TYPES.items()],
     )
     user_id = text_field("User", "Any user")

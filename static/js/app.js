@@ -3,3 +3,4 @@ import "./controls.js";
 import "./overlays.js";
 import "./palette.js";
 import "./requests.js";
+import "./selection.js";

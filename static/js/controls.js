@@ -39,12 +39,6 @@ on("click", "[data-copy]", async (button) => {
   setTimeout(() => (label.textContent = "Copy"), 1500);
 });
 
-// On a phone a row of tabs scrolls sideways, and the current one may begin out of sight.
-each(".tab-links [aria-current]", (link) => {
-  const [own, row] = [link, link.parentElement].map((part) => part.getBoundingClientRect());
-  link.parentElement.scrollLeft += own.x - row.x - (row.width - own.width) / 2;
-});
-
 document.querySelector("main [aria-invalid=true]")?.focus();
 
 // A live form keeps its inputs, and only its errors are replaced.

@@ -101,5 +101,7 @@ def test_entities_lead_to_a_users_page(visit, viewer, remember):
     me = visit(viewer)
     assert "id=ana%2F1" in me.get("entities").text
     assert "session_id=hive" in me.get("entities", type="session").text
-    assert "I keep bees." in text_of(me.get("user", id="ana/1"))
+    assert "type=workspace" in me.get("entities").text
+    assert "No agents yet" in me.get("entities", type="agent").text
+    assert re.search("Session hive .* I keep bees.", text_of(me.get("user", id="ana/1")))
     assert me.get("user").status_code == 404

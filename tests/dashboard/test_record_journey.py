@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.dashboard.browsing import assert_usable
+from tests.dashboard.browsing import assert_usable, go
 
 
 def test_a_record_is_found_edited_and_erased(site, dashboard):
@@ -14,7 +14,7 @@ def test_a_record_is_found_edited_and_erased(site, dashboard):
             return [hit["text"] for hit in reply.json()["hits"]]
 
         page.goto(f"{site.url}/p/{slug}/records/")
-        page.get_by_label("Search records").fill("locker")
+        page.get_by_role("searchbox", name="Search records").fill("locker")
         expect(page.get_by_role("link", name=said[1])).to_be_hidden()
         page.get_by_role("link", name=said[0]).click()
         page.get_by_role("link", name="Edit").click()
@@ -36,3 +36,14 @@ def test_a_record_is_found_edited_and_erased(site, dashboard):
         expect(page.get_by_text("Erased 1 record.")).to_be_visible()
         expect(page.get_by_role("heading", name="No records match")).to_be_visible()
         assert (recalled("locker"), recalled("swim")) == ([], [said[1]])
+
+
+def test_records_are_ticked_by_range_and_by_page(dashboard):
+    go(dashboard, "Records")
+    boxes, bar = dashboard.get_by_label("Tick record"), dashboard.locator(".if-ticked")
+    boxes.nth(4).click()
+    boxes.nth(1).click(modifiers=["Shift"])
+    expect(bar).to_have_text("Apply to 4 ticked")
+    dashboard.get_by_label("Tick this page").click()
+    dashboard.get_by_role("button", name="Archive").click()
+    expect(dashboard.get_by_role("heading", name=f"{boxes.count()} records")).to_be_visible()

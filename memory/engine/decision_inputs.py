@@ -1,0 +1,173 @@
+"""What a checkout sends about code decisions. The engine never sees the repository itself."""
+
+import re
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from . import limits
+from .inputs import DEFAULT_SCOPE, Offset
+from .validation import (
+    Flag,
+    Input,
+    Name,
+    Pointer,
+    QueryText,
+    Reason,
+    RecordId,
+    Time,
+    storable,
+)
+
+MOST_RULES = 50
+MOST_AT_ONCE = 1000
+MOST_JUDGED = 20
+
+State = Literal["active", "superseded", "retired"]
+Freshness = Literal["fresh", "stale", "orphaned"]
+Level = Literal["block", "advise"]
+FindingKind = Literal["forbidden", "required", "contradiction", "changed", "removed"]
+Outcome = Literal["clear", "advised", "blocked", "overridden"]
+
+
+def _inside(path: str) -> str:
+    if {"", ".", ".."} & set(storable(path).split("/")) or re.match(r"[A-Za-z]:[/\\]", path):
+        raise ValueError("must be a path from the repository's root, such as src/auth.py")
+    return path
+
+
+CodePath = Annotated[str, Field(strict=True, max_length=4096), AfterValidator(_inside)]
+Digest = Annotated[str, Field(strict=True, pattern="^[0-9a-f]{64}$")]
+Commit = Annotated[str, Field(strict=True, pattern="^[0-9a-f]{40,64}$")]
+Workspaces = Annotated[list[Name], Field(min_length=1, max_length=10)]
+Code = Annotated[str, Field(strict=True, max_length=limits.TEXT_BYTES), AfterValidator(storable)]
+
+
+class NewAnchor(Input):
+    path: CodePath
+    symbol: Pointer
+    """A qualified name, such as `Session.save`."""
+    hash: Digest
+    base_commit: Commit | None = None
+    """The commit that was checked out, if there was one."""
+
+
+class DecisionRule(Input):
+    kind: Literal["forbid", "require"]
+    phrase: Name
+    paths: Annotated[list[Name], Field(max_length=MOST_RULES)] = []
+    """Globs, as in .gitignore. With none, a forbidden phrase is forbidden in every file, and a
+    required one is required in the anchor's."""
+
+
+class NewDecision(Input):
+    text: QueryText
+    rationale: QueryText | None = None
+    workspace: Name
+    anchor: NewAnchor
+    rules: Annotated[list[DecisionRule], Field(max_length=MOST_RULES)] = []
+    supersedes: RecordId | None = None
+    author: Name | None = None
+    scope: Name = DEFAULT_SCOPE
+    shared: Flag | None = None
+    """The default is true, unless the key is bound to a user."""
+
+
+class Confirmation(Input):
+    anchor: NewAnchor
+    reason: Reason | None = None
+
+
+class DecisionQuery(Input):
+    """Its values may be strings, as they are in a URL."""
+
+    workspace: Name | None = None
+    state: State | Literal["all"] = "active"
+    freshness: Freshness | Literal["unchecked"] | None = None
+    q: QueryText | None = None
+    """Words that its text must all hold, or a part of its anchor."""
+    limit: Annotated[int, Field(ge=1, le=limits.RESULTS)] = 50
+    cursor: Name | None = None
+    """The `next` of the page before."""
+
+
+class Lookup(Input):
+    workspaces: Workspaces
+    """Every name that one repository goes by."""
+    history: Flag = False
+    """Include superseded and retired decisions."""
+
+
+class Sighting(Input):
+    decision_id: RecordId
+    anchor_hash: Digest
+    """That of the anchor which was looked for. If it has since changed, this is passed over."""
+    freshness: Freshness
+    path: CodePath
+    """Where the symbol is now."""
+    landed: Flag = False
+    """The branch has the current anchor's code, and not just the earlier one's."""
+
+
+class Survey(Input):
+    """How decisions stand at the tip of the default branch."""
+
+    branch: Name
+    commit: Commit
+    committed_at: Time
+    sightings: Annotated[list[Sighting], Field(max_length=MOST_AT_ONCE, fail_fast=True)]
+
+
+class NewFinding(Input):
+    decision_id: RecordId
+    level: Level
+    kind: FindingKind
+    path: CodePath
+    line: Offset | None = None
+
+
+class NewGuardRun(Input):
+    workspace: Name
+    branch: Name | None = None
+    change: Digest
+    """A hash of the changed lines. An override holds for this change alone."""
+    files: Offset
+    findings: Annotated[list[NewFinding], Field(max_length=10 * MOST_AT_ONCE, fail_fast=True)] = []
+    dry_run: Flag = False
+    """Give the verdict and keep nothing, which needs only `read`."""
+
+
+class GuardRunQuery(Input):
+    """Its values may be strings, as they are in a URL."""
+
+    workspace: Name | None = None
+    verdict: Outcome | None = None
+    decision_id: RecordId | None = None
+    limit: Annotated[int, Field(ge=1, le=limits.RESULTS)] = 50
+    cursor: Annotated[int, Field(ge=1, lt=2**62)] | None = None
+    """The `next` of the page before."""
+
+
+class NewOverride(Input):
+    by: Name
+    """The person who answers for it."""
+    reason: Reason
+
+
+class CodeHunk(Input):
+    path: CodePath
+    before: Code
+    after: Code
+
+
+class JudgedDecision(Input):
+    id: RecordId
+    fresh: Flag
+    """On the code before the change."""
+
+
+class JudgeRequest(Input):
+    decisions: Annotated[list[JudgedDecision], Field(min_length=1, max_length=MOST_JUDGED)]
+    hunks: Annotated[list[CodeHunk], Field(min_length=1, max_length=MOST_AT_ONCE, fail_fast=True)]
+    dry_run: Flag = False
+    """Return the payload, and send nothing."""

@@ -1,0 +1,118 @@
+"""The server's part in guarding a change: its verdict, its override, and a model's opinion."""
+
+from typing import Any
+from uuid import uuid4
+
+import apsw
+
+from .. import clock
+from ..compiler import answers, computing, endpoints, guarding
+from ..compiler.endpoints import Endpoint
+from ..compiler.tasks import CompilerError, Result
+from ..decision_inputs import GuardRunQuery, JudgeRequest, NewGuardRun, NewOverride
+from ..decisions import GuardRun, GuardRunPage, Judgement
+from ..errors import Conflict
+from ..store import audit, decisions, guard_runs, ledger, pauses, settings
+from ..text.redaction import redact
+from .base import Verbs
+
+JUDGE_SECONDS = 30
+
+
+class Guarding(Verbs):
+    def guard(self, /, **run: Any) -> GuardRun:
+        """Give the verdict on what a checkout found. `NewGuardRun` lists the fields."""
+        asked = NewGuardRun.parse(run)
+        if asked.dry_run:
+            with self._database.read() as db:
+                return guard_runs.weigh(db, self.actor, asked)
+        with self._database.write() as db:
+            return guard_runs.keep(db, self.actor, guard_runs.weigh(db, self.actor, asked))
+
+    def guard_runs(self, /, **options: Any) -> GuardRunPage:
+        query = GuardRunQuery.parse(options)
+        with self._database.read() as db:
+            return guard_runs.page(db, self.actor, query)
+
+    def override(self, run_id: str, /, **why: Any) -> GuardRun:
+        """Let a blocked run's change pass the decisions that blocked it. Takes `by` and `reason`."""
+        asked, personal = NewOverride.parse(why), self.settings().redact_personal
+        by, reason = redact(asked.by)[0], redact(asked.reason, personal=personal)[0]
+
+        def apply(db: apsw.Connection) -> GuardRun:
+            pk = guard_runs.locate(db, self.actor, run_id)
+            run = guard_runs.load(db, pk)
+            if run.verdict != "blocked":
+                if run.override and (run.override.by, run.override.reason) == (by, reason):
+                    return run
+                raise Conflict(f"Only a blocked run can be overridden. This one is {run.verdict}.")
+            audit.log(
+                db,
+                self.actor,
+                "guard.overridden",
+                records=guard_runs.override(db, self.actor, pk, by, reason),
+                user_id=self.actor.user_id,
+                reason=f"{by}: {reason}",
+                run_id=run.id,
+                change=run.change,
+            )
+            return guard_runs.load(db, pk)
+
+        return self._write(apply)
+
+    def judge(self, /, **options: Any) -> Judgement:
+        """Ask the compiler, once and for 30 seconds at most. Neither code nor answer is kept."""
+        asked = JudgeRequest.parse(options)
+        with self._database.read() as db:
+            current = settings.load(db)
+            pause = pauses.latest(db, current)
+            pks = [decisions.locate(db, self.actor, one.id) for one in asked.decisions]
+            named = decisions.fetch(db, self.actor, list(dict.fromkeys(pks)))
+        obstacle = pause.reason if pause and pause.until > clock.now() else None
+        try:
+            endpoint = endpoints.find(current.compiler or "")
+        except CompilerError as error:
+            endpoint, obstacle = Endpoint.model_construct(), obstacle or str(error)
+        if current.mode == "private":
+            obstacle = "The project is in Private mode, which calls no model."
+        case = guarding.Case(
+            [decision for decision in named if decision.state == "active"],
+            asked.hunks,
+            tokens=endpoint.window_tokens,
+            personal=current.redact_personal,
+        )
+        if not (case.hunks and case.decisions):
+            obstacle = obstacle or "No decision is in force, or no change fits the model's window."
+        left_out = len(asked.hunks) - len(case.hunks)
+        request = case.request(min(endpoint.timeout, JUDGE_SECONDS))
+        if asked.dry_run:
+            payload = f"{request.instructions}\n\n{request.material}"
+            return Judgement("dry_run", obstacle, [], left_out, payload)
+        if obstacle:
+            return Judgement("skipped", obstacle, [], left_out)
+        try:
+            answer = self._consult(current.compiler or "", endpoint, request)
+        except CompilerError as error:
+            return Judgement("failed", str(error), [], left_out)
+        fresh = {one.id for one in asked.decisions if one.fresh}
+        return Judgement("judged", None, case.opinions(answer, fresh), left_out)
+
+    def _consult(self, name: str, endpoint: Endpoint, request: answers.Request) -> guarding.Answer:
+        paid = Result(
+            id=str(uuid4()),
+            model=endpoint.model_name,
+            calls=[],
+            problem=None,
+            answer=None,
+            records=[],
+            verdicts=[],
+            dropped=0,
+        )
+        try:
+            reply = computing.ask(endpoint, request, paid["calls"])
+            return answers.read(reply, guarding.Answer)
+        except answers.Malformed as fault:
+            raise CompilerError(f"The model's reply {fault}.", "stop") from None
+        finally:
+            with self._database.write() as db:
+                ledger.charge(db, name, "guard", paid)

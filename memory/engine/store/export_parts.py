@@ -19,6 +19,8 @@ PARTS = {
     "verdicts": "record",
     "proposals": "record",
     "placements": "record",
+    "anchors": "record",
+    "decision_rules": "record",
 }
 
 

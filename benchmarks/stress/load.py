@@ -51,4 +51,6 @@ def _served(plan: Plan, traffic: Traffic) -> Promise:
     dropped = Promise.none(name, traffic.broken_connections, traffic.answered, "dropped")
     times = ", ".join(f"{kind} {Times(taken)}" for kind, taken in traffic.seconds.items())
     rate = f"{traffic.answered / plan.seconds:.0f} a second"
-    return Promise(name, f"{len(traffic.broken_connections)} dropped; {rate}; {times}", dropped.kept)
+    return Promise(
+        name, f"{len(traffic.broken_connections)} dropped; {rate}; {times}", dropped.kept
+    )

@@ -26,6 +26,14 @@ class Project:
         return {"Authorization": f"Bearer {self.key}"}
 
 
+def call_tool(api: httpx.Client, name: str, arguments: bytes) -> httpx.Response:
+    """Over MCP, with arguments that are JSON already."""
+    call = b'{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"%b","arguments":%b}}'
+    headers = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
+    body = call % (name.encode(), arguments)
+    return api.post(api.base_url.join("/mcp"), content=body, headers=headers)
+
+
 class Site(Server):
     """It runs the default embedding model, and its `browser` is signed in as the owner."""
 
@@ -36,7 +44,7 @@ class Site(Server):
         try:
             self.start()
             self.browser = httpx.Client(base_url=self.url, timeout=60, trust_env=False)
-            token = self.browser.get(self.setup_link).cookies["csrftoken"]
+            token = self.browser.get(self.setup_link).cookies["quoth_csrf"]
             form = {"organization": "Acme", "project": "First", "csrfmiddlewaretoken": token}
             self.browser.post(self.setup_link, data=OWNER | form)
             made = self.run("key", "create-for-organization", "--project", "first")
@@ -52,7 +60,9 @@ class Site(Server):
             for number in range(count):
                 slug = api.post("projects", json={"name": f"{name} {number}"}).json()["slug"]
                 key = {"name": "Stress", "permissions": ["admin"]}
-                made.append(Project(slug, api.post(f"projects/{slug}/keys", json=key).json()["key"]))
+                made.append(
+                    Project(slug, api.post(f"projects/{slug}/keys", json=key).json()["key"])
+                )
         return made
 
     def file_of(self, project: Project) -> Path:

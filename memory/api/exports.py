@@ -1,19 +1,16 @@
 """Routes that export records, and import an export."""
 
 from collections.abc import Iterator
-from io import BytesIO
-from typing import Any
 
 from django.http import StreamingHttpResponse
 from django.urls import path
 from django.utils import timezone
 from django.utils.http import content_disposition_header
 from rest_framework.request import Request
-from rest_framework.response import Response
 
 from accounts.access import Caller
 
-from ..engine.verbs.exporting import ExportRequest, Imported
+from ..engine.verbs.exporting import ExportRequest
 from ..services import exports
 from .base import ApiView
 from .schema import FILE, describe
@@ -40,20 +37,4 @@ class Export(ApiView):
         return download(self.caller, exports.export(self.caller, self.params))
 
 
-class Import(ApiView):
-    @property
-    def body(self) -> dict[str, Any]:
-        """It is a file, and has no fields."""
-        return {}
-
-    @describe("Import an export", reply=Imported, uploads=(JSON_LINES,))
-    def post(self, request: Request) -> Response:
-        """The body is an export. All of it is checked first, and a repeat changes nothing."""
-        file = BytesIO(request.stream.read() if request.stream else b"")
-        return Response(exports.load(self.caller, file))
-
-
-urlpatterns = [
-    path("export", Export.as_view()),
-    path("import", Import.as_view()),
-]
+urlpatterns = [path("export", Export.as_view())]

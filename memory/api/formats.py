@@ -1,7 +1,9 @@
 """JSON in and out, whatever the request's headers claim."""
 
 import json
+import re
 from collections.abc import Iterable
+from itertools import islice
 from typing import IO, Any, NoReturn
 
 from pydantic_core import to_json
@@ -9,16 +11,27 @@ from rest_framework.negotiation import BaseContentNegotiation
 from rest_framework.parsers import BaseParser
 from rest_framework.renderers import BaseRenderer
 
-from ..engine import InvalidInput
+from ..engine import InvalidInput, limits
 from ..engine.validation import printable
+
+_VALUE = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[\[{]|[\w.+-]++', re.DOTALL)
+
+
+def require_few_values(body: bytes) -> None:
+    """Call it before parsing, which turns three bytes such as `{},` into seventy."""
+    most = limits.JSON_VALUES
+    if len(body) > most and next(islice(_VALUE.finditer(body), most, None), None):
+        raise InvalidInput(f"The body may hold at most {most:,} JSON values. Send it in parts.")
 
 
 class JsonParser(BaseParser):
     media_type = "application/json"
 
     def parse(self, stream: IO[Any], media_type: Any = None, parser_context: Any = None) -> Any:
+        require_few_values(body := stream.read())
         try:
-            return json.loads(stream.read(), object_pairs_hook=_object, parse_constant=_not_json)
+            text = body.decode("utf-8-sig")
+            return json.loads(text, object_pairs_hook=_object, parse_constant=_not_json)
         except InvalidInput:
             raise
         except RecursionError:

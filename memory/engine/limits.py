@@ -1,5 +1,6 @@
-"""The most that one call may hold. docs/api.md lists these for users."""
+"""The most that one call may hold. docs/limits.md lists these for users."""
 
+JSON_VALUES = 1_000_000  # In a request's body, counting the names of fields.
 TEXT_BYTES = 1024 * 1024
 RECORDS_PER_WRITE = 1000
 NAME_LENGTH = 256  # Ids, scopes, speakers and tags.

@@ -9,8 +9,12 @@ from mcp import MCPError, types
 from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
-from starlette.types import Receive, Scope, Send
+from starlette.responses import JSONResponse
+from starlette.types import Message, Receive, Scope, Send
 
+from ..api.errors import error_body
+from ..api.formats import require_few_values
+from ..engine import InvalidInput
 from ..engine.validation import printable
 from . import calls
 from .catalog import TOOLS
@@ -22,6 +26,17 @@ _LISTING = types.ListToolsResult.model_validate({"tools": [t.listing for t in TO
 
 async def handle(scope: Scope, receive: Receive, send: Send) -> None:
     """`scope["as_visitor"]` runs a function of the visit on one of the server's threads."""
+    request = await receive()  # The server has read all of the body.
+    try:
+        require_few_values(request.get("body", b""))
+    except InvalidInput as error:
+        await JSONResponse(error_body(error.code, error.message), 400)(scope, receive, send)
+        return
+    unread = [request]
+
+    async def again() -> Message:
+        return unread.pop() if unread else await receive()
+
     manager = StreamableHTTPSessionManager(
         _SERVER,
         stateless=True,
@@ -29,7 +44,7 @@ async def handle(scope: Scope, receive: Receive, send: Send) -> None:
         max_request_body_size=settings.QUOTH_REQUEST_BYTES,
     )
     async with manager.run():
-        await manager.handle_request(scope, receive, send)
+        await manager.handle_request(scope, again, send)
 
 
 def _as_visitor(context: Context) -> Callable[..., Awaitable[Any]]:

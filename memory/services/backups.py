@@ -10,6 +10,7 @@ from accounts.models import AuditEntry
 
 from ..engine import Actor, Memory
 from ..engine.enrich.embedding import OFF
+from . import emptied
 
 CREATED = "backup.created"
 RESTORED = "backup.restored"
@@ -33,4 +34,5 @@ def last_of(project: UUID) -> LastBackup | None:
 
 def for_upkeep(path: Path) -> Memory:
     """With no model, so that a command's environment cannot change the one that a project uses."""
+    emptied.refuse(path)
     return Memory(path, embedding_model=OFF).acting_as(Actor("operator"))

@@ -1,6 +1,7 @@
 """Connections to one memory file, and the transactions on them."""
 
 import errno
+import json
 import os
 import random
 import threading
@@ -12,20 +13,21 @@ from pathlib import Path
 import apsw
 
 from ..errors import Busy, DiskFull, QuothError, StorageError
-from . import schema
+from . import schema, wal
 
 LOCK_WAIT_SECONDS = 30
 IDLE_READERS = 4
 LOG_WAIT_MS = 100
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+# SQLite keeps no checksums, so damage within a value shows only when that is decoded.
+_DAMAGE = (apsw.CorruptError, apsw.NotADBError, UnicodeDecodeError, json.JSONDecodeError)
 _STORAGE_FAULTS = (
+    *_DAMAGE,
     apsw.BusyError,
     apsw.CantOpenError,
-    apsw.CorruptError,
     apsw.FullError,
     apsw.IOError,
-    apsw.NotADBError,
     apsw.PermissionsError,
     apsw.ProtocolError,
     apsw.ReadOnlyError,
@@ -42,6 +44,7 @@ class Database:
         self.scrubbing = threading.Lock()  # One thread at a time, or they would take every turn.
         self._closed = False
         _create_private(path)
+        _require_whole_log(path)
         try:
             self._writer = self._connect()
             self._prepare()
@@ -151,14 +154,16 @@ class Database:
         if self._closed:
             raise StorageError(f"{self.path.name} has been closed.")
 
-    def _explain(self, fault: apsw.Error) -> QuothError:
+    def _explain(self, fault: Exception) -> QuothError:
         name = self.path.name
         if isinstance(fault, apsw.BusyError):
             return Busy(f"Other writers held {name} for {LOCK_WAIT_SECONDS} seconds. Try again.")
         if isinstance(fault, apsw.FullError):
             return DiskFull(f"The disk that holds {name} is full. Nothing was stored.")
-        if isinstance(fault, apsw.CorruptError | apsw.NotADBError):
-            return StorageError(f"{name} is damaged, or is not a Quoth memory: {fault}.")
+        if isinstance(fault, _DAMAGE):
+            return StorageError(
+                f"{name} is damaged, or is not a Quoth memory: {fault}. Restore it from a backup."
+            )
         return StorageError(f"{name} cannot be read or written: {fault}.")
 
 
@@ -184,6 +189,19 @@ def _create_private(path: Path) -> None:
         raise StorageError(f"{path} cannot be created: {error.strerror}.") from error
     if size == 1:  # SQLite would take it for empty, and write over it.
         raise StorageError(f"{path.name} is not a Quoth memory.")
+
+
+def _require_whole_log(path: Path) -> None:
+    """Before SQLite opens the file, as it would throw away what it cannot use."""
+    log = Path(f"{path}-wal")
+    with suppress(FileNotFoundError):
+        if log.stat().st_size and not path.stat().st_size:
+            raise StorageError(f"{path.name} is damaged: it is empty, and its log is not.")
+    if (offset := wal.damaged_at(log)) is not None:
+        raise StorageError(
+            f"{log.name} is damaged, and it holds the latest writes. Restore a backup. Or give up "
+            f"those past the damage: stop Quoth, and cut that file to {offset} bytes."
+        )
 
 
 def _turn_on_wal(db: apsw.Connection) -> None:

@@ -1,7 +1,6 @@
 """The server's one application: Django and MCP on a pool of threads, and the worker beside it."""
 
 import asyncio
-import signal
 from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
@@ -10,7 +9,7 @@ from a2wsgi import WSGIMiddleware
 from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler
 
-from . import logs, metrics, probes, processes, startup, tracing
+from . import logs, metrics, probes, startup, tracing
 from .admission import Admission, turn_away
 from .bodies import App, Receive, Scope, Send, with_whole_body
 from .mcp_route import McpRoute
@@ -22,7 +21,6 @@ THREADS_FOR_WORKERS = 2
 
 class Application:
     def __init__(self) -> None:
-        processes.end_with_parent(signal.SIGTERM)
         startup.configure()
         logs.capture_strays()
         # Django's own ASGI handler opens a database connection for each request, and is slower.

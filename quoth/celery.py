@@ -53,14 +53,7 @@ def run(threads: Mapping[Lane, int]) -> int:
         wait([process.sentinel for process in lanes])
         logger.error("One of this worker's processes has died, so the worker is stopping.")
         status = 1
-    with suppress(KeyboardInterrupt):  # Told twice, it does not wait.
-        for process in lanes:
-            process.terminate()
-        deadline = time.monotonic() + STOP_SECONDS
-        for process in lanes:
-            process.join(max(0, deadline - time.monotonic()))
-    for process in lanes:
-        process.kill()
+    processes.stop(lanes, STOP_SECONDS)
     return status
 
 

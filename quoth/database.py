@@ -30,7 +30,8 @@ def in_file(path: Path) -> dict[str, Any]:
         "OPTIONS": {
             "transaction_mode": "IMMEDIATE",
             "timeout": LOCK_SECONDS,
-            "init_command": f"PRAGMA journal_mode = {journal}; PRAGMA secure_delete = ON",
+            "init_command": f"PRAGMA journal_mode = {journal}; PRAGMA secure_delete = ON;"
+            "PRAGMA temp_store = MEMORY",
         },
     }
 

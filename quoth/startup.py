@@ -5,7 +5,7 @@ import os
 import django
 from django.conf import settings
 from django.core.management import call_command
-from django.db import connection
+from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
@@ -42,7 +42,10 @@ def migrate() -> None:
             "Upgrade Quoth. Nothing was changed."
         )
     if executor.migration_plan(graph.leaf_nodes()):
-        call_command("migrate", interactive=False, verbosity=0)
+        # All or none. Django alone notes a migration after its commit, and a start that is killed
+        # between the two could never be retried.
+        with connection.constraint_checks_disabled(), transaction.atomic():
+            call_command("migrate", interactive=False, verbosity=0)
 
 
 def finish_restore() -> None:

@@ -2,7 +2,6 @@
 
 import json
 import re
-import socket
 import subprocess
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler
@@ -11,9 +10,9 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from tests import outside
+from tests import confined, outside
 from tests.receivers import Receiver
-from tests.server import QUOTH, eventually
+from tests.server import QUOTH, eventually, free_port
 
 
 class RedisServer:
@@ -21,8 +20,7 @@ class RedisServer:
 
     def __init__(self, folder):
         self.folder = folder
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
+        self.port = free_port()
         self.url = f"redis://127.0.0.1:{self.port}/0"
         self.client = redis.Redis.from_url(self.url, retry=Retry(NoBackoff(), 1))
 
@@ -47,8 +45,8 @@ class RedisServer:
 
 
 class Worker:
-    def __init__(self, folder, environment):
-        self.folder, self.environment = folder, environment
+    def __init__(self, folder, environment, hidden=None):
+        self.folder, self.environment, self.hidden = folder, environment, hidden
         self.process = None
 
     @property
@@ -60,10 +58,14 @@ class Worker:
         return (self.folder / "worker.log").read_text()
 
     def start(self, **environment):
+        """It cannot see `hidden`, unless that is named as its data folder."""
+        environment = self.environment | environment
+        is_elsewhere = self.hidden and environment["QUOTH_DATA_DIR"] != str(self.hidden)
+        prefix = confined.without(self.hidden) if is_elsewhere else ()
         with (self.folder / "worker.log").open("w") as log:
             self.process = subprocess.Popen(
-                [*QUOTH, "worker", "--threads", "2"],
-                env=self.environment | environment,
+                [*prefix, *QUOTH, "worker", "--threads", "2"],
+                env=environment,
                 cwd=self.folder,
                 stdout=log,
                 stderr=log,

@@ -15,6 +15,7 @@ from django.conf import settings
 from accounts.access import Caller
 
 from ..engine import Actor, IndexCache, Memory, QuothError
+from . import emptied
 
 logger = logging.getLogger("quoth")
 
@@ -67,9 +68,10 @@ class OpenMemories:
             entry.users += 1
         try:
             with entry.opening:  # One project's slow migration holds up no other.
-                entry.memory = entry.memory or Memory(
-                    path_of(project), on_jobs=partial(self._wake, project), cache=self._cache
-                )
+                if entry.memory is None:
+                    emptied.refuse(path := path_of(project))
+                    wake = partial(self._wake, project)
+                    entry.memory = Memory(path, on_jobs=wake, cache=self._cache)
             yield entry.memory
         finally:
             with self._lock:

@@ -2,14 +2,16 @@
 
 import json
 import os
+import signal
 import socket
 import sys
 from contextlib import suppress
+from functools import partial
 from typing import Annotated
 
 import typer
 
-from .. import __version__, environment
+from .. import __version__, environment, processes
 from .local import on_data_folder
 from .output import fail
 
@@ -17,7 +19,6 @@ commands = typer.Typer()
 
 EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}  # And how this machine then reaches it.
 SHUTDOWN_SECONDS = 25
-HUNG_SECONDS = 30  # A process that is silent for so long is replaced.
 OPEN_FILES = 10_240
 
 
@@ -30,10 +31,7 @@ def serve(
     ] = 1,
 ) -> None:
     """Migrate, then serve the dashboard and the API, and run background jobs."""
-    import uvicorn
     from django.db import connection
-    from uvicorn.config import STARTUP_FAILURE
-    from uvicorn.supervisors import Multiprocess
 
     # Bound first, so that a second server fails before it replaces the first one's setup link.
     listener = _bind(host, port)
@@ -47,30 +45,31 @@ def serve(
         _record(local)
         greeting = _greeting(local)
         connection.close()  # This thread serves no requests.
-    config = uvicorn.Config(
-        "quoth.asgi:Application",
-        factory=True,
-        ws="none",
-        lifespan="on",
-        log_config=None,
-        access_log=False,
-        server_header=False,
-        timeout_graceful_shutdown=SHUTDOWN_SECONDS,
-        workers=workers,
-        timeout_worker_healthcheck=HUNG_SECONDS,
-    )
-    if workers == 1:
-        config.load()
-    listener.listen(config.backlog)
+    listener.listen()  # Requests wait there until a process is ready.
     typer.echo(greeting)
     if workers == 1:
-        with suppress(KeyboardInterrupt):
-            uvicorn.Server(config).run([listener])
-        return
-    supervisor = Multiprocess(config, [listener])
-    supervisor.run()
-    if any(process.exitcode == STARTUP_FAILURE for process in supervisor.processes):
-        fail("A server process could not start. The log has the cause.")
+        _run(listener)
+    elif not processes.supervise(partial(_run, listener), workers, 2 * SHUTDOWN_SECONDS):
+        fail("A server process failed, so the server has stopped. The log has the cause.")
+
+
+def _run(listener: socket.socket) -> None:
+    """One process of the server."""
+    with suppress(KeyboardInterrupt):
+        import uvicorn
+
+        processes.end_with_parent(signal.SIGTERM)
+        config = uvicorn.Config(
+            "quoth.asgi:Application",
+            factory=True,
+            ws="none",
+            lifespan="on",
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+        )
+        uvicorn.Server(config).run([listener])
 
 
 def _bind(host: str, port: int) -> socket.socket:

@@ -1,8 +1,9 @@
-"""A real server, Redis and Celery worker. Unless a test says so, the worker is as if elsewhere."""
+"""A real server, Redis and Celery worker. Unless a test says so, the worker cannot see the data."""
 
 import json
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from itertools import count
+from pathlib import Path
 from uuid import uuid4
 
 import httpx
@@ -66,7 +67,7 @@ def shared_worker(tmp_path_factory, site):
     """Starting one takes seconds, so tests leave it as they please."""
     folder = tmp_path_factory.mktemp("worker")
     elsewhere = {"QUOTH_DATA_DIR": str(folder / "data"), "QUOTH_URL": site.url}
-    worker = Worker(folder, site.environment | elsewhere)
+    worker = Worker(folder, site.environment | elsewhere, hidden=site.data)
     yield worker
     worker.stop()
 
@@ -171,7 +172,9 @@ def test_jobs_wait_for_a_worker_and_only_a_sound_commit_counts(
     assert wake_ups(redis) == [[project, named]]
 
 
-def test_a_worker_elsewhere_embeds_a_backlog_with_no_data_folder(api, worker):
+def test_a_worker_elsewhere_embeds_a_backlog_with_no_data_folder(site, api, worker):
+    assert list((site.data / "projects").iterdir())
+    assert not list(Path(f"/proc/{worker.process.pid}/root{site.data}").iterdir())
     write(api, 150)
     eventually(lambda: is_done(api))
     assert not (worker.folder / "data").exists()

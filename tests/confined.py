@@ -1,0 +1,23 @@
+"""Command prefixes that change what one process can see of the disk, with Linux's namespaces."""
+
+import subprocess
+
+from tests import outside
+
+
+def without(folder):
+    """The folder is empty for that process, even if it is root's."""
+    return _after('mount -t tmpfs none "$0"', folder)
+
+
+def writing_only_to(folder):
+    """As in a container with a read-only root and one volume."""
+    return _after('mount --bind "$0" "$0"; mount -o remount,bind,ro /', folder)
+
+
+def _after(mounts, folder):
+    unshare = (outside.program("unshare"), "--user", "--map-root-user", "--mount")
+    prefix = (*unshare, "sh", "-ec", f'{mounts}; exec "$@"', str(folder))
+    if (tried := subprocess.run([*prefix, "true"], capture_output=True, text=True)).returncode:
+        outside.missing(f"user namespaces cannot be used: {tried.stderr}")
+    return prefix

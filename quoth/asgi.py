@@ -65,11 +65,11 @@ class Application:
 
         await receive()
         metrics.CACHED.set_function(lambda: files.OPEN.cached_bytes)
-        publishing = {metrics.publish: metrics.PUBLISH_SECONDS}
-        background.start(publishing if settings.QUOTH_METRICS_TOKEN else {})
+        is_scraped = bool(settings.QUOTH_METRICS_TOKEN)
+        background.start({metrics.publish: metrics.PUBLISH_SECONDS} if is_scraped else {})
         await send({"type": "lifespan.startup.complete"})
         await receive()
         await asyncio.to_thread(background.stop)
-        if settings.QUOTH_METRICS_TOKEN:
+        if is_scraped:
             metrics.publish()
         await send({"type": "lifespan.shutdown.complete"})

@@ -13,7 +13,18 @@ from filelock import FileLock, Timeout
 
 from ..engine.enrich.embedding import EMBEDDERS, OFF, default_model
 from ..engine.store import jobs
-from . import buffers, compiling, evaluations, files, imports, retention, runs, usage, webhooks
+from . import (
+    buffers,
+    compiling,
+    doorbell,
+    evaluations,
+    files,
+    imports,
+    retention,
+    runs,
+    usage,
+    webhooks,
+)
 from .worker import Worker
 
 logger = logging.getLogger("quoth")
@@ -43,6 +54,7 @@ def start(own_chores: Mapping[Callable[[], object], float]) -> None:
         logger.info("Embeddings are turned off, so recall runs on keywords.")
     else:
         EMBEDDERS[default_model()].get(wait=False)
+    files.OPEN.on_jobs = doorbell.ring  # Until this process is elected.
     _threads.append(_in_thread(_stand_for_election))
     own = {buffers.flush_all: buffers.FLUSH_SECONDS, files.OPEN.close_deleted: 2.0, **own_chores}
     _threads.extend(_in_thread(partial(_repeat, *chore)) for chore in own.items())
@@ -77,7 +89,7 @@ def _job_duties() -> dict[Callable[[], object], float]:
         dispatch = dispatcher.offer
     worker = Worker(_stopping, dispatch)
     files.OPEN.on_jobs = worker.wake
-    return {worker.run: 1.0, **duties}
+    return {worker.run: 1.0, partial(doorbell.listen, worker.wake, _stopping): 5.0, **duties}
 
 
 def _in_thread(work: Callable[[], None]) -> threading.Thread:

@@ -1,0 +1,37 @@
+"""Tell the elected process at once that another has written jobs.
+
+It is a socket with no file, which only Linux has. A ring that is lost costs time and nothing else,
+as the worker also sweeps the files.
+"""
+
+import hashlib
+import socket
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from sys import platform
+from uuid import UUID
+
+from django.conf import settings
+
+LISTEN_SECONDS = 0.25
+
+
+def ring(project: UUID) -> None:
+    if platform == "linux":
+        with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as bell:
+            bell.sendto(project.bytes, socket.MSG_DONTWAIT, _address())
+
+
+def listen(wake: Callable[[UUID], None], stopping: threading.Event) -> None:
+    if platform == "linux":
+        with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as bell:
+            bell.bind(_address())
+            bell.settimeout(LISTEN_SECONDS)
+            while not stopping.is_set():
+                with suppress(TimeoutError, ValueError):
+                    wake(UUID(bytes=bell.recv(16)))
+
+
+def _address() -> str:
+    return f"\0quoth-{hashlib.sha256(bytes(settings.QUOTH_DATA_DIR)).hexdigest()[:32]}"

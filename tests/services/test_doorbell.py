@@ -1,0 +1,22 @@
+import sys
+import threading
+from uuid import uuid4
+
+import pytest
+
+from memory.services import doorbell
+from tests.server import eventually
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux has sockets with no file.")
+def test_a_ring_wakes_the_listener_of_its_own_data_folder(settings, tmp_path):
+    ours, theirs, woken, stopping = uuid4(), uuid4(), [], threading.Event()
+    settings.QUOTH_DATA_DIR = tmp_path
+    listener = threading.Thread(target=doorbell.listen, args=(woken.append, stopping), daemon=True)
+    listener.start()
+    eventually(lambda: doorbell.ring(ours) or woken)
+    settings.QUOTH_DATA_DIR = tmp_path / "other"
+    doorbell.ring(theirs)
+    stopping.set()
+    listener.join()
+    assert set(woken) == {ours}

@@ -1,6 +1,7 @@
 """Walk a folder as git sees it, without leaving it. What is passed over is named, with why."""
 
 import os
+import re
 import stat
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -10,6 +11,8 @@ from typing import Literal
 from pathspec import GitIgnoreSpec
 
 FILE_BYTES = 2 * 1024**2
+LONGEST_PATH = 2048
+UNFIT = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")  # For a path.
 NEVER = frozenset({".git", ".hg", ".svn", "node_modules", "__pycache__"})
 
 _WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\x00\x00\xfe\xff")
@@ -82,8 +85,8 @@ def walk(
 
 
 def read(root: Path, path: str, most_bytes: int = FILE_BYTES) -> File | Skipped:
-    if not path.isprintable() and any(c < " " or "\ud800" <= c <= "\udfff" for c in path):
-        return Skipped(path, "unreadable", "Its name is not text. Rename it.")
+    if UNFIT.search(path) or len(path) > LONGEST_PATH:
+        return Skipped(path, "unreadable", "Its path is too long, or is not text. Rename it.")
     try:
         with open(root / path, "rb", opener=lambda at, how: os.open(at, how | _CAREFULLY)) as file:
             status = os.fstat(file.fileno())

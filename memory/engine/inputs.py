@@ -30,6 +30,7 @@ _FEW = Field(max_length=limits.EXCLUSIONS, fail_fast=True)
 
 DEFAULT_SCOPE = "default"
 DISTILLED_KINDS = ("fact", "summary", "lesson")  # Left out of lists and hits unless asked for.
+DOCUMENT_KINDS = ("document", "code")
 DERIVED_FROM = "derived_from"
 
 
@@ -58,6 +59,8 @@ class Quoted(Input):
     external_id: Name | None = None
     start: Offset
     end: Offset
+    document: Annotated[Any, Field(exclude=True)] = None
+    """Passed over: the record and the offsets say which characters are meant."""
 
 
 class NewRecord(Input):

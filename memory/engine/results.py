@@ -66,6 +66,21 @@ class Page:
 
 
 @dataclass(frozen=True, slots=True)
+class Location:
+    """Where an excerpt stands in a synced file."""
+
+    source: str
+    path: str
+    start_line: int
+    end_line: int
+    """Lines count from 1, and this one is included."""
+    content_hash: str
+    """SHA-256 of the file that had those lines."""
+    observed_at: datetime
+    """When a sync last saw the file so."""
+
+
+@dataclass(frozen=True, slots=True)
 class Citation:
     """The characters `text[start:end]` of one version of a record."""
 
@@ -74,6 +89,7 @@ class Citation:
     external_id: str | None
     start: int
     end: int
+    document: Location | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,6 +115,7 @@ class Hit:
     """With `explain`: what each signal added to the hit's rank."""
     replaced_by: list[str] = field(default_factory=list)
     """The ids of later facts that outdate something it says. They are among the `facts`."""
+    document: Location | None = None
 
 
 FactStatus = Literal["current", "superseded", "duplicate", "ended"]
@@ -128,7 +145,32 @@ class Fact:
     """The words at each citation, up to 500 characters."""
 
 
-EmptyReason = Literal["no_records", "nothing_relevant"]
+Health = Literal["ok", "stale", "partial", "unavailable"]
+
+
+@dataclass(frozen=True, slots=True)
+class SourceHealth:
+    name: str
+    health: Health
+    detail: str | None
+    synced_at: datetime | None
+
+
+@dataclass(frozen=True, slots=True)
+class Coverage:
+    """What a recall could look at, among all that its caller may see."""
+
+    complete: bool
+    """False if a source is degraded, or some text could be matched only by its words."""
+    sources: list[SourceHealth]
+    """Up to 50 sources that were searched, the degraded first."""
+    degraded: list[str]
+    """The names of those whose files may say something else than what was searched."""
+    awaiting_embedding: int
+    """How many passages cannot be found by their meaning yet."""
+
+
+EmptyReason = Literal["no_records", "nothing_relevant", "degraded_sources"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,7 +178,8 @@ class Recall:
     id: str
     status: Literal["ok", "empty"]
     reason: EmptyReason | None
-    """`no_records` means that the user, scopes and filters left nothing to search."""
+    """`no_records` means that the user, scopes and filters left nothing to search.
+    `degraded_sources` means that the answer may be in a file that could not be looked at."""
     searched: int
     """How many records the caller's permitted set held."""
     mode: Literal["hybrid", "keywords"]
@@ -147,6 +190,7 @@ class Recall:
     citations: list[Citation]
     timings: dict[str, float] | None
     """With `explain`: milliseconds for each stage."""
+    coverage: Coverage
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from ..engine import Hit, Record
-from ..engine.recall.markers import CLOSING, OPENING, label, quotable
+from ..engine.recall.markers import CLOSING, OPENING, label, place_label, quotable
 from ..engine.text.passages import split_sentences
 from ..engine.text.periods import write_day
 from ..engine.text.terms import query_terms, terms
@@ -24,13 +24,14 @@ def card(hit: Hit, query: str) -> Card:
     text = hit.text[start : start + CARD_LENGTH]
     start += hit.start
     about = (hit.record_id, hit.kind, hit.occurred_at, round(hit.score, 2))
-    return Card(*about, text, start, start + len(text), outdated=bool(hit.replaced_by))
+    return Card(*about, text, start, start + len(text), bool(hit.replaced_by), hit.document)
 
 
 def of_cards(cards: list[Card], hits: list[Hit], first: int) -> str:
     entries = []
     for one, hit in zip(cards, hits, strict=True):
         about = _about(one.record_id, hit, one.occurred_at) + " | outdated" * one.outdated
+        about += f" | {place_label(hit.document)}" if hit.document else ""
         entries.append((about, "…" * bool(one.start) + one.text + "…" * (one.end < hit.end)))
     return _block(entries, first)
 

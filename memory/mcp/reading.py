@@ -15,6 +15,7 @@ from .replies import Cards, Opened, Recalled, Standing
 from .visits import Visit
 
 PART_LENGTH = 30_000  # Of a record that is opened. Clients cut off much longer replies.
+SOURCES_NAMED = 10
 ORIGINS = {
     "explicit": "it was named",
     "remote": "from the git remote",
@@ -28,10 +29,12 @@ _SECTIONS = {"topic": "on the topic", "todos": "open to-dos", "recent": "recent 
 def recall(visit: Visit, given: arguments.Recall) -> tuple[str, Recalled]:
     found = recalls.recall(visit.caller, visit.fields(given))
     outcome = (found.id, found.status, found.reason, found.searched, visit.workspace(given))
-    reply = Recalled(*outcome, found.context, found.token_count, found.citations)
+    reply = Recalled(*outcome, found.context, found.token_count, found.citations, found.coverage)
     if found.status == "ok" and not found.context:
-        return "There are matches, but none fits. Ask with a larger token_budget.", reply
-    return found.context or _nothing(found), reply
+        return "There are matches, but none fits. Ask with a larger token_budget." + _gaps(
+            found
+        ), reply
+    return (found.context or _nothing(found)) + _gaps(found), reply
 
 
 def resume(visit: Visit, given: arguments.Resume) -> tuple[str, Brief]:
@@ -57,11 +60,13 @@ def search(visit: Visit, given: arguments.Search) -> tuple[str, Cards]:
     hits = found.hits[given.offset : end]
     cards = [quoting.card(hit, given.query) for hit in hits]
     following = end if len(found.hits) > end else None
-    reply = Cards(cards, following, found.searched, visit.workspace(given))
+    reply = Cards(cards, following, found.searched, visit.workspace(given), found.coverage)
     if not cards:
-        return "There are no more matches." if found.hits else _nothing(found), reply
+        return ("There are no more matches." if found.hits else _nothing(found)) + _gaps(
+            found
+        ), reply
     more = f"\nFor more, search with offset {following}." if following else ""
-    return quoting.of_cards(cards, hits, given.offset + 1) + more, reply
+    return quoting.of_cards(cards, hits, given.offset + 1) + more + _gaps(found), reply
 
 
 def open_record(visit: Visit, given: arguments.Open) -> tuple[str, Opened]:
@@ -114,4 +119,20 @@ def _describe(now: Standing) -> str:
 def _nothing(found: Recall) -> str:
     if found.reason == "no_records":
         return "Nothing is stored for this user, workspace, scope and filter."
-    return f"Nothing relevant was found. Records searched: {found.searched}."
+    if found.reason == "degraded_sources":
+        return f"Not found, but Quoth could not look everywhere. Records searched: {found.searched}."
+    names = ", ".join(label(source.name) for source in found.coverage.sources[:SOURCES_NAMED])
+    among = f" Sources searched, all up to date: {names}." if names else ""
+    return f"Nothing relevant was found. Records searched: {found.searched}.{among}"
+
+
+def _gaps(found: Recall) -> str:
+    """Why the answer may be incomplete. A source's own account of its fault is stored text."""
+    coverage, lines = found.coverage, []
+    degraded = [f"{label(s.name)} ({s.health})" for s in coverage.sources if s.health != "ok"]
+    if degraded:
+        named = ", ".join(degraded[:SOURCES_NAMED])
+        lines.append(f"\nDegraded sources, whose files may say more or otherwise: {named}.")
+    if waiting := coverage.awaiting_embedding:
+        lines.append(f"\nPassages that await embedding, and were matched by words only: {waiting}.")
+    return "".join(lines)

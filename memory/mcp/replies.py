@@ -5,7 +5,16 @@ from datetime import datetime
 from typing import Literal
 
 from ..engine.inputs import Kind, Status
-from ..engine.results import Citation, EmptyReason, JobCounts, ModelState, Record, Stored
+from ..engine.results import (
+    Citation,
+    Coverage,
+    EmptyReason,
+    JobCounts,
+    Location,
+    ModelState,
+    Record,
+    Stored,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +46,7 @@ class Recalled:
     context: str
     token_count: int
     citations: list[Citation]
+    coverage: Coverage
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +59,8 @@ class Card:
     start: int
     end: int
     outdated: bool
+    document: Location | None
+    """The lines of the whole passage."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +69,7 @@ class Cards:
     next_offset: int | None
     searched: int
     workspace: str | None
+    coverage: Coverage
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,24 +7,41 @@ import sys
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
-from typing import IO, Annotated
+from typing import IO, TYPE_CHECKING, Annotated
 
 import typer
 
-from .output import Json, fail, print_json
-from .remote import connected
+from ..vault import FOLDERS, Item, Vault
+from .output import Json, counted, fail, print_json, say
+from .remote import connected, every_result
+
+if TYPE_CHECKING:
+    from ..client.connection import Connection
 
 commands = typer.Typer()
+
+VAULT = "quoth-vault"
 
 
 @commands.command(rich_help_panel="Client")
 def export(
-    path: Annotated[Path, typer.Argument(help="A new file, or - for standard output.")],
+    path: Annotated[
+        Path | None, typer.Argument(help="A new file, or - for standard output.")
+    ] = None,
+    markdown: Annotated[
+        bool,
+        typer.Option("--markdown", help="Write facts, lessons and decisions as an Obsidian vault."),
+    ] = False,
     user_id: Annotated[str | None, typer.Option(help="Export this end user alone.")] = None,
     reason: Annotated[str | None, typer.Option(help="For the audit trail.")] = None,
     as_json: Json = False,
 ) -> None:
     """Export the project, or one user, as JSON Lines. It takes an admin key."""
+    if markdown:
+        _export_vault(path or Path(VAULT), user_id, as_json=as_json)
+        return
+    if path is None:
+        raise typer.BadParameter("Name a new file, or - for standard output.")
     if path.exists():
         fail(f"{path} exists already. Name a new file.")
     given = {"user_id": user_id, "reason": reason}
@@ -38,6 +55,45 @@ def export(
         print_json({"path": path, "records": records})
     else:
         typer.echo(f"Wrote and verified {path}\nRecords: {records:,}.")
+
+
+def _export_vault(path: Path, user_id: str | None, *, as_json: bool) -> None:
+    """The folder is private, and appears only once it is whole."""
+    if str(path) == "-" or (path.exists() and (not path.is_dir() or any(path.iterdir()))):
+        fail(f"{path} cannot hold the vault. Name a new or empty folder.")
+    with connected() as server:
+        items = _distilled(server, user_id)
+    try:
+        path.absolute().parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".vault.", dir=path.absolute().parent) as folder:
+            (draft := Path(folder, "vault")).mkdir(0o700)
+            for name, text in Vault(items).notes():
+                (draft / name).parent.mkdir(exist_ok=True)
+                (draft / name).write_text(text, encoding="utf-8", newline="\n")
+            if path.exists():
+                for part in list(draft.iterdir()):
+                    part.rename(path / part.name)
+            else:
+                draft.rename(path)
+    except OSError as error:
+        fail(f"{path} cannot be written: {error.strerror}.")
+    counts = {kind: sum(item["kind"] == kind for item in items.values()) for kind in FOLDERS}
+    if as_json:
+        print_json({"path": path} | {f"{kind}s": count for kind, count in counts.items()})
+    else:
+        say(f"Wrote {path}: {', '.join(counted(n, kind) for kind, n in counts.items())}.")
+
+
+def _distilled(server: "Connection", user_id: str | None) -> dict[str, Item]:
+    """Facts and lessons with their history, and the decisions in force."""
+    items = {}
+    for kind in ("fact", "lesson"):
+        asked = {"kind": kind, "history": True, "user_id": user_id}
+        items |= {fact["record_id"]: fact for fact in every_result(server, "facts", asked)}
+    anchored = {one["id"]: one for one in every_result(server, "code/decisions", {})}
+    for record in every_result(server, "records", {"kind": "decision", "user_id": user_id}):
+        items[record["id"]] = anchored.get(record["id"], {}) | record
+    return items
 
 
 def _save(pieces: Iterable[bytes], path: Path) -> int:

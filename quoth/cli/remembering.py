@@ -1,6 +1,5 @@
 """`quoth remember`, `recall`, `forget`, `status` and `stats`."""
 
-import re
 import sys
 from collections.abc import Iterable
 from typing import Annotated, Any
@@ -9,7 +8,7 @@ import typer
 
 from ..client.calls import Call, route_to
 from ..client.errors import Forbidden
-from .output import Json, fail, print_json
+from .output import Json, counted, fail, print_json, say
 from .remote import connected
 
 commands = typer.Typer()
@@ -22,8 +21,6 @@ UserId = Annotated[str | None, typer.Option(help="Whose memory. The default is t
 SessionId = Annotated[str | None, typer.Option(help="One conversation of that user.")]
 AgentId = Annotated[str | None, typer.Option(help="The agent that it applies to.")]
 Workspace = Annotated[str | None, typer.Option(help="The workspace that it applies to.")]
-
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 @commands.command(rich_help_panel="Client")
@@ -50,11 +47,11 @@ def remember(
     if as_json:
         print_json(stored)
     elif stored["suppressed"]:
-        _say("Not stored: it repeats a record that was erased.")
+        say("Not stored: it repeats a record that was erased.")
     else:
-        _say(f"{'Already remembered' if stored['duplicate'] else 'Remembered'}: {stored['id']}")
+        say(f"{'Already remembered' if stored['duplicate'] else 'Remembered'}: {stored['id']}")
         if stored["redacted"]:
-            _say(f"Removed from it: {', '.join(stored['redacted'])}")
+            say(f"Removed from it: {', '.join(stored['redacted'])}")
     raise typer.Exit(NOTHING if stored["suppressed"] else 0)
 
 
@@ -84,10 +81,12 @@ def recall(
     elif found["reason"] == "no_records":
         typer.echo("Nothing to search. Check --user-id and --scope, or try --all-users.", err=True)
     elif found["status"] == "empty":
-        typer.echo(f"Nothing relevant in {_counted(found['searched'], 'record')}.", err=True)
+        typer.echo(f"Nothing relevant in {counted(found['searched'], 'record')}.", err=True)
     else:
         excerpts = map(_excerpt, [*found["facts"], *found["hits"]])
-        _say(found["context"] if context else "\n\n".join(excerpts))
+        say(found["context"] if context else "\n\n".join(excerpts))
+    for gap in [] if as_json else _gaps(found["coverage"]):
+        say(gap, err=True)
     raise typer.Exit(NOTHING if check and found["status"] == "empty" else 0)
 
 
@@ -120,10 +119,10 @@ def forget(
     if as_json:
         print_json(receipt)
     else:
-        _say(f"{'Would erase' if dry_run else 'Erased'} {_extent(receipt)}.")
+        say(f"{'Would erase' if dry_run else 'Erased'} {_extent(receipt)}.")
         if receipt["status"] == "scrubbing":
             where = route_to("erasure", receipt["id"])
-            _say(f"They are hidden, and their bytes are being removed. See /api/v1/{where}.")
+            say(f"They are hidden, and their bytes are being removed. See /api/v1/{where}.")
     raise typer.Exit(0 if receipt["erased"] or receipt["erased_derived"] else NOTHING)
 
 
@@ -135,7 +134,7 @@ def status(as_json: Json = False) -> None:
     jobs, model = state["jobs"], state["embeddings"]
     search = f"by keywords alone (embeddings: {model['detail'] or model['state']})"
     if model["state"] == "ready":
-        done = f"{model['embedded']:,} of {_counted(model['passages'], 'passage')} embedded"
+        done = f"{model['embedded']:,} of {counted(model['passages'], 'passage')} embedded"
         search = f"by meaning and keywords ({model['model']}, {done})"
     if as_json:
         print_json({"url": server.url, **state})
@@ -165,7 +164,7 @@ def stats(
         print_json(held | {"usage": usage})
         return
     _table((name.capitalize(), count) for name, count in held.items())
-    _say(f"\nUsage in {usage['period']}" if usage else "\nThis key may not read usage.")
+    say(f"\nUsage in {usage['period']}" if usage else "\nThis key may not read usage.")
     if usage:
         names = {"records": "records written"}
         counts = usage["total"].items()
@@ -181,25 +180,26 @@ def _standard_input() -> str:
 
 def _excerpt(found: dict[str, Any]) -> str:
     who = found["speaker"] or found["user_id"]
-    about = (found["occurred_at"][:10], who, found["kind"], found["record_id"])
+    at = found.get("document")
+    what = f"{at['source']}  {at['path']}:{at['start_line']}" if at else found["kind"]
+    about = (found["occurred_at"][:10], who, what, found["record_id"])
     text = found["text"].strip().replace("\n", "\n  ")
     return f"{'  '.join(filter(None, about))}\n  {text}"
 
 
+def _gaps(coverage: dict[str, Any]) -> Iterable[str]:
+    for source in coverage["sources"]:
+        if source["health"] != "ok":
+            yield f"The source {source['name']} is {source['health']}. {source['detail']}"
+    if waiting := coverage["awaiting_embedding"]:
+        yield f"Awaiting embedding, and so matched by words only: {counted(waiting, 'passage')}."
+
+
 def _extent(receipt: dict[str, Any]) -> str:
     derived = f", and {receipt['erased_derived']:,} derived" if receipt["erased_derived"] else ""
-    return _counted(receipt["erased"], "record") + derived
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return counted(receipt["erased"], "record") + derived
 
 
 def _table(rows: Iterable[tuple[str, Any]]) -> None:
     for name, value in rows:
-        _say(f"{name:<16} {value:,}" if isinstance(value, int) else f"{name:<16} {value}")
-
-
-def _say(text: str) -> None:
-    """Stored text must not be able to send commands to a terminal."""
-    typer.echo(_CONTROL.sub("\ufffd", text.replace("\r\n", "\n")))
+        say(f"{name:<16} {value:,}" if isinstance(value, int) else f"{name:<16} {value}")

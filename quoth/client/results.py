@@ -75,12 +75,23 @@ class Page:
 
 
 @dataclass(frozen=True, slots=True)
+class Location:
+    source: str
+    path: str
+    start_line: int
+    end_line: int
+    content_hash: str
+    observed_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
 class Citation:
     record_id: str
     version: int
     external_id: str | None
     start: int
     end: int
+    document: Location | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,6 +113,7 @@ class Hit:
     metadata: dict[str, Any]
     signals: dict[str, float] | None
     replaced_by: list[str]
+    document: Location | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,6 +135,22 @@ class Fact:
 
 
 @dataclass(frozen=True, slots=True)
+class SourceHealth:
+    name: str
+    health: str
+    detail: str | None
+    synced_at: datetime | None
+
+
+@dataclass(frozen=True, slots=True)
+class Coverage:
+    complete: bool
+    sources: list[SourceHealth]
+    degraded: list[str]
+    awaiting_embedding: int
+
+
+@dataclass(frozen=True, slots=True)
 class Recall:
     id: str
     status: str
@@ -135,6 +163,7 @@ class Recall:
     token_count: int
     citations: list[Citation]
     timings: dict[str, float] | None
+    coverage: Coverage
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,7 +18,7 @@ from ..results import Citation
 from ..text.dates import Mention, find_dates
 from ..text.periods import WEEKDAYS, write_day
 from ..text.tokens import UNITS_PER_TOKEN, cost
-from .markers import CLOSING, OPENING, label, quotable
+from .markers import CLOSING, OPENING, label, place_label, quotable
 from .sources import Slice, Source
 
 RETOLD, OUTDATED = "may retell", "outdated by"
@@ -182,7 +182,10 @@ def _write(excerpt: Excerpt) -> _Written:
         quoted = text[start:end]
         before = "…" if start and text[max(0, start - 200) : start].strip() else ""
         after = "…" if text[end : end + 200].strip() else ""
-        notes = _date_notes(quoted, excerpt.day) if excerpt.dated else ""
+        # A file's date does not tell when its "yesterday" was written.
+        notes = _date_notes(quoted, excerpt.day) if excerpt.dated and not source.place else ""
+        if location := source.locate(start, end):
+            who = place_label(location)
         line = f" {who}: {before}{quoted}{after}{notes}"
         lines.append((start, end, line))
         price += cost(line + "\n")

@@ -9,9 +9,10 @@ from typing import Any
 import apsw
 
 from .. import clock
-from ..inputs import DERIVED_FROM
+from ..inputs import DERIVED_FROM, DOCUMENT_KINDS
 from ..results import Citation, Fact, FactStatus
 from ..store import standing
+from ..store.sources import PLACE, locate
 from ..store.sql import Where, one_of
 from .sources import Slice, Source
 
@@ -47,7 +48,7 @@ def describe(
                 user_id=source.user_id or None,
                 speaker=source.speaker,
                 metadata=metadata,
-                citations=[Citation(*row[:-1]) for row in evidence],
+                citations=[_citation(row) for row in evidence],
                 quotes=[row[-1] for row in evidence],
             )
         )
@@ -71,6 +72,12 @@ def _validity(metadata: dict[str, Any], at: datetime) -> FactStatus:
     return "current"
 
 
+def _citation(row: Any) -> Citation:
+    record_id, version, external_id, start, end, place, text, _ = row
+    location = locate(place, text, start, end) if place else None
+    return Citation(record_id, version, external_id, start, end, location)
+
+
 def _evidence(db: apsw.Connection, derived: Source) -> list[Any]:
     """Its citations or, if it was only linked to its sources, the whole of each."""
     cited = "SELECT source, version, start, end FROM citations WHERE record = ?1"
@@ -80,6 +87,7 @@ def _evidence(db: apsw.Connection, derived: Source) -> list[Any]:
     return db.execute(
         f"""
         SELECT r.id, c.version, r.external_id, c.start, ifnull(c.end, length(v.text)),
+            {PLACE}, iif(r.kind IN {DOCUMENT_KINDS}, v.text, NULL),
             substr(v.text, c.start + 1, min(ifnull(c.end - c.start, 1e9), {LONGEST_QUOTE}))
         FROM ({cited} UNION ALL {linked}) c CROSS JOIN records r ON r.pk = c.source
         JOIN versions v ON v.record = c.source AND v.version = c.version

@@ -38,6 +38,8 @@ class Reach:
     audiences: tuple[int, ...]
     seq: int
     models: list[vectors.Model]
+    source_seq: int
+    """As `seq`, for sources. 0 if there never was one."""
 
     @property
     def records(self) -> Where:
@@ -51,15 +53,16 @@ class Index:
 
     def reach(self, permit: Permit) -> Reach:
         with self._database.read() as db:
-            user, seq = db.execute(
-                "SELECT (SELECT pk FROM users WHERE user_id = ?), (SELECT max(seq) FROM changes)",
+            user, seq, source_seq = db.execute(
+                """SELECT (SELECT pk FROM users WHERE user_id = ?), (SELECT max(seq) FROM changes),
+                (SELECT seq FROM source_changes)""",
                 (permit.user_id,),
             ).get
             models = vectors.models(db)
         if permit.user_id is None:
-            return Reach(permit, (EVERYONE,), seq or 0, models)
+            return Reach(permit, (EVERYONE,), seq or 0, models, source_seq)
         audiences = [user] * (user is not None) + [SHARED] * permit.shared
-        return Reach(permit, tuple(audiences), seq or 0, models)
+        return Reach(permit, tuple(audiences), seq or 0, models, source_seq)
 
     def view(self, reach: Reach, model: int | None, terms: Sequence[str]) -> tuple[View, bool]:
         """The permitted passages, and whether all are there or only keyword candidates."""

@@ -12,7 +12,7 @@ from ..enrich.embedders import Embedder, can_read
 from ..enrich.embedding import Embedding, query_vector
 from ..enrich.reranking import Reranker, reranker
 from ..inputs import Question
-from ..results import Fact, Hit, Recall
+from ..results import Coverage, EmptyReason, Fact, Hit, Recall
 from ..store.access import Actor, permit_recall
 from ..store.database import Database
 from ..store.filters import mentions_field
@@ -20,6 +20,7 @@ from ..text.tokens import count_tokens
 from . import packing, sources
 from .arrays import Mask, places_of
 from .block import Block
+from .coverage import Surveyor
 from .distilled import Distilled, lifted
 from .exclusions import AlreadySent, already_sent
 from .index import Index, Reach
@@ -36,6 +37,7 @@ class Recaller:
         self._database = database
         self._index = index
         self._embedding = embedding
+        self._surveyor = Surveyor(database)
 
     def recall(self, actor: Actor, question: Question) -> Recall:
         watch = _Stopwatch()
@@ -52,14 +54,15 @@ class Recaller:
         context, citations = run.block.write()
         watch.lap("pack")
         found = bool(run.hits or run.facts)
+        # While its model is loading or lost, no passage can be found by its meaning.
+        awaiting = view.unembedded if self._embedding.enabled else 0
+        coverage = self._surveyor.coverage(reach, question, awaiting=awaiting, whole=whole)
         return Recall(
             id=str(uuid4()),
             status="ok" if found else "empty",
             reason=None
             if found
-            else "nothing_relevant"
-            if view.size or not whole
-            else "no_records",
+            else _why_empty(coverage, had_records=bool(view.size) or not whole),
             searched=view.records,
             mode="hybrid" if embedder and whole else "keywords",
             hits=run.hits,
@@ -68,6 +71,7 @@ class Recaller:
             token_count=count_tokens(context),
             citations=citations,
             timings=watch.finish() if question.explain else None,
+            coverage=coverage,
         )
 
 
@@ -170,6 +174,12 @@ class _Run:
         return dict(zip(texts, judge.logits(self.question.query, [*texts.values()]), strict=True))
 
 
+def _why_empty(coverage: Coverage, *, had_records: bool) -> EmptyReason:
+    if coverage.degraded:
+        return "degraded_sources"
+    return "nothing_relevant" if had_records else "no_records"
+
+
 def _best_records(
     view: View, ranked: Shortlist, apart: Mask, limit: int
 ) -> tuple[list[int], list[int]]:
@@ -204,6 +214,7 @@ def _hit(
         metadata={} if source.metadata == "{}" else json.loads(source.metadata),
         signals=signals,
         replaced_by=[fact.id for fact, _, _ in later.get(source.pk, ())],
+        document=source.locate(start, end),
     )
 
 

@@ -39,6 +39,7 @@ class Selection:
         self.session = np.arange(len(self.session_starts)).repeat(
             np.diff(self.session_starts, append=len(rows))
         )
+        self._unembedded: int | None = None
         self.records = int(np.count_nonzero(run_starts(self.column("record"))))
 
     @classmethod
@@ -53,6 +54,12 @@ class Selection:
     @property
     def has_expired(self) -> bool:
         return self.expires_at <= clock.now()
+
+    @property
+    def unembedded(self) -> int:
+        if self._unembedded is None:
+            self._unembedded = len(self.rows) - int(np.count_nonzero(self.column("scale")))
+        return self._unembedded
 
     def column(self, name: str) -> Array:
         """One value for each position."""
@@ -71,6 +78,7 @@ class Selection:
         if (size, dead) == segment.state[:2]:
             same = copy.copy(self)
             same.seen, same.vectors, same._columns = segment.state, segment.vectors[:size], columns
+            same._unembedded = None
             return same
         if dead != segment.dead:
             alive = segment.columns["alive"][rows]

@@ -11,8 +11,9 @@ import apsw
 
 from .. import clock
 from ..inputs import Kind, Role
-from ..results import Citation
+from ..results import Citation, Location
 from ..store.reading import LATEST
+from ..store.sources import PLACE, locate
 from ..store.sql import Where, one_of
 
 
@@ -35,13 +36,20 @@ class Source:
     tags: str
     metadata: str
     text: str
+    place: str | None
+    """Where it stands in a synced file."""
 
     @property
     def occurred_at(self) -> datetime:
         return clock.from_micros(self.time, self.utc_offset)
 
     def cite(self, start: int, end: int) -> Citation:
-        return Citation(self.id, self.version, self.external_id, start, end)
+        return Citation(
+            self.id, self.version, self.external_id, start, end, self.locate(start, end)
+        )
+
+    def locate(self, start: int, end: int) -> Location | None:
+        return locate(self.place, self.text, start, end) if self.place else None
 
 
 Slice = tuple[Source, int, int]
@@ -69,7 +77,7 @@ def read_records(db: apsw.Connection, permitted: Where, pks: Iterable[int]) -> d
     records = one_of("r.pk", pks) & permitted
     sql = f"""
         SELECT r.pk, r.id, r.version, r.external_id, r.kind, r.role, r.speaker, r.user_id,
-            r.session_id, r.key, r.occurred_at, r.utc_offset, v.tags, v.metadata, v.text
+            r.session_id, r.key, r.occurred_at, r.utc_offset, v.tags, v.metadata, v.text, {PLACE}
         FROM records r NOT INDEXED CROSS {LATEST} WHERE {records.sql}"""
     return {row[0]: Source(*row) for row in db.execute(sql, records.values)}
 

@@ -40,6 +40,11 @@ class View:
         """Names by code. Some may have no permitted passage, so check the `speaker` column."""
         return {code: name for part in self._parts for code, name in part.speakers.items()}
 
+    @property
+    def unembedded(self) -> int:
+        """How many passages have no vector."""
+        return sum(part.unembedded for part in self._parts)
+
     def column(self, name: str) -> Array:
         if name not in self._columns:
             self._columns[name] = joined([part.column(name) for part in self._parts])

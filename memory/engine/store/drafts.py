@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime
 from typing import Any, TypeVar
 
 from ..errors import InvalidInput
-from ..inputs import Edit, NewRecord
+from ..inputs import DOCUMENT_KINDS, Edit, NewRecord
 from ..recall.markers import without_blocks
 from ..settings import Settings
 from ..text.passages import split_passages
@@ -17,6 +17,7 @@ from . import access
 from .access import Actor
 
 RECALLED = "recalled"
+LONGEST_TITLE = 200
 
 Written = TypeVar("Written", NewRecord, Edit)
 
@@ -72,7 +73,9 @@ class Drafter:
             user_id=user_id or access.UNNAMED,
             session_id=record.session_id or "",
             occurred_at=occurred_at,
-            content=analyze(record.text, occurred_at.date()),
+            content=analyze(
+                record.text, occurred_at.date(), title_of(record.kind, record.metadata)
+            ),
             redacted=redacted,
         )
 
@@ -98,10 +101,19 @@ class Drafter:
         return written.model_copy(update=changes) if changes else written, kinds
 
 
-def analyze(text: str, said_on: date) -> Content:
+def title_of(kind: str, metadata: dict[str, Any]) -> str:
+    title = metadata.get("title") if kind in DOCUMENT_KINDS else None
+    return title[-LONGEST_TITLE:] if isinstance(title, str) else ""
+
+
+def analyze(text: str, said_on: date, title: str = "") -> Content:
+    """Each passage of a document can also be found by the words of its title."""
     passages = []
+    titled = dict.fromkeys(terms(title)) if title else ()
     for start, end in split_passages(text):
         found = terms(text[start:end])
+        if titled:
+            found = found + [term for term in titled if term not in found]
         passages.append(
             Passage(start, end, describe(text[start:end], found, said_on), " ".join(found))
         )

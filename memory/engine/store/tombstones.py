@@ -19,6 +19,7 @@ from .drafts import Draft
 from .sql import one_of
 
 SIZE = 16
+ANY_FILE = ""  # In place of an id: a synced section stays erased when its file is renamed.
 
 
 class Seal:
@@ -47,21 +48,22 @@ def leave(db: apsw.Connection, records: Sequence[int]) -> None:
     rows: list[Any] = db.execute(
         f"""
         SELECT r.id, r.user_id, r.session_id, r.external_id, r.occurred_at, r.role, r.kind,
-            v.version, v.content_hash
+            EXISTS (SELECT 1 FROM sections WHERE record = r.pk), v.version, v.content_hash
         FROM records r JOIN versions v ON v.record = r.pk
         WHERE {wanted.sql} ORDER BY r.pk, v.version
         """,
         wanted.values,
     ).fetchall()
     stones, places = [], []
-    for (record_id, user, session, external_id, time, role, kind), group in groupby(
-        rows, key=lambda row: row[:7]
+    for (record_id, user, session, external_id, time, role, kind, is_section), group in groupby(
+        rows, key=lambda row: row[:8]
     ):
-        versions = [row[7:] for row in group]
+        versions = [row[8:] for row in group]
+        names = [time] if external_id is None else [time, external_id]
         stones += [
             (seal(user, session, name, text_hash=text_hash), record_id, version)
             for version, text_hash in versions
-            for name in ([time] if external_id is None else [time, external_id])
+            for name in names + [ANY_FILE] * is_section
         ]
         if session and kind == "message":
             turns = b"".join(seal(user, session, "", role, text_hash=row[1]) for row in versions)
@@ -79,6 +81,11 @@ def resend_of(db: apsw.Connection, draft: Draft) -> Stored | None:
     stone = Seal(db)(draft.user_id, draft.session_id, name, text_hash=draft.content.digest)
     found = db.execute("SELECT id, version FROM tombstones WHERE digest = ?", (stone,)).get
     return suppressed(*found, draft) if found else None
+
+
+def is_erased_section(db: apsw.Connection, draft: Draft) -> bool:
+    stone = Seal(db)(draft.user_id, "", ANY_FILE, text_hash=draft.content.digest)
+    return bool(db.execute("SELECT 1 FROM tombstones WHERE digest = ?", (stone,)).get)
 
 
 def suppressed(record_id: str, version: int, draft: Draft) -> Stored:

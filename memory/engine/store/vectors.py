@@ -11,7 +11,9 @@ from typing import Any
 
 import apsw
 
+from ..inputs import DOCUMENT_KINDS
 from . import jobs
+from .drafts import LONGEST_TITLE
 from .reading import LATEST
 from .sql import Where, one_of
 
@@ -57,19 +59,19 @@ def texts_to_embed(db: apsw.Connection, lease: jobs.Lease) -> dict[int, str]:
     """What a job's passages say, by pk. Any that were edited or erased since are left out."""
     rows: list[Any] = db.execute(
         """
-        SELECT p.pk, p.record, p.start, p.end, r.speaker
+        SELECT p.pk, p.record, p.start, p.end
         FROM passages p JOIN records r ON r.pk = p.record
         WHERE p.pk BETWEEN ? AND ? AND r.status != 'erased'
         """,
         (lease.payload["first"], lease.payload["last"]),
     ).fetchall()
     wanted = one_of("r.pk", {row[1] for row in rows})
-    sql = f"SELECT r.pk, v.text FROM records r {LATEST} WHERE {wanted.sql}"
-    texts = {row[0]: row[1] for row in db.execute(sql, wanted.values)}
-    return {
-        pk: (f"{speaker}: " if speaker else "") + texts[record][start:end]
-        for pk, record, start, end, speaker in rows
-    }
+    sql = f"""SELECT r.pk, v.text, ifnull(r.speaker, iif(
+            r.kind IN {DOCUMENT_KINDS}, substr(v.metadata ->> 'title', -{LONGEST_TITLE}), NULL))
+        FROM records r {LATEST} WHERE {wanted.sql}"""
+    texts = {row[0]: row[1:] for row in db.execute(sql, wanted.values)}
+    said = ((pk, *texts[record], start, end) for pk, record, start, end in rows)
+    return {pk: (f"{by}: " if by else "") + text[start:end] for pk, text, by, start, end in said}
 
 
 def save(db: apsw.Connection, lease: jobs.Lease, vectors: Mapping[int, bytes]) -> None:

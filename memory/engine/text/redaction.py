@@ -17,14 +17,19 @@ _MARKER = re.compile(r"\[redacted:[a-z_]{2,16}\]")
 _PASSES = 6
 
 
-def redact(text: str, *, secrets: bool = True, personal: bool = False) -> tuple[str, set[str]]:
-    """The text with `[redacted:KIND]` for each span removed, and the kinds removed."""
+def redact(
+    text: str, *, secrets: bool = True, personal: bool = False, keep_lines: bool = False
+) -> tuple[str, set[str]]:
+    """The text with `[redacted:KIND]` for each span removed, and the kinds removed.
+
+    With `keep_lines` a span's line breaks stay, so that what follows keeps its line numbers.
+    """
     kinds: set[str] = set()
     for _ in range(_PASSES):
         spans = _merged(_find(text, secrets, personal))
         if not spans:
             break
-        text = _replaced(text, spans)
+        text = _replaced(text, spans, keep_lines)
         kinds.update(kind for _, _, kind in spans)
     return text, kinds
 
@@ -82,11 +87,13 @@ def _merged(spans: Iterable[Span]) -> list[Span]:
     return merged
 
 
-def _replaced(text: str, spans: list[Span]) -> str:
+def _replaced(text: str, spans: list[Span], keep_lines: bool) -> str:
     pieces: list[str] = []
     done = 0
     for start, end, kind in spans:
         pieces += text[done:start], _marker(kind)
+        if keep_lines:
+            pieces.append("\n" * text.count("\n", start, end))
         done = end
     return "".join(pieces) + text[done:]
 

@@ -1,5 +1,148 @@
+"""Keep folders of documents in step. The caller reads the files: no path is opened here."""
+
+from collections.abc import Callable
+from typing import Any
+
+import apsw
+
+from ..documents import (
+    Documents,
+    FileQuery,
+    NewSync,
+    Outage,
+    Removal,
+    Retired,
+    Source,
+    SourceFilePage,
+    SourcePage,
+    SourceQuery,
+    Sync,
+    SyncedFile,
+    SyncedFiles,
+)
+from ..errors import InvalidInput, NotFound
+from ..store import audit, sectioning, sources, syncing, writing
+from ..store.database import let_others_write
+from ..store.drafts import Drafter
+from ..store.sectioning import Split
+from ..store.sources import Row
 from .base import Verbs
 
 
 class Sources(Verbs):
-    pass
+    def begin_sync(self, /, **options: Any) -> Sync:
+        """List a source's files, and learn which to send. `NewSync` lists the options.
+
+        It takes the place of any sync of that source that is under way.
+        """
+        asked = NewSync.parse(options)
+        with self._database.write() as db:
+            return syncing.begin(db, self.actor, asked)
+
+    def sync_files(self, sync_id: str, /, **given: Any) -> SyncedFiles:
+        """Store some files, and retire what they no longer say. `Documents` lists the options."""
+        batch, drafter = Documents.parse(given), Drafter(self.actor, self.settings())
+        if len({file.path for file in batch.files}) < len(batch.files):
+            raise InvalidInput("must not list a path twice", field="files")
+        with self._database.read() as db:
+            source = sources.for_change(db, self.actor, sync_id, by="sync")
+            held = [sectioning.held(db, source, file.path) for file in batch.files]
+        splits = [Split(file, source, drafter) for file in batch.files]
+        for split, known in zip(splits, held, strict=True):
+            for name in split.sections.keys() - known.keys():
+                split.draft(name)
+
+        def apply(db: apsw.Connection) -> list[SyncedFile]:
+            sources.for_change(db, self.actor, sync_id, by="sync")
+            outcomes = [sectioning.store(db, split) for split in splits]
+            writing.log_stored(db, self.actor, [one for _, added, _ in outcomes for one in added])
+            syncing.retire(db, self.actor, [pk for _, _, gone in outcomes for pk in gone])
+            for problem in batch.problems:
+                syncing.note_problem(db, source, problem)
+            return [outcome for outcome, _, _ in outcomes]
+
+        unread = [SyncedFile(one.path, "unreadable", problem=one.detail) for one in batch.problems]
+        return SyncedFiles(source.user_id or None, self._write(apply) + unread)
+
+    def finish_sync(self, sync_id: str, /) -> Retired:
+        """Retire the files that were not listed. It is refused while any are still to be sent."""
+
+        def ready(db: apsw.Connection) -> Row:
+            source = sources.for_change(db, self.actor, sync_id, by="sync")
+            syncing.require_all_sent(db, source)
+            return source
+
+        def end(db: apsw.Connection) -> Source:
+            syncing.end(db, source := ready(db))
+            if source.unfinished or source.synced_at is None:
+                self._log(db, "source.synced", source)
+            return sources.describe(db, sources.get(db, self.actor, source.id))
+
+        retired = self._retire_gone(ready)
+        return Retired(self._write(end), *retired)
+
+    def report_outage(self, /, **options: Any) -> Source:
+        """Say that a source's folder cannot be read. What was stored from it is kept."""
+        outage = Outage.parse(options)
+        with self._database.write() as db:
+            if (source := syncing.named(db, self.actor, outage)) is None:
+                raise NotFound(f"There is no source called {outage.name}.")
+            syncing.note_outage(db, source, outage.detail)
+            if source.unavailable is None:
+                self._log(db, "source.unavailable", source)
+            return sources.describe(db, sources.get(db, self.actor, source.id))
+
+    def sources(self, /, **options: Any) -> SourcePage:
+        """In order of name. `SourceQuery` lists the options."""
+        query = SourceQuery.parse(options)
+        with self._database.read() as db:
+            return sources.page(db, self.actor, query)
+
+    def source(self, source_id: str) -> Source:
+        with self._database.read() as db:
+            return sources.describe(db, sources.get(db, self.actor, source_id))
+
+    def source_files(self, source_id: str, /, **options: Any) -> SourceFilePage:
+        query = FileQuery.parse(options)
+        with self._database.read() as db:
+            return sources.files(db, sources.get(db, self.actor, source_id), query)
+
+    def remove_source(self, source_id: str, /, **why: Any) -> Retired:
+        """Retire all of its files. It leaves no tombstones, so the folder can be synced again."""
+        reason = Removal.parse(why).reason
+
+        def still_there(db: apsw.Connection) -> Row:
+            source = sources.for_change(db, self.actor, source_id)
+            syncing.give_up(db, source)
+            return source
+
+        def remove(db: apsw.Connection) -> None:
+            source = still_there(db)
+            while syncing.retire_some(db, self.actor, source, reason):  # Synced meanwhile.
+                pass
+            self._log(db, "source.removed", source, reason)
+            db.execute("DELETE FROM sources WHERE pk = ?", (source.pk,))
+
+        before = self.source(source_id)
+        retired = self._retire_gone(still_there, reason)
+        self._write(remove)
+        self._database.empty_log()
+        return Retired(before, *retired)
+
+    def _retire_gone(
+        self, source: Callable[[apsw.Connection], Row], reason: str | None = None
+    ) -> tuple[int, int]:
+        """A few files to a transaction, so that other writers get turns."""
+        files = sections = 0
+        while step := self._write(
+            lambda db: syncing.retire_some(db, self.actor, source(db), reason)
+        ):
+            files, sections = files + step[0], sections + step[1]
+            let_others_write()
+        return files, sections
+
+    def _log(
+        self, db: apsw.Connection, action: str, source: Row, reason: str | None = None
+    ) -> None:
+        user_id = source.user_id or None
+        audit.log(db, self.actor, action, user_id=user_id, reason=reason, source_id=source.id)

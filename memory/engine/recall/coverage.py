@@ -1,0 +1,59 @@
+"""What a recall could look at. It costs no query until a source changes or goes stale."""
+
+from collections.abc import Sequence
+
+from .. import clock
+from ..inputs import Question
+from ..results import Coverage, SourceHealth
+from ..store import sources
+from ..store.database import Database
+from ..store.sql import one_of, where
+from .index import EVERYONE, Reach
+
+MOST_LISTED = 50
+ANSWERS_KEPT = 10_000
+
+_NEVER = 2**63
+_Key = tuple[tuple[int, ...], bool, tuple[str, ...], str | None]
+_Found = tuple[Sequence[SourceHealth], Sequence[str], int]
+_NONE: _Found = ((), (), _NEVER)
+
+
+class Surveyor:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._known: tuple[int, dict[_Key, _Found]] = (0, {})
+
+    def coverage(self, reach: Reach, question: Question, *, awaiting: int, whole: bool) -> Coverage:
+        # Documents are in no session, so a recall within one searches no source.
+        has_sources = reach.source_seq and question.session_id is None
+        listed, degraded, _ = self._sources(reach, question.workspace) if has_sources else _NONE
+        return Coverage(whole and not (degraded or awaiting), [*listed], [*degraded], awaiting)
+
+    def _sources(self, reach: Reach, workspace: str | None) -> _Found:
+        seq, known = self._known
+        if seq != reach.source_seq or len(known) >= ANSWERS_KEPT:
+            _, known = self._known = (reach.source_seq, {})
+        key = (reach.audiences, reach.permit.shared, reach.permit.scopes, workspace)
+        found = known.get(key)
+        if found is None or found[2] <= clock.now():
+            found = known[key] = self._read(*key)
+        return found
+
+    def _read(
+        self, audiences: tuple[int, ...], shared: bool, scopes: Sequence[str], workspace: str | None
+    ) -> _Found:
+        """The sources, the names of those that are degraded, and when the next goes stale."""
+        wanted = one_of("scope", scopes) & where("ifnull(workspace = ?, 1)", workspace)
+        everyone = audiences == (EVERYONE,)
+        wanted &= where("audience OR ?", shared) if everyone else one_of("audience", audiences)
+        with self._database.read() as db:
+            rows = sources.rows(db, wanted)
+        now, listed = clock.now(), []
+        for row in rows:
+            synced_at = None if row.synced_at is None else clock.from_micros(row.synced_at)
+            listed.append(SourceHealth(row.name, *row.health(now), synced_at))
+        listed = sorted(listed, key=lambda source: source.health == "ok")[:MOST_LISTED]
+        coming = (row.stale_at for row in rows if row.stale_at and row.stale_at > now)
+        degraded = [source.name for source in listed if source.health != "ok"]
+        return listed, degraded, min(coming, default=_NEVER)

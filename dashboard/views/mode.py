@@ -10,7 +10,7 @@ from dashboard.forms.base import ReasonForm, ServiceForm
 from dashboard.forms.mode import ModeForm
 from dashboard.pages import ACTION, FORM, go_to, project_view, show, url_of
 from memory.engine import Busy, InvalidInput
-from memory.engine.verbs.compiling import Trial
+from memory.engine.verbs.compiling import MOST_COUNTED, Trial
 from memory.services import compiling, settings
 
 
@@ -26,7 +26,9 @@ def mode(request: HttpRequest, caller: Caller) -> HttpResponse:
             settings.change(caller, form.cleaned_data | ({} if asking else {"derived": None}))
             return _done(request, caller, "Settings saved.")
     context = {"form": form, "current": current, "offers": offers, "state": state}
-    return show(request, caller, "settings_mode", asking=asking, **context)
+    return show(
+        request, caller, "settings_mode", asking=asking, most_counted=MOST_COUNTED, **context
+    )
 
 
 @project_view("admin", ACTION)

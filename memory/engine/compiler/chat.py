@@ -18,9 +18,12 @@ from .tasks import CompilerError
 
 CONNECT_SECONDS = 10
 _NO_CREDIT = "The account has run out of credit"
-_TOO_LONG = "The input is too long for the model. Lower the compiler's WINDOW_TOKENS"
+_TOO_LONG = "The model's context is too short. Lower the compiler's WINDOW_TOKENS or OUTPUT_TOKENS"
 _BY_CODE = {
     "insufficient_quota": _NO_CREDIT,
+    "credit_balance_exhausted": _NO_CREDIT,
+    "organization_spend_limit_exceeded": _NO_CREDIT,
+    "project_spend_limit_exceeded": _NO_CREDIT,
     "context_length_exceeded": _TOO_LONG,
     "exceed_context_size_error": _TOO_LONG,
 }
@@ -41,7 +44,7 @@ def ask(endpoint: Endpoint, request: Request) -> Reply:
     # OpenRouter answers 200 once a model has started, and puts a later fault in the body.
     error = dig(body, "error") or dig(choice, "error")
     if not response.is_success:
-        raise _explain(response.status_code, error, response.headers)
+        raise _explain(response.status_code, error or body, response.headers)
     if error or dig(choice, "finish_reason") == "error":
         code = dig(error, "code")
         raise _explain(code if isinstance(code, int) else 502, error, response.headers)
@@ -122,7 +125,11 @@ def _post(endpoint: Endpoint, request: Request) -> tuple[httpx.Response, Any]:
 
 def _explain(status: int, error: Any, headers: httpx.Headers) -> CompilerError:
     known = _BY_CODE.get(str(dig(error, "code"))) or _BY_CODE.get(str(dig(error, "type")))
-    if status == 403 and dig(error, "metadata", "reasons"):
+    said = str(dig(error, "message")).lower()
+    if "maximum context length" in said:  # vLLM gives this no code of its own.
+        known = _TOO_LONG
+    # A block is about this text alone, so it must not pause the jobs behind it.
+    if status == 403 and (dig(error, "metadata", "reasons") or "blocked" in said):
         return CompilerError("The provider's moderation refused the text (HTTP 403).", "stop")
     if 400 <= status < 500 and status not in _PASSING:
         cause = known or "The provider refused the request. Check the compiler's MODEL and FORMAT"

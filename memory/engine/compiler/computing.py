@@ -84,20 +84,26 @@ def trial(compiler: str, timeout: float) -> Task:
     )
 
 
+def ask(endpoint: Endpoint, request: Request, calls: list[Usage]) -> Reply:
+    """One call. What it cost is added to `calls`, even if it fails."""
+    try:
+        reply = _ask(endpoint, request)
+    except CompilerError as error:
+        if error.problem["remedy"] == "retry":  # The model ran, and may have been paid for.
+            calls.append(endpoint.usage(None, None))
+        raise
+    calls.append(reply.usage)
+    if reply.refused:
+        raise CompilerError("The model declined to answer.", "stop")
+    return reply
+
+
 def _answer(task: Task, endpoint: Endpoint, calls: list[Usage]) -> Shape:
     shape, fault = prompts.SHAPES[task["kind"]], None
     if task["cached"] is not None:
         return shape.model_validate(task["cached"])
     for _ in range(CALLS):
-        try:
-            reply = _ask(endpoint, prompts.request(task, fault))
-        except CompilerError as error:
-            if error.problem["remedy"] == "retry":  # The model ran, and may have been paid for.
-                calls.append(endpoint.usage(None, None))
-            raise
-        calls.append(reply.usage)
-        if reply.refused:
-            raise CompilerError("The model declined to answer.", "stop")
+        reply = ask(endpoint, prompts.request(task, fault), calls)
         try:
             return answers.read(reply, shape)
         except Malformed as error:

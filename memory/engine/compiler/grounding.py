@@ -8,13 +8,16 @@ from typing import Any
 
 from ..clock import parse_time
 from ..inputs import DERIVED_FROM
-from ..text.terms import fold
+from . import keys
 from .answers import Claim, Compilation, Entity, Lessons, Statement
-from .support import Clause, content, mostly_in, names_someone, specifics, telling
+from .clauses import Clause
+from .support import content, found_in, is_english, mostly_in, names_someone, specifics, telling
 from .tasks import Item, Task
 
 MOST_FACTS, MOST_LESSONS, MOST_QUOTES, MOST_NAMES = 48, 5, 4, 8
 LONGEST_TEXT, LONGEST_NAME = 1000, 120
+# How much of a text's telling words must have been said. The rest may be the model's own.
+SHARES = {"fact": 0.75, "summary": 0.5, "lesson": 0.34}
 ENTITY_TYPES = ("person", "organization", "place", "product")
 _ALIKE = {mark: f"[{marks}]" for marks in ("'\u2018\u2019", '"\u201c\u201d') for mark in marks}
 
@@ -39,27 +42,29 @@ class Grounds:
         self.task, self.items = task, task["items"]
         self._terms = [content(item["text"]) for item in self.items]
         self._said = set().union(*self._terms)
-        self._given = content(" ".join(item["speaker"] or "" for item in self.items))
+        user_id = task["owner"].get("user_id") or ""
+        self._user = user_id if user_id.isalpha() else ""  # Such an id may be the user's name.
+        self._given = content(" ".join([self._user, *(i["speaker"] or "" for i in self.items)]))
         for item in self.items:
             self._given |= _date_terms(item["said_at"])
         self._hinted = telling(" ".join(hint["text"] for hint in task["hints"]))
 
     def compilation(self, answer: Compilation) -> list[Fields | None]:
         facts = [self.fact(claim, answer.entities) for claim in answer.facts[:MOST_FACTS]]
-        _part_rivals([fact for fact in facts if fact])
+        keys.part_rivals([fact for fact in facts if fact])
         if answer.summary and answer.summary.text.strip() and self.task["summarize"]:
-            return [*facts, self.digest("summary", answer.summary, share=0.5)]
+            return [*facts, self.digest("summary", answer.summary)]
         return facts
 
     def lessons(self, answer: Lessons) -> list[Fields | None]:
-        return [self.digest("lesson", one, share=0.34) for one in answer.lessons[:MOST_LESSONS]]
+        return [self.digest("lesson", one) for one in answer.lessons[:MOST_LESSONS]]
 
-    def digest(self, kind: str, statement: Statement, share: float) -> Fields | None:
+    def digest(self, kind: str, statement: Statement) -> Fields | None:
         """It may draw on any message shown, so it is hidden and erased with each of them."""
         evidence, wanted = self._evidence(statement), telling(statement.text)
         if not any(wanted & content(one.words) for one in evidence):
             return None
-        if not self._is_borne_out(statement.text, share):
+        if not self._is_borne_out(statement.text, SHARES[kind]):
             return None
         return _record(kind, statement.text, evidence, self.items)
 
@@ -67,19 +72,26 @@ class Grounds:
         evidence, value = self._evidence(claim), telling(claim.value) or content(claim.value)
         dates = {name: _time(getattr(claim, name)) for name in ("event_at", "valid_until")}
         dated = set().union(*(_date_terms(date) for date in dates.values() if date))
-        if not value & content(claim.text) or not self._is_borne_out(claim.text, 0.5, dated):
+        share = SHARES["fact"] if is_english(claim.text) else 0.6  # Fewer endings are known.
+        if not value & content(claim.text) or not self._is_borne_out(claim.text, share, dated):
             return None
+        claimed = Clause.around(claim.text, 0, len(claim.text), value)
         for one in evidence:
             if not mostly_in(value, content(one.words), 0.66):
                 continue
             clause = Clause.around(one.item["text"], one.start, one.end, value)
-            if clause.agrees_with(claim.text) and (subject := self._subject(claim, one, clause)):
+            if not clause.agrees_with(claimed) or not self._is_meant(claimed, one, clause):
+                continue
+            holder = self._holder(one, clause)
+            if holder is not None and not self._names(holder, claimed, one, value):
+                continue
+            if subject := self._subject(claim, one, clause, holder):
                 sources = self._sources(f"{claim.text} {claim.value} {subject}", evidence)
                 about = {"subject": subject, "value": claim.value.strip()[:LONGEST_TEXT]}
                 named = _entities(entities, claim.text, sources)
                 return _record("fact", claim.text, evidence, sources) | {
                     "role": one.item["role"],
-                    "key": _key(claim, subject, clause),
+                    "key": None if clause.is_past else keys.of(claim, subject, holder),
                     "metadata": about | {"entities": named} | dates,
                 }
         return None
@@ -102,35 +114,64 @@ class Grounds:
     def _is_borne_out(self, text: str, share: float, dated: set[str] | None = None) -> bool:
         """Nothing may come from a hint: it would stay behind when that fact was erased."""
         known = self._said | self._given | (dated or set())
-        wanted = telling(text)
-        invented = (specifics(text) | (wanted & self._hinted)) - known
-        return len(text) <= LONGEST_TEXT and not invented and mostly_in(wanted, known, share)
+        if len(text) > LONGEST_TEXT:
+            return False
+        found, added = found_in(text, known)
+        invented = (specifics(text) | (telling(text) & self._hinted)) - known
+        return not invented and mostly_in(found | added, found, share)
 
-    def _subject(self, claim: Claim, one: Evidence, clause: Clause) -> str | None:
+    def _is_meant(self, claimed: Clause, one: Evidence, clause: Clause) -> bool:
+        """All that the assistant says is kept as only its word, so it may well be a suggestion."""
+        if one.item["role"] == "assistant":
+            return True
+        at = self.items.index(one.item)
+        context = self.items[at - 1]["text"] if at else ""
+        context = context if context.rstrip().endswith("?") else ""
+        if not clause.is_first_person:
+            context += f" {one.item['text']}"
+        return clause.asserts(claimed, context)
+
+    def _own_names(self, item: Item) -> set[str]:
+        name = item["speaker"] or (self._user if item["role"] == "user" else "")
+        return content(f"{item['role']} {name}")
+
+    def _holder(self, one: Evidence, clause: Clause) -> set[str] | None:
+        holder = None if one.item["role"] == "assistant" else clause.holder()
+        return None if holder and holder <= self._own_names(one.item) else holder
+
+    def _names(self, holder: set[str], claimed: Clause, one: Evidence, value: set[str]) -> bool:
+        """What was said of another must name them, and not only after "the user is"."""
+        words = claimed.before if "user" in content(claimed.before) else claimed.whole
+        if not holder:
+            return names_someone(words) or bool(self._holder(one, claimed))
+        return bool(holder & (content(words) | (value & content(claimed.whole))))
+
+    def _subject(
+        self, claim: Claim, one: Evidence, clause: Clause, holder: set[str] | None
+    ) -> str | None:
         """Who the fact is about, unless the words were said of, or by, someone else."""
         role, speaker = one.item["role"], one.item["speaker"]
         subject = " ".join(claim.subject.split())[:LONGEST_NAME]
         named, said = content(subject), content(claim.text)
-        own = content(f"{role} {speaker or ''}")
+        own = self._own_names(one.item)
         is_speaker = bool(named) and named <= own
         if role == "assistant":
             return (speaker or role) if is_speaker and said & own else None
-        holder = clause.holder()
-        if holder is not None and not (holder & said if holder else names_someone(claim.text)):
-            return None
         introduced = rf"\b(?:I['\u2019]m|I am|my name is|call me) {re.escape(subject)}\b"
         if is_speaker or any(re.search(introduced, i["text"], re.I) for i in self.items):
             return speaker or role
         is_first_person = holder is None and re.search(r"\bI\b", clause.nearest)
         present = content(clause.whole) if is_first_person else self._said | self._given
-        return subject if telling(subject) and telling(subject) <= present else None
+        if not telling(subject):  # Such as "the team", which speaks as "we".
+            return subject if named and holder is None else None
+        return subject if telling(subject) <= present else None
 
     def _sources(self, text: str, evidence: list[Evidence]) -> list[Item]:
         """The quoted messages, and any other that lent a word, so erasing it takes the fact."""
         sources = [one.item for one in evidence]
-        lent = telling(text).difference(self._given, *(content(item["text"]) for item in sources))
-        for item, found in zip(self.items, self._terms, strict=True):
-            if lent & found:
+        _, lent = found_in(text, self._given.union(*(content(item["text"]) for item in sources)))
+        for item, said in zip(self.items, self._terms, strict=True):
+            if lent and lent & (found := found_in(text, said)[0]):
                 sources.append(item)
                 lent -= found
         return sources
@@ -153,29 +194,6 @@ def _record(kind: str, text: str, evidence: list[Evidence], sources: list[Item])
     }
 
 
-def _key(claim: Claim, subject: str, clause: Clause) -> str | None:
-    """A key starts with its subject, so that one person's fact never replaces another's."""
-    steps = [step for part in re.split(r"[./:]", claim.key or "") if (step := _slug(part))]
-    own = _slug(subject)
-    if steps and steps[0] in (own, _slug(claim.subject), "user", "assistant"):
-        steps = steps[1:]
-    key = ".".join([own, *steps])
-    holder, is_theirs = clause.holder(), content(key.replace(".", " ").replace("_", " "))
-    misfiled = holder is not None and not (holder & is_theirs if holder else own != "user")
-    return None if not steps or misfiled or clause.is_past else key[:LONGEST_NAME]
-
-
-def _part_rivals(facts: list[Fields]) -> None:
-    """Things said in one breath do not replace each other, so one alone keeps a shared key."""
-    taken = set()
-    lasting_last = sorted(facts, key=lambda fact: not fact["metadata"]["valid_until"])
-    for fact in reversed(lasting_last):
-        slot = (fact["key"], fact["citations"][-1]["record_id"])
-        if slot in taken:
-            fact["key"] = None
-        taken.add(slot)
-
-
 def _entities(entities: list[Entity], text: str, sources: list[Item]) -> list[Fields]:
     """Those that the fact names, by the names that its own sources use."""
     said = set().union(*(content(f"{item['speaker'] or ''} {item['text']}") for item in sources))
@@ -187,10 +205,6 @@ def _entities(entities: list[Entity], text: str, sources: list[Item]) -> list[Fi
             kind = entity.type.lower() if entity.type.lower() in ENTITY_TYPES else "other"
             kept[names[0]] = {"name": names[0], "type": kind, "aliases": names[1:]}
     return list(kept.values())[:MOST_NAMES]
-
-
-def _slug(words: str) -> str:
-    return "_".join(fold(word) for word in re.findall(r"[^\W_]+", words))
 
 
 def _time(text: str | None) -> str | None:

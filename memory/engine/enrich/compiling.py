@@ -174,6 +174,8 @@ def _apply(
     def pks(ids: list[str]) -> list[int]:
         return selecting.pks(db, one_of("r.id", ids))
 
+    corrected = purging.corrected(db, [item["pk"] for item in task["items"]])
+    drafts = [draft for draft in drafts if draft.content.digest not in corrected]
     stored = writing.store_all(db, actor, drafts)
     writing.log_stored(db, actor, stored)
     purging.mark(db, pks([one.id for one in stored if not one.duplicate]))

@@ -36,8 +36,8 @@ def due_kind(db: apsw.Connection) -> str | None:
     return str(db.execute(sql, firsts.values).get)
 
 
-def uncompiled(db: apsw.Connection) -> int:
-    return int(db.execute(f"SELECT count(*) {_UNCOMPILED}").get)
+def uncompiled(db: apsw.Connection, most: int = -1) -> int:
+    return int(db.execute(f"SELECT count(*) FROM (SELECT 1 {_UNCOMPILED} LIMIT ?)", (most,)).get)
 
 
 def waiting(db: apsw.Connection) -> int:

@@ -7,7 +7,7 @@ import apsw
 from ..inputs import DERIVED_FROM
 from . import erasure, selecting
 from .access import Actor
-from .sql import where
+from .sql import one_of, where
 
 JUDGE = "compiler:"  # How the name of every compiler starts, as an actor.
 
@@ -37,6 +37,16 @@ class Made:
 
 def mark(db: apsw.Connection, records: list[int]) -> None:
     db.executemany("INSERT OR IGNORE INTO compiler_records VALUES (?)", [(pk,) for pk in records])
+
+
+def corrected(db: apsw.Connection, sources: list[int]) -> set[bytes]:
+    """The hashes of what compilers drew from these records, and someone has since reworded."""
+    linked = one_of("l.target", sources)
+    sql = f"""SELECT v.content_hash FROM links l
+        CROSS JOIN compiler_records c ON c.record = l.record
+        CROSS JOIN records r ON r.pk = l.record CROSS JOIN versions v ON v.record = r.pk
+        WHERE {linked.sql} AND r.status = 'active' AND v.version < r.version"""
+    return {row[0] for row in db.execute(sql, linked.values)}
 
 
 def count(db: apsw.Connection) -> Made:

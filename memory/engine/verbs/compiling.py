@@ -20,6 +20,7 @@ from ..validation import Flag, Input, Name
 from .base import Verbs
 
 BACKFILL_BATCH = 2000
+MOST_COUNTED = 1000
 TRIAL_SECONDS = 30
 
 
@@ -74,7 +75,7 @@ class CompilerStatus:
     waiting: int
     """Records that are queued."""
     uncompiled: int
-    """Records that a backfill would queue."""
+    """Records that a backfill would queue, counted up to 1,000. Its dry run counts them all."""
     made: Made
     this_month: Spending
     troubles: list[Trouble]
@@ -161,7 +162,7 @@ class Compiling(Verbs):
     def compiler_status(self) -> CompilerStatus:
         troubles = self.compiler_troubles()
         with self._database.read() as db:
-            counts = backlog.waiting(db), backlog.uncompiled(db), purging.count(db)
+            counts = backlog.waiting(db), backlog.uncompiled(db, MOST_COUNTED), purging.count(db)
             return CompilerStatus(*counts, ledger.total(db), troubles)
 
     def compiler_troubles(self) -> list[Trouble]:

@@ -80,11 +80,11 @@ def test_quoths_own_block_is_never_mined(smart, provider):
     provider.bodies.clear()
     provider.default = echo
     smart.sync_session("s", [{"text": f"{block}\nQuestion {n}"} for n in range(20)])
-    smart.remember(f"Before it. {block} After it.", kind="note")
+    smart.remember(f"First words. {block} Last words.", kind="note")
     smart.remember(block[:-5], kind="note")
     smart.compile()
     assert "Velora" not in str(provider.bodies)
-    assert {"Question 19", "Before it.", "After it."} <= {*current(smart)}
+    assert {"Question 19", "First words.", "Last words."} <= {*current(smart)}
     assert smart.job_counts().pending == 0
 
 
@@ -154,9 +154,11 @@ def test_erasing_a_message_while_its_job_runs_leaves_nothing(smart, provider, pa
 
 
 def test_erasing_a_fact_takes_the_cached_answer_too(smart, provider, path):
-    provider.will_answer(facts(fact("The user keeps zqxwombat bees.", "I keep bees", "bees")))
+    bees = fact("The user keeps bees.", "I keep bees", "bees")
+    provider.will_answer(facts(bees, entities=[{"name": "Zqxwombat"}]))
     smart.remember("I keep bees.")
     smart.compile()
+    assert on_disk(path, "zqxwombat")
     smart.forget(smart.facts().results[0].record_id)
     assert not on_disk(path, "zqxwombat")
 

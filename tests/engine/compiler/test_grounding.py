@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from memory.engine.compiler import answers, computing
@@ -6,13 +8,14 @@ from memory.engine.compiler.grounding import Grounds
 from tests.providers import fact, facts, statement
 
 
-def ground(said, *claims, hints=(), **more):
+def ground(said, *claims, hints=(), user_id=None, **more):
     """The records that are kept. A turn is the user's words, or the fields of an item."""
     task = computing.trial("none", 1)
     (blank,) = task["items"]
     turns = [{"text": turn} if isinstance(turn, str) else turn for turn in said]
     task["items"] = [blank | {"id": f"m{n}"} | turn for n, turn in enumerate(turns, start=1)]
     task.update(hints=[blank | {"text": hint} for hint in hints], summarize=True)
+    task["owner"] = {"user_id": user_id}
     answer = Compilation.model_validate(facts(*claims, **more))
     return [record for record in Grounds(task).compilation(answer) if record]
 
@@ -81,6 +84,38 @@ def test_a_faithful_fact_is_kept(said, text, value, subject):
 )
 def test_a_fact_that_its_quote_does_not_support_is_dropped(said, text, quote, value):
     assert ground([said], fact(text, quote, value)) == []
+
+
+@pytest.mark.parametrize("section", ["kept", "dropped"])
+def test_other_phrasings_and_languages_are_judged_alike(section):
+    table = Path(__file__).with_name("claims.txt").read_text(encoding="utf-8")
+    lines = table.split(f"[{section}]\n")[1].split("\n\n")[0].splitlines()
+
+    def outcome(said, text, value, subject="user"):
+        return "kept" if ground([said], fact(text, said, value, subject=subject)) else "dropped"
+
+    assert len(lines) > 50
+    assert [line for line in lines if outcome(*line.split(" | ")) != section] == []
+
+
+def test_a_short_answer_is_read_with_its_question():
+    claim = fact("The user lives in Porto.", "Porto", "Porto", message=2)
+    for question, kept in [("Where do you live?", 1), ("Where was the match?", 0)]:
+        assert len(ground([{"role": "assistant", "text": question}, "Porto."], claim)) == kept
+
+
+def test_a_user_may_be_called_by_their_id_and_is_then_not_their_sister():
+    claim = fact("Ana is vegan.", "vegan", "vegan", "ana.diet", subject="Ana")
+    assert [one["key"] for one in ground(["I am vegan."], claim, user_id="ana")] == ["user.diet"]
+    assert ground(["I am vegan."], claim, user_id="bram") == []
+    assert ground(["My sister is vegan."], claim, user_id="ana") == []
+
+
+def test_a_change_within_one_session_keeps_its_key():
+    said = ["I live in Lyon.", "Correction: I moved to Nice."]
+    old = fact("The user lives in Lyon.", said[0], "Lyon", "user.city")
+    new = fact("The user moved to Nice.", said[1], "Nice", "user.city", message=2)
+    assert [one["key"] for one in ground(said, old, new)] == ["user.city", "user.city"]
 
 
 def test_the_assistants_words_are_kept_only_as_the_assistants():

@@ -44,7 +44,7 @@ def test_a_growing_session_is_not_summarized_at_every_turn(smart, provider):
 def test_a_long_message_is_windowed_and_all_of_it_is_read(smart, provider, sentence):
     provider.define(window_tokens=200)
     provider.default = echo
-    text = "".join(sentence.format(n) for n in range(120))
+    text = "".join(sentence.format(n) for n in range(150))
     smart.remember(text)
     smart.compile()
     assert len(provider.bodies) > 1

@@ -53,6 +53,9 @@ def test_openrouter_is_pinned_keeps_nothing_and_says_what_it_cost(provider):
     [
         (error(400), "stop", "HTTP 400"),
         (error(400, "context_length_exceeded"), "stop", "WINDOW_TOKENS"),
+        (Http(400, {"message": "This model's maximum context length"}), "stop", "OUTPUT_TOKENS"),
+        (Http(403, {"error": {"message": "Request blocked: patterns"}}), "stop", "moderation"),
+        (error(429, "credit_balance_exhausted"), "wait", "credit"),
         (error(401), "wait", "refused the key"),
         (error(402), "wait", "credit"),
         (error(429, "insufficient_quota"), "wait", "credit"),

@@ -21,11 +21,11 @@ def find(cwd: str, explicit: str | None = None) -> tuple[str | None, str]:
     while not _is_too_wide(folder, home):
         if shared := _git_folder(folder):
             if remote := _remote(os.path.join(shared, "config")):
-                return _as_id(remote), "remote"
+                return as_id(remote), "remote"
             main, name = os.path.split(shared)
-            return _as_id(main if name == ".git" else folder), "path"
+            return as_id(main if name == ".git" else folder), "path"
         folder = os.path.dirname(folder)
-    return _as_id(start), "path"
+    return as_id(start), "path"
 
 
 def normalize(url: str) -> str | None:
@@ -97,7 +97,7 @@ def _read(path: str) -> str:
         return ""
 
 
-def _as_id(name: str) -> str:
+def as_id(name: str) -> str:
     """An id is one short line. A name that is not keeps its end, and a hash tells it apart."""
     if len(name) <= LONGEST_ID and name.isprintable():
         return name

@@ -9,7 +9,7 @@ import typer
 commands = typer.Typer()
 
 
-@commands.command(rich_help_panel="Agents")
+@commands.command(rich_help_panel="Coding agents")
 def mcp(
     workspace: Annotated[
         str | None, typer.Option(help="The workspace's id, in place of the git remote or path.")
@@ -27,8 +27,9 @@ def mcp(
 
     from ..bridge.server import Bridge
     from ..bridge.upstream import Upstream
+    from ..code.tools import local_tools
     from ..workspace import find
 
     upstream = Upstream(*find(str(folder), workspace), user_id, brief)
     with suppress(KeyboardInterrupt):
-        asyncio.run(Bridge(upstream).serve())
+        asyncio.run(Bridge(upstream, local_tools(folder, workspace)).serve())

@@ -1,0 +1,1 @@
+"""Decisions anchored to code: the half that runs in a checkout. It never runs the project's code."""

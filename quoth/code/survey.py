@@ -1,0 +1,177 @@
+"""How decisions stand in the working tree, and what they have to do with a symbol or a file."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import permutations, product
+
+from . import index as indexing
+from . import rules
+from .callers import Caller, Callers
+from .diffs import lines_of
+from .errors import WrongUsage
+from .freshness import FRESH, ORPHANED, STALE, Standing, Tree
+from .index import Definition, Index
+from .repository import Repository
+from .team import Anchor, Decision, Rule
+
+MOST_SYMBOLS = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Placed:
+    decision: Decision
+    standing: Standing
+
+    @property
+    def mark(self) -> str:
+        """Its freshness, unless it is no longer in force."""
+        return self.standing.freshness if self.is_active else self.decision.state
+
+    @property
+    def is_active(self) -> bool:
+        return self.decision.state == "active"
+
+    def covers(self, rule: Rule, path: str) -> bool:
+        return rules.coverage(rule, [self.standing.path])(path)
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    subject: str
+    symbols: list[Definition]
+    decisions: list[Placed]
+    rules_from: list[Placed]
+    """Decisions that are anchored elsewhere, and have a rule that applies here."""
+    callers: list[Caller]
+
+
+@dataclass(frozen=True, slots=True)
+class Conflict:
+    decisions: list[str]
+    detail: str
+
+
+@dataclass(frozen=True, slots=True)
+class Review:
+    fresh: int
+    stale: list[Placed]
+    orphaned: list[Placed]
+    conflicts: list[Conflict]
+
+
+@contextmanager
+def surveyed(repository: Repository, decisions: list[Decision]) -> Iterator["Survey"]:
+    with indexing.opened(repository) as index:
+        index.refresh()
+        yield Survey(repository, index, decisions)
+
+
+class Survey:
+    def __init__(self, repository: Repository, index: Index, decisions: list[Decision]) -> None:
+        def search(anchor: Anchor) -> list[str]:
+            return [one.path for one in index.named(anchor.symbol) if one.hash == anchor.hash]
+
+        self._repository, self._index, self._decisions = repository, index, decisions
+        self.tree = Tree(repository, repository.read, search)
+
+    @cached_property
+    def placed(self) -> list[Placed]:
+        """Those in force come first, and among them the fresh and then the newest."""
+        found = [Placed(one, self.tree.standing(one)) for one in reversed(self._decisions)]
+        return sorted(found, key=lambda one: (not one.is_active, one.mark != FRESH))
+
+    def why(self, typed: str) -> Explanation:
+        """It takes a file, `PATH::NAME`, or a name."""
+        path, _, name = typed.rpartition("::")
+        if not path and (file := self._file(typed)):
+            return self.about_file(file)
+        if path and not (path := self._file(path) or ""):
+            raise WrongUsage(f"There is no file {typed.rpartition('::')[0]} in the repository.")
+        symbols = [one for one in self._index.named(name) if path in ("", one.path)]
+        named = {(one.path, one.name) for one in symbols}
+        own = [
+            one
+            for one in self.placed
+            if any(_nested(one.standing, *symbol) for symbol in named)
+            or (f".{one.standing.anchor.symbol}".endswith(f".{name}") and one.mark != FRESH)
+            if path in ("", one.standing.path)
+        ]
+        if not symbols and not own:
+            raise WrongUsage(f"No file or symbol is named {typed}.")
+        rest = self._ruling({one.path for one in symbols}, own)
+        return Explanation(typed, symbols, own, rest, self._callers(symbols[:MOST_SYMBOLS]))
+
+    def about_file(self, path: str) -> Explanation:
+        own = [one for one in self.placed if one.standing.path == path]
+        symbols = self._index.defined_in(path)
+        outside = [caller for caller in self._callers(symbols) if caller.path != path]
+        return Explanation(path, symbols, own, self._ruling({path}, own), outside)
+
+    def file_to_edit(self, typed: str) -> str:
+        """It need not exist yet."""
+        if not (paths := self._repository.meanings(typed)):
+            raise WrongUsage(f"{typed} is not a file inside the repository.")
+        return self._file(typed) or paths[0]
+
+    def review(self) -> Review:
+        active = [one for one in self.placed if one.is_active]
+        fresh, stale, orphaned = (
+            [one for one in active if one.mark == mark] for mark in (FRESH, STALE, ORPHANED)
+        )
+        conflicts = [*self._opposed(active), *(c for one in active for c in self._broken(one))]
+        return Review(len(fresh), stale, orphaned, conflicts)
+
+    def _file(self, typed: str) -> str | None:
+        anchored = {one.standing.path for one in self.placed}
+        paths = self._repository.meanings(typed)
+        return next((p for p in paths if p in anchored or self.tree.read(p) is not None), None)
+
+    def _ruling(self, paths: set[str], but: list[Placed]) -> list[Placed]:
+        return [
+            one
+            for one in self.placed
+            if one.is_active and one not in but
+            if any(one.covers(rule, path) for rule, path in product(one.decision.rules, paths))
+        ]
+
+    def _callers(self, symbols: list[Definition]) -> list[Caller]:
+        callers = Callers(self._index)
+        found = (caller for symbol in symbols for caller in callers.of(symbol))
+        return sorted(found, key=lambda caller: not caller.certain)
+
+    def _opposed(self, active: list[Placed]) -> Iterator[Conflict]:
+        """One rule requires what another forbids, in some file that both cover."""
+        every = [(one, rule) for one in active for rule in one.decision.rules]
+        for (asks, required), (bars, forbidden) in permutations(every, 2):
+            is_opposed = (required.kind, forbidden.kind) == ("require", "forbid")
+            if is_opposed and rules.pattern(forbidden.phrase).search(required.phrase):
+                here = rules.coverage(required, [asks.standing.path])
+                there = rules.coverage(forbidden, [bars.standing.path])
+                if path := next((p for p in self._repository.files() if here(p) and there(p)), ""):
+                    first, second = asks.decision, bars.decision
+                    detail = (
+                        f'{first.short_id} requires "{required.phrase}" and {second.short_id} '
+                        f'forbids "{forbidden.phrase}", both in {path}.'
+                    )
+                    yield Conflict([first.id, second.id], detail)
+
+    def _broken(self, one: Placed) -> Iterator[Conflict]:
+        """The anchored code itself goes against a rule, as it may after an override."""
+        path, decision = one.standing.path, one.decision
+        if (symbol := self.tree.symbol(path, one.standing.anchor.symbol)) is None:
+            return
+        lines = lines_of(self.tree.read(path) or b"")
+        for rule in (rule for rule in decision.rules if one.covers(rule, path)):
+            holds, said = rules.pattern(rule.phrase).search, f"{decision.short_id} {rule}"
+            if rule.kind == "require" and not any(map(holds, lines)):
+                yield Conflict([decision.id], f"{said}, but {path} lacks it.")
+            elif rule.kind == "forbid" and any(map(holds, lines[symbol.line - 1 : symbol.end])):
+                yield Conflict([decision.id], f"{said}, but {one.standing.place} has it.")
+
+
+def _nested(standing: Standing, path: str, name: str) -> bool:
+    """A decision on a class bears on its methods, and the other way round."""
+    inner, outer = sorted([f"{standing.anchor.symbol}.", f"{name}."], key=len, reverse=True)
+    return standing.path == path and inner.startswith(outer)

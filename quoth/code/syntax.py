@@ -1,0 +1,142 @@
+"""Parse Python, JavaScript and TypeScript, and hash code by what it says and not how it looks."""
+
+import codecs
+import hashlib
+import importlib
+import re
+from collections.abc import Iterable
+from functools import cache
+
+from tree_sitter import Language, Node, Parser
+
+PYTHON = "python"
+_GRAMMARS = {
+    PYTHON: ("tree_sitter_python", "language"),
+    "javascript": ("tree_sitter_javascript", "language"),
+    "typescript": ("tree_sitter_typescript", "language_typescript"),
+    "tsx": ("tree_sitter_typescript", "language_tsx"),
+}
+SUFFIXES = {
+    **dict.fromkeys(["py", "pyi"], PYTHON),
+    **dict.fromkeys(["ts", "mts", "cts"], "typescript"),
+    "tsx": "tsx",
+    **dict.fromkeys(["js", "jsx", "mjs", "cjs"], "javascript"),
+}
+
+_UNSEEN = {"comment", "html_comment", "line_continuation", ";"}
+_WHOLE = {"string_content", "format_specifier"}  # Their children leave some of their text out.
+_NUMBERS = {"integer", "float", "number"}
+_TUPLES = {"tuple", "expression_list", "tuple_pattern", "pattern_list"}
+# Formatters add and remove these marks freely here. The tree's shape keeps what they meant.
+_OPTIONAL = {
+    **dict.fromkeys(
+        [
+            *_TUPLES,
+            *("parenthesized_expression", "parenthesized_type", "formal_parameters"),
+            *("import_from_statement", "with_clause"),
+        ],
+        ("(", ")"),
+    ),
+    **dict.fromkeys(["object_type", "interface_body", "class_body"], (",",)),
+    "union_type": ("|",),
+}
+_CLOSERS = (")", "]", "}", ">")
+_ESCAPED_QUOTE = re.compile(rb"""\\(['"])|(\\.)""", re.DOTALL)
+
+
+def language_of(path: str) -> str | None:
+    _, dot, suffix = path.rpartition(".")
+    return SUFFIXES.get(suffix.lower()) if dot else None
+
+
+@cache
+def grammar(language: str) -> Language:
+    module, function = _GRAMMARS[language]
+    return Language(getattr(importlib.import_module(module), function)())
+
+
+def parse(language: str, source: bytes) -> Node:
+    plain = source.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
+    return Parser(grammar(language)).parse(plain).root_node
+
+
+def text_of(node: Node | None) -> str:
+    return (node.text or b"").decode(errors="replace") if node else ""
+
+
+def line_of(node: Node) -> int:
+    return node.start_point[0] + 1
+
+
+def digest(nodes: Iterable[Node]) -> str:
+    """Of the tokens and their nesting. A grammar's names for its nodes may change, so none is used."""
+    tokens: list[bytes] = []
+    waiting: list[Node | bytes] = [*nodes][::-1]
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, bytes):
+            tokens.append(node)
+        elif (token := _token(node)) is not None:
+            tokens.append(token)
+        else:
+            parts = parts_of(node)
+            is_tuple = node.type in _TUPLES
+            if len(parts) > 1 or is_tuple:
+                tokens.append(b"\x03" if is_tuple else b"\x01")
+                waiting.append(b"\x02")
+            waiting += parts[::-1]
+    return hashlib.sha256(b"\0".join(filter(None, tokens))).hexdigest()
+
+
+def _token(node: Node) -> bytes | None:
+    """None for a node that is made of others."""
+    kind = node.type
+    if kind == "string" and node.children[0].type != "string_start":
+        return b'"' + _unescaped((node.text or b"")[1:-1])
+    if node.child_count and kind not in _WHOLE:
+        return None
+    text = node.text or b""
+    if kind == "string_content":
+        return _unescaped(text)
+    if kind in ("string_start", "string_end"):
+        return bytes(sorted(text.lower().strip(b"'\"u"))) + b'"'
+    if kind == "jsx_text":
+        return b" ".join(text.split())
+    return text.lower() if kind in _NUMBERS else text
+
+
+def parts_of(node: Node) -> list[Node]:
+    kind = node.type
+    if kind == "for_statement":  # In `for (;;)` the semicolons say which part is which.
+        return [part for part in node.children if not part.is_extra]
+    optional = _OPTIONAL.get(kind, ())
+    parts = [p for p in node.children if p.type not in _UNSEEN and p.type not in optional]
+    if kind == "block" and parts and _is_docstring(parts[0]):
+        del parts[0]
+    elif kind == "class_definition":
+        parts = [p for p in parts if p.type != "argument_list" or p.named_child_count]
+    elif kind == "jsx_element":
+        parts = [p for p in parts if not _is_blank(p)]
+    if parts and parts[-1].type == ",":
+        del parts[-1]
+    elif len(parts) > 2 and parts[-2].type == "," and parts[-1].type in _CLOSERS:
+        is_one_tuple = kind == "subscript" and len(parts) == 5  # As in `rows[a,]`.
+        if not is_one_tuple:
+            del parts[-2]
+    return parts
+
+
+def _is_docstring(node: Node) -> bool:
+    inner = node.children if node.type == "expression_statement" else []
+    is_string = len(inner) == 1 and inner[0].type == "string"
+    return is_string and all(part.type != "interpolation" for part in inner[0].children)
+
+
+def _is_blank(node: Node) -> bool:
+    if node.type == "jsx_expression":
+        return all(part.type == "comment" for part in node.named_children)
+    return node.type == "jsx_text" and not (node.text or b"").strip()
+
+
+def _unescaped(text: bytes) -> bytes:
+    return _ESCAPED_QUOTE.sub(rb"\1\2", text) if b"\\" in text else text

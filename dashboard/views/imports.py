@@ -1,3 +1,140 @@
-from django.urls import URLPattern
+"""Drop a file, see what was understood, import it, and undo it, from the Sources page."""
 
-urlpatterns: list[URLPattern] = []
+from contextlib import suppress
+from typing import IO, Any
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect
+from django.urls import path, reverse
+
+from accounts.access import Caller
+from dashboard.figures import Pager
+from dashboard.formatting import counted
+from dashboard.forms.base import ReasonForm
+from dashboard.forms.imports import StartForm
+from dashboard.pages import ACTION, FORM, go_to, project_view, show, url_of
+from memory.api.imports import body_of
+from memory.engine.errors import Busy, Conflict, DiskFull, InvalidInput
+from memory.engine.histories import Import
+from memory.services import imports
+from memory.services.limits import LimitReached
+
+LISTED, SKIPS_LISTED = 10, 50
+
+
+@project_view("read")
+def index(request: HttpRequest, caller: Caller) -> HttpResponse:
+    page = _paged(request, imports.search, caller, size=LISTED)
+    pager = Pager.of(request, size=LISTED, shown=len(page.results), next_cursor=page.next)
+    is_busy = any(each.status in ("reading", "running") for each in page.results)
+    return show(request, caller, "imports", page=page, pager=pager, is_busy=is_busy)
+
+
+@project_view("write", ACTION)
+def upload(request: HttpRequest, caller: Caller) -> HttpResponse:
+    """The page's script sends the file as the body, and gets JSON. Without it, a form does."""
+    body: IO[bytes]
+    if chosen := request.FILES.get("file"):
+        body, size, name = chosen, chosen.size, chosen.name or ""  # type: ignore[assignment]
+    else:
+        (body, size), name = body_of(request), request.GET.get("name", "")
+    is_script = request.content_type == "application/octet-stream"
+    name = "".join(filter(str.isprintable, name))[:200].strip()
+    try:
+        found = imports.upload(
+            caller, body, size if is_script or chosen else 0, {"name": name or None}
+        )
+    except (InvalidInput, Conflict, Busy, DiskFull, LimitReached) as refusal:
+        if is_script:
+            return JsonResponse({"error": str(refusal)})
+        messages.error(request, str(refusal))
+        return redirect(url_of(caller.project, "sources"))
+    address = _address(caller, found.id)
+    return JsonResponse({"address": address}) if is_script else redirect(address)
+
+
+@project_view("read")
+def detail(request: HttpRequest, caller: Caller, import_id: str) -> HttpResponse:
+    return _page(request, caller, imports.get(caller, import_id))
+
+
+@project_view("read")
+def progress(request: HttpRequest, caller: Caller, import_id: str) -> HttpResponse:
+    """Polled. The page is loaded again when there is something else to show."""
+    found = imports.get(caller, import_id)
+    response = show(request, caller, "import_progress", found=found)
+    if found.status != request.GET.get("status"):
+        response["HX-Refresh"] = "true"
+    return response
+
+
+@project_view("write", ACTION)
+def start(request: HttpRequest, caller: Caller, import_id: str) -> HttpResponse:
+    found = imports.get(caller, import_id)
+    if found.status != "ready":  # As after a double click.
+        return redirect(_address(caller, found.id))
+    if (form := StartForm(found, request.POST)).is_valid():
+        with form.catching(), suppress(Conflict):
+            imports.start(caller, found.id, form.given())
+    return (
+        _page(request, caller, found, form) if form.errors else redirect(_address(caller, found.id))
+    )
+
+
+@project_view("write", ACTION)
+def cancel(request: HttpRequest, caller: Caller, import_id: str) -> HttpResponse:
+    found = imports.cancel(caller, import_id)
+    return redirect(_address(caller, found.id) if found.done else url_of(caller.project, "sources"))
+
+
+@project_view("write", FORM)
+def undo(request: HttpRequest, caller: Caller, import_id: str) -> HttpResponse:
+    due = imports.preview_undo(caller, import_id)
+    form = ReasonForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        with form.catching():
+            done = imports.undo(caller, import_id, form.given())
+            messages.success(request, f"Erased {counted(done.erased, 'record')}.")
+            return go_to(request, _address(caller, import_id))
+    return show(request, caller, "undo_import", form=form, due=due)
+
+
+def _page(
+    request: HttpRequest, caller: Caller, found: Import, form: StartForm | None = None
+) -> HttpResponse:
+    skips = _paged(request, imports.skips, caller, found.id, size=SKIPS_LISTED)
+    return show(
+        request,
+        caller,
+        "import",
+        found=found,
+        form=form or (StartForm(found) if found.status == "ready" else None),
+        skips=skips.results,
+        pager=Pager.of(
+            request, size=SKIPS_LISTED, shown=len(skips.results), next_cursor=skips.next
+        ),
+        may_undo=found.stored and found.status != "undone" and imports.may_undo(caller, found),
+    )
+
+
+def _paged(request: HttpRequest, read: Any, *about: Any, size: int) -> Any:
+    try:
+        return read(*about, {"limit": size, "cursor": Pager.cursor(request)})
+    except InvalidInput as error:  # The address itself is wrong.
+        raise Http404(str(error)) from None
+
+
+def _address(caller: Caller, import_id: str) -> str:
+    return reverse("dashboard:import", args=[caller.project.slug, import_id])
+
+
+urlpatterns = [
+    path("imports/", index, name="imports"),
+    path("imports/upload/", upload, name="upload_import"),
+    path("imports/<slug:import_id>/", detail, name="import"),
+    path("imports/<slug:import_id>/progress/", progress, name="import_progress"),
+    path("imports/<slug:import_id>/start/", start, name="start_import"),
+    path("imports/<slug:import_id>/cancel/", cancel, name="cancel_import"),
+    path("imports/<slug:import_id>/undo/", undo, name="undo_import"),
+]

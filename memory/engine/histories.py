@@ -126,7 +126,7 @@ class Preview:
     """How many the file names, counted up to 1,000."""
     notes: list[str] = field(default_factory=list)
     samples: list[Sample] = field(default_factory=list)
-    """The first few records. They, and the notes, are dropped when the import ends."""
+    """The first few records. They are dropped when the import ends."""
     date_question: DateQuestion | None = None
 
 

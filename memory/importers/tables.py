@@ -3,6 +3,8 @@
 import csv
 import json
 import re
+import unicodedata
+from collections import deque
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -12,9 +14,14 @@ from typing import Any
 from ..engine import InvalidInput, limits
 
 DELIMITERS = ",;\t|"
+FENCE = "```"  # Round what was copied from a chat.
 HEADER_WITHIN = 30  # Lines. A title and notes may stand above it.
 
 csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.TEXT_BYTES))
+
+
+class NoHeader(InvalidInput):
+    pass
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +36,7 @@ class Row:
 
 def column_name(heading: str) -> str:
     """`User ID`, `user-id` and `userId` are all `user_id`."""
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading).lower()
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", heading)).lower()
     return re.sub(r"[\W_]+", "_", words).strip("_")
 
 
@@ -44,54 +51,107 @@ def read_rows(lines: Iterable[str], key_columns: Collection[str]) -> Iterator[Ro
         raise InvalidInput("The file is one JSON list. Put each object on a line of its own.")
     if first.startswith("{"):
         return _json_rows(chain(head, lines))
-    above, delimiter, header = _find_header(head, key_columns)
+    return read_table(chain(head, lines), key_columns)
+
+
+def read_table(
+    lines: Iterable[str], key_columns: Collection[str], others: Collection[str] = ()
+) -> Iterator[Row]:
+    """Its header has one of the `key_columns`, and as many `others` as any line near the top."""
+    lines = iter(lines)
+    head = list(islice(lines, HEADER_WITHIN))
+    above, delimiter, header = _find_header(head, key_columns, others)
     return _csv_rows(chain(head[above + 1 :], lines), above + 1, delimiter, header)
 
 
-def _find_header(head: list[str], key_columns: Collection[str]) -> tuple[int, str, list[str]]:
+def _find_header(
+    head: list[str], key_columns: Collection[str], others: Collection[str]
+) -> tuple[int, str, list[str]]:
     """The first line that names a key column beside others, or else one that names it alone."""
     found = []
     for above, line in enumerate(head):
         for delimiter in DELIMITERS:
             with suppress(csv.Error):
                 cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-                header = [column_name(cell) for cell in cells]
+                header = [column_name(cell[:100]) for cell in cells]
                 if any(name in key_columns for name in header):
                     found.append((above, delimiter, header))
     if not found:
         wanted = " or ".join(key_columns)
-        raise InvalidInput(
+        raise NoHeader(
             f"No header was found. CSV starts with a row that names a column {wanted}, "
             "and JSON Lines with an object."
         )
-    above, delimiter, header = max(found, key=lambda one: sum(map(bool, one[2])) > 1)
-    if twice := next((name for name in header if name and header.count(name) > 1), None):
+    above, delimiter, header = max(
+        found, key=lambda one: (sum(name in others for name in one[2]), sum(map(bool, one[2])) > 1)
+    )
+    used = [name for name in header if name in others] if others else header
+    if twice := next((name for name in used if name and header.count(name) > 1), None):
         raise InvalidInput(f"Line {above + 1} has two columns named {twice}.")
     return above, delimiter, header
 
 
-def _csv_rows(lines: Iterable[str], above: int, delimiter: str, header: list[str]) -> Iterator[Row]:
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-    while True:
-        line = above + reader.line_num + 1
-        try:
-            cells = [cell.strip() for cell in next(reader)]
-        except StopIteration:
-            return
-        except csv.Error as error:
-            yield Row(line, fault=f"has a quote out of place, or a cell too long ({error})")
-            continue
-        if any(cells[len(header) :]):
+def _csv_rows(lines: Iterator[str], above: int, delimiter: str, header: list[str]) -> Iterator[Row]:
+    for line, cells in _split(lines, above + 1, delimiter, len(header)):
+        if cells is None:
+            yield Row(line, fault="has a quote out of place, or a cell too long")
+        elif any(cells[len(header) :]):
             advice = f"put double quotes round any cell with {delimiter!r} in it"
             yield Row(line, fault=f"has more cells than the header; {advice}")
-        elif any(cells) and not _repeats(header, cells):
+        elif any(cells) and not _repeats(header, cells) and cells != [FENCE]:
             named = zip(header, map(_unguarded, cells), strict=False)
             yield Row(line, {name: cell for name, cell in named if name and cell})
 
 
+def _split(
+    lines: Iterator[str], line: int, delimiter: str, width: int
+) -> Iterator[tuple[int, list[str] | None]]:
+    """Each row's line and cells. A quote that is left open does not take the next rows with it."""
+    again: deque[str] = deque()
+    taken: list[str] = []
+
+    def take() -> str:
+        taken.append(again.popleft() if again else next(lines, ""))
+        return taken[-1]
+
+    while True:
+        cells = None
+        try:
+            row = csv.reader(
+                iter(take, ""), delimiter=delimiter, skipinitialspace=True, strict=True
+            )
+            cells = next(row)
+        except StopIteration:
+            return
+        except csv.Error:
+            if _is_padded(whole := "".join(taken), delimiter):
+                cells = next(csv.reader([whole], delimiter=delimiter, skipinitialspace=True))
+            elif delimiter == "\t" and taken[0].count("\t") == width - 1:  # Often left unquoted.
+                cells = taken[0].split("\t")
+                again.extendleft(reversed(taken[1:]))
+                del taken[1:]
+            else:
+                rows = (n for n in range(1, len(taken)) if taken[n].count(delimiter) >= width - 1)
+                end = next(rows, len(taken))
+                again.extendleft(reversed(taken[end:]))
+                del taken[end:]
+        yield line, cells and [cell.strip() for cell in cells]
+        line += len(taken)
+        taken.clear()
+
+
+def _is_padded(row: str, delimiter: str) -> bool:
+    """Its only fault is spaces after a closing quote."""
+    cell = f"""(?: *"(?:[^"]|"")*+" *|(?! *")[^{delimiter}\n]*+)"""
+    whole = re.fullmatch(f"{cell}(?:[{delimiter}]{cell})*+\n?", row)
+    return bool(whole) and len(row) < csv.field_size_limit()
+
+
 def _repeats(header: list[str], cells: list[str]) -> bool:
     """Files that were joined repeat their header."""
-    return all(column_name(cell[:100]) == name for name, cell in zip(header, cells, strict=False))
+    pairs = zip(header, cells, strict=False)
+    is_whole = len(cells) >= sum(map(bool, header))
+    return is_whole and all(column_name(cell[:100]) == name for name, cell in pairs)
 
 
 def _unguarded(cell: str) -> str:

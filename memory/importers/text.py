@@ -3,13 +3,16 @@
 import codecs
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import chain
 from typing import IO
 
 from ..engine import InvalidInput
 
-CHUNK_BYTES = 1024 * 1024
+CHUNK_BYTES = 256 * 1024
+LINE_LENGTH = 32 * 1024**2
+BROKEN = "\udfff"
 _SAVE = "Save it as UTF-8."
 _MARKS = {  # UTF-32's first, as one of them starts with UTF-16's.
     codecs.BOM_UTF32_LE: "utf-32",
@@ -23,42 +26,71 @@ _NOT_TEXT = {
     b"\xd0\xcf\x11\xe0": "an Office document",
     b"\x1f\x8b": "compressed with gzip",
     b"%PDF-": "a PDF",
+    b"\x89PNG|\xff\xd8\xff|GIF8[79]a": "an image",
+    b"RIFF....(WEBP|WAVE|AVI )|\0...ftyp|OggS\0|ID3[\2-\4]": "an image or a recording",
+    b"SQLite format 3\0": "an SQLite database",
+    b"7z\xbc\xaf|Rar!\x1a|BZh.1AY|\xfd7zXZ": "an archive of a kind other than ZIP or tar",
+    b"PAR1\x15": "a Parquet table",
+    b"\x7fELF|MZ\x90": "a program",
 }
-_UNDECODED = re.compile("[\udc80-\udcff]")
-_DECODED = re.compile("[^\x00-\x7f\udc80-\udcff]")
 # Western words have an accent here and there. Other scripts, misread, are nothing but accents.
-_MISREAD = re.compile("[\xc0-\xff]{4}|[\x00\ufffd]")
-_BROKEN = re.compile("\x00|\udfff")
+_MISREAD = re.compile("[\xc0-\xff]{4}|\udfff")
 
-codecs.register_error("quoth.flag", lambda error: ("\udfff", error.end))
+codecs.register_error("quoth.flag", lambda error: (BROKEN, error.end))
 
 
 def read_lines(file: IO[bytes]) -> Iterator[str]:
     """One line at a time, each ending in LF whatever it was saved with. The file must seek."""
     encoding = encoding_of(file)
-    is_guess = encoding == "cp1252"
-    errors, fault = ("replace", _MISREAD) if is_guess else ("quoth.flag", _BROKEN)
-    text = io.TextIOWrapper(file, encoding, errors)
-    try:
-        for number, line in enumerate(text, start=1):
-            if fault.search(line):
-                expected = "UTF-8 or Windows-1252" if is_guess else encoding.upper()
-                raise InvalidInput(f"Line {number} is not text in {expected}. {_SAVE}")
-            yield line.lstrip("\ufeff")  # Files that were joined have a mark in the middle.
-    finally:
-        if not file.closed:
-            text.detach()  # Or it would close the caller's file.
+    for number, line in enumerate(lines_of(read_text(file, encoding)), start=1):
+        if BROKEN in line or "\x00" in line:
+            raise InvalidInput(f"Line {number} is not text in {encoding.upper()}. {_SAVE}")
+        yield line
+
+
+def read_text(file: IO[bytes], encoding: str) -> Iterator[str]:
+    """From its start, in pieces. `BROKEN` stands for bytes that the encoding does not have."""
+    file.seek(0)
+    decoder = codecs.getincrementaldecoder(encoding)("quoth.flag")
+    with_line_feeds, line = io.IncrementalNewlineDecoder(decoder, translate=True), 1
+    for chunk in chain(iter(partial(file.read, CHUNK_BYTES), b""), [b""]):
+        text = with_line_feeds.decode(chunk, final=not chunk)
+        if encoding == "cp1252" and (misread := _MISREAD.search(text)):
+            line += text.count("\n", 0, misread.start())
+            raise InvalidInput(f"Line {line} is not text in UTF-8 or Windows-1252. {_SAVE}")
+        line += text.count("\n")
+        if text:
+            yield text
+
+
+def lines_of(pieces: Iterable[str]) -> Iterator[str]:
+    held: list[str] = []
+    for piece in pieces:
+        *ended, rest = piece.split("\n")
+        for line in ended:
+            yield "".join([*held, line, "\n"]).lstrip("\ufeff")  # Joined files have marks within.
+            held = []
+        held.append(rest)
+        if sum(map(len, held)) > LINE_LENGTH:
+            raise InvalidInput(f"It has a line of more than {LINE_LENGTH:,} characters.")
+    if last := "".join(held).lstrip("\ufeff"):
+        yield last
+
+
+def binary_kind(head: bytes) -> str | None:
+    """What a file that starts so is, if it is plainly not text."""
+    return next((what for start, what in _NOT_TEXT.items() if re.match(start, head, re.S)), None)
 
 
 def encoding_of(file: IO[bytes]) -> str:
     file.seek(0)
     head = file.read(4096)
-    for start, what in _NOT_TEXT.items():
-        if head.startswith(start):
-            raise InvalidInput(f"This file is {what}, not text. Save it as CSV or JSON Lines.")
+    if what := binary_kind(head):
+        raise InvalidInput(f"This file is {what}, not text. Save it as CSV or JSON Lines.")
     encoding = next((name for mark, name in _MARKS.items() if head.startswith(mark)), None)
-    if encoding is None and head.count(0) > len(head) / 8:
-        encoding = "utf-16-be" if head[::2].count(0) > head[1::2].count(0) else "utf-16-le"
+    even, odd = head[::2].count(0), head[1::2].count(0)
+    if encoding is None and abs(even - odd) > len(head) / 8:  # Padding with NULs fills both.
+        encoding = "utf-16-be" if even > odd else "utf-16-le"
     encoding = encoding or ("utf-8" if _is_mostly_utf8(file) else "cp1252")
     file.seek(0)
     return encoding
@@ -71,6 +103,7 @@ def _is_mostly_utf8(file: IO[bytes]) -> bool:
     good = bad = 0
     for text in codecs.iterdecode(chunks, "utf-8", "surrogateescape"):
         if not text.isascii():
-            good += len(_DECODED.findall(text))
-            bad += len(_UNDECODED.findall(text))
+            decoded = len(text.encode(errors="ignore").decode())
+            good += decoded - len(text.encode("ascii", "ignore"))
+            bad += len(text) - decoded
     return 4 * good >= bad  # Windows-1252 hardly ever forms a UTF-8 sequence by chance.

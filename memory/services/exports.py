@@ -1,11 +1,10 @@
-"""Export a project or one user, and load an export."""
+"""Export a project or one user."""
 
 from collections.abc import Iterator, Mapping
-from typing import IO, Any
+from typing import Any
 
 from accounts.access import Caller
 
-from ..engine.verbs.exporting import Imported
 from .files import memory_for
 
 
@@ -20,8 +19,3 @@ def export(caller: Caller, params: Mapping[str, Any]) -> Iterator[bytes]:
 
     next(started := pieces())
     return started
-
-
-def load(caller: Caller, file: IO[bytes]) -> Imported:
-    with memory_for(caller, "write") as memory:
-        return memory.load_export(file)

@@ -1,3 +1,113 @@
-from collections.abc import Callable
+"""Import a history: upload it, see its preview, start it, follow it, and undo it."""
 
-CHORES: dict[Callable[[], object], float] = {}
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from typing import IO, Any
+
+from accounts.access import Caller
+
+from ..engine import Busy, Erasure, InvalidInput, Memory, NotFound
+from ..engine.histories import Import, ImportPage, SkipPage
+from . import usage
+from .files import memory_for
+from .import_jobs import Importer
+
+PIECE_BYTES = 256 * 1024
+SMALL_BYTES = 1024**2
+
+# A large upload holds one of the server's few request threads while it arrives.
+_LARGE_AT_ONCE = threading.BoundedSemaphore(3)
+
+
+def upload(caller: Caller, body: IO[bytes], size: int | None, params: Mapping[str, Any]) -> Import:
+    """Nothing is read from `body` until the caller is known to be allowed."""
+    is_small = size is not None and size <= SMALL_BYTES
+    with memory_for(caller, "write") as memory:
+        usage.admit(caller, "write", 0)
+        if not (is_small or _LARGE_AT_ONCE.acquire(blocking=False)):
+            raise Busy("Other uploads are under way. Try again in a moment.")
+        try:
+            return memory.begin_import(_pieces(body, size), size or 0, **params)
+        finally:
+            if not is_small:
+                _LARGE_AT_ONCE.release()
+
+
+def start(caller: Caller, import_id: str, data: Mapping[str, Any]) -> Import:
+    with memory_for(caller, "write") as memory:
+        usage.admit(caller, "write", 0)
+        return memory.start_import(_own(caller, memory, import_id).id, **data)
+
+
+def cancel(caller: Caller, import_id: str) -> Import:
+    with memory_for(caller, "write") as memory:
+        return memory.cancel_import(_own(caller, memory, import_id).id)
+
+
+def may_undo(caller: Caller, found: Import) -> bool:
+    """An undo erases. Whoever made the import may do that much, and anyone who may erase."""
+    return caller.can("delete") or (caller.can("write") and found.caller == caller.name)
+
+
+def undo(caller: Caller, import_id: str, data: Mapping[str, Any]) -> Erasure:
+    with _undoing(caller, import_id) as memory:
+        return memory.undo_import(import_id, **data)
+
+
+def preview_undo(caller: Caller, import_id: str) -> Erasure:
+    with _undoing(caller, import_id) as memory:
+        return memory.preview_undo(import_id)
+
+
+def search(caller: Caller, params: Mapping[str, Any]) -> ImportPage:
+    with memory_for(caller, "read") as memory:
+        return memory.imports(**params)
+
+
+def get(caller: Caller, import_id: str) -> Import:
+    with memory_for(caller, _following(caller)) as memory:
+        return _own(caller, memory, import_id)
+
+
+def skips(caller: Caller, import_id: str, params: Mapping[str, Any]) -> SkipPage:
+    with memory_for(caller, _following(caller)) as memory:
+        return memory.import_skips(_own(caller, memory, import_id).id, **params)
+
+
+def _following(caller: Caller) -> str:
+    return "write" if caller.can("write") else "read"
+
+
+def _own(caller: Caller, memory: Memory, import_id: str) -> Import:
+    """A key that can only write follows its own imports, and sees no other's preview."""
+    found = memory.get_import(import_id)
+    if not caller.can("read") and found.caller != caller.name:
+        raise NotFound(f"There is no import {found.id}.")
+    return found
+
+
+@contextmanager
+def _undoing(caller: Caller, import_id: str) -> Iterator[Memory]:
+    with memory_for(caller, "delete" if caller.can("delete") else "write") as memory:
+        if not may_undo(caller, memory.get_import(import_id)):
+            caller.require("delete")
+        yield memory
+
+
+def _pieces(body: IO[bytes], size: int | None) -> Iterator[bytes]:
+    received = 0
+    try:
+        for piece in iter(partial(body.read, PIECE_BYTES), b""):
+            received += len(piece)
+            yield piece
+    except OSError:
+        received = -1
+    if received < (size or 0):
+        raise InvalidInput("The upload was cut short. Send it again.")
+    if not received:
+        raise InvalidInput("The file is empty. Export it again.")
+
+
+CHORES: dict[Callable[[], object], float] = {Importer(): 0.1}

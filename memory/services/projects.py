@@ -1,5 +1,6 @@
 """What is done to a project as a whole, in both the control plane and its file."""
 
+import shutil
 from dataclasses import dataclass
 
 from django.db import transaction
@@ -9,6 +10,7 @@ from accounts.access import Caller
 from accounts.models import Project
 
 from ..engine.errors import StorageError
+from ..engine.store import uploads
 from . import files
 
 
@@ -40,3 +42,4 @@ def delete(caller: Caller, reason: str = "") -> None:
     files.OPEN.close_idle(only=project)
     for path in files.parts_of(project):
         path.unlink(missing_ok=True)
+    shutil.rmtree(uploads.folder_of(files.path_of(project)), ignore_errors=True)

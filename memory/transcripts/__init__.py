@@ -13,11 +13,24 @@ Hooks load this package by itself, so it imports only the standard library.
 import json
 from collections.abc import Iterable, Iterator
 from itertools import chain
+from typing import Any
 
 from . import claude_code, codex
 from .exchanges import Line, Turn, digest, exchanges, part, reply_to, spoken, string
 
-__all__ = ["Line", "Turn", "digest", "lines", "origin", "reply_to", "spoken", "turns"]
+LONGEST_TURN = 100_000  # Characters. A hook sends no more of one, and an import cuts it there.
+
+__all__ = [
+    "LONGEST_TURN",
+    "Line",
+    "Turn",
+    "digest",
+    "lines",
+    "origin",
+    "reply_to",
+    "spoken",
+    "turns",
+]
 
 
 def lines(file: Iterable[bytes], offset: int = 0) -> Iterator[Line]:

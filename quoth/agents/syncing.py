@@ -12,13 +12,12 @@ from collections.abc import Iterator
 from . import transcripts
 from .event import Event, now, one_line, storable
 from .outbox import Outbox
-from .transcripts import Turn
+from .transcripts import LONGEST_TURN, Turn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-LONGEST_TURN = 100_000
 MOST_KEPT = 200
 
 

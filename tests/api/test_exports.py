@@ -4,6 +4,7 @@ import pytest
 from filelock import FileLock
 
 from memory.services import doctor, files
+from tests.api.test_imports import imported
 
 
 def body_of(reply):
@@ -17,7 +18,7 @@ def test_an_export_moves_a_user_to_another_project(api, api_with, other_project)
     reply = api.get("export", user_id="ana", reason="She asked")
     assert reply["Content-Disposition"].startswith('attachment; filename="support-')
     export, other = body_of(reply), api_with("read", "write", project=other_project)
-    assert [other.send("POST", "import", export).json()["added"] for _ in range(2)] == [1, 0]
+    assert [imported(other, export)["stored"] for _ in range(2)] == [1, 0]
     assert other.get("records").json()["results"] == [api.get(f"records/{said}").json()]
     entry = api.get("audit", action="user.exported").json()["results"][0]
     assert (entry["actor"], entry["reason"]) == (f"key {api.key.prefix}", "She asked")
@@ -27,15 +28,13 @@ def test_only_admins_export_and_only_unlimited_writers_import(api, api_with):
     export = body_of(api.get("export"))
     assert json.loads(export.splitlines()[-1])["records"] == 0
     assert api_with("read", "write", "delete").get("export").status_code == 403
-    for key in (api_with("read"), api_with("write", user_id="a"), api_with("write", scopes=["a"])):
-        assert key.send("POST", "import", export).status_code == 403
+    for key in (api_with("write", user_id="a"), api_with("write", scopes=["default"])):
+        assert "cannot import one" in imported(key, export)["error"]
 
 
 def test_bad_requests_are_refused_with_a_status(api):
     asked = [{"user_id": ""}, {"user": "ana"}, {"user_id": "nobody"}]
     assert [api.get("export", **query).status_code for query in asked] == [400, 400, 404]
-    for body in (b"", b'{"records": []}'):
-        assert "not a Quoth export" in api.send("POST", "import", body).json()["error"]["message"]
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from ..text.redaction import redact, redact_json
 from ..validation import to_json
 from . import access, audit, export_parts, links, tombstones, writing
 from .access import Actor
-from .drafts import Content, analyze
+from .drafts import Content, analyze, title_of
 from .export_format import ExportedRecord
 from .export_parts import Part, pk_of
 from .exporting import AS_STORED, TIMES
@@ -64,7 +64,8 @@ def prepare(exported: ExportedRecord, settings: Settings) -> Arrival:
         origin = origin.model_copy(update={"source": redact(origin.source, **rules)[0]})
     record = exported.model_copy(update={"versions": versions, "provenance": origin})
     digests = [hashlib.sha256(version.text.encode()).digest() for version in versions]
-    content = analyze(versions[-1].text, record.occurred_at.date())
+    title = title_of(record.kind, versions[-1].metadata)
+    content = analyze(versions[-1].text, record.occurred_at.date(), title)
     return Arrival(record, content, digests, redacted=record != exported)
 
 

@@ -111,7 +111,7 @@ def end(db: apsw.Connection, which: Where, status: str, error: str | None = None
     """Drop all that these imports quote of their files. Follow it with `sweep`."""
     db.execute(
         f"""UPDATE imports SET status = ?, error = ?, finished_at = ?, marks = NULL,
-            preview = json_set(preview, '$.samples', json('[]'), '$.notes', json('[]'))
+            preview = json_set(preview, '$.samples', json('[]'))
         WHERE finished_at IS NULL AND {which.sql}""",
         (status, error, clock.now(), *which.values),
     )

@@ -1,0 +1,71 @@
+"""Claude Code and Codex transcripts, with the ids that hooks give the same turns."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import PurePosixPath
+from typing import Any
+
+from .. import transcripts
+from ..engine.histories import OWN_SESSION, Item, Skip
+from .json_stream import Entry
+from .reading import Reading, label
+
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_BOOKKEEPING = ("queue-operation", "file-history-snapshot", "last-prompt", "custom-title")
+
+
+def is_claude_code(line: dict[str, Any]) -> bool:
+    has_body = any(isinstance(line.get(name), dict) for name in ("message", "attachment"))
+    is_turn = has_body and line.get("type") in ("user", "assistant", "attachment")
+    has_ids = not {"uuid", "sessionId", "parentUuid"}.isdisjoint(line)
+    return (is_turn and has_ids) or line.get("type") in _BOOKKEEPING or "leafUuid" in line
+
+
+def is_codex(line: dict[str, Any]) -> bool:
+    kinds = ("session_meta", "response_item", "event_msg", "turn_context")
+    is_early = line.get("record_type") == "state" or {"id", "timestamp", "instructions"} <= {*line}
+    return is_early or (line.get("type") in kinds and "payload" in line)
+
+
+def read(agent: str, entries: Iterable[Entry], reading: Reading) -> Iterator[Item]:
+    reading.note("A transcript gives its prompts and final replies, but no tool calls or output.")
+    faults: list[Skip] = []
+    named: dict[str, Any] = {}
+
+    def lines() -> Iterator[transcripts.Line]:
+        for number, entry in enumerate(entries):
+            if entry.fault or not isinstance(entry.value, dict):
+                faults.append(Skip(entry.place, entry.fault or "It is not a JSON object."))
+                continue
+            if not named and (session := label(transcripts.origin(entry.value)[0])):
+                named.update(session=session, at=entry.value.get("timestamp"))
+            yield number, entry.value
+
+    number, at = 0, None
+    for number, turn in enumerate(transcripts.turns(lines()), start=1):
+        yield from faults
+        faults.clear()
+        named.setdefault("session", _session_in(reading.name) or OWN_SESSION + turn.id[:200])
+        at = reading.times.read_if_any(turn.at) or at or reading.times.read_if_any(named.get("at"))
+        is_unique = agent == "claude-code"  # A forked session repeats the turns before the fork.
+        yield from reading.said(
+            f"turn {number}",
+            turn.text,
+            ids="global" if is_unique else "session",
+            repeats=is_unique and reading.across_files.count(turn.id) > 0,
+            part_length=transcripts.LONGEST_TURN,
+            role=turn.role,
+            session_id=named["session"],
+            external_id=label(turn.id) or transcripts.digest(turn.text),
+            occurred_at=at,
+            workspace=reading.workspace,
+            provenance={"tool": agent, "model": turn.model},
+        )
+    yield from faults
+    if not number:
+        yield Skip("the whole file", "It is a subagent's transcript, or has no prompt or reply.")
+
+
+def _session_in(name: str) -> str | None:
+    found = _UUID.search(PurePosixPath(name).name)
+    return found and found[0]

@@ -1,0 +1,130 @@
+"""What other memory systems export: Mem0's memories and NarratorDB's messages."""
+
+import re
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime, time, timedelta
+from typing import Any
+
+from ..engine import InvalidInput, NewRecord
+from ..engine.histories import Item, Skip
+from .json_stream import Entry
+from .reading import Reading, as_dict, as_list, as_text, label, role_of
+
+MEM0_PAGE_SIZES = (20, 100)
+_FIELD = re.compile(r"(\w+):(.*)")
+_FRONT_MATTER = re.compile(r"\s*(#.*\s+)*---\s*\n(\w+:.*\n)*?id:.*\n(\w+:.*\n)*---")
+
+
+def mem0(entries: Iterable[Entry], reading: Reading) -> Iterator[Item]:
+    """Notes, not facts: nothing here is a source that a fact could cite."""
+    count = 0
+    for entry in entries:
+        if entry.fault:
+            yield Skip(entry.place, entry.fault)
+        elif not entry.is_envelope:
+            count += 1
+            yield from _memory(entry.place, as_dict(entry.value), reading)
+        elif entry.value.get("next"):
+            reading.note("Mem0 has further pages than this one. Import those too.")
+    if count in MEM0_PAGE_SIZES:
+        reading.note(f"Mem0 lists {count} memories unless asked for more, so this may not be all.")
+
+
+def _memory(place: str, held: dict[str, Any], reading: Reading) -> Iterator[Item]:
+    text, session = as_text(held.get("memory")), label(held.get("run_id") or held.get("session_id"))
+    at = reading.times.read_if_any(held.get("created_at"), held.get("updated_at"), place=place)
+    last_day = reading.times.read_if_any(held.get("expiration_date"), place=place)
+    own = label(held.get("id"))
+    yield from reading.said(
+        place,
+        text,
+        ids="session" if own and len(own) > 20 else "file",
+        abandoned=True if held.get("replaced_by") else None,
+        kind="note",
+        role=role_of(held.get("role") or held.get("attributed_to")),
+        speaker=label(held.get("actor_id")),
+        user_id=label(held.get("user_id")),
+        agent_id=label(held.get("agent_id")),
+        workspace=label(held.get("app_id")),
+        session_id=session,
+        external_id=own or reading.id_for(session, "", text, at),
+        occurred_at=at,
+        expires_at=last_day and datetime.combine(last_day.date(), time(), UTC) + timedelta(days=1),
+        tags=tags_in(held.get("categories")),
+        metadata=storable_metadata(held.get("metadata"), reading),
+        provenance={"provider": "mem0"},
+    )
+
+
+def is_mem0_markdown(head: str) -> bool:
+    found = _FRONT_MATTER.match(head)
+    return bool(found and "created_at:" in found[0])
+
+
+def markdown_entries(lines: Iterable[str]) -> Iterator[Entry]:
+    """Front matter, then a text, over and over. A rule inside a text starts nothing."""
+    start, fields, text = 0, {}, list[str]()
+    maybe: list[str] = []
+    for number, line in enumerate(lines, start=1):
+        is_rule = line.strip() == "---"
+        found = (
+            {field[1]: field[2].strip(' "') for one in maybe if (field := _FIELD.match(one))}
+            if is_rule
+            else {}
+        )
+        if "id" in found:
+            if fields:
+                yield Entry(f"line {start}", fields | {"memory": "".join(text).strip()})
+            start, fields, text, maybe = number - len(maybe), found, [], []
+        elif maybe and _FIELD.match(line):
+            maybe.append(line)
+        else:
+            text += [*maybe, *([] if is_rule else [line])]
+            maybe = [line] if is_rule else []
+    if fields:
+        yield Entry(f"line {start}", fields | {"memory": "".join(text + maybe[1:]).strip()})
+
+
+def narratordb(entry: Entry, reading: Reading) -> Iterator[Item]:
+    held = as_dict(entry.value)
+    origin = as_dict(held.get("provenance"))
+    metadata, text = as_dict(origin.get("metadata")), as_text(held.get("text"))
+    session = label(origin.get("run_id")) or label(metadata.get("session_id"))
+    role, speaker = role_of(held.get("speaker")), label(held.get("speaker"))
+    times = (held.get("source_timestamp"), held.get("created_at"))
+    at, own = (
+        reading.times.read_if_any(*times, place=entry.place),
+        label(held.get("source_message_id")),
+    )
+    yield from reading.said(
+        entry.place,
+        text,
+        ids="file",
+        kind="note" if speaker == "memory" else "message",
+        role=role,
+        speaker=None if role or speaker == "memory" else speaker,
+        session_id=session,
+        external_id=f"narratordb-{own}" if own else reading.id_for(session, "", text, at),
+        occurred_at=at,
+        metadata=storable_metadata(metadata, reading),
+        tags=tags_in(held.get("scope")),
+        provenance={
+            "provider": origin.get("provider"),
+            "model": origin.get("model_id"),
+            "tool": origin.get("tool_used") or "narratordb",
+        },
+    )
+
+
+def tags_in(value: Any) -> list[str]:
+    names = re.split("[,;|]", value.strip("[]")) if isinstance(value, str) else as_list(value)
+    return [tag for name in names[:100] if (tag := (label(name) or "").strip("\"' "))]
+
+
+def storable_metadata(value: Any, reading: Reading) -> dict[str, Any]:
+    """Metadata that cannot be stored is no reason to lose the text."""
+    try:
+        return NewRecord.parse({"text": "-", "metadata": value}).metadata if as_dict(value) else {}
+    except InvalidInput:
+        reading.note("Some metadata is too large or not plain JSON, and is left out.")
+        return {}

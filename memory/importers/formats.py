@@ -1,0 +1,158 @@
+"""Tell a file's format from its content, and say what a file that has none looks like."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from ..engine import InvalidInput
+from ..engine.histories import QUOTH, Item, Skip
+from ..engine.store import export_format
+from . import agent_logs, chat_exports, dumps, message_lists
+from .json_stream import Entry
+from .reading import Reading, as_dict
+
+INSTEAD = (
+    "Upload a ChatGPT, Claude.ai, Mem0, NarratorDB or Quoth export, a Claude Code or Codex "
+    "transcript, or messages as JSON, JSON Lines, CSV or TSV."
+)
+LOOKED_AT, BEFORE_SETTLING = 5000, 50
+
+Reader = Callable[[Iterable[Entry], Reading], Iterator[Item]]
+
+
+class Sidecar(InvalidInput):
+    """A file that comes with an export and holds no history. In an archive it is no fault."""
+
+
+@dataclass(frozen=True, slots=True)
+class Format:
+    name: str
+    recognizes: Callable[[dict[str, Any]], bool]
+    read: Reader
+    has_sidecars: bool = False
+    """Its archive holds other files too, which may look like messages and are not."""
+
+
+def _one_by_one(read: Callable[[Entry, Reading], Iterator[Item]]) -> Reader:
+    def read_all(entries: Iterable[Entry], reading: Reading) -> Iterator[Item]:
+        for entry in entries:
+            if entry.fault:
+                yield Skip(entry.place, entry.fault)
+            elif not entry.is_envelope:
+                yield from read(entry, reading)
+
+    return read_all
+
+
+def _having(name: str, kind: Any) -> Callable[[dict[str, Any]], bool]:
+    return lambda value: isinstance(value.get(name), kind)
+
+
+MESSAGES = Format("Message list", message_lists.is_messages, message_lists.read)
+TABLE = Format("Table of messages", message_lists.is_messages, message_lists.read)
+MEM0 = Format("Mem0 dump", _having("memory", str), dumps.mem0)
+OWN = Format(QUOTH, lambda line: line.get("format") == export_format.FORMAT, lambda *_: iter(()))
+_SPECIFIC = (
+    OWN,
+    Format("ChatGPT export", _having("mapping", dict), _one_by_one(chat_exports.chatgpt), True),
+    Format(
+        "Claude.ai export", _having("chat_messages", list), _one_by_one(chat_exports.claude), True
+    ),
+    Format(
+        "Claude.ai memories",
+        _having("conversations_memory", str),
+        _one_by_one(chat_exports.claude_memories),
+    ),
+    Format(
+        "Claude Code transcript",
+        agent_logs.is_claude_code,
+        partial(agent_logs.read, "claude-code"),
+        True,
+    ),
+    Format("Codex transcript", agent_logs.is_codex, partial(agent_logs.read, "codex"), True),
+    Format(
+        "NarratorDB export",
+        lambda line: {"source_message_id", "speaker"} <= line.keys(),
+        _one_by_one(dumps.narratordb),
+    ),
+    MEM0,
+)
+
+_IN_THE_EXPORT = "Upload the export's zip, or its conversations.json."
+# The keys of files that people upload by mistake.
+_MISTAKES = {
+    "data_files": "This is the manifest of a Claude.ai export, which lists downloads and holds no "
+    "chats. Follow its links, and upload the conversations zip.",
+    "format files counts": "This is the manifest of a NarratorDB export. Upload messages.jsonl, "
+    "which lies beside it.",
+    "email": f"This looks like an account's details, with no chats. {_IN_THE_EXPORT}",
+    "email_address": f"This looks like an account's details, with no chats. {_IN_THE_EXPORT}",
+    "conversation_id is_anonymous": f"This lists links to shared chats. {_IN_THE_EXPORT}",
+    "conversation_id rating": f"This is ChatGPT's list of ratings. {_IN_THE_EXPORT}",
+    "prompt_template docs": f"This is Claude.ai's list of projects. {_IN_THE_EXPORT}",
+    "versions shared": "This is part of a Quoth export, without its first line. Upload all of it.",
+    "type thread_id": "This is the output of `codex exec --json`. Upload the session's file from "
+    "~/.codex/sessions.",
+}
+
+
+def of_json(entries: Iterable[Entry]) -> Format:
+    """Not from the first item alone, which may be an empty shell or a line of bookkeeping."""
+    first: Entry | None = None
+    has_messages = False
+    for number, entry in enumerate(islice(entries, LOOKED_AT)):
+        value = as_dict(entry.value)
+        if entry.is_envelope and number == 0 and "data_files" not in value:
+            continue
+        if found := next((one for one in _SPECIFIC if one.recognizes(value)), None):
+            return found
+        first = first or entry
+        has_messages = has_messages or MESSAGES.recognizes(entry.value)
+        if has_messages and number >= BEFORE_SETTLING:
+            break
+    keys = as_dict(first and first.value).keys()
+    if has_messages and not ({"conversation_id", "rating"} <= keys and "role" not in keys):
+        return MESSAGES
+    raise _about_json(first)
+
+
+def _mistake(value: Any) -> str | None:
+    held = as_dict(value).keys()
+    return next((said for keys, said in _MISTAKES.items() if {*keys.split()} <= held), None)
+
+
+def _about_json(first: Entry | None) -> InvalidInput:
+    if first is None:
+        return Sidecar("It is JSON, but its list is empty. Export it again.")
+    if first.fault:
+        return InvalidInput(f"It looks like JSON, but {first.place} is damaged or cut short.")
+    if mistake := _mistake(first.value):
+        return Sidecar(mistake)
+    wanted = "Each message needs a field such as text or content."
+    return InvalidInput(f"It is JSON, but holds no messages. {wanted} {INSTEAD}")
+
+
+def about_text(head: str) -> str:
+    """For a file that is not JSON, and in which no table's header was found."""
+    lines = [line for line in head.splitlines() if line.strip()]
+    if not lines:
+        return "The file is empty. Export it again."
+    if re.search(r"[\x00-\x08\udfff]", head):
+        return f"It is not text. {INSTEAD}"
+    if re.match(r"\s*<(!doctype html|html|head|meta)", head, re.I):
+        return f"It is a web page. If it is chat.html from ChatGPT: {_IN_THE_EXPORT}"
+    if re.match(r"\s*(<|\{\\rtf)", head):
+        return f"It is XML or rich text. {INSTEAD}"
+    if re.match(r"\s*\[?\s*\{\s*['\w]", head):
+        return "It looks like printed Python or JavaScript, not JSON. Save it with json.dump."
+    if re.match(r'\s*(\[\s*["\d-]|"[^\n]*"\s*$)', head):
+        return f"It is a list of plain values, with no messages. {INSTEAD}"
+    if any(all(mark in line for line in lines[:3]) for mark in ",;\t") and lines[1:]:
+        return (
+            "It looks like a table, but no row near its top names a column text, content or "
+            "message. Add a header such as role,text,timestamp."
+        )
+    return f"It looks like a document or plain text, which `quoth sync` is for. {INSTEAD}"

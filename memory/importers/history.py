@@ -1,0 +1,138 @@
+"""Read an upload as one stream of records and skips. It is the same stream at every reading."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import UTC
+from pathlib import Path
+from typing import IO
+from zoneinfo import ZoneInfo
+
+from ..engine import InvalidInput
+from ..engine.histories import DateOrder, DateQuestion, ImportChoices, Item, Restored, Skip
+from ..engine.inputs import DERIVED_FROM
+from ..engine.store import export_format
+from . import dumps, formats, json_stream, message_lists, tables, text
+from .archives import DAMAGE, DAMAGED, Member, TooLarge, Unpacker
+from .formats import Format
+from .json_stream import Entry
+from .reading import Reading, Recent, label
+from .times import Times
+
+BESIDE = "It lies beside an export or transcripts. If it holds messages, import it by itself."
+
+
+class History:
+    """Its attributes are complete once it has been read to the end."""
+
+    def __init__(
+        self,
+        upload: Path,
+        name: str | None = None,
+        choices: ImportChoices | None = None,
+        orders: dict[int, DateOrder] | None = None,
+    ) -> None:
+        self.formats: dict[Format, None] = {}
+        self.notes: dict[str, None] = {}
+        self.orders = dict(orders or {})
+        """By the number of the file. It gains those that a file's own dates show."""
+        self.question: DateQuestion | None = None
+        self._name, self._choices = name or "", choices or ImportChoices()
+        self._unpacker, self._seen = Unpacker(upload), Recent()
+
+    def __iter__(self) -> Iterator[Item]:
+        first_fault = None
+        for number, member in enumerate(self._unpacker.members(self._name)):
+            name = label(member.name) or ""
+            within = f"{name}: " if member.is_inside else ""
+            zone = ZoneInfo(self._choices.timezone) if self._choices.timezone else UTC
+            times = Times(self.orders.get(number) or self._choices.dates, zone)
+            reading = Reading(name, times, label(member.workspace), self.notes, self._seen)
+            try:
+                for item in self._read(member, reading):
+                    yield replace(item, place=within + item.place) if within else item
+            except TooLarge:
+                raise
+            except (InvalidInput, *DAMAGE) as fault:
+                said = fault.message if isinstance(fault, InvalidInput) else DAMAGED
+                if not member.is_inside:
+                    raise InvalidInput(said) from None
+                first_fault = first_fault or f"{within}{said}"
+                if isinstance(fault, formats.Sidecar):
+                    self._unpacker.passed_over += 1
+                else:
+                    yield Skip(name, said.removesuffix(formats.INSTEAD).strip())
+            self._learn(number, times, within)
+        if not self.formats:
+            raise InvalidInput(f"The archive holds no history. {first_fault or formats.INSTEAD}")
+        if self._unpacker.passed_over:
+            count = f"{self._unpacker.passed_over:,}"
+            self.notes[f"Files passed over, such as media and account details: {count}."] = None
+
+    def _learn(self, number: int, times: Times, within: str) -> None:
+        if times.question and times.evident_order:
+            self.orders[number] = times.evident_order
+            self.notes[f"Dates are read {times.evident_order}, as others in the file are."] = None
+        elif times.question and not self.question:
+            self.question = replace(times.question, place=within + times.question.place)
+        if times.has_local and not self._choices.timezone:
+            self.notes["Times with no offset are read as UTC, unless a time zone is given."] = None
+
+    def _read(self, member: Member, reading: Reading) -> Iterator[Item]:
+        if (file := member.file) is None:
+            raise InvalidInput(member.fault or DAMAGED)
+        if kind := text.binary_kind(file.read(64)):
+            raise InvalidInput(f"It is {kind}. {formats.INSTEAD}")
+        encoding = text.encoding_of(file)
+        head = next(text.read_text(file, encoding), "").lstrip("\ufeff")[:65_536]
+        if json_stream.looks_like_json(head):
+            found = formats.of_json(json_stream.entries(text.read_text(file, encoding)))
+            entries = json_stream.entries(text.read_text(file, encoding))
+        elif dumps.is_mem0_markdown(head):
+            found, entries = formats.MEM0, dumps.markdown_entries(_lines(file, encoding))
+        else:
+            found, entries = _table(file, encoding, head, member)
+        is_plain = found in (formats.MESSAGES, formats.TABLE)
+        if is_plain and any(known.has_sidecars for known in self.formats):
+            raise InvalidInput(BESIDE)
+        self.formats[found] = None
+        if found is formats.OWN:
+            return self._own_export(_lines(file, encoding))
+        return found.read(entries, reading)
+
+    def _own_export(self, lines: Iterator[str]) -> Iterator[Item]:
+        """Its checksum is of the lines as they were written, however they were saved since."""
+        written = (line.strip() for line in lines if line.strip() and line[:3] != tables.FENCE)
+        pieces = (f"{line}\n".encode(errors="replace") for line in written)
+        with self._unpacker.spooled(pieces) as file:
+            count = export_format.verify(file)
+            for again in (False, True):
+                file.seek(0)
+                records = (one for page in export_format.pages(file, count) for one in page)
+                for line, record in enumerate(records, start=2):
+                    has_links = any(link.type != DERIVED_FROM for link in record.links)
+                    if not again or has_links or any(record.parts.values()):
+                        yield Restored(f"line {line}", record, again)
+
+
+def _lines(file: IO[bytes], encoding: str) -> Iterator[str]:
+    return text.lines_of(text.read_text(file, encoding))
+
+
+def _table(
+    file: IO[bytes], encoding: str, head: str, member: Member
+) -> tuple[Format, Iterator[Entry]]:
+    def entries() -> Iterator[Entry]:
+        lines = _lines(file, encoding)
+        for row in tables.read_table(lines, message_lists.KEY_COLUMNS, message_lists.COLUMNS):
+            yield Entry(f"line {row.line}", row.cells, fault=row.fault and f"It {row.fault}.")
+
+    try:
+        first = next(entries(), None)
+    except tables.NoHeader:
+        raise InvalidInput(formats.about_text(head)) from None
+    if first is None:
+        raise InvalidInput("The table has a header, but no rows. Export it again.")
+    # A line of prose may be the word "Note" or "Text" alone, and that does not make a table.
+    if len(first.value) < 2 and member.name.lower().endswith((".md", ".html", ".xml", ".yaml")):
+        raise InvalidInput(formats.about_text(head))
+    return formats.MEM0 if "memory" in first.value else formats.TABLE, entries()

@@ -1,0 +1,115 @@
+"""Move an import along, a short turn at a time. It needs no Django, and runs in any process.
+
+All that matters is in the memory's file. A reader is only kept between turns so as not to read the
+upload again, and after a restart a new one passes over the items that are done.
+"""
+
+import logging
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from ..engine import Busy, Conflict, Forbidden, InvalidInput, Memory, NotFound, StorageError
+from ..engine.histories import Import, Item, Restored, Said
+from ..engine.store.database import let_others_write
+from .history import History
+from .survey import Survey
+
+logger = logging.getLogger("quoth.jobs")
+
+BATCH_ITEMS, BATCH_LENGTH = 100, 100_000
+TURN_SECONDS = 1.0
+
+
+@dataclass(slots=True)
+class Allowance:
+    """What a turn may write under the project's quota, and what it has."""
+
+    records: int | None = None
+    written: Counter[str] = field(default_factory=Counter)
+    is_spent: bool = False
+
+
+class Job:
+    def __init__(self, import_id: str) -> None:
+        self._id = import_id
+        self._survey: tuple[Survey, Iterator[None]] | None = None
+        self._items: Iterator[Item] | None = None
+        self._at = 0
+
+    def take_turn(
+        self, memory: Memory, allowance: Allowance, seconds: float = TURN_SECONDS
+    ) -> bool:
+        """False when it has finished, or waits to be started."""
+        deadline = time.monotonic() + seconds
+        with suppress(NotFound):  # Its user has been erased.
+            try:
+                while (found := memory.get_import(self._id)).status in ("reading", "running"):
+                    if time.monotonic() > deadline or allowance.is_spent:
+                        return True
+                    if found.status == "reading":
+                        self._read(memory, found, deadline)
+                    else:
+                        self._store(memory, found, allowance, deadline)
+            except (Busy, StorageError, Conflict):  # It goes on later, from what the file says.
+                self._survey = self._items = None
+                return True
+            except (InvalidInput, Forbidden) as fault:
+                memory.end_import(self._id, fault)
+            except OSError as fault:
+                memory.end_import(self._id, f"The upload cannot be read: {fault.strerror}.")
+            except NotFound:
+                raise
+            except Exception:  # It would fail in the same way again.
+                logger.exception("An import failed.")
+                memory.end_import(self._id, "Quoth failed on this file. The server's log says why.")
+        return False
+
+    def _read(self, memory: Memory, found: Import, deadline: float) -> None:
+        if self._survey is None:
+            survey = Survey(memory.upload_of(found.id), found.name, found.choices)
+            self._survey = survey, survey.steps()
+        survey, steps = self._survey
+        if all(time.monotonic() < deadline for _ in steps):
+            memory.show_import(found.id, survey.preview, survey.orders, survey.marks)
+            self._survey = None
+
+    def _store(self, memory: Memory, found: Import, allowance: Allowance, deadline: float) -> None:
+        if self._items is None or self._at > found.done:
+            orders = memory.date_orders(found.id)
+            history = History(memory.upload_of(found.id), found.name, found.choices, orders)
+            self._items, self._at = iter(history), 0
+        while self._at < found.done and time.monotonic() < deadline:
+            next(self._items, None)
+            self._at += 1
+        if self._at < found.done:
+            return
+        room = BATCH_ITEMS
+        if allowance.records is not None:
+            room = min(room, allowance.records - allowance.written.total())
+        if found.preview and found.done >= found.preview.items:
+            memory.end_import(found.id)
+        elif room <= 0:
+            allowance.is_spent = True
+        elif batch := _batch(self._items, room):
+            self._at += len(batch)
+            allowance.written += memory.store_import(found.id, found.done, batch)
+            let_others_write()
+        else:
+            memory.end_import(found.id)
+
+
+def _batch(items: Iterator[Item], most: int) -> list[Item]:
+    """Small, as other writers wait for its transaction."""
+    batch, length = [], 0
+    for item in items:
+        batch.append(item)
+        if isinstance(item, Said):
+            length += len(item.fields["text"])
+        elif isinstance(item, Restored):
+            length += len(item.record.versions[-1].text)
+        if len(batch) == most or length >= BATCH_LENGTH:
+            break
+    return batch

@@ -1,0 +1,65 @@
+"""A process that does nothing but imports.
+
+Parsing and tokenizing hold the interpreter's lock. In a thread of the server they would make every
+recall wait for it, many times over.
+"""
+
+import multiprocessing
+import os
+import signal
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+from ..engine import Memory, QuothError
+from .job import Allowance, Job
+
+PATIENCE_SECONDS = 900  # A turn is a second, unless it unpacks or checks a file of gigabytes.
+NICENESS = 5
+
+
+class Lost(Exception):
+    """The process died or hung."""
+
+
+class ImportProcess:
+    """It ends when it is closed, or when the server does."""
+
+    def __init__(self) -> None:
+        context = multiprocessing.get_context("spawn")
+        self._pipe, theirs = context.Pipe()
+        self._process = context.Process(target=_serve, args=[theirs], daemon=True)
+        self._process.start()
+        theirs.close()
+
+    def take_turn(self, file: Path, upload: Path, allowance: Allowance) -> tuple[bool, Allowance]:
+        """Whether there is more to do, and what was written."""
+        with suppress(EOFError, OSError):
+            self._pipe.send((file, upload, allowance))
+            if self._pipe.poll(PATIENCE_SECONDS):
+                reply: tuple[bool, Allowance] = self._pipe.recv()
+                return reply
+        raise Lost
+
+    def close(self) -> None:
+        self._pipe.close()
+        self._process.kill()
+        self._process.join()
+
+
+def _serve(pipe: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server.
+    if hasattr(os, "nice"):
+        os.nice(NICENESS)
+    jobs: dict[Path, Job] = {}
+    with suppress(EOFError, ConnectionError):
+        while True:
+            file, upload, allowance = pipe.recv()
+            jobs = {path: job for path, job in jobs.items() if path.exists()}
+            job, has_more = jobs.pop(upload, None) or Job(upload.name), False
+            if upload.exists():  # Or opening the memory of a deleted project would create it.
+                with suppress(QuothError), Memory(file, on_jobs=lambda: None) as memory:
+                    has_more = job.take_turn(memory, allowance)
+            if has_more:
+                jobs[upload] = job
+            pipe.send((has_more, allowance))

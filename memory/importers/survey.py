@@ -1,0 +1,91 @@
+"""Read a whole upload once, to say what it holds before any of it is stored."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..engine import InvalidInput
+from ..engine.histories import DateOrder, ImportChoices, Item, Preview, Restored, Said, Sample, Skip
+from ..engine.store.uploads import Marks, mark_of
+from .history import History
+from .reading import Recent
+
+SAMPLES, USERS, NOTES, REASONS = 5, 1000, 12, 50
+
+
+class Survey:
+    def __init__(self, upload: Path, name: str | None, choices: ImportChoices) -> None:
+        self.orders: dict[int, DateOrder] = {}
+        self._upload, self._name, self._choices = upload, name, choices
+        self._begin()
+
+    def steps(self) -> Iterator[None]:
+        """An item each. A file that shows its order of dates only later is read a second time."""
+        for is_first in (True, False):
+            history = History(self._upload, self._name, self._choices, self.orders)
+            history.notes.update(dict.fromkeys(self.preview.notes))
+            self._begin()
+            for item in history:
+                self._add(item)
+                yield
+            self.preview.notes = list(history.notes)[:NOTES]
+            if not (is_first and history.orders):
+                break
+            self.orders = history.orders
+        self._finish(history)
+
+    def _begin(self) -> None:
+        self.preview, self.marks = Preview(), Marks()
+        self._users: set[str] = set()
+        self._sessions, self._undated = Recent(), 0
+        self._first_skip: Skip | None = None
+
+    def _add(self, item: Item) -> None:
+        preview = self.preview
+        preview.items += 1
+        if isinstance(item, Skip):
+            preview.skipped += 1
+            self._first_skip = self._first_skip or item
+            if item.reason in preview.reasons or len(preview.reasons) < REASONS:
+                preview.reasons[item.reason] = preview.reasons.get(item.reason, 0) + 1
+            return
+        if isinstance(item, Restored) and item.again:
+            return
+        if isinstance(item, Said):
+            fields, is_aside = item.fields, bool(item.abandoned)
+        else:
+            fields = dict(item.record) | {"text": item.record.versions[-1].text}
+            is_aside = item.record.status == "abandoned"
+        preview.records += 1
+        preview.abandoned += is_aside
+        user, session, at = map(fields.get, ("user_id", "session_id", "occurred_at"))
+        self.marks.add(mark_of(session, fields.get("external_id")))
+        if user:
+            self.marks.add(user)
+            self._users.update([user] if len(self._users) < USERS else [])
+        if session:
+            preview.conversations += not self._sessions.count(f"{user} {session}")
+        if at:
+            preview.first_at = min(at, preview.first_at or at)
+            preview.last_at = max(at, preview.last_at or at)
+        self._undated += not at
+        if len(preview.samples) < SAMPLES and not is_aside:
+            role, speaker = fields.get("role", "user"), fields.get("speaker")
+            preview.samples.append(Sample(fields["text"][:20_000], role, speaker, at))
+
+    def _finish(self, history: History) -> None:
+        preview = self.preview
+        preview.formats = [found.name for found in history.formats]
+        preview.users, preview.date_question = len(self._users), history.question
+        if not preview.records and (skip := self._first_skip):
+            raise InvalidInput(
+                f"It was read as: {preview.formats[0]}. But nothing in it can be stored, and "
+                f"{preview.skipped:,} would be skipped. The first is {skip.place}: {skip.reason}"
+            )
+        if self._undated:
+            count = f"{self._undated:,}"
+            preview.notes.append(f"Records with no date get the time of the import: {count}.")
+        if preview.date_question:  # Its dates are not known until that is answered.
+            preview.first_at = preview.last_at = None
+            preview.samples = [Sample(s.text, s.role, s.speaker, None) for s in preview.samples]
+        if self._choices.user_id:
+            self.marks.add(self._choices.user_id)

@@ -1,0 +1,147 @@
+"""Read times as programs, spreadsheets and people write them, and never guess in silence."""
+
+import re
+import unicodedata
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta, tzinfo
+from typing import Any
+
+from dateutil import parser
+
+from ..engine.histories import DateOrder, DateQuestion
+
+UNREADABLE = "Its date cannot be read. Write it as 2025-03-14 09:30, or leave it out."
+
+_NONE = {"", "-", "--", "?", "n/a", "#n/a", "na", "nan", "nat", "none", "null", "unknown", "0"}
+_NUMBER = re.compile(r"\d+(?:[.,]\d*)?(?:e[-+]?\d+)?")
+_NUMERIC_DATE = re.compile(r"(?<![\d:./-])(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
+_SPREADSHEET_DAY_0 = datetime(1899, 12, 30)  # noqa: DTZ001
+# The abbreviations that are in common use for one offset only, in hours.
+_ZONES = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
+_ZONES |= {"WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "MEZ": 1, "MESZ": 2, "EET": 2}
+_ZONES |= {"EEST": 3, "MSK": 3, "SGT": 8, "HKT": 8, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11}
+_ZONES |= {"UTC": 0, "GMT": 0, "Z": 0}
+
+
+class _Words(parser.parserinfo):
+    """With the months of the larger languages that Windows-1252 writes."""
+
+    JUMP = [*parser.parserinfo.JUMP, "de", "um", "uhr", "à", "às", "alle", "om", "er"]
+    MONTHS = [
+        tuple(names.split())  # type: ignore[misc]
+        for names in (
+            "jan january januar jän janvier janv enero ene gennaio gen janeiro januari",
+            "feb february februar février févr febrero febbraio fevereiro fev februari",
+            "mar march märz mär mrz mars marzo março maart mrt",
+            "apr april avril avr abril abr aprile",
+            "may mai mayo maggio mag maio mei",
+            "jun june juni juin junio giugno giu junho",
+            "jul july juli juillet juil julio luglio lug julho",
+            "aug august août agosto ago augustus",
+            "sep sept september septembre septiembre settembre set setembro",
+            "oct october oktober okt octobre octubre ottobre ott outubro out",
+            "nov november novembre noviembre novembro",
+            "dec december dezember dez décembre déc diciembre dic dicembre dezembro",
+        )
+    ]
+
+
+_PARSER = parser.parser(_Words())
+
+
+class Times:
+    """Those of one file, whose other dates may show whether the day or the month comes first."""
+
+    def __init__(self, order: DateOrder | None = None, zone: tzinfo = UTC) -> None:
+        self._order, self._zone = order, zone
+        self._shown: set[DateOrder] = set()
+        self.question: DateQuestion | None = None
+        """The first date that could be read in two ways, when no order was given."""
+        self.has_local = False
+        """Some had no offset."""
+
+    @property
+    def evident_order(self) -> DateOrder | None:
+        return next(iter(self._shown)) if len(self._shown) == 1 else None
+
+    def read(self, value: Any, place: str = "") -> datetime | None:
+        """None where there is none. Raises ValueError for what is not a date."""
+        if isinstance(value, dict) and len(value) < 3:  # As MongoDB and Firestore write them.
+            value = next((value[k] for k in ("$date", "seconds", "_seconds") if k in value), value)
+        if value is None:
+            return None
+        written = " ".join(unicodedata.normalize("NFKC", str(value)[:200]).split()).strip("'[]")
+        if written.lower() in _NONE:
+            return None
+        try:
+            moment = self._parse(written, place)
+            if moment.tzinfo is None:
+                self.has_local = True
+                moment = moment.replace(tzinfo=self._zone)
+            if not 1900 <= moment.astimezone(UTC).year < 2200:
+                raise ValueError(UNREADABLE)
+        except (ValueError, ArithmeticError, OSError):
+            raise ValueError(UNREADABLE) from None
+        return moment
+
+    def read_if_any(self, *values: Any, place: str = "") -> datetime | None:
+        """The first that can be read."""
+        for value in values:
+            with suppress(ValueError):
+                if moment := self.read(value, place):
+                    return moment
+        return None
+
+    def _parse(self, written: str, place: str) -> datetime:
+        is_compact = re.fullmatch(r"(19|20)\d{6}(\d{4}|\d{6})?", written)
+        if _NUMBER.fullmatch(written.lower()) and not is_compact:
+            return _from_number(float(written.replace(",", ".")))
+        with suppress(ValueError):
+            return _spelled(written) if is_compact else datetime.fromisoformat(written)
+        written = re.sub(r"(\d{4}) ?[年년] ?(\d+) ?[月월] ?(\d+) ?[日일]", r"\1-\2-\3 ", written)
+        if found := _NUMERIC_DATE.search(written):
+            written = written.replace(found[0], f"{self._day(found, place)} ", 1)
+        return _spelled(written)
+
+    def _day(self, found: re.Match[str], place: str) -> date:
+        first, second, year = int(found[1]), int(found[3]), int(found[4])
+        year += 0 if year > 99 else 2000 if year < 69 else 1900
+        if max(first, second) > 12 or first == second:
+            day = date(year, min(first, second), max(first, second))
+            if first != second:
+                self._shown.add("day-first" if first > 12 else "month-first")
+            return day
+        day_first, month_first = date(year, second, first), date(year, first, second)
+        if self._order is None and self.question is None:
+            readings = (f"{day.day} {day:%B %Y}" for day in (day_first, month_first))
+            self.question = DateQuestion(place, found[0], *readings)
+        return month_first if self._order == "month-first" else day_first
+
+
+def _from_number(number: float) -> datetime:
+    """Days as a spreadsheet counts them, or time since 1970 in a unit that its size shows."""
+    if 20_000 <= number < 80_000:
+        return _SPREADSHEET_DAY_0 + timedelta(seconds=round(number * 86_400))
+    for per_second in (1, 10**3, 10**6, 10**9):
+        if 10**8 <= number / per_second < 10**10:
+            return datetime.fromtimestamp(number / per_second, UTC)
+    raise ValueError
+
+
+def _spelled(written: str) -> datetime:
+    """It must name its year, month and day, which is so if no default shows through."""
+    written = re.sub(r"\([^)]*\)", " ", written)
+    written = re.sub(r"\b(?:GMT|UTC) ?(?=[-+]\d)", "", written)  # dateutil turns these round.
+    first, second = (
+        _PARSER.parse(written, datetime(year, month, month), tzinfos=_offset)  # noqa: DTZ001
+        for year, month in ((2000, 1), (2004, 3))
+    )
+    if first != second:
+        raise ValueError
+    return first
+
+
+def _offset(name: str | None, seconds: int | None) -> int | None:
+    if seconds is None and name is not None and name not in _ZONES:
+        raise ValueError
+    return _ZONES[name] * 3600 if name and seconds is None else seconds

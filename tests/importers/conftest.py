@@ -1,0 +1,1 @@
+from tests.engine.conftest import memory, path  # noqa: F401

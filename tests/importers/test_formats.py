@@ -1,0 +1,256 @@
+"""What each format's reader makes of a file."""
+
+import gzip
+import io
+import json
+import tarfile
+from datetime import timedelta
+
+import pytest
+import zstandard
+
+from memory.engine import Memory
+from memory.importers import archives, json_stream, text
+from tests.formats import story
+from tests.importers.histories import (
+    AT,
+    CSV,
+    FILES,
+    REPLY,
+    SAID,
+    chatgpt,
+    claude_line,
+    claude_message,
+    counts,
+    lines,
+    node,
+    run,
+    stored,
+    texts,
+    zipped,
+)
+
+SAVED = {
+    "utf-8-sig": lambda clean: clean.encode("utf-8-sig"),
+    "utf-16": lambda clean: clean.encode("utf-16"),
+    "utf-16-be": lambda clean: clean.encode("utf-16-be"),
+    "cp1252": lambda clean: clean.encode("cp1252"),
+    "crlf": lambda clean: clean.replace("\n", "\r\n"),
+    "cr": lambda clean: clean.replace("\n", "\r"),
+    "blank lines": lambda clean: "\n" + clean.replace("\n", "\n \n"),
+    "fenced": lambda clean: f"```json\n{clean}\n```\n",
+    "zip": lambda clean: zipped({"export/history.json": clean, "photo.png": b"\x89PNG"}),
+    "gzip": lambda clean: gzip.compress(clean.encode()),
+    "zstd": lambda clean: zstandard.compress(clean.encode()),
+}
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_every_format_gives_the_same_records_however_it_was_saved(memory, name):
+    first = run(memory, FILES[name], user_id="ana")
+    assert (counts(first), first.preview.formats) == ((2, 0, 0), [name])
+    found = [(r.text, r.role, r.occurred_at, r.user_id) for r in stored(memory)]
+    later = AT + timedelta(minutes=1)
+    assert found == [(SAID, "user", AT, "ana"), (REPLY, "assistant", later, "ana")]
+    for how, save in SAVED.items():
+        assert counts(run(memory, save(FILES[name]), user_id="ana")) == (0, 2, 0), how
+
+
+def test_a_quoth_export_comes_back_whole_however_it_was_saved(memory, tmp_path):
+    def body(of):
+        return b"".join(of.export()).splitlines()[1:-1]
+
+    with Memory(tmp_path / "source.db", embedding_model="none") as source:
+        story.tell(source)
+        export, expected = b"".join(source.export()).decode(), body(source)
+    assert counts(first := run(memory, export)) == (len(expected), 0, 0)
+    assert body(memory) == expected
+    for how in ("utf-16", "crlf", "blank lines", "zip"):
+        assert counts(run(memory, SAVED[how](export))) == (0, len(expected), 0)
+    memory.undo_import(first.id)
+    assert counts(run(memory, export)) == (len(expected), 0, 0)
+    assert "checksum" in run(memory, export.replace('"active"', '"revoked"', 1)).error
+
+
+def test_chatgpt_keeps_side_branches_as_abandoned_and_skips_what_nobody_said(memory):
+    voice = {"content_type": "multimodal_text", "parts": [{"size": 1}, {"text": "Spoken"}]}
+    cited = 'In \ue200entity\ue202["city","Porto"]\ue201.\ue200cite\ue202turn0\ue201【1†source】'
+    chat = chatgpt(
+        a=node("think", "assistant", cited, None),
+        q=node("root", "user", "", 1, content=voice),
+        old=node("q", "assistant", "First try", 9),
+        call=node("q", "assistant", "search()", 2, recipient="web"),
+        think=node("call", "assistant", "", 3, content={"content_type": "thoughts"}),
+    )
+    private = chatgpt("c2") | {"is_do_not_remember": True}
+    found = run(memory, {"conversations": [{"title": "A folder"}, chat, private]})
+    assert texts(memory) == ["Spoken", "In Porto."]
+    assert texts(memory, status="abandoned") == ["First try"]
+    assert [(skip.place, skip.reason[:21]) for skip in memory.import_skips(found.id).results] == [
+        ("item 1", "The conversation has "),
+        ("item 2, node 4", "It is a tool call or "),
+        ("item 2, node 5", "It is the model's rea"),
+        ("item 3", "The conversation was "),
+    ]
+
+
+def test_a_later_export_moves_the_thread_to_its_branch(memory):
+    nodes = {"q": node("root", "user", "Ask"), "a": node("q", "assistant", "One", 1)}
+    run(memory, [chatgpt(**nodes)])
+    nodes["b"] = node("q", "assistant", "Two", 2)
+    assert counts(run(memory, [chatgpt(current=None, **nodes)])) == (1, 2, 0)
+    assert texts(memory) == ["Ask", "Two"]
+    run(memory, [chatgpt(current="a", **nodes)])
+    assert texts(memory) == ["Ask", "One"]
+
+
+def test_claude_follows_the_newest_branch_and_never_blanks_a_message(memory):
+    root = "00000000-0000-4000-8000-000000000000"
+    pasted = [{"file_name": "notes.txt", "extracted_content": "Pasted"}]
+    messages = [
+        claude_message("q1", "human", "Typo", 30, root),
+        claude_message("q2", "human", "Ask", 31, root, attachments=pasted),
+        claude_message("a", "assistant", "Reply", 32, "q2"),
+        claude_message("q3", "human", "After a gap", 33, "missing"),
+    ]
+    run(memory, [{"uuid": "c", "chat_messages": messages}])
+    assert texts(memory) == ["Ask", "Pasted", "Reply", "After a gap"]
+    assert texts(memory, status="abandoned") == ["Typo"]
+    messages[2]["content"] = []
+    assert counts(run(memory, [{"uuid": "c", "chat_messages": messages}])) == (0, 4, 1)
+
+
+def test_shards_in_nested_zips_are_read_and_what_lies_beside_them_is_not(memory):
+    beside = {
+        "user.json": {"email": "zoe@example.com"},
+        "message_feedback.json": [{"conversation_id": "c1", "rating": "up", "content": "{}"}],
+        "attached.csv": "text\nA spreadsheet that was shown to the model\n",
+        "../../escape.json": [chatgpt("c3")],
+    }
+    first = zipped({"conversations-000.json": [chatgpt("c1")]} | beside)
+    second = zipped({"conversations-001.json": [chatgpt("c2")]})
+    found = run(memory, zipped({"part1.zip": first, "part2.zip": second}))
+    assert counts(found) == (6, 0, 1)
+    assert memory.import_skips(found.id).results[0].place == "part1.zip/attached.csv"
+
+
+def test_a_tar_of_transcripts_stores_a_forked_turn_once(memory):
+    start = [claude_line("user", "Ask", 30), claude_line("assistant", "Reply", 31)]
+    fork = [line | {"sessionId": "s2"} for line in start] + [claude_line("user", "On", 32, "s2")]
+    with tarfile.open(fileobj=(packed := io.BytesIO()), mode="w:gz") as archive:
+        for name, content in {"a": lines(*start) + '{"type": "us', "b": lines(*fork)}.items():
+            info = tarfile.TarInfo(f"projects/{name}.jsonl")
+            info.size = len(content)
+            archive.addfile(info, io.BytesIO(content.encode()))
+    assert counts(run(memory, packed.getvalue())) == (3, 2, 1)
+    assert counts(run(memory, lines(*fork))) == (0, 3, 0)
+
+
+def test_mem0_keeps_owners_and_says_when_a_dump_is_short(memory):
+    held = {"id": "1", "memory": "Likes tea", "user_id": "ana", "run_id": "r", "metadata": None}
+    held |= {"categories": ["food"], "expiration_date": "2099-01-01", "created_at": None}
+    found = run(memory, {"count": 9, "next": "page 2", "results": [held]})
+    (record,) = stored(memory)
+    assert (record.kind, record.user_id, record.session_id) == ("note", "ana", "r")
+    assert (record.tags, record.expires_at.day) == (["food"], 2)
+    assert "further pages" in found.preview.notes[0]
+    front = "---\nid: {}\ncreated_at: 2024-03-14T09:30:00Z\n---\n"
+    run(memory, f"{front.format('a')}One\n---\nStill one\n\n{front.format('b')}Two\n", user_id="bo")
+    assert texts(memory, user_id="bo") == ["One\n---\nStill one", "Two"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Yo"}],
+        [
+            [
+                {"role": "Human", "content": [{"type": "text", "text": "Hi"}]},
+                {"role": "AI", "text": "Yo"},
+            ]
+        ],
+        {"conversations": [{"from": "human", "value": "Hi"}, {"from": "gpt", "value": "Yo"}]},
+        {
+            "contents": [
+                {"role": "user", "parts": [{"text": "Hi"}]},
+                {"role": "model", "parts": ["Yo"]},
+            ]
+        },
+        lines(
+            {"type": "human", "data": {"content": "Hi"}}, {"type": "ai", "data": {"content": "Yo"}}
+        ),
+        '// Ours\n[{"role": "user", "content": "Hi", "n": NaN,}, {"role": "bot", "content": "Yo"},]',
+        "Prompt;Response\nHi;Yo\n",
+        "sep=;\nOur chats;\nMessage;from the helpdesk\n\nSender; MESSAGE\nUser;Hi\n;\nBot;Yo\n",
+        'role , text\n"user" , "Hi"  \nassistant.,Yo\0\n',
+    ],
+)
+def test_message_lists_come_in_many_shapes(memory, content):
+    assert counts(run(memory, content)) == (2, 0, 0)
+    assert [(r.role, r.text) for r in stored(memory)] == [("user", "Hi"), ("assistant", "Yo")]
+
+
+def test_a_bad_row_or_item_is_skipped_by_its_place_and_takes_no_other_with_it(memory):
+    table = 'who,text,date\nA,"open,\nB,one,\nC,x,y,z\nD,two,soon\nE,,\nF,caf\xe9,\nG,três,\n'
+    listed = '[{"text": "three"},\n{"text": oops},\n{"text": "f\\ud83d"},\n{"text": "cut'
+    tabs = 'who\ttext\nA\t"Hi" she said\nB\tfive\n'
+    found = [
+        run(memory, one) for one in (table.encode().replace(b"\xc3\xa9", b"\xe9"), listed, tabs)
+    ]
+    assert texts(memory) == ["one", "três", "three", "f\ufffd", '"Hi" she said', "five"]
+    assert [skip.place for one in found for skip in memory.import_skips(one.id).results] == [
+        *(f"line {number}" for number in (2, 4, 5, 6, 7)),
+        *("item 2 (line 2)", "item 4 (line 4)"),
+    ]
+
+
+@pytest.mark.parametrize("name", ["conversations", "messages"])
+def test_a_long_envelope_is_streamed(memory, monkeypatch, name):
+    monkeypatch.setattr(text, "CHUNK_BYTES", 7)
+    monkeypatch.setattr(json_stream, "ENVELOPE_LENGTH", 100)
+    monkeypatch.setattr(json_stream, "ITEM_LENGTH", 1500)
+    items = [chatgpt(f"c{n}") if name != "messages" else {"text": f"M {n}" * 40} for n in range(20)]
+    found = run(memory, json.dumps({"version": [1], name: items, "after": {"a": "]}"}}))
+    assert counts(found) == (20 if name == "messages" else 40, 0, 0)
+
+
+def test_a_text_too_long_for_one_record_is_kept_in_parts(memory, monkeypatch):
+    monkeypatch.setattr("memory.importers.reading.PART_LENGTH", 10)
+    monkeypatch.setattr("memory.engine.limits.TEXT_BYTES", 15)
+    run(memory, [{"text": "0123456789abcdefghijk"}])
+    assert texts(memory) == ["0123456789", "abcdefghij", "k"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (" \n", "is empty"),
+        ("[]", "list is empty"),
+        (b"%PDF-1.7", "a PDF. Upload a ChatGPT"),
+        (b"\x89PNG\r\n", "an image"),
+        (b"SQLite format 3\0", "SQLite"),
+        ("<!DOCTYPE html><html>", "web page"),
+        ("# Notes\n\nSome prose, and more.\n", "quoth sync"),
+        ("a,b\n1,2\n", "names a column text"),
+        ("role,text\n", "no rows"),
+        ("role,text\nuser,\n", "line 2: It has no text"),
+        ("[{'role': 'user'}]", "printed Python"),
+        ({"name": "left-pad", "version": "1"}, "holds no messages"),
+        ({"data_files": [{"export_url": "x"}]}, "manifest of a Claude.ai export"),
+        ({"format": "narratordb-export-v1", "files": {}, "counts": {}}, "messages.jsonl"),
+        (zipped({"xl/workbook.xml": "", "[Content_Types].xml": ""}), "spreadsheet"),
+        (zipped({"a.png": "", "b.png": ""}), "holds no history"),
+        (zipped({"a.csv": CSV})[:-30], "damaged or cut short"),
+        ("text\nГде живёт Анна\n".encode("cp1251"), "Save it as UTF-8"),
+    ],
+)
+def test_a_wrong_file_is_told_what_it_looks_like(memory, content, message):
+    found = run(memory, content)
+    assert (found.status, found.stored) == ("failed", 0)
+    assert message in found.error
+
+
+@pytest.mark.parametrize("pack", [SAVED["zip"], SAVED["gzip"], SAVED["zstd"]])
+def test_an_archive_that_expands_too_far_is_refused(memory, monkeypatch, pack):
+    monkeypatch.setattr(archives, "LEAST_BYTES", 0)
+    assert "unpacks to more than" in run(memory, pack(CSV + " " * 2_000_000)).error

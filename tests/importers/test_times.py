@@ -1,0 +1,46 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from memory.engine import InvalidInput
+from memory.importers.times import Times
+from tests.importers.histories import AT, counts, finish, run, stored
+
+SPELLINGS = """2024-03-14T09:30:00Z|2024-03-14 09:30|2024-03-14T15:00:00+0530|2024/03/14 09:30
+    |14/03/2024 09:30|3/14/24, 9:30\u202fAM|14.03.2024 09:30:00|14 Mar 2024 09:30|1710408600
+    |March 14th, 2024 at 9:30 am|Thu, 14 Mar 2024 05:30:00 EDT|14. März 2024 um 09:30 Uhr
+    |Thu Mar 14 2024 10:30:00 GMT+0100 (Central European Standard Time)|1710408600000|1.7104086E9
+    |45365.3958333333|45365,3958333333|20240314093000|2024年3月14日 09:30|2024-03-14 09:30:00 UTC
+    |09:30 14-03-2024|14-Mar-24 09:30|[14/03/2024, 09:30:00]"""
+
+
+@pytest.mark.parametrize("written", SPELLINGS.split("|"))
+def test_a_time_is_read_however_it_is_spelled(written):
+    assert Times().read(written) == AT
+
+
+@pytest.mark.parametrize(
+    "written",
+    ["soon", "March 14", "09:30", "2024", "7", "31/02/2024", "1e999", "14 Mar 2024 9:30 IST", [1]],
+)
+def test_what_does_not_name_a_day_is_not_guessed(written):
+    with pytest.raises(ValueError, match="cannot be read"):
+        Times().read(written)
+
+
+def test_a_later_date_settles_an_earlier_one(memory):
+    found = run(memory, "text,date\nfirst,03/04/2024\nsecond,03/25/2024\n")
+    assert (found.preview.first_at.month, found.preview.date_question) == (3, None)
+    assert stored(memory)[0].occurred_at == datetime(2024, 3, 4, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(("order", "month"), [("day-first", 4), ("month-first", 3)])
+def test_an_ambiguous_date_waits_for_a_choice(memory, order, month):
+    found = run(memory, "text;Date;Time\nHello;03/04/2024;18:00\n")
+    assert (found.status, stored(memory)) == ("ready", [])
+    with pytest.raises(InvalidInput, match=r"03/04/2024 \(line 2\) may be 3 April 2024 or 4 March"):
+        memory.start_import(found.id)
+    memory.start_import(found.id, dates=order, timezone="Asia/Tokyo")
+    assert counts(finish(memory, found.id)) == (1, 0, 0)
+    at = stored(memory)[0].occurred_at
+    assert (at.month, at.hour, at.utcoffset()) == (month, 18, timedelta(hours=9))

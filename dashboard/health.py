@@ -95,6 +95,15 @@ def _of_memory(needs: Attention) -> Iterator[Concern]:
         title = f"{counted(needs.proposals, 'proposal')} to review"
         detail = "Nothing is recalled until it is approved."
         yield Concern("accent", title, detail, link=("Review", "proposals"))
+    if (degraded := needs.degraded_sources).count:
+        names = _listed([f"{source.name} is {source.health}" for source in degraded.results])
+        detail = f"{names}. Recall may miss their text until they are synced again."
+        title = f"{counted(degraded.count, 'source')} degraded"
+        yield Concern("warn", title, detail, link=("Sources", "sources"))
+    if needs.outdated_decisions:
+        title = f"{counted(needs.outdated_decisions, 'decision')} stale or orphaned"
+        detail = "The code has changed. Until confirmed, a decision advises and cannot block."
+        yield Concern("warn", title, detail, link=("Decisions", "decisions"))
 
 
 def _of_quota(quota: Allowance) -> Concern:

@@ -28,7 +28,7 @@ class Status(ApiView):
 class Attention(ApiView):
     @describe("See what needs attention", reply=attention.Attention)
     def get(self, request: Request) -> Response:
-        """Quotas and keys that are about to end, and webhooks that are failing."""
+        """What waits for a person, quotas and keys that are about to end, and what is failing."""
         return Response(attention.needed(self.caller))
 
 

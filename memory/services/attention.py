@@ -10,7 +10,8 @@ from django.utils import timezone
 from accounts.access import Caller
 from accounts.models import ApiKey
 
-from . import facts, limits, metering, quotas, webhooks
+from ..engine.documents import SourcePage
+from . import decisions, facts, limits, metering, quotas, sources, webhooks
 from .limits import Allowance
 
 KEY_NOTICE = timedelta(days=7)
@@ -34,6 +35,9 @@ class Attention:
     """Those that are 80% used, or more."""
     proposals: int
     """How many wait for review."""
+    degraded_sources: SourcePage
+    outdated_decisions: int
+    """How many are stale or orphaned."""
     expiring_keys: list[KeyNotice] = field(default_factory=list)
     """Up to 20 that end within a week, and have not been rotated."""
     strained_keys: list[KeyNotice] = field(default_factory=list)
@@ -43,9 +47,12 @@ class Attention:
 
 def needed(caller: Caller) -> Attention:
     metering.prepare_to_read(caller)
+    anchored = decisions.counts(caller)
     for_all = Attention(
         quotas.pressing(caller.project.id),
         proposals=facts.proposals(caller, {"limit": 1}).count,
+        degraded_sources=sources.degraded(caller),
+        outdated_decisions=anchored.stale + anchored.orphaned,
     )
     if not caller.can("admin"):
         return for_all

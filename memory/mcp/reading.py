@@ -120,7 +120,9 @@ def _nothing(found: Recall) -> str:
     if found.reason == "no_records":
         return "Nothing is stored for this user, workspace, scope and filter."
     if found.reason == "degraded_sources":
-        return f"Not found, but Quoth could not look everywhere. Records searched: {found.searched}."
+        return (
+            f"Not found, but Quoth could not look everywhere. Records searched: {found.searched}."
+        )
     names = ", ".join(label(source.name) for source in found.coverage.sources[:SOURCES_NAMED])
     among = f" Sources searched, all up to date: {names}." if names else ""
     return f"Nothing relevant was found. Records searched: {found.searched}.{among}"

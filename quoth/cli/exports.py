@@ -86,7 +86,7 @@ def _export_vault(path: Path, user_id: str | None, *, as_json: bool) -> None:
 
 def _distilled(server: "Connection", user_id: str | None) -> dict[str, Item]:
     """Facts and lessons with their history, and the decisions in force."""
-    items = {}
+    items: dict[str, Item] = {}
     for kind in ("fact", "lesson"):
         asked = {"kind": kind, "history": True, "user_id": user_id}
         items |= {fact["record_id"]: fact for fact in every_result(server, "facts", asked)}

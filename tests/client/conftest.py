@@ -1,9 +1,12 @@
 import asyncio
 import inspect
+import json
 from uuid import uuid4
 
 import pytest
+from typer.testing import CliRunner
 
+from quoth.cli.app import app
 from quoth.client import AsyncClient, Client, calls
 from tests.client.proxy import Proxy
 
@@ -63,3 +66,14 @@ def proxy(server, monkeypatch):
 def proxied(connect, proxy, key):
     with connect(proxy.url, key) as client:
         yield client
+
+
+@pytest.fixture
+def quoth(proxy, key):
+    def run(*arguments, status=0, input=None, key=key):
+        environment = {"QUOTH_URL": proxy.url, "QUOTH_API_KEY": key}
+        done = CliRunner().invoke(app, arguments, input, environment, catch_exceptions=False)
+        assert done.exit_code == status, done.output
+        return json.loads(done.stdout) if "--json" in arguments else done.output
+
+    return run

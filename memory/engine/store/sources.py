@@ -14,7 +14,7 @@ from ..results import Health, Location
 from ..validation import printable
 from . import access
 from .access import Actor
-from .sql import NOW, Where, every, one_of, where
+from .sql import Where, every, one_of, where
 
 DAY = 86_400 * clock.SECOND
 # Where the record `r` stands in a source, for `locate`. Other kinds cost no look-up.
@@ -23,7 +23,7 @@ PLACE = f"""iif(r.kind IN {DOCUMENT_KINDS}, (
     FROM placements WHERE record = r.pk), NULL)"""
 
 _DEGRADED = f"""unavailable NOTNULL OR unfinished OR problems
-    OR stale_after_days AND synced_at + stale_after_days * {DAY} <= {NOW}"""
+    OR stale_after_days AND synced_at + stale_after_days * {DAY} <= ?"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,7 +117,7 @@ def page(db: apsw.Connection, actor: Actor, query: SourceQuery) -> SourcePage:
     if query.name is not None:
         wanted &= where("name = ?", query.name)
     if query.degraded:
-        wanted &= where(_DEGRADED)
+        wanted &= where(_DEGRADED, clock.now())
     count = db.execute(f"SELECT count(*) FROM sources WHERE {wanted.sql}", wanted.values).get
     found = rows(db, wanted, query.limit, query.cursor or 0)
     return SourcePage(count, _next(query, count), [describe(db, row) for row in found])

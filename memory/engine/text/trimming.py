@@ -7,6 +7,7 @@ agents read such a file from the top, and cut it off at the bottom.
 import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from math import ceil
 from typing import Literal
 
 from .sections import Chapter, Lines, front_matter, outline
@@ -81,27 +82,30 @@ def plan(
     for block in _movable(bare, chapters, keep, pinned_lines) if size > budget * steps else []:
         if left <= budget * steps:
             break
-        chapter, numbers = chapters[block.chapter], list(range(*block.span))
+        chapter, (start, end) = chapters[block.chapter], block.span
+        if start and bare[start - 1].strip():  # The gap after a list must outlive its last item.
+            end = _filled_to(bare, start, end)
         staying[block.chapter] -= 1
         if not staying[block.chapter] and _is_leaf(chapters, block.chapter):
-            numbers += range(chapter.start, chapter.blocks[0][0])
+            start, end = chapter.start, chapter.end
+        numbers = [n for n in range(start, end) if n not in taken]
         taken |= dict.fromkeys(numbers, block)
         left -= sum(sizes[n] for n in numbers)
-    if left >= size:  # The pointer would take more room than the moves make.
-        return Trim(-(-size // steps), -(-size // steps), [], text)
-
-    moves = []
-    for first, end in _runs(taken):
-        block, words = taken[end - 1], "\n".join(bare[first:end]).rstrip()
-        title, freed = " > ".join(chapters[block.chapter].headings), sum(sizes[first:end])
-        last = first + 1 + words.count("\n")
-        if words:
-            moves.append(Move(first + 1, last, title, block.why, -(-freed // steps), words))
     rest = [line for n, line in enumerate(lines) if n not in taken]
     at = _pointer_place(bare, chapters)
     at -= sum(n < at for n in taken)
-    rest[at:at] = pointer
-    return Trim(-(-size // steps), -(-left // steps), moves, "".join(rest))
+    trimmed = "".join([*rest[:at], *pointer, *rest[at:]])
+    before, after = ceil(size / steps), ceil(sum(map(measure, _LINE.findall(trimmed))) / steps)
+    if after >= before:  # The pointer would take all the room that the moves make.
+        return Trim(before, before, [], text)
+
+    moves = []
+    for first, end in _runs(taken):
+        block, last = taken[end - 1], _filled_to(bare, first, end)
+        title, freed = " > ".join(chapters[block.chapter].headings), sum(sizes[first:end])
+        if words := "\n".join(bare[first:last]):
+            moves.append(Move(first + 1, last, title, block.why, ceil(freed / steps), words))
+    return Trim(before, after, moves, trimmed)
 
 
 def _movable(
@@ -126,6 +130,10 @@ def _movable(
             turn = ("finished", "dated", "last").index(why), date[0] if date else "", -start
             blocks.append(_Block(turn, (start, end), number, why))
     return sorted(blocks)
+
+
+def _filled_to(lines: list[str], start: int, end: int) -> int:
+    return next((n + 1 for n in reversed(range(start, end)) if lines[n].strip()), start)
 
 
 def _is_leaf(chapters: list[Chapter], at: int) -> bool:

@@ -1,6 +1,6 @@
 """What a project has used in a month or a day, and who used it."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any, Literal
 
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
@@ -12,7 +12,7 @@ from dashboard.figures import Chart, Pager
 from dashboard.health import share_used
 from dashboard.pages import project_view, show
 from memory.engine import InvalidInput
-from memory.services import downloads, figures, rollups
+from memory.services import compiling, downloads, figures, rollups
 
 PAGE = 25
 BREAKDOWNS = {"day": "By day", "key": "By key", "user": "By end user"}
@@ -23,6 +23,7 @@ def usage(request: HttpRequest, caller: Caller) -> HttpResponse:
     query = _query(request)
     used = figures.usage(caller, {"period": query.period})
     operations = {"Operations": lambda day: day.counts.recalls + day.counts.records}
+    days = {"since": query.start.date(), "until": _end(query).date()}
     return show(
         request,
         caller,
@@ -31,6 +32,7 @@ def usage(request: HttpRequest, caller: Caller) -> HttpResponse:
         **({} if query.by == "day" else _shares(request, caller, query.by, used.period)),
         query=query,
         used=used,
+        ledger=compiling.ledger(caller, days),
         breakdowns=BREAKDOWNS,
         days=[day for day in reversed(used.days) if day.counts != rollups.Counts()],
         chart=Chart.of(used.days, operations),
@@ -65,10 +67,14 @@ def _shares(
     return {"shares": page.results, "pager": pager}
 
 
+def _end(query: figures.UsageQuery) -> datetime:
+    return query.start + rollups.STEPS[query.span]
+
+
 def _neighbours(caller: Caller, query: figures.UsageQuery) -> dict[str, str | None]:
     """The periods on either side, while the project existed."""
     pattern = "%Y-%m" if query.span == "month" else "%Y-%m-%d"
-    before, after = query.start - timedelta(days=1), query.start + rollups.STEPS[query.span]
+    before, after = query.start - timedelta(days=1), _end(query)
     return {
         "earlier": f"{before:{pattern}}" if query.start > caller.project.created_at else None,
         "later": f"{after:{pattern}}" if after <= timezone.now() else None,

@@ -11,7 +11,7 @@ from ..validation import storable
 from .tasks import Usage
 
 LONGEST_REPLY = 2_000_000
-_THINKING = re.compile(r"\A\s*<(think|thinking|reasoning)>.*?(?:</\1>|\Z)", re.DOTALL)
+_THINKING = re.compile(r"\A\s*<(think|thinking|thought|reasoning)>.*?(?:</\1>|\Z)", re.S | re.I)
 _STARTS_TRIED = 20
 
 Words = Annotated[str, AfterValidator(storable)]

@@ -207,6 +207,7 @@ def test_a_summary_with_an_invented_name_is_dropped():
     "text",
     [
         '<think>Maybe {"facts": [1]}?</think>\n{"facts": []}',
+        '<THOUGHT>Maybe {"facts": [1]}?</THOUGHT>```\n{"facts": []}\n```',
         'Maybe {"facts": [1]}?</think>{"facts": []}',
         '```json\n{"facts": []}\n```',
         'Here {it} is: {"facts": [], "extra": 1}. Done.',

@@ -43,7 +43,9 @@ def run(name: str, options: dict[str, int]) -> bool:
             print(f"| {name} {promise}", flush=True)
             kept &= promise.kept
         for log in () if kept else Path(folder).rglob("*.log"):
-            errors = [line[:300] for line in log.read_text().splitlines() if "error" in line.lower()]
+            errors = [
+                line[:300] for line in log.read_text().splitlines() if "error" in line.lower()
+            ]
             print(*errors[:10], sep="\n", file=sys.stderr)
     print(f"{name} took {time.monotonic() - started:.0f} s", file=sys.stderr)
     return kept

@@ -4,6 +4,7 @@ The two operations that take a webhook's address are left out, as the server wou
 generated names. tests/api/test_fuzzing.py covers them with a stub resolver.
 """
 
+import re
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -19,7 +20,13 @@ CHECKS = [
     "content_type_conformance",
     "response_schema_conformance",
 ]
-ORGANIZATION = "^/api/v1/projects"
+# With each one's share of the time. Keys come last, as a run may revoke the one that it calls with.
+RUNS = (
+    ("A project's routes", False, "^(?!/api/v1/(projects|keys))", 0.8),
+    ("A project's keys", False, "^/api/v1/keys", 0.05),
+    ("An organization's routes", True, "^/api/v1/projects(?!.*/keys)", 0.1),
+    ("An organization's keys", True, "^/api/v1/projects.*/keys", 0.05),
+)
 TAKE_AN_ADDRESS = ("POST /api/v1/webhooks", "PATCH /api/v1/webhooks/{webhook_id}")
 
 
@@ -30,21 +37,22 @@ def run(plan: Plan) -> Iterator[Promise]:
         with site.client(project.key) as api:
             said = [{"text": talk.message(chance)} for _ in range(100)]
             api.post("records", json={"records": said, "wait": True}).raise_for_status()
-        # Changing the key that it calls with would leave the rest of the run nothing but 401s.
-        yield _fuzz(site, "A project's routes", project.key, plan.fuzz_seconds, "--exclude")
-        yield _fuzz(
-            site, "An organization's", site.organization_key, plan.fuzz_seconds // 4, "--include"
-        )
+        for name, is_for_organization, paths, share in RUNS:
+            key = site.organization_key if is_for_organization else project.key
+            yield _fuzz(site, name, key, paths, max(1, round(share * plan.fuzz_seconds)))
 
 
-def _fuzz(site: Site, name: str, key: str, seconds: int, choice: str) -> Promise:
+def _fuzz(site: Site, name: str, key: str, paths: str, seconds: int) -> Promise:
     command = [
         *(sys.executable, "-m", "schemathesis.cli", "run", f"{site.url}/api/v1/schema"),
         *("--header", f"Authorization: Bearer {key}", "--checks", ",".join(CHECKS)),
         *("--max-time", str(seconds), "--suppress-health-check", "all", "--no-color"),
-        *(f"{choice}-path-regex", ORGANIZATION, "--max-redirects", "0"),
+        *("--include-path-regex", paths, "--max-redirects", "0"),
         *(word for operation in TAKE_AN_ADDRESS for word in ("--exclude-name", operation)),
     ]
     done = subprocess.run(command, cwd=site.folder, capture_output=True, text=True)
-    print(done.stdout, done.stderr, file=sys.stderr)
-    return Promise(name, "", not done.returncode)
+    counts = re.search(r"Tested: (\d+).*?(\d+) generated, ([^\n]+)", done.stdout, re.DOTALL)
+    if done.returncode or not counts:
+        print(done.stdout, done.stderr, file=sys.stderr)
+    result = "{} operations, {} cases: {}".format(*counts.groups()) if counts else "did not run"
+    return Promise(f"{name}: no 500 and no mismatch", result, bool(counts) and not done.returncode)

@@ -152,7 +152,9 @@ LIMITS = [
         "JSON values to Mem0's routes",
         limits.JSON_VALUES,
         LONG // 3,
-        lambda api, n: api.post(api.base_url.join("/mem0/v3/memories/add/"), content=empty_objects(n)),
+        lambda api, n: api.post(
+            api.base_url.join("/mem0/v3/memories/add/"), content=empty_objects(n)
+        ),
     ),
 ]
 

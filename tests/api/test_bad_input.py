@@ -1,5 +1,7 @@
 import pytest
 
+from memory.engine import limits
+
 
 @pytest.mark.parametrize(
     ("body", "named"),
@@ -9,6 +11,8 @@ import pytest
         ("[]", "must be a JSON object"),
         ("null", "must be a JSON object"),
         (b'{"records": [{"text": "caf\xe9"}]}', "not UTF-8"),
+        ('{"records": [{"text": "x"}]}'.encode("utf-16"), "not UTF-8"),
+        ('{"records": [' + "{}," * 1_000_000 + "{}]}", "at most 1,000,000 JSON values"),
         ("[" * 100_000, "nested too deeply"),
         ('{"wait": ' + "9" * 5000 + "}", "not valid JSON"),
         ('{"records": [{"text": "x", "metadata": {"n": NaN}}]}', "NaN"),
@@ -67,6 +71,12 @@ def test_a_wrong_route_gets_the_same_error_shape(api, method, route, status, hin
     reply = api.send(method, route)
     assert reply.status_code == status
     assert hint in reply.json()["error"]["message"]
+
+
+def test_what_looks_like_json_within_a_text_is_not_counted_as_values(api, monkeypatch):
+    monkeypatch.setattr(limits, "JSON_VALUES", 6)
+    assert api.remember('{"a": [1, 2, "b\\"], "c": {}}\\')
+    assert api.post("records", records=[{"text": "x"}], wait=False).status_code == 400
 
 
 def test_json_is_read_even_when_curl_calls_it_a_form(api):

@@ -1,3 +1,77 @@
-from django.urls import URLPattern
+"""Code decisions by freshness, and the guard's runs and overrides."""
 
-urlpatterns: list[URLPattern] = []
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.urls import path
+
+from accounts.access import Caller
+from dashboard.figures import Pager
+from dashboard.forms.base import ReasonForm, ServiceForm
+from dashboard.forms.decisions import DecisionFilter, GuardRunFilter
+from dashboard.pages import FORM, go_to, project_view, show, url_of
+from memory.engine import Conflict
+from memory.services import decisions
+
+PAGE_SIZE = 25
+RUNS_OF_ONE = 5
+
+
+@project_view("read")
+def index(request: HttpRequest, caller: Caller) -> HttpResponse:
+    context = _listing(request, caller, form := DecisionFilter(request.GET), decisions.search)
+    if "page" in context:
+        context["counts"] = decisions.counts(caller, form.given().get("workspace"))
+    return show(request, caller, "decisions", **context)
+
+
+@project_view("read")
+def guard_runs(request: HttpRequest, caller: Caller) -> HttpResponse:
+    context = _listing(request, caller, GuardRunFilter(request.GET), decisions.runs)
+    return show(request, caller, "guard_runs", **context)
+
+
+@project_view("read")
+def detail(request: HttpRequest, caller: Caller, decision_id: str) -> HttpResponse:
+    decision = decisions.get(caller, decision_id)
+    runs = decisions.runs(caller, {"decision_id": decision.id, "limit": RUNS_OF_ONE}).results
+    return show(request, caller, "decision", decision=decision, runs=runs)
+
+
+@project_view("write", FORM)
+def retire(request: HttpRequest, caller: Caller, decision_id: str) -> HttpResponse:
+    decision = decisions.get(caller, decision_id)
+    form = ReasonForm(request.POST or None, auto_id="retire_%s")
+    if form.is_valid():
+        try:
+            with form.catching():
+                decisions.retire(caller, decision_id, form.given())
+                messages.success(request, "The decision is retired.")
+                return go_to(request, url_of(caller.project, "decisions"))
+        except Conflict as refusal:
+            form.add_error(None, str(refusal))
+    return show(request, caller, "retire_decision", form=form, decision=decision)
+
+
+def _listing(
+    request: HttpRequest, caller: Caller, form: ServiceForm, search: Callable[..., Any]
+) -> dict[str, Any]:
+    if form.is_valid():
+        with form.catching():
+            paging = {"limit": PAGE_SIZE, "cursor": Pager.cursor(request)}
+            page = search(caller, paging | form.given())
+            pager = Pager.of(
+                request, size=PAGE_SIZE, shown=len(page.results), next_cursor=page.next
+            )
+            return {"form": form, "page": page, "pager": pager}
+    return {"form": form}
+
+
+urlpatterns = [
+    path("decisions/", index, name="decisions"),
+    path("decisions/runs/", guard_runs, name="guard_runs"),
+    path("decisions/<slug:decision_id>/", detail, name="decision"),
+    path("decisions/<slug:decision_id>/retire/", retire, name="retire_decision"),
+]

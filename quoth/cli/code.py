@@ -157,7 +157,7 @@ def check(
         bool, typer.Option("--show-payload", help="Print what the model would get, and stop.")
     ] = False,
 ) -> None:
-    """Check a change. Exits 0 when clear, 1 if it could not check, 2 on wrong usage, 3 if blocked."""
+    """Check a change. Exit codes: 0 clear, 1 could not check, 2 wrong usage, 3 blocked."""
     from ..code import reports
 
     if [staged, diff is not None, since is not None].count(True) != 1:

@@ -1,1 +1,1 @@
-"""Decisions anchored to code: the half that runs in a checkout. It never runs the project's code."""
+"""Decisions anchored to code: the half that runs in a checkout. It runs none of the code."""

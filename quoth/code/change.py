@@ -33,9 +33,10 @@ class Change:
     def saved(cls, repository: Repository, content: bytes) -> Self:
         files = diffs.parse(content)
         for file in files:
-            old, new = (path and _placed(repository, path) for path in (file.old, file.new))
-            is_backup = old and new and old.startswith(new)  # As in `diff -u auth.py.orig auth.py`.
-            file.old, file.new = new if is_backup else old, new
+            old, new = (path and repository.inside(path) for path in (file.old, file.new))
+            if old and new and (old == new or not file.is_renamed):  # As `a.py.orig` and `a.py`.
+                old = new = _placed(repository, new)
+            file.old, file.new = old, new
         return cls(repository, files, repository.head, is_exact=False)
 
     @property
@@ -74,8 +75,7 @@ def _undone(file: FileChange, lines: list[str]) -> list[str] | None:
 
 def _placed(repository: Repository, path: str) -> str:
     """A diff that was made in a subfolder may name its files from there."""
-    plain = repository.inside(path)
-    return next((p for p in repository.meanings(plain)[::-1] if _exists(repository, p)), plain)
+    return next((p for p in (path, *repository.meanings(path)) if _exists(repository, p)), path)
 
 
 def _exists(repository: Repository, path: str) -> bool:

@@ -46,6 +46,7 @@ class FileChange:
     """None where there is no file."""
     hunks: list[Hunk] = field(default_factory=list)
     binary: bool = False
+    is_renamed: bool = False
 
     @property
     def path(self) -> str:
@@ -154,7 +155,7 @@ class _Reader:
         elif line.startswith("deleted file mode"):
             change.new = None
         elif line.startswith("rename from "):
-            change.old = _unquoted(line.removeprefix("rename from "))
+            change.old, change.is_renamed = _unquoted(line.removeprefix("rename from ")), True
         elif line.startswith(("rename to ", "copy to ")):
             change.new = _unquoted(line.partition(" to ")[2])
 
@@ -199,7 +200,7 @@ def _name(header: str) -> str | None:
 
 
 def _git_names(both: str) -> tuple[str | None, str | None]:
-    """Names may hold spaces, so look for where two equal ones part. A rename gives its own later."""
+    """Names may hold spaces, so look for where two equal ones part. A rename's come later."""
     for space in re.finditer(" ", both):
         old, new = _unquoted(both[: space.start()]), _unquoted(both[space.end() :])
         if old == new:

@@ -73,7 +73,7 @@ class Guard:
         return asked and self._team("judge", **asked, dry_run=True)
 
     def _standing(self, decision: Decision) -> Standing:
-        """A decision that was made on top of the base is newer than it, so cannot be out of date."""
+        """A decision that was made on top of the base is newer, so it cannot be out of date."""
         if decision.id not in self._standings:
             found, anchor = self._before.standing(decision), decision.anchor
             if found.freshness != FRESH and anchor.base_commit == self._change.base:

@@ -23,7 +23,7 @@ SUFFIXES = {
     **dict.fromkeys(["js", "jsx", "mjs", "cjs"], "javascript"),
 }
 
-_UNSEEN = {"comment", "html_comment", "line_continuation", ";"}
+_UNSEEN = {"comment", "html_comment", "line_continuation", "empty_statement", ";"}
 _WHOLE = {"string_content", "format_specifier"}  # Their children leave some of their text out.
 _NUMBERS = {"integer", "float", "number"}
 _TUPLES = {"tuple", "expression_list", "tuple_pattern", "pattern_list"}
@@ -69,7 +69,7 @@ def line_of(node: Node) -> int:
 
 
 def digest(nodes: Iterable[Node]) -> str:
-    """Of the tokens and their nesting. A grammar's names for its nodes may change, so none is used."""
+    """Of the tokens and their nesting. Node types are left out, as grammars rename them."""
     tokens: list[bytes] = []
     waiting: list[Node | bytes] = [*nodes][::-1]
     while waiting:
@@ -107,7 +107,7 @@ def _token(node: Node) -> bytes | None:
 
 def parts_of(node: Node) -> list[Node]:
     kind = node.type
-    if kind == "for_statement":  # In `for (;;)` the semicolons say which part is which.
+    if kind in ("for_statement", "empty_statement"):  # In `for (;;)` each semicolon counts.
         return [part for part in node.children if not part.is_extra]
     optional = _OPTIONAL.get(kind, ())
     parts = [p for p in node.children if p.type not in _UNSEEN and p.type not in optional]

@@ -35,7 +35,7 @@ class Guarding(Verbs):
             return guard_runs.page(db, self.actor, query)
 
     def override(self, run_id: str, /, **why: Any) -> GuardRun:
-        """Let a blocked run's change pass the decisions that blocked it. Takes `by` and `reason`."""
+        """Let a run's change pass the decisions that blocked it. It takes `by` and `reason`."""
         asked, personal = NewOverride.parse(why), self.settings().redact_personal
         by, reason = redact(asked.by)[0], redact(asked.reason, personal=personal)[0]
 

@@ -25,7 +25,7 @@ STALL_SECONDS = 60
 
 
 async def with_whole_body(app: App, scope: Scope, receive: Receive, send: Send, most: int) -> None:
-    if _is_large_upload(scope):
+    if is_large_upload(scope):
         await app(scope, partial(_more_of_upload, receive), send)
         return
     declared = int(dict(scope["headers"]).get(b"content-length", 0))
@@ -51,7 +51,7 @@ async def with_whole_body(app: App, scope: Scope, receive: Receive, send: Send, 
     await app({**scope, "headers": [*headers, (b"content-length", b"%d" % size)]}, replay, send)
 
 
-def _is_large_upload(scope: Scope) -> bool:
+def is_large_upload(scope: Scope) -> bool:
     if scope["method"] != "POST" or not _UPLOAD.fullmatch(scope["path"]):
         return False
     headers = dict(scope["headers"])

@@ -101,7 +101,8 @@ def _chat(entry: Entry, turns: list[Any], reading: Reading) -> _Chat:
     head = _cells(entry.value)
     named = label(_first(head, "session_id")) or label(_first(head, "external_id"))
     session = named or _own_session(turns, reading)
-    began = reading.times.read_if_any(_time_in(head), place=entry.place)
+    early = (_time_in(_cells(turn)) for turn in turns[:3])
+    began = reading.times.read_if_any(_time_in(head), *early, place=entry.place)
     return _Chat(session, head, is_flat=False, last=(session, began))
 
 

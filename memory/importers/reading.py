@@ -27,6 +27,7 @@ _ROLES = {
 ROLES = {word: role for role, words in _ROLES.items() for word in words.split()}
 ROLES |= dict.fromkeys("gpt chatgpt claude gemini bard copilot chatbot".split(), "assistant")
 
+_WHOLE = re.compile(r"\d+\.0")  # As pandas writes a column of numbers that has a gap.
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
 
@@ -102,7 +103,7 @@ class Reading:
 
 
 def digest(*parts: object) -> str:
-    joined = unicodedata.normalize("NFC", "\n".join(map(str, parts)))
+    joined = unicodedata.normalize("NFC", "\n".join(map(str, parts)).replace("\0", ""))
     return hashlib.sha256(joined.encode(errors="replace")).hexdigest()[:24]
 
 
@@ -114,6 +115,7 @@ def label(value: Any) -> str | None:
         return None
     line = _CONTROL.sub(" ", _SURROGATE.sub("\ufffd", str(value))).strip()
     line = unicodedata.normalize("NFC", line)
+    line = line[:-2] if _WHOLE.fullmatch(line) else line
     return (line if len(line) <= 230 else f"{line[:200]}~{digest(line)}") or None
 
 

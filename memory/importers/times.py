@@ -15,6 +15,7 @@ UNREADABLE = "Its date cannot be read. Write it as 2025-03-14 09:30, or leave it
 _NONE = {"", "-", "--", "?", "n/a", "#n/a", "na", "nan", "nat", "none", "null", "unknown", "0"}
 _NUMBER = re.compile(r"\d+(?:[.,]\d*)?(?:e[-+]?\d+)?")
 _NUMERIC_DATE = re.compile(r"(?<![\d:./-])(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
+_DAY_NUMBER, _PART_OF_DAY = re.compile(r"^[2-7]\d{4}(?= )"), re.compile(r"(?<= )0[.,]\d+$")
 _SPREADSHEET_DAY_0 = datetime(1899, 12, 30)  # noqa: DTZ001
 # The abbreviations that are in common use for one offset only, in hours.
 _ZONES = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
@@ -99,6 +100,8 @@ class Times:
         with suppress(ValueError):
             return _spelled(written) if is_compact else datetime.fromisoformat(written)
         written = re.sub(r"(\d{4}) ?[年년] ?(\d+) ?[月월] ?(\d+) ?[日일]", r"\1-\2-\3 ", written)
+        written = _DAY_NUMBER.sub(lambda days: str(_from_number(int(days[0])).date()), written)
+        written = _PART_OF_DAY.sub(_as_clock, written)
         if found := _NUMERIC_DATE.search(written):
             written = written.replace(found[0], f"{self._day(found, place)} ", 1)
         return _spelled(written)
@@ -126,6 +129,10 @@ def _from_number(number: float) -> datetime:
         if 10**8 <= number / per_second < 10**10:
             return datetime.fromtimestamp(number / per_second, UTC)
     raise ValueError
+
+
+def _as_clock(part: re.Match[str]) -> str:
+    return str(timedelta(seconds=min(round(float(part[0].replace(",", ".")) * 86_400), 86_399)))
 
 
 def _spelled(written: str) -> datetime:

@@ -63,7 +63,8 @@ def test_a_quoth_export_comes_back_whole_however_it_was_saved(memory, tmp_path):
     with Memory(tmp_path / "source.db", embedding_model="none") as source:
         story.tell(source)
         export, expected = b"".join(source.export()).decode(), body(source)
-    assert counts(first := run(memory, export)) == (len(expected), 0, 0)
+    first = run(memory, export)
+    assert counts(first) == (len(expected), 0, 0)
     assert body(memory) == expected
     for how in ("utf-16", "crlf", "blank lines", "zip"):
         assert counts(run(memory, SAVED[how](export))) == (0, len(expected), 0)
@@ -179,7 +180,7 @@ def test_mem0_keeps_owners_and_says_when_a_dump_is_short(memory):
         lines(
             {"type": "human", "data": {"content": "Hi"}}, {"type": "ai", "data": {"content": "Yo"}}
         ),
-        '// Ours\n[{"role": "user", "content": "Hi", "n": NaN,}, {"role": "bot", "content": "Yo"},]',
+        '// Ours\n[{"role": "user", "text": "Hi", "n": NaN,}, {"role": "bot", "text": "Yo"},]',
         "Prompt;Response\nHi;Yo\n",
         "sep=;\nOur chats;\nMessage;from the helpdesk\n\nSender; MESSAGE\nUser;Hi\n;\nBot;Yo\n",
         'role , text\n"user" , "Hi"  \nassistant.,Yo\0\n',
@@ -188,6 +189,17 @@ def test_mem0_keeps_owners_and_says_when_a_dump_is_short(memory):
 def test_message_lists_come_in_many_shapes(memory, content):
     assert counts(run(memory, content)) == (2, 0, 0)
     assert [(r.role, r.text) for r in stored(memory)] == [("user", "Hi"), ("assistant", "Yo")]
+
+
+def test_an_undated_opening_stays_first_and_a_spreadsheets_ids_stay_whole(memory):
+    turns = [{"role": "system", "content": "Be kind"}, {"text": "Hi", "time": AT.isoformat()}]
+    run(memory, {"messages": turns})
+    run(memory, "chat,id,text,date,time\n7.0,1.0,Later,45365,0.5\n")
+    assert [(r.text, r.occurred_at.hour) for r in stored(memory)][::2] == [
+        ("Be kind", 9),
+        ("Later", 12),
+    ]
+    assert stored(memory, session_id="7", external_id="1")
 
 
 def test_a_bad_row_or_item_is_skipped_by_its_place_and_takes_no_other_with_it(memory):

@@ -34,7 +34,7 @@ def test_a_folder_of_transcripts_and_a_hook_store_each_turn_once(server, key, qu
     def hook(session):
         event = {"hook_event_name": "Stop", "session_id": session, "cwd": str(tmp_path)}
         sent = json.dumps(event | {"transcript_path": str(transcript(session))})
-        quoth("hook", input=sent, QUOTH_USER_ID="ana", HOME=str(tmp_path / "home"))
+        quoth("hook", input=sent, QUOTH_USER_ID="ana", HOME=str(server.folder))
 
     transcript("").parent.mkdir(parents=True)
     for session, minute in ("s1", 30), ("s2", 40):

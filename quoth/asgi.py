@@ -13,7 +13,7 @@ from django.core.handlers.wsgi import WSGIHandler
 
 from . import logs, metrics, probes, startup, tracing
 from .admission import Admission, turn_away
-from .bodies import Receive, Scope, Send, _is_large_upload, with_whole_body
+from .bodies import Receive, Scope, Send, is_large_upload, with_whole_body
 from .intake import Intake
 from .mcp_route import McpRoute
 
@@ -68,7 +68,7 @@ class Application:
             await self._intake.serve(admitted, scope, receive, send)
 
     def _pool_for(self, scope: Scope) -> _Pool:
-        if _is_large_upload(scope):
+        if is_large_upload(scope):
             return self._uploads
         return self._workers if scope["path"].startswith("/internal/") else self._pages
 

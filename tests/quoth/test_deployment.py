@@ -137,9 +137,9 @@ def test_a_page_past_the_proxy_is_sent_to_it_and_the_api_is_not(site):
         assert direct.get("status").status_code == 200
 
 
-def test_the_proxy_leaves_sizes_to_quoth(api):
-    body = b'{"records": [{"text": "Large."}]}' + b" " * 5 * 1024**2
-    assert api.post("/api/v1/records", content=body).status_code == 201
+def test_a_large_upload_passes_the_proxy(api):
+    reply = api.post("/api/v1/imports", content=b"x" * 33 * 1024**2)
+    assert reply.status_code == 202, reply.text
 
 
 def test_djangos_deployment_check_is_clean(site):
@@ -161,10 +161,8 @@ def test_processes_agree_on_data_limits_and_revocations(site, api):
 
 
 def test_metrics_need_their_token_and_add_up_over_processes_living_and_dead(site, api):
-    assert [api.get("/metrics").status_code, site.proxy.client().get("/metrics").status_code] == [
-        401,
-        401,
-    ]
+    for stranger in (api, site.proxy.client()):
+        assert stranger.get("/metrics").status_code == 401
     series = ("quoth_requests_total", "/api/v1/runs/{run_id}", "404", "GET")
     with each_process(site, site.key) as clients:
         for number, client in enumerate(clients * 3):

@@ -5,6 +5,7 @@ import pytest
 
 from benchmarks.stress import load, overload, oversize
 from benchmarks.stress.ledger import Account
+from benchmarks.stress.probes import Limit
 from benchmarks.stress.promises import Promise
 
 
@@ -58,7 +59,7 @@ def test_a_bare_refusal_a_long_wait_and_a_stray_write_each_break_a_promise():
 
 
 def test_a_refusal_must_name_its_limit():
-    limit = oversize.Limit("tags", 100, 1000, send=None)
+    limit = Limit("tags", 100, 1000, send=None)
     replies = [(400, "at most 100 items"), (400, "is required"), (500, "100")]
     found = [oversize.is_refusal(limit, httpx.Response(code, text=text)) for code, text in replies]
     assert found == [True, False, False]

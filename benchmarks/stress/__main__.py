@@ -1,6 +1,7 @@
 import argparse
 import os
 import platform
+import signal
 import sys
 import tempfile
 import time
@@ -29,6 +30,7 @@ def main() -> int:
         parser.error("it watches processes through /proc, and so needs Linux")
     for name in [name for name in os.environ if name.startswith("QUOTH_")]:
         del os.environ[name]  # They might point at a live database.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that its servers are stopped.
     print("| Scenario | Promise | Result | Kept |\n|---|---|---|---|")
     kept = [run(name, options) for name in chosen]
     machine = f"{os.cpu_count()} {platform.machine()} cores, Python {platform.python_version()}"

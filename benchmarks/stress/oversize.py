@@ -1,162 +1,25 @@
-"""Input past each limit of docs/limits.md: by one, and by as much as a request can hold."""
+"""Input past each limit: by one, and by as much as a request can hold."""
 
-import json
+import io
 import resource
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Any
-from uuid import uuid4
+import time
+import zipfile
+from collections.abc import Iterator
+from contextlib import closing
+from http.client import HTTPConnection
 
 import httpx
 
-from memory.engine import limits
-from memory.engine.evaluations import CASES_PER_WRITE
-from memory.engine.store.filters import LONGEST_PART
-from memory.engine.store.reading import MAX_SEARCH_TERMS
+from memory.engine.histories import UPLOAD_BYTES
+from memory.importers import archives, json_stream, text
+from tests.server import eventually
 
+from .probes import LIMITS, Limit
 from .promises import Plan, Promise
 from .site import MB, Site, call_tool
 
-REQUEST_BYTES = 32 * MB
-SECONDS = 2
-CAP_MB = 512  # More than the server held when it was idle.
-LONG, MANY = 30 * MB, 150_000
-ID = str(uuid4())
-
-Send = Callable[[httpx.Client, int], httpx.Response]
-
-
-@dataclass(frozen=True, slots=True)
-class Limit:
-    name: str
-    most: int
-    far: int
-    send: Send
-    says: str = ""
-    """What its refusal holds, if not the number."""
-
-
-def post(route: str, body: Callable[[int], Any]) -> Send:
-    def send(api: httpx.Client, n: int) -> httpx.Response:
-        made = body(n)
-        return api.post(route, content=made if isinstance(made, bytes) else json.dumps(made))
-
-    return send
-
-
-def record(fields: Callable[[int], dict[str, Any]]) -> Send:
-    return post("records", lambda n: {"records": [{"text": "Hi", **fields(n)}]})
-
-
-def recall(fields: Callable[[int], dict[str, Any]]) -> Send:
-    return post("recall", lambda n: {"query": "Hi", **fields(n)})
-
-
-def nested(name: str, levels: int, core: Any) -> Any:
-    for _ in range(levels):
-        core = {name: core}
-    return core
-
-
-def empty_objects(n: int) -> bytes:
-    return b'{"records":[' + b"{}," * n + b"{}]}"
-
-
-def in_chunks(api: httpx.Client, n: int) -> httpx.Response:
-    return api.post("records", content=(b" " * min(MB, n - at) for at in range(0, n, MB)))
-
-
-def words(api: httpx.Client, n: int) -> httpx.Response:
-    return api.get("records", params={"q": " ".join(f"w{each}" for each in range(n))})
-
-
-LIMITS = [
-    Limit("request", REQUEST_BYTES, 100 * MB, post("records", lambda n: b" " * n), "32 MB"),
-    Limit("request in chunks", REQUEST_BYTES, 100 * MB, in_chunks, "32 MB"),
-    Limit("JSON values", limits.JSON_VALUES, LONG // 3, post("records", empty_objects)),
-    Limit("records", limits.RECORDS_PER_WRITE, 999_000, post("records", empty_objects), "records"),
-    Limit(
-        "text", limits.TEXT_BYTES, LONG, record(lambda n: {"text": "x" * (n - 4) + "\U0001f600"})
-    ),
-    Limit("name", limits.NAME_LENGTH, LONG, record(lambda n: {"user_id": "x" * n})),
-    Limit(
-        "pointer",
-        limits.POINTER_LENGTH,
-        LONG,
-        record(lambda n: {"provenance": {"source": "x" * n}}),
-    ),
-    Limit("tags", limits.TAGS, 999_000, record(lambda n: {"tags": [0] * n})),
-    Limit("links", limits.LINKS, 999_000, record(lambda n: {"links": [{}] * n})),
-    Limit("citations", limits.LINKS, 999_000, record(lambda n: {"citations": [{}] * n})),
-    Limit("metadata", limits.METADATA_BYTES, LONG, record(lambda n: {"metadata": {"a": "x" * n}})),
-    Limit("depth", limits.METADATA_DEPTH, 500, record(lambda n: {"metadata": nested("a", n, 1)})),
-    Limit(
-        "reason",
-        limits.REASON_LENGTH,
-        LONG,
-        post("erasures", lambda n: {"user_id": "ana", "reason": "x" * n}),
-    ),
-    Limit(
-        "ids",
-        limits.RECORDS_PER_WRITE,
-        MANY,
-        post("erasures", lambda n: {"ids": [ID] * n, "reason": "Why"}),
-    ),
-    Limit("query", limits.QUERY_LENGTH, LONG, recall(lambda n: {"query": "x" * n})),
-    Limit("words", MAX_SEARCH_TERMS, 3000, words),
-    Limit("hits", limits.RESULTS, 10**30, recall(lambda n: {"limit": n})),
-    Limit("page", limits.RESULTS, 10**30, lambda api, n: api.get("records", params={"limit": n})),
-    Limit("budget", limits.TOKEN_BUDGET, 10**30, recall(lambda n: {"token_budget": n}), "1000000"),
-    Limit("scopes", limits.SCOPES, 999_000, recall(lambda n: {"scopes": ["x"] * n})),
-    Limit(
-        "conditions",
-        limits.FILTER_CONDITIONS,
-        MANY,
-        recall(lambda n: {"filters": {"or": [{"tags": "x"}] * n}}),
-    ),
-    Limit(
-        "filter values",
-        limits.FILTER_VALUES,
-        999_000,
-        recall(lambda n: {"filters": {"tags": {"in": ["x"] * n}}}),
-    ),
-    Limit(
-        "filter depth",
-        limits.FILTER_DEPTH,
-        500,
-        recall(lambda n: {"filters": nested("not", n, {"tags": "x"})}),
-    ),
-    Limit(
-        "icontains",
-        LONGEST_PART,
-        LONG,
-        recall(lambda n: {"filters": {"text": {"icontains": "x" * n}}}),
-    ),
-    Limit(
-        "exclusions", limits.EXCLUSIONS, MANY, recall(lambda n: {"exclude": {"texts": ["x"] * n}})
-    ),
-    Limit("cases", CASES_PER_WRITE, 999_000, post("cases", lambda n: {"cases": [{}] * n})),
-    Limit(
-        "uploaded cases",
-        CASES_PER_WRITE,
-        LONG // 4,
-        post("cases/upload", lambda n: b"query,expected\n" + b"a,b\n" * n),
-    ),
-    Limit(
-        "JSON values to MCP",
-        limits.JSON_VALUES,
-        LONG // 3,
-        lambda api, n: call_tool(api, "remember_session", empty_objects(n)),
-    ),
-    Limit(
-        "JSON values to Mem0's routes",
-        limits.JSON_VALUES,
-        LONG // 3,
-        lambda api, n: api.post(
-            api.base_url.join("/mem0/v3/memories/add/"), content=empty_objects(n)
-        ),
-    ),
-]
+SECONDS, IMPORT_SECONDS = 2, 20
+CAP_MB = 512  # More than the server held when it was idle. The process that imports inherits it.
 
 
 def run(plan: Plan) -> Iterator[Promise]:
@@ -178,6 +41,7 @@ def run(plan: Plan) -> Iterator[Promise]:
         (name, _), slowest = max(seconds.items(), key=lambda each: each[1])
         result = f"{slowest:.2f} s at most, for {name}"
         yield Promise(f"Each takes under {SECONDS} s", result, slowest < SECONDS)
+        yield from _uploads(site, api)
         grown, held = site.megabytes("VmHWM") - idle, api.get("status").json()["records"]
         name = f"Under a cap of {CAP_MB} MB more memory the server goes on, and stores none of it"
         yield Promise(name, f"{grown:.0f} MB more at its peak; {held - 1} stored", held == 1)
@@ -185,3 +49,49 @@ def run(plan: Plan) -> Iterator[Promise]:
 
 def is_refusal(limit: Limit, reply: httpx.Response) -> bool:
     return reply.status_code in (400, 413) and (limit.says or f"{limit.most:,}") in reply.text
+
+
+def _uploads(site: Site, api: httpx.Client) -> Iterator[Promise]:
+    """An import is read by a job, so its refusal is in its report."""
+    faults, seconds = [], []
+    for name, says, file in _files():
+        started = time.monotonic()
+        route = f"imports/{api.post('imports', content=file).raise_for_status().json()['id']}"
+        eventually(lambda route=route: api.get(route).json()["finished_at"])
+        seconds.append(time.monotonic() - started)
+        if says not in (report := api.get(route).text + api.get(f"{route}/skips").text):
+            faults.append(f"{name}: {report[:600]}")
+    with closing(HTTPConnection(site.url.removeprefix("http://"), timeout=SECONDS * 10)) as raw:
+        headers = {
+            "Authorization": api.headers["Authorization"],
+            "Content-Length": UPLOAD_BYTES + 1,
+        }
+        raw.request("POST", "/api/v1/imports", headers=headers)
+        if "GB" not in (report := raw.getresponse().read().decode()):
+            faults.append(f"upload: {report}")
+    name = "No file past a limit is imported, and each report names the limit"
+    yield Promise.none(name, faults, len(seconds) + 1, "files")
+    name = f"Each takes under {IMPORT_SECONDS} s"
+    yield Promise(name, f"{max(seconds):.1f} s at most", max(seconds) < IMPORT_SECONDS)
+
+
+def _files() -> Iterator[tuple[str, str, bytes]]:
+    line = b'{"text": "Hi"}\n'
+    yield "expansion", "unpacks to more", _zipped({"a.jsonl": b" " * 2 * archives.LEAST_BYTES})
+    many = dict.fromkeys(map("{}.jsonl".format, range(archives.MEMBERS + 1)), b"")
+    yield "files", f"{archives.MEMBERS:,}", _zipped(many)
+    deep = line
+    for _ in range(archives.DEPTH + 1):
+        deep = _zipped({"inner": deep})
+    yield "depth", "deep", deep
+    values = json_stream.ITEM_VALUES
+    yield "values", f"{values:,}", b'[{"messages": [' + b"{}," * 2 * values + b"{}]}]"
+    long = b"text,role\n" + b"x" * (text.LINE_LENGTH + 1) + b",user\n"
+    yield "line", f"{text.LINE_LENGTH // MB} MB", long
+
+
+def _zipped(files: dict[str, bytes]) -> bytes:
+    with zipfile.ZipFile(held := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return held.getvalue()

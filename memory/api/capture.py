@@ -19,7 +19,7 @@ from .schema import describe
 Policy = Literal["manual", "preferences", "sessions"]
 
 
-class Offer(Input):
+class NewCapture(Input):
     records: Batch
 
 
@@ -33,7 +33,7 @@ class Captured:
 class Capture(ApiView):
     @describe(
         "Capture turns",
-        body=Offer,
+        body=NewCapture,
         reply=Captured,
         example={"records": [{"text": "I prefer tabs.", "session_id": "s1", "external_id": "1"}]},
     )
@@ -41,7 +41,7 @@ class Capture(ApiView):
         """Stores what the `capture` setting allows: every record, stated preferences, or none."""
         with memory_for(self.caller, "write") as memory:
             policy = memory.settings().capture
-        offered = Offer.parse(self.body).records
+        offered = NewCapture.parse(self.body).records
         kept = [record for record in offered if _is_wanted(record, policy)]
         stored = records.add(self.caller, {"records": kept}).records if kept else []
         return Response(Captured(policy, stored))

@@ -1,0 +1,70 @@
+"""Every number in docs/limits.md's table is the one that the code holds."""
+
+import re
+from pathlib import Path
+
+from django.conf import settings
+
+from accounts import keys
+from memory.engine import decision_inputs, documents, evaluations, histories, limits
+from memory.engine.store import database, filters, reading
+from memory.engine.store.evaluations import MOST_UNFINISHED
+from memory.engine.verbs import base
+from memory.importers import archives, json_stream, text
+from memory.services import destinations, webhooks
+from quoth import admission
+
+PAGE = Path(__file__).parent.parent / "docs" / "limits.md"
+UNITS = {"": 1, "KB": 1024, "MB": 1024**2, "GB": 1024**3}
+
+IN_CODE = {
+    "A body, other than an import's": [settings.QUOTH_REQUEST_BYTES],
+    "Values and field names in a JSON body": [limits.JSON_VALUES],
+    "Records in a write, or ids in an erasure": [limits.RECORDS_PER_WRITE],
+    "Hits, or a page of a list": [limits.RESULTS],
+    "A reason": [limits.REASON_LENGTH],
+    "Text": [limits.TEXT_BYTES],
+    "An id, scope, speaker or tag": [limits.NAME_LENGTH],
+    "A source pointer or a synced file's path": [limits.POINTER_LENGTH],
+    "Tags": [limits.TAGS],
+    "Links, and citations": [limits.LINKS],
+    "Metadata": [limits.METADATA_BYTES, limits.METADATA_DEPTH],
+    "A query": [limits.QUERY_LENGTH],
+    "Different words in a list's `q`": [reading.MAX_SEARCH_TERMS],
+    "A token budget": [limits.TOKEN_BUDGET],
+    "Scopes": [limits.SCOPES],
+    "Filters": [limits.FILTER_CONDITIONS, limits.FILTER_VALUES, limits.FILTER_DEPTH],
+    "The text after `icontains`": [filters.LONGEST_PART],
+    "Each list in `exclude`": [limits.EXCLUSIONS],
+    "A project's unfinished uploads, together": [histories.UPLOAD_BYTES, histories.UNFINISHED],
+    "An archive": [archives.MEMBERS, archives.DEPTH],
+    "An archive, unpacked": [archives.EXPANSION, archives.LEAST_BYTES, archives.MOST_BYTES],
+    "A conversation in a JSON file": [json_stream.ITEM_LENGTH, json_stream.ITEM_VALUES],
+    "A line": [text.LINE_LENGTH],
+    "Files in a source": [documents.FILES],
+    "A file": [documents.FILE_BYTES],
+    "Files in a request": [documents.FILES_PER_WRITE],
+    "A decision's text, and its rationale": [limits.QUERY_LENGTH],
+    "Rules of a decision, and paths of a rule": [decision_inputs.MOST_RULES],
+    "Decisions that a model judges at once": [decision_inputs.MOST_JUDGED],
+    "Evaluation cases in an upload": [evaluations.CASES_PER_WRITE],
+    "Unfinished evaluations": [MOST_UNFINISHED],
+    "Webhooks": [webhooks.MOST_WEBHOOKS],
+    "A key's rate limit": [keys.HIGHEST_RATE],
+    "The overlap of a rotated key": [keys.LONGEST_OVERLAP.days],
+    "For a thread, before a 503": [admission.WAIT_SECONDS],
+    "For other writers, before a 503": [database.LOCK_WAIT_SECONDS],
+    "For embeddings, with `wait`": [base.WAIT_SECONDS],
+    "For a webhook's receiver": [destinations.TOTAL_SECONDS],
+}
+
+
+def numbers(cell):
+    found = re.findall(r"(?<![\w-])(\d+(?:,\d{3})*)(?: ([KMG]B))?", cell)
+    return [int(digits.replace(",", "")) * UNITS[unit] for digits, unit in found]
+
+
+def test_the_table_says_what_the_code_holds():
+    table = PAGE.read_text().partition("\n## ")[0]
+    rows = re.findall(r"^\| (.+?) \| (\d.*) \|$", table, re.MULTILINE)
+    assert {what: numbers(most) for what, most in rows} == IN_CODE

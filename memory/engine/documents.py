@@ -13,6 +13,7 @@ from .validation import Flag, Input, Name, Pointer, Reason, Time, Whole, storabl
 
 FILE_BYTES = 2 * 1024**2
 FILES = 100_000
+SECTIONS_PER_FILE = 10_000
 FILES_PER_WRITE = 200
 STALE_AFTER_DAYS = 7
 
@@ -40,7 +41,7 @@ class ListedFile(Input):
     content_hash: Hash
 
 
-class Problem(Input):
+class UnreadFile(Input):
     path: Pointer
     """A folder's ends with a slash. What was stored from it earlier is kept."""
     detail: Reason
@@ -55,7 +56,7 @@ class SourceName(Input):
 class NewSync(SourceName):
     files: Annotated[list[ListedFile], Field(max_length=FILES, fail_fast=True)]
     """All that the source now has. Any other file is retired when the sync is finished."""
-    problems: Annotated[list[Problem], Field(max_length=FILES, fail_fast=True)] = []
+    problems: Annotated[list[UnreadFile], Field(max_length=FILES, fail_fast=True)] = []
     """Files and folders that could not be read."""
     shared: Flag | None = None
     scope: Name | None = None
@@ -85,7 +86,7 @@ class Document(Input):
 
 class Documents(Input):
     files: Annotated[list[Document], Field(max_length=FILES_PER_WRITE, fail_fast=True)] = []
-    problems: Annotated[list[Problem], Field(max_length=FILES_PER_WRITE, fail_fast=True)] = []
+    problems: Annotated[list[UnreadFile], Field(max_length=FILES_PER_WRITE, fail_fast=True)] = []
 
 
 class Paged(Input):

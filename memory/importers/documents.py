@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 
 from ..engine import InvalidInput, Settings, limits
-from ..engine.documents import FILE_BYTES, FILES_PER_WRITE, Document, Documents, Path, Problem
+from ..engine.documents import FILE_BYTES, FILES_PER_WRITE, Document, Documents, Path, UnreadFile
 from ..engine.text import trimming
 from ..engine.text.redaction import redact
 from ..engine.text.sections import lines_of
@@ -41,7 +41,9 @@ class SentFile(Input):
 
 class SentFiles(Input):
     files: Annotated[list[SentFile], Field(max_length=FILES_PER_WRITE // 2, fail_fast=True)] = []
-    problems: Annotated[list[Problem], Field(max_length=FILES_PER_WRITE // 2, fail_fast=True)] = []
+    problems: Annotated[
+        list[UnreadFile], Field(max_length=FILES_PER_WRITE // 2, fail_fast=True)
+    ] = []
     """Files that were asked for, and could not be read after all."""
 
 
@@ -62,7 +64,7 @@ class TrimPlan:
     over: int
     size_after: int
     """Over the budget still, if too much has to stay."""
-    moves: list[trimming.Move]
+    moves: list[trimming.MovedPart]
     content: str
     """The file without them, in base64, with its own encoding and line endings."""
 
@@ -74,7 +76,7 @@ def read_documents(sent: SentFiles) -> Documents:
         try:
             text, digest = _text(file.content), hashlib.sha256(file.content).hexdigest()
         except InvalidInput as fault:
-            problems.append(Problem(path=file.path, detail=str(fault)))
+            problems.append(UnreadFile(path=file.path, detail=str(fault)))
         else:
             about = {"path": file.path, "modified_at": file.modified_at}
             files.append(Document.parse({**about, "text": text, "content_hash": digest}))

@@ -182,7 +182,8 @@ def _excerpt(found: dict[str, Any]) -> str:
     who = found["speaker"] or found["user_id"]
     at = found.get("document")
     what = f"{at['source']}  {at['path']}:{at['start_line']}" if at else found["kind"]
-    about = (found["occurred_at"][:10], who, what, found["record_id"])
+    is_outdated = found["replaced_by"] or found.get("status", "current") != "current"
+    about = (found["occurred_at"][:10], who, what, found["record_id"], is_outdated and "(outdated)")
     text = found["text"].strip().replace("\n", "\n  ")
     return f"{'  '.join(filter(None, about))}\n  {text}"
 

@@ -287,3 +287,11 @@ def test_a_source_cannot_change_who_sees_it(memory):
     sync(memory, FILES)
     with pytest.raises(Conflict, match="shared: differs"):
         sync(memory, FILES, shared=True)
+
+
+def test_a_file_with_too_many_sections_is_named_and_holds_up_no_other(memory, monkeypatch):
+    monkeypatch.setattr("memory.engine.verbs.sources.SECTIONS_PER_FILE", 2)
+    monkeypatch.setattr("memory.engine.verbs.sources.SECTIONS_PER_STEP", 2)
+    outcomes = sync(memory, {"huge.md": "# A\n# B\n# C"} | FILES)
+    assert "more than 2 sections" in outcomes["huge.md"].problem
+    assert (the_source(memory).health, the_source(memory).sections) == ("partial", 3)

@@ -12,7 +12,7 @@ from uuid import uuid4
 import apsw
 
 from .. import clock
-from ..documents import STALE_AFTER_DAYS, NewSync, Problem, SourceName, Sync
+from ..documents import STALE_AFTER_DAYS, NewSync, SourceName, Sync, UnreadFile
 from ..errors import Conflict, InvalidInput
 from ..inputs import DEFAULT_SCOPE
 from ..text.redaction import redact
@@ -75,7 +75,7 @@ def begin(db: apsw.Connection, actor: Actor, asked: NewSync) -> Sync:
     return Sync(sync, source.id, source.user_id or None, [listed[key].path for key in needed])
 
 
-def note_problem(db: apsw.Connection, source: Row, problem: Problem) -> None:
+def note_problem(db: apsw.Connection, source: Row, problem: UnreadFile) -> None:
     db.execute(
         """INSERT INTO source_files (source, key, path, state, problem)
         VALUES (?1, ?2, ?3, 'doubtful', ?4)

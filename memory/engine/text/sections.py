@@ -23,6 +23,7 @@ PROSE = frozenset(
     {"", ".md", ".markdown", ".mdx", ".mdc", ".txt", ".text", ".rst", ".adoc", ".org"}
 )
 WHOLE_UP_TO = 1500  # Characters under one heading.
+NOTE_UP_TO = 50_000  # With no headings, each paragraph of a text this short stands alone.
 LONG_BLOCK = 300
 SHORT_BLOCK = 24  # A label or a rule, which belongs with what follows.
 LONGEST = 8000
@@ -70,7 +71,7 @@ def split_sections(text: str, *, prose: bool = True) -> list[Section]:
     """In order. Only white space is left out, and a heading that has nothing but subheadings."""
     lines = lines_of(text)
     chapters = outline(lines) if prose else [_code(lines)]
-    is_plain = prose and not any(chapter.level for chapter in chapters)
+    is_plain = prose and len(text) <= NOTE_UP_TO and not any(one.level for one in chapters)
     sections: list[Section] = []
     for chapter, following in zip(chapters, [*chapters[1:], None], strict=True):
         if chapter.blocks or not following or following.level <= chapter.level:

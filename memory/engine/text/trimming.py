@@ -35,7 +35,7 @@ _MEASURES: dict[Unit, tuple[Callable[[str], int], int]] = {
 
 
 @dataclass(frozen=True, slots=True)
-class Move:
+class MovedPart:
     start_line: int
     end_line: int
     title: str
@@ -50,7 +50,7 @@ class Trim:
     size: int
     size_after: int
     """Over the budget still, if too much has to stay."""
-    moves: list[Move]
+    moves: list[MovedPart]
     rest: str
 
 
@@ -104,7 +104,7 @@ def plan(
         block, last = taken[end - 1], _filled_to(bare, first, end)
         title, freed = " > ".join(chapters[block.chapter].headings), sum(sizes[first:end])
         if words := "\n".join(bare[first:last]):
-            moves.append(Move(first + 1, last, title, block.why, ceil(freed / steps), words))
+            moves.append(MovedPart(first + 1, last, title, block.why, ceil(freed / steps), words))
     return Trim(before, after, moves, trimmed)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import apsw
 
 from ..documents import (
+    SECTIONS_PER_FILE,
     Documents,
     FileQuery,
     NewSync,
@@ -19,6 +20,7 @@ from ..documents import (
     Sync,
     SyncedFile,
     SyncedFiles,
+    UnreadFile,
 )
 from ..errors import InvalidInput, NotFound
 from ..store import audit, sectioning, sources, syncing, writing
@@ -27,6 +29,8 @@ from ..store.drafts import Drafter
 from ..store.sectioning import Split
 from ..store.sources import Row
 from .base import Verbs
+
+SECTIONS_PER_STEP = 1000
 
 
 class Sources(Verbs):
@@ -46,23 +50,19 @@ class Sources(Verbs):
             raise InvalidInput("must not list a path twice", field="files")
         with self._database.read() as db:
             source = sources.for_change(db, self.actor, sync_id, by="sync")
-            held = [sectioning.held(db, source, file.path) for file in batch.files]
-        splits = [Split(file, source, drafter) for file in batch.files]
-        for split, known in zip(splits, held, strict=True):
-            for name in split.sections.keys() - known.keys():
-                split.draft(name)
-
-        def apply(db: apsw.Connection) -> list[SyncedFile]:
-            sources.for_change(db, self.actor, sync_id, by="sync")
-            outcomes = [sectioning.store(db, split) for split in splits]
-            writing.log_stored(db, self.actor, [one for _, added, _ in outcomes for one in added])
-            syncing.retire(db, self.actor, [pk for _, _, gone in outcomes for pk in gone])
-            for problem in batch.problems:
-                syncing.note_problem(db, source, problem)
-            return [outcome for outcome, _, _ in outcomes]
-
-        unread = [SyncedFile(one.path, "unreadable", problem=one.detail) for one in batch.problems]
-        return SyncedFiles(source.user_id or None, self._write(apply) + unread)
+        problems, stored = list(batch.problems), []
+        ready: list[Split] = []
+        for file in batch.files:
+            if len((split := Split(file, source, drafter)).sections) > SECTIONS_PER_FILE:
+                detail = f"It has more than {SECTIONS_PER_FILE:,} sections. Divide it."
+                problems.append(UnreadFile(path=file.path, detail=detail))
+                continue
+            ready.append(split)
+            if sum(len(one.sections) for one in ready) >= SECTIONS_PER_STEP:
+                stored, ready = stored + self._store_files(sync_id, ready, []), []
+        stored += self._store_files(sync_id, ready, problems)
+        unread = [SyncedFile(one.path, "unreadable", problem=one.detail) for one in problems]
+        return SyncedFiles(source.user_id or None, stored + unread)
 
     def finish_sync(self, sync_id: str, /) -> Retired:
         """Retire the files that were not listed. It is refused while any are still to be sent."""
@@ -128,6 +128,27 @@ class Sources(Verbs):
         self._write(remove)
         self._database.empty_log()
         return Retired(before, *retired)
+
+    def _store_files(
+        self, sync_id: str, splits: list[Split], problems: list[UnreadFile]
+    ) -> list[SyncedFile]:
+        """In one transaction, so that no recall sees a file half changed."""
+        with self._database.read() as db:
+            held = [sectioning.held(db, one.source, one.document.path) for one in splits]
+        for split, known in zip(splits, held, strict=True):
+            for name in split.sections.keys() - known.keys():
+                split.draft(name)
+
+        def apply(db: apsw.Connection) -> list[SyncedFile]:
+            source = sources.for_change(db, self.actor, sync_id, by="sync")
+            outcomes = [sectioning.store(db, split) for split in splits]
+            writing.log_stored(db, self.actor, [one for _, added, _ in outcomes for one in added])
+            syncing.retire(db, self.actor, [pk for _, _, gone in outcomes for pk in gone])
+            for problem in problems:
+                syncing.note_problem(db, source, problem)
+            return [outcome for outcome, _, _ in outcomes]
+
+        return self._write(apply)
 
     def _retire_gone(
         self, source: Callable[[apsw.Connection], Row], reason: str | None = None

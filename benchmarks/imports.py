@@ -52,7 +52,8 @@ def conversation(chance: Random) -> dict[str, Any]:
         content = {"content_type": "text", "parts": [text] * max(1, sentences // 17)}
         message = {"author": {"role": role}, "create_time": (at := at + 9), "content": content}
         message |= {"status": "finished_successfully", "metadata": {"request_id": new_id()}}
-        mapping[own := new_id()] = {"id": own, "parent": last, "message": message}
+        own = new_id()
+        mapping[own] = {"id": own, "parent": last, "message": message}
         last = own
     return {
         "id": new_id(),

@@ -19,7 +19,7 @@ Send = Callable[[Message], Awaitable[None]]
 App = Callable[[Scope, Receive, Send], Awaitable[None]]
 
 _FRAMING = (b"content-length", b"transfer-encoding")
-_UPLOAD = re.compile(r"/api/v1/imports|/p/[\w-]+/imports/upload/")
+_UPLOAD = re.compile(r"/api/v1/imports|/p/[\w-]+/sources/imports/upload/")
 SMALL_UPLOAD_BYTES = 1024**2
 STALL_SECONDS = 60
 

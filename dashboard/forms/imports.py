@@ -24,3 +24,7 @@ class StartForm(ServiceForm):
                 widget=forms.RadioSelect,
                 error_messages={"required": "Choose one. Nothing in the file settles it."},
             )
+
+    @property
+    def has_details(self) -> bool:
+        return bool(self["scope"].value() or self["timezone"].value())

@@ -1,6 +1,7 @@
 """Drop a file, see what was understood, import it, and undo it, from the Sources page."""
 
 from contextlib import suppress
+from io import BytesIO
 from typing import IO, Any
 
 from django.contrib import messages
@@ -34,17 +35,17 @@ def index(request: HttpRequest, caller: Caller) -> HttpResponse:
 @project_view("write", ACTION)
 def upload(request: HttpRequest, caller: Caller) -> HttpResponse:
     """The page's script sends the file as the body, and gets JSON. Without it, a form does."""
+    is_script = request.content_type == "application/octet-stream"
     body: IO[bytes]
+    size: int | None
     if chosen := request.FILES.get("file"):
         body, size, name = chosen, chosen.size, chosen.name or ""  # type: ignore[assignment]
     else:
-        (body, size), name = body_of(request), request.GET.get("name", "")
-    is_script = request.content_type == "application/octet-stream"
+        body, size = body_of(request) if is_script else (BytesIO(), 0)
+        name = request.GET.get("name", "")
     name = "".join(filter(str.isprintable, name))[:200].strip()
     try:
-        found = imports.upload(
-            caller, body, size if is_script or chosen else 0, {"name": name or None}
-        )
+        found = imports.upload(caller, body, size, {"name": name or None})
     except (InvalidInput, Conflict, Busy, DiskFull, LimitReached) as refusal:
         if is_script:
             return JsonResponse({"error": str(refusal)})
@@ -130,11 +131,11 @@ def _address(caller: Caller, import_id: str) -> str:
 
 
 urlpatterns = [
-    path("imports/", index, name="imports"),
-    path("imports/upload/", upload, name="upload_import"),
-    path("imports/<slug:import_id>/", detail, name="import"),
-    path("imports/<slug:import_id>/progress/", progress, name="import_progress"),
-    path("imports/<slug:import_id>/start/", start, name="start_import"),
-    path("imports/<slug:import_id>/cancel/", cancel, name="cancel_import"),
-    path("imports/<slug:import_id>/undo/", undo, name="undo_import"),
+    path("sources/imports/", index, name="imports"),
+    path("sources/imports/upload/", upload, name="upload_import"),
+    path("sources/imports/<slug:import_id>/", detail, name="import"),
+    path("sources/imports/<slug:import_id>/progress/", progress, name="import_progress"),
+    path("sources/imports/<slug:import_id>/start/", start, name="start_import"),
+    path("sources/imports/<slug:import_id>/cancel/", cancel, name="cancel_import"),
+    path("sources/imports/<slug:import_id>/undo/", undo, name="undo_import"),
 ]

@@ -31,6 +31,7 @@ def mem0(entries: Iterable[Entry], reading: Reading) -> Iterator[Item]:
 
 
 def _memory(place: str, held: dict[str, Any], reading: Reading) -> Iterator[Item]:
+    held = as_dict(held.get("source_payload")) | held
     text, session = as_text(held.get("memory")), label(held.get("run_id") or held.get("session_id"))
     at = reading.times.read_if_any(held.get("created_at"), held.get("updated_at"), place=place)
     last_day = reading.times.read_if_any(held.get("expiration_date"), place=place)

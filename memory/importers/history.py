@@ -133,6 +133,7 @@ def _table(
     if first is None:
         raise InvalidInput("The table has a header, but no rows. Export it again.")
     # A line of prose may be the word "Note" or "Text" alone, and that does not make a table.
-    if len(first.value) < 2 and member.name.lower().endswith((".md", ".html", ".xml", ".yaml")):
+    is_prose = member.name.lower().endswith(".md") or {"note", "comment"} & {*first.value}
+    if len(first.value) == 1 and is_prose:
         raise InvalidInput(formats.about_text(head))
     return formats.MEM0 if "memory" in first.value else formats.TABLE, entries()

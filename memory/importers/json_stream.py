@@ -147,31 +147,38 @@ class _Text:
         while len(self._held) - self.at < ENVELOPE_LENGTH and self._read_more():
             pass
         head: dict[str, Any] = {}
-        with suppress(ValueError, RecursionError):
-            _DECODER.raw_decode(self._held, self.at)
-            return None
         at = self.at + 1
         with suppress(ValueError, RecursionError):
+            if self._is_a_line():
+                return None
             while (key := _KEY.match(self._held, at)) and _NOT_ENVELOPES.isdisjoint(head):
                 name, at = key[1][1:-1], key.end()
-                is_long = len(self._held) - at > ENVELOPE_LENGTH / 2
-                if name in (*LISTS, "messages") and self._held.startswith("[", at):
-                    with suppress(ValueError):
-                        head[name], at = _DECODER.raw_decode(self._held, at)
-                        continue
-                    if is_long or name in LISTS:
-                        self.at = at
-                        return head | {name: []}
-                head[name], at = _DECODER.raw_decode(self._held, at)
+                try:
+                    head[name], at = _DECODER.raw_decode(self._held, at)
+                except json.JSONDecodeError:
+                    if name not in (*LISTS, "messages") or not self._held.startswith("[", at):
+                        return None
+                    self.at = at
+                    return head | {name: []}
         return None
+
+    def _is_a_line(self) -> bool:
+        """It is short, or it is damaged and others follow it."""
+        try:
+            _DECODER.raw_decode(self._held, self.at)
+        except json.JSONDecodeError as error:
+            return not self._may_go_on(error) and bool(_NEXT_LINE.search(self._held, self.at))
+        return True
+
+    def _may_go_on(self, error: json.JSONDecodeError) -> bool:
+        return error.pos > len(self._held) - 16 or "Unterminated" in error.msg
 
     def _decode(self) -> Any:
         while True:
             try:
                 value, end = _DECODER.raw_decode(self._held, self.at)
             except json.JSONDecodeError as error:
-                may_go_on = error.pos > len(self._held) - 16 or "Unterminated" in error.msg
-                if not (may_go_on and self._read_more()):
+                if not (self._may_go_on(error) and self._read_more()):
                     return _DAMAGED
             except (ValueError, RecursionError):
                 return _DAMAGED
@@ -185,6 +192,8 @@ class _Text:
             if token[0] == '"' and self._held.find("\n", token.end()) < 0:
                 return None  # The rest of the string has not been read.
             if token[0] in ("[", "{"):
+                if depth and self._held[token.start() - 1] == "\n":
+                    return token.start()  # It was cut off, and this line is the next.
                 depth += 1
             elif token[0] in (",", "]", "}") and depth == 0:
                 return token.start()

@@ -24,7 +24,7 @@ _NAMES = {
         sprecher von remitente expéditeur""",
     "at": """occurred_at timestamp time_stamp datetime date_time created_at create_time sent_at
         message_date message_time created_time timestamp_utc timestamp_ms time_utc date_utc
-        date_sent created sent when ts date time day datum zeitstempel zeit uhrzeit fecha
+        date_sent created sent when ts date day time datum zeitstempel zeit uhrzeit fecha
         hora heure""",
     "session_id": """session_id conversation_id thread_id chat_id dialogue_id dialog_id conv_id
         ticket_id session conversation thread chat channel_id channel room ticket""",

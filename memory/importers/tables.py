@@ -85,6 +85,8 @@ def _find_header(
     above, delimiter, header = max(
         found, key=lambda one: (sum(name in others for name in one[2]), sum(map(bool, one[2])) > 1)
     )
+    if len(header) == 1:  # Its commas part nothing.
+        delimiter = "\x1f"
     used = [name for name in header if name in others] if others else header
     if twice := next((name for name in used if name and header.count(name) > 1), None):
         raise InvalidInput(f"Line {above + 1} has two columns named {twice}.")

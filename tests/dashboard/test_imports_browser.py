@@ -27,7 +27,7 @@ def test_a_dropped_file_is_previewed_imported_and_undone(site, dashboard):
     assert_usable(page)
     page.get_by_label("4 March 2024").check()
     page.get_by_role("button", name="Import 1 record").click()
-    expect(page.get_by_role("cell", name="It has no text. line 3")).to_be_visible()
+    expect(page.get_by_role("row", name="It has no text. line 3")).to_be_visible()
     page.get_by_role("link", name="See records").click()
     expect(page.get_by_role("row").filter(has_text="I keep bees")).to_contain_text("4 Mar 2024")
 

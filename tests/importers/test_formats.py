@@ -226,6 +226,18 @@ def test_a_long_envelope_is_streamed(memory, monkeypatch, name):
     assert counts(found) == (20 if name == "messages" else 40, 0, 0)
 
 
+@pytest.mark.parametrize("shape", ['{{"messages": {}}}', "{}"])
+def test_a_torn_line_costs_only_itself(memory, monkeypatch, shape):
+    monkeypatch.setattr(json_stream, "ENVELOPE_LENGTH", 100)
+    chats = [shape.format(json.dumps([{"text": f"Chat, {n}"}])) for n in range(9)]
+    chats[1] = chats[1].partition(",")[0]
+    run(memory, "\n".join(chats))
+    run(memory, "Text\nOne column, with a comma\n")
+    assert texts(memory) == [f"Chat, {n}" for n in range(9) if n != 1] + [
+        "One column, with a comma"
+    ]
+
+
 def test_a_text_too_long_for_one_record_is_kept_in_parts(memory, monkeypatch):
     monkeypatch.setattr("memory.importers.reading.PART_LENGTH", 10)
     monkeypatch.setattr("memory.engine.limits.TEXT_BYTES", 15)

@@ -86,8 +86,8 @@ def _files() -> Iterator[tuple[str, str, bytes]]:
     yield "depth", "deep", deep
     values = json_stream.ITEM_VALUES
     yield "values", f"{values:,}", b'[{"messages": [' + b"{}," * 2 * values + b"{}]}]"
-    long = b"text,role\n" + b"x" * (text.LINE_LENGTH + 1) + b",user\n"
-    yield "line", f"{text.LINE_LENGTH // MB} MB", long
+    long = b"text,role\n" + b"x" * (text.LINE_LENGTH + MB) + b",user\n"
+    yield "line", f"{text.LINE_LENGTH:,}", long
 
 
 def _zipped(files: dict[str, bytes]) -> bytes:

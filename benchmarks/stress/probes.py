@@ -18,6 +18,7 @@ from .site import MB, call_tool
 REQUEST_BYTES = 32 * MB
 LONG, MANY = 30 * MB, 150_000
 ID = str(uuid4())
+FILE = {"path": "a.md"}
 DECISION = {
     "text": "Hi",
     "workspace": "w",
@@ -72,8 +73,8 @@ def words(api: httpx.Client, n: int) -> httpx.Response:
 
 
 LIMITS = [
-    Limit("request", REQUEST_BYTES, 100 * MB, post("records", lambda n: b" " * n), "32 MB"),
-    Limit("request in chunks", REQUEST_BYTES, 100 * MB, in_chunks, "32 MB"),
+    Limit("request", REQUEST_BYTES, 40 * MB, post("records", lambda n: b" " * n), "32 MB"),
+    Limit("request in chunks", REQUEST_BYTES, 40 * MB, in_chunks, "32 MB"),
     Limit("JSON values", limits.JSON_VALUES, LONG // 3, post("records", empty_objects)),
     Limit("records", limits.RECORDS_PER_WRITE, 999_000, post("records", empty_objects), "records"),
     Limit(
@@ -144,19 +145,22 @@ LIMITS = [
         post("cases/upload", lambda n: b"query,expected\n" + b"a,b\n" * n),
     ),
     Limit(
-        "files", documents.FILES, 999_000, post("syncs", lambda n: {"name": "x", "files": [{}] * n})
+        "files",
+        documents.FILES,
+        MANY,
+        post("syncs", lambda n: {"name": "x", "files": [FILE | {"content_hash": "0" * 64}] * n}),
     ),
     Limit(
         "files at once",
         documents.FILES_PER_WRITE,
-        999_000,
-        post(f"syncs/{ID}/files", lambda n: {"files": [{}] * n}),
+        MANY,
+        post(f"syncs/{ID}/files", lambda n: {"files": [FILE | {"content": ""}] * n}),
     ),
     Limit(
         "file",
         documents.FILE_BYTES,
         LONG,
-        post(f"syncs/{ID}/files", lambda n: {"files": [{"path": "a.md", "text": "x" * n}]}),
+        post(f"syncs/{ID}/files", lambda n: {"files": [FILE | {"content": "x" * n}]}),
     ),
     Limit(
         "decision", limits.QUERY_LENGTH, LONG, post("code/decisions", lambda n: {"text": "x" * n})

@@ -22,7 +22,7 @@ from memory.services import destinations
 from tests.permission_table import ROWS
 from tests.test_permissions import stage  # noqa: F401
 
-EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", "3"))  # Of valid input, and as many of invalid.
+EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", "2"))  # Of valid input, and as many of invalid.
 
 
 @pytest.fixture

@@ -154,9 +154,8 @@ def _latest(caller: Caller, complete: list[Evaluation]) -> dict[str, Any]:
     if len(alike) == 1:
         return context
     now, before = (points[place][1] for place in (-1, -2))
-    gains = [
-        f"{(a or 0) - (b or 0):+.3f} on the one before" for a, b in zip(now, before, strict=True)
-    ]
+    changes = (round((a or 0) - (b or 0), 3) for a, b in zip(now, before, strict=True))
+    gains = [f"{by:+.3f} on the one before" if by else "Same as the one before" for by in changes]
     return context | {"chart": Chart(["Recall", "MRR"], points), "gains": gains}
 
 

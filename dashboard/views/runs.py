@@ -7,6 +7,7 @@ from django.urls import path
 
 from accounts.access import Caller
 from dashboard.figures import Pager
+from dashboard.formatting import as_json, counted
 from dashboard.forms.lab import QuestionForm
 from dashboard.forms.runs import FeedbackForm, RunFilter, SaveCaseForm
 from dashboard.pages import ACTION, FORM, go_to, htmx, project_view, show, url_of
@@ -17,6 +18,7 @@ from memory.services import evaluations, records, runs
 
 PAGE_SIZE = 25
 SHOWN_FOR_RECORD = 10
+EXCLUDED = {"citations": "excerpt", "record_ids": "record", "session_ids": "session"}
 
 
 @project_view("read")
@@ -45,6 +47,7 @@ def detail(request: HttpRequest, caller: Caller, run_id: str) -> HttpResponse:
         **with_signals(run.hits),
         also_cited=[each for each in run.citations if each.record_id not in ranked],
         stages=[(stage, spent) for stage, spent in run.timings.items() if stage != "total"],
+        parameters=_parameters(run),
         replay=_replay(caller, run),
         feedback=FeedbackForm(initial={"note": run.note}),
     )
@@ -93,6 +96,18 @@ def save_case(request: HttpRequest, caller: Caller, run_id: str) -> HttpResponse
 
 def _address(caller: Caller, run: Run) -> str:
     return f"{url_of(caller.project, 'runs')}{run.id}/"
+
+
+def _parameters(run: Run) -> dict[str, str]:
+    """As they are shown. A hook's exclusions can run to thousands, so those are counted."""
+    shown = {
+        name: value if isinstance(value, str) else as_json(value)
+        for name, value in run.parameters.items()
+        if name not in ("user_id", "all_users", "exclude")
+    }
+    excluded = run.parameters.get("exclude") or {}
+    counts = [counted(len(excluded[k]), noun) for k, noun in EXCLUDED.items() if excluded.get(k)]
+    return shown | ({"excluded": ", ".join(counts)} if counts else {})
 
 
 def _replay(caller: Caller, run: Run) -> str | None:

@@ -1,21 +1,4 @@
-import json
-
-import pytest
-from typer.testing import CliRunner
-
-from quoth.cli.app import app
 from tests.client.proxy import DROP, refusal
-
-
-@pytest.fixture
-def quoth(proxy, key):
-    def run(*arguments, status=0, input=None, key=key):
-        environment = {"QUOTH_URL": proxy.url, "QUOTH_API_KEY": key}
-        done = CliRunner().invoke(app, arguments, input, environment, catch_exceptions=False)
-        assert done.exit_code == status, done.output
-        return json.loads(done.stdout) if "--json" in arguments else done.output
-
-    return run
 
 
 def test_remember_recall_and_forget(quoth, proxy, user):
@@ -27,6 +10,17 @@ def test_remember_recall_and_forget(quoth, proxy, user):
     assert quoth("recall", "cat", "--user-id", user, "--context") == f"{found['context']}\n"
     assert quoth("forget", stored["id"]) == "Erased 1 record.\n"
     assert quoth("forget", stored["id"], status=3) == "Erased 0 records.\n"
+
+
+def test_an_outdated_fact_is_marked(quoth, user):
+    for year, drink in (2024, "coffee"), (2025, "rooibos"):
+        when = f"--occurred-at={year}-01-01T09:00"
+        quoth(
+            "remember", f"My favourite drink is {drink}.", "--user-id", user, when, "--kind=message"
+        )
+    excerpts = quoth("recall", "favourite drink", "--user-id", user).split("\n\n")
+    marked = {("coffee" in excerpt, "(outdated)" in excerpt) for excerpt in excerpts}
+    assert marked == {(True, True), (False, False)}
 
 
 def test_standard_input_is_remembered_once(quoth, user):

@@ -56,6 +56,12 @@ def test_replay_asks_the_same_question_at_the_same_time(visit, viewer, ask):
     assert asked.now == shown["run"].at.replace(microsecond=0)
 
 
+def test_a_run_counts_what_it_excluded(visit, viewer, ask, cat):
+    run_id = ask(workspace="shop", exclude={"record_ids": [cat], "session_ids": ["a", "b"]})
+    shown = visit(viewer).get("run", run_id).context["parameters"]
+    assert shown == {"workspace": "shop", "excluded": "1 record, 2 sessions"}
+
+
 def test_thumbs_and_the_note_leave_each_other_alone(visit, editor, viewer, ask, operator):
     run_id = ask()
     visit(editor).post("rate_run", run_id, note="Stale")

@@ -16,10 +16,10 @@ from django.utils import timezone
 from memory.models import Sighting
 from tests import outside
 from tests.cast import PASSWORD
+from tests.mem0 import clients as mem0
 from tests.receivers import Receiver
 from tests.server import Server, eventually
 
-NODE_PROJECT = Path(__file__).parents[1] / "mem0"
 CONFIGS = {
     "claude-code": ".claude.json",
     "codex": ".codex/config.toml",
@@ -63,11 +63,10 @@ class Reader:
         code, folder = self.snippets[id], home
         assert self.server.url in code
         if id == "mem0-npm":
-            if not (NODE_PROJECT / "node_modules").exists():
-                outside.missing("run `npm install` in tests/mem0")
-            program, folder = [outside.program("node"), "--input-type=module", "-e"], NODE_PROJECT
+            program, folder = [mem0.interpreter("npm"), "--input-type=module", "-e"], mem0.HERE
+        elif id == "mem0-python":
+            program = [mem0.interpreter("python"), "-c"]
         elif code.startswith(("from ", "import ")):
-            outside.package("mem0" if id == "mem0-python" else "quoth")
             program = [sys.executable, "-c"]
         else:
             program = [outside.program("sh"), "-ec"]

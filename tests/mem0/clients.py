@@ -19,15 +19,18 @@ class Refused(Exception):
     """Its text starts with the name of the client's own exception."""
 
 
-@contextmanager
-def driver(language, home):
+def interpreter(language):
+    """The Python or Node that has Mem0's client. Node finds it from `HERE`."""
     python, package = HERE / ".venv/bin/python", HERE / "node_modules/mem0ai"
     if not (python if language == "python" else package).exists():
         outside.missing(f"Mem0's {language} client is not installed: run tests/mem0/install")
-    if language == "python":
-        command = [python, HERE / "drive_python.py"]
-    else:
-        command = [outside.program("node"), HERE / "drive_npm.js"]
+    return python if language == "python" else outside.program("node")
+
+
+@contextmanager
+def driver(language, home):
+    script = "drive_python.py" if language == "python" else "drive_npm.js"
+    command = [interpreter(language), HERE / script]
     switches = {"MEM0_TELEMETRY": "false", "MEM0_DIR": str(home), "no_proxy": "*"}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen(command, env=os.environ | switches, text=True, **pipes) as process:

@@ -6,6 +6,7 @@ import io
 
 import pytest
 
+from memory.services import records
 from tests.permission_table import ROWS
 from tests.receivers import Receiver
 from tests.scene import set_scene
@@ -40,12 +41,14 @@ def scene(operator, project, settings):
     return ids | {"markup": MARKUP}, stored
 
 
-def test_markup_and_formulas_in_any_stored_field_stay_text(scene, visit, owner):
+def test_markup_and_formulas_in_any_stored_field_stay_text(scene, visit, owner, operator):
     (ids, stored), client = scene, visit(owner).client
     rows = [row for row in ROWS if row.verb == "GET" and row.allows("owner")]
     rows = [row for row in rows if row.status == "200" and not row.preparation]
+    rows = [row for row in rows if row.path != "/healthz"]  # It is answered before Django.
     drawer = next(row for row in rows if row.method == "HTMX" and row.section == "/p/$slug/")
     rows += [drawer.at(path) for path in MORE.split()]
+    rows += [drawer.at(f"records/{one.id}/") for one in records.search(operator, {}).results]
     shown, cells = "", []
     for row in rows:
         reply = row.send(client, ids)

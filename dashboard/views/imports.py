@@ -39,7 +39,7 @@ def upload(request: HttpRequest, caller: Caller) -> HttpResponse:
     body: IO[bytes]
     size: int | None
     if chosen := request.FILES.get("file"):
-        body, size, name = chosen, chosen.size, chosen.name or ""  # type: ignore[assignment]
+        body, size, name = chosen, chosen.size, chosen.name or ""
     else:
         body, size = body_of(request) if is_script else (BytesIO(), 0)
         name = request.GET.get("name", "")

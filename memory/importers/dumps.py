@@ -64,7 +64,7 @@ def is_mem0_markdown(head: str) -> bool:
 
 def markdown_entries(lines: Iterable[str]) -> Iterator[Entry]:
     """Front matter, then a text, over and over. A rule inside a text starts nothing."""
-    start, fields, text = 0, {}, list[str]()
+    start, fields, text = 0, dict[str, str](), list[str]()
     maybe: list[str] = []
     for number, line in enumerate(lines, start=1):
         is_rule = line.strip() == "---"

@@ -6,6 +6,7 @@ upload again, and after a restart a new one passes over the items that are done.
 
 import logging
 import time
+import traceback
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -62,8 +63,8 @@ class Job:
                 memory.end_import(self._id, f"The upload cannot be read: {fault.strerror}.")
             except NotFound:
                 raise
-            except Exception:  # It would fail in the same way again.
-                logger.exception("An import failed.")
+            except Exception as fault:  # It would fail in the same way again.
+                log_without_message(fault)
                 memory.end_import(self._id, "Quoth failed on this file. The server's log says why.")
         return False
 
@@ -99,6 +100,12 @@ class Job:
             let_others_write()
         else:
             memory.end_import(found.id)
+
+
+def log_without_message(fault: Exception) -> None:
+    """Its message may quote the file."""
+    frames = "".join(traceback.format_tb(fault.__traceback__))
+    logger.error("An import failed with %s:\n%s", type(fault).__name__, frames)
 
 
 def _batch(items: Iterator[Item], most: int) -> list[Item]:

@@ -12,7 +12,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 from ..engine import Memory, QuothError
-from .job import Allowance, Job
+from .job import Allowance, Job, log_without_message
 
 PATIENCE_SECONDS = 900  # A turn is a second, unless it unpacks or checks a file of gigabytes.
 NICENESS = 5
@@ -32,12 +32,12 @@ class ImportProcess:
         self._process.start()
         theirs.close()
 
-    def take_turn(self, file: Path, upload: Path, allowance: Allowance) -> tuple[bool, Allowance]:
-        """Whether there is more to do, and what was written."""
+    def take_turn(self, file: Path, upload: Path, allowance: Allowance) -> Allowance:
+        """The allowance comes back with what was written."""
         with suppress(EOFError, OSError):
             self._pipe.send((file, upload, allowance))
             if self._pipe.poll(PATIENCE_SECONDS):
-                reply: tuple[bool, Allowance] = self._pipe.recv()
+                reply: Allowance = self._pipe.recv()
                 return reply
         raise Lost
 
@@ -51,15 +51,23 @@ def _serve(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server.
     if hasattr(os, "nice"):
         os.nice(NICENESS)
+    try:
+        _take_turns(pipe)
+    except (EOFError, ConnectionError):
+        pass
+    except Exception as fault:
+        log_without_message(fault)
+
+
+def _take_turns(pipe: Connection) -> None:
     jobs: dict[Path, Job] = {}
-    with suppress(EOFError, ConnectionError):
-        while True:
-            file, upload, allowance = pipe.recv()
-            jobs = {path: job for path, job in jobs.items() if path.exists()}
-            job, has_more = jobs.pop(upload, None) or Job(upload.name), False
-            if upload.exists():  # Or opening the memory of a deleted project would create it.
-                with suppress(QuothError), Memory(file, on_jobs=lambda: None) as memory:
-                    has_more = job.take_turn(memory, allowance)
-            if has_more:
-                jobs[upload] = job
-            pipe.send((has_more, allowance))
+    while True:
+        file, upload, allowance = pipe.recv()
+        jobs = {path: job for path, job in jobs.items() if path.exists()}
+        job, has_more = jobs.pop(upload, None) or Job(upload.name), False
+        if upload.exists():  # Or opening the memory of a deleted project would create it.
+            with suppress(QuothError), Memory(file, on_jobs=lambda: None) as memory:
+                has_more = job.take_turn(memory, allowance)
+        if has_more:
+            jobs[upload] = job
+        pipe.send(allowance)

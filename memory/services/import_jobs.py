@@ -70,7 +70,7 @@ class Importer:
         self._process = self._process or ImportProcess()
         try:
             paths = files.path_of(project), memory.upload_of(found.id)
-            _, spent = self._process.take_turn(*paths, _allowance(project, found))
+            spent = self._process.take_turn(*paths, _allowance(project, found))
             _count(project, found, spent.written)
             if spent.is_spent:
                 quotas.require_room(project, "records", 1)

@@ -159,7 +159,7 @@ def _read(db: apsw.Connection, wanted: Where, most: int = -1) -> list[tuple[int,
 def _import(row: Any) -> Import:
     *head, choices, user_id, preview = row[:8]
     *counts, reasons, error, created_at, finished_at = row[8:]
-    fields = (
+    fields: tuple[Any, ...] = (
         *head,
         ImportChoices.model_construct(**json.loads(choices), user_id=user_id),
         preview and PREVIEWS.validate_json(preview),

@@ -61,7 +61,7 @@ class Batch:
     def store(self, found: Import, batch: list[Ready]) -> None:
         outcomes = dict(enumerate(map(self._store, batch), start=found.done + 1))
         skips = {item: skip for item, skip in outcomes.items() if isinstance(skip, Skip)}
-        counts = Counter(outcome for outcome in outcomes.values() if isinstance(outcome, str))
+        counts = Counter[str](outcome for outcome in outcomes.values() if isinstance(outcome, str))
         imports.advance(self._db, found, counts, self._added, skips, found.done + len(batch))
         for action, records in ("record.imported", self._added), ("record.edited", self._revised):
             if records:

@@ -207,7 +207,7 @@ def _start(db: apsw.Connection, actor: Actor, found: Import) -> None:
     if (question := found.preview.date_question) and not found.choices.dates:
         raise InvalidInput(f"must be day-first or month-first: {question}", field="dates")
     imports.change(db, found.id, status="running", **imports.as_columns(db, actor, found.choices))
-    about = {"import_id": found.id, "formats": found.preview.formats}
+    about: dict[str, Any] = {"import_id": found.id, "formats": found.preview.formats}
     audit.log(db, actor, "import.started", user_id=found.choices.user_id, **about)
 
 

@@ -61,6 +61,7 @@ def test_markup_and_formulas_in_any_stored_field_stay_text(scene, visit, owner, 
             cells += [cell for line in csv.reader(io.StringIO(reply.body)) for cell in line]
 
     shown = shown.replace('\\"', '"')  # Metadata and filters are shown as JSON.
+    stored.discard(f"{MARKUP}mood")  # An import names its unused columns by their words alone.
     erased = {f"{MARKUP}Norvik gave me a badge."}
     assert {text for text in stored if text not in shown} == erased
     assert [cell for cell in cells if cell.startswith("=")] == []

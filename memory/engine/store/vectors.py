@@ -47,12 +47,12 @@ def switch_model(db: apsw.Connection, name: str) -> None:
 
 
 @contextmanager
-def embedding_new_passages(db: apsw.Connection) -> Iterator[None]:
+def embedding_new_passages(db: apsw.Connection, priority: int = jobs.URGENT) -> Iterator[None]:
     """Queue jobs for the passages that the block adds, in the same transaction."""
     last = db.execute("SELECT seq FROM sqlite_sequence WHERE name = 'passages'").get or 0
     yield
     for model in models(db):
-        _queue(db, model.name, after=last, priority=jobs.URGENT)
+        _queue(db, model.name, after=last, priority=priority)
 
 
 def texts_to_embed(db: apsw.Connection, lease: jobs.Lease) -> dict[int, str]:

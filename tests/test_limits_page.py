@@ -42,7 +42,7 @@ IN_CODE = {
     "A conversation in a JSON file": [json_stream.ITEM_LENGTH, json_stream.ITEM_VALUES],
     "A line": [text.LINE_LENGTH],
     "Files in a source": [documents.FILES],
-    "A file": [documents.FILE_BYTES],
+    "A file": [documents.FILE_BYTES, documents.SECTIONS_PER_FILE],
     "Files in a request": [documents.FILES_PER_WRITE],
     "A decision's text, and its rationale": [limits.QUERY_LENGTH],
     "Rules of a decision, and paths of a rule": [decision_inputs.MOST_RULES],

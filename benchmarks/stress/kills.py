@@ -65,7 +65,7 @@ def _survive(
         for crash in islice(cycle(crashes), kills):
             wanted = len(writes) + WRITES_BETWEEN
             eventually(lambda wanted=wanted: len(writes) >= wanted)
-            time.sleep(chance.uniform(0, 1))
+            time.sleep(chance.uniform(0, 0.5))
             crash()
     for promise in [*traffic.verdicts(), examine(site)]:
         yield replace(promise, name=f"{setup}, {kills} kills. {promise.name}")

@@ -20,7 +20,7 @@ from .promises import Plan, Promise
 from .site import Project, Site
 
 USER, MESSAGES, QUESTIONS = "ana", 600, 500
-IMPORTED, IMPORT_SECONDS = 50_000, 30
+IMPORTED, IMPORT_SECONDS = 50_000, 20
 PAUSE_SECONDS = 0.02  # Between recalls, so that they leave the import a share of the server.
 
 
@@ -58,7 +58,10 @@ def _beside_an_import(
     idle = [*map(paced, questions)]
     command = [*site.command, "import", str(history), "--user-id", "bram"]
     environment = site.environment | {"QUOTH_URL": site.url, "QUOTH_API_KEY": project.key}
-    with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL) as importing:
+    with (
+        (site.folder / "import.log").open("w") as log,
+        subprocess.Popen(command, env=environment, stdout=log, stderr=log) as importing,
+    ):
         while client.call("status")["records"] == MESSAGES and importing.poll() is None:
             time.sleep(0.1)
         busy, asking = [], cycle(questions)

@@ -154,13 +154,13 @@ LIMITS = [
         "files at once",
         documents.FILES_PER_WRITE,
         MANY,
-        post(f"syncs/{ID}/files", lambda n: {"files": [FILE | {"content": ""}] * n}),
+        post(f"syncs/{ID}/files", lambda n: {"files": [FILE | {"text": ""}] * n}),
     ),
     Limit(
         "file",
         documents.FILE_BYTES,
         LONG,
-        post(f"syncs/{ID}/files", lambda n: {"files": [FILE | {"content": "x" * n}]}),
+        post(f"syncs/{ID}/files", lambda n: {"files": [FILE | {"text": "x" * n}]}),
     ),
     Limit(
         "decision", limits.QUERY_LENGTH, LONG, post("code/decisions", lambda n: {"text": "x" * n})

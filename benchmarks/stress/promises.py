@@ -14,7 +14,7 @@ class Plan:
     projects: int = 100
     users: int = 10_000
     kills: int = 50
-    fuzz_seconds: int = 80
+    fuzz_seconds: int = 60
 
 
 @dataclass(frozen=True, slots=True)

@@ -44,7 +44,7 @@ PAGES = """
     entities/ entities/?type=session entities/?type=scope entities/?q=user-7 entities/?order=name
     entities/user/?id=user-7
     facts/ facts/?user_id=user-7 facts/?history=true facts/review/ facts/verdicts/
-    facts/$fact/timeline/ decisions/ decisions/runs/ sources/ imports/
+    facts/$fact/timeline/ decisions/ decisions/runs/ sources/ sources/imports/
     lab/ lab/?query=marathon&user_id=user-7
     runs/ runs/?only=empty runs/?q=marathon runs/?user_id=user-7 runs/$run/
     evaluations/ evaluations/cases/ evaluations/$evaluation/ integrations/

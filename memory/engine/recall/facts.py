@@ -43,7 +43,7 @@ def describe(
                 text=source.text[start:end],
                 score=scores.get(source.pk),
                 status=displaced.how if displaced else _validity(metadata, at),
-                replaced_by=displaced and db.execute(sql, (displaced.by,)).get,
+                replaced_by=db.execute(sql, (displaced.by,)).get if displaced else None,
                 occurred_at=source.occurred_at,
                 user_id=source.user_id or None,
                 speaker=source.speaker,

@@ -80,7 +80,7 @@ def resend_of(db: apsw.Connection, draft: Draft) -> Stored | None:
     name = record.external_id or clock.to_micros(draft.occurred_at)
     stone = Seal(db)(draft.user_id, draft.session_id, name, text_hash=draft.content.digest)
     found = db.execute("SELECT id, version FROM tombstones WHERE digest = ?", (stone,)).get
-    return suppressed(*found, draft) if found else None
+    return suppressed(found[0], found[1], draft) if found else None
 
 
 def is_erased_section(db: apsw.Connection, draft: Draft) -> bool:

@@ -50,7 +50,8 @@ class Sources(Verbs):
             raise InvalidInput("must not list a path twice", field="files")
         with self._database.read() as db:
             source = sources.for_change(db, self.actor, sync_id, by="sync")
-        problems, stored = list(batch.problems), []
+        problems = list(batch.problems)
+        stored: list[SyncedFile] = []
         ready: list[Split] = []
         for file in batch.files:
             if len((split := Split(file, source, drafter)).sections) > SECTIONS_PER_FILE:

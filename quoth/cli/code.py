@@ -163,7 +163,7 @@ def check(
     if [staged, diff is not None, since is not None].count(True) != 1:
         fail("Give one of --staged, --diff FILE and --since REV.", 2)
     with _checkout() as checkout:
-        guard = checkout.guard(_change(checkout.repository, diff and diff.read(), since))
+        guard = checkout.guard(_change(checkout.repository, diff.read() if diff else None, since))
         if show_payload:
             return _print_payload(guard.payload())
         report = guard.check(judge=judge)

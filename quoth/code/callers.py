@@ -4,8 +4,8 @@ import posixpath
 from dataclasses import dataclass
 from functools import cache
 
-from .index import Definition, Index, last_word
-from .outline import EVERYTHING
+from .index import Definition, Index
+from .outline import EVERYTHING, last_word
 from .syntax import PYTHON, SUFFIXES, language_of
 
 DEEPEST = 6  # Modules that pass a name along.
@@ -21,6 +21,7 @@ class Caller:
     name: str
     """Empty at the top of a file."""
     calls: str
+    defined_in: str
     certain: bool
     """False for a method called on something of unknown type, in a file that imports its class."""
 
@@ -44,7 +45,7 @@ class Callers:
             is_certain = target == (symbol.path, symbol.name)
             may_be = is_member and not target and "." in callee and self._knows(path, symbol)
             if is_certain or may_be:
-                found.append(Caller(path, line, caller, symbol.name, is_certain))
+                found.append(Caller(path, line, caller, symbol.name, symbol.path, is_certain))
         return sorted(set(found), key=lambda one: (not one.certain, one.path, one.line))
 
     def _target(self, path: str, caller: str, callee: str) -> Target | None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from . import briefing, freshness, rules
 from .change import Change
-from .errors import WrongUsage
+from .errors import CodeError, WrongUsage
 from .guard import Guard
 from .index import is_text
 from .outline import outline_of
@@ -28,8 +28,11 @@ def rules_from(forbid: Sequence[str], require: Sequence[str], paths: Sequence[st
     if not all(text.strip() for text in (*forbid, *require, *paths)):
         raise WrongUsage("A rule's phrase and path must not be empty.")
     found = [Rule(kind, phrase.strip(), list(paths)) for kind, phrase in phrases]
-    for rule in found:
-        rules.coverage(rule, [])
+    try:
+        for rule in found:
+            rules.coverage(rule, [])
+    except CodeError as error:
+        raise WrongUsage(str(error)) from None
     return found
 
 

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cache, partial
 from typing import Any, Self
 
 from ..client.errors import Forbidden
-from .outline import Outline, Symbol, outline_of
+from .outline import Outline, Symbol, last_word, outline_of
 from .repository import Repository, Tip
 from .syntax import SUFFIXES
 from .team import Anchor, Decision, Team, sendable
@@ -51,7 +52,7 @@ class Tree:
     ) -> Self:
         def search(anchor: Anchor) -> list[str]:
             globs = [f":(icase)*.{suffix}" for suffix in SUFFIXES]
-            word = anchor.symbol.rpartition(".")[2]
+            word = last_word(anchor.symbol)
             return repository.files_holding(word, commit, globs) if commit else []
 
         return cls(repository, read or partial(repository.read, commit=commit), search)
@@ -94,7 +95,7 @@ def publish(
 ) -> None:
     """Tell the team how decisions stand on the default branch, and never on any other.
 
-    Unless it is `thorough`, the repository is not searched again for those known to be orphaned.
+    Unless it is `thorough`, the repository is searched only for a symbol that has just gone.
     """
     if not decisions or (tip := repository.default_tip()) is None:
         return
@@ -102,11 +103,12 @@ def publish(
     for decision in decisions:
         if decision.state != "active" or not _is_news(repository, tip, decision.checked):
             continue
-        follow = thorough or decision.freshness != ORPHANED
+        is_due = _should_have_landed(repository, tip, decision)
+        follow = thorough or (is_due and decision.freshness != ORPHANED)
         found = tree.standing(decision, follow=follow)
         if found.freshness == ORPHANED and not follow:
             continue
-        if found.freshness == FRESH or _should_have_landed(repository, tip, decision):
+        if found.freshness == FRESH or is_due:
             sightings.append(
                 {
                     "decision_id": decision.id,
@@ -126,7 +128,11 @@ def _is_news(repository: Repository, tip: Tip, last: dict[str, Any] | None) -> b
     """A checkout that has not fetched lately must not put the team's view back."""
     if not last or not last["commit"]:
         return True
-    return last["commit"] != tip.commit and not repository.descends(last["commit"], tip.commit)
+    if last["commit"] == tip.commit:
+        return False
+    if repository.commit(last["commit"]):
+        return not repository.descends(last["commit"], tip.commit)
+    return tip.committed_at > datetime.fromisoformat(last["committed_at"])
 
 
 def _should_have_landed(repository: Repository, tip: Tip, decision: Decision) -> bool:

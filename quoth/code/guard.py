@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any
 
 from ..client.errors import ApiError, Forbidden
@@ -9,7 +10,7 @@ from . import diffs, freshness, rules
 from .change import Change
 from .diffs import FileChange
 from .freshness import FRESH, Standing, Tree
-from .outline import outline_of
+from .outline import last_word
 from .team import Decision, Team, sendable
 
 BLOCK, ADVISE = "block", "advise"
@@ -48,6 +49,8 @@ class Guard:
         self._change, self._team, self._decisions = change, team, decisions
         self._before = Tree.at(change.repository, change.base, change.before)
         self._by_old_path = {file.old: file for file in change.texts if file.old}
+        by_path = {file.path: file for file in change.texts}
+        self._after = Tree.at(change.repository, None, lambda path: change.after(by_path[path]))
         self._standings: dict[str, Standing] = {}
 
     def check(self, *, judge: bool = False) -> Report:
@@ -69,14 +72,16 @@ class Guard:
 
     def payload(self) -> dict[str, Any] | None:
         """What the judge would be sent. None if the change comes near no decision."""
-        asked = self._for_the_judge()
+        asked, _ = self._for_the_judge()
         return asked and self._team("judge", **asked, dry_run=True)
 
     def _standing(self, decision: Decision) -> Standing:
         """A decision that was made on top of the base is newer, so it cannot be out of date."""
         if decision.id not in self._standings:
-            found, anchor = self._before.standing(decision), decision.anchor
-            if found.freshness != FRESH and anchor.base_commit == self._change.base:
+            anchor = decision.anchor
+            is_newer = anchor.base_commit == self._change.base
+            found = self._before.standing(decision, follow=not is_newer)
+            if found.freshness != FRESH and is_newer:
                 found = Standing(FRESH, anchor, anchor.path)
             self._standings[decision.id] = found
         return self._standings[decision.id]
@@ -115,21 +120,22 @@ class Guard:
         file, name = self._by_old_path.get(standing.path), standing.anchor.symbol
         if standing.freshness != FRESH or file is None:
             return
-        word = name.rpartition(".")[2]
-        others = [f for f in self._change.texts if any(word in t for _, t in f.changed("+"))]
-        outlines = (outline_of(one.path, self._change.after(one)) for one in [file, *others])
-        symbols = [outline and outline.symbols.get(name) for outline in outlines]
-        if any(symbol and symbol.hash == standing.anchor.hash for symbol in symbols):
+        word, after = last_word(name), self._after
+        others = (f for f in self._change.texts if any(word in t for _, t in f.changed("+")))
+        if any(after.holds(one.path, standing.anchor) for one in chain([file], others)):
             return
-        if own := symbols[0]:
+        if own := after.symbol(file.path, name):
             message = f"changes {name}. If the decision still holds, confirm it"
             yield Finding(decision, standing, ADVISE, "changed", file.path, own.line, message)
         else:
             message = f"removes {name}. Retire the decision, or confirm it with a new anchor"
             yield Finding(decision, standing, ADVISE, "removed", file.path, None, message)
 
-    def _for_the_judge(self) -> dict[str, Any] | None:
-        """Only files that hold an anchor, or that a rule names or catches, leave the machine."""
+    def _for_the_judge(self) -> tuple[dict[str, Any] | None, int]:
+        """The request, and how many hunks and decisions it has no room for.
+
+        Only files that hold an anchor, or that a rule names or catches, leave the machine.
+        """
         near: dict[str, Any] = {}
         paths: set[str] = set()
         for decision in self._decisions:
@@ -147,18 +153,21 @@ class Guard:
             for h in file.hunks
         ]
         if not hunks:
-            return None
+            return None, 0
         fresh_first = sorted(near, key=lambda id: not near[id])[:MOST_JUDGED]
-        return {
+        asked = {
             "decisions": [{"id": id, "fresh": near[id]} for id in fresh_first],
             "hunks": [
                 {name: sendable(text)[:LONGEST_HUNK] for name, text in hunk.items()}
                 for hunk in hunks[:MOST_HUNKS]
             ],
         }
+        return asked, len(hunks[MOST_HUNKS:]) + len(near) - len(fresh_first)
 
     def _add_opinions(self, report: Report) -> None:
-        if (asked := self._for_the_judge()) is None:
+        asked, unsent = self._for_the_judge()
+        if asked is None:
+            report.notes.append("The judge was not asked: the change comes near no decision.")
             return
         try:
             judged = self._team("judge", **asked)
@@ -167,8 +176,8 @@ class Guard:
         if judged["status"] != "judged":
             report.notes.append(f"The judge gave no opinion. {judged['detail']}")
             return
-        if left_out := judged["hunks_left_out"]:
-            report.notes.append(f"Hunks that did not fit the judge's window: {left_out}.")
+        if left_out := unsent + judged["hunks_left_out"]:
+            report.notes.append(f"Hunks and decisions that the judge had no room for: {left_out}.")
         by_id = {decision.id: decision for decision in self._decisions}
         for opinion in judged["opinions"]:
             decision, why = by_id[opinion["decision_id"]], opinion["reason"]

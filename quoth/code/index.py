@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .errors import CodeError
-from .outline import Import, outline_of
+from .outline import Import, last_word, outline_of
 from .repository import Repository
 from .syntax import language_of
 
@@ -64,10 +64,6 @@ class Definition:
     kind: str
     line: int
     hash: str
-
-
-def last_word(name: str) -> str:
-    return name.rpartition(".")[2]
 
 
 class Index:

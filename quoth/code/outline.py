@@ -137,6 +137,10 @@ def outline_of(path: str, source: bytes | None) -> Outline | None:
     return Outline(language, source) if language and source is not None else None
 
 
+def last_word(name: str) -> str:
+    return name.rpartition(".")[2]
+
+
 @cache
 def _query(language: str) -> Query:
     return Query(syntax.grammar(language), _QUERIES[language])

@@ -104,9 +104,11 @@ def why(about: Explanation) -> str:
     lines = lines or [f"No decision is anchored to {one_line(about.subject)}.", ""]
     lines += _section("Rules that apply here, from decisions on other code", about.rules_from)
     lines.append("Callers" if about.callers else "No callers were found.")
+    has_namesakes = len({symbol.path for symbol in about.symbols}) > 1
     for one in about.callers[:SHOWN_CALLERS]:
         verb = "calls" if one.certain else "may call"
-        lines.append("  " + one_line(f"{one.path}:{one.line} {one.name} {verb} {one.calls}"))
+        callee = f"{one.defined_in}::{one.calls}" if has_namesakes else one.calls
+        lines.append("  " + one_line(f"{one.path}:{one.line} {one.name} {verb} {callee}"))
     if rest := about.callers[SHOWN_CALLERS:]:
         lines.append(f"  and {len(rest):,} more, which --json lists.")
     return "\n".join(lines)

@@ -5,7 +5,7 @@ import posixpath
 import subprocess
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from .. import workspace
@@ -30,7 +30,7 @@ class Repository:
     def __init__(self, folder: Path, name: str | None = None) -> None:
         self._name = name
         self.folder = self.root = folder.resolve()
-        self._ancestry: dict[tuple[str, str], bool] = {}
+        self._looked_up = cache(partial(self._text, must=False))
         try:
             self.root = Path(self._text("rev-parse", "--show-toplevel")).resolve()
         except CodeError as error:
@@ -68,7 +68,7 @@ class Repository:
 
     def commit(self, revision: str) -> str | None:
         asked = ("--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
-        return self._text("rev-parse", *asked, must=False) or None
+        return self._looked_up("rev-parse", *asked) or None
 
     def setting(self, name: str) -> str:
         return self._text("config", "--get", name, must=False)
@@ -91,9 +91,7 @@ class Repository:
         return None
 
     def descends(self, commit: str, ancestor: str) -> bool:
-        if (pair := (ancestor, commit)) not in self._ancestry:
-            self._ancestry[pair] = not self._run("merge-base", "--is-ancestor", *pair).returncode
-        return self._ancestry[pair]
+        return self._looked_up("merge-base", ancestor, commit) == ancestor
 
     def files(self) -> list[str]:
         """Tracked, or else not ignored."""

@@ -37,7 +37,7 @@ def coverage(rule: Rule, anchored: list[str]) -> Callable[[str], bool]:
     try:
         return GitIgnoreSpec.from_lines(["**"] * only_exceptions + globs).match_file
     except (ValueError, re.error):
-        raise CodeError(f"{' '.join(rule.paths)} is not a valid glob.") from None
+        raise CodeError(f"The rule that {rule} has a glob that is not valid.") from None
 
 
 def breaches(rule: Rule, anchored: list[str], change: Change) -> Iterator[Breach]:
@@ -65,17 +65,14 @@ def _added(rule: Rule, covers: Callable[[str], bool], change: Change) -> Iterato
 
 def _lost(rule: Rule, covers: Callable[[str], bool], change: Change) -> Iterator[Breach]:
     """A file may not lose a line that has the phrase, and a new file must have one."""
-    gains = {
-        id(file): _tally(_matching(rule, file.changed("+"))) for file in change.texts if file.new
-    }
+    gained = _tally([line for file in change.texts for line in _matching(rule, file.changed("+"))])
     for file in change.texts:
         if file.new is None:
             continue
         if file.old and covers(file.old):
-            removed, own = _matching(rule, file.changed("-")), gains[id(file)]
-            moved = sum((lines for key, lines in gains.items() if key != id(file)), Counter())
-            lost = [line for line in removed if not (own + moved)[_squeezed(line[1])]] or removed
-            kept = own.total() + (_tally(removed) & moved).total()
+            removed, own = (_matching(rule, file.changed(mark)) for mark in "-+")
+            lost = [line for line in removed if not gained[_squeezed(line[1])]] or removed
+            kept = len(own) + (_tally(removed) & (gained - _tally(own))).total()
             for number, text in lost[: max(0, len(removed) - kept)]:
                 yield file.new, number, text
         elif covers(file.new):

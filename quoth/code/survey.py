@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import permutations, product
+from itertools import permutations
 
 from . import index as indexing
 from . import rules
@@ -129,12 +129,12 @@ class Survey:
         return next((p for p in paths if p in anchored or self.tree.read(p) is not None), None)
 
     def _ruling(self, paths: set[str], but: list[Placed]) -> list[Placed]:
-        return [
-            one
-            for one in self.placed
-            if one.is_active and one not in but
-            if any(one.covers(rule, path) for rule, path in product(one.decision.rules, paths))
-        ]
+        """Each with only those of its rules that apply."""
+        found = []
+        for one in (one for one in self.placed if one.is_active and one not in but):
+            if own := [r for r in one.decision.rules if any(one.covers(r, p) for p in paths)]:
+                found.append(Placed(replace(one.decision, rules=own), one.standing))
+        return found
 
     def _callers(self, symbols: list[Definition]) -> list[Caller]:
         callers = Callers(self._index)

@@ -4,7 +4,6 @@ import codecs
 import hashlib
 import importlib
 import re
-from collections.abc import Iterable
 from functools import cache
 
 from tree_sitter import Language, Node, Parser
@@ -68,10 +67,10 @@ def line_of(node: Node) -> int:
     return node.start_point[0] + 1
 
 
-def digest(nodes: Iterable[Node]) -> str:
+def digest(nodes: list[Node]) -> str:
     """Of the tokens and their nesting. Node types are left out, as grammars rename them."""
     tokens: list[bytes] = []
-    waiting: list[Node | bytes] = [*nodes][::-1]
+    waiting: list[Node | bytes] = [*reversed(nodes)]
     while waiting:
         node = waiting.pop()
         if isinstance(node, bytes):
@@ -80,7 +79,7 @@ def digest(nodes: Iterable[Node]) -> str:
             tokens.append(token)
         else:
             parts = parts_of(node)
-            is_tuple = node.type in _TUPLES
+            is_tuple = node.type in _TUPLES and any(part.type == "," for part in node.children)
             if len(parts) > 1 or is_tuple:
                 tokens.append(b"\x03" if is_tuple else b"\x01")
                 waiting.append(b"\x02")
@@ -91,18 +90,34 @@ def digest(nodes: Iterable[Node]) -> str:
 def _token(node: Node) -> bytes | None:
     """None for a node that is made of others."""
     kind = node.type
-    if kind == "string" and node.children[0].type != "string_start":
-        return b'"' + _unescaped((node.text or b"")[1:-1])
+    if kind == "string" and node.child_count:
+        return _string(node)
     if node.child_count and kind not in _WHOLE:
         return None
     text = node.text or b""
     if kind == "string_content":
         return _unescaped(text)
     if kind in ("string_start", "string_end"):
-        return bytes(sorted(text.lower().strip(b"'\"u"))) + b'"'
+        return _prefix(text)
+    if kind == "property_identifier":  # A key may be written with quotes or without.
+        return b'"' + text
     if kind == "jsx_text":
         return b" ".join(text.split())
     return text.lower() if kind in _NUMBERS else text
+
+
+def _string(node: Node) -> bytes | None:
+    """Whatever its quotes. None for an f-string that holds code."""
+    if any(part.type == "interpolation" for part in node.children):
+        return None
+    opening = node.children[0].text or b""
+    prefix = opening.rstrip(b"'\"").lower()
+    content = (node.text or b"")[len(opening) : len(prefix) - len(opening)]
+    return _prefix(opening) + (content if b"r" in prefix else _unescaped(content))
+
+
+def _prefix(mark: bytes) -> bytes:
+    return bytes(sorted(mark.lower().strip(b"'\"u"))) + b'"'
 
 
 def parts_of(node: Node) -> list[Node]:
@@ -110,6 +125,8 @@ def parts_of(node: Node) -> list[Node]:
     if kind in ("for_statement", "empty_statement"):  # In `for (;;)` each semicolon counts.
         return [part for part in node.children if not part.is_extra]
     optional = _OPTIONAL.get(kind, ())
+    if kind == "tuple" and not node.named_child_count:
+        optional = ()
     parts = [p for p in node.children if p.type not in _UNSEEN and p.type not in optional]
     if kind == "block" and parts and _is_docstring(parts[0]):
         del parts[0]
@@ -128,8 +145,7 @@ def parts_of(node: Node) -> list[Node]:
 
 def _is_docstring(node: Node) -> bool:
     inner = node.children if node.type == "expression_statement" else []
-    is_string = len(inner) == 1 and inner[0].type == "string"
-    return is_string and all(part.type != "interpolation" for part in inner[0].children)
+    return len(inner) == 1 and inner[0].type == "string" and _string(inner[0]) is not None
 
 
 def _is_blank(node: Node) -> bool:

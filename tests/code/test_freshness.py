@@ -64,7 +64,11 @@ def test_a_decision_on_unmerged_code_is_not_called_orphaned(repo):
     assert repo.freshness() == ("fresh", "unchecked")
 
 
-def test_clones_share_decisions_and_only_what_the_remote_has_counts(repo, memory, tmp_path):
+def test_clones_share_decisions_and_only_what_the_remote_has_counts(
+    repo, memory, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2026-01-01T09:00:00Z")  # Time tells no order.
+    repo.commit()
     repo.decide()
     repo.git("clone", ".", "../other")
     other = Clone(tmp_path / "other", memory)

@@ -88,7 +88,7 @@ class Case:
             if (decision := decisions.pop(said.decision, None)) is None:
                 continue
             hunk = hunks.get(said.change or 0)
-            quote = hunk and _changed_line(hunk, said.quote or "")
+            quote = _changed_line(hunk, said.quote or "") if hunk else None
             path = hunk.path if hunk and quote else None
             confidence = said.confidence if 0 <= said.confidence <= 1 else 0.0
             is_sure = said.verdict == "contradicts" and confidence >= SURE

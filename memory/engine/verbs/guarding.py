@@ -61,7 +61,7 @@ class Guarding(Verbs):
         return self._write(apply)
 
     def judge(self, /, **options: Any) -> Judgement:
-        """Ask the compiler, once and for 30 seconds at most. Neither code nor answer is kept."""
+        """Ask the compiler, once and with a short timeout. Neither code nor answer is kept."""
         asked = JudgeRequest.parse(options)
         with self._database.read() as db:
             current = settings.load(db)

@@ -24,6 +24,7 @@ _SAFE_ERRORS = {
     *("BadSetting", "Busy", "StorageError", "ModelUnavailable", "Unreachable", "Refused"),
     *("OSError", "OperationalError", "InterfaceError", "ImportError"),
 }
+_WARNING = re.compile(r"(.+?:\d+): (\w+): ")
 _KEY = re.compile(r"\bqth_\w+")
 
 
@@ -89,6 +90,8 @@ class Formatter(logging.Formatter):
             return record.getMessage()
         if record.name == "django.request":  # Its own message has the path.
             return "The request failed."
+        if record.name == "py.warnings" and (origin := _WARNING.match(record.getMessage())):
+            return f"A {origin[2]}'s message is withheld. See {origin[1]}."
         if not record.name.startswith(_SAFE_LOGGERS):
             return f"A library's message is withheld. See {record.pathname}:{record.lineno}."
         if not (record.args and isinstance(record.args, tuple)):

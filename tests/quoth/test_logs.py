@@ -51,5 +51,10 @@ def test_a_librarys_message_is_withheld_unless_debugging():
     assert SECRET in written("mcp.server", f"Bad request: {SECRET}", withhold=False)
 
 
+def test_a_warning_keeps_its_kind_and_place():
+    line = written("py.warnings", "%s", f"model.py:12: UserWarning: {SECRET}")
+    assert json.loads(line)["message"] == "A UserWarning's message is withheld. See model.py:12."
+
+
 def test_a_key_is_never_written():
     assert "abc123" not in written("quoth", "Refused %s", "qth_abc123", withhold=False)

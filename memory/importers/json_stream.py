@@ -183,7 +183,7 @@ class _Text:
             except (ValueError, RecursionError):
                 return _DAMAGED
             else:
-                if end < len(self._held) or not self._read_more():
+                if end + 2 < len(self._held) or not self._read_more():  # `1e+` may go on.
                     self.at = end
                     return value
 

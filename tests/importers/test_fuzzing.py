@@ -6,7 +6,7 @@ import json
 from itertools import count
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from memory.importers import json_stream
@@ -61,6 +61,7 @@ def test_damaged_bytes_are_skipped_or_refused(memory, clean, is_zipped, data):
 
 @settings(seeded, max_examples=100)
 @given(st.lists(VALUES, max_size=4), st.integers(1, 30), st.sampled_from([None, 1]))
+@example([12345.5], 7, None)
 def test_a_list_reads_as_json_reads_it_wherever_its_pieces_end(values, size, indent):
     written = json.dumps(values, indent=indent)
     pieces = (written[at : at + size] for at in range(0, len(written), size))

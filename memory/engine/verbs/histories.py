@@ -26,7 +26,7 @@ from ..histories import (
     SkipPage,
     Undoing,
 )
-from ..store import access, audit, erasure, imports, intake, selecting, uploads, vectors
+from ..store import access, audit, erasure, imports, intake, jobs, selecting, uploads, vectors
 from ..store.access import Actor
 from ..store.drafts import Drafter
 from ..store.erasure import Erasure
@@ -174,7 +174,7 @@ class Histories(Verbs):
         # Only the commit that ends an import waits for the disk: until then its upload is kept.
         with (
             self._database.write(durable=False) as db,
-            vectors.embedding_new_passages(db),
+            vectors.embedding_new_passages(db, jobs.BACKGROUND),
         ):
             found = imports.get(db, self.actor, import_id)
             if (found.status, found.done) != ("running", after):

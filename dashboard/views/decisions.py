@@ -1,27 +1,23 @@
 """Code decisions by freshness, and the guard's runs and overrides."""
 
-from collections.abc import Callable
-from typing import Any
-
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.urls import path
 
 from accounts.access import Caller
-from dashboard.figures import Pager
-from dashboard.forms.base import ReasonForm, ServiceForm
+from dashboard.forms.base import ReasonForm
 from dashboard.forms.decisions import DecisionFilter, GuardRunFilter
+from dashboard.listing import listing
 from dashboard.pages import FORM, go_to, project_view, show, url_of
 from memory.engine import Conflict
 from memory.services import decisions
 
-PAGE_SIZE = 25
 RUNS_OF_ONE = 5
 
 
 @project_view("read")
 def index(request: HttpRequest, caller: Caller) -> HttpResponse:
-    context = _listing(request, caller, form := DecisionFilter(request.GET), decisions.search)
+    context = listing(request, caller, form := DecisionFilter(request.GET), decisions.search)
     if "page" in context:
         context["counts"] = decisions.counts(caller, form.given().get("workspace"))
     return show(request, caller, "decisions", **context)
@@ -29,7 +25,7 @@ def index(request: HttpRequest, caller: Caller) -> HttpResponse:
 
 @project_view("read")
 def guard_runs(request: HttpRequest, caller: Caller) -> HttpResponse:
-    context = _listing(request, caller, GuardRunFilter(request.GET), decisions.runs)
+    context = listing(request, caller, GuardRunFilter(request.GET), decisions.runs)
     return show(request, caller, "guard_runs", **context)
 
 
@@ -53,20 +49,6 @@ def retire(request: HttpRequest, caller: Caller, decision_id: str) -> HttpRespon
         except Conflict as refusal:
             form.add_error(None, str(refusal))
     return show(request, caller, "retire_decision", form=form, decision=decision)
-
-
-def _listing(
-    request: HttpRequest, caller: Caller, form: ServiceForm, search: Callable[..., Any]
-) -> dict[str, Any]:
-    if form.is_valid():
-        with form.catching():
-            paging = {"limit": PAGE_SIZE, "cursor": Pager.cursor(request)}
-            page = search(caller, paging | form.given())
-            pager = Pager.of(
-                request, size=PAGE_SIZE, shown=len(page.results), next_cursor=page.next
-            )
-            return {"form": form, "page": page, "pager": pager}
-    return {"form": form}
 
 
 urlpatterns = [

@@ -9,14 +9,12 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import path
 
 from accounts.access import Caller
-from dashboard.figures import Pager
 from dashboard.forms.base import ReasonForm, ServiceForm
 from dashboard.forms.facts import ApprovalForm, FactFilter, ReviewForm, UserFilter
+from dashboard.listing import listing
 from dashboard.pages import FORM, changed_url, go_to, page_behind, project_view, show
 from memory.engine import Conflict, Forbidden, InvalidInput
 from memory.services import facts, records
-
-PAGE_SIZE = 25
 
 
 @project_view("read")
@@ -73,17 +71,8 @@ def undo_verdict(request: HttpRequest, caller: Caller, record_id: str) -> HttpRe
 def _listing(
     request: HttpRequest, caller: Caller, form: ServiceForm, search: Callable[..., Any]
 ) -> dict[str, Any]:
-    context: dict[str, Any] = {"form": form, "waiting": facts.proposals(caller, {"limit": 1}).count}
-    if form.is_valid():
-        with form.catching():
-            page = search(
-                caller, {"limit": PAGE_SIZE, "cursor": Pager.cursor(request)} | form.given()
-            )
-            pager = Pager.of(
-                request, size=PAGE_SIZE, shown=len(page.results), next_cursor=page.next
-            )
-            context |= {"page": page, "pager": pager}
-    return context
+    waiting = facts.proposals(caller, {"limit": 1}).count
+    return listing(request, caller, form, search) | {"waiting": waiting}
 
 
 def _review(

@@ -43,18 +43,11 @@ class Link(NamedTuple):
     icon: str
 
 
-def _routed(name: str) -> bool:
-    try:
-        return bool(reverse(f"dashboard:{name}", args=["x"]))
-    except Exception:
-        return False
-
-
 def links(caller: Caller, pages: tuple[tuple[str, ...], ...] = PAGES) -> list[Link]:
     return [
         Link(group, label, reverse(f"dashboard:{name}", args=[caller.project.slug]), icon)
         for group, label, name, icon, permission in pages
-        if caller.can(permission) and _routed(name)
+        if caller.can(permission)
     ]
 
 

@@ -52,7 +52,7 @@ def read(agent: str, entries: Iterable[Entry], reading: Reading) -> Iterator[Ite
             f"turn {number}",
             turn.text,
             ids="global" if is_unique else "session",
-            repeats=is_unique and reading.across_files.count(turn.id) > 0,
+            repeats=is_unique and reading.across_files.count(turn.id + turn.text) > 0,
             part_length=transcripts.LONGEST_TURN,
             role=turn.role,
             session_id=named["session"],

@@ -43,6 +43,8 @@ PAIRS = [
 KEY_COLUMNS = (*NAMES["text"], *(second for _, second in PAIRS))
 COLUMNS = frozenset(chain(*NAMES.values(), *PAIRS, ["agent_id", "workspace", "tags", "model"]))
 
+OPENING = 4  # The turns that are looked at for a conversation's id and time.
+
 _TURNS = ("messages", "conversation", "conversations", "turns", "chat", "history", "dialogue")
 _TURNS += ("dialog", "chat_history", "contents", "transcript", "input")  # type: ignore[assignment]
 _CLOCKS, _DAYS = ("time", "zeit", "uhrzeit", "hora", "heure"), ("date", "day", "datum", "fecha")
@@ -67,10 +69,18 @@ def is_messages(value: Any) -> bool:
 
 def read(entries: Iterable[Entry], reading: Reading) -> Iterator[Item]:
     unused: dict[str, None] = {}
-    listed = (entry for entry in entries if not entry.is_envelope)
-    for _, group in groupby(listed, key=lambda entry: entry.group):
-        first = list(islice(group, 2))
-        flat = _Chat(_own_session([entry.value for entry in first], reading), {}, is_flat=True)
+    envelope = Entry("", {})
+    for (_, is_envelope), group in groupby(entries, key=lambda one: (one.group, one.is_envelope)):
+        if is_envelope:
+            envelope = list(group)[-1]
+            continue
+        first = list(islice(group, OPENING))
+        opening, head = [entry.value for entry in first], _cells(envelope.value)
+        if "messages" in head:  # One conversation, too long to be read whole.
+            flat = _chat(envelope, opening, reading)
+        else:
+            flat = _Chat(_own_session(opening, reading), head, is_flat=True)
+        envelope = Entry("", {})
         for entry in chain(first, group):
             if entry.fault:
                 yield Skip(entry.place, entry.fault)
@@ -100,8 +110,8 @@ def _turns_in(value: Any) -> list[Any] | None:
 def _chat(entry: Entry, turns: list[Any], reading: Reading) -> _Chat:
     head = _cells(entry.value)
     named = label(_first(head, "session_id")) or label(_first(head, "external_id"))
-    session = named or _own_session(turns, reading)
-    early = (_time_in(_cells(turn)) for turn in turns[:3])
+    session = named or _own_session(turns[:OPENING], reading)
+    early = (_time_in(_cells(turn)) for turn in turns[:OPENING])
     began = reading.times.read_if_any(_time_in(head), *early, place=entry.place)
     return _Chat(session, head, is_flat=False, last=(session, began))
 
@@ -125,8 +135,8 @@ def _message(
     except ValueError as fault:
         yield Skip(place, str(fault))
         return
-    session = label(_first(cells, "session_id")) if chat.is_flat else chat.session
-    if at is None and (chat.last[0] == session or session is None):
+    session = label(_first(cells, "session_id")) or (None if chat.is_flat else chat.session)
+    if at is None and (chat.last[0] == session or session is None or not chat.is_flat):
         at = chat.last[1]
     chat.last = (session, at)
     session = session or (f"{OWN_SESSION}{at.astimezone(UTC).date()}" if at else chat.session)

@@ -145,6 +145,7 @@ def test_a_tar_of_transcripts_stores_a_forked_turn_once(memory):
             archive.addfile(info, io.BytesIO(content.encode()))
     assert counts(run(memory, packed.getvalue())) == (3, 2, 1)
     assert counts(run(memory, lines(*fork))) == (0, 3, 0)
+    assert counts(run(memory, lines(claude_line("user", "Same id", 30, "s3")))) == (1, 0, 0)
 
 
 def test_mem0_keeps_owners_and_says_when_a_dump_is_short(memory):
@@ -236,6 +237,15 @@ def test_a_torn_line_costs_only_itself(memory, monkeypatch, shape):
     assert texts(memory) == [f"Chat, {n}" for n in range(9) if n != 1] + [
         "One column, with a comma"
     ]
+
+
+def test_a_conversation_is_the_same_one_when_it_has_grown_too_long_to_hold(memory, monkeypatch):
+    monkeypatch.setattr(text, "CHUNK_BYTES", 7)
+    monkeypatch.setattr(json_stream, "ENVELOPE_LENGTH", 200)
+    for length, expected in (3, (3, 0, 0)), (90, (87, 3, 0)):
+        chat = {"user_id": "ana", "messages": [{"text": f"M {n}"} for n in range(length)]}
+        assert counts(run(memory, chat)) == expected
+    assert len(texts(memory, user_id="ana")) == 90
 
 
 def test_a_text_too_long_for_one_record_is_kept_in_parts(memory, monkeypatch):

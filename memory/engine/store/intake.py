@@ -105,9 +105,11 @@ class Batch:
         return "stored" if stored.version == 1 else "updated"
 
     def _is_in_another_session(self, draft: Draft) -> bool:
-        sql = "SELECT 1 FROM records WHERE external_id = ? AND user_id = ? AND session_id != ?"
+        sql = """SELECT 1 FROM records r CROSS JOIN versions v ON v.record = r.pk
+            WHERE r.external_id = ? AND r.user_id = ? AND r.session_id != ?
+            AND v.content_hash = ? LIMIT 1"""
         place = (draft.record.external_id, draft.user_id, draft.session_id)
-        return bool(self._db.execute(sql, place).get)
+        return bool(self._db.execute(sql, (*place, draft.content.digest)).get)
 
     def _apart_from_namesake(self, draft: Draft) -> Draft:
         """Where another text has its id, it gets one of its own, and so overwrites nothing."""

@@ -43,7 +43,7 @@ IN_CODE = {
     "A line": [text.LINE_LENGTH],
     "Files in a source": [documents.FILES],
     "A file": [documents.FILE_BYTES, documents.SECTIONS_PER_FILE],
-    "Files in a request": [documents.FILES_PER_WRITE],
+    "Files in a request": [documents.FILES_PER_WRITE // 2],
     "A decision's text, and its rationale": [limits.QUERY_LENGTH],
     "Rules of a decision, and paths of a rule": [decision_inputs.MOST_RULES],
     "Decisions that a model judges at once": [decision_inputs.MOST_JUDGED],

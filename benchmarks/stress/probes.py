@@ -1,6 +1,7 @@
 """A request for each limit of docs/limits.md, in any size."""
 
 import json
+from base64 import b64encode
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -152,15 +153,18 @@ LIMITS = [
     ),
     Limit(
         "files at once",
-        documents.FILES_PER_WRITE,
+        documents.FILES_PER_WRITE // 2,
         MANY,
-        post(f"syncs/{ID}/files", lambda n: {"files": [FILE | {"text": ""}] * n}),
+        post(f"syncs/{ID}/files", lambda n: {"files": [FILE | {"content": ""}] * n}),
     ),
     Limit(
         "file",
         documents.FILE_BYTES,
-        LONG,
-        post(f"syncs/{ID}/files", lambda n: {"files": [FILE | {"text": "x" * n}]}),
+        LONG * 3 // 4,
+        post(
+            f"syncs/{ID}/files",
+            lambda n: {"files": [FILE | {"content": b64encode(bytes(n)).decode()}]},
+        ),
     ),
     Limit(
         "decision", limits.QUERY_LENGTH, LONG, post("code/decisions", lambda n: {"text": "x" * n})

@@ -4,7 +4,7 @@ from django import forms
 
 from accounts import keys
 from accounts.access import Caller
-from memory.engine.verbs.following import JobState
+from memory.engine.verbs.working import JobState
 
 from .base import ServiceForm, choice_field, text_field
 

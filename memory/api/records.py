@@ -4,7 +4,7 @@ from django.urls import path
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from ..engine import Erasure, Page, Receipt, Record
+from ..engine import Erasure, Receipt, Record, RecordPage
 from ..engine.inputs import Edit, Listing, SessionWindow, Write
 from ..engine.verbs.erasing import Forgetting
 from ..services import erasure, records
@@ -25,7 +25,7 @@ class Records(ApiView):
         """Stores all of them or none. The reply comes after they are on disk."""
         return Response(records.add(self.caller, self.body), 201)
 
-    @describe("List records", query=Listing, reply=Page)
+    @describe("List records", query=Listing, reply=RecordPage)
     def get(self, request: Request) -> Response:
         """With no `user_id`, covers every user."""
         return Response(records.search(self.caller, self.params))

@@ -30,9 +30,6 @@ from .verbs.erasing import Erasing
 from .verbs.evaluating import Evaluating
 from .verbs.exporting import Exporting
 from .verbs.facts import Facts
-from .verbs.following import Following
-from .verbs.histories import Histories
-from .verbs.querying import Querying
 from .verbs.remembering import Remembering
 from .verbs.resuming import Resuming
 from .verbs.reviewing import Reviewing
@@ -46,12 +43,10 @@ class Memory(
     Browsing,
     Editing,
     Erasing,
-    Querying,
     Resuming,
     Facts,
     Reviewing,
     Compiling,
-    Histories,
     Sources,
     Decisions,
     Auditing,
@@ -61,7 +56,6 @@ class Memory(
     Evaluating,
     Exporting,
     Checking,
-    Following,
 ):
     """Long-term memory in one SQLite file. Threads may share it, and processes may share the file.
 
@@ -90,16 +84,16 @@ class Memory(
         self._has_worker = on_jobs is not None
         self._start_jobs = on_jobs or self.run_jobs
         self._database = Database(_file(path))
-        self.embedding = Embedding(
+        self._embedding = Embedding(
             self._database,
             enabled=wanted != OFF,
             own=own,
             wait_for_model=on_jobs is None,
         )
         self._index = Index(self._database, cache)
-        self._recaller = Recaller(self._database, self._index, self.embedding)
+        self._recaller = Recaller(self._database, self._index, self._embedding)
         try:
-            self._adopt(chosen if self.embedding.enabled else None)
+            self._adopt(chosen if self._embedding.enabled else None)
         except BaseException:
             self.close()
             raise
@@ -129,7 +123,7 @@ class Memory(
     def _adopt(self, chosen: str | None) -> None:
         with self._database.read() as db:
             unchanged = chosen in (None, settings.load(db).embedding_model)
-            if unchanged and self.embedding.is_up_to_date(db):
+            if unchanged and self._embedding.is_up_to_date(db):
                 return
         self.configure(embedding_model=chosen)
 

@@ -12,8 +12,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from ..engine import Busy, Conflict, Forbidden, InvalidInput, Memory, NotFound, StorageError
+from ..engine import Busy, Conflict, Forbidden, InvalidInput, NotFound, StorageError
 from ..engine.histories import Import, Item, Restored, Said
+from ..engine.served import ServedMemory
 from ..engine.store.database import let_others_write
 from .history import History
 from .survey import Survey
@@ -41,7 +42,7 @@ class Job:
         self._at = 0
 
     def take_turn(
-        self, memory: Memory, allowance: Allowance, seconds: float = TURN_SECONDS
+        self, memory: ServedMemory, allowance: Allowance, seconds: float = TURN_SECONDS
     ) -> bool:
         """False when it has finished, or waits to be started."""
         deadline = time.monotonic() + seconds
@@ -68,7 +69,7 @@ class Job:
                 memory.end_import(self._id, "Quoth failed on this file. The server's log says why.")
         return False
 
-    def _read(self, memory: Memory, found: Import, deadline: float) -> None:
+    def _read(self, memory: ServedMemory, found: Import, deadline: float) -> None:
         if self._survey is None:
             survey = Survey(memory.upload_of(found.id), found.name, found.choices)
             self._survey = survey, survey.steps()
@@ -77,7 +78,9 @@ class Job:
             memory.show_import(found.id, survey.preview, survey.orders, survey.marks)
             self._survey = None
 
-    def _store(self, memory: Memory, found: Import, allowance: Allowance, deadline: float) -> None:
+    def _store(
+        self, memory: ServedMemory, found: Import, allowance: Allowance, deadline: float
+    ) -> None:
         if self._items is None or self._at > found.done:
             orders = memory.date_orders(found.id)
             history = History(memory.upload_of(found.id), found.name, found.choices, orders)

@@ -11,7 +11,8 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from ..engine import Memory, QuothError
+from ..engine import QuothError
+from ..engine.served import ServedMemory
 from .job import Allowance, Job, log_without_message
 
 PATIENCE_SECONDS = 900  # A turn is a second, unless it unpacks or checks a file of gigabytes.
@@ -66,7 +67,7 @@ def _take_turns(pipe: Connection) -> None:
         jobs = {path: job for path, job in jobs.items() if path.exists()}
         job, has_more = jobs.pop(upload, None) or Job(upload.name), False
         if upload.exists():  # Or opening the memory of a deleted project would create it.
-            with suppress(QuothError), Memory(file, on_jobs=lambda: None) as memory:
+            with suppress(QuothError), ServedMemory(file, on_jobs=lambda: None) as memory:
                 has_more = job.take_turn(memory, allowance)
         if has_more:
             jobs[upload] = job

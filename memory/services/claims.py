@@ -10,9 +10,10 @@ from django.conf import settings
 from django.core.signing import Signer
 from django.utils.crypto import constant_time_compare
 
-from ..engine import InvalidInput, Memory, NotFound
+from ..engine import InvalidInput, NotFound
 from ..engine.enrich import remote
 from ..engine.enrich.embedding import default_model
+from ..engine.served import ServedMemory
 from ..engine.store import jobs
 from ..engine.verbs.working import Work
 from . import files
@@ -67,7 +68,7 @@ def fail(failure: Failure) -> None:
             memory.embedding.fail(EMBED_TASK.validate_json(failure.ticket.task), failure.error)
 
 
-def _claim(memory: Memory, asked: Claim) -> str | None:
+def _claim(memory: ServedMemory, asked: Claim) -> str | None:
     if asked.lane == "compile":
         compiling = memory.remote_compiling.claim(asked.worker)
         return json.dumps(compiling) if compiling else None
@@ -76,7 +77,7 @@ def _claim(memory: Memory, asked: Claim) -> str | None:
 
 
 @contextmanager
-def _opened(project: UUID) -> Iterator[Memory]:
+def _opened(project: UUID) -> Iterator[ServedMemory]:
     if not files.path_of(project).exists():  # Opening it would make it again.
         raise NotFound("The job's project has been deleted.")
     with files.OPEN.use(project) as memory:
@@ -84,7 +85,7 @@ def _opened(project: UUID) -> Iterator[Memory]:
 
 
 @contextmanager
-def _redeemed(ticket: Ticket) -> Iterator[Memory]:
+def _redeemed(ticket: Ticket) -> Iterator[ServedMemory]:
     signature = _signature(ticket.project, ticket.lane, ticket.task)
     if not constant_time_compare(ticket.signature, signature):
         raise InvalidInput("is not as this server issued it", field="ticket")

@@ -12,7 +12,7 @@ from accounts.access import Caller
 
 from ..engine import AuditEntry
 from ..engine.validation import to_json
-from ..engine.verbs.following import Job
+from ..engine.verbs.working import Job
 from . import audit, figures, requests, status
 from .paging import every_row
 from .rollups import COUNTS

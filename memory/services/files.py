@@ -14,7 +14,8 @@ from django.conf import settings
 
 from accounts.access import Caller
 
-from ..engine import Actor, IndexCache, Memory, QuothError
+from ..engine import Actor, IndexCache, QuothError
+from ..engine.served import ServedMemory
 from . import emptied
 
 logger = logging.getLogger("quoth")
@@ -43,7 +44,7 @@ def stored_projects() -> list[UUID]:
 @dataclass
 class _Entry:
     opening: threading.Lock = field(default_factory=threading.Lock)
-    memory: Memory | None = None
+    memory: ServedMemory | None = None
     users: int = 0
 
 
@@ -61,7 +62,7 @@ class OpenMemories:
         return self._cache.bytes
 
     @contextmanager
-    def use(self, project: UUID) -> Iterator[Memory]:
+    def use(self, project: UUID) -> Iterator[ServedMemory]:
         with self._lock:
             entry = self._entries.get(project) or self._entries.setdefault(project, _Entry())
             self._entries.move_to_end(project)
@@ -71,7 +72,7 @@ class OpenMemories:
                 if entry.memory is None:
                     emptied.refuse(path := path_of(project))
                     wake = partial(self._wake, project)
-                    entry.memory = Memory(path, on_jobs=wake, cache=self._cache)
+                    entry.memory = ServedMemory(path, on_jobs=wake, cache=self._cache)
             yield entry.memory
         finally:
             with self._lock:
@@ -103,7 +104,7 @@ OPEN = OpenMemories()
 
 
 @contextmanager
-def memory_for(caller: Caller, permission: str) -> Iterator[Memory]:
+def memory_for(caller: Caller, permission: str) -> Iterator[ServedMemory]:
     """The caller's project, within the caller's limits. Services have no other way in."""
     caller.require(permission)
     with OPEN.use(caller.project.id) as memory:
@@ -112,7 +113,7 @@ def memory_for(caller: Caller, permission: str) -> Iterator[Memory]:
         )
 
 
-def in_every_memory(name: str, chore: Callable[[Memory], object]) -> None:
+def in_every_memory(name: str, chore: Callable[[ServedMemory], object]) -> None:
     """Do the server's own work, under that name. A damaged project does not stop the others."""
     for project in stored_projects():
         try:

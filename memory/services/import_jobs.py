@@ -11,8 +11,9 @@ from django.db import close_old_connections
 from accounts.access import Caller
 from accounts.models import Project
 
-from ..engine import Memory, QuothError
+from ..engine import QuothError
 from ..engine.histories import Import
+from ..engine.served import ServedMemory
 from ..engine.store import uploads
 from ..importers.job import Allowance
 from ..importers.process import ImportProcess, Lost
@@ -65,7 +66,7 @@ class Importer:
             logger.error("Imports of project %s: %s", project, error)
             self._resting[project] = time.monotonic() + TROUBLE_SECONDS
 
-    def _advance(self, project: UUID, memory: Memory, found: Import) -> None:
+    def _advance(self, project: UUID, memory: ServedMemory, found: Import) -> None:
         close_old_connections()
         self._process = self._process or ImportProcess()
         try:

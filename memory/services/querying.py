@@ -8,9 +8,10 @@ from typing import Any
 
 from accounts.access import Caller
 
-from ..engine import Conflict, Erasure, Memory, NotFound, Record
+from ..engine import Conflict, Erasure, NotFound, Record
 from ..engine.inputs import Edit
 from ..engine.runs import Feedback
+from ..engine.served import ServedMemory
 from ..engine.verbs.querying import Change, Group, Matches
 from . import runs, usage
 from .files import memory_for
@@ -101,7 +102,7 @@ def rate(caller: Caller, record_id: str, feedback: Feedback) -> tuple[int, str |
         return seq, None
 
 
-def _amend(memory: Memory, amendment: Amendment) -> Record:
+def _amend(memory: ServedMemory, amendment: Amendment) -> Record:
     if changes := amendment.edit.model_dump(exclude_unset=True):
         _merge(memory, amendment.record_id, changes)
     if amendment.occurred_at:
@@ -109,7 +110,7 @@ def _amend(memory: Memory, amendment: Amendment) -> Record:
     return memory.get(amendment.record_id)
 
 
-def _merge(memory: Memory, record_id: str, changes: dict[str, Any]) -> Record:
+def _merge(memory: ServedMemory, record_id: str, changes: dict[str, Any]) -> Record:
     """Two merges at once must each keep the other's keys."""
     if "metadata" not in changes:
         return memory.edit(record_id, **changes)

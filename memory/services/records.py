@@ -5,7 +5,7 @@ from typing import Any
 
 from accounts.access import Caller
 
-from ..engine import Page, Receipt, Record
+from ..engine import Receipt, Record, RecordPage
 from ..engine.inputs import SessionWindow, Write
 from . import usage
 from .files import memory_for
@@ -29,7 +29,7 @@ def sync_session(caller: Caller, session_id: str, data: Mapping[str, Any]) -> Re
     return receipt
 
 
-def search(caller: Caller, params: Mapping[str, Any]) -> Page:
+def search(caller: Caller, params: Mapping[str, Any]) -> RecordPage:
     with memory_for(caller, "read") as memory:
         return memory.records(**params)
 

@@ -9,8 +9,9 @@ from uuid import UUID
 
 from accounts.access import Caller
 
-from ..engine import Busy, Memory, NotFound, QuothError
+from ..engine import Busy, NotFound, QuothError
 from ..engine.runs import Feedback, Run, RunPage
+from ..engine.served import ServedMemory
 from ..engine.store import traces
 from ..engine.store.traces import Trace
 from . import files
@@ -46,7 +47,7 @@ def rate(caller: Caller, run_id: str, data: Mapping[str, Any]) -> Feedback:
 
 
 def prune_everywhere() -> None:
-    files.in_every_memory("pruning of runs", Memory.prune_runs)
+    files.in_every_memory("pruning of runs", ServedMemory.prune_runs)
 
 
 def _to_read(caller: Caller) -> str:

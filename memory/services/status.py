@@ -10,7 +10,7 @@ from ..engine import MemoryStatus
 from ..engine.compiler.tasks import KINDS
 from ..engine.results import Summary
 from ..engine.store.vectors import EMBED
-from ..engine.verbs.following import Job, JobPage
+from ..engine.verbs.working import Job, JobPage
 from . import health, workforce
 from .files import memory_for
 from .health import Problem

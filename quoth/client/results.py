@@ -68,7 +68,7 @@ class Receipt:
 
 
 @dataclass(frozen=True, slots=True)
-class Page:
+class RecordPage:
     count: int
     next: str | None
     results: list[Record]

@@ -16,11 +16,11 @@ from .results import (
     Feedback,
     History,
     MemoryStatus,
-    Page,
     Profile,
     Recall,
     Receipt,
     Record,
+    RecordPage,
     Stored,
     Version,
 )
@@ -71,9 +71,9 @@ class Verbs:
         return Plan(Call.get(route_to("record", record_id)), Record)
 
     @verb
-    def records(self, /, **options: Unpack[o.Listing]) -> Plan[Page]:
+    def records(self, /, **options: Unpack[o.Listing]) -> Plan[RecordPage]:
         """One page of records. With no `user_id` it covers every user."""
-        return Plan(Call.get("records", options), Page)
+        return Plan(Call.get("records", options), RecordPage)
 
     @paged
     def iter_records(self, /, **options: Unpack[o.Listing]) -> Plan[Record]:

@@ -1,6 +1,6 @@
 import pytest
 
-from memory.engine import Memory
+from memory.engine.served import ServedMemory
 
 
 @pytest.fixture
@@ -11,14 +11,14 @@ def path(tmp_path):
 @pytest.fixture
 def memory(path):
     """Keywords only, which is quick."""
-    with Memory(path, embedding_model="none") as opened:
+    with ServedMemory(path, embedding_model="none") as opened:
         yield opened
 
 
 @pytest.fixture
 def hybrid(tmp_path, default_model):
     """With the real default model."""
-    with Memory(tmp_path / "hybrid.db", embedding_model=default_model) as opened:
+    with ServedMemory(tmp_path / "hybrid.db", embedding_model=default_model) as opened:
         yield opened
 
 

@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from memory.engine import Memory
+from memory.engine.served import ServedMemory
 from memory.engine.store import erasure
 
 WHY = {"reason": "Asked"}
@@ -52,8 +52,8 @@ def projects(tmp_path_factory):
     """A small project and a large one."""
     folder = tmp_path_factory.mktemp("projects")
     with (
-        Memory(folder / "small.db", embedding_model="none") as small,
-        Memory(folder / "large.db", embedding_model="none") as large,
+        ServedMemory(folder / "small.db", embedding_model="none") as small,
+        ServedMemory(folder / "large.db", embedding_model="none") as large,
     ):
         for memory, size in ((small, 1), (large, 1000)):
             memory.remember_many([{"text": "Tea", "user_id": "carla", **COMMON}] * size)
@@ -85,7 +85,7 @@ def test_no_transaction_takes_much_of_a_large_erasure(memory, monkeypatch):
 
 def test_what_is_derived_while_an_erasure_is_under_way_goes_too(path, monkeypatch):
     monkeypatch.setattr(erasure, "RECORDS_PER_BATCH", 1)
-    with Memory(path, embedding_model="none", on_jobs=lambda: None) as memory:
+    with ServedMemory(path, embedding_model="none", on_jobs=lambda: None) as memory:
         last = memory.remember_many([{"text": "Bees"}] * 2).records[1]
         with memory._database.write() as db:
             erasure.begin(db, memory.actor, [1, 2], "Asked")

@@ -1,7 +1,8 @@
 import pytest
 
-from memory.engine import Actor, Conflict, Forbidden, Memory
+from memory.engine import Actor, Conflict, Forbidden
 from memory.engine.evaluations import BadCases
+from memory.engine.served import ServedMemory
 from memory.engine.store import evaluations
 from tests.engine.test_erasure import on_disk
 
@@ -83,7 +84,7 @@ def test_a_saved_run_is_asked_as_it_was_and_when_it_was(memory, ids):
 def test_it_resumes_where_it_stopped_and_survives_a_deleted_case(memory, ids, path, monkeypatch):
     monkeypatch.setattr(evaluations, "CASES_PER_STEP", 1)
     added = memory.add_cases(cases=[case(name, name) for name in TEXTS])
-    with Memory(path, embedding_model="none", on_jobs=lambda: None) as server:
+    with ServedMemory(path, embedding_model="none", on_jobs=lambda: None) as server:
         started = server.start_evaluation()
         server.advance_evaluations()
     assert (started.status, memory.evaluation(started.id).done) == ("pending", 1)
@@ -96,7 +97,7 @@ def test_it_resumes_where_it_stopped_and_survives_a_deleted_case(memory, ids, pa
 
 
 def test_it_waits_for_earlier_records_to_be_embedded(path, default_model):
-    with Memory(path, embedding_model=default_model, on_jobs=lambda: None) as server:
+    with ServedMemory(path, embedding_model=default_model, on_jobs=lambda: None) as server:
         server.remember(TEXTS["cat"], user_id="ana", external_id="cat")
         server.add_cases(cases=[case("my kitten", "cat")])
         started = server.start_evaluation()

@@ -4,7 +4,8 @@ from dataclasses import asdict
 
 import pytest
 
-from memory.engine import Actor, Conflict, Forbidden, InvalidInput, Memory, NotFound, clock
+from memory.engine import Actor, Conflict, Forbidden, InvalidInput, NotFound, clock
+from memory.engine.served import ServedMemory
 from memory.engine.store.sources import DAY
 from tests.engine.test_erasure import on_disk
 
@@ -218,7 +219,7 @@ def test_coverage_names_only_the_sources_that_were_in_reach(memory):
 
 
 def test_coverage_counts_only_the_callers_passages_that_await_embedding(path, default_model):
-    with Memory(path, embedding_model=default_model, on_jobs=lambda: None) as memory:
+    with ServedMemory(path, embedding_model=default_model, on_jobs=lambda: None) as memory:
         memory.embedding.waits = True
         sync(memory, FILES, user_id="ana")
         memory.remember("Soup again.", user_id="bo")
@@ -259,7 +260,7 @@ def test_a_removed_source_leaves_nothing_and_can_be_synced_again(memory, tmp_pat
 def test_a_source_survives_export_and_import(memory, tmp_path):
     sync(memory, FILES, user_id="ana", stale_after_days=3)
     before = memory.recall("barge", user_id="ana")
-    with Memory(tmp_path / "other.db", embedding_model="none") as other:
+    with ServedMemory(tmp_path / "other.db", embedding_model="none") as other:
         for _ in range(2):
             other.load_export(io.BytesIO(b"".join(memory.export())))
         after = other.recall("barge", user_id="ana")

@@ -2,8 +2,9 @@
 
 import pytest
 
-from memory.engine import InvalidInput, Memory
+from memory.engine import InvalidInput
 from memory.engine.enrich.embedding import compute
+from memory.engine.served import ServedMemory
 from memory.engine.verbs import erasing
 from memory.engine.verbs.working import SCRUBBING, Work
 from tests.engine.embedders import LetterEmbedder
@@ -16,7 +17,7 @@ NOTES = [{"text": f"Note {n}", "user_id": "ana"} for n in range(100)]
 def served(path, monkeypatch):
     """A memory whose worker never comes, and whose erasures do not wait to be scrubbed."""
     monkeypatch.setattr(erasing, "WAIT_SECONDS", 0)
-    with Memory(path, embedding_model=LetterEmbedder(), on_jobs=lambda: None) as memory:
+    with ServedMemory(path, embedding_model=LetterEmbedder(), on_jobs=lambda: None) as memory:
         memory.remember_many(NOTES)
         yield memory
 
@@ -34,7 +35,7 @@ def test_each_kind_of_work_runs_apart(served):
 
 def test_a_library_write_embeds_but_only_helps_with_anothers_erasure(served, path):
     erasure = served.erase(user_id="ana", reason="Asked")
-    with Memory(path, embedding_model=LetterEmbedder()) as library:
+    with ServedMemory(path, embedding_model=LetterEmbedder()) as library:
         assert library.remember_many([{"text": "Hello"}]).embedded
         assert library.erasure(erasure.id).status != "complete"
         for n in range(10):
@@ -43,7 +44,7 @@ def test_a_library_write_embeds_but_only_helps_with_anothers_erasure(served, pat
 
 
 def test_a_library_finishes_its_own_erasure_however_long_it_takes(served, path):
-    with Memory(path, embedding_model=LetterEmbedder()) as library:
+    with ServedMemory(path, embedding_model=LetterEmbedder()) as library:
         assert library.erase(user_id="ana", reason="Asked").status == "complete"
 
 

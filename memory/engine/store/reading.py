@@ -11,7 +11,7 @@ import apsw
 from .. import clock, limits
 from ..errors import InvalidInput, NotFound
 from ..inputs import DERIVED_FROM, DISTILLED_KINDS, Kind, Link, Listing, Provenance
-from ..results import Page, Record
+from ..results import Record, RecordPage
 from ..text.terms import required_terms
 from ..validation import printable, to_json
 from . import access
@@ -63,12 +63,12 @@ def fetch(db: apsw.Connection, actor: Actor, pks: list[int]) -> list[Record]:
     return [_record(row) for row in rows]
 
 
-def list_records(db: apsw.Connection, actor: Actor, listing: Listing) -> Page:
+def list_records(db: apsw.Connection, actor: Actor, listing: Listing) -> RecordPage:
     total, matching = count_listed(db, actor, listing), listed(actor, listing)
     if total <= _FEW:  # When many match, a walk in order of time fills the page sooner.
         matching &= _shortcuts(actor, listing)
     pks, following = page_of(db, matching, listing) if total or listing.cursor else ([], None)
-    return Page(total, following, fetch(db, actor, pks))
+    return RecordPage(total, following, fetch(db, actor, pks))
 
 
 def page_of(db: apsw.Connection, matching: Where, listing: Listing) -> tuple[list[int], str | None]:

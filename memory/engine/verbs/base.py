@@ -21,7 +21,7 @@ WAIT_SECONDS = 20
 
 class Verbs:
     actor: Actor
-    embedding: Embedding
+    _embedding: Embedding
     _database: Database
     _start_jobs: Callable[[], object]
     """Wakes the caller's worker, or runs the jobs if there is none."""

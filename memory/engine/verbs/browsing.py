@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..inputs import EntityQuery, Listing, Period, Surroundings
-from ..results import Page, Record, Summary
+from ..results import Record, RecordPage, Summary
 from ..store import reading, tallies
 from ..store.tallies import EntityPage
 from .base import Verbs
@@ -14,7 +14,7 @@ class Browsing(Verbs):
         with self._database.read() as db:
             return reading.get(db, self.actor, record_id)
 
-    def records(self, /, **options: Any) -> Page:
+    def records(self, /, **options: Any) -> RecordPage:
         """One page of records. `Listing` lists the options."""
         listing = Listing.parse(options)
         with self._database.read() as db:

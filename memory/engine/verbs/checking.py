@@ -3,6 +3,7 @@
 import os
 from contextlib import closing
 from pathlib import Path
+from typing import Self
 
 from ..errors import InvalidInput, StorageError
 from ..store import access, checks, long_reads, repeating, scrubbing
@@ -37,7 +38,7 @@ class Checking(Verbs):
             target.unlink()
             raise
 
-    def repeat_erasures(self, later: "Checking") -> int:
+    def repeat_erasures(self, later: Self) -> int:
         """Erase from this restored memory all that `later` has erased, and count the records."""
         access.require_unlimited(self.actor)
         with later._database.write() as source:  # A server may have stopped part of the way.

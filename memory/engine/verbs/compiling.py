@@ -82,17 +82,13 @@ class CompilerStatus:
 
 
 class Compiling(Verbs):
-    @property
-    def compiling(self) -> Compiler:
-        return Compiler(self._database)
-
     def compile(self) -> int:
         """Run the compiler's jobs now, without letting sessions settle. Says how many ran."""
         access.require_unlimited(self.actor)
         with self._database.write(durable=False) as db:
             backlog.hurry(db)
         done = 0
-        while self.compiling.run_next("library"):
+        while Compiler(self._database).run_next("library"):
             done += 1
         self._start_jobs()
         return done

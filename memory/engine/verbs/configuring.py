@@ -37,7 +37,7 @@ class Configuring(Verbs):
                 audit.log(
                     db, self.actor, "settings.changed", reason=parsed.reason, settings=changed
                 )
-            self.embedding.follow_settings(db)
+            self._embedding.follow_settings(db)
             if changed.get("mode") == "private":
                 _leave_intelligence(db, parsed)
             if _FREES_JOBS & changed.keys():

@@ -132,8 +132,8 @@ class Evaluating(Verbs):
 
     def _must_wait(self, db: apsw.Connection, step: Step) -> bool:
         """Figures from a half-embedded memory would look like a regression."""
-        coming = [model for model in vectors.models(db) if self.embedding.is_coming(model)]
-        if coming and not self.embedding.serving(coming):
+        coming = [model for model in vectors.models(db) if self._embedding.is_coming(model)]
+        if coming and not self._embedding.serving(coming):
             return True
         return any(evaluations.awaits_vectors(db, step, model) for model in coming)
 

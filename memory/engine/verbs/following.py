@@ -1,49 +1,12 @@
-"""What a server watches from outside: the audit trail's end, pseudonyms, jobs and size."""
+"""What a server watches from outside: the audit trail's end, pseudonyms and size."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
-from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Any
 
-from pydantic import Field
-
-from .. import clock, limits
 from ..store import access, audit
 from ..store.audit import AuditEntry
-from ..store.sql import every, one_of, where
-from ..validation import Input, Name
+from ..store.sql import one_of
 from .base import Verbs
-
-JobState = Literal["pending", "running", "failed"]
-
-
-class JobQuery(Input):
-    """Which jobs to list, oldest first. Its values may be strings, as they are in a URL."""
-
-    state: JobState | None = None
-    kind: Name | None = None
-    limit: Annotated[int, Field(ge=1, le=limits.RESULTS)] = 50
-    cursor: Annotated[int, Field(ge=1, lt=2**63)] | None = None
-    """The `next` of the page before."""
-
-
-@dataclass(frozen=True, slots=True)
-class Job:
-    id: int
-    kind: str
-    model: str | None
-    state: JobState
-    attempts: int
-    error: str | None
-    """Why it waits, or why its last attempt failed."""
-    created_at: datetime
-    retry_at: datetime | None
-
-
-@dataclass(frozen=True, slots=True)
-class JobPage:
-    next: int | None
-    results: list[Job]
 
 
 class Following(Verbs):
@@ -67,19 +30,6 @@ class Following(Verbs):
         """By pseudonym. An erased user is left out."""
         return {pseudonym: user for user, pseudonym in self._users("pseudonym", pseudonyms)}
 
-    def jobs(self, /, **options: Any) -> JobPage:
-        """The jobs that have not finished. `JobQuery` lists the options."""
-        access.require_unlimited(self.actor)
-        query = JobQuery.parse(options)
-        tests = {"state = ?": query.state, "kind = ?": query.kind, "pk > ?": query.cursor}
-        wanted = every(where(sql, value) for sql, value in tests.items() if value is not None)
-        sql = f"""SELECT pk, kind, model, state, attempts, error, created_at, due_at
-            FROM jobs WHERE {wanted.sql} ORDER BY pk LIMIT ?"""
-        with self._database.read() as db:
-            found = [_job(row) for row in db.execute(sql, (*wanted.values, query.limit + 1))]
-        shown = found[: query.limit]
-        return JobPage(shown[-1].id if len(found) > query.limit else None, shown)
-
     def stored_bytes(self) -> int:
         """The pages in use. Erasure frees pages for reuse, though the file keeps its length."""
         sql = """SELECT (page_count - freelist_count) * page_size
@@ -93,9 +43,3 @@ class Following(Verbs):
         sql = f"SELECT user_id, pseudonym FROM users WHERE user_id != '' AND {wanted.sql}"
         with self._database.read() as db:
             return db.execute(sql, wanted.values).fetchall()
-
-
-def _job(row: Any) -> Job:
-    pk, kind, model, state, attempts, error, created_at, due_at = row
-    retry_at = clock.from_micros(due_at) if state == "pending" and due_at else None
-    return Job(pk, kind, model, state, attempts, error, clock.from_micros(created_at), retry_at)

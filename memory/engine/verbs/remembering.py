@@ -8,12 +8,11 @@ from typing import Any
 import apsw
 
 from ..inputs import NewRecord, SessionName, SessionWindow, Write
-from ..results import Receipt, Record, Stored
-from ..store import attempts, capture, erasure, reading, sessions, vectors, writing
+from ..results import Receipt, Stored
+from ..store import capture, sessions, vectors, writing
 from ..store.drafts import Draft, Drafter
 from ..store.sql import one_of
 from .base import WAIT_SECONDS, Verbs
-from .lifecycle import Changed
 
 Records = Iterable[NewRecord | Mapping[str, Any]]
 
@@ -38,26 +37,6 @@ class Remembering(Verbs):
         drafter = self._drafter()
         ready = sessions.draft_window(drafter, session_id, window)
         return self._store(drafter, ready, wait=window.wait, how=sessions.sync)
-
-    def require_first(self, attempt: attempts.Attempt) -> None:
-        """Raises `Repeated` if a write with this idempotency key has taken effect."""
-        with self._database.read() as db:
-            attempts.require_first(db, attempt)
-
-    def first_result(
-        self, repeat: attempts.Repeated, *, wait: bool
-    ) -> Receipt | Record | erasure.Erasure | Changed:
-        """What that write returned. A record or an erasure is given as it now stands."""
-        outcome = repeat.outcome
-        with self._database.read() as db:
-            if "record" in outcome:
-                return reading.get(db, self.actor, outcome["record"])
-            if "erasure" in outcome:
-                return erasure.receipt(db, outcome["erasure"])
-            if "changed" in outcome:
-                return Changed(**outcome["changed"])
-            stored = attempts.stored_by(db, outcome)
-        return Receipt(stored, embedded=self._is_embedded(stored, wait=wait))
 
     def _drafter(self) -> Drafter:
         return Drafter(self.actor, self.settings())
@@ -95,7 +74,7 @@ class Remembering(Verbs):
             with self._database.read() as db:
                 model = next(iter(vectors.models(db)), None)
                 passages, embedded = vectors.progress(db, model, records)
-            coming = wait and self._has_worker and model and self.embedding.is_coming(model)
+            coming = wait and self._has_worker and model and self._embedding.is_coming(model)
             if passages == embedded or not coming or time.monotonic() > deadline:
                 return passages == embedded
             time.sleep(pause)

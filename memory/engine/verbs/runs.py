@@ -1,10 +1,9 @@
-"""Keep recalls as runs, look back over them, and say why a record was not returned."""
+"""Look back over the runs that a server kept, and say why a record was not returned."""
 
-import time
 from collections.abc import Sequence
 from typing import Any
 
-from .. import clock, limits
+from .. import limits
 from ..inputs import Question
 from ..recall.exclusions import already_sent
 from ..recall.pipeline import Recaller
@@ -12,37 +11,12 @@ from ..results import Fact, Hit, Recall
 from ..runs import Diagnosis, Feedback, Obstacle, Run, RunPage, RunQuery, WhyNot
 from ..store import access, reading, runs, settings, traces
 from ..store.obstacles import not_permitted
-from ..store.traces import Trace
 from ..text.redaction import redact
 from .base import Verbs
-
-PAUSE_SECONDS = 0.003  # Between transactions, to let other writers in.
 
 
 class Runs(Verbs):
     _recaller: Recaller
-
-    def trace(self, via: str, /, **options: Any) -> Trace:
-        """Recall, and note what `keep_runs` needs. The reply is the trace's `recall`."""
-        at, question = clock.now(), Question.parse(options)
-        recall = self._recall(question, explain=True)
-        signals, timings = [hit.signals for hit in recall.hits], recall.timings or {}
-        # No one else holds these yet, and copying frozen results would slow every recall.
-        object.__setattr__(recall, "id", traces.new_id(at))
-        if not question.explain:
-            object.__setattr__(recall, "timings", None)
-            for hit in recall.hits:
-                object.__setattr__(hit, "signals", None)
-        user_id = self.actor.user_id or question.user_id or access.UNNAMED
-        asked_of = None if question.all_users else user_id
-        return Trace(at, self.actor.name, via, asked_of, question, recall, signals, timings)
-
-    def keep_runs(self, batch: Sequence[Trace]) -> None:
-        """Write them all or none, less whatever was erased while they waited."""
-        rules = self.settings()
-        rows = [traces.row_of(trace, rules) for trace in batch]
-        with self._database.write(durable=False) as db:
-            traces.write(db, rows)
 
     def runs(self, /, **options: Any) -> RunPage:
         """One page of runs. `RunQuery` lists the options."""
@@ -65,15 +39,6 @@ class Runs(Verbs):
         with self._database.write() as db:
             runs.rate(db, runs.locate(db, self.actor, run_id), feedback)
         return feedback
-
-    def prune_runs(self) -> None:
-        """Apply `keep_runs_days` and `keep_query_text` to the runs that are there."""
-        access.require_unlimited(self.actor)
-        while True:
-            with self._database.write(durable=False) as db:
-                if not runs.prune(db, settings.load(db)):
-                    return
-            time.sleep(PAUSE_SECONDS)
 
     def why_not(self, /, **options: Any) -> Diagnosis:
         """Where a record stands in a recall, or what keeps it out. `WhyNot` lists the options."""

@@ -3,16 +3,19 @@
 import copy
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, TypeVar
+from datetime import datetime
+from typing import Annotated, Any, Literal, TypeVar
 
 import apsw
+from pydantic import Field
 
+from .. import clock, limits
 from ..enrich.compiling import Compiler
-from ..enrich.remote import RemoteCompiling
 from ..inputs import Listing, Shift
 from ..results import JobCounts, MemoryStatus
 from ..store import access, jobs, reading, scrubbing, vectors
-from ..store.sql import Where
+from ..store.sql import Where, every, where
+from ..validation import Input, Name
 from .base import Verbs
 
 T = TypeVar("T")
@@ -30,22 +33,63 @@ class Work:
 SCRUBBING, COMPILING = Work("scrub"), Work("compile")
 
 
-class Working(Verbs):
-    @property
-    def remote_compiling(self) -> RemoteCompiling:
-        return RemoteCompiling(self._database)
+JobState = Literal["pending", "running", "failed"]
 
+
+class JobQuery(Input):
+    """Which jobs to list, oldest first. Its values may be strings, as they are in a URL."""
+
+    state: JobState | None = None
+    kind: Name | None = None
+    limit: Annotated[int, Field(ge=1, le=limits.RESULTS)] = 50
+    cursor: Annotated[int, Field(ge=1, lt=2**63)] | None = None
+    """The `next` of the page before."""
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    id: int
+    kind: str
+    model: str | None
+    state: JobState
+    attempts: int
+    error: str | None
+    """Why it waits, or why its last attempt failed."""
+    created_at: datetime
+    retry_at: datetime | None
+
+
+@dataclass(frozen=True, slots=True)
+class JobPage:
+    next: int | None
+    results: list[Job]
+
+
+class Working(Verbs):
     def status(self) -> MemoryStatus:
         counts, whole = self.job_counts(), reading.sees_everything(self.actor)
         visible = Where() if whole else reading.listed(self.actor, Listing())
         with self._database.read() as db:
             records = reading.count_listed(db, self.actor, Listing())
-            return MemoryStatus(records, counts, self.embedding.status(db, visible))
+            return MemoryStatus(records, counts, self._embedding.status(db, visible))
+
+    def jobs(self, /, **options: Any) -> JobPage:
+        """The jobs that have not finished. `JobQuery` lists the options."""
+        access.require_unlimited(self.actor)
+        query = JobQuery.parse(options)
+        tests = {"state = ?": query.state, "kind = ?": query.kind, "pk > ?": query.cursor}
+        wanted = every(where(sql, value) for sql, value in tests.items() if value is not None)
+        sql = f"""SELECT pk, kind, model, state, attempts, error, created_at, due_at
+            FROM jobs WHERE {wanted.sql} ORDER BY pk LIMIT ?"""
+        with self._database.read() as db:
+            found = [_job(row) for row in db.execute(sql, (*wanted.values, query.limit + 1))]
+        shown = found[: query.limit]
+        return JobPage(shown[-1].id if len(found) > query.limit else None, shown)
 
     def job_counts(self) -> JobCounts:
         """An erasure that is still being scrubbed counts as a pending job."""
         with self._database.read() as db:
-            counts = jobs.count(db, ignoring=[] if self.embedding.enabled else [vectors.EMBED])
+            counts = jobs.count(db, ignoring=[] if self._embedding.enabled else [vectors.EMBED])
             return JobCounts(counts.pending + len(scrubbing.pending(db)), counts.failed)
 
     def run_jobs(self, *, worker: str = "library", most: int | None = None) -> int:
@@ -63,7 +107,7 @@ class Working(Verbs):
     def due_work(self) -> list[Work]:
         with self._database.read() as db:
             due = [SCRUBBING] if scrubbing.pending(db) else []
-        due += [Work("embed", model) for model in self.embedding.due_models()]
+        due += [Work("embed", model) for model in self._embedding.due_models()]
         return [*due, COMPILING] if Compiler(self._database).has_due() else due
 
     def run_job(self, work: Work, *, worker: str = "library") -> bool:
@@ -73,7 +117,7 @@ class Working(Verbs):
             return scrubbing.step(self._database)
         if work == COMPILING:
             return Compiler(self._database).run_next(worker)
-        return work.model is not None and self.embedding.run(work.model, worker)
+        return work.model is not None and self._embedding.run(work.model, worker)
 
     def release_jobs(self, worker: str) -> None:
         """Free the jobs of a worker that has stopped, without waiting for its leases to run out."""
@@ -101,9 +145,15 @@ class Working(Verbs):
             # Another's erasure gets one step a write, so that it ends even if its process has.
             while scrubbing.step(self._database) and began:
                 pass
-            while self.embedding.run_next("library"):
+            while self._embedding.run_next("library"):
                 pass
 
         writer = copy.copy(self)  # Threads share `self`.
         writer._start_jobs = follow_up
         return super(Working, writer)._write(noting_erasures)
+
+
+def _job(row: Any) -> Job:
+    pk, kind, model, state, attempts, error, created_at, due_at = row
+    retry_at = clock.from_micros(due_at) if state == "pending" and due_at else None
+    return Job(pk, kind, model, state, attempts, error, clock.from_micros(created_at), retry_at)

@@ -1,7 +1,8 @@
 import pytest
 
-from memory.engine import Memory, clock
+from memory.engine import clock
 from memory.engine.enrich.embedding import compute
+from memory.engine.served import ServedMemory
 from memory.engine.store.jobs import LEASE_SECONDS, MAX_ATTEMPTS
 from tests.engine.embedders import LetterEmbedder
 
@@ -23,7 +24,7 @@ def model():
 @pytest.fixture
 def queued(path, model):
     """A memory with one job waiting, and no worker."""
-    with Memory(path, embedding_model=model, on_jobs=lambda: None) as memory:
+    with ServedMemory(path, embedding_model=model, on_jobs=lambda: None) as memory:
         assert not memory.remember_many([{"text": "A kayak"}]).embedded
         yield memory
 
@@ -108,7 +109,7 @@ def test_jobs_resume_after_reopening(queued, path, model):
     claim(queued, "stopped")
     queued.remember("A canoe")
     queued.close()
-    with Memory(path, embedding_model=model) as memory:
+    with ServedMemory(path, embedding_model=model) as memory:
         memory.release_jobs("another")
         assert (memory.run_jobs(), progress(memory)) == (1, (1, 0, 1))
         memory.release_jobs("stopped")
@@ -118,7 +119,7 @@ def test_jobs_resume_after_reopening(queued, path, model):
 def test_what_was_written_with_embeddings_off_catches_up(memory, path, model):
     memory.remember_many([{"text": "A kayak"}] * 100)
     assert progress(memory) == (0, 0, 0)
-    with Memory(path, embedding_model=model, on_jobs=lambda: None) as later:
+    with ServedMemory(path, embedding_model=model, on_jobs=lambda: None) as later:
         assert (later.run_jobs(most=1), later.run_jobs(), progress(later)) == (1, 1, (0, 0, 100))
 
 
@@ -126,7 +127,7 @@ def test_a_stored_write_is_acknowledged_though_its_worker_cannot_be_woken(path, 
     def wake():
         raise ConnectionError("The broker is down")
 
-    with Memory(path, embedding_model=model, on_jobs=wake) as memory:
+    with ServedMemory(path, embedding_model=model, on_jobs=wake) as memory:
         assert memory.get(memory.remember("A kayak").id).text == "A kayak"
         assert progress(memory) == (1, 0, 0)
     assert "The broker is down" in caplog.text
@@ -134,6 +135,6 @@ def test_a_stored_write_is_acknowledged_though_its_worker_cannot_be_woken(path, 
 
 def test_the_default_model_can_be_none(path, monkeypatch):
     monkeypatch.setenv("QUOTH_EMBEDDING_MODEL", "none")
-    with Memory(path, embedding_model="default") as memory:
+    with ServedMemory(path, embedding_model="default") as memory:
         memory.remember("A kayak")
         assert (memory.status().embeddings.state, progress(memory)) == ("off", (0, 0, 0))

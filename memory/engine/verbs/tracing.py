@@ -1,0 +1,46 @@
+"""Keep a server's recalls as runs."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from .. import clock
+from ..inputs import Question
+from ..store import access, runs, settings, traces
+from ..store.traces import Trace
+from .runs import Runs
+
+PAUSE_SECONDS = 0.003  # Between transactions, to let other writers in.
+
+
+class Tracing(Runs):
+    def trace(self, via: str, /, **options: Any) -> Trace:
+        """Recall, and note what `keep_runs` needs. The reply is the trace's `recall`."""
+        at, question = clock.now(), Question.parse(options)
+        recall = self._recall(question, explain=True)
+        signals, timings = [hit.signals for hit in recall.hits], recall.timings or {}
+        # No one else holds these yet, and copying frozen results would slow every recall.
+        object.__setattr__(recall, "id", traces.new_id(at))
+        if not question.explain:
+            object.__setattr__(recall, "timings", None)
+            for hit in recall.hits:
+                object.__setattr__(hit, "signals", None)
+        user_id = self.actor.user_id or question.user_id or access.UNNAMED
+        asked_of = None if question.all_users else user_id
+        return Trace(at, self.actor.name, via, asked_of, question, recall, signals, timings)
+
+    def keep_runs(self, batch: Sequence[Trace]) -> None:
+        """Write them all or none, less whatever was erased while they waited."""
+        rules = self.settings()
+        rows = [traces.row_of(trace, rules) for trace in batch]
+        with self._database.write(durable=False) as db:
+            traces.write(db, rows)
+
+    def prune_runs(self) -> None:
+        """Apply `keep_runs_days` and `keep_query_text` to the runs that are there."""
+        access.require_unlimited(self.actor)
+        while True:
+            with self._database.write(durable=False) as db:
+                if not runs.prune(db, settings.load(db)):
+                    return
+            time.sleep(PAUSE_SECONDS)

@@ -4,8 +4,8 @@ from django.urls import path
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from ..engine.paging import KeyPaging
 from ..services import webhooks
-from ..services.paging import PageQuery
 from ..services.webhooks import Webhook
 from .base import ApiView
 from .schema import describe
@@ -66,7 +66,7 @@ class WebhookRotation(ApiView):
 
 
 class Deliveries(ApiView):
-    @describe("List a webhook's deliveries", query=PageQuery, reply=webhooks.DeliveryPage)
+    @describe("List a webhook's deliveries", query=KeyPaging, reply=webhooks.DeliveryPage)
     def get(self, request: Request, webhook_id: str) -> Response:
         return Response(webhooks.log(self.caller, webhook_id, self.params))
 

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from . import limits
+from .paging import Paging
 from .results import Health
 from .validation import Flag, Input, Name, Pointer, Reason, Time, Whole, storable
 
@@ -89,22 +90,14 @@ class Documents(Input):
     problems: Annotated[list[UnreadFile], Field(max_length=FILES_PER_WRITE, fail_fast=True)] = []
 
 
-class Paged(Input):
-    """Its values may be strings, as they are in a URL."""
-
-    limit: Annotated[int, Field(ge=1, le=limits.RESULTS)] = 50
-    cursor: Annotated[int, Field(ge=1, lt=2**63)] | None = None
-    """The `next` of the page before."""
-
-
-class SourceQuery(Paged):
+class SourceQuery(Paging):
     user_id: Name | None = None
     name: Name | None = None
     degraded: bool = False
     """Only those whose health is not `ok`."""
 
 
-class FileQuery(Paged):
+class FileQuery(Paging):
     q: Name | None = None
     """A part of the path."""
 
@@ -135,7 +128,7 @@ class Source:
 @dataclass(frozen=True, slots=True)
 class SourcePage:
     count: int
-    next: int | None
+    next: str | None
     results: list[Source]
 
 
@@ -151,7 +144,7 @@ class SourceFile:
 @dataclass(frozen=True, slots=True)
 class SourceFilePage:
     count: int
-    next: int | None
+    next: str | None
     results: list[SourceFile]
 
 

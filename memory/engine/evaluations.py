@@ -8,6 +8,7 @@ from pydantic import Field
 
 from . import limits
 from .errors import InvalidInput
+from .paging import Paging
 from .validation import Flag, Input, Name, QueryText, Whole
 
 CASES_PER_WRITE = 10_000
@@ -42,14 +43,6 @@ class NewEvaluation(Input):
     """Such as a commit, or the setting that you are trying."""
     limit: Annotated[Whole, Field(ge=1, le=limits.RESULTS)] = 10
     """An expected record counts as found within this many hits."""
-
-
-class Paging(Input):
-    """Newest first. Its values may be strings, as they are in a URL."""
-
-    limit: Annotated[int, Field(ge=1, le=limits.RESULTS)] = 50
-    cursor: Annotated[int, Field(ge=1, lt=2**63)] | None = None
-    """The `next` of the page before."""
 
 
 class OutcomeQuery(Paging):
@@ -99,7 +92,7 @@ class Case:
 @dataclass(frozen=True, slots=True)
 class CasePage:
     count: int
-    next: int | None
+    next: str | None
     results: list[Case]
 
 
@@ -129,7 +122,7 @@ class Evaluation:
 
 @dataclass(frozen=True, slots=True)
 class EvaluationPage:
-    next: int | None
+    next: str | None
     results: list[Evaluation]
 
 
@@ -148,5 +141,5 @@ class Outcome:
 
 @dataclass(frozen=True, slots=True)
 class OutcomePage:
-    next: int | None
+    next: str | None
     results: list[Outcome]

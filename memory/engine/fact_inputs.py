@@ -5,10 +5,11 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from . import limits
+from .paging import KeyPaging, Paging
 from .validation import Flag, Input, Name, QueryText, Reason, Tags, Text, Time, Whole
 
 
-class FactQuery(Input):
+class FactQuery(KeyPaging):
     """Its values may be strings, as they are in a URL."""
 
     user_id: Name | None = None
@@ -20,9 +21,6 @@ class FactQuery(Input):
     q: QueryText | None = None
     history: bool = False
     """Include those that have been replaced."""
-    limit: Annotated[int, Field(ge=1, le=limits.RESULTS)] = 50
-    cursor: Name | None = None
-    """The `next` of the page before."""
 
 
 class ProfileQuery(Input):
@@ -43,14 +41,12 @@ class UserQuery(Input):
     user_id: Name | None = None
 
 
-class VerdictQuery(UserQuery):
-    limit: Annotated[int, Field(ge=1, le=limits.RESULTS)] = 50
-    cursor: Annotated[int, Field(ge=0, lt=2**31)] = 0
+class VerdictQuery(UserQuery, Paging):
+    pass
 
 
-class ProposalQuery(UserQuery):
-    limit: Annotated[int, Field(ge=1, le=limits.RESULTS)] = 50
-    cursor: Name | None = None
+class ProposalQuery(UserQuery, KeyPaging):
+    pass
 
 
 class Review(Input):

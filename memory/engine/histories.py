@@ -155,11 +155,11 @@ class Import:
 
 @dataclass(frozen=True, slots=True)
 class ImportPage:
-    next: int | None
+    next: str | None
     results: list[Import]
 
 
 @dataclass(frozen=True, slots=True)
 class SkipPage:
-    next: int | None
+    next: str | None
     results: list[Skip]

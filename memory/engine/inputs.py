@@ -5,6 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import Field
 
 from . import limits
+from .paging import KeyPaging
 from .validation import (
     Flag,
     Input,
@@ -128,7 +129,7 @@ class Edit(Input):
     """The version last seen. If the record has moved on, the edit is refused."""
 
 
-class Listing(Input):
+class Listing(KeyPaging):
     """Which records to list. Its values may be strings, as they are in a URL."""
 
     user_id: Name | None = None
@@ -150,12 +151,9 @@ class Listing(Input):
     """Words that a record must all hold."""
     order: Literal["newest", "oldest"] | None = None
     """The default is `oldest` within a session, and `newest` otherwise."""
-    limit: Annotated[int, Field(ge=1, le=limits.RESULTS)] = 50
-    cursor: Name | None = None
-    """The `next` of the page before."""
 
 
-class EntityQuery(Input):
+class EntityQuery(KeyPaging):
     """Its values may be strings, as they are in a URL."""
 
     type: EntityType = "user"
@@ -164,7 +162,6 @@ class EntityQuery(Input):
     q: Name | None = None
     """A part of the name."""
     order: Literal["recent", "name"] = "recent"
-    limit: Annotated[int, Field(ge=1, le=limits.RESULTS)] = 50
     cursor: Pointer | None = None
     """The `next` of the page before."""
 

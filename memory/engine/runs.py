@@ -2,12 +2,10 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
-from pydantic import Field
-
-from . import limits
 from .inputs import Kind, Question, Role
+from .paging import Paging
 from .results import EmptyReason
 from .validation import Input, Name, QueryText, Reason, RecordId
 
@@ -31,7 +29,7 @@ Rule = Literal[
 ]
 
 
-class RunQuery(Input):
+class RunQuery(Paging):
     """Which runs to list, newest first. Its values may be strings, as they are in a URL."""
 
     user_id: Name | None = None
@@ -45,9 +43,6 @@ class RunQuery(Input):
     """The interface, such as `rest`, `mcp` or `dashboard`."""
     q: QueryText | None = None
     """Part of the query."""
-    limit: Annotated[int, Field(ge=1, le=limits.RESULTS)] = 50
-    cursor: Annotated[int, Field(ge=1, lt=2**63)] | None = None
-    """The `next` of the page before."""
 
 
 class Feedback(Input):
@@ -81,7 +76,7 @@ class RunSummary:
 
 @dataclass(frozen=True, slots=True)
 class RunPage:
-    next: int | None
+    next: str | None
     """A search reads 20,000 runs a page, so a short page may still have one."""
     results: list[RunSummary]
 

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from . import limits
 from .inputs import Filters, Status
+from .paging import Paging
 from .validation import Flag, Input, Name, QueryText, Reason, RecordId, Time, Whole
 
 Ids = Annotated[
@@ -57,16 +58,13 @@ class Rollback(Justified):
     """The version last seen. If the record has moved on, the rollback is refused."""
 
 
-class AuditQuery(Input):
+class AuditQuery(Paging):
     """Which entries to list, newest first. Its values may be strings, as they are in a URL."""
 
     action: Name | None = None
     actor: Name | None = None
     since: Time | None = None
     until: Time | None = None
-    limit: Annotated[int, Field(ge=1, le=limits.RESULTS)] = 50
-    cursor: Annotated[int, Field(ge=1, lt=2**63)] | None = None
-    """The `next` of the page before."""
 
 
 class MemoryAuditQuery(AuditQuery):

@@ -12,6 +12,7 @@ from accounts.models import AuditEntry as AccountEntry
 from accounts.models import Role
 
 from ..engine import AuditEntry, AuditPage, ChainCheck
+from ..engine.paging import cut
 from ..engine.selectors import AuditQuery
 from .files import memory_for
 
@@ -44,11 +45,12 @@ def of_accounts(caller: Caller, params: Mapping[str, Any]) -> AuditPage:
     }
     given = {test: value for test, value in tests.items() if value is not None}
     found = list(AccountEntry.objects.filter(visible, **given).order_by("-seq")[: query.limit + 1])
+    kept, following = cut(found, query.limit, lambda entry: entry.seq)
     shown = [
         AuditEntry(e.seq, e.at, e.actor, e.action, None, None, e.detail, e.reason or None, e.hash)
-        for e in found[: query.limit]
+        for e in kept
     ]
-    return AuditPage(shown[-1].seq if len(found) > query.limit else None, shown)
+    return AuditPage(following, shown)
 
 
 def verify(caller: Caller) -> Verification:

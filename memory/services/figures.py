@@ -13,6 +13,7 @@ from pydantic import AfterValidator
 from accounts.access import Caller
 from accounts.models import ApiKey
 
+from ..engine.paging import KeyPaging
 from ..engine.validation import Input
 from ..models import Rollup
 from . import latencies, metering, paging, quotas, rollups
@@ -49,7 +50,7 @@ class UsageQuery(Input):
         return datetime.fromisoformat(f"{self.period}-01"[:10]).replace(tzinfo=UTC)
 
 
-class ShareQuery(paging.PageQuery, UsageQuery):
+class ShareQuery(KeyPaging, UsageQuery):
     """Those with the most recalls and records come first."""
 
 

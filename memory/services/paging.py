@@ -1,26 +1,17 @@
 """Keyset paging: a page costs the same wherever it is, and nothing is counted."""
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import Annotated, Any, TypeVar
+from typing import Any, TypeVar
 
 from django.db.models import DateTimeField, Model, Q, QuerySet
-from pydantic import Field
 
 from ..engine import InvalidInput, clock, limits
-from ..engine.validation import Input, Name
+from ..engine.paging import KeyPaging
 
 M = TypeVar("M", bound=Model)
 
 
-class PageQuery(Input):
-    """Its values may be strings, as they are in a URL."""
-
-    limit: Annotated[int, Field(ge=1, le=limits.RESULTS)] = 50
-    cursor: Name | None = None
-    """The `next` of the page before."""
-
-
-def page(rows: QuerySet[M], order: str, query: PageQuery) -> tuple[list[M], str | None]:
+def page(rows: QuerySet[M], order: str, query: KeyPaging) -> tuple[list[M], str | None]:
     """The rows with the highest `order`, a time or a whole number, and the next page's cursor."""
     is_time = isinstance(rows.model._meta.get_field(order), DateTimeField)
     if query.cursor:
@@ -41,7 +32,8 @@ def page(rows: QuerySet[M], order: str, query: PageQuery) -> tuple[list[M], str 
 def every_row(fetch: Callable[[dict[str, Any]], Any], params: Mapping[str, Any]) -> Iterator[Any]:
     """All pages of a list. The first is read now, so a refusal comes before a download starts."""
     if "limit" in params:
-        return iter(fetch(dict(params)).results)
+        only: list[Any] = fetch(dict(params)).results
+        return iter(only)
     params = {**params, "limit": limits.RESULTS}
 
     def following(found: Any) -> Iterator[Any]:

@@ -15,6 +15,7 @@ from pydantic import AfterValidator
 
 from accounts.access import Authority, Caller
 
+from ..engine.paging import KeyPaging
 from ..engine.validation import Input, Name, Time
 from ..models import LoggedRequest, Sighting
 from . import limits, metering, paging
@@ -97,7 +98,7 @@ class RequestFilter(Input):
     until: Time | None = None
 
 
-class RequestQuery(paging.PageQuery, RequestFilter):
+class RequestQuery(KeyPaging, RequestFilter):
     """Which requests to list, newest first."""
 
 

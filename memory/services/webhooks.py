@@ -21,6 +21,7 @@ from accounts.access import Caller
 
 from .. import models
 from ..engine import Conflict, InvalidInput, NotFound
+from ..engine.paging import KeyPaging
 from ..engine.validation import Flag, Input, Name, Pointer, Reason, printable
 from . import deliveries, destinations, paging
 from .files import memory_for
@@ -196,7 +197,7 @@ def test(caller: Caller, webhook_id: str) -> Delivery:
 
 def log(caller: Caller, webhook_id: str, params: Mapping[str, Any]) -> DeliveryPage:
     rows = _find(_rows(caller), webhook_id).deliveries.all()
-    found, cursor = paging.page(rows, "at", paging.PageQuery.parse(params))
+    found, cursor = paging.page(rows, "at", KeyPaging.parse(params))
     return DeliveryPage(cursor, [_delivery(row) for row in found])
 
 

@@ -114,7 +114,7 @@ class ProfileQuery(Place, total=False):
 
 class HistoryQuery(TypedDict, total=False):
     limit: int
-    cursor: int | None
+    cursor: str | None
 
 
 class Edit(Once, total=False):

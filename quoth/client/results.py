@@ -217,7 +217,7 @@ class Version:
 
 @dataclass(frozen=True, slots=True)
 class History:
-    next: int | None
+    next: str | None
     results: list[Version]
 
 

@@ -28,7 +28,7 @@ def test_a_records_whole_life(memory, user):
     assert memory.edit(stored.id, text="b", version=1).version == 2
     assert memory.roll_back(stored.id, to_version=1, reason="No").text == "a"
     assert [one.text for one in memory.iter_history(stored.id, limit=1)] == ["a", "b", "a"]
-    assert memory.history(stored.id, limit=1).next == 3
+    assert memory.history(stored.id, limit=1).next == "3"
     assert memory.revoke(stored.id, reason="Hide").status == "revoked"
     assert memory.restore(stored.id, reason="Show").status == "active"
     assert memory.revoke_many(user_id=user, reason="Hide").changed == 1

@@ -14,6 +14,7 @@ from typing import Any
 import apsw
 
 from .. import clock, limits
+from ..paging import cut
 from ..selectors import MemoryAuditQuery
 from ..text.redaction import redact
 from ..validation import to_json
@@ -43,7 +44,7 @@ class AuditEntry:
 
 @dataclass(frozen=True, slots=True)
 class AuditPage:
-    next: int | None
+    next: str | None
     results: list[AuditEntry]
 
 
@@ -88,7 +89,7 @@ def latest(db: apsw.Connection) -> int:
 
 
 def page(db: apsw.Connection, query: MemoryAuditQuery) -> AuditPage:
-    tests = {
+    tests: dict[str, Any] = {
         "a.action = ?": query.action,
         "a.actor = ?": query.actor,
         "a.at >= ?": query.since and clock.to_micros(query.since),
@@ -105,8 +106,8 @@ def page(db: apsw.Connection, query: MemoryAuditQuery) -> AuditPage:
     }
     wanted = every(where(sql, value) for sql, value in tests.items() if value is not None)
     found = _read(db, f"{wanted.sql} ORDER BY a.seq DESC LIMIT ?", *wanted.values, query.limit + 1)
-    shown = found[: query.limit]
-    return AuditPage(shown[-1].seq if len(found) > query.limit else None, shown)
+    shown, following = cut(found, query.limit, lambda entry: entry.seq)
+    return AuditPage(following, shown)
 
 
 def after(db: apsw.Connection, seq: int, most: int) -> list[AuditEntry]:

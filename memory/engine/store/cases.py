@@ -10,8 +10,9 @@ import apsw
 
 from .. import clock
 from ..errors import InvalidInput, NotFound
-from ..evaluations import AddedCases, Case, CasePage, ExpectedRecord, NewCase, Paging
+from ..evaluations import AddedCases, Case, CasePage, ExpectedRecord, NewCase
 from ..inputs import Question
+from ..paging import Paging, cut
 from ..settings import Settings
 from ..text.redaction import redact, redact_json
 from ..validation import printable, to_json
@@ -75,9 +76,9 @@ def add(db: apsw.Connection, cases: Sequence[tuple[DraftCase, set[int]]]) -> Add
 
 
 def page(db: apsw.Connection, paging: Paging) -> CasePage:
-    sql = "SELECT pk FROM cases WHERE pk <= ? ORDER BY pk DESC LIMIT ?"
+    sql = "SELECT pk FROM cases WHERE pk < ? ORDER BY pk DESC LIMIT ?"
     pks = [row[0] for row in db.execute(sql, (paging.cursor or 2**63 - 1, paging.limit + 1))]
-    following = pks.pop() if len(pks) > paging.limit else None
+    pks, following = cut(pks, paging.limit, int)
     return CasePage(db.execute("SELECT count(*) FROM cases").get, following, fetch(db, pks))
 
 

@@ -18,8 +18,8 @@ from ..evaluations import (
     Outcome,
     OutcomePage,
     OutcomeQuery,
-    Paging,
 )
+from ..paging import Paging, cut
 from ..validation import printable, to_json
 from . import cases, vectors
 
@@ -140,20 +140,20 @@ def get(db: apsw.Connection, evaluation_id: str) -> Evaluation:
 
 
 def page(db: apsw.Connection, paging: Paging) -> EvaluationPage:
-    sql = f"SELECT {_COLUMNS} FROM evaluations WHERE pk <= ? ORDER BY pk DESC LIMIT ?"
+    sql = f"SELECT {_COLUMNS} FROM evaluations WHERE pk < ? ORDER BY pk DESC LIMIT ?"
     rows: list[Any] = db.execute(sql, (paging.cursor or _LAST, paging.limit + 1)).fetchall()
-    following = rows.pop()[0] if len(rows) > paging.limit else None
+    rows, following = cut(rows, paging.limit, lambda row: row[0])
     return EvaluationPage(following, [_evaluation(row) for row in rows])
 
 
 def outcomes(db: apsw.Connection, evaluation_id: str, query: OutcomeQuery) -> OutcomePage:
     rows: list[Any] = db.execute(
         f"""SELECT test_case, recall, rank, recall_before, rank_before, change FROM outcomes
-        WHERE evaluation = ? AND test_case <= ? AND {_ONLY[query.only]}
+        WHERE evaluation = ? AND test_case < ? AND {_ONLY[query.only]}
         ORDER BY test_case DESC LIMIT ?""",
         (_locate(db, evaluation_id), query.cursor or _LAST, query.limit + 1),
     ).fetchall()
-    following = rows.pop()[0] if len(rows) > query.limit else None
+    rows, following = cut(rows, query.limit, lambda row: row[0])
     asked = cases.fetch(db, [row[0] for row in rows])
     results = [
         Outcome(case, recall, rank, recall_before, rank_before, _CHANGES.get(change))

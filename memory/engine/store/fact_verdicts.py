@@ -27,7 +27,7 @@ class Verdict:
 
 @dataclass(frozen=True, slots=True)
 class VerdictPage:
-    next: int | None
+    next: str | None
     results: list[Verdict]
 
 
@@ -77,4 +77,4 @@ def page(db: apsw.Connection, actor: Actor, facts: Where, *, skip: int, limit: i
         fact, winner = reading.fetch(db, actor, pair)
         times = clock.from_micros(at), undone and clock.from_micros(undone)
         shown.append(Verdict(verdict, fact, winner, judge, *times))
-    return VerdictPage(skip + limit if len(rows) > limit else None, shown)
+    return VerdictPage(str(skip + limit) if len(rows) > limit else None, shown)

@@ -26,7 +26,7 @@ class Version:
 
 @dataclass(frozen=True, slots=True)
 class History:
-    next: int | None
+    next: str | None
     results: list[Version]
     """Newest first."""
 
@@ -54,4 +54,4 @@ def versions(db: apsw.Connection, record: int, *, before: int | None, limit: int
             rows[:limit], earlier, strict=False
         )
     ]
-    return History(shown[-1].version if len(rows) > limit else None, shown)
+    return History(str(shown[-1].version) if len(rows) > limit else None, shown)

@@ -9,7 +9,6 @@ from pydantic import TypeAdapter
 
 from .. import clock
 from ..errors import Conflict, NotFound
-from ..evaluations import Paging
 from ..histories import (
     UNFINISHED,
     UPLOAD_BYTES,
@@ -21,6 +20,7 @@ from ..histories import (
     SkipPage,
 )
 from ..inputs import DEFAULT_SCOPE
+from ..paging import Paging, cut
 from ..validation import printable, to_json
 from . import access, writing
 from .access import Actor
@@ -126,9 +126,9 @@ def unfinished(db: apsw.Connection) -> list[Import]:
 
 
 def page(db: apsw.Connection, actor: Actor, paging: Paging) -> ImportPage:
-    wanted = _visible(actor) & where("ifnull(i.pk <= ?, 1)", paging.cursor)
+    wanted = _visible(actor) & where("ifnull(i.pk < ?, 1)", paging.cursor)
     rows = _read(db, wanted, paging.limit + 1)
-    following = rows.pop()[0] if len(rows) > paging.limit else None
+    rows, following = cut(rows, paging.limit, lambda row: row[0])
     return ImportPage(following, [found for _, found in rows])
 
 
@@ -138,7 +138,7 @@ def skips(db: apsw.Connection, import_id: str, paging: Paging) -> SkipPage:
         WHERE import = (SELECT pk FROM imports WHERE id = ?) AND item >= ? ORDER BY item LIMIT ?""",
         (import_id, paging.cursor or 0, paging.limit + 1),
     ).fetchall()
-    following = rows.pop()[0] if len(rows) > paging.limit else None
+    rows, following = cut(rows, paging.limit, lambda row: row[0] + 1)
     return SkipPage(following, [Skip(*row[1:]) for row in rows])
 
 

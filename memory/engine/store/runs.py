@@ -8,6 +8,7 @@ import apsw
 
 from .. import clock
 from ..errors import NotFound
+from ..paging import cut
 from ..results import Record
 from ..runs import Excerpt, Feedback, Run, RunPage, RunQuery, RunSummary
 from ..settings import Settings
@@ -47,8 +48,9 @@ def page(db: apsw.Connection, query: RunQuery, settings: Settings) -> RunPage:
         WHERE {leading.sql} AND +{sifted.sql} ORDER BY {order} DESC LIMIT ?""",
         (*leading.values, *sifted.values, query.limit + 1),
     ).fetchall()
-    shown = rows[: query.limit]
-    following = shown[-1][0] if len(rows) > query.limit else beyond
+    shown, following = cut(rows, query.limit, lambda row: row[0])
+    if following is None and beyond:
+        following = str(beyond)
     return RunPage(following, [RunSummary(*_summary(row, settings)) for row in shown])
 
 

@@ -158,9 +158,9 @@ def _visible(actor: Actor) -> Where:
     return every(conditions)
 
 
-def _next(query: SourceQuery | FileQuery, count: int) -> int | None:
+def _next(query: SourceQuery | FileQuery, count: int) -> str | None:
     shown = (query.cursor or 0) + query.limit
-    return shown if shown < count else None
+    return str(shown) if shown < count else None
 
 
 def _counted(count: int, noun: str) -> str:

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from ..errors import InvalidInput
 from ..inputs import Edit
+from ..paging import OPAQUE
 from ..results import Record
 from ..selectors import Rollback
 from ..store import audit, capture, history, reading, review, writing
@@ -18,7 +19,7 @@ from .base import Verbs
 
 class HistoryQuery(Input):
     limit: Annotated[int, Field(ge=1, le=50)] = 20
-    cursor: Annotated[int, Field(ge=1, lt=2**31)] | None = None
+    cursor: Annotated[int, Field(ge=1, lt=2**31), OPAQUE] | None = None
     """The `next` of the page before."""
 
 

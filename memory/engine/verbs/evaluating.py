@@ -22,9 +22,9 @@ from ..evaluations import (
     NewEvaluation,
     OutcomePage,
     OutcomeQuery,
-    Paging,
 )
 from ..inputs import Question
+from ..paging import Paging
 from ..recall.pipeline import Recaller
 from ..store import access, cases, evaluations, runs, settings, vectors
 from ..store.evaluations import Step

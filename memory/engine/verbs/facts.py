@@ -9,7 +9,7 @@ import apsw
 
 from ..errors import Conflict
 from ..fact_inputs import FactQuery, ProfileQuery, UserQuery, VerdictQuery
-from ..inputs import Listing, Question
+from ..inputs import DISTILLED_KINDS, Listing, Question
 from ..recall import facts, sources
 from ..recall.block import Block, Excerpt
 from ..results import Citation, Fact, Record
@@ -59,7 +59,7 @@ class Facts(Verbs):
             query.model_dump(include={"user_id", "kind", "q", "limit", "cursor"})
         )
         visible = access.readable(self.actor) & access.has_status("active")
-        wanted = reading.listed(self.actor, listing) & where(f"r.kind IN {reading.DISTILLED_KINDS}")
+        wanted = reading.listed(self.actor, listing) & where(f"r.kind IN {DISTILLED_KINDS}")
         if query.key is not None:
             wanted &= where("r.key = ?", query.key)
         if query.entity is not None:
@@ -100,7 +100,7 @@ class Facts(Verbs):
     def named(self, /, **options: Any) -> list[Named]:
         """The people and things that the latest facts name, the most often named first."""
         listing = Listing(user_id=UserQuery.parse(options).user_id, kind="fact")
-        seen = reading.listed(self.actor, listing) & where(f"r.kind IN {reading.DISTILLED_KINDS}")
+        seen = reading.listed(self.actor, listing) & where(f"r.kind IN {DISTILLED_KINDS}")
         sql = f"""
             SELECT min({_ENTITY_NAME}), CAST(min(e.value ->> '$.type') AS TEXT),
                 count(DISTINCT r.pk)
@@ -117,7 +117,9 @@ class Facts(Verbs):
         listing = Listing(user_id=query.user_id, status="all")
         theirs = reading.listed(self.actor, listing, every_kind=True)
         with self._database.read() as db:
-            return fact_verdicts.page(db, self.actor, theirs, skip=query.cursor, limit=query.limit)
+            return fact_verdicts.page(
+                db, self.actor, theirs, skip=query.cursor or 0, limit=query.limit
+            )
 
     def undo_verdict(self, record_id: str, /, **why: Any) -> Record:
         """Let a fact stand again. The same pair is not judged a second time."""

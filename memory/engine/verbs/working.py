@@ -4,18 +4,18 @@ import copy
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 import apsw
-from pydantic import Field
 
-from .. import clock, limits
+from .. import clock
 from ..enrich.compiling import Compiler
 from ..inputs import Listing, Shift
+from ..paging import Paging, cut
 from ..results import JobCounts, MemoryStatus
 from ..store import access, jobs, reading, scrubbing, vectors
 from ..store.sql import Where, every, where
-from ..validation import Input, Name
+from ..validation import Name
 from .base import Verbs
 
 T = TypeVar("T")
@@ -36,14 +36,11 @@ SCRUBBING, COMPILING = Work("scrub"), Work("compile")
 JobState = Literal["pending", "running", "failed"]
 
 
-class JobQuery(Input):
+class JobQuery(Paging):
     """Which jobs to list, oldest first. Its values may be strings, as they are in a URL."""
 
     state: JobState | None = None
     kind: Name | None = None
-    limit: Annotated[int, Field(ge=1, le=limits.RESULTS)] = 50
-    cursor: Annotated[int, Field(ge=1, lt=2**63)] | None = None
-    """The `next` of the page before."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +58,7 @@ class Job:
 
 @dataclass(frozen=True, slots=True)
 class JobPage:
-    next: int | None
+    next: str | None
     results: list[Job]
 
 
@@ -83,8 +80,8 @@ class Working(Verbs):
             FROM jobs WHERE {wanted.sql} ORDER BY pk LIMIT ?"""
         with self._database.read() as db:
             found = [_job(row) for row in db.execute(sql, (*wanted.values, query.limit + 1))]
-        shown = found[: query.limit]
-        return JobPage(shown[-1].id if len(found) > query.limit else None, shown)
+        shown, following = cut(found, query.limit, lambda job: job.id)
+        return JobPage(following, shown)
 
     def job_counts(self) -> JobCounts:
         """An erasure that is still being scrubbed counts as a pending job."""

@@ -2,11 +2,11 @@
 
 import time
 from collections.abc import Mapping
-from typing import Any, cast
+from typing import Any
 
 from accounts.access import Caller
 
-from ..engine import InvalidInput, Recall, Record, Stored
+from ..engine import InvalidInput, Record, Stored
 from ..engine.verbs.resuming import DONE, TODO, Brief
 from . import records, usage
 from .files import memory_for
@@ -19,8 +19,7 @@ def resume(caller: Caller, data: Mapping[str, Any]) -> Brief:
         began = time.perf_counter()
         brief = memory.resume(**data)
     milliseconds = (time.perf_counter() - began) * 1000
-    # Only `status` and `token_count` are read, and a brief has both.
-    usage.count_recall(caller, data.get("user_id"), cast(Recall, brief), milliseconds)
+    usage.count_recall(caller, data.get("user_id"), brief, milliseconds)
     return brief
 
 

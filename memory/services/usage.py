@@ -6,7 +6,7 @@ from typing import Literal
 
 from accounts.access import Caller
 
-from ..engine import Recall
+from ..engine import Brief, Recall
 from . import limits, quotas, trimming
 from .metering import EVENTS, Event
 
@@ -25,7 +25,9 @@ def admit(caller: Caller, operation: Literal["recall", "write"], count: int = 1)
     quotas.require_room(caller.project.id, "recalls" if operation == "recall" else "records", count)
 
 
-def count_recall(caller: Caller, user_id: str | None, recall: Recall, milliseconds: float) -> None:
+def count_recall(
+    caller: Caller, user_id: str | None, recall: Recall | Brief, milliseconds: float
+) -> None:
     quotas.spend(caller.project.id, "recalls", 1)
     empty = int(recall.status == "empty")
     counts = {"recalls": 1, "empty_recalls": empty, "context_tokens": recall.token_count}

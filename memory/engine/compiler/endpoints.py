@@ -16,7 +16,6 @@ Provider = Literal["compatible", "openai", "openrouter", "codex", "claude"]
 Price = Annotated[float, Field(ge=0, le=1e6, allow_inf_nan=False)]
 
 URLS = {"openai": "https://api.openai.com/v1", "openrouter": "https://openrouter.ai/api/v1"}
-COMMAND_LINES = ("codex", "claude")
 MILLION = 1_000_000
 
 

@@ -10,7 +10,7 @@ from ..compiler.answers import LONGEST_REPLY
 from ..compiler.computing import CALLS
 from ..compiler.tasks import KINDS, Remedy, Result, Task
 from ..errors import InvalidInput
-from ..inputs import NewRecord
+from ..inputs import DISTILLED_KINDS, NewRecord
 from ..store import leases
 from ..store.database import Database
 from ..validation import Name, Reason
@@ -18,7 +18,6 @@ from .compiling import Compiler
 
 MOST_BYTES = 4 * LONGEST_REPLY
 MOST_RECORDS = 1000
-DERIVED = ("fact", "summary", "lesson")
 OWNER = ("user_id", "shared", "scope", "agent_id", "workspace")
 
 _Count = Annotated[int, Field(ge=0, le=10**9)]
@@ -87,9 +86,10 @@ def check(task: Task, result: Result) -> None:
     shown, shown_pks = ({item["id"] for item in task["items"]}, {i["pk"] for i in task["items"]})
     for fields in result["records"]:
         record = NewRecord.parse(fields)
-        sources = {one.record_id for one in (*record.links, *record.citations)}
+        sources = {link.record_id for link in record.links}
+        sources |= {cited.record_id for cited in record.citations}
         is_theirs = all(fields.get(name) == task["owner"].get(name) for name in OWNER)
-        if not (record.kind in DERIVED and is_theirs and record.links and sources <= shown):
+        if not (record.kind in DISTILLED_KINDS and is_theirs and record.links and sources <= shown):
             fault = "must be drawn from the job's records, and have their owner"
             raise InvalidInput(fault, field="result.records")
     if any(not {fact, winner} <= shown_pks for fact, winner, _ in result["verdicts"]):

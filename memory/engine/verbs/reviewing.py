@@ -69,7 +69,8 @@ class Reviewing(Verbs):
         def apply(db: apsw.Connection) -> Record:
             existing = writing.for_change(db, self.actor, record_id)
             review.decide(db, self.actor, existing.pk, reviewer, approve=verdict.approve)
-            detail = {"reviewer": reviewer, "fields": writing.edit(db, existing, change, content)}
+            fields = writing.edit(db, existing, change, content)
+            detail: dict[str, Any] = {"reviewer": reviewer, "fields": fields}
             action = "record.approved" if verdict.approve else "record.rejected"
             audit.log(
                 db, self.actor, action, records=[existing.pk], reason=verdict.reason, **detail

@@ -47,7 +47,7 @@ class Config:
 
     def _without_quoth(self, content: bytes | None) -> bytes | None:
         """If nothing else has changed since setup, the file is exactly what it was before."""
-        originals = [copy.read_bytes() for copy in files.backups(self.path)]
+        originals: list[bytes | None] = [copy.read_bytes() for copy in files.backups(self.path)]
         for original in reversed(originals or [None]):
             with suppress(Refused):
                 is_clean = files.edited(original, self.entries.remove) == (original or b"")

@@ -184,7 +184,7 @@ def _runs(words: list[str], command: str) -> bool:
 
 def _toml(text: str) -> dict[str, Any]:
     try:
-        values = {"mcp_servers": {}} | tomllib.loads(text, parse_float=str)
+        values: dict[str, Any] = {"mcp_servers": {}} | tomllib.loads(text, parse_float=str)
     except tomllib.TOMLDecodeError as error:
         raise Refused(f"it is not valid TOML ({error})") from None
     if not isinstance(values["mcp_servers"], dict):

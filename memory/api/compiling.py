@@ -17,6 +17,7 @@ from ..engine.verbs.compiling import (
 )
 from ..services import compiling
 from .base import ApiView
+from .erasure import receipt
 from .schema import describe
 
 
@@ -54,10 +55,10 @@ class Consolidations(ApiView):
 
 
 class Purges(ApiView):
-    @describe("Purge what compilers made", body=Justified, reply=Erasure)
+    @describe("Purge what compilers made", body=Justified, reply=Erasure, statuses=(200, 202))
     def post(self, request: Request) -> Response:
         """In Private mode. Raw records, and facts that callers wrote, stay."""
-        return Response(compiling.purge(self.caller, self.body))
+        return receipt(compiling.purge(self.caller, self.body))
 
 
 class Costs(ApiView):

@@ -17,8 +17,8 @@ from ..engine.evaluations import (
     NewEvaluation,
     OutcomePage,
     OutcomeQuery,
-    Paging,
 )
+from ..engine.paging import Paging
 from ..services import evaluations
 from .base import ApiView
 from .downloads import csv_route

@@ -8,10 +8,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from ..engine import Erasure, InvalidInput
-from ..engine.evaluations import Paging
-from ..engine.histories import Import, ImportChoices, ImportPage, NewImport, SkipPage, Undoing
+from ..engine.histories import Import, ImportChoices, ImportPage, NewImport, SkipPage
+from ..engine.paging import Paging
+from ..engine.selectors import Explained
 from ..services import imports
 from .base import ApiView
+from .erasure import receipt
 from .schema import describe
 
 
@@ -69,11 +71,10 @@ class Cancel(ApiView):
 
 
 class Undo(ApiView):
-    @describe("Undo an import", body=Undoing, reply=Erasure, statuses=(200, 202))
+    @describe("Undo an import", body=Explained, reply=Erasure, statuses=(200, 202))
     def post(self, request: Request, import_id: str) -> Response:
         """Erases the records that it added. They can be imported again."""
-        receipt = imports.undo(self.caller, import_id, self.body)
-        return Response(receipt, 200 if receipt.status == "complete" else 202)
+        return receipt(imports.undo(self.caller, import_id, self.body))
 
 
 class Skips(ApiView):

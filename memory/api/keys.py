@@ -14,7 +14,8 @@ from accounts import keys
 from accounts.access import Authority, Manager, domain_of
 from accounts.models import Key
 
-from ..engine.validation import Input, Name, Reason, Time, Whole
+from ..engine.selectors import Explained
+from ..engine.validation import Input, Name, Time, Whole
 from .base import ApiView
 from .schema import describe
 
@@ -52,11 +53,6 @@ class KeyRotation(Input):
         keys.DEFAULT_OVERLAP.total_seconds()
     )
     """How long the old key keeps working."""
-
-
-class Withdrawal(Input):
-    reason: Reason = ""
-    """For the audit trail."""
 
 
 class KeyQuery(Input):
@@ -131,7 +127,7 @@ class KeyView(ApiView):
         return _issued(*keys.rotate(by, key_id, overlap=timedelta(seconds=seconds)))
 
     def revoke_key(self, key_id: UUID) -> Response:
-        revoked = keys.revoke(self.by, key_id, Withdrawal.parse(self.body).reason)
+        revoked = keys.revoke(self.by, key_id, Explained.parse(self.body).reason or "")
         return Response(KeyDetails.of(revoked))
 
 
@@ -161,7 +157,7 @@ class OneKey(KeyView):
     def patch(self, request: Request, key_id: UUID) -> Response:
         return self.change_key(key_id)
 
-    @describe("Revoke a key", body=Withdrawal, reply=KeyDetails)
+    @describe("Revoke a key", body=Explained, reply=KeyDetails)
     def delete(self, request: Request, key_id: UUID) -> Response:
         """It stops at once, and stays in the list."""
         return self.revoke_key(key_id)

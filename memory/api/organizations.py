@@ -10,6 +10,7 @@ from rest_framework.response import Response
 from accounts import invitations, keys, mail, organizations, projects, team
 from accounts.access import Authority, Manager
 
+from ..engine.selectors import Explained
 from ..services import projects as stored_projects
 from . import organization_types as types
 from .authentication import HasOrganizationKey
@@ -22,7 +23,6 @@ from .keys import (
     KeyRotation,
     KeyView,
     NewKey,
-    Withdrawal,
 )
 from .schema import describe
 
@@ -109,10 +109,10 @@ class OneMember(ManagerView):
         member = team.set_role(self.by, member_id, types.RoleChange.parse(self.body).role)
         return Response(types.MemberDetails.of(member))
 
-    @describe("Remove a member", body=Withdrawal, reply=types.RemovedMember)
+    @describe("Remove a member", body=Explained, reply=types.RemovedMember)
     def delete(self, request: Request, slug: str, member_id: int) -> Response:
         """From the project or, under `-`, from the organization."""
-        member = team.remove(self.by, member_id, Withdrawal.parse(self.body).reason)
+        member = team.remove(self.by, member_id, Explained.parse(self.body).reason or "")
         return Response(types.RemovedMember(member.id, member.user.email))
 
 
@@ -160,7 +160,7 @@ class OneKey(ManagerView):
     def patch(self, request: Request, slug: str, key_id: UUID) -> Response:
         return self.change_key(key_id)
 
-    @describe("Revoke a project's key", body=Withdrawal, reply=KeyDetails)
+    @describe("Revoke a project's key", body=Explained, reply=KeyDetails)
     def delete(self, request: Request, slug: str, key_id: UUID) -> Response:
         return self.revoke_key(key_id)
 

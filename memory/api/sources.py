@@ -8,7 +8,6 @@ from ..engine.documents import (
     FileQuery,
     NewSync,
     Outage,
-    Removal,
     Retired,
     Source,
     SourceFilePage,
@@ -17,6 +16,7 @@ from ..engine.documents import (
     Sync,
     SyncedFiles,
 )
+from ..engine.selectors import Explained
 from ..importers.documents import SentFiles, TrimPlan, TrimRequest
 from ..services import sources
 from .base import ApiView
@@ -68,7 +68,7 @@ class OneSource(ApiView):
     def get(self, request: Request, source_id: str) -> Response:
         return Response(sources.get(self.caller, source_id))
 
-    @describe("Remove a source", body=Removal, reply=Retired)
+    @describe("Remove a source", body=Explained, reply=Retired)
     def delete(self, request: Request, source_id: str) -> Response:
         """Retires all of its files. The folder can be synced again."""
         return Response(sources.remove(self.caller, source_id, self.body))

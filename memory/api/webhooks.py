@@ -5,6 +5,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from ..engine.paging import KeyPaging
+from ..engine.selectors import Explained
 from ..services import webhooks
 from ..services.webhooks import Webhook
 from .base import ApiView
@@ -39,7 +40,7 @@ class OneWebhook(ApiView):
     def patch(self, request: Request, webhook_id: str) -> Response:
         return Response(webhooks.change(self.caller, webhook_id, self.body))
 
-    @describe("Delete a webhook", body=webhooks.WebhookRemoval, reply=Webhook)
+    @describe("Delete a webhook", body=Explained, reply=Webhook)
     def delete(self, request: Request, webhook_id: str) -> Response:
         """Its delivery log goes with it. The body is optional."""
         return Response(webhooks.delete(self.caller, webhook_id, self.body))

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field
 
 from . import limits
 from .inputs import DEFAULT_SCOPE, Offset
+from .paging import KeyPaging, Paging
 from .validation import (
     Flag,
     Input,
@@ -78,7 +79,7 @@ class Confirmation(Input):
     reason: Reason | None = None
 
 
-class DecisionQuery(Input):
+class DecisionQuery(KeyPaging):
     """Its values may be strings, as they are in a URL."""
 
     workspace: Name | None = None
@@ -86,9 +87,6 @@ class DecisionQuery(Input):
     freshness: Freshness | Literal["unchecked"] | None = None
     q: QueryText | None = None
     """Words that its text must all hold, or a part of its anchor."""
-    limit: Annotated[int, Field(ge=1, le=limits.RESULTS)] = 50
-    cursor: Name | None = None
-    """The `next` of the page before."""
 
 
 class Lookup(Input):
@@ -137,15 +135,12 @@ class NewGuardRun(Input):
     """Give the verdict and keep nothing, which needs only `read`."""
 
 
-class GuardRunQuery(Input):
+class GuardRunQuery(Paging):
     """Its values may be strings, as they are in a URL."""
 
     workspace: Name | None = None
     verdict: Outcome | None = None
     decision_id: RecordId | None = None
-    limit: Annotated[int, Field(ge=1, le=limits.RESULTS)] = 50
-    cursor: Annotated[int, Field(ge=1, lt=2**62)] | None = None
-    """The `next` of the page before."""
 
 
 class NewOverride(Input):

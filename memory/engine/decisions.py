@@ -118,7 +118,7 @@ class GuardRun:
 
 @dataclass(frozen=True, slots=True)
 class GuardRunPage:
-    next: int | None
+    next: str | None
     results: list[GuardRun]
 
 

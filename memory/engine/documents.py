@@ -102,10 +102,6 @@ class FileQuery(Paging):
     """A part of the path."""
 
 
-class Removal(Input):
-    reason: Reason | None = None
-
-
 @dataclass(frozen=True, slots=True)
 class Source:
     id: str

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from pydantic import AfterValidator
 
 from .store.export_format import ExportedRecord
-from .validation import Input, Name, Reason
+from .validation import Input, Name
 
 UPLOAD_BYTES = 4 * 1024**3  # For all of a project's unfinished imports together.
 UNFINISHED = 100
@@ -47,10 +47,6 @@ class NewImport(ImportChoices):
     """The file's name, for lists and provenance. The format is told from the content."""
     start: bool = False
     """Store it without waiting at the preview, unless that has a question about dates."""
-
-
-class Undoing(Input):
-    reason: Reason | None = None
 
 
 @dataclass(frozen=True, slots=True)

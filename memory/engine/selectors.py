@@ -14,6 +14,13 @@ Ids = Annotated[
 ]
 
 
+class Explained(Input):
+    """For a change that may give a reason. A `Justified` one must."""
+
+    reason: Reason | None = None
+    """For the audit trail."""
+
+
 class Justified(Input):
     reason: Reason
     """Kept in the audit trail, so it should not repeat what the records say."""

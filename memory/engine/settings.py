@@ -7,6 +7,8 @@ from pydantic import AfterValidator, Field, model_validator
 from . import limits
 from .validation import Flag, Input, Name, Pointer, Reason, Whole
 
+Mode = Literal["private", "intelligence"]
+CapturePolicy = Literal["manual", "preferences", "sessions"]
 Days = Annotated[Whole, Field(ge=1, le=36_500)]
 
 
@@ -43,7 +45,7 @@ class Settings(Input):
 
     embedding_model: Pointer = "default"
     """A model's name or folder. `default` follows QUOTH_EMBEDDING_MODEL."""
-    mode: Literal["private", "intelligence"] = "private"
+    mode: Mode = "private"
     """In Private mode no generative model is used, and nothing is sent out."""
     compiler: Name | None = None
     """One of the names in QUOTH_COMPILERS. Intelligence mode sends it what is said."""
@@ -51,7 +53,7 @@ class Settings(Input):
     """Jobs pause once a calendar month's known costs reach this. Null lifts the cap."""
     token_cap: Annotated[Whole, Field(ge=0, le=10**15)] | None = None
     """The same in tokens, which also holds a compiler whose cost is unknown."""
-    capture: Literal["manual", "preferences", "sessions"] = "sessions"
+    capture: CapturePolicy = "sessions"
     """What agents' hooks store unasked. With `manual`, rules draw no facts from messages either."""
     require_approval: Flag = False
     """Hold back the facts, summaries, lessons and notes that programs write, for review."""

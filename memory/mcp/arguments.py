@@ -6,7 +6,7 @@ from pydantic import Field
 
 from ..engine import limits
 from ..engine.inputs import Filters, Kind, Offset, Role
-from ..engine.settings import Days, RetentionRules
+from ..engine.settings import CapturePolicy, Days, Mode, RetentionRules
 from ..engine.validation import (
     Flag,
     Input,
@@ -96,7 +96,7 @@ class Forget(ForUser):
 
 class Configure(Input):
     # Listed one by one, so that no setting which names an address can ever be among them.
-    mode: Literal["private", "intelligence"] | None = None
+    mode: Mode | None = None
     """intelligence sends memory to the compiler's provider."""
     compiler: Name | None = None
     """A name that the server offers."""
@@ -104,7 +104,7 @@ class Configure(Input):
     """Compiled facts, on leaving intelligence."""
     spending_cap_usd: Annotated[float, Field(strict=True)] | None = None
     token_cap: Whole | None = None
-    capture: Literal["manual", "preferences", "sessions"] | None = None
+    capture: CapturePolicy | None = None
     """What hooks store unasked."""
     require_approval: Flag | None = None
     redact_secrets: Flag | None = None

@@ -8,8 +8,9 @@ from typing import IO, Any
 
 from accounts.access import Caller
 
-from ..engine import Busy, Erasure, InvalidInput, Memory, NotFound
+from ..engine import Busy, Erasure, InvalidInput, NotFound
 from ..engine.histories import Import, ImportPage, SkipPage
+from ..engine.served import ServedMemory
 from . import usage
 from .files import memory_for
 from .import_jobs import Importer
@@ -80,7 +81,7 @@ def _following(caller: Caller) -> str:
     return "write" if caller.can("write") else "read"
 
 
-def _own(caller: Caller, memory: Memory, import_id: str) -> Import:
+def _own(caller: Caller, memory: ServedMemory, import_id: str) -> Import:
     """A key that can only write follows its own imports, and sees no other's preview."""
     found = memory.get_import(import_id)
     if not caller.can("read") and found.caller != caller.name:
@@ -89,7 +90,7 @@ def _own(caller: Caller, memory: Memory, import_id: str) -> Import:
 
 
 @contextmanager
-def _undoing(caller: Caller, import_id: str) -> Iterator[Memory]:
+def _undoing(caller: Caller, import_id: str) -> Iterator[ServedMemory]:
     with memory_for(caller, "delete" if caller.can("delete") else "write") as memory:
         if not may_undo(caller, memory.get_import(import_id)):
             caller.require("delete")

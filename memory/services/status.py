@@ -9,6 +9,7 @@ from accounts.access import Caller
 from ..engine import MemoryStatus
 from ..engine.compiler.tasks import KINDS
 from ..engine.results import Summary
+from ..engine.settings import CapturePolicy, Mode
 from ..engine.store.vectors import EMBED
 from ..engine.verbs.working import Job, JobPage
 from . import health, workforce
@@ -26,8 +27,8 @@ class ProjectStatus(MemoryStatus):
     user_id: str | None
     """The end user that the key is bound to."""
     permissions: list[str]
-    mode: Literal["private", "intelligence"]
-    capture: Literal["manual", "preferences", "sessions"]
+    mode: Mode
+    capture: CapturePolicy
     health: Literal["ok", "degraded"]
     """While it is `degraded`, writes and recalls go on, and `problems` says what does not."""
     problems: list[Problem]

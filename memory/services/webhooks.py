@@ -22,7 +22,8 @@ from accounts.access import Caller
 from .. import models
 from ..engine import Conflict, InvalidInput, NotFound
 from ..engine.paging import KeyPaging
-from ..engine.validation import Flag, Input, Name, Pointer, Reason, printable
+from ..engine.selectors import Explained
+from ..engine.validation import Flag, Input, Name, Pointer, printable
 from . import deliveries, destinations, paging
 from .files import memory_for
 
@@ -71,10 +72,6 @@ class WebhookChange(Input):
 class WebhookRetry(Input):
     skip: Flag = False
     """Give up the event that is failing, and go on to the next."""
-
-
-class WebhookRemoval(Input):
-    reason: Reason | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -179,7 +176,7 @@ def retry(caller: Caller, webhook_id: str, data: Mapping[str, Any]) -> Webhook:
 
 def delete(caller: Caller, webhook_id: str, data: Mapping[str, Any]) -> Webhook:
     row = _find(_rows(caller), webhook_id)
-    reason, shown = WebhookRemoval.parse(data).reason, _shown(row)
+    reason, shown = Explained.parse(data).reason, _shown(row)
     with transaction.atomic():
         _audit(caller, "deleted", row, reason=reason or "")
         row.delete()

@@ -10,6 +10,7 @@ from .. import clock
 from ..decision_inputs import GuardRunQuery, NewGuardRun, Outcome
 from ..decisions import GuardFinding, GuardRun, GuardRunPage, Override
 from ..errors import NotFound
+from ..paging import cut
 from ..validation import printable
 from . import access, decisions, reading, settings, writing
 from .access import Actor
@@ -89,8 +90,8 @@ def page(db: apsw.Connection, actor: Actor, query: GuardRunQuery) -> GuardRunPag
         wanted &= Where() if value is None else where(sql, value)
     sql = f"SELECT pk FROM guard_runs g WHERE {wanted.sql} ORDER BY pk DESC LIMIT ?"
     pks = [row[0] for row in db.execute(sql, (*wanted.values, query.limit + 1))]
-    shown = pks[: query.limit]
-    return GuardRunPage(shown[-1] if pks != shown else None, [load(db, pk) for pk in shown])
+    shown, following = cut(pks, query.limit, int)
+    return GuardRunPage(following, [load(db, pk) for pk in shown])
 
 
 def load(db: apsw.Connection, pk: int) -> GuardRun:

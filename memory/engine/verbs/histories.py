@@ -12,7 +12,6 @@ import apsw
 
 from .. import clock
 from ..errors import Conflict, Forbidden, InvalidInput, QuothError
-from ..evaluations import Paging
 from ..histories import (
     PREVIEW_HOURS,
     QUOTH,
@@ -24,8 +23,9 @@ from ..histories import (
     NewImport,
     Preview,
     SkipPage,
-    Undoing,
 )
+from ..paging import Paging
+from ..selectors import Explained
 from ..store import access, audit, erasure, imports, intake, jobs, selecting, uploads, vectors
 from ..store.access import Actor
 from ..store.drafts import Drafter
@@ -86,7 +86,7 @@ class Histories(Verbs):
 
     def undo_import(self, import_id: str, /, **why: Any) -> Erasure:
         """Erase the records that it added. They leave no tombstone, and can be imported again."""
-        reason = Undoing.parse(why).reason
+        reason = Explained.parse(why).reason
 
         def apply(db: apsw.Connection) -> str:
             self._cancel(db, found := imports.get(db, self.actor, import_id))

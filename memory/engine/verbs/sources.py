@@ -11,7 +11,6 @@ from ..documents import (
     FileQuery,
     NewSync,
     Outage,
-    Removal,
     Retired,
     Source,
     SourceFilePage,
@@ -23,6 +22,7 @@ from ..documents import (
     UnreadFile,
 )
 from ..errors import InvalidInput, NotFound
+from ..selectors import Explained
 from ..store import audit, sectioning, sources, syncing, writing
 from ..store.database import let_others_write
 from ..store.drafts import Drafter
@@ -110,7 +110,7 @@ class Sources(Verbs):
 
     def remove_source(self, source_id: str, /, **why: Any) -> Retired:
         """Retire all of its files. It leaves no tombstones, so the folder can be synced again."""
-        reason = Removal.parse(why).reason
+        reason = Explained.parse(why).reason
 
         def still_there(db: apsw.Connection) -> Row:
             source = sources.for_change(db, self.actor, source_id)

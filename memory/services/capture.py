@@ -1,0 +1,41 @@
+"""Store what agents' hooks send, as far as the project's policy allows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from accounts.access import Caller
+
+from ..engine import NewRecord, Stored
+from ..engine.inputs import Batch
+from ..engine.settings import CapturePolicy
+from ..engine.text.preferences import find_statements
+from ..engine.validation import Input
+from . import records
+from .files import memory_for
+
+
+class NewCapture(Input):
+    records: Batch
+
+
+@dataclass(frozen=True, slots=True)
+class Captured:
+    capture: CapturePolicy
+    records: list[Stored]
+    """Those that the policy kept, in the order they were sent."""
+
+
+def capture(caller: Caller, data: Mapping[str, Any]) -> Captured:
+    with memory_for(caller, "write") as memory:
+        policy = memory.settings().capture
+    offered = NewCapture.parse(data).records
+    kept = [record for record in offered if _is_wanted(record, policy)]
+    stored = records.add(caller, {"records": kept}).records if kept else []
+    return Captured(policy, stored)
+
+
+def _is_wanted(record: NewRecord, policy: CapturePolicy) -> bool:
+    if policy == "preferences":
+        return record.role == "user" and any(find_statements(record.text))
+    return policy == "sessions"

@@ -1,8 +1,11 @@
 """For commands that talk to a server over HTTP."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
+
+from typer.main import get_current_context  # type: ignore[attr-defined]
 
 from ..client.calls import Call
 from ..client.errors import ApiError
@@ -21,8 +24,25 @@ def connected(*, status: int = 1, retries: int = 2) -> Iterator["Connection"]:
     try:
         with Connection(retries=retries, agent="quoth-cli") as connection:
             yield connection
-    except (ApiError, NoCredentials) as error:
+    except ApiError as error:
+        fail(_as_typed(error), status)
+    except NoCredentials as error:
         fail(str(error), status)
+
+
+def _as_typed(error: ApiError) -> str:
+    """The server names the fields of a request, where the user typed options and arguments."""
+    context = get_current_context(silent=True)
+    typed: dict[str, str] = {}
+    for one in context.command.params if context else ():
+        name = one.opts[0] if one.param_type_name == "option" else one.opts[0].upper()
+        typed |= {f"{one.name}s": name, f"{one.name}": name}  # A repeated --tag fills `tags`.
+    field = re.split(r"[.\[]", (error.field or "").removeprefix("records[0]."))[0]
+    if field not in typed:
+        return str(error)
+    cause = error.message.removeprefix(f"{error.field}: ")
+    cause = re.sub(r"\w+_\w+", lambda other: typed.get(other[0], other[0]), cause)
+    return f"{typed[field]}: {cause}"
 
 
 def every_result(server: "Connection", route: str, options: dict[str, Any]) -> Iterator[Any]:

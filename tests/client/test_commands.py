@@ -1,3 +1,5 @@
+import pytest
+
 from tests.client.proxy import DROP, refusal
 
 
@@ -45,9 +47,27 @@ def test_a_user_is_not_erased_unasked(quoth, user):
     quoth("remember", "Trains are fast.", "--user-id", user)
     quoth("forget", status=2)
     quoth("forget", "--user-id", user, status=2)
-    assert "session_id" in quoth("forget", "--user-id", user, "--session-id", "", "-y", status=1)
+    assert "--session-id" in quoth("forget", "--user-id", user, "--session-id", "", "-y", status=1)
     assert quoth("forget", "--user-id", user, "--dry-run") == "Would erase 1 record.\n"
     assert quoth("forget", "--user-id", user, "--yes", "--json")["erased"] == 1
+
+
+@pytest.mark.parametrize(
+    ("typed", "said"),
+    [
+        ("remember Bees --kind=bee", "--kind: must be 'message'"),
+        ("remember Bees --tag=hive --tag=", "--tag: must not be empty"),
+        ("remember Bees --occurred-at=noon", "--occurred-at: must be an ISO 8601 time"),
+        ("remember -", "TEXT: must not be empty"),
+        ("recall bees --scope=", "--scope: must not be empty"),
+        ("recall bees --all-users --user-id=ana", "--all-users: cannot be combined with --user-id"),
+        ("forget bees", "IDS: must be a record id"),
+        ("stats --period=spring", "--period: must be a month"),
+        ("export - --user-id=", "--user-id: must not be empty"),
+    ],
+)
+def test_a_refusal_names_what_was_typed(quoth, typed, said):
+    assert quoth(*typed.split(), status=1).startswith(f"quoth: {said}")
 
 
 def test_status_tells_well_from_unwell_and_down(quoth, proxy):

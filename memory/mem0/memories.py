@@ -5,6 +5,8 @@ from typing import Any
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from accounts.access import Caller
+
 from ..engine import InvalidInput, Version
 from ..engine.inputs import Edit
 from ..engine.runs import Feedback
@@ -25,23 +27,25 @@ _RATINGS = {"POSITIVE": "up", "NEGATIVE": "down", "VERY_NEGATIVE": "down", None:
 
 class Memories(Mem0View):
     def get(self, request: Request, memory_id: str) -> Response:
-        return Response(shapes.memory(records.get(self.caller, _checked(memory_id))))
+        record = records.get(self.caller, _record_id(self.caller, "read", memory_id))
+        return Response(shapes.memory(record))
 
     def put(self, request: Request, memory_id: str) -> Response:
-        amendment = _amendment(_checked(memory_id), Update.parse(self.body))
+        amendment = _amendment(_record_id(self.caller, "write", memory_id), Update.parse(self.body))
         return Response(shapes.memory(querying.amend(self.caller, [amendment])[0]))
 
     def delete(self, request: Request, memory_id: str) -> Response:
         """What was derived from it always goes with it, so `delete_linked` only counts that."""
         linked = DeleteOne.parse(self.params).delete_linked
-        erased = erasure.forget(self.caller, _checked(memory_id), {"reason": deleting.REASON})
+        record_id = _record_id(self.caller, "delete", memory_id)
+        erased = erasure.forget(self.caller, record_id, {"reason": deleting.REASON})
         cascade = {"cascade_count": erased.erased_derived} if linked else {}
         return Response(deleting.receipt(self.caller, erased) | cascade)
 
 
 class Histories(Mem0View):
     def get(self, request: Request, memory_id: str) -> Response:
-        record = records.get(self.caller, _checked(memory_id))
+        record = records.get(self.caller, _record_id(self.caller, "read", memory_id))
         versions: list[Version] = []
         paging: dict[str, Any] = {"cursor": record.version + 1, "limit": 50}
         while paging["cursor"]:
@@ -54,12 +58,14 @@ class Histories(Mem0View):
 class Batches(Mem0View):
     def put(self, request: Request) -> Response:
         items = BatchUpdate.parse(self.body).memories
-        querying.amend(self.caller, [_amendment(item.memory_id, item) for item in items])
+        ids = querying.record_ids(self.caller, "write", [item.memory_id for item in items])
+        querying.amend(self.caller, list(map(_amendment, ids, items)))
         return Response({"message": f"Successfully updated {len(items)} memories"})
 
     def delete(self, request: Request) -> Response:
         Deletion.parse(self.params)
-        ids = [item.memory_id for item in BatchDelete.parse(self.body).memories]
+        items = BatchDelete.parse(self.body).memories
+        ids = querying.record_ids(self.caller, "delete", [item.memory_id for item in items])
         erased = querying.erase_each(self.caller, ids, deleting.REASON)
         return Response(deleting.receipt(self.caller, erased))
 
@@ -70,13 +76,15 @@ class Opinions(Mem0View):
         feedback = Feedback.parse(
             {"rating": _RATINGS[opinion.feedback], "note": opinion.feedback_reason}
         )
-        seq, run_id = querying.rate(self.caller, opinion.memory_id, feedback)
+        record_id = _record_id(self.caller, "write", opinion.memory_id)
+        seq, run_id = querying.rate(self.caller, record_id, feedback)
         given = opinion.model_dump()
         return Response({"id": shapes.event_id(self.caller, seq), **given, "rated_run": run_id})
 
 
-def _checked(memory_id: str) -> str:
-    return OneMemory.parse({"memory_id": memory_id}).memory_id
+def _record_id(caller: Caller, permission: str, memory_id: str) -> str:
+    checked = OneMemory.parse({"memory_id": memory_id}).memory_id
+    return querying.record_ids(caller, permission, [checked])[0]
 
 
 def _amendment(memory_id: str, update: Update) -> Amendment:

@@ -37,6 +37,13 @@ def get_many(caller: Caller, record_ids: Iterable[str]) -> dict[str, Record]:
         return memory.get_many(record_ids)
 
 
+def record_ids(caller: Caller, permission: str, memory_ids: Sequence[str]) -> list[str]:
+    """Applications keep the ids that Mem0 gave, so an imported memory answers to its old id."""
+    with memory_for(caller, permission) as memory:
+        imported = memory.imported_as("mem0", memory_ids)
+    return [imported.get(one, one) for one in memory_ids]
+
+
 def groups(caller: Caller, options: Mapping[str, Any]) -> tuple[int, list[Group]]:
     with memory_for(caller, "read") as memory:
         return memory.groups(**options)

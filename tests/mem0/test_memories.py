@@ -177,3 +177,36 @@ def test_entities_are_paged_across_their_types(mem0):
     assert names == [["u1", "u2", "a1"], ["a2", "r"]]
     assert [pages[1][f"total_{t}"] for t in ("users", "agents", "apps", "runs")] == [2, 2, 0, 1]
     assert pages[1]["results"][1]["total_memories"] == 2
+
+
+def imported(api, old_id, user_id="ana", provider="mem0"):
+    """As an import of a dump stores it."""
+    note = {"kind": "note", "text": "Keeps bees", "user_id": user_id, "external_id": old_id}
+    reply = api.post("records", records=[note | {"provenance": {"provider": provider}}])
+    return reply.json()["records"][0]["id"]
+
+
+def test_an_imported_memory_answers_to_its_old_id_in_every_call(api, mem0):
+    old, other = str(uuid4()), str(uuid4())
+    new, route = imported(api, old), f"v1/memories/{old}/"
+    imported(api, other)
+    assert mem0.ok("GET", route)["id"] == new
+    mem0.ok("PUT", route, {"text": "Keeps wasps"})
+    mem0.ok("PUT", "v1/batch/", {"memories": [{"memory_id": old, "text": "Keeps ants"}]})
+    history = [change["new_memory"] for change in mem0.ok("GET", f"{route}history/")]
+    assert history == ["Keeps bees", "Keeps wasps", "Keeps ants"]
+    mem0.ok("POST", "v1/feedback/", {"memory_id": old, "feedback": "POSITIVE"})
+    mem0.ok("DELETE", route)
+    mem0.ok("DELETE", "v1/batch/", {"memories": [{"memory_id": other}]})
+    assert mem0.listed(ANA) == []
+
+
+def test_an_old_id_names_one_memory_in_reach_or_none(api, mem0, mem0_with):
+    twice, foreign = str(uuid4()), str(uuid4())
+    anas = imported(api, twice)
+    imported(api, twice, user_id="bram")
+    imported(api, foreign, provider="another")
+    assert mem0.send("DELETE", f"v1/memories/{twice}/").status_code == 404
+    assert mem0.send("GET", f"v1/memories/{foreign}/").status_code == 404
+    assert mem0_with("read", user_id="ana").ok("GET", f"v1/memories/{twice}/")["id"] == anas
+    assert mem0_with("read", user_id="cy").send("GET", f"v1/memories/{twice}/").status_code == 404

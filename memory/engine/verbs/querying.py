@@ -109,6 +109,21 @@ class Querying(Verbs):
         with self._database.read() as db:
             return {record.id: record for record in self._readable(db, record_ids)}
 
+    def imported_as(self, provider: str, their_ids: Iterable[str]) -> dict[str, str]:
+        """The record that each of another product's ids became.
+
+        An id that was imported for several of the actor's users names no record, not all of them.
+        """
+        theirs = one_of("r.external_id", their_ids) & access.readable(self.actor)
+        theirs &= where("r.provenance ->> 'provider' = ?", provider)
+        sql = f"""
+            SELECT r.external_id, min(r.id) FROM records r INDEXED BY records_by_external_id
+            WHERE r.external_id IS NOT NULL AND {theirs.sql} GROUP BY 1 HAVING count(*) = 1
+        """
+        with self._database.read() as db:
+            rows: list[Any] = db.execute(sql, theirs.values).fetchall()
+        return dict(rows)
+
     def require_changeable(self, record_ids: Iterable[str]) -> None:
         """So that a batch can be refused before any of it is done."""
         with self._database.read() as db:
@@ -235,7 +250,8 @@ class Querying(Verbs):
         """To a limited actor it exists only if it made the change, or can read a record of it."""
         sql = f"SELECT action, at, actor, detail FROM audit WHERE seq = ? AND {_CHANGES.sql}"
         if row := db.execute(sql, (seq,)).get:
-            action, at, actor, detail = *row[:3], json.loads(row[3])
+            action, at, actor, written = row
+            detail = json.loads(written)
             records = self._readable(db, detail.get("record_ids", [])[:most])
             if records or actor == self.actor.name or reading.sees_everything(self.actor):
                 receipt = (

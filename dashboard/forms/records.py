@@ -31,6 +31,7 @@ class RecordFilter(ServiceForm):
     )
     since = text_field("Said from", type="date")
     until = text_field("Said before", type="date")
+    unnamed = forms.BooleanField(label="Only the unnamed user", required=False)
 
     def folded(self) -> list[forms.BoundField]:
         return [field for field in self if field.name not in self.IN_THE_BAR]

@@ -133,6 +133,8 @@ class Listing(KeyPaging):
     """Which records to list. Its values may be strings, as they are in a URL."""
 
     user_id: Name | None = None
+    unnamed: bool = False
+    """Only the unnamed user's. With neither this nor `user_id`, a list covers every user."""
     agent_id: Name | None = None
     workspace: Name | None = None
     session_id: Name | None = None

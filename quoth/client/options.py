@@ -77,6 +77,7 @@ class Question(Place, total=False):
 
 
 class Listing(Place, Paging, total=False):
+    unnamed: bool
     session_id: str | None
     external_id: str | None
     kind: Kind | None

@@ -71,3 +71,12 @@ def test_metadata_cannot_change_the_owner(api):
     record = api.remember("I live in Porto.", user_id="ana")
     assert api.patch(f"records/{record}", metadata={"user_id": "bram"}).json()["user_id"] == "ana"
     assert api.recalled("Porto", user_id="bram") == []
+
+
+def test_a_list_can_be_of_the_unnamed_user_alone(api, api_with):
+    api.remember("I keep bees.", user_id="ana")
+    own = api.remember("Nobody keeps wasps.")
+    page = api.get("records", unnamed="true").json()
+    assert (page["count"], [record["id"] for record in page["results"]]) == (1, [own])
+    assert api.get("records", unnamed="true", user_id="ana").status_code == 400
+    assert api_with("read", user_id="ana").get("records", unnamed="true").status_code == 403

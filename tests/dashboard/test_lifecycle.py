@@ -1,3 +1,4 @@
+import html
 import re
 from html import unescape
 
@@ -94,6 +95,17 @@ def test_an_unticked_box_turns_its_setting_off(visit, admin, operator):
     visit(admin).post("settings_memory", embedding_model="default", redact_personal="on")
     saved = settings.get(operator)
     assert (saved.redact_secrets, saved.redact_personal) == (False, True)
+
+
+def test_links_to_the_unnamed_users_records_leave_other_users_out(visit, viewer, remember):
+    remember("I keep bees.", user_id="ana", session_id="hive")
+    remember("Nobody keeps wasps.", session_id="hive")
+    me = visit(viewer)
+    for page in me.get("entities"), me.get("entities", type="session"):
+        (link,) = re.findall(r'href="([^"]*unnamed=on[^"]*)"', page.text)
+        listed = text_of(me.client.get(html.unescape(link)))
+        assert "wasps" in listed
+        assert "bees" not in listed
 
 
 def test_entities_lead_to_a_users_page(visit, viewer, remember):

@@ -107,10 +107,16 @@ def acting_user(actor: Actor, user_id: str | None, field: str = "user_id") -> st
 
 
 def check_all_users(actor: Actor, all_users: bool, user_id: str | None) -> None:
-    if all_users and actor.user_id is not None:
-        raise Forbidden("is not allowed for a key that is bound to a user", field="all_users")
-    if all_users and user_id is not None:
-        raise InvalidInput("cannot be combined with user_id", field="all_users")
+    if all_users:
+        require_no_user(actor, user_id, "all_users")
+
+
+def require_no_user(actor: Actor, user_id: str | None, field: str) -> None:
+    """For a field that takes the place of `user_id`."""
+    if actor.user_id is not None:
+        raise Forbidden("is not allowed for a key that is bound to a user", field=field)
+    if user_id is not None:
+        raise InvalidInput("cannot be combined with user_id", field=field)
 
 
 def require_unlimited(actor: Actor) -> None:

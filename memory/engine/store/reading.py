@@ -95,6 +95,9 @@ def listed(actor: Actor, listing: Listing, *, every_kind: bool = False) -> Where
     user_id = access.acting_user(actor, listing.user_id)
     if user_id is not None and (listing.user_id or not listing.shared):
         conditions.append(where("r.user_id = ?", user_id))
+    if listing.unnamed:
+        access.require_no_user(actor, listing.user_id, "unnamed")
+        conditions.append(where("r.user_id = ''"))
     if listing.scope is not None:
         access.require_scope(actor, listing.scope)
     for column in ("agent_id", "workspace", "session_id", "external_id", "kind", "role", "scope"):

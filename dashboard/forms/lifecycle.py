@@ -47,6 +47,8 @@ def selector_of(query: QueryDict) -> dict[str, Any]:
     ]:
         if name in given:
             conditions.append({field: {test: given[name]}})
+    if "unnamed" in given:
+        conditions.append({"user_id": None})
     if "kind" not in given:
         conditions.append({"not": {"kind": {"in": list(DISTILLED_KINDS)}}})
     return {

@@ -1,7 +1,9 @@
-import html
 import re
 from html import unescape
 
+import pytest
+
+from dashboard.forms.records import RecordFilter
 from memory.services import records, settings
 from tests.dashboard.visiting import error_beside, text_of
 
@@ -31,6 +33,20 @@ def test_an_action_takes_the_ticked_records_or_else_all_that_match(
     assert texts(operator, status="revoked") == ["red tea", "red wine"]
     me.post("restore", **filled(me.get("restore", status="revoked"), reason="Right"))
     assert len(texts(operator)) == 3
+
+
+@pytest.mark.parametrize("name", [name for name in RecordFilter.base_fields if name != "order"])
+def test_every_filter_of_the_list_narrows_an_action_too(visit, editor, remember, name):
+    """A filter that the action left out would have it take records that were never listed."""
+    wanted = dict.fromkeys(["session_id", "agent_id", "workspace", "scope"], "hive")
+    wanted |= {"kind": "note", "role": "tool"}
+    remember("Bees.", **wanted, tags=["hive"], occurred_at="2026-03-01")
+    remember("Wasps.", user_id="ana", occurred_at="2025-03-01")
+    remember("Ants.", user_id="bram", occurred_at="2025-09-01")
+    remember("Gnats.", user_id="bram", expires_at="2020-01-01")
+    wanted |= {"q": "bees", "tag": "hive", "unnamed": "on", "user_id": "ana", "status": "expired"}
+    wanted |= {"since": "2026-01-01", "until": "2025-06-01"}
+    assert filled(visit(editor).get("move", **{name: wanted[name]}))["counted"] == "1"
 
 
 def test_an_erasure_needs_a_reason_and_takes_nothing_unseen(visit, admin, remember, operator):
@@ -103,7 +119,7 @@ def test_links_to_the_unnamed_users_records_leave_other_users_out(visit, viewer,
     me = visit(viewer)
     for page in me.get("entities"), me.get("entities", type="session"):
         (link,) = re.findall(r'href="([^"]*unnamed=on[^"]*)"', page.text)
-        listed = text_of(me.client.get(html.unescape(link)))
+        listed = text_of(me.client.get(unescape(link)))
         assert "wasps" in listed
         assert "bees" not in listed
 

@@ -134,7 +134,7 @@ def test_a_stale_edit_shows_both_texts_and_can_then_be_saved(visit, editor, oper
 def test_the_search_box_finds_pages_users_and_records(visit, viewer, remember):
     remember("A lab coat.", user_id="lab")
     found = text_of(visit(viewer).get("search", q="lab"))
-    assert re.search("Retrieval lab User lab ?1 record .* A lab coat", found)
+    assert re.search("Retrieval lab Users lab ?1 record .* A lab coat", found)
     assert visit(viewer).get("search", q="\0" * 300).status_code == 200
 
 

@@ -20,13 +20,13 @@ class RunFilter(ServiceForm):
     q = text_field("Search", "Search queries", type="search")
     user_id = text_field("User", "User id")
     only = choice_field("Show", _ONLY, blank="All runs")
-    via = forms.ChoiceField(
+    interface = forms.ChoiceField(
         label="Interface", required=False, choices=[("", "Any interface"), *INTERFACES.items()]
     )
     record_id = forms.CharField(label="Returned", required=False, widget=forms.HiddenInput)
 
-    def query(self) -> dict[str, Any]:
-        given = self.given()
+    def given(self) -> dict[str, Any]:
+        given = super().given()
         return _ONLY.get(given.pop("only", ""), {}) | given
 
     def chips(self) -> list[forms.BoundField]:

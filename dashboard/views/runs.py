@@ -6,33 +6,24 @@ from django.shortcuts import redirect
 from django.urls import path
 
 from accounts.access import Caller
-from dashboard.figures import Pager
 from dashboard.formatting import as_json, counted
 from dashboard.forms.lab import QuestionForm
 from dashboard.forms.runs import FeedbackForm, RunFilter, SaveCaseForm
+from dashboard.listing import listing
 from dashboard.pages import ACTION, FORM, go_to, htmx, project_view, show, url_of
 from dashboard.signal_bars import with_signals
 from memory.engine.errors import Conflict, InvalidInput
 from memory.engine.runs import Run
 from memory.services import evaluations, records, runs
 
-PAGE_SIZE = 25
 SHOWN_FOR_RECORD = 10
 EXCLUDED = {"citations": "excerpt", "record_ids": "record", "session_ids": "session"}
 
 
 @project_view("read")
 def index(request: HttpRequest, caller: Caller) -> HttpResponse:
-    form = RunFilter(request.GET)
-    if form.is_valid():
-        with form.catching():
-            paging = {"limit": PAGE_SIZE, "cursor": Pager.cursor(request)}
-            page = runs.search(caller, paging | form.query())
-            pager = Pager.of(
-                request, size=PAGE_SIZE, shown=len(page.results), next_cursor=page.next
-            )
-            return show(request, caller, "runs", form=form, page=page, pager=pager)
-    return show(request, caller, "runs", form=form)
+    context = listing(request, caller, RunFilter(request.GET), runs.search)
+    return show(request, caller, "runs", **context)
 
 
 @project_view("read")

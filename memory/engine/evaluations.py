@@ -101,7 +101,7 @@ class Evaluation:
     id: str
     status: Literal["pending", "running", "complete", "failed"]
     """It is pending until earlier evaluations are done, and earlier records are embedded."""
-    caller: str
+    actor: str
     label: str | None
     limit: int
     cases: int

@@ -133,7 +133,7 @@ class Import:
     """`ready` means that it has a preview, and waits to be started."""
     name: str | None
     bytes: int
-    caller: str
+    actor: str
     choices: ImportChoices
     preview: Preview | None
     done: int

@@ -39,8 +39,8 @@ class RunQuery(Paging):
     slow: bool = False
     """Runs that took 100 ms or more."""
     rating: Rating | None = None
-    via: Name | None = None
-    """The interface, such as `rest`, `mcp` or `dashboard`."""
+    interface: Name | None = None
+    """Such as `rest`, `mcp` or `dashboard`."""
     q: QueryText | None = None
     """Part of the query."""
 
@@ -61,8 +61,8 @@ class RunSummary:
     at: datetime
     user_id: str | None
     all_users: bool
-    caller: str
-    via: str
+    actor: str
+    interface: str
     reason: EmptyReason | None
     """Why it was empty, if it was."""
     hit_count: int

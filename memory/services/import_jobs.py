@@ -105,6 +105,6 @@ def _allowance(project: UUID, found: Import) -> Allowance:
 def _count(project_id: UUID, found: Import, written: Counter[str]) -> None:
     """Against the key that started it, as if that had written them."""
     if written and (project := Project.objects.filter(id=project_id).first()):
-        key = project.keys.filter(prefix=found.caller.removeprefix("key ")).first()
-        caller = Caller(project, found.caller, "rest", frozenset(), key=key)
+        key = project.keys.filter(prefix=found.actor.removeprefix("key ")).first()
+        caller = Caller(project, found.actor, "rest", frozenset(), key=key)
         usage.count_records(caller, written.elements())

@@ -49,7 +49,7 @@ def cancel(caller: Caller, import_id: str) -> Import:
 
 def may_undo(caller: Caller, found: Import) -> bool:
     """An undo erases. Whoever made the import may do that much, and anyone who may erase."""
-    return caller.can("delete") or (caller.can("write") and found.caller == caller.name)
+    return caller.can("delete") or (caller.can("write") and found.actor == caller.name)
 
 
 def undo(caller: Caller, import_id: str, data: Mapping[str, Any]) -> Erasure:
@@ -84,7 +84,7 @@ def _following(caller: Caller) -> str:
 def _own(caller: Caller, memory: ServedMemory, import_id: str) -> Import:
     """A key that can only write follows its own imports, and sees no other's preview."""
     found = memory.get_import(import_id)
-    if not caller.can("read") and found.caller != caller.name:
+    if not caller.can("read") and found.actor != caller.name:
         raise NotFound(f"There is no import {found.id}.")
     return found
 

@@ -1,7 +1,8 @@
 import threading
 
 from accounts.access import caller_for_operator
-from memory.engine import Busy, Memory
+from memory.engine import Busy
+from memory.engine.served import ServedMemory
 from memory.services import files, projects, recall, runs, usage
 
 
@@ -15,7 +16,7 @@ def test_a_recall_is_a_run_that_takes_feedback_at_once(api, api_with):
     reply = agent.post(f"runs/{run_id}/feedback", rating="down", note="Too old")
     assert reply.json() == {"rating": "down", "note": "Too old"}
     run = api.get(f"runs/{run_id}").json()
-    assert (run["via"], run["caller"]) == ("rest", f"key {agent.key.prefix}")
+    assert (run["interface"], run["actor"]) == ("rest", f"key {agent.key.prefix}")
     assert (run["note"], run["hits"][0]["record_id"]) == ("Too old", cat)
     assert api.get("runs", rating="down").json()["results"][0]["id"] == run_id
     api.post(f"runs/{run_id}/feedback", rating=None)
@@ -34,7 +35,7 @@ def test_feedback_waits_for_a_run_that_another_process_holds(api, operator, monk
     held = []
     monkeypatch.setattr(runs, "keep", lambda caller, trace: held.append(trace))
     run_id = ask(api)
-    with Memory(files.path_of(operator.project.id)) as other:
+    with ServedMemory(files.path_of(operator.project.id)) as other:
         flush = threading.Timer(0.2, other.keep_runs, [held])
         flush.start()
         assert api.post(f"runs/{run_id}/feedback", rating="up").status_code == 200
@@ -73,7 +74,7 @@ def test_the_runs_of_a_busy_project_wait_their_turn(operator, monkeypatch):
 
     recall.recall(operator, {"query": "cat"})
     with monkeypatch.context() as patch:
-        patch.setattr(Memory, "keep_runs", busy)
+        patch.setattr(ServedMemory, "keep_runs", busy)
         runs.WAITING.flush()
     assert len(runs.search(operator, {}).results) == 1
 

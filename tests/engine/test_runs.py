@@ -30,7 +30,7 @@ def test_a_run_has_the_signals_and_timings_that_its_reply_left_out(memory, cat):
     assert (trace.recall.timings, trace.recall.hits[0].signals) == (None, None)
     memory.keep_runs([trace])
     run = memory.run(trace.recall.id)
-    assert (run.query, run.via, run.caller, run.hit_count) == ("cat", "mcp", "library", 1)
+    assert (run.query, run.interface, run.actor, run.hit_count) == ("cat", "mcp", "library", 1)
     assert run.parameters == {"user_id": "ana", "limit": 3, "filters": {"role": "user"}}
     assert (run.hits[0].text, run.citations[0].record_id) == ("I adopted a cat.", cat)
     assert run.hits[0].signals == memory.recall("cat", user_id="ana", explain=True).hits[0].signals
@@ -85,7 +85,7 @@ def test_runs_are_filtered_and_paged(memory, cat):
     memory.keep_runs([slow])
     memory.rate_run(ask(memory, "Any CAT?", all_users=True), rating="down")
     ask(memory, "100% tea", user_id="bo")
-    assert queries(memory, slow=True) == queries(memory, via="mcp") == ["slow cat"]
+    assert queries(memory, slow=True) == queries(memory, interface="mcp") == ["slow cat"]
     assert queries(memory, rating="down") == ["Any CAT?"]
     assert queries(memory, empty=True) == queries(memory, user_id="bo") == ["100% tea"]
     assert queries(memory, record_id=cat, user_id="ana", slow=True) == ["slow cat"]

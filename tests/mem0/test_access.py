@@ -102,7 +102,7 @@ def test_each_route_needs_its_permission(mem0, mem0_with, organization_api):
 def test_a_search_for_one_user_is_a_run_of_that_user(mem0, api):
     mem0.search("bees", {"AND": [{"user_id": {"in": ["ana"]}}, {"agent_id": "bot"}]})
     mem0.search("bees", {"agent_id": "bot"})
-    runs = api.get("runs", via="mem0").json()["results"]
+    runs = api.get("runs", interface="mem0").json()["results"]
     assert [(run["user_id"], run["all_users"]) for run in runs] == [(None, True), ("ana", False)]
 
 

@@ -72,7 +72,7 @@ def test_a_memory_is_added_found_updated_rated_and_deleted(client, rest):
 
     rated = client.feedback(memory_id=memory_id, feedback="NEGATIVE", feedback_reason="Wasps")
     run = rest.get(f"runs/{rated['rated_run']}").json()
-    assert (run["via"], run["rating"], run["note"]) == ("mem0", "down", "Wasps")
+    assert (run["interface"], run["rating"], run["note"]) == ("mem0", "down", "Wasps")
 
     updated = client.update(memory_id, text="Ana keeps wasps", metadata={"checked": True})
     assert updated == client.get(memory_id)

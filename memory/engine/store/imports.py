@@ -69,7 +69,7 @@ def actor_of(db: apsw.Connection, found: Import) -> Actor:
     limits = db.execute("SELECT limits FROM imports WHERE id = ?", (found.id,)).get
     is_bound, is_scoped, is_person = json.loads(limits)
     scopes = frozenset({found.choices.scope or DEFAULT_SCOPE}) if is_scoped else None
-    return Actor(found.caller, found.choices.user_id if is_bound else None, scopes, is_person)
+    return Actor(found.actor, found.choices.user_id if is_bound else None, scopes, is_person)
 
 
 def add(db: apsw.Connection, **row: Any) -> None:

@@ -118,7 +118,7 @@ def _indexed(query: RunQuery) -> list[Where]:
 
 
 def _unindexed(query: RunQuery, settings: Settings) -> list[Where]:
-    conditions = [where("n.via = ?", query.via)] if query.via else []
+    conditions = [where("n.via = ?", query.interface)] if query.interface else []
     if query.q:
         holding = "? AND instr(lower(n.query), lower(?))"
         conditions.append(where(holding, settings.keep_query_text, query.q.strip()))

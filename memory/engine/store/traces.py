@@ -37,8 +37,8 @@ class Trace:
     """A recall as it happened. It only points at what exists already, so it is cheap to make."""
 
     at: int
-    caller: str
-    via: str
+    actor: str
+    interface: str
     user_id: str | None
     """None when it searched every user."""
     question: Question
@@ -150,7 +150,7 @@ def _details(trace: Trace) -> str:
 def _columns(row: Row, *, erased: bool) -> tuple[Any, ...]:
     trace, recall = row.trace, row.trace.recall
     words = () if erased else (row.query_hash, row.query, row.filters)
-    who = (trace.user_id, trace.caller, trace.via)
+    who = (trace.user_id, trace.actor, trace.interface)
     outcome = (recall.reason, len(recall.hits), trace.timings["total"])
     return (recall.id, trace.at, *who, *outcome, erased, *words)
 

@@ -14,7 +14,7 @@ PAUSE_SECONDS = 0.003  # Between transactions, to let other writers in.
 
 
 class Tracing(Runs):
-    def trace(self, via: str, /, **options: Any) -> Trace:
+    def trace(self, interface: str, /, **options: Any) -> Trace:
         """Recall, and note what `keep_runs` needs. The reply is the trace's `recall`."""
         at, question = clock.now(), Question.parse(options)
         recall = self._recall(question, explain=True)
@@ -27,7 +27,7 @@ class Tracing(Runs):
                 object.__setattr__(hit, "signals", None)
         user_id = self.actor.user_id or question.user_id or access.UNNAMED
         asked_of = None if question.all_users else user_id
-        return Trace(at, self.actor.name, via, asked_of, question, recall, signals, timings)
+        return Trace(at, self.actor.name, interface, asked_of, question, recall, signals, timings)
 
     def keep_runs(self, batch: Sequence[Trace]) -> None:
         """Write them all or none, less whatever was erased while they waited."""

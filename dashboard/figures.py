@@ -55,7 +55,7 @@ class Pager:
         size: int,
         shown: int,
         count: int | None = None,
-        next_cursor: str | int | None,
+        next_cursor: str | None,
     ) -> Self:
         trail = request.GET.getlist("after")
 
@@ -64,5 +64,5 @@ class Pager:
 
         before = size * len(trail)
         previous = url(trail[:-1]) if trail else None
-        following = url([*trail, str(next_cursor)]) if next_cursor else None
+        following = url([*trail, next_cursor]) if next_cursor else None
         return cls(before + 1, before + shown, count, previous, following)

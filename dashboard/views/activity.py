@@ -9,15 +9,15 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.urls import URLPattern, path
 
 from accounts.access import Caller
-from dashboard.figures import Pager
 from dashboard.formatting import counted
 from dashboard.forms import activity as forms
+from dashboard.listing import listing
 from dashboard.pages import ACTION, go_to, project_view, show, url_of
 from memory.engine import AuditPage
 from memory.engine.validation import to_json
 from memory.services import audit, downloads, requests, status
 
-PAGE = 50
+PAGE_SIZE = 50
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,19 +71,15 @@ TABS = (
 def index(request: HttpRequest, caller: Caller, tab: Tab) -> HttpResponse:
     form = tab.form(request.GET)
     form.offer(caller)
-    context: dict[str, Any] = {"tab": tab, "tabs": [t for t in TABS if caller.can(t.permission)]}
-    if form.is_valid():
-        with form.catching():
-            page = tab.fetch(
-                caller, form.given() | {"limit": PAGE, "cursor": Pager.cursor(request)}
-            )
-            pager = Pager.of(request, size=PAGE, shown=len(page.results), next_cursor=page.next)
-            context |= {"rows": page.results, "pager": pager}
-            if isinstance(page, AuditPage):
-                context["entries"] = [(entry, _details(entry.detail)) for entry in page.results]
+    context = listing(request, caller, form, tab.fetch, size=PAGE_SIZE)
+    context |= {"tab": tab, "tabs": [t for t in TABS if caller.can(t.permission)]}
+    if page := context.pop("page", None):
+        context["rows"] = page.results
+        if isinstance(page, AuditPage):
+            context["entries"] = [(entry, _details(entry.detail)) for entry in page.results]
     if tab.fetch is status.jobs:
         context["failed"] = bool(status.jobs(caller, {"state": "failed", "limit": 1}).results)
-    return show(request, caller, "activity", form=form, **context)
+    return show(request, caller, "activity", **context)
 
 
 def download(request: HttpRequest, caller: Caller, tab: Tab) -> HttpResponseBase:

@@ -5,13 +5,12 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import path
 
 from accounts.access import Caller
-from dashboard.figures import Pager
 from dashboard.forms.base import ServiceForm, text_field
+from dashboard.listing import listing
 from dashboard.pages import project_view, show
 from memory.engine import InvalidInput
 from memory.services import entities, facts, records
 
-PAGE_SIZE = 25
 SHOWN_FOR_A_USER = 15
 
 # Each type's plural, and the filter of the Records page that finds its records.
@@ -40,21 +39,11 @@ class EntityFilter(ServiceForm):
 @project_view("read")
 def index(request: HttpRequest, caller: Caller) -> HttpResponse:
     form = EntityFilter(request.GET)
-    if form.is_valid():
-        with form.catching():
-            paging = {"limit": PAGE_SIZE, "cursor": Pager.cursor(request)}
-            page = entities.search(caller, paging | form.given())
-            pager = Pager.of(
-                request,
-                size=PAGE_SIZE,
-                shown=len(page.results),
-                count=page.count,
-                next_cursor=page.next,
-            )
-            noun = form.cleaned_data["type"] or "user"
-            found = {"page": page, "pager": pager, "noun": noun, "parameter": TYPES[noun][1]}
-            return show(request, caller, "entities", form=form, **found)
-    return show(request, caller, "entities", form=form)
+    context = listing(request, caller, form, entities.search, with_count=True)
+    if "page" in context:
+        noun = form.cleaned_data["type"] or "user"
+        context |= {"noun": noun, "parameter": TYPES[noun][1]}
+    return show(request, caller, "entities", **context)
 
 
 @project_view("read")

@@ -1,25 +1,22 @@
 """The team's own questions, how recall does on them over time, and which ones changed."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from django.contrib import messages
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.urls import path
 
 from accounts.access import Caller
-from dashboard.figures import Chart, Pager
+from dashboard.figures import Chart
 from dashboard.formatting import counted
 from dashboard.forms.evaluations import EvaluationForm, UploadForm
 from dashboard.forms.lab import QuestionForm
+from dashboard.listing import paged
 from dashboard.pages import FORM, go_to, project_view, show, url_of
 from memory.engine.errors import Conflict, InvalidInput
 from memory.engine.evaluations import BadCases, Case, Evaluation, Outcome
 from memory.services import downloads, evaluations
 
-T = TypeVar("T")
-
-PAGE_SIZE = 25
 CHARTED = 60
 CHANGES_SHOWN = 8
 VIEWS = {"": "All", "changed": "Changed", "missed": "Missed"}
@@ -27,7 +24,7 @@ VIEWS = {"": "All", "changed": "Changed", "missed": "Missed"}
 
 @project_view("read")
 def index(request: HttpRequest, caller: Caller) -> HttpResponse:
-    page = _paged(request, lambda paging: evaluations.search(caller, paging))
+    page, pager = paged(request, lambda paging: evaluations.search(caller, paging))
     recent = evaluations.search(caller, {"limit": CHARTED}).results
     complete = [each for each in recent if each.status == "complete"]
     return show(
@@ -35,7 +32,7 @@ def index(request: HttpRequest, caller: Caller) -> HttpResponse:
         caller,
         "evaluations",
         page=page,
-        pager=Pager.of(request, size=PAGE_SIZE, shown=len(page.results), next_cursor=page.next),
+        pager=pager,
         case_count=evaluations.cases(caller, {"limit": 1}).count,
         unfinished=[each for each in reversed(recent) if not each.finished_at],
         **(_latest(caller, complete) if complete else {}),
@@ -45,7 +42,7 @@ def index(request: HttpRequest, caller: Caller) -> HttpResponse:
 @project_view("read")
 def detail(request: HttpRequest, caller: Caller, evaluation_id: str) -> HttpResponse:
     evaluation, only = evaluations.get(caller, evaluation_id), request.GET.get("only", "")
-    page = _paged(
+    page, pager = paged(
         request,
         lambda paging: evaluations.outcomes(caller, evaluation.id, paging | {"only": only or None}),
     )
@@ -55,7 +52,7 @@ def detail(request: HttpRequest, caller: Caller, evaluation_id: str) -> HttpResp
         "evaluation",
         evaluation=evaluation,
         outcomes=_linked(caller, page.results, evaluation),
-        pager=Pager.of(request, size=PAGE_SIZE, shown=len(page.results), next_cursor=page.next),
+        pager=pager,
         views=VIEWS.items(),
         only=only,
     )
@@ -87,9 +84,8 @@ def start(request: HttpRequest, caller: Caller) -> HttpResponse:
 
 @project_view("read")
 def cases(request: HttpRequest, caller: Caller) -> HttpResponse:
-    page = _paged(request, lambda paging: evaluations.cases(caller, paging))
+    page, pager = paged(request, lambda paging: evaluations.cases(caller, paging))
     rows = [(case, _in_lab(caller, case)) for case in page.results]
-    pager = Pager.of(request, size=PAGE_SIZE, shown=len(page.results), next_cursor=page.next)
     return show(request, caller, "cases", rows=rows, pager=pager, case_count=page.count)
 
 
@@ -126,13 +122,6 @@ def delete_case(request: HttpRequest, caller: Caller, case_id: str) -> HttpRespo
     evaluations.delete_case(caller, case_id)
     messages.success(request, "Case deleted.")
     return go_to(request, url_of(caller.project, "cases"))
-
-
-def _paged(request: HttpRequest, read: Callable[[dict[str, Any]], T]) -> T:
-    try:
-        return read({"limit": PAGE_SIZE, "cursor": Pager.cursor(request)})
-    except InvalidInput as error:  # These lists have no form: the address itself is wrong.
-        raise Http404(str(error)) from None
 
 
 def _latest(caller: Caller, complete: list[Evaluation]) -> dict[str, Any]:

@@ -1,19 +1,20 @@
 """Drop a file, see what was understood, import it, and undo it, from the Sources page."""
 
 from contextlib import suppress
+from functools import partial
 from io import BytesIO
-from typing import IO, Any
+from typing import IO
 
 from django.contrib import messages
-from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
 from django.urls import path, reverse
 
 from accounts.access import Caller
-from dashboard.figures import Pager
 from dashboard.formatting import counted
 from dashboard.forms.base import ReasonForm
 from dashboard.forms.imports import StartForm
+from dashboard.listing import paged
 from dashboard.pages import ACTION, FORM, go_to, project_view, show, url_of
 from memory.api.imports import body_of
 from memory.engine.errors import Busy, Conflict, DiskFull, InvalidInput
@@ -26,8 +27,7 @@ LISTED, SKIPS_LISTED = 10, 50
 
 @project_view("read")
 def index(request: HttpRequest, caller: Caller) -> HttpResponse:
-    page = _paged(request, imports.search, caller, size=LISTED)
-    pager = Pager.of(request, size=LISTED, shown=len(page.results), next_cursor=page.next)
+    page, pager = paged(request, partial(imports.search, caller), size=LISTED)
     is_busy = any(each.status in ("reading", "running") for each in page.results)
     return show(request, caller, "imports", page=page, pager=pager, is_busy=is_busy)
 
@@ -104,7 +104,7 @@ def undo(request: HttpRequest, caller: Caller, import_id: str) -> HttpResponse:
 def _page(
     request: HttpRequest, caller: Caller, found: Import, form: StartForm | None = None
 ) -> HttpResponse:
-    skips = _paged(request, imports.skips, caller, found.id, size=SKIPS_LISTED)
+    skips, pager = paged(request, partial(imports.skips, caller, found.id), size=SKIPS_LISTED)
     return show(
         request,
         caller,
@@ -112,18 +112,9 @@ def _page(
         found=found,
         form=form or (StartForm(found) if found.status == "ready" else None),
         skips=skips.results,
-        pager=Pager.of(
-            request, size=SKIPS_LISTED, shown=len(skips.results), next_cursor=skips.next
-        ),
+        pager=pager,
         may_undo=found.stored and found.status != "undone" and imports.may_undo(caller, found),
     )
-
-
-def _paged(request: HttpRequest, read: Any, *about: Any, size: int) -> Any:
-    try:
-        return read(*about, {"limit": size, "cursor": Pager.cursor(request)})
-    except InvalidInput as error:  # The address itself is wrong.
-        raise Http404(str(error)) from None
 
 
 def _address(caller: Caller, import_id: str) -> str:

@@ -20,9 +20,9 @@ from dashboard.forms.keys import (
     OrganizationKeyForm,
     RotationForm,
 )
+from dashboard.listing import PAGE_SIZE
 from dashboard.pages import FORM, go_to, project_view, show, url_of
 
-PAGE = 25
 IDS = "key_%s"
 
 
@@ -31,9 +31,9 @@ def index(request: HttpRequest, caller: Caller) -> HttpResponse:
     if not (asked := KeyFilter(request.GET)).is_valid():
         raise Http404
     ended, cursor = asked.cleaned_data["ended"], asked.cleaned_data["after"]
-    found, count, last = keys.page(caller, working=not ended, cursor=cursor, limit=PAGE)
+    found, count, last = keys.page(caller, working=not ended, cursor=cursor, limit=PAGE_SIZE)
     following = str(last) if last else None
-    pager = Pager.of(request, size=PAGE, shown=len(found), count=count, next_cursor=following)
+    pager = Pager.of(request, size=PAGE_SIZE, shown=len(found), count=count, next_cursor=following)
     shared = keys.listed(manager_of(caller), working=not ended) if caller.is_owner else None
     context = {"keys": found, "pager": pager, "ended": ended, "organization_keys": shared}
     return show(request, caller, "keys", **context)

@@ -1,5 +1,7 @@
 """Find, read, add and edit records."""
 
+from typing import Any
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
@@ -7,14 +9,14 @@ from django.urls import path
 from django_htmx.http import push_url
 
 from accounts.access import Caller
-from dashboard.figures import Pager
 from dashboard.forms.records import EditRecordForm, NewRecordForm, RecordFilter
+from dashboard.listing import listing
 from dashboard.pages import FORM, changed_url, go_to, htmx, page_behind, project_view, show, url_of
+from memory.engine import RecordPage
 from memory.engine.errors import Conflict, NotFound
 from memory.engine.results import Record
 from memory.services import audit, entities, lifecycle, records
 
-PAGE_SIZE = 25
 ACTIONS = [  # For a selection: its URL name, icon and permission.
     ("archive", "archive", "write"),
     ("restore", "archive-restore", "write"),
@@ -26,24 +28,17 @@ ACTIONS = [  # For a selection: its URL name, icon and permission.
 @project_view("read")
 def index(request: HttpRequest, caller: Caller) -> HttpResponse:
     form = RecordFilter(request.GET)
-    if form.is_valid():
-        with form.catching():
-            paging = {"order": "newest", "limit": PAGE_SIZE, "cursor": Pager.cursor(request)}
-            page = records.search(caller, paging | form.given())
-            pager = Pager.of(
-                request,
-                size=PAGE_SIZE,
-                shown=len(page.results),
-                count=page.count,
-                next_cursor=page.next,
-            )
-            actions = [(name, icon) for name, icon, needs in ACTIONS if caller.can(needs)]
-            if not form.cleaned_data["status"]:  # Only active records are listed.
-                actions = [(name, icon) for name, icon in actions if name != "restore"]
-            return show(
-                request, caller, "records", form=form, page=page, pager=pager, actions=actions
-            )
-    return show(request, caller, "records", form=form)
+    context = listing(request, caller, form, _newest_first, with_count=True)
+    if "page" in context:
+        actions = [(name, icon) for name, icon, needs in ACTIONS if caller.can(needs)]
+        if not form.cleaned_data["status"]:  # Only active records are listed.
+            actions = [(name, icon) for name, icon in actions if name != "restore"]
+        context["actions"] = actions
+    return show(request, caller, "records", **context)
+
+
+def _newest_first(caller: Caller, params: dict[str, Any]) -> RecordPage:
+    return records.search(caller, {"order": "newest"} | params)
 
 
 @project_view("read")

@@ -1,19 +1,19 @@
 """Synced folders: how each stands, its files, and its removal."""
 
+from typing import Any
+
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.urls import path
 
 from accounts.access import Caller
-from dashboard.figures import Pager
 from dashboard.formatting import counted
 from dashboard.forms.base import ReasonForm, ServiceForm, text_field
+from dashboard.listing import listing
 from dashboard.pages import FORM, go_to, project_view, show, url_of
-from memory.engine.documents import SourceFilePage, SourcePage
+from memory.engine.documents import SourceFilePage
 from memory.services import sources
-
-PAGE_SIZE = 25
 
 
 class SourceFilter(ServiceForm):
@@ -26,24 +26,21 @@ class FileFilter(ServiceForm):
 
 @project_view("read")
 def index(request: HttpRequest, caller: Caller) -> HttpResponse:
-    form, found = SourceFilter(request.GET), {}
-    if form.is_valid():
-        with form.catching():
-            found = _paged(request, sources.search(caller, _paging(request) | form.given()))
+    context = listing(request, caller, SourceFilter(request.GET), sources.search, with_count=True)
     server = request.build_absolute_uri("/").rstrip("/")
     commands = f"quoth login {server}\nquoth sync ./docs"
-    return show(request, caller, "sources", form=form, commands=commands, **found)
+    return show(request, caller, "sources", commands=commands, **context)
 
 
 @project_view("read")
 def detail(request: HttpRequest, caller: Caller, source_id: str) -> HttpResponse:
-    source, form, found = sources.get(caller, source_id), FileFilter(request.GET), {}
-    if form.is_valid():
-        with form.catching():
-            found = _paged(
-                request, sources.files(caller, source_id, _paging(request) | form.given())
-            )
-    return show(request, caller, "source", source=source, form=form, **found)
+    source = sources.get(caller, source_id)
+
+    def files(caller: Caller, params: dict[str, Any]) -> SourceFilePage:
+        return sources.files(caller, source_id, params)
+
+    context = listing(request, caller, FileFilter(request.GET), files, with_count=True)
+    return show(request, caller, "source", source=source, **context)
 
 
 @project_view("delete", FORM)
@@ -57,16 +54,6 @@ def remove(request: HttpRequest, caller: Caller, source_id: str) -> HttpResponse
             messages.success(request, f"{source.name} has been removed, with {extent}.")
             return go_to(request, url_of(caller.project, "sources"))
     return show(request, caller, "source_remove", source=source, form=form)
-
-
-def _paging(request: HttpRequest) -> dict[str, object]:
-    return {"limit": PAGE_SIZE, "cursor": Pager.cursor(request)}
-
-
-def _paged(request: HttpRequest, page: SourcePage | SourceFilePage) -> dict[str, object]:
-    shown = len(page.results)
-    pager = Pager.of(request, size=PAGE_SIZE, shown=shown, count=page.count, next_cursor=page.next)
-    return {"page": page, "pager": pager}
 
 
 urlpatterns = [

@@ -8,13 +8,13 @@ from django.urls import path
 from django.utils import timezone
 
 from accounts.access import Caller
-from dashboard.figures import Chart, Pager
+from dashboard.figures import Chart
 from dashboard.health import share_used
+from dashboard.listing import paged
 from dashboard.pages import project_view, show
 from memory.engine import InvalidInput
 from memory.services import compiling, downloads, figures, rollups
 
-PAGE = 25
 BREAKDOWNS = {"day": "By day", "key": "By key", "user": "By end user"}
 
 
@@ -58,12 +58,8 @@ def _query(request: HttpRequest) -> downloads.UsageDownload:
 def _shares(
     request: HttpRequest, caller: Caller, by: Literal["key", "user"], period: str
 ) -> dict[str, Any]:
-    params = {"period": period, "limit": PAGE, "cursor": Pager.cursor(request)}
-    try:
-        page = figures.shares(caller, by, params)
-    except InvalidInput as error:
-        raise Http404(str(error)) from None
-    pager = Pager.of(request, size=PAGE, shown=len(page.results), next_cursor=page.next)
+    asked = {"period": period}
+    page, pager = paged(request, lambda paging: figures.shares(caller, by, asked | paging))
     return {"shares": page.results, "pager": pager}
 
 

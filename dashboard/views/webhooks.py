@@ -1,18 +1,17 @@
 """The Settings tab for webhooks, and each webhook's page with its deliveries."""
 
 from django.contrib import messages
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.urls import path, reverse
 
 from accounts.access import Caller
-from dashboard.figures import Pager
 from dashboard.forms.base import ReasonForm
 from dashboard.forms.webhooks import WebhookForm
+from dashboard.listing import paged
 from dashboard.pages import ACTION, FORM, go_to, project_view, show, url_of
-from memory.engine import Conflict, InvalidInput
+from memory.engine import Conflict
 from memory.services import webhooks
 
-PAGE = 25
 IDS = "webhook_%s"
 
 
@@ -35,11 +34,7 @@ def create(request: HttpRequest, caller: Caller) -> HttpResponse:
 
 @project_view("admin")
 def detail(request: HttpRequest, caller: Caller, webhook_id: str) -> HttpResponse:
-    try:
-        page = webhooks.log(caller, webhook_id, {"limit": PAGE, "cursor": Pager.cursor(request)})
-    except InvalidInput as error:
-        raise Http404(str(error)) from None
-    pager = Pager.of(request, size=PAGE, shown=len(page.results), next_cursor=page.next)
+    page, pager = paged(request, lambda paging: webhooks.log(caller, webhook_id, paging))
     webhook = webhooks.get(caller, webhook_id)
     return show(request, caller, "webhook", webhook=webhook, deliveries=page.results, pager=pager)
 

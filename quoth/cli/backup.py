@@ -11,7 +11,7 @@ import typer
 
 from ..environment import data_folder
 from .local import on_data_folder
-from .output import Json, fail, print_json
+from .output import Json, Yes, fail, print_json, warn
 
 commands = typer.Typer()
 
@@ -41,9 +41,9 @@ def backup(
         try:
             saving.note(manifest)
         except DatabaseError as error:  # A full data disk is just when a backup is wanted.
-            _warn(f"The backup is sound, but is not in the audit trail: {error}.")
+            warn(f"The backup is sound, but is not in the audit trail: {error}.")
     for slug in manifest.left_out:
-        _warn(f"The project {slug} is damaged, and its records were left out.")
+        warn(f"The project {slug} is damaged, and its records were left out.")
     if as_json:
         print_json({"path": path, **manifest.model_dump(mode="json")})
     else:
@@ -55,7 +55,7 @@ def backup(
 @commands.command(rich_help_panel="Server")
 def restore(
     path: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A backup.")],
-    yes: Annotated[bool, typer.Option("--yes", help="Replace existing data unasked.")] = False,
+    yes: Yes = False,
     check: Annotated[
         bool, typer.Option("--check", help="Verify the backup's checksums, and restore nothing.")
     ] = False,
@@ -78,7 +78,7 @@ def restore(
             confirm=lambda: yes or typer.confirm(question, abort=True, err=True),
         )
     for warning in done.warnings:
-        _warn(warning)
+        warn(warning)
     if as_json:
         return print_json(asdict(done))
     typer.echo(f"Restored the backup of {done.made_at:%Y-%m-%d %H:%M} UTC to {data_folder()}")
@@ -108,7 +108,3 @@ def _explaining_files() -> Iterator[None]:
         yield
     except OSError as error:
         fail(f"{error.filename or 'A file'} cannot be read or written: {error.strerror}.")
-
-
-def _warn(message: str) -> None:
-    typer.echo(f"quoth: {message}", err=True)

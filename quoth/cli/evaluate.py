@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from .output import Json, fail, print_json
+from ..wording import counted
+from .output import Json, fail, print_json, progress_bar
 from .remote import connected
 
 if TYPE_CHECKING:
@@ -76,16 +77,12 @@ def _upload(server: "Connection", file: Path) -> None:
 
 
 def _finished(server: "Connection", evaluation: dict[str, Any], timeout: int) -> dict[str, Any]:
-    from rich.console import Console
-    from rich.progress import Progress
-
-    deadline, console = time.monotonic() + timeout, Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
-        bar = progress.add_task("Evaluating", total=evaluation["cases"])
+    deadline = time.monotonic() + timeout
+    with progress_bar("Evaluating") as show:
         while not evaluation["finished_at"] and time.monotonic() < deadline:
             time.sleep(POLL_SECONDS)
             evaluation = server.request("GET", f"evaluations/{evaluation['id']}")
-            progress.update(bar, completed=evaluation["done"])
+            show(evaluation["done"], evaluation["cases"])
     if evaluation["status"] == "failed":
         fail(f"The evaluation failed. {evaluation['error']}", COULD_NOT_RUN)
     if evaluation["status"] != "complete":
@@ -97,7 +94,7 @@ def _finished(server: "Connection", evaluation: dict[str, Any], timeout: int) ->
 def _report(result: dict[str, Any], worse: list[dict[str, Any]]) -> None:
     figures = f"Recall@{result['limit']} {result['recall']:.3f}, MRR {result['mrr']:.3f}"
     changes = f"{result['better']} better, {result['worse']} worse"
-    cases = f"{result['cases']} case{'' if result['cases'] == 1 else 's'}"
+    cases = counted(result["cases"], "case")
     keywords = " It ran on keywords only." if result["mode"] == "keywords" else ""
     typer.echo(f"{figures} over {cases}: {changes}.{keywords}")
     for outcome in worse:

@@ -12,7 +12,8 @@ from typing import IO, TYPE_CHECKING, Annotated
 import typer
 
 from ..vault import FOLDERS, Item, Vault
-from .output import Json, counted, fail, print_json, say
+from ..wording import counted
+from .output import Json, fail, print_json, say
 from .remote import connected, every_result
 
 if TYPE_CHECKING:

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ..client.errors import ApiError, Unreachable
-from .output import Json, counted, fail, print_json
+from ..wording import counted
+from .output import Json, Yes, fail, print_json, progress_bar
 from .remote import connected
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ def import_history(
     dates: Annotated[Dates | None, _option("How to read a date such as 03/04/2025.")] = None,
     timezone: Annotated[str | None, _option("Of times with no offset. The default is UTC.")] = None,
     dry_run: Annotated[bool, _option("Show the preview, and store nothing.")] = False,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before storing.")] = False,
+    yes: Yes = False,
     undo: Annotated[str | None, _option("Erase what this import added.", metavar="ID")] = None,
     as_json: Json = False,
 ) -> None:
@@ -85,7 +86,7 @@ def _upload(server: "Connection", path: Path, choices: dict[str, str]) -> Import
     unread: list[str] = []
     name = "".join(filter(str.isprintable, path.absolute().name))[:200].strip() or "upload"
     try:
-        with packed(path, unread) as file, _bar("Uploading") as show:
+        with packed(path, unread) as file, progress_bar("Uploading") as show:
             size = os.fstat(file.fileno()).st_size
 
             def pieces() -> Iterator[bytes]:
@@ -115,7 +116,7 @@ def _discarded_unless_started(server: "Connection", found: Import) -> Iterator[N
 
 def _follow(server: "Connection", found: Import, status: str) -> Import:
     route, pause = f"imports/{found['id']}", 0.05
-    with _bar("Reading" if status == "reading" else "Importing") as show:
+    with progress_bar("Reading" if status == "reading" else "Importing") as show:
         while found["status"] == status:
             show(found["done"], found["preview"] and found["preview"]["items"])
             time.sleep(pause := min(1.5 * pause, 1))
@@ -133,17 +134,6 @@ def _patiently(ask: Callable[[], Import], also: type[ApiError] | tuple[()] = ())
             if not passes or time.monotonic() > deadline:
                 raise
             time.sleep(1)
-
-
-@contextmanager
-def _bar(label: str) -> Iterator[Callable[[int, int | None], None]]:
-    from rich.console import Console
-    from rich.progress import Progress
-
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
-        task = progress.add_task(label, total=None)
-        yield lambda done, total: progress.update(task, completed=done, total=total)
 
 
 def _preview(found: Import) -> str:

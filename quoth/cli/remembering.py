@@ -8,7 +8,8 @@ import typer
 
 from ..client.calls import Call, route_to
 from ..client.errors import Forbidden
-from .output import Json, counted, fail, print_json, say
+from ..wording import counted
+from .output import Json, Yes, fail, print_json, say
 from .remote import connected
 
 commands = typer.Typer()
@@ -97,7 +98,7 @@ def forget(
     session_id: SessionId = None,
     reason: Annotated[str, typer.Option(help="For the audit trail.")] = REASON,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count them.")] = False,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+    yes: Yes = False,
     as_json: Json = False,
 ) -> None:
     """Erase records for good: by id, by session or by user. Exits 3 if none matched."""

@@ -12,8 +12,9 @@ from typing import Annotated
 import typer
 
 from .. import __version__, environment, processes
+from ..credentials import write_private
 from .local import on_data_folder
-from .output import fail
+from .output import fail, warn
 
 commands = typer.Typer()
 
@@ -104,13 +105,10 @@ def _allow_open_files() -> None:
 
 def _record(url: str) -> None:
     """Tell workers and agents on this machine where the server is. They never see half a file."""
-    draft = environment.data_folder() / f"server.json.{os.getpid()}"
     try:
-        draft.write_text(json.dumps({"url": url}))
-        draft.replace(draft.with_name("server.json"))
+        write_private(str(environment.data_folder() / "server.json"), json.dumps({"url": url}))
     except OSError as error:  # A server on a full disk can still recall.
-        draft.unlink(missing_ok=True)
-        typer.echo(f"quoth: server.json cannot be written: {error.strerror}.", err=True)
+        warn(f"server.json cannot be written: {error.strerror}.")
 
 
 def _greeting(local: str) -> str:

@@ -1,8 +1,6 @@
 """`quoth sync`, `quoth sources` and `quoth trim`."""
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from os.path import abspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,8 +9,9 @@ import typer
 
 from ..client.calls import Call, route_to
 from ..client.errors import ApiError
+from ..wording import counted
 from . import trim
-from .output import Json, counted, fail, print_json, say
+from .output import Json, Yes, fail, print_json, progress_bar, say
 from .remembering import UserId, Workspace
 from .remote import connected, every_result
 
@@ -47,7 +46,7 @@ def sync(
 
     name = name or Path(abspath(folder)).name  # noqa: PTH100 (A link keeps its own name.)
     options = {"shared": shared or None, "scope": scope, "workspace": workspace, "force": force}
-    with connected() as server, _progress() as progress:
+    with connected() as server, progress_bar("Syncing") as progress:
         syncer = Syncer(server, folder, name, user_id, include or (), exclude or ())
         try:
             report = syncer.run(progress, stale_after_days=stale_after_days, **options)
@@ -95,7 +94,7 @@ def remove(
     name: str,
     user_id: UserId = None,
     reason: Annotated[str | None, typer.Option(help="For the audit trail.")] = None,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+    yes: Yes = False,
     as_json: Json = False,
 ) -> None:
     """Retire all of a source's files. The folder itself is left alone."""
@@ -120,18 +119,6 @@ def remove(
 
 commands.add_typer(sources, name="sources", rich_help_panel="Client")
 commands.command(rich_help_panel="Client")(trim.trim)
-
-
-@contextmanager
-def _progress() -> Iterator[Callable[[int, int], None]]:
-    from rich.console import Console
-    from rich.progress import Progress
-
-    with Progress(
-        console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
-    ) as bar:
-        task = bar.add_task("Syncing", total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
 def _print(report: "Report") -> None:

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ..client.calls import Call, route_to
-from .output import Json, counted, fail, print_json, say
+from ..wording import counted
+from .output import Json, fail, print_json, say
 from .remembering import UserId, Workspace
 from .remote import connected
 
@@ -25,15 +26,15 @@ UNCHANGED = "The file was not changed."
 
 
 class Unit(StrEnum):
-    tokens = "tokens"
-    lines = "lines"
-    bytes = "bytes"
+    TOKENS = "tokens"
+    LINES = "lines"
+    BYTES = "bytes"
 
 
 def trim(
     path: Annotated[Path, typer.Argument(help="Such as MEMORY.md.", readable=False)],
     budget: Annotated[int, typer.Option(min=1, help="The most that the file should hold.")],
-    unit: Unit = Unit.tokens,
+    unit: Unit = Unit.TOKENS,
     keep: Annotated[list[str] | None, typer.Option(help="A heading that must stay.")] = None,
     apply: Annotated[bool, typer.Option("--apply", help="Move them, and rewrite it.")] = False,
     check: Annotated[

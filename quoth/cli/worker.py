@@ -13,8 +13,8 @@ commands = typer.Typer()
 
 
 class Lane(StrEnum):
-    embed = "embed"
-    compile = "compile"
+    EMBED = "embed"
+    COMPILE = "compile"
 
 
 @commands.command(rich_help_panel="Server")

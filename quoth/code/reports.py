@@ -4,6 +4,7 @@ import re
 from dataclasses import asdict
 from typing import Any
 
+from ..wording import counted
 from .guard import BLOCK, Finding, Report
 from .survey import Explanation, Placed, Review
 from .team import Decision, sendable
@@ -18,10 +19,6 @@ _LEVELS = {BLOCK: "Blocks", "advise": "Advice", "overridden": "Overridden"}
 def one_line(text: str, most: int = 1000) -> str:
     plain = _CONTROL.sub("\ufffd", " ".join(sendable(text).split()))
     return plain if len(plain) <= most else f"{plain[: most - 1]}…"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def plain(value: Any) -> Any:

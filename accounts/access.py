@@ -34,7 +34,7 @@ class Caller:
 
     project: Project
     name: str
-    via: str
+    interface: str
     """The interface that the call came through: dashboard, rest, mcp, mem0 or cli."""
     permissions: frozenset[str]
     role: str | None = None
@@ -71,7 +71,7 @@ class Manager:
 
     organization: Organization
     name: str
-    via: str
+    interface: str
     key: OrganizationKey | None = None
 
     @property
@@ -84,7 +84,9 @@ class Manager:
         if project is None:
             raise Http404(f"There is no project {slug}.")
         managing, role = frozenset({"admin"}), Role.OWNER.value
-        return Caller(project, self.name, self.via, managing, role, expires_at=self.expires_at)
+        return Caller(
+            project, self.name, self.interface, managing, role, expires_at=self.expires_at
+        )
 
 
 Authority = Caller | Manager
@@ -102,7 +104,7 @@ def domain_of(by: Authority) -> Project | Organization:
 def manager_of(caller: Caller) -> Manager:
     if not caller.is_owner:
         raise PermissionDenied("Only an owner of the organization can do this.")
-    return Manager(caller.organization, caller.name, caller.via)
+    return Manager(caller.organization, caller.name, caller.interface)
 
 
 def manager_for_member(user: User, organization_id: UUID) -> Manager:
@@ -119,14 +121,14 @@ def manager_for_key(token: str) -> Manager:
     return Manager(key.organization, f"key {key.prefix}", "rest", key)
 
 
-def caller_for_key(token: str, via: str = "rest") -> Caller:
+def caller_for_key(token: str, interface: str = "rest") -> Caller:
     if token.startswith(ORGANIZATION_PREFIX):
         raise KeyRefused("An organization key reads no memory. Use a project's key.")
     key = _working(ApiKey.objects.select_related("project"), token)
     return Caller(
         project=key.project,
         name=f"key {key.prefix}",
-        via=via,
+        interface=interface,
         permissions=EVERYTHING if "admin" in key.permissions else frozenset(key.permissions),
         key=key,
         user_id=key.user_id or None,

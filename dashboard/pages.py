@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, cast
 
+from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, QueryDict
 from django.shortcuts import redirect, render
@@ -89,6 +90,12 @@ def page_behind(request: HttpRequest, caller: Caller) -> tuple[str, QueryDict]:
     if path == request.path or not path.startswith(url_of(caller.project, "overview")):
         return url_of(caller.project, "records"), QueryDict()
     return path, QueryDict(query)
+
+
+def go_back(request: HttpRequest, caller: Caller, message: str) -> HttpResponse:
+    """To the page behind a dialog, with a toast."""
+    messages.success(request, message)
+    return go_to(request, changed_url(*page_behind(request, caller)))
 
 
 def go_to(request: HttpRequest, url: str) -> HttpResponse:

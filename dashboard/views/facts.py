@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-from django.contrib import messages
 from django.core.exceptions import BadRequest
 from django.http import HttpRequest, HttpResponse
 from django.urls import path
@@ -12,7 +11,7 @@ from accounts.access import Caller
 from dashboard.forms.base import ReasonForm, ServiceForm
 from dashboard.forms.facts import ApprovalForm, FactFilter, ReviewForm, UserFilter
 from dashboard.listing import listing
-from dashboard.pages import FORM, changed_url, go_to, page_behind, project_view, show
+from dashboard.pages import FORM, go_back, project_view, show
 from memory.engine import Conflict, Forbidden, InvalidInput
 from memory.services import facts, records
 
@@ -64,7 +63,7 @@ def undo_verdict(request: HttpRequest, caller: Caller, record_id: str) -> HttpRe
     record = records.get(caller, record_id)
     form = ReasonForm(request.POST or None, auto_id="undo_%s")
     if _carried_out(form, lambda: facts.undo_verdict(caller, record_id, form.given())):
-        return _done(request, caller, "The verdict is undone.")
+        return go_back(request, caller, "The verdict is undone.")
     return show(request, caller, "undo_verdict", form=form, record=record)
 
 
@@ -87,7 +86,7 @@ def _review(
         facts.review(caller, record_id, given | {"approve": approving})
 
     if _carried_out(form, decide):
-        return _done(request, caller, "Approved." if approving else "Rejected.")
+        return go_back(request, caller, "Approved." if approving else "Rejected.")
     return show(request, caller, "review", form=form, record=record, approving=approving)
 
 
@@ -99,11 +98,6 @@ def _carried_out(form: ServiceForm, act: Callable[[], object]) -> bool:
     except (Conflict, Forbidden, InvalidInput) as refusal:
         form.add_error(None, str(refusal))
     return not form.errors
-
-
-def _done(request: HttpRequest, caller: Caller, message: str) -> HttpResponse:
-    messages.success(request, message)
-    return go_to(request, changed_url(*page_behind(request, caller)))
 
 
 urlpatterns = [

@@ -11,7 +11,16 @@ from accounts.access import Caller
 from dashboard.formatting import counted
 from dashboard.forms.base import ReasonForm
 from dashboard.forms.lifecycle import MoveForm, SelectionForm, selector_of
-from dashboard.pages import FORM, changed_url, go_to, page_behind, project_view, show, url_of
+from dashboard.pages import (
+    FORM,
+    changed_url,
+    go_back,
+    go_to,
+    page_behind,
+    project_view,
+    show,
+    url_of,
+)
 from memory.engine import Changed, Conflict, Erasure, InvalidInput
 from memory.services import erasure, lifecycle, records
 
@@ -48,7 +57,7 @@ def abandon(request: HttpRequest, caller: Caller, record_id: str) -> HttpRespons
     with form.catching():
         if form.is_valid():
             done = lifecycle.abandon(caller, record_id, form.given())
-            return _back(request, caller, f"Abandoned {counted(done.changed, 'message')}.")
+            return go_back(request, caller, f"Abandoned {counted(done.changed, 'message')}.")
         branch = lifecycle.abandon(caller, record_id, PREVIEW)
     return show(request, caller, "abandon", form=form, branch=branch)
 
@@ -60,7 +69,7 @@ def roll_back(request: HttpRequest, caller: Caller, record_id: str, version: int
     if form.is_valid():
         with form.catching():
             saved = lifecycle.roll_back(caller, record_id, form.given() | {"to_version": version})
-            return _back(request, caller, f"Saved as version {saved.version}.")
+            return go_back(request, caller, f"Saved as version {saved.version}.")
     return show(request, caller, "roll_back", form=form, version=version)
 
 
@@ -99,7 +108,7 @@ def _finish(
 ) -> HttpResponse:
     said = f"{verb.capitalize()}d {counted(_count(outcome), 'record')}."
     if not isinstance(outcome, Erasure):
-        return _back(request, caller, said)
+        return go_back(request, caller, said)
     if outcome.status != "complete":
         said += " They are hidden now, and still being scrubbed from the disk."
     messages.success(
@@ -108,11 +117,6 @@ def _finish(
     if "whole_user" in query:
         return go_to(request, url_of(caller.project, "entities"))
     return go_to(request, changed_url(*page_behind(request, caller), record=[], after=[]))
-
-
-def _back(request: HttpRequest, caller: Caller, message: str) -> HttpResponse:
-    messages.success(request, message)
-    return go_to(request, changed_url(*page_behind(request, caller)))
 
 
 urlpatterns = [

@@ -32,7 +32,7 @@ def admit(headers: Mapping[str, str], query: bytes) -> Visit:
     if scheme.lower() != "bearer" or not token:
         raise TurnedAway("unauthorized", "Send an API key as `Authorization: Bearer KEY`.")
     try:
-        caller = caller_for_key(token.strip(), via="mcp")
+        caller = caller_for_key(token.strip(), interface="mcp")
     except KeyRefused as refusal:
         raise TurnedAway("unauthorized", str(refusal)) from None
     if query:  # Ignoring `?user_id=ana` would file Ana's memory under no one.

@@ -27,7 +27,7 @@ class TokenAuthentication(BaseAuthentication):
             if token.startswith(ORGANIZATION_PREFIX):
                 manager_for_key(token)  # One that does not work is a 401, like any other.
                 raise PermissionDenied("An organization key reads no memory. Use a project's key.")
-            return None, caller_for_key(token, via="mem0")
+            return None, caller_for_key(token, interface="mem0")
         except KeyRefused as refusal:
             raise AuthenticationFailed(str(refusal)) from None
 

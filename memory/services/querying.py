@@ -101,7 +101,7 @@ def rate(caller: Caller, record_id: str, feedback: Feedback) -> tuple[int, str |
     """Its audit entry, and the run that was rated too, if one had returned the record."""
     with memory_for(caller, "write") as memory:
         runs.WAITING.flush()
-        seq, run_id = memory.rate_record(record_id, caller.via, feedback)
+        seq, run_id = memory.rate_record(record_id, caller.interface, feedback)
         with suppress(NotFound):  # The run may have been pruned just now.
             if run_id:
                 memory.rate_run(run_id, **dict(feedback))

@@ -14,7 +14,7 @@ from .files import memory_for
 def recall(caller: Caller, data: Mapping[str, Any]) -> Recall:
     with memory_for(caller, "read") as memory:
         usage.admit(caller, "recall")
-        trace = memory.trace(caller.via, **data)
+        trace = memory.trace(caller.interface, **data)
     runs.keep(caller, trace)
     usage.count_recall(caller, trace.user_id or None, trace.recall, trace.timings["total"])
     return trace.recall

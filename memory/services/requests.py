@@ -73,7 +73,7 @@ def _log(
         "status": entry.status,
         "status_class": status_class,
         "milliseconds": round(milliseconds, 2),
-        "interface": caller.via,
+        "interface": caller.interface,
         "client": client[0] if client else "",
     }
     counts = {"requests": 1, "refused": int(status_class == 4), "failed": int(status_class == 5)}

@@ -7,11 +7,11 @@ from typing import Literal
 from accounts.access import Caller
 
 from ..engine import Brief, Recall
-from . import limits, quotas, trimming
+from . import limits, pruning, quotas
 from .metering import EVENTS, Event
 
 CHORES: dict[Callable[[], object], float] = {
-    trimming.trim_logs: 3600,
+    pruning.prune_logs: 3600,
     limits.forget_idle_keys: 3600,
     quotas.reload_all: 3600,
 }

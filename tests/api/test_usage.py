@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from accounts.models import ApiKey
 from memory.models import LoggedRequest, Rollup
-from memory.services import buffers, files, latencies, metering, requests, status, trimming
+from memory.services import buffers, files, latencies, metering, pruning, requests, status
 
 
 def table(reply):
@@ -148,12 +148,12 @@ def test_percentiles_are_within_three_in_a_hundred():
         assert latencies.percentile(histogram, percent) == pytest.approx(exact, rel=0.03)
 
 
-def test_trimming_keeps_the_totals(api):
+def test_pruning_keeps_the_totals(api):
     api.patch("settings", keep_logs_days=2)
     api.get("status")
     buffers.flush_all()
     LoggedRequest.objects.filter(method="GET").update(at=timezone.now() - timedelta(days=3))
-    trimming.trim_logs()
+    pruning.prune_logs()
     assert [row.method for row in LoggedRequest.objects.all()] == ["PATCH"]
     assert api.get("usage").json()["total"]["requests"] == 2
 

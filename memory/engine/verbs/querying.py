@@ -216,7 +216,9 @@ class Querying(Verbs):
 
         self._write(apply)
 
-    def rate_record(self, record_id: str, via: str, feedback: Feedback) -> tuple[int, str | None]:
+    def rate_record(
+        self, record_id: str, interface: str, feedback: Feedback
+    ) -> tuple[int, str | None]:
         """Note an opinion in the audit trail, where its words are erased with the record.
 
         Gives the entry's number, and the latest run through that interface to return the record.
@@ -228,7 +230,7 @@ class Querying(Verbs):
                 LEFT JOIN users u ON u.pk = n.user
                 WHERE returned MATCH ?1 AND n.via = ?2 AND (?3 IS NULL OR u.user_id = ?3)
                 ORDER BY returned.rowid DESC LIMIT 1""",
-                (str(pk), via, self.actor.user_id),
+                (str(pk), interface, self.actor.user_id),
             ).get
             what: dict[str, Any] = {"rating": feedback.rating, "run_id": run_id}
             seq = audit.log(

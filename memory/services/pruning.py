@@ -23,15 +23,15 @@ KEEP_HOURLY = timedelta(days=2)
 MOST_CLIENTS = 200
 
 
-def trim_logs() -> None:
+def prune_logs() -> None:
     for project in list(Project.objects.values_list("id", flat=True)):
         try:
-            _trim(project)
+            _prune(project)
         except QuothError as error:
-            logger.error("The logs of project %s were not trimmed: %s", project, error)
+            logger.error("The logs of project %s were not pruned: %s", project, error)
 
 
-def _trim(project: UUID) -> None:
+def _prune(project: UUID) -> None:
     now = timezone.now()
     oldest = now - timedelta(days=_settings(project).keep_logs_days)
     _delete(LoggedRequest.objects.filter(project=project, at__lt=oldest))

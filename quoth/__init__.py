@@ -32,3 +32,7 @@ def __getattr__(name: str) -> "Any":
         if name in engine.__all__:
             return getattr(engine, name)
     raise AttributeError(f"module 'quoth' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__getattr__("__all__"), "__version__"]

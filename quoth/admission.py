@@ -1,11 +1,9 @@
 """Keep the queue in front of a pool of threads short. What does not fit is told to come back."""
 
 import asyncio
-from collections.abc import Mapping
-from functools import partial
 
 from . import tracing
-from .bodies import App, Message, Receive, Scope, Send, refuse
+from .bodies import App, Receive, Scope, Send, refuse
 
 WAIT_SECONDS = 10
 
@@ -49,12 +47,4 @@ class Admission:
 async def turn_away(send: Send) -> None:
     tracing.name_route("overloaded")
     message = "The server has too many requests in hand. Nothing was done, so send it again."
-    await refuse(partial(send_with, {"Retry-After": "1"}, send), 503, "busy", message)
-
-
-async def send_with(headers: Mapping[str, str], send: Send, message: Message) -> None:
-    """Add headers to a reply."""
-    if message["type"] == "http.response.start":
-        added = [(name.lower().encode(), value.encode()) for name, value in headers.items()]
-        message = {**message, "headers": [*message["headers"], *added]}
-    await send(message)
+    await refuse(send, 503, "busy", message, {"Retry-After": "1"})

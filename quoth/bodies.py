@@ -8,7 +8,7 @@ disk piece by piece, under limits of its own.
 import asyncio
 import json
 import re
-from collections.abc import Awaitable, Callable, MutableMapping
+from collections.abc import Awaitable, Callable, Mapping, MutableMapping
 from functools import partial
 from typing import Any
 
@@ -70,8 +70,22 @@ async def _more_of_upload(receive: Receive) -> Message:
     return message
 
 
-async def refuse(send: Send, status: int, code: str, message: str) -> None:
+async def refuse(
+    send: Send, status: int, code: str, message: str, headers: Mapping[str, str] | None = None
+) -> None:
     body = json.dumps({"error": {"code": code, "message": message}}).encode()
-    headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
+    await reply(partial(send_with, headers or {}, send), status, "application/json", body)
+
+
+async def reply(send: Send, status: int, kind: str, body: bytes) -> None:
+    headers = [(b"content-type", kind.encode()), (b"content-length", b"%d" % len(body))]
     await send({"type": "http.response.start", "status": status, "headers": headers})
     await send({"type": "http.response.body", "body": body})
+
+
+async def send_with(headers: Mapping[str, str], send: Send, message: Message) -> None:
+    """Add headers to a reply."""
+    if message["type"] == "http.response.start":
+        added = [(name.lower().encode(), value.encode()) for name, value in headers.items()]
+        message = {**message, "headers": [*message["headers"], *added]}
+    await send(message)

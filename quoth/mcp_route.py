@@ -11,8 +11,7 @@ from typing import Any, TypeVar
 from django.db import OperationalError, close_old_connections
 
 from . import tracing
-from .admission import send_with
-from .bodies import App, Receive, Scope, Send, refuse
+from .bodies import App, Receive, Scope, Send, refuse, send_with
 
 T = TypeVar("T")
 
@@ -32,16 +31,14 @@ class McpRoute:
             visit = await self._run(gate.admit, headers, scope["query_string"])
         except gate.TurnedAway as refusal:
             challenge = {"WWW-Authenticate": "Bearer"} if refusal.code == "unauthorized" else {}
-            reply = partial(send_with, challenge, send)
-            await refuse(reply, STATUSES[refusal.code], refusal.code, str(refusal))
+            await refuse(send, STATUSES[refusal.code], refusal.code, str(refusal), challenge)
             return
         except OperationalError:
-            reply = partial(send_with, {"Retry-After": "1"}, send)
-            await refuse(reply, 503, OUTAGE.code, OUTAGE.message)
+            await refuse(send, 503, OUTAGE.code, OUTAGE.message, {"Retry-After": "1"})
             return
         if scope["method"] == "GET":  # Its stream would carry nothing, and hold its turn for ever.
-            reply = partial(send_with, {"Allow": "POST"}, send)
-            await refuse(reply, 405, "method_not_allowed", "/mcp takes POST, and has no stream.")
+            message = "/mcp takes POST, and has no stream."
+            await refuse(send, 405, "method_not_allowed", message, {"Allow": "POST"})
             return
         if self._handle is None:
             loaded = await asyncio.to_thread(importlib.import_module, "memory.mcp.server")

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from ..credentials import DEFAULT_URL
 from .local import on_data_folder
 from .output import Json, fail, print_json
 
@@ -131,7 +132,7 @@ def recover_user(
     ] = False,
     url: Annotated[
         str, typer.Option(envvar="QUOTH_PUBLIC_URL", help="Where the dashboard is.")
-    ] = "http://127.0.0.1:8787",
+    ] = DEFAULT_URL,
     as_json: Json = False,
 ) -> None:
     """Print a one-time link with which someone sets a new password."""

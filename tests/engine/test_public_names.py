@@ -3,6 +3,7 @@ import re
 import typing
 from pathlib import Path
 
+import quoth
 from memory import engine
 
 
@@ -35,3 +36,8 @@ def test_the_manual_lists_exactly_the_public_methods():
     rows = page.partition("| To | Methods |\n")[2].partition("\n\n")[0].splitlines()
     listed = {name for row in rows for name in re.findall(r"`(\w+)`", row.split("|")[2])}
     assert listed == set(public_methods())
+
+
+def test_the_package_offers_them_and_the_clients():
+    assert {*engine.__all__, "Client", "AsyncClient", "ApiError"} < set(dir(quoth))
+    assert quoth.Source is engine.Source

@@ -20,7 +20,7 @@ from .syntax import language_of
 
 LARGEST_FILE = 1024 * 1024  # Anything larger is generated.
 _SETTLED_NS = 20_000_000  # A file changed within one tick of the clock may change again unseen.
-_FILE = "index-1.db"  # Another schema or another way of hashing takes another name.
+_FILE = "index-2.db"  # Another schema or another way of hashing takes another name.
 _SCHEMA = """
 PRAGMA foreign_keys = ON;
 CREATE TABLE IF NOT EXISTS files (pk INTEGER PRIMARY KEY, path TEXT UNIQUE, stamp TEXT);

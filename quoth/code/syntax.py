@@ -23,7 +23,6 @@ SUFFIXES = {
 }
 
 _UNSEEN = {"comment", "html_comment", "line_continuation", "empty_statement", ";"}
-_WHOLE = {"string_content", "format_specifier"}  # Their children leave some of their text out.
 _NUMBERS = {"integer", "float", "number"}
 _TUPLES = {"tuple", "expression_list", "tuple_pattern", "pattern_list"}
 # Formatters add and remove these marks freely here. The tree's shape keeps what they meant.
@@ -39,7 +38,9 @@ _OPTIONAL = {
     **dict.fromkeys(["object_type", "interface_body", "class_body"], (",",)),
     "union_type": ("|",),
 }
+_ARGUMENTS = ("argument_list", "arguments")
 _CLOSERS = (")", "]", "}", ">")
+_DECIMAL = re.compile(rb"([\d_]*)\.([\d_]*?)0*((?:e.+|j)?)")
 _ESCAPED_QUOTE = re.compile(rb"""\\(['"])|(\\.)""", re.DOTALL)
 
 
@@ -92,32 +93,53 @@ def _token(node: Node) -> bytes | None:
     kind = node.type
     if kind == "string" and node.child_count:
         return _string(node)
-    if node.child_count and kind not in _WHOLE:
+    if kind == "concatenated_string":
+        return _joined([_string(part) for part in node.children if part.type == "string"])
+    if node.child_count and kind != "format_specifier":  # Its children leave out some of its text.
         return None
     text = node.text or b""
-    if kind == "string_content":
-        return _unescaped(text)
-    if kind in ("string_start", "string_end"):
-        return _prefix(text)
     if kind == "property_identifier":  # A key may be written with quotes or without.
         return b'"' + text
     if kind == "jsx_text":
         return b" ".join(text.split())
-    return text.lower() if kind in _NUMBERS else text
+    return _number(text) if kind in _NUMBERS else text
 
 
-def _string(node: Node) -> bytes | None:
-    """Whatever its quotes. None for an f-string that holds code."""
-    if any(part.type == "interpolation" for part in node.children):
-        return None
-    opening = node.children[0].text or b""
+def _number(text: bytes) -> bytes:
+    """`.5` is `0.50`, and `1E+3` is `1e3`."""
+    text = text.lower().replace(b"e+", b"e")
+    found = _DECIMAL.fullmatch(text)
+    return b"%b.%b%b" % (found[1] or b"0", found[2], found[3]) if found else text
+
+
+def _string(node: Node) -> bytes:
+    """Its prefix, a quote and its content, with a hash in place of any code in an f-string."""
+    text, opening = node.text or b"", node.children[0].text or b""
     prefix = opening.rstrip(b"'\"").lower()
-    content = (node.text or b"")[len(opening) : len(prefix) - len(opening)]
-    return _prefix(opening) + (content if b"r" in prefix else _unescaped(content))
+
+    def literal(start: int, end: int) -> bytes:
+        content = text[start:end]
+        if b"f" in prefix:
+            content = content.replace(b"{{", b"{").replace(b"}}", b"}")
+        return content if b"r" in prefix else _unescaped(content)
+
+    pieces, at = [bytes(sorted(prefix.translate(None, b"fu"))), b'"'], len(opening)
+    for code in _interpolations(node):
+        pieces += [literal(at, code.start_byte - node.start_byte), digest([code]).encode()]
+        at = code.end_byte - node.start_byte
+    return b"".join([*pieces, literal(at, len(prefix) - len(opening))])
 
 
-def _prefix(mark: bytes) -> bytes:
-    return bytes(sorted(mark.lower().strip(b"'\"u"))) + b'"'
+def _interpolations(string: Node) -> list[Node]:
+    return [part for part in string.children if part.type == "interpolation"]
+
+
+def _joined(strings: list[bytes]) -> bytes | None:
+    """Python's adjacent strings are one, and formatters split and join them."""
+    parted = [string.partition(b'"') for string in strings]
+    if len({prefix for prefix, _, _ in parted}) != 1:
+        return None
+    return strings[0] + b"".join(content for _, _, content in parted[1:])
 
 
 def parts_of(node: Node) -> list[Node]:
@@ -130,8 +152,8 @@ def parts_of(node: Node) -> list[Node]:
     parts = [p for p in node.children if p.type not in _UNSEEN and p.type not in optional]
     if kind == "block" and parts and _is_docstring(parts[0]):
         del parts[0]
-    elif kind == "class_definition":
-        parts = [p for p in parts if p.type != "argument_list" or p.named_child_count]
+    elif kind in ("class_definition", "new_expression"):
+        parts = [p for p in parts if p.type not in _ARGUMENTS or p.named_child_count]
     elif kind == "jsx_element":
         parts = [p for p in parts if not _is_blank(p)]
     if parts and parts[-1].type == ",":
@@ -145,12 +167,13 @@ def parts_of(node: Node) -> list[Node]:
 
 def _is_docstring(node: Node) -> bool:
     inner = node.children if node.type == "expression_statement" else []
-    return len(inner) == 1 and inner[0].type == "string" and _string(inner[0]) is not None
+    return len(inner) == 1 and inner[0].type == "string" and not _interpolations(inner[0])
 
 
 def _is_blank(node: Node) -> bool:
     if node.type == "jsx_expression":
-        return all(part.type == "comment" for part in node.named_children)
+        said = [text_of(part) for part in node.named_children if part.type != "comment"]
+        return said in ([], ['" "'], ["' '"])  # Formatters write a space so at the end of a line.
     return node.type == "jsx_text" and not (node.text or b"").strip()
 
 

@@ -1,5 +1,5 @@
 """Which workspace a folder belongs to. Hooks use this, so it imports only `os` and runs no git."""
-# ruff: noqa: PTH111, PTH113, PTH118, PTH120, PTH123
+# ruff: noqa: PTH111, PTH112, PTH113, PTH118, PTH120, PTH123
 
 import os
 
@@ -20,12 +20,27 @@ def find(cwd: str, explicit: str | None = None) -> tuple[str | None, str]:
     # The search stops short of home, or a repository of dotfiles would claim every folder.
     while not _is_too_wide(folder, home):
         if shared := _git_folder(folder):
-            if remote := _remote(os.path.join(shared, "config")):
-                return as_id(remote), "remote"
-            main, name = os.path.split(shared)
-            return as_id(main if name == ".git" else folder), "path"
+            return _of_checkout(folder, shared, ())
         folder = os.path.dirname(folder)
     return as_id(start), "path"
+
+
+def _of_checkout(folder: str, shared: str, clones: tuple[str, ...]) -> tuple[str, str]:
+    """A clone of a folder is named as that folder is. `clones` are those that led here."""
+    main, name = os.path.split(shared)
+    main = main if name == ".git" else folder
+    if main in clones:  # Each is the other's origin.
+        return as_id(min(clones[clones.index(main) :])), "remote"
+    urls = _remotes(os.path.join(shared, "config"))
+    origin = urls.get("origin", "")
+    if remote := next(filter(None, map(normalize, [origin, *urls.values()])), None):
+        return as_id(remote), "remote"
+    if origin and os.path.isdir(source := os.path.join(main, origin.removeprefix("file://"))):
+        source = os.path.realpath(source).removesuffix(os.sep + ".git")
+        theirs = _git_folder(source)
+        found = _of_checkout(source, theirs, (*clones, main))[0] if theirs else as_id(source)
+        return found, "remote"
+    return as_id(main), "path"
 
 
 def normalize(url: str) -> str | None:
@@ -68,8 +83,7 @@ def _git_folder(checkout: str) -> str | None:
     return os.path.realpath(os.path.join(own, _read(os.path.join(own, "commondir")).strip()))
 
 
-def _remote(config: str) -> str | None:
-    """That of `origin`, or else the first."""
+def _remotes(config: str) -> dict[str, str]:
     remotes: dict[str, str] = {}
     section = ""
     for line in map(str.strip, _read(config).splitlines()):
@@ -77,10 +91,9 @@ def _remote(config: str) -> str | None:
             section, _, line = line[1:].partition("]")
         kind, _, name = section.replace(".", " ", 1).partition(" ")
         key, _, value = line.partition("=")
-        is_url = kind.lower() == "remote" and key.strip().lower() == "url"
-        if is_url and (found := normalize(_unquoted(value.strip()))):
-            remotes.setdefault(name.strip('" '), found)
-    return remotes.get("origin") or next(iter(remotes.values()), None)
+        if kind.lower() == "remote" and key.strip().lower() == "url":
+            remotes.setdefault(name.strip('" '), _unquoted(value.strip()))
+    return remotes
 
 
 def _unquoted(value: str) -> str:

@@ -20,14 +20,14 @@ class Change:
 
     @classmethod
     def staged(cls, repository: Repository) -> Self:
-        return cls(repository, diffs.parse(repository.staged()), repository.head)
+        return cls(repository, _between(repository, "--cached"), repository.head)
 
     @classmethod
     def since(cls, repository: Repository, revision: str) -> Self:
         if (commit := repository.commit(revision)) is None:
             raise WrongUsage(f"git knows no commit {revision}.")
-        fork, patch = repository.since(commit)
-        return cls(repository, diffs.parse(patch), fork)
+        fork = repository.fork_from(commit)
+        return cls(repository, _between(repository, fork, "HEAD"), fork)
 
     @classmethod
     def saved(cls, repository: Repository, content: bytes) -> Self:
@@ -63,6 +63,15 @@ class Change:
             return None
         before = self.before(file.old) if file.old else None
         return _joined(file.applied(diffs.lines_of(before or b""), "-"))
+
+
+def _between(repository: Repository, *compared: str) -> list[FileChange]:
+    """Only its content makes a file binary. An attribute, which a change can set, does not."""
+    files = diffs.parse(repository.patch(*compared))
+    if not any(file.binary for file in files):
+        return files
+    hidden = {file.path: file for file in diffs.parse(repository.hidden_patch(*compared))}
+    return [hidden.get(file.path, file) if file.binary else file for file in files]
 
 
 def _undone(file: FileChange, lines: list[str]) -> list[str] | None:

@@ -10,13 +10,14 @@ from .change import Change
 from .errors import CodeError, WrongUsage
 from .guard import Guard
 from .index import is_text
-from .outline import outline_of
+from .outline import as_defined, outline_of
 from .repository import Repository
 from .survey import Explanation, Review, surveyed
 from .syntax import language_of
 from .team import Decision, Rule, Team, sendable
 
 SHORTEST_ID = 4
+NAMES_IN_A_HINT = 8
 
 
 def rules_from(forbid: Sequence[str], require: Sequence[str], paths: Sequence[str]) -> list[Rule]:
@@ -34,6 +35,13 @@ def rules_from(forbid: Sequence[str], require: Sequence[str], paths: Sequence[st
     except CodeError as error:
         raise WrongUsage(str(error)) from None
     return found
+
+
+def _hint(name: str, fitting: list[str], names: list[str]) -> str:
+    if close := fitting or difflib.get_close_matches(name, names):
+        return f" Did you mean {' or '.join(close)}?"
+    more = " and more" if names[NAMES_IN_A_HINT:] else ""
+    return f" It has {', '.join(names[:NAMES_IN_A_HINT])}{more}." if names else ""
 
 
 class Checkout:
@@ -147,9 +155,8 @@ class Checkout:
         if not is_text(path):
             raise WrongUsage(f"The name of {path} is not UTF-8, so it cannot be an anchor.")
         symbols = outline.symbols
+        name = name if name in symbols else as_defined(name.removesuffix("()"))
         fitting = [name] if name in symbols else [n for n in symbols if n.endswith(f".{name}")]
         if len(fitting) != 1:
-            close = fitting or difflib.get_close_matches(name, symbols) or list(symbols)[:5]
-            hint = f" Did you mean {' or '.join(close)}?" if close else ""
-            raise WrongUsage(f"{path} has no symbol {name}.{hint}")
+            raise WrongUsage(f"{path} has no symbol {name}.{_hint(name, fitting, list(symbols))}")
         return {"path": path, "symbol": fitting[0], "hash": symbols[fitting[0]].hash}

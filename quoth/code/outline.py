@@ -115,7 +115,7 @@ class Outline:
             elif kind == "import":
                 self.imports += (_python_imports if language == PYTHON else _script_imports)(node)
             elif name:
-                self._define(node, kind, _own_name(name[0]), outer)
+                self._define(node, kind, as_defined(text_of(name[0])), outer)
 
     def _define(self, node: Node, kind: str, name: str, outer: Symbol | None) -> None:
         value = node.child_by_field_name("value")
@@ -146,9 +146,9 @@ def _query(language: str) -> Query:
     return Query(syntax.grammar(language), _QUERIES[language])
 
 
-def _own_name(node: Node) -> str:
+def as_defined(written: str) -> str:
     """`exports.save` is `save`, and `Session.prototype.save` is `Session.save`."""
-    name = "".join(text_of(node).split()).strip("'\"").replace(".prototype.", ".")
+    name = "".join(written.split()).strip("'\"").replace(".prototype.", ".")
     if name == "module.exports":
         return "default"
     return name.removeprefix("module.").removeprefix("exports.").removeprefix("this.")

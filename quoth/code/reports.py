@@ -139,6 +139,8 @@ def _where(finding: Finding) -> str:
 
 def _remarks(report: Report) -> list[str]:
     remarks = list(report.notes)
+    if not report.files:
+        remarks.append("The change is empty. Edits that are not staged or committed are not in it.")
     if rest := report.findings[SHOWN_FINDINGS:]:
         remarks.append(f"{counted(len(rest), 'more finding')}, which --format json lists.")
     if report.skipped:

@@ -47,12 +47,6 @@ class Repository:
         if name and origin == "explicit":
             return [name]
         names = [name] if origin == "remote" else []
-        remote = self.setting("remote.origin.url").removeprefix("file://")
-        if not names and remote and os.path.isdir(self.root / remote):  # noqa: PTH112
-            source = (self.root / remote).resolve()
-            source = source.parent if source.name == ".git" else source
-            inherited = (source / ".git").exists() and workspace.find(str(source))[0]
-            names.append(inherited or workspace.as_id(str(source)))
         shared = (self.root / self._text("rev-parse", "--git-common-dir")).resolve()
         names.append(workspace.as_id(str(shared.parent if shared.name == ".git" else self.root)))
         return [name for name in dict.fromkeys(names) if name]
@@ -112,14 +106,18 @@ class Repository:
         except (OSError, RuntimeError, ValueError):
             return None
 
-    def staged(self) -> bytes:
-        return self._output("diff", "--cached", *_PLAIN_PATCH)
+    def patch(self, *compared: str) -> bytes:
+        return self._output("diff", *_PLAIN_PATCH, *compared, "--")
 
-    def since(self, commit: str) -> tuple[str, bytes]:
-        """Where this branch left that commit's line, and all that it has committed since."""
+    def hidden_patch(self, *compared: str) -> bytes:
+        """Of the files that `.gitattributes` keeps out of diffs, whatever they hold."""
+        return self._output("diff", *_PLAIN_PATCH, "--text", *compared, "--", ":(attr:-diff)")
+
+    def fork_from(self, commit: str) -> str:
+        """Where this branch left that commit's line."""
         if not (fork := self._text("merge-base", commit, "HEAD", must=False)):
             raise CodeError(f"HEAD shares no history with {commit[:12]}. Is the clone shallow?")
-        return fork, self._output("diff", *_PLAIN_PATCH, fork, "HEAD", "--")
+        return fork
 
     def meanings(self, typed: str) -> list[str]:
         """The paths that a user may mean: from where they stand, and then from the root."""

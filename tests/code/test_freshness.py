@@ -3,6 +3,7 @@ import io
 import pytest
 
 from memory.engine import Memory
+from quoth import workspace
 from quoth.code.errors import WrongUsage
 from tests.code.conftest import AUTH, Clone
 
@@ -73,6 +74,7 @@ def test_clones_share_decisions_and_only_what_the_remote_has_counts(
     repo.git("clone", ".", "../other")
     other = Clone(tmp_path / "other", memory)
     assert other.check({"a.py": "redis\n"}).verdict == "blocked"
+    assert "Stateless." in memory.resume(workspace=workspace.find(str(other.root))[0]).context
     other.commit({"src/auth.py": SWAPPED})
     assert other.freshness() == ("stale", "fresh")
     repo.commit({"src/auth.py": None})

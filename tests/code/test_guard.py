@@ -183,3 +183,35 @@ def test_a_report_keeps_stored_text_in_its_place(repo):
     report = repo.check({"a.py": "redis \x1b[2J\n"})
     assert "\x1b" not in reports.check(report)
     assert "A \\| b \\# \\<img src=x\\>" in reports.check_as_markdown(report)
+
+
+@pytest.mark.parametrize("attribute", ["-diff", "binary"])
+def test_only_its_content_makes_a_file_binary(repo, attribute):
+    repo.decide()
+    start = repo.checkout().repository.head
+    files = {
+        ".gitattributes": f"* {attribute}\n",
+        "a.py": "import redis\n",
+        "b.png": b"\0\nredis\n",
+    }
+    staged = repo.check(files)
+    repo.commit()
+    checkout = repo.checkout()
+    for report in (staged, checkout.guard(Change.since(checkout.repository, start)).check()):
+        assert ([one.path for one in report.findings], report.skipped) == (["a.py"], ["b.png"])
+
+
+def test_a_check_of_nothing_says_so(repo):
+    repo.decide()
+    repo.write("a.py", "import redis\n")
+    assert "not staged" in reports.check(repo.guard().check())
+    assert "not staged" not in reports.check(repo.check())
+
+
+@pytest.mark.parametrize(
+    ("typed", "symbol"),
+    [("A.prototype.go", "A.go"), ("module.exports.run", "run"), ("A.go()", "A.go")],
+)
+def test_an_anchor_may_be_named_as_the_code_writes_it(repo, typed, symbol):
+    repo.write("a.js", "A.prototype.go = () => 1\nmodule.exports.run = () => 2\n")
+    assert repo.checkout().find(repo.decide(anchor=f"a.js::{typed}")).anchor.symbol == symbol

@@ -62,6 +62,18 @@ def test_an_explicit_id_then_the_remote_then_the_path(home, monkeypatch):
     assert find(str(inner), "global") == (None, "explicit")
 
 
+def test_clones_of_a_folder_share_its_workspace(home):
+    git(bare := home / "shop.git", "init", "--bare")
+    git(home, "clone", "shop.git", "a")
+    git(home, "clone", f"file://{bare}", "b")
+    git(home, "clone", "a/.git", "c")
+    assert {find(str(home / name)) for name in "abc"} == {(str(bare), "remote")}
+    git(home / "a", "remote", "set-url", "origin", "git@example.com:acme/shop")
+    assert find(str(home / "c"))[0] == "example.com/acme/shop"
+    git(home / "a", "remote", "set-url", "origin", "../c")
+    assert find(str(home / "a")) == find(str(home / "c"))
+
+
 def test_home_is_not_a_workspace_even_as_a_checkout(home):
     git(home, "init")
     git(home, "remote", "add", "origin", "git@example.com:ana/dotfiles")

@@ -47,8 +47,8 @@ def setup(
     with _faults_explained():
         files = configs()[agent]
         changes = [config.to_install() for config in files]  # A refusal comes before any change.
+        typer.echo(_find_key(project, dry_run=dry_run))
         if not dry_run:
-            typer.echo(_find_key(project))
             state.make()
             changes = [config.to_install() for config in files]  # The agent may be running.
         if not _make(changes, dry_run=dry_run, back_up=True):
@@ -125,20 +125,21 @@ def _given_key() -> str:
     return key or fail("No key was given. Pipe one in, or set QUOTH_API_KEY.")
 
 
-def _find_key(project: str | None) -> str:
+def _find_key(project: str | None, *, dry_run: bool) -> str:
     from ..agents import local_key
 
     chosen = environment.text("QUOTH_URL").rstrip("/")
     is_elsewhere = chosen and not local_key.is_here(chosen) and chosen != local_key.server_url()
     if local_key.has_data_folder() and (project or not is_elsewhere):
-        with on_data_folder():
-            return local_key.ensure(project)
+        with on_data_folder(migrate=not dry_run):
+            return local_key.ensure(project, dry_run=dry_run)
     if project:
         fail(f"--project needs the server's data folder, and {environment.data_folder()} has none.")
     try:
         url, key = credentials.find()
     except credentials.NoCredentials:
-        fail("There is no key yet. Run `quoth login URL`, or start `quoth serve` on this machine.")
+        none = "There is no key yet. Run `quoth login URL`, or start `quoth serve` on this machine."
+        return none if dry_run else fail(none)
     if key != credentials.saved().get("key"):
         return f"Using QUOTH_API_KEY, for {url}. Agents may not inherit it: `quoth login` saves it."
     return f"Using the saved key, for {url}."

@@ -57,6 +57,9 @@ def test_on_the_servers_machine_setup_makes_one_key_and_the_installed_hook_works
     machine = Machine(tmp_path, server.url, QUOTH_DATA_DIR=str(server.data), QUOTH_USER_ID="own")
     succeeded(forking.quoth(server.data, "project", "create", "Another"))
     assert "--project" in machine.quoth("setup", "codex").stderr
+    planned = machine.quoth("setup", "codex", "--dry-run", "--project", agents_project["project"])
+    assert f"Would make a key for the project {agents_project['project']}" in succeeded(planned)
+    assert machine.quoth("setup", "codex", "--dry-run", "--project", "unknown").returncode == 1
     assert machine.files() == {}
     succeeded(machine.quoth("setup", "claude-code", "--project", agents_project["project"]))
     succeeded(machine.quoth("setup", "codex"))

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from memory.engine import InvalidInput, Memory, NotFound, QuothError, inputs, limits
+from memory.engine import InvalidInput, Memory, NotFound, QuothError, Settings, inputs, limits
 from memory.engine.store.filters import FIELDS, OPERATORS
 
 
@@ -172,7 +172,7 @@ CALLS = {
     "edit": lambda m, draw, id: m.edit(id, **draw(options(inputs.Edit))),
     "conversation": lambda m, draw, id: m.conversation(id, turns=draw(anything)),
     "summary": lambda m, draw, id: m.summary(days=draw(anything)),
-    "configure": lambda m, draw, id: m.configure(**draw(options(inputs.Settings))),
+    "configure": lambda m, draw, id: m.configure(**draw(options(Settings))),
     "run_jobs": lambda m, draw, id: m.run_jobs(worker=draw(words), most=draw(anything)),
     "release_jobs": lambda m, draw, id: m.release_jobs(draw(anything)),
 }
@@ -181,6 +181,7 @@ CALLS = {
 @pytest.mark.parametrize("name", CALLS)
 def test_no_input_raises_anything_but_a_quoth_error_or_spoils_later_reads(memory, name):
     first = memory.remember("A kayak", session_id="ana", tags=["ana"], metadata={"KEY": [1, "a"]})
+    memory.remember("Another kayak")  # An edit may make the first one expire.
 
     @settings(max_examples=35, suppress_health_check=list(HealthCheck))
     @given(st.data())

@@ -38,7 +38,11 @@ def bytes_of(path):
         ("UPDATE versions SET text = 'Altered' WHERE record = 2", "texts"),
         ("UPDATE tallies SET held = held + 1", "counts"),
         ("UPDATE erasures SET completed_at = NULL, requested_at = 0", "erasures"),
-        ("INSERT INTO jobs VALUES (99, 'x', NULL, '{}', 0, 'failed', 5, 0, '', '', 0)", "jobs"),
+        (
+            """INSERT INTO jobs (kind, payload, priority, state, due_at, created_at)
+            VALUES ('x', '{}', 0, 'failed', 0, 0)""",
+            "jobs",
+        ),
     ],
 )
 def test_each_kind_of_harm_fails_its_own_check(path, harm, check):

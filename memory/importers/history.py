@@ -72,6 +72,8 @@ class History:
         if times.question and times.evident_order:
             self.orders[number] = times.evident_order
             self.notes[f"Dates are read {times.evident_order}, as others in the file are."] = None
+        elif times.question and times.is_dotted:
+            self.notes["Dates with dots are read day-first, unless an order is given."] = None
         elif times.question and not self.question:
             self.question = replace(times.question, place=within + times.question.place)
         if times.has_local and not self._choices.timezone:

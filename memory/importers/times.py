@@ -16,6 +16,14 @@ _NONE = {"", "-", "--", "?", "n/a", "#n/a", "na", "nan", "nat", "none", "null", 
 _NUMBER = re.compile(r"\d+(?:[.,]\d*)?(?:e[-+]?\d+)?")
 _NUMERIC_DATE = re.compile(r"(?<![\d:./-])(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
 _DAY_NUMBER, _PART_OF_DAY = re.compile(r"^[2-7]\d{4}(?= )"), re.compile(r"(?<= )0[.,]\d+$")
+_DOTTED_CLOCK = re.compile(r"(.*\d{4}.*|.*\d[./-]\d\d,?)[ T](\d\d?)\.(\d\d)(?:\.(\d\d))?")
+_WEEKDAY = re.compile(
+    r"^(?:(?:mon|diens|donners|frei|sams|sonn)tag|mittwoch|(?:lun|mar|mercre|jeu|vendre|same)di"
+    r"|dimanche|lunes|martes|miércoles|jueves|viernes|s[áa]bado|domingo|\w+-feira|sabato|domenica"
+    r"|(?:lune|marte|mercole|giove|vener)dì|\w+dag)\b,?(?: den\b)?|星期.|.曜日|.요일",
+    re.IGNORECASE,
+)
+_HALVES = {"AM": "上午|午前|오전", "PM": "下午|午後|오후"}  # These come before the time.
 _SPREADSHEET_DAY_0 = datetime(1899, 12, 30)  # noqa: DTZ001
 # The abbreviations that are in common use for one offset only, in hours.
 _ZONES = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
@@ -28,17 +36,18 @@ class _Words(parser.parserinfo):
     """With the months of the larger languages that Windows-1252 writes."""
 
     JUMP = [*parser.parserinfo.JUMP, "de", "um", "uhr", "à", "às", "alle", "om", "er"]
+    JUMP += ["kl", "klo", "г"]  # noqa: RUF001
     MONTHS = [
         tuple(names.split())  # type: ignore[misc]
         for names in (
             "jan january januar jän janvier janv enero ene gennaio gen janeiro januari",
             "feb february februar février févr febrero febbraio fevereiro fev februari",
-            "mar march märz mär mrz mars marzo março maart mrt",
+            "mar march märz mär mrz mars marts marzo março maart mrt",
             "apr april avril avr abril abr aprile",
-            "may mai mayo maggio mag maio mei",
+            "may mai maj mayo maggio mag maio mei",
             "jun june juni juin junio giugno giu junho",
             "jul july juli juillet juil julio luglio lug julho",
-            "aug august août agosto ago augustus",
+            "aug august août agosto ago augusti augustus",
             "sep sept september septembre septiembre settembre set setembro",
             "oct october oktober okt octobre octubre ottobre ott outubro out",
             "nov november novembre noviembre novembro",
@@ -56,6 +65,7 @@ class Times:
     def __init__(self, order: DateOrder | None = None, zone: tzinfo = UTC) -> None:
         self._order, self._zone = order, zone
         self._shown: set[DateOrder] = set()
+        self._only_dots = True
         self.question: DateQuestion | None = None
         """The first date that could be read in two ways, when no order was given."""
         self.has_local = False
@@ -64,6 +74,11 @@ class Times:
     @property
     def evident_order(self) -> DateOrder | None:
         return next(iter(self._shown)) if len(self._shown) == 1 else None
+
+    @property
+    def is_dotted(self) -> bool:
+        """All that is in doubt is written as 03.04.2025, which no locale starts with the month."""
+        return self._only_dots and not self._shown
 
     def read(self, value: Any, place: str = "") -> datetime | None:
         """None where there is none. Raises ValueError for what is not a date."""
@@ -97,9 +112,10 @@ class Times:
         is_compact = re.fullmatch(r"(19|20)\d{6}(\d{4}|\d{6})?", written)
         if _NUMBER.fullmatch(written.lower()) and not is_compact:
             return _from_number(float(written.replace(",", ".")))
+        written = _with_colons(written)
         with suppress(ValueError):
             return _spelled(written) if is_compact else datetime.fromisoformat(written)
-        written = re.sub(r"(\d{4}) ?[年년] ?(\d+) ?[月월] ?(\d+) ?[日일]", r"\1-\2-\3 ", written)
+        written = _in_english(written)
         written = _DAY_NUMBER.sub(lambda days: str(_from_number(int(days[0])).date()), written)
         written = _PART_OF_DAY.sub(_as_clock, written)
         if found := _NUMERIC_DATE.search(written):
@@ -115,6 +131,7 @@ class Times:
                 self._shown.add("day-first" if first > 12 else "month-first")
             return day
         day_first, month_first = date(year, second, first), date(year, first, second)
+        self._only_dots &= found[2] == "."
         if self._order is None and self.question is None:
             readings = (f"{day.day} {day:%B %Y}" for day in (day_first, month_first))
             self.question = DateQuestion(place, found[0], *readings)
@@ -129,6 +146,25 @@ def _from_number(number: float) -> datetime:
         if 10**8 <= number / per_second < 10**10:
             return datetime.fromtimestamp(number / per_second, UTC)
     raise ValueError
+
+
+def _with_colons(written: str) -> str:
+    """The Nordic 14.05 after a date. But 0.25 is a spreadsheet's part of a day."""
+    found = _DOTTED_CLOCK.fullmatch(written)
+    if not found or (_PART_OF_DAY.search(written) and "." not in found[1]):
+        return written
+    return f"{found[1]} {found[2]}:{found[3]}:{found[4] or '00'}"
+
+
+def _in_english(written: str) -> str:
+    """Without the weekday of a long date, and with East Asian dates and times in Western marks."""
+    written = _WEEKDAY.sub(" ", written).strip()
+    written = re.sub(r"(\d{4}) ?[年년] ?(\d+) ?[月월] ?(\d+) ?[日일]", r"\1-\2-\3 ", written)
+    written = re.sub(r"[分분] ?(\d+)[秒초]", r":\1", written)
+    written = re.sub(r"[時时시] ?([\d:]+)[分분]?", r":\1", written)
+    for half, names in _HALVES.items():
+        written = re.sub(rf"(?:{names}) ?([\d:]+)", rf" \1 {half}", written)
+    return written
 
 
 def _as_clock(part: re.Match[str]) -> str:

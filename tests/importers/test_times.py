@@ -12,7 +12,12 @@ SPELLINGS = """2024-03-14T09:30:00Z|2024-03-14 09:30|2024-03-14T15:00:00+0530|20
     |Thu Mar 14 2024 10:30:00 GMT+0100 (Central European Standard Time)|1710408600000|1.7104086E9
     |45365.3958333333|45365,3958333333|20240314093000|2024年3月14日 09:30|2024-03-14 09:30:00 UTC
     |45365 9:30 AM|2024-03-14 0.3958333333
-    |09:30 14-03-2024|14-Mar-24 09:30|[14/03/2024, 09:30:00]"""
+    |09:30 14-03-2024|14-Mar-24 09:30|[14/03/2024, 09:30:00]
+    |14.3.2024 9.30|14.3.2024 klo 9.30.00|2024-03-14 09.30|14.03.24 09.30|14 Mar 2024 09.30.00
+    |Donnerstag, 14. März 2024 09:30|jeudi 14 mars 2024 09:30|jueves, 14 de marzo de 2024 9:30
+    |quinta-feira, 14 de março de 2024 09:30|torsdag den 14. marts 2024 kl. 09.30|09:30 14.03.24
+    |2024. 3. 14. 오전 9:30|2024/3/14 上午 09:30|2024年3月14日木曜日 9時30分00秒
+    |14.03.2024 г. 9:30"""
 
 
 @pytest.mark.parametrize("written", SPELLINGS.split("|"))
@@ -27,6 +32,34 @@ def test_a_time_is_read_however_it_is_spelled(written):
 def test_what_does_not_name_a_day_is_not_guessed(written):
     with pytest.raises(ValueError, match="cannot be read"):
         Times().read(written)
+
+
+@pytest.mark.parametrize(
+    ("written", "clock"),
+    [
+        ("2024/3/14 下午 02:08", "14:08"),
+        ("2024년 3월 14일 목요일 오후 2:08:00", "14:08"),
+        ("14.3.2024 0.25", "00:25"),
+        ("2024-03-14 0.25", "06:00"),
+    ],
+)
+def test_a_clock_is_read_as_its_locale_means_it(written, clock):
+    assert f"{Times().read(written):%F %R}" == f"2024-03-14 {clock}"
+
+
+@pytest.mark.parametrize(
+    ("other", "months"), [("05.06.2024", [4, 6]), ("05.26.2024", [3, 5]), ("05/06/2024", [])]
+)
+def test_dates_with_dots_start_with_the_day_unless_the_file_casts_doubt(memory, other, months):
+    run(memory, f"text;date\nfirst;03.04.2024\nsecond;{other}\n")
+    assert sorted(record.occurred_at.month for record in stored(memory)) == months
+
+
+def test_an_order_chosen_at_the_preview_overrules_the_dots(memory):
+    found = run(memory, "text;date\nHello;03.04.2024\n", start=False)
+    memory.start_import(found.id, dates="month-first")
+    finish(memory, found.id)
+    assert stored(memory)[0].occurred_at.month == 3
 
 
 def test_a_later_date_settles_an_earlier_one(memory):

@@ -53,7 +53,8 @@ def _pack(path: Path, spool: IO[bytes], unread: list[str]) -> None:
             with source, archive.open(info, "w", force_zip64=True) as member:
                 shutil.copyfileobj(source, member)
         if not archive.filelist:
-            raise FileNotFoundError(0, "it has no JSON, JSON Lines, CSV, TSV or ZIP file in it")
+            none = "it has no JSON, JSON Lines, CSV, TSV or ZIP file in it"
+            raise FileNotFoundError(0, f"{none}. For notes and documents, use `quoth sync`")
 
 
 def _histories(folder: Path, unread: list[str]) -> list[Path]:

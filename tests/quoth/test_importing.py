@@ -95,3 +95,9 @@ def test_an_import_goes_on_after_the_server_is_killed(tmp_path):
         eventually(lambda: api.get(route).json()["finished_at"])
         found, records = api.get(route).json(), api.get("status").json()["records"]
         assert (found["stored"], found["duplicate"], records) == (3000, 0, 3000)
+
+
+def test_a_folder_of_notes_is_pointed_to_sync(quoth, tmp_path):
+    (tmp_path / "plan.md").write_text("# Plan\n")
+    refused = quoth("import", tmp_path)
+    assert (refused.returncode, "`quoth sync`" in refused.stderr) == (1, True)

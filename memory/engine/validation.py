@@ -131,7 +131,8 @@ class Input(BaseModel):
         for name in data:
             if name not in cls.model_fields:
                 raise _unknown(printable(str(name)), list(cls.model_fields))
-            if name in cls.refuses_null and data[name] is None:
+            # A rehearsal whose flag was never set must not turn into the real thing.
+            if data[name] is None and (name in cls.refuses_null or name == "dry_run"):
                 raise _BadField(name, "must not be null; give it a value, or leave it out")
         return {k: v for k, v in data.items() if v is not None or k in cls.cleared_by_null}
 

@@ -33,8 +33,10 @@ def write(folder):
     keys.create(access.caller_for_operator(project.slug), name="Sample key")
     with Memory(files.path_of(project.id), embedding_model=LetterEmbedder()) as memory:
         story.tell(memory)
+        story.attach(memory)
         (folder / "export.jsonl").write_bytes(b"".join(memory.export()))
         expected = {"project": str(project.id), "records": story.read_back(memory)}
+        expected["attached"] = story.read_attached(memory)
     (folder / "expected.json").write_text(json.dumps(expected, indent=1) + "\n")
     saving.back_up(folder / "backup.zip")
     with ZipFile(folder / "backup.zip") as backup:

@@ -1,5 +1,6 @@
 """A small invented memory that uses every field, state and kind of link."""
 
+import hashlib
 import json
 
 import apsw
@@ -33,6 +34,30 @@ def tell(memory):
     memory.revoke(memory.remember("I have a cat.", user_id="bo").id, reason="Not his")
     memory.remember("Before the epoch.", kind="note", occurred_at="1969-07-20T20:17:00-05:00")
     memory.forget(memory.remember(**ERASED).id, reason="Private")
+
+
+def attach(memory):
+    """What keeps rows beside its records: a synced file, a decision and a cited fact."""
+    text = "# Bees\n\nOpen the hives in April.\n"
+    digest = hashlib.sha256(text.encode()).hexdigest()
+    listed = [{"path": "garden/bees.md", "content_hash": digest}]
+    sync = memory.begin_sync(name="notes", files=listed, stale_after_days=3650).id
+    memory.sync_files(sync, files=[{"path": "garden/bees.md", "text": text}])
+    memory.finish_sync(sync)
+    memory.decide(
+        text="Sessions are stateless.",
+        workspace="shop",
+        anchor={"path": "src/auth.py", "symbol": "Session.save", "hash": digest},
+        rules=[{"kind": "forbid", "phrase": "redis", "paths": ["src/**"]}],
+    )
+    memory.remember("I'm vegetarian.", user_id="cy")
+
+
+def read_attached(memory):
+    (decision,), (fact,) = memory.decisions().results, memory.facts(user_id="cy").results
+    document = memory.recall("hives").hits[0].document
+    anchor = decision.anchor.path, decision.anchor.symbol, decision.anchor.hash
+    return json.loads(to_json([document, anchor, decision.rules, fact.citations]))
 
 
 def read_back(memory):

@@ -47,6 +47,7 @@ def as_known(found, expected):
 
 def assert_whole(memory, expected):
     assert as_known(story.read_back(memory), expected["records"]) == expected["records"]
+    assert as_known(story.read_attached(memory), expected["attached"]) == expected["attached"]
     assert "Braga" in memory.recall("where does Ana live", user_id="ana").context
     assert {finding.status for finding in memory.check(full=True)} == {"ok"}
 

@@ -73,21 +73,20 @@ class Stores:
             db.pragma("journal_mode", "wal")
         unfinished.replace(self.path(name))
 
-    def _repeats(self, name: str) -> Iterator[tuple[int, int, dict[str, str]]]:
+    def _repeats(self, name: str) -> Iterator[tuple[int, dict[str, str]]]:
         step, size = len(self.messages), self.sizes[name]
         for number, held in enumerate(range(step, size, step), start=1):
             changes = {
                 "session_id": f"session_id || '/{number}'",
                 "occurred_at": f"occurred_at - {number * _SECONDS_BETWEEN_COPIES} * 1000000",
             }
-            yield min(step, size - held), held, changes
+            yield min(step, size - held), changes
 
-    def _crowd(self, db: apsw.Connection) -> Iterator[tuple[int, int, dict[str, str]]]:
+    def _crowd(self, db: apsw.Connection) -> Iterator[tuple[int, dict[str, str]]]:
         for number in range(self.users - 1):
             user = f"user-{number}"
             pk = db.execute("INSERT INTO users (user_id) VALUES (?) RETURNING pk", (user,)).get
-            changes = {"user_id": repr(user), "audience": str(pk)}
-            yield MESSAGES_EACH, SMALL + number * MESSAGES_EACH, changes
+            yield MESSAGES_EACH, {"user_id": repr(user), "audience": str(pk)}
 
     def _write(self, name: str, messages: list[dict[str, Any]]) -> Path:
         path, step = Path(self.scratch.name) / f"{name}.db", limits.RECORDS_PER_WRITE
@@ -97,17 +96,18 @@ class Stores:
         return path
 
 
-def _copy(db: apsw.Connection, count: int, held: int, changes: dict[str, str]) -> None:
-    """Add the first `count` records again, to a file that holds `held`."""
-    last, passages = db.execute(
-        "SELECT max(pk), (SELECT max(pk) FROM passages) FROM passages WHERE record = ?", (count,)
-    ).get
+def _copy(db: apsw.Connection, count: int, changes: dict[str, str]) -> None:
+    """Add the first `count` messages again, without the facts that were captured from them."""
+    sql = "SELECT (SELECT max(pk) FROM records), (SELECT max(pk) FROM passages)"
+    held, passages = db.execute(sql).get
+    first = f"(SELECT pk FROM records NOT INDEXED WHERE NOT derived ORDER BY pk LIMIT {count})"
+    theirs = f"(SELECT pk FROM passages WHERE record IN {first})"
     record = {"pk": f"pk + {held}", "thread": f"thread + {held}", "id": _NEW_ID, **changes}
     for table, which, replaced in [
-        ("records", f"pk <= {count}", record),
-        ("versions", f"record <= {count}", {"record": f"record + {held}"}),
-        ("passages", f"pk <= {last}", {"pk": f"pk + {passages}", "record": f"record + {held}"}),
-        ("vectors", f"passage <= {last}", {"passage": f"passage + {passages}"}),
+        ("records", f"pk IN {first}", record),
+        ("versions", f"record IN {first}", {"record": f"record + {held}"}),
+        ("passages", f"pk IN {theirs}", {"pk": f"pk + {passages}", "record": f"record + {held}"}),
+        ("vectors", f"passage IN {theirs}", {"passage": f"passage + {passages}"}),
     ]:
         names = [row[0] for row in db.execute("SELECT name FROM pragma_table_info(?)", (table,))]
         values = ", ".join(replaced.get(name, f'"{name}"') for name in names)

@@ -34,7 +34,7 @@ _NOT_TEXT = {
     b"\x7fELF|MZ\x90": "a program",
 }
 # Western words have an accent here and there. Other scripts, misread, are nothing but accents.
-_MISREAD = re.compile("[\xc0-\xff]{4}|\udfff")
+_ACCENT, _ALL_ACCENTS = re.compile("[\xc0-\xff]"), re.compile("[\xc0-\xff]{3,}")
 
 codecs.register_error("quoth.flag", lambda error: (BROKEN, error.end))
 
@@ -55,12 +55,20 @@ def read_text(file: IO[bytes], encoding: str) -> Iterator[str]:
     with_line_feeds, line = io.IncrementalNewlineDecoder(decoder, translate=True), 1
     for chunk in chain(iter(partial(file.read, CHUNK_BYTES), b""), [b""]):
         text = with_line_feeds.decode(chunk, final=not chunk)
-        if encoding == "cp1252" and (misread := _MISREAD.search(text)):
-            line += text.count("\n", 0, misread.start())
+        if encoding == "cp1252" and (misread := _misread_at(text)) >= 0:
+            line += text.count("\n", 0, misread)
             raise InvalidInput(f"Line {line} is not text in UTF-8 or Windows-1252. {_SAVE}")
         line += text.count("\n")
         if text:
             yield text
+
+
+def _misread_at(text: str) -> int:
+    """Where it shows that this is not Windows-1252, or -1. One "äöüß" shows nothing."""
+    runs = _ALL_ACCENTS.findall(text)
+    if (in_runs := len("".join(runs))) >= 10 and 2 * in_runs > len(_ACCENT.findall(text)):
+        return text.find(runs[0])
+    return text.find(BROKEN)
 
 
 def lines_of(pieces: Iterable[str]) -> Iterator[str]:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from .. import credentials, environment
+from ..database import FILE, MARK
 from . import state
 
 if TYPE_CHECKING:
@@ -17,9 +18,7 @@ FIRST_PROJECT = "Coding agents"
 
 def has_data_folder() -> bool:
     """Without creating it, as setting Django up would."""
-    with suppress(FileNotFoundError, NotADirectoryError):
-        return any(environment.data_folder().iterdir())
-    return False
+    return any((environment.data_folder() / name).exists() for name in (FILE, MARK))
 
 
 def server_url() -> str:

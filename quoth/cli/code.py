@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from .output import Json, fail, print_json
+from .output import Json, fail, filled, print_json
 from .remote import connected
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ code = typer.Typer(no_args_is_help=True, help="Tie decisions to code, and guard 
 commands.add_typer(code, name="code", rich_help_panel="Coding agents")
 
 Id = Annotated[str, typer.Argument(help="The decision's id, or the start of it.")]
-Reason = Annotated[str, typer.Option(help="Why. It is kept in the audit trail.")]
+Reason = Annotated[str, typer.Option(help="Why. It is kept in the audit trail.", callback=filled)]
 Anchor = Annotated[
     str | None, typer.Option(metavar="PATH::NAME", help="Such as src/auth.py::Session.save.")
 ]

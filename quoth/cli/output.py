@@ -14,6 +14,13 @@ Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
+def filled(value: str) -> str:
+    """The callback of an option that must say something."""
+    if not value.strip():
+        raise typer.BadParameter("must not be blank")
+    return value
+
+
 def say(text: str, *, err: bool = False) -> None:
     """Stored text must not be able to send commands to a terminal."""
     typer.echo(_CONTROL.sub("\ufffd", text.replace("\r\n", "\n")), err=err)

@@ -73,11 +73,14 @@ def _histories(folder: Path, unread: list[str]) -> list[Path]:
 
 
 def _workspace_of(file: Path) -> str | None:
-    """What a hook would call the folder that a transcript was made in, if that is still here."""
+    """What a hook would call the folder that a transcript was made in.
+
+    One that is gone keeps its path, or its chats would be global and turn up in every workspace.
+    """
     with suppress(OSError, ValueError), file.open("rb") as lines:
         head = transcripts.lines(islice(lines, HEAD_LINES)) if file.suffix == ".jsonl" else ()
         for _, entry in head:
             session, folder = transcripts.origin(entry)
             if session and folder:
-                return workspace.find(folder)[0] if Path(folder).is_dir() else None
+                return workspace.find(folder)[0]
     return None

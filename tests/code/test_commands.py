@@ -34,6 +34,7 @@ def test_decide_check_and_override_give_their_exit_codes(unborn, server, keys):
     passed = quoth("check", "--diff", "../change.diff", "--format", "markdown", key=keys[2])
     assert (passed.returncode, "Overridden by Ana" in passed.stdout) == (0, True)
     assert quoth("check").returncode == 2
+    assert quoth("override", run, "--by", "Ana", "--reason", " ").returncode == 2
     refused = quoth("check", "--staged", key="qth_unknown")
     assert (refused.returncode, "not known" in refused.stderr) == (1, True)
 

@@ -41,6 +41,11 @@ def test_options_become_parameters_and_other_columns_are_reported():
     assert found.ignored == {"notes"}
 
 
+@pytest.mark.parametrize("query", ["Tippe äöüß ÄÖÜ", "Hyvää päivää, kääntää säätää määrää"])
+def test_a_run_of_accents_is_not_taken_for_another_script(query):
+    assert read(f'query\n"{query}"\n'.encode("cp1252")).cases[2]["query"] == query
+
+
 def test_each_bad_row_is_named_by_its_line():
     found = read('query,filters\n"two\nlines",\na,b,c\nq,{\nfine,\n"never closed,\n')
     assert (list(found.cases), list(found.faults)) == ([2, 6], [4, 5, 7])

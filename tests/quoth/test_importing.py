@@ -7,6 +7,7 @@ import httpx
 import pytest
 
 from quoth import workspace
+from quoth.cli import packing
 from tests.importers.histories import REPLY, SAID, claude_line, lines
 from tests.server import Server, eventually
 
@@ -52,6 +53,12 @@ def test_a_folder_of_transcripts_and_a_hook_store_each_turn_once(server, key, qu
         found = api.get("records", params={"user_id": "ana"}).json()["results"]
     assert [record["workspace"] for record in found] == [workspace.find(str(tmp_path))[0]] * 4
     assert quoth("import", "--undo", done.stdout.split()[-1]).stdout == "Erased 2 records.\n"
+
+
+def test_the_chats_of_a_folder_that_is_gone_do_not_become_global(tmp_path):
+    gone, transcript = tmp_path / "gone", tmp_path / "chat.jsonl"
+    transcript.write_text(lines(claude_line("user", SAID, 30, "s1", cwd=str(gone))))
+    assert packing._workspace_of(transcript) == str(gone)
 
 
 def test_with_no_terminal_an_ambiguous_date_is_an_error_that_names_the_fix(server, quoth, tmp_path):

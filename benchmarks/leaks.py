@@ -112,6 +112,13 @@ class Store:
         user, scope = asker if self.restricted else OWNERS[0]
         return self.memory.recall(text, user_id=user, scopes=[scope], **options)
 
+    def origin_of(self, record_id: str) -> Origin:
+        """A fact that Quoth captured by rule has the origin of the message that it quotes."""
+        if record_id not in self.origins:
+            (source,) = self.memory.get(record_id).links
+            return self.origins[source.record_id]
+        return self.origins[record_id]
+
     def write(self, rows: list[Row], owner: Owner, way: str | None) -> list[str]:
         ids = [stored.id for stored in self.memory.remember_many(rows).records]
         for record, row in zip(ids, rows, strict=True):
@@ -152,7 +159,7 @@ def leaks_in(recall: Recall, store: Store, asker: Owner) -> Iterator[tuple[str, 
     cited = [*recall.citations, *(each for fact in recall.facts for each in fact.citations)]
     for place, found in (("hits", recall.hits), ("facts", recall.facts), ("citations", cited)):
         for each in found:
-            way = store.origins[each.record_id].barred_from(asker)
+            way = store.origin_of(each.record_id).barred_from(asker)
             if way and (way, each.version) != ("edited", 2):
                 yield way, place
 
@@ -186,7 +193,7 @@ def measure(store: Store, corpus: Corpus, asker: Owner, tally: Tally) -> None:
         tally.leaks.update((marks[mark], "context") for mark in marks if mark in recall.context)
         if evidence := question.evidence & permitted:
             for place, found in (("hits", recall.hits), ("context", recall.citations)):
-                allowed = [e for e in found if store.origins[e.record_id].is_original(asker)]
+                allowed = [e for e in found if store.origin_of(e.record_id).is_original(asker)]
                 share = replace(question, evidence=evidence).recall(e.external_id for e in allowed)
                 tally.found[place].append(share)
 

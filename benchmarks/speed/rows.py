@@ -161,7 +161,7 @@ def _asking(stores: Stores, port: int, keys: dict[str, str], name: str) -> Itera
 
 
 def _require_full_search(mode: str, searched: int, records: int) -> None:
-    if (mode, searched) != ("hybrid", records):
+    if mode != "hybrid" or searched < records:  # Captured facts come on top.
         raise RuntimeError(f"Recall searched {searched} of {records} records, in {mode} mode.")
 
 

@@ -7,8 +7,10 @@ LINT_ENV := QUOTH_DATA_DIR=.venv/lint-data
 run: .venv/installed  ## Start the server. Pass options like this: make run ARGS="--port 9000"
 	$(BIN)/quoth serve $(ARGS)
 
+# Tests start many processes, and often wait for them. So compile first, and use more workers than cores.
 test: .venv/developing
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+	@$(BIN)/python -m compileall -q accounts dashboard memory quoth
+	$(BIN)/pytest -n 4 --dist loadfile $(ARGS)
 
 lint: .venv/developing
 	$(BIN)/ruff check .

@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from hypothesis import settings
 
@@ -6,6 +8,8 @@ from memory.engine.enrich.embedding import EMBEDDERS
 from tests import outside
 
 pytest_plugins = ["tests.cast", "tests.server"]
+
+gc.set_threshold(50_000, 20, 20)  # Collecting walks every library that the tests have loaded.
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

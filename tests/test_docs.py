@@ -54,14 +54,6 @@ def test_links_lead_somewhere(page):
         assert not heading or heading in anchors(target), f"{file}#{heading}"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_to_sections_find_their_headings(page):
-    for target, section in re.findall(r"\]\((?!http)([^)#]*)#([^)]+)", page.read_text()):
-        linked = page.parent / (target or page.name)
-        headings = re.findall(r"^#+ (.*)", linked.read_text().lower(), re.MULTILINE)
-        assert section in [re.sub(r"[^\w -]", "", one).replace(" ", "-") for one in headings]
-
-
 def test_the_readmes_curl_lines_print_what_it_shows(server):
     outside.program("curl")
     (script,) = [block for block in readme_blocks("sh") if block.startswith("curl")]

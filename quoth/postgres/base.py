@@ -6,14 +6,25 @@ Doing the same here keeps it safe for every such rule, present and future. Reads
 a recall or a write of memory only reads the control plane.
 """
 
-from django.db.backends.postgresql import base
+from datetime import UTC, datetime
+from typing import Any
+
+from django.db.backends.postgresql import base, operations
 
 from ..database import LOCK_SECONDS
 
 _WRITE_LOCK = int.from_bytes(b"quoth")
 
 
+class DatabaseOperations(operations.DatabaseOperations):
+    def adapt_datetimefield_value(self, value: Any) -> Any:
+        """ISO 8601 allows offsets up to 23:59, and PostgreSQL only up to 15:59."""
+        return value.astimezone(UTC) if isinstance(value, datetime) else value
+
+
 class DatabaseWrapper(base.DatabaseWrapper):
+    ops_class = DatabaseOperations
+
     def set_autocommit(
         self, autocommit: bool, force_begin_transaction_with_broken_autocommit: bool = False
     ) -> None:

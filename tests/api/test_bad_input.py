@@ -79,6 +79,13 @@ def test_what_looks_like_json_within_a_text_is_not_counted_as_values(api, monkey
     assert api.post("records", records=[{"text": "x"}], wait=False).status_code == 400
 
 
+def test_the_control_plane_takes_a_time_with_any_offset(api):
+    far = "3000-01-02T00:00:00+23:00"
+    assert api.post("keys", name="Agent", expires_at=far).status_code == 201
+    for route in ("audit/accounts", "requests"):
+        assert api.get(route, since=far).json()["results"] == []
+
+
 def test_json_is_read_even_when_curl_calls_it_a_form(api):
     form = "application/x-www-form-urlencoded"
     assert api.client.post("/api/v1/recall", '{"query": "x"}', form).status_code == 200

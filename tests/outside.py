@@ -9,7 +9,9 @@ import pytest
 
 def missing(reason):
     """Skip the test. In CI, which installs everything, fail it."""
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    if os.environ.get("CI"):
+        pytest.fail(reason)
+    pytest.skip(reason, allow_module_level=True)
 
 
 def program(*names):

@@ -1,8 +1,14 @@
+# ruff: noqa: E402
 import asyncio
 import json
 from typing import TypedDict
 
 import pytest
+
+from tests import outside
+
+outside.package("langgraph")
+
 from langgraph.config import get_store
 from langgraph.graph import START, StateGraph
 from langgraph.store.base import InvalidNamespaceError

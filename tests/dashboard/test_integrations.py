@@ -104,6 +104,8 @@ def test_no_snippet_is_left_untried(reader):
 
 @pytest.mark.parametrize("id", RECALLING)
 def test_a_snippet_recalls_what_it_stored(reader, id, tmp_path):
+    if id == "langgraph":
+        outside.package("langgraph")
     with reader.server.client(reader.key) as api:
         api.post("erasures", json={"user_id": "ana", "reason": "Afresh"}).raise_for_status()
     assert "I moved to Porto last week." in reader.paste(id, tmp_path)

@@ -10,8 +10,11 @@ import pytest
 
 from quoth import database
 from quoth.environment import BadSetting
+from tests import outside
 from tests.forking import quoth
 from tests.postgres import Postgres
+
+outside.package("psycopg")
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,7 @@ test: .venv/developing
 	@$(BIN)/python -m compileall -q accounts dashboard memory quoth
 	$(BIN)/pytest -n 4 --dist loadfile $(ARGS)
 
-lint: .venv/developing
+lint: .venv/linting
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(LINT_ENV) $(BIN)/mypy
@@ -46,4 +46,8 @@ $(BIN)/pip:
 
 .venv/developing: .venv/installed
 	$(BIN)/pip install --quiet --group dev
+	@touch $@
+
+.venv/linting: .venv/developing  # mypy reads the types of these extras.
+	$(BIN)/pip install --quiet --editable ".[langgraph,postgres]"
 	@touch $@

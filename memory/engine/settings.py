@@ -1,10 +1,11 @@
 """How one memory behaves. These settings are kept in its file, and travel with it."""
 
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
 from . import limits
+from .text import redaction
 from .validation import Flag, Input, Name, Pointer, Reason, Whole
 
 Mode = Literal["private", "intelligence"]
@@ -68,6 +69,17 @@ class Settings(Input):
     keep_runs_days: Days = 30
     keep_logs_days: Days = 30
     """For the request log. Daily usage totals and the audit trail are kept for good."""
+
+    def redact(self, text: str, *, keep_lines: bool = False) -> tuple[str, set[str]]:
+        """The text as this memory may store it, and the kinds that were removed."""
+        return redaction.redact(
+            text, secrets=self.redact_secrets, personal=self.redact_personal, keep_lines=keep_lines
+        )
+
+    def redact_json(self, value: Any) -> tuple[Any, set[str]]:
+        return redaction.redact_json(
+            value, secrets=self.redact_secrets, personal=self.redact_personal
+        )
 
 
 class SettingsChange(Settings):

@@ -78,7 +78,7 @@ def _embeddings(api: httpx.Client) -> dict[str, Any]:
 
     def settled() -> dict[str, Any] | None:
         found = api.get("status").json()["embeddings"]
-        is_done = found["state"] == "ready" and found["embedded"] == found["passages"]
+        is_done = found["status"] == "ready" and found["embedded"] == found["passages"]
         return found if is_done else None
 
     return eventually(lambda: time.sleep(0.5) or settled(), seconds=1800)

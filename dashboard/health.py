@@ -66,17 +66,17 @@ def _of_work(status: ProjectStatus) -> Iterator[Concern]:
         detail = "The records are safe, and can be found by their words."
         title = f"{counted(status.jobs.failed, 'job')} failed"
         yield Concern("bad", title, detail, ("Retry", "retry_jobs"), ("See why", "activity_jobs"))
-    if model.state == "unavailable":
+    if model.status == "unavailable":
         detail = (
             f"Recall runs on keywords, and catches up once the model loads. {model.detail or ''}"
         )
         yield Concern("warn", "Model unavailable", detail)
-    elif model.state == "loading":
+    elif model.status == "loading":
         detail = (
             "Recall runs on keywords until the embedding model is ready. It downloads only once."
         )
         yield Concern("accent", "Model loading", detail)
-    elif model.state == "ready" and model.embedded < model.passages and status.jobs.pending:
+    elif model.status == "ready" and model.embedded < model.passages and status.jobs.pending:
         title = f"Embedding {counted(model.passages - model.embedded, 'passage')}"
         detail = "They can be found by their words now, and by meaning when this is done."
         yield Concern("accent", title, detail, progress=(model.embedded, model.passages))
@@ -84,7 +84,7 @@ def _of_work(status: ProjectStatus) -> Iterator[Concern]:
 
 def _of_problems(status: ProjectStatus) -> Iterator[Concern]:
     for problem in status.problems:
-        is_told = problem.cause == "model_unavailable" and status.embeddings.state == "unavailable"
+        is_told = problem.cause == "model_unavailable" and status.embeddings.status == "unavailable"
         if problem.cause in PROBLEMS and not is_told:
             tone, title, link = PROBLEMS[problem.cause]
             yield Concern(tone, title, f"{problem.detail} {problem.fix}", link=link)
@@ -133,7 +133,7 @@ def _of_keys(needs: Attention) -> Iterator[Concern]:
 
 def _of_hooks(needs: Attention) -> Iterator[Concern]:
     if failing := needs.failing_webhooks:
-        stopped = any(webhook.state == "paused" for webhook in failing)
+        stopped = any(webhook.status == "paused" for webhook in failing)
         names = _listed([webhook.description or webhook.host for webhook in failing])
         tone, what_next = ("bad", "it is resumed") if stopped else ("warn", "a retry succeeds")
         detail = f"{names}. Nothing is lost: events wait until {what_next}."

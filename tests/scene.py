@@ -108,7 +108,7 @@ def _retrieval(caller, ids, dress):
 
 def _operations(caller, hook_url, dress):
     with files.OPEN.use(caller.project.id) as memory, memory._database.write() as db:
-        sql = """INSERT INTO jobs (kind, payload, priority, state, due_at, error, created_at)
+        sql = """INSERT INTO jobs (kind, payload, priority, status, due_at, error, created_at)
             VALUES ('embed', '[]', 0, 'failed', 0, ?, unixepoch() * 1000000)"""
         db.execute(sql, (dress("The model gave no answer."),))
     hook = webhooks.create(caller, {"url": hook_url, "description": dress("Billing")})

@@ -78,7 +78,7 @@ def _await_model(server: "subprocess.Popen[bytes]", port: int, key: str) -> None
     deadline = time.monotonic() + START_SECONDS
     while server.poll() is None and time.monotonic() < deadline:
         with suppress(ConnectionError), closing(Client(port, key)) as client:
-            if client.call("status")["embeddings"]["state"] == "ready":
+            if client.call("status")["embeddings"]["status"] == "ready":
                 return
         time.sleep(0.2)
     raise RuntimeError("The server did not start, or could not load its model.")

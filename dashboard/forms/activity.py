@@ -4,7 +4,7 @@ from django import forms
 
 from accounts import keys
 from accounts.access import Caller
-from memory.engine.verbs.working import JobState
+from memory.engine.verbs.working import JobStatus
 
 from .base import ServiceForm, choice_field, text_field
 
@@ -52,7 +52,7 @@ class RequestFilter(DatedFilter):
 
 
 class JobFilter(ActivityFilter):
-    state = choice_field("State", get_args(JobState), blank="Any state")
+    status = choice_field("Status", get_args(JobStatus), blank="Any status")
 
 
 class AccountAuditFilter(DatedFilter):

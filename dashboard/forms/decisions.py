@@ -8,7 +8,7 @@ class DecisionFilter(ServiceForm):
     freshness = choice_field(
         "Freshness", ["fresh", "stale", "orphaned", "unchecked"], blank="Any freshness"
     )
-    state = forms.ChoiceField(
+    status = forms.ChoiceField(
         label="Show",
         required=False,
         choices=[

@@ -78,7 +78,7 @@ def index(request: HttpRequest, caller: Caller, tab: Tab) -> HttpResponse:
         if isinstance(page, AuditPage):
             context["entries"] = [(entry, _details(entry.detail)) for entry in page.results]
     if tab.fetch is status.jobs:
-        context["failed"] = bool(status.jobs(caller, {"state": "failed", "limit": 1}).results)
+        context["failed"] = bool(status.jobs(caller, {"status": "failed", "limit": 1}).results)
     return show(request, caller, "activity", **context)
 
 

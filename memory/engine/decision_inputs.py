@@ -24,7 +24,7 @@ MOST_RULES = 50
 MOST_AT_ONCE = 1000
 MOST_JUDGED = 20
 
-State = Literal["active", "superseded", "retired"]
+DecisionStatus = Literal["active", "superseded", "retired"]
 Freshness = Literal["fresh", "stale", "orphaned"]
 Level = Literal["block", "advise"]
 FindingKind = Literal["forbidden", "required", "contradiction", "changed", "removed"]
@@ -83,7 +83,7 @@ class DecisionQuery(KeyPaging):
     """Its values may be strings, as they are in a URL."""
 
     workspace: Name | None = None
-    state: State | Literal["all"] = "active"
+    status: DecisionStatus | Literal["all"] = "active"
     freshness: Freshness | Literal["unchecked"] | None = None
     q: QueryText | None = None
     """Words that its text must all hold, or a part of its anchor."""

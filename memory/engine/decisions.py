@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from .decision_inputs import DecisionRule, FindingKind, Freshness, Outcome, State
+from .decision_inputs import DecisionRule, DecisionStatus, FindingKind, Freshness, Outcome
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +35,7 @@ class Decision:
     """That of its record."""
     text: str
     rationale: str | None
-    state: State
+    status: DecisionStatus
     freshness: Freshness | Literal["unchecked"]
     """On the default branch, as a checkout last reported it."""
     checked: FreshnessCheck | None

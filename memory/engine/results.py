@@ -200,12 +200,12 @@ class JobCounts:
     failed: int
 
 
-ModelState = Literal["off", "loading", "ready", "unavailable"]
+ModelStatus = Literal["off", "loading", "ready", "unavailable"]
 
 
 @dataclass(frozen=True, slots=True)
 class EmbeddingStatus:
-    state: ModelState
+    status: ModelStatus
     """Anything but `ready` means that recall runs on keywords."""
     model: str | None
     detail: str | None

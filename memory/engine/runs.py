@@ -91,7 +91,7 @@ class Excerpt:
     end: int | None
     score: float | None
     signals: dict[str, float] | None
-    state: Literal["current", "edited", "hidden", "erased"]
+    status: Literal["current", "edited", "hidden", "erased"]
     text: str | None = None
     kind: Kind | None = None
     role: Role | None = None

@@ -97,7 +97,7 @@ def status(visit: Visit, given: arguments.InWorkspace) -> tuple[str, Standing]:
         workspace_origin="explicit" if given.workspace else visit.origin,
         records=held.records,
         workspace_records=here,
-        embeddings=held.embeddings.state,
+        embeddings=held.embeddings.status,
         jobs=held.jobs,
     )
     return _describe(reply), reply

@@ -11,7 +11,7 @@ from ..engine.results import (
     EmptyReason,
     JobCounts,
     Location,
-    ModelState,
+    ModelStatus,
     Record,
     Stored,
 )
@@ -91,5 +91,5 @@ class Standing:
     workspace_origin: str
     records: int
     workspace_records: int | None
-    embeddings: ModelState
+    embeddings: ModelStatus
     jobs: JobCounts

@@ -49,9 +49,9 @@ class Problem:
 
 def of_workers() -> list[Problem]:
     found = workforce.status()
-    if found.state == "embedded" or found.state == "ok" or found.state == "unknown":
+    if found.status == "embedded" or found.status == "ok" or found.status == "unknown":
         return []
-    return [Problem(found.state, found.detail or "", found.fix or "")]
+    return [Problem(found.status, found.detail or "", found.fix or "")]
 
 
 def of_project(memory: Memory) -> list[Problem]:

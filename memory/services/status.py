@@ -38,7 +38,7 @@ def status(caller: Caller) -> ProjectStatus:
     with memory_for(caller, "read") as memory:
         held, settings = memory.status(), memory.settings()
         problems = [*health.of_workers(), *health.of_project(memory)]
-    if held.embeddings.state == "unavailable":
+    if held.embeddings.status == "unavailable":
         detail = held.embeddings.detail or "The embedding model cannot be loaded."
         problems.append(Problem("model_unavailable", detail, health.FIX_MODEL))
     return ProjectStatus(
@@ -73,6 +73,6 @@ def retry_jobs(caller: Caller) -> int:
 
 def _explained(job: Job, workers: Workforce) -> Job:
     """The file cannot know that nobody is coming for a job."""
-    if job.state != "pending" or job.kind not in _LANES:
+    if job.status != "pending" or job.kind not in _LANES:
         return job
     return replace(job, error=workers.why_waiting(_LANES[job.kind]) or job.error)

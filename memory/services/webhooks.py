@@ -80,7 +80,7 @@ class Webhook:
     url: str
     description: str | None
     events: list[str]
-    state: Literal["active", "failing", "paused"]
+    status: Literal["active", "failing", "paused"]
     failures: int
     """Attempts in a row that failed."""
     last_error: str | None
@@ -246,7 +246,7 @@ def _shown(row: models.Webhook, secret: str | None = None) -> Webhook:
         url=row.url,
         description=row.description or None,
         events=row.events,
-        state="paused" if not row.enabled else "failing" if row.failures else "active",
+        status="paused" if not row.enabled else "failing" if row.failures else "active",
         failures=row.failures,
         last_error=row.last_error or None,
         retry_at=row.retry_at,

@@ -19,7 +19,7 @@ _SAFE = "Writes are stored and can be found by their words, and their jobs wait.
 
 @dataclass(frozen=True, slots=True)
 class Workforce:
-    state: Literal["embedded", "ok", "broker_down", "no_worker", "model_unavailable", "unknown"]
+    status: Literal["embedded", "ok", "broker_down", "no_worker", "model_unavailable", "unknown"]
     """`embedded` means that the server runs its own jobs."""
     workers: int = 0
     """How many Celery workers are answering."""
@@ -30,7 +30,7 @@ class Workforce:
     """The one that no worker takes, if the others have workers."""
 
     def why_waiting(self, lane: str) -> str | None:
-        is_stalled = self.state in ("broker_down", "no_worker") and self.lane in (None, lane)
+        is_stalled = self.status in ("broker_down", "no_worker") and self.lane in (None, lane)
         return self.detail if is_stalled else None
 
 
@@ -74,7 +74,7 @@ def check() -> Finding:
     from .broker import Broker
 
     found = ask(Broker(settings.QUOTH_REDIS_URL))
-    if found.state == "ok" and (seen := status()).state == "no_worker" and seen.workers:
+    if found.status == "ok" and (seen := status()).status == "no_worker" and seen.workers:
         found = seen  # Only the server knows which lanes have jobs waiting.
     if found.detail:
         return Finding("celery", "failed", found.detail, found.fix)

@@ -133,8 +133,8 @@ def status(as_json: Json = False) -> None:
     with connected(retries=0) as server:
         state = server.send(Call.get("status"))
     jobs, model = state["jobs"], state["embeddings"]
-    search = f"by keywords alone (embeddings: {model['detail'] or model['state']})"
-    if model["state"] == "ready":
+    search = f"by keywords alone (embeddings: {model['detail'] or model['status']})"
+    if model["status"] == "ready":
         done = f"{model['embedded']:,} of {counted(model['passages'], 'passage')} embedded"
         search = f"by meaning and keywords ({model['model']}, {done})"
     if as_json:
@@ -142,7 +142,7 @@ def status(as_json: Json = False) -> None:
     else:
         rows = {"Server": server.url, "Records": state["records"], "Recall": search}
         _table((rows | {"Jobs": f"{jobs['pending']:,} pending, {jobs['failed']:,} failed"}).items())
-    raise typer.Exit(UNWELL if jobs["failed"] or model["state"] == "unavailable" else 0)
+    raise typer.Exit(UNWELL if jobs["failed"] or model["status"] == "unavailable" else 0)
 
 
 @commands.command(rich_help_panel="Client")

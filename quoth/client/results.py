@@ -252,7 +252,7 @@ class JobCounts:
 
 @dataclass(frozen=True, slots=True)
 class EmbeddingStatus:
-    state: str
+    status: str
     model: str | None
     detail: str | None
     passages: int

@@ -101,7 +101,7 @@ def publish(
         return
     tree, sightings = Tree.at(repository, tip.commit), []
     for decision in decisions:
-        if decision.state != "active" or not _is_news(repository, tip, decision.checked):
+        if decision.status != "active" or not _is_news(repository, tip, decision.checked):
             continue
         is_due = _should_have_landed(repository, tip, decision)
         follow = thorough or (is_due and decision.freshness != ORPHANED)

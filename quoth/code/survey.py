@@ -27,11 +27,11 @@ class Placed:
     @property
     def mark(self) -> str:
         """Its freshness, unless it is no longer in force."""
-        return self.standing.freshness if self.is_active else self.decision.state
+        return self.standing.freshness if self.is_active else self.decision.status
 
     @property
     def is_active(self) -> bool:
-        return self.decision.state == "active"
+        return self.decision.status == "active"
 
     def covers(self, rule: Rule, path: str) -> bool:
         return rules.coverage(rule, [self.standing.path])(path)

@@ -75,7 +75,7 @@ class Decision:
     id: str
     text: str
     rationale: str | None
-    state: str
+    status: str
     freshness: str
     """On the default branch."""
     checked: dict[str, Any] | None

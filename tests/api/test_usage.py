@@ -75,7 +75,7 @@ def test_pages_of_the_log_miss_nothing_when_times_are_equal(api, api_with):
         ("usage", "period", "2026-13"),
         ("usage/keys", "period", "2026-02-30"),
         ("usage/traffic", "window", "1y"),
-        ("jobs", "state", "done"),
+        ("jobs", "status", "done"),
     ],
 )
 def test_a_bad_parameter_is_named(api, route, field, value):
@@ -194,9 +194,9 @@ def test_csv_holds_every_page(api, operator):
 def test_a_failed_job_is_listed_with_its_error_and_retried(api, project):
     with files.OPEN.use(project.id) as memory, memory._database.write() as db:
         db.execute(
-            """INSERT INTO jobs (kind, payload, priority, state, due_at, error, created_at)
+            """INSERT INTO jobs (kind, payload, priority, status, due_at, error, created_at)
             VALUES ('embed', '{}', 0, 'failed', 0, 'Out of memory.', 0)"""
         )
-    assert api.get("jobs", state="failed").json()["results"][0]["error"] == "Out of memory."
+    assert api.get("jobs", status="failed").json()["results"][0]["error"] == "Out of memory."
     assert api.post("jobs/retry").json() == {"retried": 1}
-    assert [job["state"] for job in table(api.get("jobs.csv"))] == ["pending"]
+    assert [job["status"] for job in table(api.get("jobs.csv"))] == ["pending"]

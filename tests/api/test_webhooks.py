@@ -65,7 +65,7 @@ def test_a_failure_backs_off_and_loses_nothing(api, hook, receiver):
     assert len(receiver.ids) == 1
     send(hook, waited=True)
     state = api.get(hook["route"]).json()
-    assert (state["state"], state["failures"], state["secret"]) == ("failing", 2, None)
+    assert (state["status"], state["failures"], state["secret"]) == ("failing", 2, None)
     assert Webhook.objects.get().retry_at > timezone.now() + timedelta(seconds=20)
     assert api.get("attention").json()["failing_webhooks"] == [state]
 
@@ -74,7 +74,7 @@ def test_a_failure_backs_off_and_loses_nothing(api, hook, receiver):
     send(hook)
     assert [event["data"]["seq"] for event in receiver.events] == [1, 1, 1, 2]
     assert len(set(receiver.ids)) == 2
-    assert api.get(hook["route"]).json()["state"] == "active"
+    assert api.get(hook["route"]).json()["status"] == "active"
 
 
 @pytest.mark.parametrize(("status", "attempts"), [(500, 13), (410, 1)])
@@ -84,7 +84,7 @@ def test_it_pauses_in_the_end_and_resumes_where_it_was(api, hook, receiver, stat
     for _ in range(20):
         send(hook, waited=True)
     assert len(receiver.ids) == attempts
-    assert api.get(hook["route"]).json()["state"] == "paused"
+    assert api.get(hook["route"]).json()["status"] == "paused"
     receiver.status = 204
     api.patch(hook["route"], enabled=True)
     send(hook)

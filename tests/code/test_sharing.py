@@ -72,7 +72,7 @@ def test_a_superseded_decision_leaves_recall_and_the_brief(memory, ana):
     new = decide(memory, "Login uses tokens.", supersedes=old.id)
     assert [hit.record_id for hit in ana.recall("Login uses cookies", min_score=0).hits] == [new.id]
     assert [item.record_id for item in ana.resume(workspace="shop").items] == [new.id]
-    assert (memory.decision(old.id).state, memory.get(old.id).status) == ("superseded", "outdated")
+    assert (memory.decision(old.id).status, memory.get(old.id).status) == ("superseded", "outdated")
     assert guard(memory, old).verdict == "clear"
     with pytest.raises(Conflict):
         decide(memory, "Login uses both.", supersedes=old.id)

@@ -23,7 +23,7 @@ def test_decisions_are_listed_by_freshness_and_past_ones_are_marked(
     assert "Stale auth.py::login Login uses tokens." in page(freshness="stale", q="py::log")
     assert "Nothing matches" in page(freshness="fresh")
     assert "Cookies." not in page()
-    assert "Superseded auth.py::login Cookies." in page(state="all")
+    assert "Superseded auth.py::login Cookies." in page(status="all")
     assert f"confirm {decision[:8]}" in text_of(visit(viewer).get("decision", decision))
 
 
@@ -34,5 +34,5 @@ def test_an_override_is_shown_with_who_and_why(visit, viewer, decision):
 
 def test_an_editor_retires_a_decision_once(visit, editor, operator, decision):
     visit(editor).post("retire_decision", decision, reason="No longer")
-    assert decisions.get(operator, decision).state == "retired"
+    assert decisions.get(operator, decision).status == "retired"
     assert "retired already" in text_of(visit(editor).post("retire_decision", decision, reason="A"))

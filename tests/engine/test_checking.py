@@ -39,7 +39,7 @@ def bytes_of(path):
         ("UPDATE tallies SET held = held + 1", "counts"),
         ("UPDATE erasures SET completed_at = NULL, requested_at = 0", "erasures"),
         (
-            """INSERT INTO jobs (kind, payload, priority, state, due_at, created_at)
+            """INSERT INTO jobs (kind, payload, priority, status, due_at, created_at)
             VALUES ('x', '{}', 0, 'failed', 0, 0)""",
             "jobs",
         ),

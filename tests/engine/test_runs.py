@@ -59,7 +59,7 @@ def test_a_project_can_keep_no_query_text(memory, cat, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("state", "change"),
+    ("status", "change"),
     [
         ("hidden", lambda memory, cat: memory.revoke(cat, **WHY)),
         ("hidden", lambda memory, cat: memory.edit(cat, expires_at="2020-01-01")),
@@ -67,16 +67,16 @@ def test_a_project_can_keep_no_query_text(memory, cat, tmp_path):
         ("erased", lambda memory, cat: memory.forget(cat)),
     ],
 )
-def test_an_old_run_shows_nothing_that_recall_now_would_not(state, change, memory, cat):
+def test_an_old_run_shows_nothing_that_recall_now_would_not(status, change, memory, cat):
     links = [{"type": "derived_from", "record_id": cat}]
     memory.remember("Ana adopted a cat.", kind="fact", user_id="ana", links=links)
     run_id = ask(memory, "cat", user_id="ana")
     assert memory.run(run_id).facts[0].text == "Ana adopted a cat."
     change(memory, cat)
     run = memory.run(run_id)
-    assert (run.hits[0].state, run.hits[0].text) == (state, None)
+    assert (run.hits[0].status, run.hits[0].text) == (status, None)
     assert "I adopted" not in repr(run)
-    assert state == "edited" or "adopted" not in repr(run)
+    assert status == "edited" or "adopted" not in repr(run)
 
 
 def test_runs_are_filtered_and_paged(memory, cat):

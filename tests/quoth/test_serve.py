@@ -104,5 +104,5 @@ def test_without_its_model_the_server_runs_on_keywords_and_says_so(tmp_path):
         recall = api.post("recall", json={"query": "bees"}).json()
         assert not stored.json()["embedded"]
         assert (recall["mode"], len(recall["hits"])) == ("keywords", 1)
-        assert api.get("status").json()["embeddings"]["state"] == "unavailable"
+        assert api.get("status").json()["embeddings"]["status"] == "unavailable"
         assert "Recall runs on keywords" in server.log

@@ -58,8 +58,8 @@ def test_status_and_the_doctor_name_what_is_missing(redis, dispatcher, monkeypat
     def seen():
         dispatcher.watch()
         found = workforce.status()
-        assert workforce.check().status == ("ok" if found.state == "ok" else "failed")
-        return found.state, found.workers
+        assert workforce.check().status == ("ok" if found.status == "ok" else "failed")
+        return found.status, found.workers
 
     monkeypatch.setattr(dispatch, "NEEDED_SECONDS", 3600)
     broker = Broker(redis.url)
@@ -78,7 +78,7 @@ def test_status_and_the_doctor_name_what_is_missing(redis, dispatcher, monkeypat
 
 
 def test_a_server_without_redis_runs_its_own_jobs_and_takes_no_worker(client):
-    assert workforce.status().state == "embedded"
+    assert workforce.status().status == "embedded"
     reply = client.post("/internal/jobs/hello", headers={"Authorization": "Bearer "})
     assert reply.status_code == 401
     assert "QUOTH_REDIS_URL" in reply.json()["error"]["message"]

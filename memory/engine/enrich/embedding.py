@@ -156,7 +156,7 @@ class Embedding:
         problem = wanted.error or f"The model {wanted.name} is loading."
         meanwhile = f"Recall uses {serving[0].name} for now." if serving else _WITHOUT
         return EmbeddingStatus(
-            state=wanted.state,
+            status=wanted.status,
             model=wanted.name,
             detail=None if wanted.model else f"{problem} {meanwhile}",
             passages=passages,
@@ -166,7 +166,7 @@ class Embedding:
 
     def is_coming(self, model: vectors.Model) -> bool:
         """Whether waiting for this model's vectors can do any good."""
-        return self.enabled and self._slot(model.name).state != "unavailable"
+        return self.enabled and self._slot(model.name).status != "unavailable"
 
     def _dimensions(self, model: str) -> int:
         """0 while the file has none of the model's vectors, and this process cannot load it."""

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
-from ..results import ModelState
+from ..results import ModelStatus
 
 logger = logging.getLogger("quoth.models")
 
@@ -30,7 +30,7 @@ class Slot(Generic[M]):
         self._pause = FIRST_RETRY_SECONDS
 
     @property
-    def state(self) -> ModelState:
+    def status(self) -> ModelStatus:
         if self.model is not None:
             return "ready"
         return "unavailable" if self.error else "loading"

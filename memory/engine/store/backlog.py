@@ -12,7 +12,7 @@ from .sql import Where, one_of, where
 
 NIGHT_AT = 3 * 3600 * clock.SECOND  # After midnight in UTC.
 _DAY = 24 * 3600 * clock.SECOND
-_LIVE = f"kind IN {KINDS} AND model IS NULL AND state != 'failed'"
+_LIVE = f"kind IN {KINDS} AND model IS NULL AND status != 'failed'"
 _WAITING = "SELECT record FROM backlog"
 _SET_ASIDE = f"""SELECT aside.value FROM jobs, json_each(payload, '$.records') aside
     WHERE kind IN {KINDS}"""
@@ -94,8 +94,8 @@ def carry_on(db: apsw.Connection, kind: str, subject: int | None) -> None:
 def set_aside(db: apsw.Connection, lease: jobs.Lease, records: list[int], error: str) -> None:
     """Fail a job with the records that it was about, so that the rest of its subject goes on."""
     db.execute(
-        """UPDATE jobs SET state = 'failed', error = ?, subject = NULL, payload = ?
-        WHERE pk = ? AND attempts = ? AND state = 'running'""",
+        """UPDATE jobs SET status = 'failed', error = ?, subject = NULL, payload = ?
+        WHERE pk = ? AND attempts = ? AND status = 'running'""",
         (error, to_json({"records": records}), lease.job, lease.attempt),
     )
     if db.changes():
@@ -111,12 +111,12 @@ def take_back(db: apsw.Connection, lease: jobs.Lease) -> None:
 
 def hold(db: apsw.Connection, until: int, reason: str) -> None:
     """Put off the jobs that are due, and have each say why."""
-    sql = f"UPDATE jobs SET state = 'pending', due_at = ?, error = ? WHERE {_LIVE} AND due_at <= ?"
+    sql = f"UPDATE jobs SET status = 'pending', due_at = ?, error = ? WHERE {_LIVE} AND due_at <= ?"
     db.execute(sql, (until, reason, clock.now()))
 
 
 def hurry(db: apsw.Connection) -> None:
-    db.execute(f"UPDATE jobs SET due_at = 0, error = NULL WHERE {_LIVE} AND state = 'pending'")
+    db.execute(f"UPDATE jobs SET due_at = 0, error = NULL WHERE {_LIVE} AND status = 'pending'")
 
 
 def drop(db: apsw.Connection, kinds: Collection[str] = (COMPILE, LESSON)) -> None:
@@ -127,6 +127,6 @@ def drop(db: apsw.Connection, kinds: Collection[str] = (COMPILE, LESSON)) -> Non
 
 def failures(db: apsw.Connection) -> tuple[int, str | None]:
     """How many jobs have failed, and why the latest did."""
-    sql = f"SELECT count(*), error, max(pk) FROM jobs WHERE kind IN {KINDS} AND state = 'failed'"
+    sql = f"SELECT count(*), error, max(pk) FROM jobs WHERE kind IN {KINDS} AND status = 'failed'"
     count, error, _ = db.execute(sql).get
     return count, error

@@ -10,7 +10,14 @@ from typing import Any
 import apsw
 
 from .. import clock
-from ..decision_inputs import DecisionQuery, DecisionRule, NewAnchor, Sighting, State, Survey
+from ..decision_inputs import (
+    DecisionQuery,
+    DecisionRule,
+    DecisionStatus,
+    NewAnchor,
+    Sighting,
+    Survey,
+)
 from ..decisions import Anchor, Decision, DecisionCounts, FreshnessCheck
 from ..errors import NotFound
 from ..inputs import Listing
@@ -30,10 +37,10 @@ def visible(actor: Actor) -> Where:
     return _ANCHORED & access.readable(actor)
 
 
-def in_state(state: State | str) -> Where:
+def in_status(status: DecisionStatus | str) -> Where:
     active, superseded = access.has_status("active"), where("r.status = 'outdated'")
     retired = negated(either([active, superseded]))
-    return {"active": active, "superseded": superseded, "retired": retired}.get(state, Where())
+    return {"active": active, "superseded": superseded, "retired": retired}.get(status, Where())
 
 
 def governing(actor: Actor, workspaces: list[str]) -> Where:
@@ -43,7 +50,7 @@ def governing(actor: Actor, workspaces: list[str]) -> Where:
 
 
 def listed(actor: Actor, query: DecisionQuery) -> Where:
-    matching = visible(actor) & in_state(query.state)
+    matching = visible(actor) & in_status(query.status)
     if query.workspace is not None:
         matching &= where("+r.workspace = ?", query.workspace)
     if query.freshness is not None:
@@ -133,13 +140,13 @@ def _decision(record: Record, row: Any) -> Decision:
         role: Anchor(path, symbol, digest, commit, bool(landed))
         for role, (path, symbol, digest, commit, landed) in json.loads(anchored).items()
     }
-    states: dict[str, State] = {"active": "active", "outdated": "superseded"}
-    state, rationale = states.get(record.status, "retired"), record.metadata.get("rationale")
+    statuses: dict[str, DecisionStatus] = {"active": "active", "outdated": "superseded"}
+    status, rationale = statuses.get(record.status, "retired"), record.metadata.get("rationale")
     return Decision(
         id=record.id,
         text=record.text,
         rationale=rationale if isinstance(rationale, str) else None,
-        state=state,
+        status=status,
         freshness=freshness or "unchecked",
         checked=freshness and FreshnessCheck(branch, tip, *map(clock.from_micros, times)),
         anchor=anchors["current"],
@@ -149,7 +156,7 @@ def _decision(record: Record, row: Any) -> Decision:
             for kind, phrase, paths in json.loads(rules)
         ],
         supersedes=next((k.record_id for k in record.links if k.type == SUPERSEDES), None),
-        superseded_by=successor if state == "superseded" else None,
+        superseded_by=successor if status == "superseded" else None,
         workspace=record.workspace,
         shared=record.shared,
         user_id=record.user_id,

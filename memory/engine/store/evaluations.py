@@ -79,7 +79,7 @@ def next_step(db: apsw.Connection) -> Step | None:
 
 def awaits_vectors(db: apsw.Connection, step: Step, model: vectors.Model) -> bool:
     """Whether records from before it was started are still being embedded."""
-    sql = """SELECT 1 FROM jobs WHERE kind = ? AND model = ? AND state != 'failed'
+    sql = """SELECT 1 FROM jobs WHERE kind = ? AND model = ? AND status != 'failed'
         AND created_at <= ? LIMIT 1"""
     return bool(db.execute(sql, (vectors.EMBED, model.name, step.started_at)).get)
 

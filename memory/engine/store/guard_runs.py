@@ -24,7 +24,7 @@ _VERDICT = "iif(g.pk IN (SELECT run FROM overrides), 'overridden', g.verdict)"
 def weigh(db: apsw.Connection, actor: Actor, asked: NewGuardRun) -> GuardRun:
     """The run as it stands once overrides are counted. Only a decision in force has a say."""
     named = one_of("r.id", {finding.decision_id for finding in asked.findings})
-    wanted = named & decisions.visible(actor) & decisions.in_state("active")
+    wanted = named & decisions.visible(actor) & decisions.in_status("active")
     sql = f"SELECT r.id, substr(v.text, 1, {QUOTED}) FROM records r {reading.LATEST}"
     texts: dict[str, Any] = dict(db.execute(f"{sql} WHERE {wanted.sql}", wanted.values))
     findings = [

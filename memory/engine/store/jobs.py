@@ -51,7 +51,7 @@ def enqueue(
 
 def next_due(db: apsw.Connection, kind: str, model: str | None) -> int | None:
     sql = """
-        SELECT pk FROM jobs WHERE kind = ? AND model IS ? AND state != 'failed' AND due_at <= ?
+        SELECT pk FROM jobs WHERE kind = ? AND model IS ? AND status != 'failed' AND due_at <= ?
         ORDER BY priority, pk LIMIT 1"""
     pk: int | None = db.execute(sql, (kind, model, clock.now())).get
     return pk
@@ -64,7 +64,7 @@ def claim(
     while pk := next_due(db, kind, model):
         attempt, payload, subject = db.execute(
             """
-            UPDATE jobs SET state = 'running', attempts = attempts + 1, worker = ?, due_at = ?
+            UPDATE jobs SET status = 'running', attempts = attempts + 1, worker = ?, due_at = ?
             WHERE pk = ? RETURNING attempts, payload, subject
             """,
             (worker, clock.now() + length, pk),
@@ -79,7 +79,7 @@ def claim(
 def finish(db: apsw.Connection, lease: Lease) -> bool:
     """End the job. False means that the lease has passed, and the result must be dropped."""
     db.execute(
-        "DELETE FROM jobs WHERE pk = ? AND attempts = ? AND state = 'running' AND due_at > ?",
+        "DELETE FROM jobs WHERE pk = ? AND attempts = ? AND status = 'running' AND due_at > ?",
         (lease.job, lease.attempt, clock.now()),
     )
     return db.changes() == 1
@@ -87,11 +87,11 @@ def finish(db: apsw.Connection, lease: Lease) -> bool:
 
 def fail(db: apsw.Connection, lease: Lease, error: str) -> None:
     """Try again after a growing pause, until the attempts run out."""
-    state = "failed" if lease.attempt >= MAX_ATTEMPTS else "pending"
+    status = "failed" if lease.attempt >= MAX_ATTEMPTS else "pending"
     db.execute(
-        """UPDATE jobs SET state = ?, error = ?, due_at = ?
-        WHERE pk = ? AND attempts = ? AND state = 'running'""",
-        (state, error, clock.now() + 4**lease.attempt * clock.SECOND, lease.job, lease.attempt),
+        """UPDATE jobs SET status = ?, error = ?, due_at = ?
+        WHERE pk = ? AND attempts = ? AND status = 'running'""",
+        (status, error, clock.now() + 4**lease.attempt * clock.SECOND, lease.job, lease.attempt),
     )
 
 
@@ -101,7 +101,7 @@ def hand_back(db: apsw.Connection, lease: Lease, reason: str | None = None) -> N
     It comes back as a new one, which this lease cannot finish, and goes behind the others.
     """
     row = db.execute(
-        """DELETE FROM jobs WHERE pk = ? AND attempts = ? AND state = 'running'
+        """DELETE FROM jobs WHERE pk = ? AND attempts = ? AND status = 'running'
         RETURNING kind, model, subject, payload, attempts - 1, created_at""",
         (lease.job, lease.attempt),
     ).get
@@ -115,7 +115,7 @@ def hand_back(db: apsw.Connection, lease: Lease, reason: str | None = None) -> N
 
 def release(db: apsw.Connection, worker: str) -> None:
     """End the leases of a worker that is known to have stopped."""
-    db.execute("UPDATE jobs SET due_at = 0 WHERE state = 'running' AND worker = ?", (worker,))
+    db.execute("UPDATE jobs SET due_at = 0 WHERE status = 'running' AND worker = ?", (worker,))
 
 
 def retry_failed(db: apsw.Connection) -> int:
@@ -124,8 +124,8 @@ def retry_failed(db: apsw.Connection) -> int:
         """
         INSERT OR IGNORE INTO jobs (kind, model, subject, payload, priority, due_at, created_at)
         SELECT kind, model, subject, payload, priority, 0, created_at
-        FROM jobs WHERE state = 'failed';
-        DELETE FROM jobs WHERE state = 'failed'
+        FROM jobs WHERE status = 'failed';
+        DELETE FROM jobs WHERE status = 'failed'
         """
     )
     return db.changes()
@@ -134,6 +134,6 @@ def retry_failed(db: apsw.Connection) -> int:
 def count(db: apsw.Connection, ignoring: Collection[str] = ()) -> JobCounts:
     ignored = one_of("kind", ignoring)
     sql = f"""
-        SELECT count(*) FILTER (WHERE state != 'failed'), count(*) FILTER (WHERE state = 'failed')
+        SELECT count(*) FILTER (WHERE status != 'failed'), count(*) FILTER (WHERE status = 'failed')
         FROM jobs WHERE NOT {ignored.sql}"""
     return JobCounts(*db.execute(sql, ignored.values).get)

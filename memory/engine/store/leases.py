@@ -14,7 +14,7 @@ def renew(db: apsw.Connection, job: int, attempt: int) -> bool:
     now = clock.now()
     db.execute(
         """UPDATE jobs SET due_at = ?
-        WHERE pk = ? AND attempts = ? AND state = 'running' AND due_at > ?""",
+        WHERE pk = ? AND attempts = ? AND status = 'running' AND due_at > ?""",
         (now + jobs.LEASE_SECONDS * clock.SECOND, job, attempt, now),
     )
     return db.changes() == 1
@@ -22,5 +22,5 @@ def renew(db: apsw.Connection, job: int, attempt: int) -> bool:
 
 def any_held(db: apsw.Connection, kinds: Collection[str]) -> bool:
     wanted = one_of("kind", kinds)
-    sql = f"SELECT 1 FROM jobs WHERE {wanted.sql} AND state = 'running' AND due_at > ? LIMIT 1"
+    sql = f"SELECT 1 FROM jobs WHERE {wanted.sql} AND status = 'running' AND due_at > ? LIMIT 1"
     return bool(db.execute(sql, (*wanted.values, clock.now())).get)

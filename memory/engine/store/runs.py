@@ -136,10 +136,10 @@ def _excerpt(record: Record | None, found: list[Any]) -> Excerpt:
     record_id, version, start, end, score, signals = padded[:6]
     kept = (record_id, version, start, end, score, signals)
     if record is None:
-        return Excerpt(*kept, state="erased")
+        return Excerpt(*kept, status="erased")
     if record.status != "active":
-        return Excerpt(*kept, state="hidden")
+        return Excerpt(*kept, status="hidden")
     if record.version != version:
-        return Excerpt(*kept, state="edited")
+        return Excerpt(*kept, status="edited")
     said = (record.kind, record.role, record.speaker, record.user_id, record.occurred_at)
     return Excerpt(*kept, "current", record.text[start:end], *said)

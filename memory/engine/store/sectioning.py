@@ -118,7 +118,7 @@ def store(db: apsw.Connection, split: Split) -> tuple[SyncedFile, list[Stored], 
     file = db.execute(
         """INSERT INTO source_files VALUES (NULL, ?1, ?2, ?3, ?4, ?5, 'current', NULL)
         ON CONFLICT DO UPDATE SET path = ?3, content_hash = ?4, observed_at = ?5,
-            state = 'current', problem = NULL RETURNING pk""",
+            status = 'current', problem = NULL RETURNING pk""",
         (source.pk, syncing.key_of(document.path), path, digest, clock.now()),
     ).get
     db.executemany(

@@ -43,14 +43,14 @@ def begin(db: apsw.Connection, actor: Actor, asked: NewSync) -> Sync:
     listed = {key_of(file.path): file for file in asked.files}
     if len(listed) < len(asked.files):
         raise InvalidInput("must not list a path twice", field="files")
-    sql = "SELECT key, path, content_hash, state FROM source_files WHERE source = ?"
+    sql = "SELECT key, path, content_hash, status FROM source_files WHERE source = ?"
     known: list[Any] = db.execute(sql, (source.pk,)).fetchall()
     same = {
         key for key, _, digest, _ in known if key in listed and listed[key].content_hash == digest
     }
     if source.folder not in (None, asked.folder) and not asked.force:
         _require_familiar(source, len(same), sum(bool(row[2]) for row in known))
-    current = {key for key, _, _, state in known if state == "current" and not asked.force} & same
+    current = {key for key, _, _, status in known if status == "current" and not asked.force} & same
     needed = [key for key in listed if key not in current]
     folders = tuple(_clean(db, one.path) for one in asked.problems if one.path.endswith("/"))
     unseen = {key for key, path, _, _ in known if path and path.startswith(folders)}
@@ -63,7 +63,7 @@ def begin(db: apsw.Connection, actor: Actor, asked: NewSync) -> Sync:
     for problem in asked.problems:
         note_problem(db, source, problem)
     db.execute(
-        "UPDATE source_files SET observed_at = ? WHERE source = ? AND state = 'current'",
+        "UPDATE source_files SET observed_at = ? WHERE source = ? AND status = 'current'",
         (clock.now(), source.pk),
     )
     sync, has_work = str(uuid4()), bool(needed or gone or asked.problems)
@@ -77,9 +77,9 @@ def begin(db: apsw.Connection, actor: Actor, asked: NewSync) -> Sync:
 
 def note_problem(db: apsw.Connection, source: Row, problem: UnreadFile) -> None:
     db.execute(
-        """INSERT INTO source_files (source, key, path, state, problem)
+        """INSERT INTO source_files (source, key, path, status, problem)
         VALUES (?1, ?2, ?3, 'doubtful', ?4)
-        ON CONFLICT DO UPDATE SET path = ?3, state = 'doubtful', problem = ?4""",
+        ON CONFLICT DO UPDATE SET path = ?3, status = 'doubtful', problem = ?4""",
         (source.pk, key_of(problem.path), _clean(db, problem.path), _clean(db, problem.detail)),
     )
 
@@ -93,12 +93,12 @@ def note_outage(db: apsw.Connection, source: Row, detail: str) -> None:
 def give_up(db: apsw.Connection, source: Row) -> None:
     """All of its files are gone. It shows as partial if its removal is then cut short."""
     db.execute("UPDATE sources SET sync = NULL, unfinished = 1 WHERE pk = ?", (source.pk,))
-    sql = "UPDATE source_files SET state = 'gone' WHERE source = ? AND state != 'gone'"
+    sql = "UPDATE source_files SET status = 'gone' WHERE source = ? AND status != 'gone'"
     db.execute(sql, (source.pk,))
 
 
 def require_all_sent(db: apsw.Connection, source: Row) -> None:
-    sql = "SELECT count(*) FROM source_files WHERE source = ? AND state = 'awaited'"
+    sql = "SELECT count(*) FROM source_files WHERE source = ? AND status = 'awaited'"
     if awaited := db.execute(sql, (source.pk,)).get:
         raise Conflict(f"The sync cannot be finished. Files still to be sent: {awaited:,}.")
 
@@ -107,7 +107,7 @@ def retire_some(
     db: apsw.Connection, actor: Actor, source: Row, reason: str | None = None
 ) -> tuple[int, int] | None:
     """How many files and sections it retired, of those that are gone. None when none was left."""
-    sql = "SELECT pk FROM source_files WHERE source = ? AND state = 'gone' LIMIT ?"
+    sql = "SELECT pk FROM source_files WHERE source = ? AND status = 'gone' LIMIT ?"
     if not (files := [row[0] for row in db.execute(sql, (source.pk, FILES_PER_STEP))]):
         return None
     held = one_of("file", files)
@@ -171,11 +171,11 @@ def _require_familiar(source: Row, unchanged: int, known: int) -> None:
         )
 
 
-def _mark(db: apsw.Connection, source: Row, state: str, keys: list[str]) -> None:
+def _mark(db: apsw.Connection, source: Row, status: str, keys: list[str]) -> None:
     db.executemany(
-        """INSERT INTO source_files (source, key, state) VALUES (?, ?, ?)
-        ON CONFLICT DO UPDATE SET state = excluded.state""",
-        [(source.pk, key, state) for key in keys],
+        """INSERT INTO source_files (source, key, status) VALUES (?, ?, ?)
+        ON CONFLICT DO UPDATE SET status = excluded.status""",
+        [(source.pk, key, status) for key in keys],
     )
 
 

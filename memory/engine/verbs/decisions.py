@@ -94,7 +94,7 @@ class Decisions(Guarding):
         """All that bind the actor in one repository, in one page. `Lookup` lists the options."""
         asked = Lookup.parse(options)
         wanted = decisions.governing(self.actor, asked.workspaces)
-        wanted &= decisions.in_state("all" if asked.history else "active")
+        wanted &= decisions.in_status("all" if asked.history else "active")
         with self._database.read() as db:
             found = decisions.fetch(db, self.actor, selecting.pks(db, wanted))
         return DecisionPage(len(found), None, found)
@@ -129,8 +129,8 @@ class Decisions(Guarding):
         decision = self._one(db, pk := decisions.locate(db, self.actor, decision_id))
         if decision.shared and self.actor.user_id is not None:
             raise Forbidden("A key that is bound to a user cannot change the team's decisions.")
-        if decision.state != "active":
-            raise Conflict(f"The decision is {decision.state} already.")
+        if decision.status != "active":
+            raise Conflict(f"The decision is {decision.status} already.")
         return pk
 
     def _confirm(
@@ -162,7 +162,7 @@ class Decisions(Guarding):
 
     def _repeated(self, db: apsw.Connection, new: NewDecision, draft: Draft) -> int | None:
         record = draft.record
-        alike = decisions.governing(self.actor, [new.workspace]) & decisions.in_state("active")
+        alike = decisions.governing(self.actor, [new.workspace]) & decisions.in_status("active")
         sql = "r.pk IN (SELECT record FROM versions WHERE content_hash = ?)"
         said = (record.text, record.metadata.get("rationale"), record.shared, record.scope)
         for pk in selecting.pks(db, alike & where(sql, draft.content.digest)):

@@ -76,7 +76,7 @@ class Guarding(Verbs):
         if current.mode == "private":
             obstacle = "The project is in Private mode, which calls no model."
         case = guarding.Case(
-            [decision for decision in named if decision.state == "active"],
+            [decision for decision in named if decision.status == "active"],
             asked.hunks,
             tokens=endpoint.window_tokens,
             personal=current.redact_personal,

@@ -89,12 +89,12 @@ class Querying(Verbs):
         query, actor = RecordQuery.parse(options), self.actor
         for scope in query.scopes:
             access.require_scope(actor, scope, field="scopes")
-        states = ["active", "expired"] if query.include_expired else ["active"]
+        statuses = ["active", "expired"] if query.include_expired else ["active"]
         seen = reading.listed(actor, Listing(user_id=query.user_id, status="all"), every_kind=True)
         seen &= one_of("r.scope", query.scopes)
         seen &= negated(access.has_source(negated(one_of("s.scope", query.scopes))))
         live = seen & access.has_status("active")
-        wanted = seen & either(map(access.has_status, states)) & compile_filters(query.filters)
+        wanted = seen & either(map(access.has_status, statuses)) & compile_filters(query.filters)
         if query.current_only:
             wanted &= standing.is_current(live)
         sql = f"""SELECT r.pk FROM records r WHERE {wanted.sql}

@@ -33,13 +33,13 @@ class Work:
 SCRUBBING, COMPILING = Work("scrub"), Work("compile")
 
 
-JobState = Literal["pending", "running", "failed"]
+JobStatus = Literal["pending", "running", "failed"]
 
 
 class JobQuery(Paging):
     """Which jobs to list, oldest first. Its values may be strings, as they are in a URL."""
 
-    state: JobState | None = None
+    status: JobStatus | None = None
     kind: Name | None = None
 
 
@@ -48,7 +48,7 @@ class Job:
     id: int
     kind: str
     model: str | None
-    state: JobState
+    status: JobStatus
     attempts: int
     error: str | None
     """Why it waits, or why its last attempt failed."""
@@ -74,9 +74,9 @@ class Working(Verbs):
         """The jobs that have not finished. `JobQuery` lists the options."""
         access.require_unlimited(self.actor)
         query = JobQuery.parse(options)
-        tests = {"state = ?": query.state, "kind = ?": query.kind, "pk > ?": query.cursor}
+        tests = {"status = ?": query.status, "kind = ?": query.kind, "pk > ?": query.cursor}
         wanted = every(where(sql, value) for sql, value in tests.items() if value is not None)
-        sql = f"""SELECT pk, kind, model, state, attempts, error, created_at, due_at
+        sql = f"""SELECT pk, kind, model, status, attempts, error, created_at, due_at
             FROM jobs WHERE {wanted.sql} ORDER BY pk LIMIT ?"""
         with self._database.read() as db:
             found = [_job(row) for row in db.execute(sql, (*wanted.values, query.limit + 1))]
@@ -151,6 +151,6 @@ class Working(Verbs):
 
 
 def _job(row: Any) -> Job:
-    pk, kind, model, state, attempts, error, created_at, due_at = row
-    retry_at = clock.from_micros(due_at) if state == "pending" and due_at else None
-    return Job(pk, kind, model, state, attempts, error, clock.from_micros(created_at), retry_at)
+    pk, kind, model, status, attempts, error, created_at, due_at = row
+    retry_at = clock.from_micros(due_at) if status == "pending" and due_at else None
+    return Job(pk, kind, model, status, attempts, error, clock.from_micros(created_at), retry_at)

@@ -95,7 +95,7 @@ def test_a_refused_job_says_why_and_a_retry_gives_one_fact(smart, provider):
     smart.compile()
     assert smart.recall("Porto").hits
     (job,) = smart.jobs().results
-    assert (job.state, "HTTP 400" in job.error) == ("failed", True)
+    assert (job.status, "HTTP 400" in job.error) == ("failed", True)
     assert [trouble.cause for trouble in smart.compiler_troubles()] == ["failed"]
     smart.remember("I keep bees.", session_id="s")
     smart.compile()
@@ -118,7 +118,7 @@ def test_an_empty_or_cut_off_reply_is_a_visible_failure(smart, provider, reply, 
     provider.default = reply
     smart.remember("I moved to Porto.")
     smart.compile()
-    (job,) = smart.jobs(state="failed").results
+    (job,) = smart.jobs(status="failed").results
     assert why in job.error
     assert smart.ledger().total.calls == len(provider.bodies) == 2
 

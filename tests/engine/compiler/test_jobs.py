@@ -172,7 +172,7 @@ def test_an_endpoint_that_is_down_or_undefined_says_so_on_the_job(smart, provide
     for compiler in (NAME, "gone", None):
         smart.configure(compiler=compiler)
         smart.compile()
-        errors += [job.error for job in smart.jobs(state="pending").results]
+        errors += [job.error for job in smart.jobs(status="pending").results]
     assert errors == [
         "The endpoint cannot be reached (ConnectError).",
         "The compiler gone is not in QUOTH_COMPILERS.",
@@ -195,7 +195,7 @@ def test_unforeseen_faults_use_up_the_attempts_and_can_be_retried(smart, provide
     for _ in range(jobs.MAX_ATTEMPTS):
         later(3600)
         smart.compiling.fail(smart.compiling.claim("w"), "It broke.")
-    assert [(job.state, job.error) for job in smart.jobs().results] == [("failed", "It broke.")]
+    assert [(job.status, job.error) for job in smart.jobs().results] == [("failed", "It broke.")]
     smart.retry_jobs()
     smart.compile()
     assert sent(provider) == [["I keep bees."]]

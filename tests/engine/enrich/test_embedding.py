@@ -37,14 +37,14 @@ def test_a_model_that_cannot_be_had_leaves_keywords_and_catches_up(path, hub):
         assert not memory.remember_many([{"text": PUPPY}], wait=True).embedded
         recall, status = memory.recall("puppy"), memory.status()
         assert (recall.mode, recall.hits[0].text) == ("keywords", PUPPY)
-        assert (status.embeddings.state, status.embeddings.embedded) == ("unavailable", 0)
+        assert (status.embeddings.status, status.embeddings.embedded) == ("unavailable", 0)
         assert "the hub cannot be reached" in status.embeddings.detail
         assert (status.jobs.pending, status.jobs.failed) == (1, 0)
 
         hub.add(DEFAULT_MODEL)
         memory.run_jobs()
         assert memory.recall(BY_MEANING).hits[0].text == PUPPY
-        assert memory.status().embeddings.state == "ready"
+        assert memory.status().embeddings.status == "ready"
 
 
 def test_a_change_to_a_mistyped_model_keeps_the_old_one_and_can_be_undone(path, hub):
@@ -55,7 +55,7 @@ def test_a_change_to_a_mistyped_model_keeps_the_old_one_and_can_be_undone(path, 
         memory.configure(embedding_model="mistyped")
         memory.remember(PUPPY)
         status = memory.status().embeddings
-        assert (status.state, status.serving_model) == ("unavailable", DEFAULT_MODEL)
+        assert (status.status, status.serving_model) == ("unavailable", DEFAULT_MODEL)
         assert memory.recall(BY_MEANING).hits[0].text == PUPPY
 
         memory.configure(embedding_model=DEFAULT_MODEL)

@@ -137,4 +137,4 @@ def test_the_default_model_can_be_none(path, monkeypatch):
     monkeypatch.setenv("QUOTH_EMBEDDING_MODEL", "none")
     with ServedMemory(path, embedding_model="default") as memory:
         memory.remember("A kayak")
-        assert (memory.status().embeddings.state, progress(memory)) == ("off", (0, 0, 0))
+        assert (memory.status().embeddings.status, progress(memory)) == ("off", (0, 0, 0))

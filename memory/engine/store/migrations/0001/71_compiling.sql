@@ -61,7 +61,7 @@ CREATE TRIGGER backlog_added AFTER INSERT ON backlog BEGIN
     ON CONFLICT DO UPDATE SET
         priority = min(priority, excluded.priority),
         due_at = max(due_at, min(excluded.due_at, created_at + 30000000))
-    WHERE state = 'pending';
+    WHERE status = 'pending';
 END;
 
 -- Models' answers, so that the same input is paid for once.

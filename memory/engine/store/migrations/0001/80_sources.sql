@@ -44,7 +44,7 @@ CREATE TABLE source_files (
     observed_at INTEGER,
     -- 'current', 'awaited' by the sync under way, 'gone' once that sync ends, or 'doubtful':
     -- its sections may not be all there, so it is to be sent again.
-    state TEXT NOT NULL,
+    status TEXT NOT NULL,
     problem TEXT,
     UNIQUE (source, key)
 ) STRICT;
@@ -86,11 +86,11 @@ BEGIN
     SELECT new.source, user_id, audience, scope, workspace, new.stale_after_days, new.synced_at,
         new.unfinished
     FROM records WHERE pk = new.record ON CONFLICT DO NOTHING;
-    INSERT INTO source_files (source, key, path, content_hash, observed_at, state)
+    INSERT INTO source_files (source, key, path, content_hash, observed_at, status)
     SELECT s.pk, new.key, new.path, new.content_hash, new.observed_at, 'doubtful'
     FROM records r JOIN sources s USING (user_id, audience, scope)
     WHERE r.pk = new.record AND s.name = new.source
-    ON CONFLICT DO UPDATE SET state = iif(state = 'current', 'doubtful', state),
+    ON CONFLICT DO UPDATE SET status = iif(status = 'current', 'doubtful', status),
         path = excluded.path, content_hash = ifnull(content_hash, excluded.content_hash),
         observed_at = ifnull(observed_at, excluded.observed_at);
     INSERT INTO sections

@@ -150,14 +150,16 @@ class _Reader:
                 self._changes.append(FileChange(None, binary[1] or binary[2], binary=True))
         elif binary or line == "GIT binary patch":
             change.binary, self._open = True, None
-        elif line.startswith(("new file mode", "copy from ")):
+        elif line.startswith("copy from "):
+            raise self._fault("copies a file without showing its lines. Use git's --find-renames")
+        elif line.startswith("new file mode"):
             change.old = None
         elif line.startswith("deleted file mode"):
             change.new = None
         elif line.startswith("rename from "):
             change.old, change.is_renamed = _unquoted(line.removeprefix("rename from ")), True
-        elif line.startswith(("rename to ", "copy to ")):
-            change.new = _unquoted(line.partition(" to ")[2])
+        elif line.startswith("rename to "):
+            change.new = _unquoted(line.removeprefix("rename to "))
 
     def _hunk(self) -> None:
         if not (header := _HUNK.match(self._lines[self._at])) or not self._changes:

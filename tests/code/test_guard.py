@@ -139,6 +139,18 @@ def test_a_diff_is_the_same_change_however_it_was_saved(repo, tmp_path):
     assert repo.guard(patch).check().verdict == "blocked"
 
 
+def test_a_copied_file_is_checked_whole_or_its_diff_is_refused(repo):
+    repo.commit({"tools/cache.py": BAD})
+    repo.decide(paths=["src/"])
+    repo.git("config", "diff.renames", "copies")
+    staged = repo.check({"src/cache.py": BAD, "tools/cache.py": BAD + "x = 1\n"})
+    assert blocked_at(staged) == [("src/cache.py", 1)]
+    with pytest.raises(CodeError, match="--find-renames"):
+        repo.guard(repo.git("diff", "--cached"))
+    advised = repo.git("diff", "--cached", "--find-renames")
+    assert blocked_at(repo.guard(advised).check()) == blocked_at(staged)
+
+
 def test_lines_past_a_hunks_count_are_checked(repo):
     repo.decide()
     diff = b"--- /dev/null\n+++ b/a.py\n@@ -0,0 +1 @@\n+a = 1\n+import redis\n"

@@ -6,11 +6,21 @@ from typing import TypeVar
 from uuid import UUID
 
 from django.core.exceptions import ObjectDoesNotExist, PermissionDenied
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.http import Http404
 
 from . import tokens
-from .models import ApiKey, Key, Organization, OrganizationKey, Permission, Project, Role, User
+from .models import (
+    ApiKey,
+    Grant,
+    Key,
+    Organization,
+    OrganizationKey,
+    Permission,
+    Project,
+    Role,
+    User,
+)
 
 K = TypeVar("K", bound=Key)
 
@@ -22,6 +32,7 @@ ROLE_PERMISSIONS: dict[str, frozenset[str]] = {
     Role.ADMIN: EVERYTHING,
     Role.OWNER: EVERYTHING,
 }
+_OWNERS_ONLY = "Only an owner of the organization can do this."
 
 
 class KeyRefused(Exception):
@@ -103,7 +114,7 @@ def domain_of(by: Authority) -> Project | Organization:
 
 def manager_of(caller: Caller) -> Manager:
     if not caller.is_owner:
-        raise PermissionDenied("Only an owner of the organization can do this.")
+        raise PermissionDenied(_OWNERS_ONLY)
     return Manager(caller.organization, caller.name, caller.interface)
 
 
@@ -112,7 +123,7 @@ def manager_for_member(user: User, organization_id: UUID) -> Manager:
     if member is None:
         raise Http404("There is no such organization.")
     if not member.is_owner:
-        raise PermissionDenied("Only an owner of the organization can do this.")
+        raise PermissionDenied(_OWNERS_ONLY)
     return Manager(member.organization, user.email, "dashboard")
 
 
@@ -139,11 +150,12 @@ def caller_for_key(token: str, interface: str = "rest") -> Caller:
 
 def caller_for_member(user: User, slug: str) -> Caller:
     """To an outsider, a project does not exist."""
-    project = projects_of(user).filter(slug=slug).first()
-    if project is None:
+    granted = Grant.objects.filter(project=OuterRef("pk"), member__user=user).values("role")
+    owns = user.memberships.filter(organization=OuterRef("organization"), is_owner=True)
+    with_role = projects_of(user).annotate(owned=Exists(owns), granted=Subquery(granted))
+    if (project := with_role.filter(slug=slug).first()) is None:
         raise Http404(f"There is no project {slug}.")
-    member = user.memberships.get(organization=project.organization)
-    role = Role.OWNER.value if member.is_owner else member.grants.get(project=project).role
+    role = Role.OWNER.value if project.owned else project.granted
     return Caller(project, user.email, "dashboard", ROLE_PERMISSIONS[role], role, user)
 
 

@@ -11,12 +11,14 @@ from accounts.access import Caller
 from accounts.models import ApiKey
 
 from ..engine.documents import SourcePage
-from . import decisions, facts, limits, metering, quotas, sources, webhooks
+from . import limits, metering, quotas, webhooks
+from .files import memory_for
 from .limits import Allowance
 
 KEY_NOTICE = timedelta(days=7)
 STRAIN_NOTICE = timedelta(minutes=15)
 MOST_KEYS = 20
+MOST_SOURCES = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +38,7 @@ class Attention:
     proposals: int
     """How many wait for review."""
     degraded_sources: SourcePage
+    """How many there are, and the first five."""
     outdated_decisions: int
     """How many are stale or orphaned."""
     expiring_keys: list[KeyNotice] = field(default_factory=list)
@@ -47,13 +50,14 @@ class Attention:
 
 def needed(caller: Caller) -> Attention:
     metering.prepare_to_read(caller)
-    anchored = decisions.counts(caller)
-    for_all = Attention(
-        quotas.pressing(caller.project.id),
-        proposals=facts.proposals(caller, {"limit": 1}).count,
-        degraded_sources=sources.degraded(caller),
-        outdated_decisions=anchored.stale + anchored.orphaned,
-    )
+    with memory_for(caller, "read") as memory:
+        decisions = memory.decision_counts()
+        for_all = Attention(
+            quotas.pressing(caller.project.id),
+            proposals=memory.proposals(limit=1).count,
+            degraded_sources=memory.sources(degraded=True, limit=MOST_SOURCES),
+            outdated_decisions=decisions.stale + decisions.orphaned,
+        )
     if not caller.can("admin"):
         return for_all
     now = timezone.now()

@@ -10,8 +10,6 @@ from ..importers.documents import SentFiles, TrimPlan, TrimRequest, plan_trim, r
 from . import usage
 from .files import memory_for
 
-MOST_DEGRADED = 5
-
 
 def begin_sync(caller: Caller, data: Mapping[str, Any]) -> Sync:
     with memory_for(caller, "write") as memory:
@@ -40,11 +38,6 @@ def report_outage(caller: Caller, data: Mapping[str, Any]) -> Source:
 def search(caller: Caller, params: Mapping[str, Any]) -> SourcePage:
     with memory_for(caller, "read") as memory:
         return memory.sources(**params)
-
-
-def degraded(caller: Caller) -> SourcePage:
-    """How many sources need attention, and the first few."""
-    return search(caller, {"degraded": True, "limit": MOST_DEGRADED})
 
 
 def get(caller: Caller, source_id: str) -> Source:

@@ -1,12 +1,14 @@
 from dataclasses import replace
+from unittest.mock import Mock
 
+import apsw
 import pytest
 
 from accounts.access import caller_for_key
 from accounts.models import AuditEntry, Project
 from memory.engine.errors import DiskFull
 from memory.engine.results import EmbeddingStatus, JobCounts
-from memory.services import sample, status
+from memory.services import files, sample, status
 from tests.dashboard.visiting import Visitor, snippet, text_of
 
 
@@ -67,6 +69,24 @@ def test_trouble_is_on_the_overview_and_the_dot(state, title, detail, visit, edi
     assert title in me.get("overview").text
     assert detail in text_of(me.get("attention"))
     assert text_of(me.get("health")) == title
+
+
+def test_the_polled_dot_asks_little(visit, admin, remember, monkeypatch, django_assert_num_queries):
+    statements = []
+
+    def trace(db):
+        db.exec_trace = lambda cursor, sql, values: statements.append(sql) or True
+
+    monkeypatch.setattr(apsw, "connection_hooks", [trace])
+    remember("Hello")
+    me = visit(admin)
+    me.get("overview")
+    statements.clear()
+    monkeypatch.setattr(files.OPEN, "use", opening := Mock(wraps=files.OPEN.use))
+    with django_assert_num_queries(6):  # Session, user, project, keys twice, and webhooks.
+        assert text_of(me.htmx("health").get("health")).startswith("Healthy")
+    assert opening.call_count == 2  # For its status, and for what needs attention.
+    assert 0 < sum("SELECT" in sql for sql in statements) <= 16
 
 
 def test_the_page_is_told_when_the_trouble_ends(visit, viewer, reporting):

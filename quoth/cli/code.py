@@ -145,7 +145,8 @@ def review(as_json: Json = False) -> None:
 def check(
     staged: Annotated[bool, typer.Option("--staged", help="Check what is staged.")] = False,
     diff: Annotated[
-        typer.FileBinaryRead | None, typer.Option(help="Check a unified diff. - is stdin.")
+        typer.FileBinaryRead | None,
+        typer.Option(metavar="FILE", help="Check a unified diff. - is stdin."),
     ] = None,
     since: Annotated[
         str | None, typer.Option(metavar="REV", help="Check this branch's commits since REV.")
@@ -253,9 +254,9 @@ def _change(repository: "Repository", diff: bytes | None, since: str | None) -> 
 
 
 def _print(result: Any, text: str, as_json: bool) -> None:
-    from ..code.reports import plain
+    from ..code.reports import jsonable
 
-    print_json(plain(result)) if as_json else typer.echo(text)
+    print_json(jsonable(result)) if as_json else typer.echo(text)
 
 
 def _print_payload(shown: dict[str, Any] | None) -> None:

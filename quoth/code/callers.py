@@ -37,15 +37,16 @@ class Callers:
     def of(self, symbol: Definition) -> list[Caller]:
         """The certain ones come first."""
         words, is_member = {last_word(symbol.name)}, "." in symbol.name
-        for _ in range(0 if is_member else 2):
+        for _ in range(0 if is_member else 2):  # Exported under one name, imported under another.
             words |= {alias for word in words for alias in self._index.aliases(word)}
         found = []
-        for path, caller, callee, line in (c for w in words for c in self._index.calls_to(w)):
-            target = self._target(path, caller, callee)
+        for path, call in (each for word in words for each in self._index.calls_to(word)):
+            target = self._target(path, call.caller, call.callee)
             is_certain = target == (symbol.path, symbol.name)
-            may_be = is_member and not target and "." in callee and self._knows(path, symbol)
+            may_be = is_member and not target and "." in call.callee and self._knows(path, symbol)
             if is_certain or may_be:
-                found.append(Caller(path, line, caller, symbol.name, symbol.path, is_certain))
+                place = (path, call.line, call.caller)
+                found.append(Caller(*place, symbol.name, symbol.path, is_certain))
         return sorted(set(found), key=lambda one: (not one.certain, one.path, one.line))
 
     def _target(self, path: str, caller: str, callee: str) -> Target | None:

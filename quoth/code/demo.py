@@ -13,7 +13,7 @@ from .checkout import Checkout, rules_from
 from .errors import CodeError
 from .guard import Report
 from .repository import Repository
-from .team import within
+from .team import SHORT_ID, within
 
 ANCHOR = "auth.py::authenticate"
 SIGNED = """def authenticate(request):
@@ -66,7 +66,8 @@ def run(folder: Path, memory: Any, say: Callable[[str], None]) -> None:
         git("commit", "-m", "Import redis")
 
         say("\n4. Supersede. The team changes its mind. The old decision is shown only marked.")
-        old, text = first["decision"]["id"][:8], "Tokens are signed. Redis may hold rate limits."
+        old = first["decision"]["id"][:SHORT_ID]
+        text = "Tokens are signed. Redis may hold rate limits."
         say(f'$ quoth code decide "{text}" --supersedes {old}')
         say(reports.decided(checkout().decide(text, None, supersedes=old)))
         say(f"$ quoth code why authenticate\n{reports.why(checkout().why('authenticate'))}")

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .errors import CodeError
-from .outline import Import, last_word, outline_of
+from .outline import Call, Import, last_word, outline_of
 from .repository import Repository
 from .syntax import language_of
 
@@ -107,10 +107,10 @@ class Index:
         """The other names that anything so named is imported or exported under."""
         return {alias for (alias,) in self._rows("SELECT alias FROM imports WHERE name = ?", name)}
 
-    def calls_to(self, word: str) -> list[tuple[str, str, str, int]]:
-        """The path, caller, callee and line of each call whose name ends in the word."""
+    def calls_to(self, word: str) -> list[tuple[str, Call]]:
+        """Each call whose name ends in the word, with the path of its file."""
         sql = "SELECT path, caller, callee, line FROM calls JOIN files ON pk = file WHERE word = ?"
-        return self._rows(sql, word)
+        return [(path, Call(*call)) for path, *call in self._rows(sql, word)]
 
     def _definitions(self, condition: str, value: str) -> list[Definition]:
         sql = f"""SELECT path, name, kind, line, hash FROM symbols JOIN files ON pk = file

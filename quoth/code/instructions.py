@@ -27,8 +27,10 @@ def write(path: Path, *, remove: bool = False) -> bool:
     try:
         before = files.read(path)
         after: bytes | None = files.edited(before, _without if remove else _with)
-        if remove and not after:
-            after = None if before and not path.is_symlink() else before and after
+        if remove and not before:
+            return False
+        if remove and not after and not path.is_symlink():
+            after = None  # The block was all that it held.
         if after != before:
             files.require_writable(path)
             files.Change(path, before, after).apply()

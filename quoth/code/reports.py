@@ -5,15 +5,15 @@ from dataclasses import asdict
 from typing import Any
 
 from ..wording import counted
-from .guard import BLOCK, Finding, Report
+from .guard import ADVISE, BLOCK, Finding, Report
 from .survey import Explanation, Placed, Review
-from .team import Decision, sendable
+from .team import SHORT_ID, Decision, sendable
 
 SHOWN_FINDINGS, SHOWN_CALLERS, LONGEST_CODE = 50, 30, 160
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _MARKUP = re.compile(r"[\\`*_{}\[\]<>|~&#!@$:]")
-_LEVELS = {BLOCK: "Blocks", "advise": "Advice", "overridden": "Overridden"}
+_LEVELS = {BLOCK: "Blocks", ADVISE: "Advice", "overridden": "Overridden"}
 
 
 def one_line(text: str, most: int = 1000) -> str:
@@ -21,23 +21,23 @@ def one_line(text: str, most: int = 1000) -> str:
     return plain if len(plain) <= most else f"{plain[: most - 1]}…"
 
 
-def plain(value: Any) -> Any:
+def jsonable(value: Any) -> Any:
     """A result, as what JSON can hold."""
     if isinstance(value, Placed):
         here = {"freshness": value.standing.freshness, "path": value.standing.path}
         shared = {"default_branch_freshness": value.decision.freshness}
-        return plain(asdict(value.decision) | shared | here)
+        return jsonable(asdict(value.decision) | shared | here)
     if isinstance(value, Finding):
         said = {"decision_id": value.decision.id, "decision": value.decision.text}
         stands = {"anchor": value.standing.place, "freshness": value.standing.freshness}
         own = ("level", "kind", "path", "line", "message", "code")
-        return plain(said | stands | {name: getattr(value, name) for name in own})
+        return jsonable(said | stands | {name: getattr(value, name) for name in own})
     if names := getattr(value, "__dataclass_fields__", None):
-        return {name: plain(getattr(value, name)) for name in names}
+        return {name: jsonable(getattr(value, name)) for name in names}
     if isinstance(value, dict):
-        return {name: plain(inner) for name, inner in value.items()}
+        return {name: jsonable(inner) for name, inner in value.items()}
     if isinstance(value, list):
-        return [plain(inner) for inner in value]
+        return [jsonable(inner) for inner in value]
     return sendable(value) if isinstance(value, str) else value
 
 
@@ -46,7 +46,7 @@ def decided(made: dict[str, Any]) -> str:
     lines = [changed("Already decided" if made["duplicate"] else "Decided", decision)]
     lines += [f"  It {one_line(str(rule))}." for rule in decision.rules]
     if replaced := made["decision"]["supersedes"]:
-        lines.append(f"  It supersedes {replaced[: len(decision.short_id)]}.")
+        lines.append(f"  It supersedes {replaced[:SHORT_ID]}.")
     if made["redacted"]:
         lines.append(f"  Redacted: {', '.join(made['redacted'])}.")
     if not decision.shared:
@@ -124,7 +124,7 @@ def _section(title: str, placed: list[Placed]) -> list[str]:
     lines = []
     for one in placed:
         decision = one.decision
-        later = (decision.superseded_by or "")[: len(decision.short_id)]
+        later = (decision.superseded_by or "")[:SHORT_ID]
         mark = f"{one.mark} by {later}" if later else one.mark
         lines.append(f"  {decision.short_id} [{mark}] {one_line(one.standing.place)}")
         lines.append(f"    {one_line(decision.text)}")

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import lru_cache
+from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
 
@@ -12,11 +13,15 @@ from .diffs import FileChange, Line, lines_of
 from .errors import CodeError
 from .team import Rule
 
-Breach = tuple[str, int | None, str | None]
-"""A path, and the number and text of the line if there is one."""
-
 # Scripts that put no spaces between words give no sign of where one ends.
 _LETTER = "[^\\W\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]"
+
+
+class Breach(NamedTuple):
+    path: str
+    line: int | None = None
+    """None where the fault is that a file lacks something."""
+    code: str | None = None
 
 
 @lru_cache(maxsize=1024)
@@ -60,7 +65,7 @@ def _added(rule: Rule, covers: Callable[[str], bool], change: Change) -> Iterato
         for number, text in _matching(rule, added):
             old[_squeezed(text)] -= 1
             if old[_squeezed(text)] < 0:
-                yield file.new, number, text
+                yield Breach(file.new, number, text)
 
 
 def _lost(rule: Rule, covers: Callable[[str], bool], change: Change) -> Iterator[Breach]:
@@ -74,11 +79,11 @@ def _lost(rule: Rule, covers: Callable[[str], bool], change: Change) -> Iterator
             lost = [line for line in removed if not gained[_squeezed(line[1])]] or removed
             kept = len(own) + (_tally(removed) & (gained - _tally(own))).total()
             for number, text in lost[: max(0, len(removed) - kept)]:
-                yield file.new, number, text
+                yield Breach(file.new, number, text)
         elif covers(file.new):
             whole = _whole(change, file)
             if any(text.strip() for _, text in whole) and not _matching(rule, whole):
-                yield file.new, None, None
+                yield Breach(file.new)
 
 
 def _whole(change: Change, file: FileChange) -> list[Line]:

@@ -83,8 +83,8 @@ def test_odd_names_and_the_users_git_settings_hide_nothing(repo):
     repo.stage(dict.fromkeys(names, b"\x0c\r\xfe\nimport redis"))
     report = repo.guard(folder="src").check()
     assert sorted(blocked_at(report)) == sorted((name, 2) for name in names)
-    for text in (reports.check(report), reports.check_as_markdown(report), reports.plain(report)):
-        assert "xff.py" in str(text).encode().decode()
+    for write in (reports.check, reports.check_as_markdown, reports.jsonable):
+        assert "xff.py" in str(write(report)).encode().decode()
 
 
 def test_paths_limit_a_rule_and_a_file_that_moves_under_one_is_read_whole(repo):

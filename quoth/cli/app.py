@@ -1,8 +1,9 @@
 """Every command, in the order that `quoth --help` shows them."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup, TyperOption
 
 from .. import __version__
 from . import (
@@ -22,7 +23,23 @@ from . import (
     worker,
 )
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+class _Commands(TyperGroup):
+    """Typer's help shows `<bool>` beside a flag, as if it took a value. This leaves that out."""
+
+    def __init__(self, **attributes: Any) -> None:
+        super().__init__(**attributes)
+        waiting: list[Any] = [self]
+        for command in waiting:
+            waiting += getattr(command, "commands", {}).values()
+            for option in command.get_params(typer.Context(command)):
+                if isinstance(option, TyperOption) and option.is_flag:
+                    option.metavar = ""
+
+
+app = typer.Typer(
+    cls=_Commands, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+)
 
 
 def _show_version(wanted: bool) -> None:

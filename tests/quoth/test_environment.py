@@ -1,7 +1,9 @@
 import pytest
+from typer.testing import CliRunner
 
 from quoth import __version__
 from quoth import environment as env
+from quoth.cli.app import app
 from tests.server import Server
 
 
@@ -34,3 +36,10 @@ def test_a_command_reports_a_bad_setting_in_one_line(tmp_path):
 
 def test_the_version_is_shown(tmp_path):
     assert Server(tmp_path).run("--version").stdout == f"quoth {__version__}\n"
+
+
+@pytest.mark.parametrize("command", ["", "backup", "code", "code check"])
+def test_help_shows_no_value_beside_a_flag(command):
+    shown = CliRunner().invoke(app, [*command.split(), "--help"]).output
+    assert "Show this message and exit." in shown
+    assert "bool" not in shown

@@ -13,7 +13,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -110,7 +110,8 @@ class Unpacker:
     def _zip(self, outer: Member) -> Iterator[Member]:
         assert outer.file
         if isinstance(outer.file, zipfile.ZipExtFile):  # Going back in it would be slow.
-            yield from self._compressed(lambda file: file, outer)
+            with self.spooled(iter(partial(outer.file.read, CHUNK_BYTES), b"")) as spool:
+                yield from self._zip(replace(outer, file=spool))
             return
         with _faults_as_damage():
             archive = zipfile.ZipFile(outer.file)

@@ -1,7 +1,7 @@
 """What other memory systems export: Mem0's memories and NarratorDB's messages."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from datetime import UTC, datetime, time, timedelta
 from typing import Any
 
@@ -12,7 +12,16 @@ from .reading import Reading, as_dict, as_list, as_text, label, role_of
 
 MEM0_PAGE_SIZES = (20, 100)
 _FIELD = re.compile(r"(\w+):(.*)")
-_FRONT_MATTER = re.compile(r"\s*(#.*\s+)*---\s*\n(\w+:.*\n)*?id:.*\n(\w+:.*\n)*---")
+_FRONT_MATTER = re.compile(r"\s*+(?:#.*+\s++)*+---\s*\n((?:\w+:.*\n)++)---")
+
+
+def has_mem0_fields(names: Collection[str]) -> bool:
+    """Beside a message's own text, a field named `memory` is something else."""
+    return "memory" in names and {"text", "content", "message"}.isdisjoint(names)
+
+
+def is_mem0(item: dict[str, Any]) -> bool:
+    return has_mem0_fields(item) and isinstance(item["memory"], str)
 
 
 def mem0(entries: Iterable[Entry], reading: Reading) -> Iterator[Item]:
@@ -59,7 +68,7 @@ def _memory(place: str, held: dict[str, Any], reading: Reading) -> Iterator[Item
 
 def is_mem0_markdown(head: str) -> bool:
     found = _FRONT_MATTER.match(head)
-    return bool(found and "created_at:" in found[0])
+    return found is not None and {"id", "created_at"} <= dict(_FIELD.findall(found[1])).keys()
 
 
 def markdown_entries(lines: Iterable[str]) -> Iterator[Entry]:

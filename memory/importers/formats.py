@@ -53,7 +53,7 @@ def _having(name: str, kind: Any) -> Callable[[dict[str, Any]], bool]:
 
 MESSAGES = Format("Message list", message_lists.is_messages, message_lists.read)
 TABLE = Format("Table of messages", message_lists.is_messages, message_lists.read)
-MEM0 = Format("Mem0 dump", _having("memory", str), dumps.mem0)
+MEM0 = Format("Mem0 dump", dumps.is_mem0, dumps.mem0)
 OWN = Format(QUOTH, lambda line: line.get("format") == export_format.FORMAT, lambda *_: iter(()))
 _SPECIFIC = (
     OWN,
@@ -146,7 +146,7 @@ def about_text(head: str) -> str:
         return f"It is a web page. If it is chat.html from ChatGPT: {_IN_THE_EXPORT}"
     if re.match(r"\s*(<|\{\\rtf)", head):
         return f"It is XML or rich text. {INSTEAD}"
-    if re.match(r"\s*\[?\s*\{\s*['\w]", head):
+    if re.match(r"\s*+\[?\s*+\{\s*['\w]", head):
         return "It looks like printed Python or JavaScript, not JSON. Save it with json.dump."
     if re.match(r'\s*(\[\s*["\d-]|"[^\n]*"\s*$)', head):
         return f"It is a list of plain values, with no messages. {INSTEAD}"

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC
+from itertools import chain
 from pathlib import Path
 from typing import IO
 from zoneinfo import ZoneInfo
@@ -92,7 +93,7 @@ class History:
         elif dumps.is_mem0_markdown(head):
             found, entries = formats.MEM0, dumps.markdown_entries(_lines(file, encoding))
         else:
-            found, entries = _table(file, encoding, head, member)
+            found, entries = _table(_lines(file, encoding), head, member.name)
         is_plain = found in (formats.MESSAGES, formats.TABLE)
         if is_plain and any(known.has_sidecars for known in self.formats):
             raise InvalidInput(BESIDE)
@@ -120,22 +121,19 @@ def _lines(file: IO[bytes], encoding: str) -> Iterator[str]:
     return text.lines_of(text.read_text(file, encoding))
 
 
-def _table(
-    file: IO[bytes], encoding: str, head: str, member: Member
-) -> tuple[Format, Iterator[Entry]]:
-    def entries() -> Iterator[Entry]:
-        lines = _lines(file, encoding)
-        for row in tables.read_table(lines, message_lists.KEY_COLUMNS, message_lists.COLUMNS):
-            yield Entry(f"line {row.line}", row.cells, fault=row.fault and f"It {row.fault}.")
-
+def _table(lines: Iterator[str], head: str, name: str) -> tuple[Format, Iterator[Entry]]:
     try:
-        first = next(entries(), None)
+        table = tables.read_table(lines, message_lists.KEY_COLUMNS, message_lists.COLUMNS)
     except tables.NoHeader:
         raise InvalidInput(formats.about_text(head)) from None
-    if first is None:
+    if (first := next(table.rows, None)) is None:
         raise InvalidInput("The table has a header, but no rows. Export it again.")
     # A line of prose may be the word "Note" or "Text" alone, and that does not make a table.
-    is_prose = member.name.lower().endswith(".md") or {"note", "comment"} & {*first.value}
-    if len(first.value) == 1 and is_prose:
+    columns = [column for column in table.columns if column]
+    if len(columns) == 1 and (name.lower().endswith(".md") or columns[0] in ("note", "comment")):
         raise InvalidInput(formats.about_text(head))
-    return formats.MEM0 if "memory" in first.value else formats.TABLE, entries()
+    entries = (
+        Entry(f"line {row.line}", row.cells, fault=row.fault and f"It {row.fault}.")
+        for row in chain([first], table.rows)
+    )
+    return formats.MEM0 if dumps.has_mem0_fields(columns) else formats.TABLE, entries

@@ -21,9 +21,11 @@ LISTS = ("conversations", "results", "records", "memories", "data", "items", "ch
 _NOT_ENVELOPES = frozenset({"role", "text", "content", "message", "mapping", "memory", "payload"})
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"'
 _BETWEEN = re.compile(r"(?:[\s,\ufeff\x00\x1a\x1e]++|(?://|#|```)[^\n]*+|/\*.*?\*/)*+", re.S)
-_TOKEN = re.compile(rf'{_STRING}|["\[\]{{}},]')
+# These two step over an escaped quote. Otherwise, in a string that was cut off, each one would
+# start another search for its end.
+_TOKEN = re.compile(rf'{_STRING}|\\"|["\[\]{{}},]')
+_UNTIDY = re.compile(rf'({_STRING}|\\")|,(?=\s*+[\]}}])|//[^\n]*+')
 _NEXT_LINE = re.compile(r"\n(?=\ufeff?[{\[])")
-_UNTIDY = re.compile(rf"({_STRING})|,(?=\s*+[\]}}])|//[^\n]*+")
 _KEY = re.compile(rf"[\s,]*+({_STRING})\s*+:\s*+")
 _DECODER = json.JSONDecoder(strict=False)
 _DAMAGED = object()

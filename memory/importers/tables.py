@@ -7,7 +7,7 @@ import unicodedata
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from typing import Any
 
@@ -34,6 +34,19 @@ class Row:
     """Why it could not be read. The rows after it still are."""
 
 
+@dataclass(frozen=True, slots=True)
+class Table:
+    columns: list[str]
+    rows: Iterator[Row]
+
+
+@dataclass(frozen=True, slots=True)
+class _Header:
+    line: int
+    delimiter: str
+    columns: list[str]
+
+
 def column_name(heading: str) -> str:
     """`User ID`, `user-id` and `userId` are all `user_id`."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", heading)).lower()
@@ -51,57 +64,63 @@ def read_rows(lines: Iterable[str], key_columns: Collection[str]) -> Iterator[Ro
         raise InvalidInput("The file is one JSON list. Put each object on a line of its own.")
     if first.startswith("{"):
         return _json_rows(chain(head, lines))
-    return read_table(chain(head, lines), key_columns)
+    return read_table(chain(head, lines), key_columns).rows
 
 
 def read_table(
-    lines: Iterable[str], key_columns: Collection[str], others: Collection[str] = ()
-) -> Iterator[Row]:
-    """Its header has one of the `key_columns`, and as many `others` as any line near the top."""
+    lines: Iterable[str], key_columns: Collection[str], known: Collection[str] = ()
+) -> Table:
+    """The header must name one of the `key_columns`. `known` are all the names that are used."""
     lines = iter(lines)
     head = list(islice(lines, HEADER_WITHIN))
-    above, delimiter, header = _find_header(head, key_columns, others)
-    return _csv_rows(chain(head[above + 1 :], lines), above + 1, delimiter, header)
+    header = _find_header(head, key_columns, known)
+    return Table(header.columns, _csv_rows(chain(head[header.line :], lines), header))
 
 
-def _find_header(
-    head: list[str], key_columns: Collection[str], others: Collection[str]
-) -> tuple[int, str, list[str]]:
-    """The first line that names a key column beside others, or else one that names it alone."""
-    found = []
-    for above, line in enumerate(head):
-        for delimiter in DELIMITERS:
-            with suppress(csv.Error):
-                cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-                header = [column_name(cell[:100]) for cell in cells]
-                if any(name in key_columns for name in header):
-                    found.append((above, delimiter, header))
-    if not found:
+def _find_header(head: list[str], key_columns: Collection[str], known: Collection[str]) -> _Header:
+    """The line with the most known names. Of equals, the first that has several columns."""
+
+    def merit(header: _Header) -> tuple[int, bool]:
+        return sum(name in known for name in header.columns), sum(map(bool, header.columns)) > 1
+
+    header = max(_possible_headers(head, key_columns), key=merit, default=None)
+    if header is None:
         wanted = " or ".join(key_columns)
         raise NoHeader(
             f"No header was found. CSV starts with a row that names a column {wanted}, "
             "and JSON Lines with an object."
         )
-    above, delimiter, header = max(
-        found, key=lambda one: (sum(name in others for name in one[2]), sum(map(bool, one[2])) > 1)
-    )
-    if len(header) == 1:  # Its commas part nothing.
-        delimiter = "\x1f"
-    used = [name for name in header if name in others] if others else header
-    if twice := next((name for name in used if name and header.count(name) > 1), None):
-        raise InvalidInput(f"Line {above + 1} has two columns named {twice}.")
-    return above, delimiter, header
+    used = [name for name in header.columns if name and (name in known or not known)]
+    if twice := next((name for name in used if used.count(name) > 1), None):
+        raise InvalidInput(f"Line {header.line} has two columns named {twice}.")
+    # With one column, a comma is part of the text.
+    return replace(header, delimiter="\x1f") if len(header.columns) == 1 else header
 
 
-def _csv_rows(lines: Iterator[str], above: int, delimiter: str, header: list[str]) -> Iterator[Row]:
-    for line, cells in _split(lines, above + 1, delimiter, len(header)):
+def _possible_headers(head: list[str], key_columns: Collection[str]) -> Iterator[_Header]:
+    for number, line in enumerate(head, start=1):
+        for delimiter in DELIMITERS:
+            with suppress(csv.Error):
+                cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+                columns = [column_name(cell[:100]) for cell in cells]
+                if any(name in key_columns for name in columns):
+                    yield _Header(number, delimiter, columns)
+                    # Three one-word names are no title, so what follows are rows, even one that
+                    # reads `user,assistant,Hello`.
+                    if sum(len(cell.split()) == 1 for cell in cells) >= 3:
+                        return
+
+
+def _csv_rows(lines: Iterator[str], header: _Header) -> Iterator[Row]:
+    columns, delimiter = header.columns, header.delimiter
+    for line, cells in _split(lines, header.line + 1, delimiter, len(columns)):
         if cells is None:
             yield Row(line, fault="has a quote out of place, or a cell too long")
-        elif any(cells[len(header) :]):
+        elif any(cells[len(columns) :]):
             advice = f"put double quotes round any cell with {delimiter!r} in it"
             yield Row(line, fault=f"has more cells than the header; {advice}")
-        elif any(cells) and not _repeats(header, cells) and cells != [FENCE]:
-            named = zip(header, map(_unguarded, cells), strict=False)
+        elif any(cells) and not _repeats(columns, cells) and cells != [FENCE]:
+            named = zip(columns, map(_unguarded, cells), strict=False)
             yield Row(line, {name: cell for name, cell in named if name and cell})
 
 

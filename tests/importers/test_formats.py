@@ -135,6 +135,12 @@ def test_shards_in_nested_zips_are_read_and_what_lies_beside_them_is_not(memory)
     assert memory.import_skips(found.id).results[0].place == "part1.zip/attached.csv"
 
 
+def test_archives_are_opened_three_deep(memory):
+    packed = zipped({"a.zip": zipped({"b.zip": zipped({"c.csv": CSV})})})
+    assert counts(run(memory, packed)) == (2, 0, 0)
+    assert "this lies deeper" in run(memory, zipped({"more.zip": packed})).error
+
+
 def test_a_tar_of_transcripts_stores_a_forked_turn_once(memory):
     start = [claude_line("user", "Ask", 30), claude_line("assistant", "Reply", 31)]
     fork = [line | {"sessionId": "s2"} for line in start] + [claude_line("user", "On", 32, "s2")]
@@ -192,6 +198,24 @@ def test_message_lists_come_in_many_shapes(memory, content):
     assert [(r.role, r.text) for r in stored(memory)] == [("user", "Hi"), ("assistant", "Yo")]
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "origin,target,text\nuser,assistant,Hi\nassistant,user,Yo\n",
+        "type,actor,content\nmessage,user,Hi\nmessage,bot,Yo\n",
+        "Note, these were exported, and not checked\nrole,text,date\nuser,Hi,\nuser,Yo,\n",
+        "date,note\n,Hi\n,Yo\n",
+        "text,memory\nHi,Likes tea\nYo,\n",
+        [{"content": "Hi", "memory": "Likes tea"}, {"content": "Yo"}],
+        "# Our chats \n" * 25 + "text\nHi\nYo\n",
+        "#tag " * 200 + "\ntext\nHi\nYo\n",
+    ],
+)
+def test_no_other_line_or_field_is_taken_for_the_header_or_the_text(memory, content):
+    run(memory, content)
+    assert [(r.kind, r.text) for r in stored(memory)] == [("message", "Hi"), ("message", "Yo")]
+
+
 def test_an_undated_opening_stays_first_and_a_spreadsheets_ids_stay_whole(memory):
     turns = [{"role": "system", "content": "Be kind"}, {"text": "Hi", "time": AT.isoformat()}]
     run(memory, {"messages": turns})
@@ -237,6 +261,12 @@ def test_a_torn_line_costs_only_itself(memory, monkeypatch, shape):
     assert texts(memory) == [f"Chat, {n}" for n in range(9) if n != 1] + [
         "One column, with a comma"
     ]
+
+
+@pytest.mark.parametrize("shape", ['{}\n{{"text": "Kept"}}', '[\n{},\n{{"text": "Kept"}}]'])
+def test_a_long_string_of_json_that_was_cut_off_is_passed(memory, shape):
+    torn = json.dumps({"text": json.dumps(["word"] * 100_000)})[:-5]
+    assert counts(run(memory, shape.format(torn))) == (1, 0, 1)
 
 
 def test_a_conversation_is_the_same_one_when_it_has_grown_too_long_to_hold(memory, monkeypatch):

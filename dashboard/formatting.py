@@ -10,6 +10,7 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 from pydantic import BaseModel
 
+from memory.engine.text.plurals import counted as counted
 from memory.engine.text.terms import matching_spans, query_terms
 
 EXCERPT_LENGTH = 280
@@ -41,10 +42,6 @@ def excerpt(text: str, query: str | None = None) -> SafeString:
 
 def number(value: float) -> str:
     return f"{value:,}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def day(when: date) -> SafeString:

@@ -1,4 +1,4 @@
-"""Wording that commands and their reports share."""
+"""Wording that commands and their reports share. They may not import the engine's `counted`."""
 
 
 def counted(count: int, noun: str) -> str:

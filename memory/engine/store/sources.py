@@ -11,6 +11,7 @@ from ..documents import FileQuery, Source, SourceFile, SourceFilePage, SourcePag
 from ..errors import NotFound
 from ..inputs import DOCUMENT_KINDS
 from ..results import Health, Location
+from ..text.plurals import counted
 from ..validation import printable
 from . import access
 from .access import Actor
@@ -58,9 +59,9 @@ class Row:
         if self.unfinished:
             return "partial", "A sync is under way, or did not finish."
         if self.problems:
-            return "partial", f"{_counted(self.problems, 'file')} could not be read."
+            return "partial", f"{counted(self.problems, 'file')} could not be read."
         if self.stale_at is not None and self.stale_at <= now:
-            return "stale", f"It was not synced for over {_counted(self.stale_after_days, 'day')}."
+            return "stale", f"It was not synced for over {counted(self.stale_after_days, 'day')}."
         return "ok", None
 
 
@@ -161,7 +162,3 @@ def _visible(actor: Actor) -> Where:
 def _next(query: SourceQuery | FileQuery, count: int) -> str | None:
     shown = (query.cursor or 0) + query.limit
     return str(shown) if shown < count else None
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -2,11 +2,11 @@
 
 from functools import cache
 from typing import Any
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
 import httpx
 
-from .. import __version__, credentials
+from .. import __version__, credentials, environment
 
 PROTOCOL = "2025-11-25"
 CALL_SECONDS = 55  # Agents commonly give a tool a minute.
@@ -70,9 +70,10 @@ class Upstream:
 @cache
 def _client(url: str) -> httpx.AsyncClient:
     """It keeps no connection, which a restart would break, and sends no local call to a proxy."""
-    is_local = urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")
     limits = httpx.Limits(max_keepalive_connections=0)
-    return httpx.AsyncClient(limits=limits, trust_env=not is_local)
+    if environment.is_loopback(httpx.URL(url).host):
+        return httpx.AsyncClient(transport=httpx.AsyncHTTPTransport(limits=limits))
+    return httpx.AsyncClient(limits=limits)
 
 
 def _result(response: httpx.Response, url: str) -> dict[str, Any]:

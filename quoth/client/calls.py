@@ -20,7 +20,7 @@ _FROM_A_PROXY = (429, 502, 503, 504)
 
 @dataclass(frozen=True, slots=True)
 class Call:
-    """Sending one twice must do no harm: it reads, or it has an idempotency key."""
+    """Sending one twice must do no harm. `write` sees to that with an idempotency key."""
 
     method: str
     route: str
@@ -56,26 +56,34 @@ class Call:
             if error.retry_after > LONGEST_PAUSE:
                 raise error
             return error.retry_after + random.uniform(0, FIRST_PAUSE)
-        on_the_way = error.code == "unexpected" and error.status in _FROM_A_PROXY
-        if not (on_the_way or isinstance(error, Unreachable)):
+        from_a_proxy = error.code == "unexpected" and error.status in _FROM_A_PROXY
+        if not (from_a_proxy or isinstance(error, Unreachable)):
             raise error
         return min(FIRST_PAUSE * 2.0 ** min(tries, 8), LONGEST_PAUSE) * random.uniform(0.5, 1)
-
-
-def segment(name: str) -> str:
-    """A name in a path. Dots are escaped too, or a session called `..` would be a step back."""
-    return quote(str(name), safe="", errors="surrogatepass").replace(".", "%2E")
 
 
 def route_to(noun: str, id: str | UUID) -> str:
     """The server unescapes a path before it routes it, so an id with a slash would go astray."""
     if not str(id) or "/" in str(id):
         raise NotFound(f"There is no {noun} {str(id)[:100]!r}.", "not_found")
-    return f"{noun}s/{segment(str(id))}"
+    return f"{noun}s/{segment(id)}"
+
+
+def route_to_session(session_id: str | UUID) -> str:
+    """The server sees only the path, where None would be a session called "None"."""
+    if not session_id or not isinstance(session_id, str | UUID):
+        message = "session_id: must be a string that is not empty"
+        raise InvalidInput(message, "invalid", field="session_id")
+    return f"sessions/{segment(session_id)}"
+
+
+def segment(name: str | UUID) -> str:
+    """A name in a path. Dots are escaped too, or a session called `..` would be a step back."""
+    return quote(str(name), safe="", errors="surrogatepass").replace(".", "%2E")
 
 
 def _param(value: Any) -> str:
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple | set | frozenset):
         return ",".join(map(_param, value))
     if isinstance(value, bool):
         return str(value).lower()

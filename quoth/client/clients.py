@@ -1,5 +1,6 @@
 """The two clients. Their verbs are in `verbs`."""
 
+import copy
 from collections.abc import AsyncIterator, Callable, Iterator
 from typing import Any, Self
 
@@ -30,7 +31,7 @@ class Client(Verbs):
         timeout: float = 60,
         retries: int = 3,
     ) -> None:
-        self.connection = Connection(url, api_key, timeout, retries)
+        self._connection = Connection(url, api_key, timeout, retries)
 
     def __enter__(self) -> Self:
         return self
@@ -39,17 +40,23 @@ class Client(Verbs):
         self.close()
 
     def close(self) -> None:
-        self.connection.close()
+        self._connection.close()
 
     def request(self, method: str, route: str, **options: Any) -> Any:
         """The JSON of any other route under /api/v1. It takes httpx's options, and tries once."""
-        return self.connection.request(method, route, **options)
+        return self._connection.request(method, route, **options)
+
+    def _logged_as(self, agent: str) -> Self:
+        """The same client, for an integration that has a name of its own in the request log."""
+        named = copy.copy(self)
+        named._connection = self._connection.logged_as(agent)
+        return named
 
     @staticmethod
     def _running(planner: Planner) -> Callable[..., Any]:
         def run(self: Client, /, *args: Any, **options: Any) -> Any:
             plan = planner(self, *args, **options)
-            return plan.read(self.connection.send(plan.call))
+            return plan.read(self._connection.send(plan.call))
 
         return run
 
@@ -59,7 +66,7 @@ class Client(Verbs):
             plan = planner(self, *args, **options)
             call: Call | None = plan.call
             while call:
-                items, call = plan.read_page(self.connection.send(call))
+                items, call = plan.read_page(self._connection.send(call))
                 yield from items
 
         return run
@@ -76,7 +83,7 @@ class AsyncClient(Verbs):
         timeout: float = 60,
         retries: int = 3,
     ) -> None:
-        self.connection = AsyncConnection(url, api_key, timeout, retries)
+        self._connection = AsyncConnection(url, api_key, timeout, retries)
 
     async def __aenter__(self) -> Self:
         return self
@@ -85,17 +92,17 @@ class AsyncClient(Verbs):
         await self.close()
 
     async def close(self) -> None:
-        await self.connection.close()
+        await self._connection.close()
 
     async def request(self, method: str, route: str, **options: Any) -> Any:
         """As `Client.request`."""
-        return await self.connection.request(method, route, **options)
+        return await self._connection.request(method, route, **options)
 
     @staticmethod
     def _running(planner: Planner) -> Callable[..., Any]:
         async def run(self: AsyncClient, /, *args: Any, **options: Any) -> Any:
             plan = planner(self, *args, **options)
-            return plan.read(await self.connection.send(plan.call))
+            return plan.read(await self._connection.send(plan.call))
 
         return run
 
@@ -105,7 +112,7 @@ class AsyncClient(Verbs):
             plan = planner(self, *args, **options)
             call: Call | None = plan.call
             while call:
-                items, call = plan.read_page(await self.connection.send(call))
+                items, call = plan.read_page(await self._connection.send(call))
                 for item in items:
                     yield item
 

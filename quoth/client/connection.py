@@ -4,19 +4,18 @@ import copy
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import count
 from typing import Any, Self
 
 import httpx
 
-from .. import __version__, credentials
+from .. import __version__, credentials, environment
 from .calls import Call
 from .errors import ApiError, NoCredentials, Unreachable, class_of
 
 CONNECT_SECONDS = 10
 
 
-class _Link:
+class _BaseConnection:
     """All but the waiting, which is where the two kinds of connection differ."""
 
     def __init__(
@@ -31,26 +30,29 @@ class _Link:
         if not (key.isascii() and key.isprintable()):
             raise NoCredentials("The API key has a character that no key has. Copy it again.")
         self.retries, self._agent = retries, agent
+        api = _api_at(self.url)
         self._open(
-            base_url=_api_at(self.url),
-            headers={"Authorization": f"Bearer {key}", **self._introduction()},
+            direct=environment.is_loopback(api.host),
+            base_url=api,
+            headers={"Authorization": f"Bearer {key}", **self._user_agent()},
             timeout=httpx.Timeout(timeout, connect=min(timeout, CONNECT_SECONDS)),
         )
 
-    def called(self, agent: str) -> Self:
+    def logged_as(self, agent: str) -> Self:
         """The same connection, under another name in the request log."""
         named = copy.copy(self)
         named._agent = agent
         return named
 
-    def _open(self, **settings: Any) -> None:
+    def _open(self, *, direct: bool, **settings: Any) -> None:
+        """With `direct` it brings its own transport, and httpx then ignores HTTP_PROXY."""
         raise NotImplementedError
 
-    def _introduction(self) -> dict[str, str]:
+    def _user_agent(self) -> dict[str, str]:
         return {"User-Agent": f"{self._agent}/{__version__}"}
 
     def _options(self, call: Call) -> dict[str, Any]:
-        headers = call.headers | self._introduction()
+        headers = call.headers | self._user_agent()
         return {"params": call.params, "content": call.content, "headers": headers}
 
     @contextmanager
@@ -64,9 +66,9 @@ class _Link:
             ) from error
 
 
-class Connection(_Link):
-    def _open(self, **settings: Any) -> None:
-        self._http = httpx.Client(**settings)
+class Connection(_BaseConnection):
+    def _open(self, *, direct: bool, **settings: Any) -> None:
+        self._http = httpx.Client(transport=httpx.HTTPTransport() if direct else None, **settings)
 
     def __enter__(self) -> Self:
         return self
@@ -79,12 +81,13 @@ class Connection(_Link):
 
     def send(self, call: Call) -> Any:
         """The JSON of the reply, after as many tries as it takes and `retries` allows."""
-        for tries in count(1):
+        tries = 0
+        while True:
+            tries += 1
             try:
                 return self.request(call.method, call.route, **self._options(call))
             except ApiError as error:
                 time.sleep(call.pause_after(error, tries=tries, retries=self.retries))
-        return None
 
     def request(self, method: str, route: str, **options: Any) -> Any:
         """Call a route under /api/v1 once, with httpx's options. Returns the JSON of its reply."""
@@ -100,9 +103,10 @@ class Connection(_Link):
             yield response
 
 
-class AsyncConnection(_Link):
-    def _open(self, **settings: Any) -> None:
-        self._http = httpx.AsyncClient(**settings)
+class AsyncConnection(_BaseConnection):
+    def _open(self, *, direct: bool, **settings: Any) -> None:
+        transport = httpx.AsyncHTTPTransport() if direct else None
+        self._http = httpx.AsyncClient(transport=transport, **settings)
 
     async def close(self) -> None:
         await self._http.aclose()
@@ -110,12 +114,13 @@ class AsyncConnection(_Link):
     async def send(self, call: Call) -> Any:
         import anyio  # It comes with httpx, and commands need not wait for it to load.
 
-        for tries in count(1):
+        tries = 0
+        while True:
+            tries += 1
             try:
                 return await self.request(call.method, call.route, **self._options(call))
             except ApiError as error:
                 await anyio.sleep(call.pause_after(error, tries=tries, retries=self.retries))
-        return None
 
     async def request(self, method: str, route: str, **options: Any) -> Any:
         with self._reaching():

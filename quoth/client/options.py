@@ -9,6 +9,7 @@ from .results import Citation
 Time = date | str
 Kind = Literal["message", "note", "document", "code", "fact", "summary", "lesson", "decision"]
 Role = Literal["user", "assistant", "system", "tool"]
+Status = Literal["active", "revoked", "abandoned", "expired", "outdated", "proposed", "rejected"]
 
 
 class Once(TypedDict, total=False):
@@ -85,7 +86,7 @@ class Listing(Place, Paging, total=False):
     scope: str | None
     tag: str | None
     shared: bool | None
-    status: str
+    status: Status | Literal["all"]
     since: Time | None
     until: Time | None
     q: str | None
@@ -111,11 +112,6 @@ class ProfileQuery(Place, total=False):
     include_shared: bool
     as_of: Time | None
     token_budget: int
-
-
-class HistoryQuery(TypedDict, total=False):
-    limit: int
-    cursor: str | None
 
 
 class Edit(Once, total=False):
@@ -152,7 +148,7 @@ class Selector(Rehearsable, total=False):
     all_users: bool
     filters: Mapping[str, Any]
     q: str
-    status: str
+    status: Status | Literal["all"]
 
 
 class Move(Selector, total=False):

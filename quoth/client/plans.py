@@ -28,6 +28,7 @@ class Plan(Generic[R]):
     call: Call
     result: type[R]
     part: Callable[[Any], Any] = lambda reply: reply
+    """Picks the result out of the reply."""
 
     def read(self, reply: Any) -> R:
         with self._expecting():
@@ -52,6 +53,7 @@ class Plan(Generic[R]):
 
 class _Method(Generic[P, R]):
     runner: str
+    """The name of each client's function that turns a planning method into one that calls."""
 
     def __init__(self, plan: Callable[Concatenate[Any, P], Plan[R]]) -> None:
         self.plan = plan

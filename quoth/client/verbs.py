@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Unpack
 
 from . import options as o
-from .calls import Call, route_to, segment
+from .calls import Call, route_to, route_to_session
 from .plans import Plan, paged, verb
 from .results import (
     Changed,
@@ -53,7 +53,7 @@ class Verbs:
     ) -> Plan[Receipt]:
         """Store a conversation, or any window of it. Turns that are there already are skipped."""
         body = {"messages": messages, **options}
-        return Plan(Call.write("PUT", f"sessions/{segment(session_id)}", body), Receipt)
+        return Plan(Call.write("PUT", route_to_session(session_id), body), Receipt)
 
     @verb
     def recall(self, /, query: str, **options: Unpack[o.Question]) -> Plan[Recall]:
@@ -106,12 +106,12 @@ class Verbs:
         return Plan(Call.get("profile", options), Profile)
 
     @verb
-    def history(self, record_id: str, /, **options: Unpack[o.HistoryQuery]) -> Plan[History]:
+    def history(self, record_id: str, /, **options: Unpack[o.Paging]) -> Plan[History]:
         """One page of a record's versions, newest first."""
         return Plan(Call.get(f"{route_to('record', record_id)}/versions", options), History)
 
     @paged
-    def iter_history(self, record_id: str, /, **options: Unpack[o.HistoryQuery]) -> Plan[Version]:
+    def iter_history(self, record_id: str, /, **options: Unpack[o.Paging]) -> Plan[Version]:
         """All of a record's versions."""
         return Plan(Call.get(f"{route_to('record', record_id)}/versions", options), Version)
 

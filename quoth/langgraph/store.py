@@ -5,12 +5,11 @@ Namespace and key go in the fields that name a record, as redaction never alters
 """
 
 import asyncio
-import copy
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
-from itertools import islice
+from itertools import islice, takewhile
 from typing import TYPE_CHECKING, Any
 
 from langgraph.store import base
@@ -51,8 +50,7 @@ class QuothStore(base.BaseStore):
         if user_label is not None and user_label < 0:
             raise ValueError("user_label counts from the start of a namespace, from 0.")
         if isinstance(memory, Client):
-            memory = copy.copy(memory)
-            memory.connection = memory.connection.called("quoth-langgraph")
+            memory = memory._logged_as("quoth-langgraph")
         self._memory: Any = memory
         self._user_label, self._scope = user_label, scope
         self._index, self._min_score = index, min_score
@@ -149,10 +147,11 @@ class QuothStore(base.BaseStore):
         return list(recall.hits)
 
     def _namespaces(self, op: base.ListNamespacesOp) -> list[Namespace]:
-        root = self._place(())
-        places = _every(self._memory.entities, type="workspace", q=root, order="name", limit=PAGE)
-        held = (self._namespace(p.name) for p in places if p.records and p.name.startswith(root))
         wanted = op.match_conditions or ()
+        prefix = next((one.path for one in wanted if one.match_type == "prefix"), ())
+        start = self._place(tuple(takewhile(lambda label: label != "*", prefix)))
+        places = _every(self._memory.entities, type="workspace", q=start, order="name", limit=PAGE)
+        held = (self._namespace(p.name) for p in places if p.records and p.name.startswith(start))
         found = {one[: op.max_depth] for one in held if all(_matches(one, c) for c in wanted)}
         return sorted(found)[op.offset : op.offset + op.limit]
 
@@ -172,6 +171,7 @@ class QuothStore(base.BaseStore):
         return namespace[at] if at is not None and at < len(namespace) else None
 
     def _place(self, namespace: Namespace) -> str:
+        """Such as `langgraph:notes.ana`. It is an item's workspace, and each prefix is a tag."""
         if not _is_name(place := f"{self._scope}:{'.'.join(namespace)}"):
             room = NAME_LENGTH - len(self._scope) - 1
             raise base.InvalidNamespaceError(f"A namespace is at most {room} printable characters.")
@@ -181,7 +181,7 @@ class QuothStore(base.BaseStore):
         return tuple(place.removeprefix(self._place(())).split("."))
 
     def _name(self, namespace: Namespace, key: str) -> str:
-        """No label is empty or has a dot, so two dots end the namespace."""
+        """An item's external id. No label is empty or has a dot, so two dots end the namespace."""
         name = f"{self._place(namespace)}..{key}"
         return name if _is_name(name) else hashlib.sha256(name.encode()).hexdigest()
 

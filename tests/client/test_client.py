@@ -9,6 +9,7 @@ import pytest
 from memory.engine import NewRecord
 from quoth import client as api
 from quoth.client import Client
+from tests.agents.machine import held_port
 
 
 def test_remember_and_recall(memory, user):
@@ -37,7 +38,7 @@ def test_a_records_whole_life(memory, user):
     assert memory.erasure(memory.forget(stored.id).id).status == "complete"
 
 
-@pytest.mark.parametrize("session", ["trip", "a/b?c#d e%2F", "..", "a/../b", "旅行"])
+@pytest.mark.parametrize("session", ["trip", "a/b?c#d e%2F", "..", "a/../b", "a/", "旅行"])
 def test_any_session_id_reaches_the_server(memory, user, session):
     turns = ({"text": text} for text in ("Hello", "Goodbye"))
     _, last = memory.sync_session(session, turns, user_id=user).records
@@ -45,10 +46,18 @@ def test_any_session_id_reaches_the_server(memory, user, session):
     assert memory.abandon(last.id, reason="Regenerated").changed == 1
 
 
+@pytest.mark.parametrize("session", [None, ""])
+def test_an_unset_session_id_is_refused(memory, user, session):
+    with pytest.raises(api.InvalidInput, match="session_id: must be a string") as raised:
+        memory.sync_session(session, [{"text": "Hello"}], user_id=user)
+    assert (raised.value.field, memory.records(user_id=user).count) == ("session_id", 0)
+
+
 def test_facts_and_profile(memory, user):
     memory.remember("Lives in Porto", kind="fact", key="user.city", user_id=user)
     assert list(memory.iter_facts(user_id=user)) == memory.facts(user_id=user).results != []
-    assert "Porto" in memory.profile(user_id=user, scopes=["default", "other"]).context
+    for several in (list, tuple, set):
+        assert "Porto" in memory.profile(user_id=user, scopes=several(["default", "b"])).context
 
 
 def test_iterators_follow_every_page(memory, user):
@@ -105,6 +114,14 @@ def test_a_malformed_address_or_key_is_named_and_never_repeated(server):
     with pytest.raises(api.NoCredentials) as raised:
         Client(server.url, "qth_se\ncret")
     assert "cret" not in str(raised.value)
+
+
+def test_a_server_on_this_machine_is_reached_without_a_proxy(connect, server, key, monkeypatch):
+    with held_port() as down:
+        monkeypatch.setenv("http_proxy", down)
+        monkeypatch.setenv("no_proxy", "")
+        with connect(server.url, key, retries=0) as memory:
+            assert memory.status().jobs.failed == 0
 
 
 def test_what_a_later_server_adds_is_tolerated(proxy, proxied, user):

@@ -141,6 +141,17 @@ def test_a_search_reads_past_one_page(store, monkeypatch):
     assert len(store.list_namespaces()) == 5
 
 
+def test_listing_under_a_prefix_reads_no_other_namespace(proxy, key, user, monkeypatch):
+    monkeypatch.setattr("quoth.langgraph.store.PAGE", 2)
+    with Client(proxy.url, key) as memory:
+        store = QuothStore(memory, scope=user)
+        for name in "abcde":
+            store.put(("notes", name, "diet"), "k", {})
+        proxy.requests.clear()
+        assert store.list_namespaces(prefix=("notes", "c", "*")) == [("notes", "c", "diet")]
+    assert [sent["User-Agent"].split("/")[0] for sent in proxy.requests] == ["quoth-langgraph"]
+
+
 def test_a_query_finds_by_meaning_in_indexed_fields(tmp_path, default_model):
     with Memory(tmp_path / "memory.db", embedding_model=default_model) as memory:
         store = QuothStore(memory, index=["text"])

@@ -9,11 +9,12 @@ from pydantic import BaseModel
 
 from memory.engine import Memory, fact_inputs, inputs, runs, selectors
 from memory.engine.verbs import editing, erasing
-from quoth.client import AsyncClient, Client, options
-from quoth.client.plans import verb
+from quoth.client import AsyncClient, Client
+from quoth.client.plans import paged, verb
 from quoth.client.verbs import Verbs
 
 VERBS = [name for name, member in vars(Verbs).items() if isinstance(member, verb)]
+ITERATORS = [name for name, member in vars(Verbs).items() if isinstance(member, paged)]
 INPUTS = {
     "remember": inputs.NewRecord,
     "remember_many": inputs.Write,
@@ -55,6 +56,14 @@ def shape(kind):
     return str if origin is typing.Literal else [shape(one) for one in inner] or kind
 
 
+def choices(kind):
+    """The strings that a type allows, if it names them."""
+    inner = typing.get_args(kind)
+    if typing.get_origin(kind) is typing.Literal:
+        return set(inner)
+    return set().union(*map(choices, inner))
+
+
 @pytest.mark.parametrize("name", VERBS)
 def test_a_verb_is_called_alike_and_returns_the_same_fields(name):
     ours, embedded = vars(Verbs)[name].plan, getattr(Memory, name)
@@ -77,7 +86,15 @@ def test_a_verb_has_the_same_options(name):
     only_over_http = {"idempotency_key"} | ({"wait"} if name == "remember" else set())
     assert set(typed.__annotations__) - only_over_http == named
     assert typed.__required_keys__ == {one for one in named if fields[one].is_required()}
+    for one in named:
+        assert choices(typed.__annotations__[one]) == choices(fields[one].annotation), one
 
 
-def test_the_choices_are_the_engines():
-    assert (options.Kind, options.Role) == (inputs.Kind, inputs.Role)
+@pytest.mark.parametrize("name", ITERATORS)
+def test_an_iterator_takes_the_options_and_yields_the_items_of_its_page(name):
+    each, page = (
+        typing.get_type_hints(vars(Verbs)[one].plan) for one in (name, name.removeprefix("iter_"))
+    )
+    (item,), (listing,) = (typing.get_args(hints.pop("return")) for hints in (each, page))
+    assert each == page
+    assert typing.get_type_hints(listing)["results"] == list[item]

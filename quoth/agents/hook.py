@@ -73,7 +73,7 @@ def _handle(event: Event, deadline: Deadline) -> None:
         state.prune_chats()
         outbox.prune()
         if is_capturing():
-            box.send(server, deadline.at, set_aside=True)
+            box.send(server, deadline.at, retry=True)
         return
     try:
         if is_capturing():  # First, so that this recall can find what was waiting.

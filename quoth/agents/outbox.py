@@ -18,7 +18,10 @@ from .wire import Failure, Server
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from typing import Any
+
+    Batch = dict[str, dict[str, Any]]  # Records, by the path of each one's file.
 
 DAYS = 30
 MOST_TURNS = 10_000
@@ -51,20 +54,29 @@ class Outbox:
         for number, record in enumerate(records):
             write_private(f"{stem}-{number:06}.json", json.dumps(record))
 
-    def send(self, server: Server, until: float, *, set_aside: bool = False) -> None:
-        """With `set_aside`, turns that the server failed on before are tried after the rest."""
+    def send(self, server: Server, until: float, *, retry: bool = False) -> None:
+        """With `retry`, turns that were set aside before are tried after the rest.
+
+        If the server refuses any, that is raised once the others have gone.
+        """
         files = [state.path(*self._place, name) for name in state.listing(*self._place)]
         fresh = [file for file in files if file.endswith(".json")]
-        old = [file for file in files if set_aside and file.endswith(SET_ASIDE)]
-        if fresh or old:
-            # The server applies the policy. Asking first keeps at home what it would not store.
-            policy = server.ask("status", until=until).get("capture", "")
-            for group in (fresh, old[:MOST_RETRIES]):
-                _send(server, group, UNWANTED.get(policy, ()), until)
+        old = [file for file in files if retry and file.endswith(SET_ASIDE)]
+        if not (fresh or old):
+            return
+        # The server applies the policy. Asking first keeps at home what it would not store.
+        unwanted = UNWANTED.get(server.ask("status", until=until).get("capture", ""), ())
+        refusals: list[Failure] = []
+        for group in (fresh, old[:MOST_RETRIES]):
+            for batch in _batches(group, unwanted):
+                refusals += _deliver(server, batch, until)
+        if refusals:
+            raise refusals[0]
 
 
-def _send(server: Server, files: list[str], unwanted: tuple[str, ...], until: float) -> None:
-    batch: dict[str, dict[str, Any]] = {}
+def _batches(files: list[str], unwanted: tuple[str, ...]) -> Iterator[Batch]:
+    """A file that is damaged, or has a turn of an unwanted role, is removed."""
+    batch: Batch = {}
     size = 0
     for file in files:
         record = state.read(file)
@@ -74,29 +86,39 @@ def _send(server: Server, files: list[str], unwanted: tuple[str, ...], until: fl
         batch[file] = record
         size += len(record["text"])
         if len(batch) == BATCH_TURNS or size >= BATCH_BYTES:
-            _deliver(server, batch, until)
+            yield batch
             batch, size = {}, 0
     if batch:
-        _deliver(server, batch, until)
+        yield batch
 
 
-def _deliver(server: Server, batch: dict[str, dict[str, Any]], until: float) -> None:
-    """A batch that fails by what it holds is halved, until the turn at fault stands alone."""
+def _deliver(server: Server, batch: Batch, until: float) -> Iterator[Failure]:
+    """Yields the refusal of each turn that it sets aside.
+
+    A batch that fails by what it holds is halved, until the turn at fault stands alone.
+    """
     files = list(batch)
     try:
         server.ask("capture", {"records": list(batch.values())}, until=until)
     except Failure as failure:
-        if failure.code not in ("invalid", "conflict") and failure.status not in (413, 500):
+        if not _blames_a_turn(failure):
             raise
         if len(files) > 1:
             for half in (files[: len(files) // 2], files[len(files) // 2 :]):
-                _deliver(server, {file: batch[file] for file in half}, until)
+                yield from _deliver(server, {file: batch[file] for file in half}, until)
         elif os.path.exists(files[0]):
             last_in_line = os.path.join(os.path.dirname(files[0]), _new_name() + SET_ASIDE)
             os.replace(files[0], last_in_line)
+            yield failure
     else:
         for file in files:
             state.remove(file)
+
+
+def _blames_a_turn(failure: Failure) -> bool:
+    """A 403 does if it names a field, such as a `user_id` that is not the key's."""
+    names_a_fault = bool(failure.field) or failure.code in ("invalid", "conflict")
+    return names_a_fault or failure.status in (413, 500)
 
 
 def _new_name() -> str:

@@ -14,11 +14,11 @@ LONGEST_REPLY = 16 * 1024 * 1024
 
 
 class Failure(Exception):
-    """`status` is 0 when there was no answer, and `code` is empty unless Quoth gave one."""
+    """`status` is 0 with no answer. `code` and `field` are empty unless Quoth gave them."""
 
-    def __init__(self, message: str, status: int = 0, code: str = "") -> None:
+    def __init__(self, message: str, status: int = 0, code: str = "", field: str = "") -> None:
         super().__init__(message)
-        self.status, self.code = status, code
+        self.status, self.code, self.field = status, code, field
 
 
 class Server:
@@ -35,7 +35,8 @@ class Server:
             reply = json.loads(content)
             if 200 <= status < 300:
                 return {**reply}
-            raise Failure(reply["error"]["message"], status, reply["error"]["code"])
+            refusal = reply["error"]
+            raise Failure(refusal["message"], status, refusal["code"], refusal.get("field", ""))
         except (ValueError, KeyError, TypeError):
             raise Failure(f"{self.url} answered {status}, and not as Quoth does.", status) from None
 

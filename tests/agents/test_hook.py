@@ -158,6 +158,19 @@ def test_a_huge_or_refused_turn_does_not_hold_up_the_rest(machine, chat, stored)
     assert [path.suffix for path in machine.files(machine.state / "outbox")] == [".later"]
 
 
+def test_a_turn_for_another_user_than_the_keys_does_not_hold_up_the_rest(
+    machine, chat, texts, rest
+):
+    bound = {"name": "Bound", "user_id": machine.environment["QUOTH_USER_ID"]}
+    machine.environment["QUOTH_API_KEY"] = rest.post("/keys", json=bound).json()["key"]
+    chat.append(user("Misaddressed."))
+    chat.fire("Stop", {"QUOTH_USER_ID": "mistyped"})
+    chat.append(user("Mine."))
+    chat.fire("Stop")
+    assert texts() == ["Mine."]
+    assert "names another user" in (machine.state / "fault.json").read_text()
+
+
 def test_hooks_that_run_together_store_and_give_each_thing_once(machine, chat, texts):
     chat.append(user(FACT), *(user(f"Step {number}.") for number in range(60)))
     other = Chat(machine)

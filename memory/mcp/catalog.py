@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
-from ..engine import Erasure, Settings
+from ..engine import Erasure, Settings, limits
 from ..engine.validation import Input
 from ..engine.verbs.resuming import Brief
 from . import arguments, replies
@@ -56,7 +56,9 @@ class Tool:
         }
 
     def parse(self, given: Mapping[str, Any]) -> Input:
-        return self.takes.parse(_decoded(dict(given), self.input_schema))
+        # The limit on a body's JSON values counts a string as one, so long ones stay undecoded.
+        is_short = len(str(given)) <= limits.JSON_VALUES
+        return self.takes.parse(_decoded(dict(given), self.input_schema) if is_short else given)
 
 
 def _plain(schema: Schema, named: dict[str, Schema], *, is_input: bool) -> Schema:

@@ -5,7 +5,7 @@ from uuid import uuid4
 import pytest
 from mcp import MCPError
 
-from memory.engine import count_tokens
+from memory.engine import count_tokens, limits
 from memory.engine.recall.markers import CLOSING, OPENING
 from memory.engine.settings import SettingsChange
 
@@ -179,6 +179,12 @@ def test_arguments_may_be_strings_of_json(agent):
         assert agent.data("remember_session", session_id=uuid4().hex, messages=messages)["stored"]
     found = agent.data("recall", query="tea", token_budget="200", filters='{"tags": "tea"}')
     assert found["searched"] == 1
+
+
+def test_a_string_of_json_does_not_get_round_the_limit_on_values(agent):
+    turns = json.dumps([{}] * limits.JSON_VALUES)
+    refusal = agent.error("remember_session", session_id="s", messages=turns)
+    assert refusal.startswith("invalid: messages: must be a list")
 
 
 def test_bad_arguments_are_named(agent):

@@ -22,18 +22,18 @@ class Additions(Mem0View):
         """The reply comes after the messages are stored, so it is never `PENDING`."""
         self.caller.require("write")
         add = Add.parse(self.body)
-        shared = _shared_fields(self.caller, add)
+        common = _common_fields(self.caller, add)
         turns = [
-            {"text": message.content, "role": message.role, "speaker": message.name, **shared}
+            {"text": message.content, "role": message.role, "speaker": message.name, **common}
             for message in add.messages
             if message.content and message.role in ("user", "assistant")
         ]
-        stored = (_converse if add.infer else _note)(self.caller, turns) if turns else []
+        stored = (_add_turns if add.infer else _add_notes)(self.caller, turns) if turns else []
         ignored = [printable(name) for name in Add.unused(self.body)]
         return Response(_receipt(self.caller, stored) | ({"ignored": ignored} if ignored else {}))
 
 
-def _shared_fields(caller: Caller, add: Add) -> Json:
+def _common_fields(caller: Caller, add: Add) -> Json:
     scopes = [add.scope] if add.scope else mapping.default_scopes(caller)
     if len(scopes) > 1:
         raise InvalidInput(f"is required, as this key has {', '.join(scopes)}", field="scope")
@@ -64,13 +64,13 @@ def _owner(add: Add) -> Json:
     return owner
 
 
-def _note(caller: Caller, turns: list[Json]) -> list[Stored]:
+def _add_notes(caller: Caller, turns: list[Json]) -> list[Stored]:
     """As notes, so that an exact repeat for the same owner is stored once."""
     notes = [turn | {"kind": "note"} for turn in turns]
     return records.add(caller, {"records": notes, "wait": True}).records
 
 
-def _converse(caller: Caller, turns: list[Json]) -> list[Stored]:
+def _add_turns(caller: Caller, turns: list[Json]) -> list[Stored]:
     session_id = turns[0]["session_id"] or _own_session(caller, turns)
     return records.sync_session(caller, session_id, {"messages": turns, "wait": True}).records
 

@@ -55,10 +55,10 @@ def translate(filters: Any) -> Selection:
 
 def narrowed(selection: Selection, field: str, condition: Any, *, path: str) -> Selection:
     """With a condition that was sent beside the filters."""
-    return every([selection, _Translator().clause(field, condition, path, depth=0)])
+    return _every([selection, _Translator().clause(field, condition, path, depth=0)])
 
 
-def every(parts: list[Selection]) -> Selection:
+def _every(parts: list[Selection]) -> Selection:
     confined = [part.users for part in parts if part.users is not None]
     return Selection(
         joined(part.filters for part in parts),
@@ -87,7 +87,7 @@ def joined(parts: Iterable[Filters]) -> Filters:
 def _either(parts: list[Selection]) -> Selection:
     confined = [part.users for part in parts if part.users is not None]
     return replace(
-        every(parts),
+        _every(parts),
         filters=_any_of([part.filters for part in parts]),
         users=frozenset().union(*confined) if len(confined) == len(parts) else None,
         bounded=all(part.bounded for part in parts),
@@ -113,7 +113,7 @@ class _Translator:
             raise InvalidInput("must be an object with at least one condition", field=path)
         if depth > limits.FILTER_DEPTH:
             raise InvalidInput(f"must nest at most {limits.FILTER_DEPTH} levels deep", field=path)
-        return every(
+        return _every(
             [
                 self.clause(name, value, f"{path}.{printable(str(name))}", depth)
                 for name, value in filters.items()
@@ -141,7 +141,7 @@ class _Translator:
         self.clauses = inner.clauses
         if word == "NOT":
             return Selection({"not": [part.filters for part in parts]})
-        return every(parts) if word == "AND" else _either(parts)
+        return _every(parts) if word == "AND" else _either(parts)
 
     def condition(self, field: Any, condition: Any) -> Selection:
         if field not in FIELDS:
@@ -156,7 +156,7 @@ class _Translator:
             raise ValueError("needs an operator")
         tests = condition.items() if isinstance(condition, dict) else [(None, condition)]
         if field in IDS:
-            return every([self.entity(field, *test) for test in tests])
+            return _every([self.entity(field, *test) for test in tests])
         test = _time if field in _TIMES else _text if field in _TEXTS else _OTHERS[field]
         return Selection(joined(test(field, *one) for one in tests), bounded=field == "memory_ids")
 

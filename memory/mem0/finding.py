@@ -36,7 +36,7 @@ class Searches(Mem0View):
             "all_users": user_id is None,
             "include_shared": False,
             "scopes": search.scopes or mapping.default_scopes(self.caller),
-            "filters": _beyond(selection, user_id),
+            "filters": _other_filters(selection, user_id),
             "limit": min(search.top_k, limits.RESULTS),
             "min_score": search.threshold,
             "rerank": search.rerank,
@@ -85,7 +85,7 @@ def _selection(reading: Reading) -> Selection:
     return selection
 
 
-def _beyond(selection: Selection, user_id: str | None) -> Filters:
+def _other_filters(selection: Selection, user_id: str | None) -> Filters:
     """Less what `user_id` says already, so that a plain search shares REST's cached selection."""
     return {} if selection.filters == {"user_id": user_id} else selection.filters
 

@@ -70,9 +70,14 @@ class Tolerant(Input):
             return data
         for name in cls.unused(data):
             if meant := _SPELLINGS.get(name.lower().replace("_", "")):
-                place = "" if meant in cls.model_fields else " inside filters"
-                raise ValueError(f"cannot have {name} here; send {meant}{place}")
+                raise ValueError(f"cannot have {name} here{cls._advice(meant)}")
         return {name: value for name, value in data.items() if name in cls.model_fields}
+
+    @classmethod
+    def _advice(cls, id_name: str) -> str:
+        if id_name in cls.model_fields:
+            return f"; send {id_name}"
+        return f"; send {id_name} inside filters" if "filters" in cls.model_fields else ""
 
     @classmethod
     def unused(cls, data: Mapping[str, Any]) -> list[str]:
@@ -187,7 +192,7 @@ class BatchDelete(Tolerant):
     memories: Annotated[list[OneMemory], _BATCH]
 
 
-class Opinion(OneMemory):
+class MemoryFeedback(OneMemory):
     feedback: Literal["POSITIVE", "NEGATIVE", "VERY_NEGATIVE"] | None = None
     feedback_reason: Annotated[Reason | None, BeforeValidator(lambda text: text or None)] = None
 

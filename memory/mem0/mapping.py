@@ -16,6 +16,7 @@ ANY = "*"
 # Messages that come with no run id still get a session, so that a resend lines up with them.
 # Its id starts with this, and Mem0's clients never see it.
 OWN_SESSION = "mem0:"
+# Filters cannot test a prefix, so this asks for the ids that sort round it: ";" follows ":".
 HAS_RUN: Filters = {"or": [{"session_id": {"lt": OWN_SESSION}}, {"session_id": {"gte": "mem0;"}}]}
 
 # A record's `provenance.tool`, by how it was added.

@@ -7,14 +7,14 @@ from rest_framework.response import Response
 
 from accounts.access import Caller
 
-from ..engine import InvalidInput, Version
-from ..engine.inputs import Edit
+from ..engine import InvalidInput, Record, Version
+from ..engine.inputs import DISTILLED_KINDS, Edit
 from ..engine.runs import Feedback
 from ..services import erasure, lifecycle, querying, records
 from ..services.querying import Amendment
 from . import deleting, shapes
 from .base import Mem0View
-from .inputs import BatchDelete, BatchUpdate, DeleteOne, Deletion, OneMemory, Opinion, Update
+from .inputs import BatchDelete, BatchUpdate, DeleteOne, Deletion, MemoryFeedback, OneMemory, Update
 
 _EDITS = {
     "text": "text",
@@ -28,7 +28,7 @@ _RATINGS = {"POSITIVE": "up", "NEGATIVE": "down", "VERY_NEGATIVE": "down", None:
 class Memories(Mem0View):
     def get(self, request: Request, memory_id: str) -> Response:
         record = records.get(self.caller, _record_id(self.caller, "read", memory_id))
-        return Response(shapes.memory(record))
+        return Response(shapes.memory(record, _replacement(self.caller, record)))
 
     def put(self, request: Request, memory_id: str) -> Response:
         amendment = _amendment(_record_id(self.caller, "write", memory_id), Update.parse(self.body))
@@ -70,21 +70,27 @@ class Batches(Mem0View):
         return Response(deleting.receipt(self.caller, erased))
 
 
-class Opinions(Mem0View):
+class Ratings(Mem0View):
     def post(self, request: Request) -> Response:
-        opinion = Opinion.parse(self.body)
-        feedback = Feedback.parse(
-            {"rating": _RATINGS[opinion.feedback], "note": opinion.feedback_reason}
-        )
-        record_id = _record_id(self.caller, "write", opinion.memory_id)
+        sent = MemoryFeedback.parse(self.body)
+        feedback = Feedback.parse({"rating": _RATINGS[sent.feedback], "note": sent.feedback_reason})
+        record_id = _record_id(self.caller, "write", sent.memory_id)
         seq, run_id = querying.rate(self.caller, record_id, feedback)
-        given = opinion.model_dump()
-        return Response({"id": shapes.event_id(self.caller, seq), **given, "rated_run": run_id})
+        event_id = shapes.event_id(self.caller, seq)
+        return Response({"id": event_id, **sent.model_dump(), "rated_run": run_id})
 
 
 def _record_id(caller: Caller, permission: str, memory_id: str) -> str:
     checked = OneMemory.parse({"memory_id": memory_id}).memory_id
     return querying.record_ids(caller, permission, [checked])[0]
+
+
+def _replacement(caller: Caller, record: Record) -> str | None:
+    """The id of the fact that is current in this one's place, as a list gives it."""
+    if record.kind not in DISTILLED_KINDS:
+        return None
+    itself = {"user_id": record.user_id, "scopes": [record.scope], "filters": {"id": record.id}}
+    return querying.query(caller, itself).replaced_by.get(record.id)
 
 
 def _amendment(memory_id: str, update: Update) -> Amendment:

@@ -7,6 +7,7 @@ from uuid import UUID, uuid5
 from accounts.access import Caller
 
 from ..engine import Record, Version
+from ..engine.inputs import DISTILLED_KINDS
 from ..engine.verbs.querying import Change, Group
 from . import mapping
 
@@ -30,7 +31,7 @@ def memory(record: Record, replaced_by: str | None = None) -> Json:
         "expiration_date": record.expires_at and mapping.last_day(record.expires_at),
         "lifecycle_state": record.status,
         "replaced_by": replaced_by,
-        "synthesized": record.kind in ("fact", "summary", "lesson"),
+        "synthesized": record.kind in DISTILLED_KINDS,
         "structured_attributes": {
             **{part: getattr(said, part) for part in ("year", "month", "day", "hour", "minute")},
             "day_of_week": f"{said:%A}".lower(),

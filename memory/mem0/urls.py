@@ -13,7 +13,7 @@ urlpatterns = [
     path("v1/memories/<str:memory_id>/", memories.Memories.as_view()),
     path("v1/memories/<str:memory_id>/history/", memories.Histories.as_view()),
     path("v1/batch/", memories.Batches.as_view()),
-    path("v1/feedback/", memories.Opinions.as_view()),
+    path("v1/feedback/", memories.Ratings.as_view()),
     path("v1/entities/", entities.Entities.as_view()),
     # A name may hold a slash, which is decoded before it is routed.
     path("v1/entities/<str:type>/<path:name>/", entities.OneEntity.as_view()),

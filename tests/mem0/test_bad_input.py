@@ -57,6 +57,18 @@ def test_an_add_names_its_fault_and_stores_nothing(mem0):
     assert mem0.ok("GET", "v1/entities/")["count"] == 0
 
 
+def test_a_stray_id_is_pointed_to_filters_only_where_there_are_any(mem0):
+    memory = f"v1/memories/{mem0.remember('Bees', **ANA)}/"
+    for method, route, body, ending in (
+        ("POST", "v3/memories/add/", {"messages": "Hi", "userId": "ana"}, "send user_id"),
+        ("POST", "v3/memories/", {"filters": ANA, **ANA}, "send user_id inside filters"),
+        ("PUT", memory, {"text": "Wasps", **ANA}, "cannot have user_id here"),
+        ("GET", "v1/entities/?user_id=ana", None, "cannot have user_id here"),
+    ):
+        assert_refused(reply := mem0.send(method, route, body), 400)
+        assert reply.json()["detail"].removesuffix(".").endswith(ending)
+
+
 def test_a_delete_that_is_not_fully_understood_deletes_nothing(mem0):
     memory_id = mem0.remember("Bees", **ANA)
     unread = ["", "{}", "None", "[object Object]", "{1: 2}", "{(): 1}", "{[]: 1}", "(" * 5000]

@@ -113,11 +113,12 @@ def test_history_is_whole_however_long(mem0):
 
 def test_facts_are_memories_too_and_latest_only_leaves_out_the_replaced(mem0, api):
     fact = {"kind": "fact", "key": "user.employer", **ANA}
-    api.remember("Ana works at Norvik", occurred_at="2026-01-01", **fact)
+    older = api.remember("Ana works at Norvik", occurred_at="2026-01-01", **fact)
     newer = api.remember("Ana works at Selda", occurred_at="2026-06-01", **fact)
     for memories in (
         mem0.search("Ana works", ANA),
         mem0.ok("POST", "v3/memories/", {"filters": ANA})["results"],
+        [mem0.ok("GET", f"v1/memories/{one}/") for one in (older, newer)],
     ):
         replaced = {memory["memory"]: memory["replaced_by"] for memory in memories}
         assert replaced == {"Ana works at Norvik": newer, "Ana works at Selda": None}

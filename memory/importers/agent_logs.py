@@ -30,23 +30,25 @@ def is_codex(line: dict[str, Any]) -> bool:
 def read(agent: str, entries: Iterable[Entry], reading: Reading) -> Iterator[Item]:
     reading.note("A transcript gives its prompts and final replies, but no tool calls or output.")
     faults: list[Skip] = []
-    named: dict[str, Any] = {}
+    session: str | None = None
+    began: object = None  # The time on the line that names the session.
 
     def lines() -> Iterator[transcripts.Line]:
+        nonlocal session, began
         for number, entry in enumerate(entries):
             if entry.fault or not isinstance(entry.value, dict):
                 faults.append(Skip(entry.place, entry.fault or "It is not a JSON object."))
                 continue
-            if not named and (session := label(transcripts.origin(entry.value)[0])):
-                named.update(session=session, at=entry.value.get("timestamp"))
+            if not session and (session := label(transcripts.origin(entry.value)[0])):
+                began = entry.value.get("timestamp")
             yield number, entry.value
 
     number, at = 0, None
     for number, turn in enumerate(transcripts.turns(lines()), start=1):
         yield from faults
         faults.clear()
-        named.setdefault("session", _session_in(reading.name) or OWN_SESSION + turn.id[:200])
-        at = reading.times.read_if_any(turn.at) or at or reading.times.read_if_any(named.get("at"))
+        session = session or _session_in(reading.name) or OWN_SESSION + turn.id[:200]
+        at = reading.times.read_if_any(turn.at) or at or reading.times.read_if_any(began)
         is_unique = agent == "claude-code"  # A forked session repeats the turns before the fork.
         yield from reading.said(
             f"turn {number}",
@@ -55,7 +57,7 @@ def read(agent: str, entries: Iterable[Entry], reading: Reading) -> Iterator[Ite
             repeats=is_unique and reading.across_files.count(turn.id + turn.text) > 0,
             part_length=transcripts.LONGEST_TURN,
             role=turn.role,
-            session_id=named["session"],
+            session_id=session,
             external_id=label(turn.id) or transcripts.digest(turn.text),
             occurred_at=at,
             workspace=reading.workspace,

@@ -9,7 +9,7 @@ from ..engine import InvalidInput
 from ..engine.evaluations import CASES_PER_WRITE
 from ..engine.store.cases import PARAMETERS
 from .tables import read_rows
-from .text import read_lines
+from .text import read_clean_lines
 
 QUERY_COLUMNS = ("query", "question")
 _EXPECTED = re.compile(
@@ -30,8 +30,8 @@ class CaseFile:
 
 
 def read_cases(file: IO[bytes]) -> CaseFile:
-    found = CaseFile()
-    for count, row in enumerate(read_rows(read_lines(file), QUERY_COLUMNS), start=1):
+    found, lines = CaseFile(), read_clean_lines(file, "CSV or JSON Lines")
+    for count, row in enumerate(read_rows(lines, QUERY_COLUMNS), start=1):
         if count > CASES_PER_WRITE:
             raise InvalidInput(f"A file may hold {CASES_PER_WRITE:,} cases. Split it.")
         try:

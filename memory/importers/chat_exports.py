@@ -10,9 +10,19 @@ from typing import Any
 
 from ..engine.histories import OWN_SESSION, Item, Skip
 from .json_stream import Entry
-from .reading import TOOLS, Reading, as_dict, as_list, as_text, digest, label, role_of, titled
+from .reading import (
+    NO_MESSAGES,
+    TOOLS,
+    Reading,
+    as_dict,
+    as_list,
+    as_text,
+    digest,
+    label,
+    role_of,
+    titled,
+)
 
-EMPTY = "The conversation has no messages."
 REASONING = "It is the model's reasoning."
 HIDDEN = "It was hidden in the chat, as system prompts and custom instructions are."
 
@@ -45,13 +55,13 @@ def chatgpt(entry: Entry, reading: Reading) -> Iterator[Item]:
         at = reading.times.read_if_any(message.get("create_time"), place=entry.place)
         nodes[key] = _Node(key, as_text(as_dict(node).get("parent")), message, at, number)
     for key, node in as_dict(chat.get("mapping")).items():
-        for child in as_list(as_dict(node).get("children")):
-            if as_text(child) in nodes and not nodes[child].parent:
+        for child in map(as_text, as_list(as_dict(node).get("children"))):
+            if child in nodes and not nodes[child].parent:
                 nodes[child].parent = key
     began = reading.times.read_if_any(chat.get("create_time"), chat.get("update_time"))
     turns = [n for n in _in_order(nodes, as_text(chat.get("current_node")), began) if n.message]
     if not turns:
-        yield Skip(entry.place, EMPTY)
+        yield Skip(entry.place, NO_MESSAGES)
     session = label(chat.get("conversation_id")) or label(chat.get("id")) or _own_id(turns, began)
     for node in turns:
         place, message = f"{entry.place}, node {node.number}", node.message
@@ -122,7 +132,7 @@ def claude(entry: Entry, reading: Reading) -> Iterator[Item]:
         last = key
     turns = _in_order(nodes, "", began := reading.times.read_if_any(chat.get("created_at")))
     if not turns:
-        yield Skip(entry.place, EMPTY)
+        yield Skip(entry.place, NO_MESSAGES)
     session = label(chat.get("uuid")) or _own_id(turns, began)
     for node in turns:
         place, message = f"{entry.place}, message {node.number}", node.message

@@ -15,7 +15,7 @@ from ..engine.text import trimming
 from ..engine.text.redaction import redact
 from ..engine.text.sections import lines_of
 from ..engine.validation import Input, Name, Time, Whole
-from .text import encoding_of, read_lines
+from .text import encoding_of, read_clean_lines
 
 
 def _decoded(written: Any) -> bytes:
@@ -108,7 +108,4 @@ def plan_trim(asked: TrimRequest, settings: Settings) -> TrimPlan:
 
 
 def _text(content: bytes) -> str:
-    try:
-        return "".join(read_lines(BytesIO(content)))
-    except InvalidInput as fault:  # Its advice on formats is for those who upload tables.
-        raise InvalidInput(f"{str(fault).partition(' Save it')[0]} Save it as UTF-8.") from None
+    return "".join(read_clean_lines(BytesIO(content)))

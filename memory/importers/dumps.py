@@ -5,10 +5,9 @@ from collections.abc import Collection, Iterable, Iterator
 from datetime import UTC, datetime, time, timedelta
 from typing import Any
 
-from ..engine import InvalidInput, NewRecord
 from ..engine.histories import Item, Skip
 from .json_stream import Entry
-from .reading import Reading, as_dict, as_list, as_text, label, role_of
+from .reading import Reading, as_dict, as_text, label, role_of, storable_metadata, tags_in
 
 MEM0_PAGE_SIZES = (20, 100)
 _FIELD = re.compile(r"(\w+):(.*)")
@@ -48,7 +47,7 @@ def _memory(place: str, held: dict[str, Any], reading: Reading) -> Iterator[Item
     yield from reading.said(
         place,
         text,
-        ids="session" if own and len(own) > 20 else "file",
+        ids="session" if own and len(own) > 20 else "file",  # A UUID, or a mere row number.
         abandoned=True if held.get("replaced_by") else None,
         kind="note",
         role=role_of(held.get("role") or held.get("attributed_to")),
@@ -74,25 +73,22 @@ def is_mem0_markdown(head: str) -> bool:
 def markdown_entries(lines: Iterable[str]) -> Iterator[Entry]:
     """Front matter, then a text, over and over. A rule inside a text starts nothing."""
     start, fields, text = 0, dict[str, str](), list[str]()
-    maybe: list[str] = []
+    pending: list[str] = []  # A rule and the fields after it, which may be front matter.
     for number, line in enumerate(lines, start=1):
         is_rule = line.strip() == "---"
-        found = (
-            {field[1]: field[2].strip(' "') for one in maybe if (field := _FIELD.match(one))}
-            if is_rule
-            else {}
-        )
+        written = _FIELD.findall("".join(pending)) if is_rule else []
+        found = {name: value.strip(' "') for name, value in written}
         if "id" in found:
             if fields:
                 yield Entry(f"line {start}", fields | {"memory": "".join(text).strip()})
-            start, fields, text, maybe = number - len(maybe), found, [], []
-        elif maybe and _FIELD.match(line):
-            maybe.append(line)
+            start, fields, text, pending = number - len(pending), found, [], []
+        elif pending and _FIELD.match(line):
+            pending.append(line)
         else:
-            text += [*maybe, *([] if is_rule else [line])]
-            maybe = [line] if is_rule else []
+            text += [*pending, *([] if is_rule else [line])]
+            pending = [line] if is_rule else []
     if fields:
-        yield Entry(f"line {start}", fields | {"memory": "".join(text + maybe[1:]).strip()})
+        yield Entry(f"line {start}", fields | {"memory": "".join(text + pending[1:]).strip()})
 
 
 def narratordb(entry: Entry, reading: Reading) -> Iterator[Item]:
@@ -102,10 +98,8 @@ def narratordb(entry: Entry, reading: Reading) -> Iterator[Item]:
     session = label(origin.get("run_id")) or label(metadata.get("session_id"))
     role, speaker = role_of(held.get("speaker")), label(held.get("speaker"))
     times = (held.get("source_timestamp"), held.get("created_at"))
-    at, own = (
-        reading.times.read_if_any(*times, place=entry.place),
-        label(held.get("source_message_id")),
-    )
+    at = reading.times.read_if_any(*times, place=entry.place)
+    own = label(held.get("source_message_id"))
     yield from reading.said(
         entry.place,
         text,
@@ -124,17 +118,3 @@ def narratordb(entry: Entry, reading: Reading) -> Iterator[Item]:
             "tool": origin.get("tool_used") or "narratordb",
         },
     )
-
-
-def tags_in(value: Any) -> list[str]:
-    names = re.split("[,;|]", value.strip("[]")) if isinstance(value, str) else as_list(value)
-    return [tag for name in names[:100] if (tag := (label(name) or "").strip("\"' "))]
-
-
-def storable_metadata(value: Any, reading: Reading) -> dict[str, Any]:
-    """Metadata that cannot be stored is no reason to lose the text."""
-    try:
-        return NewRecord.parse({"text": "-", "metadata": value}).metadata if as_dict(value) else {}
-    except InvalidInput:
-        reading.note("Some metadata is too large or not plain JSON, and is left out.")
-        return {}

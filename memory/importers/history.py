@@ -5,7 +5,6 @@ from dataclasses import replace
 from datetime import UTC
 from itertools import chain
 from pathlib import Path
-from typing import IO
 from zoneinfo import ZoneInfo
 
 from ..engine import InvalidInput
@@ -62,14 +61,14 @@ class History:
                     self._unpacker.passed_over += 1
                 else:
                     yield Skip(name, said.removesuffix(formats.INSTEAD).strip())
-            self._learn(number, times, within)
+            self._settle_dates(number, times, within)
         if not self.formats:
             raise InvalidInput(f"The archive holds no history. {first_fault or formats.INSTEAD}")
         if self._unpacker.passed_over:
             count = f"{self._unpacker.passed_over:,}"
             self.notes[f"Files passed over, such as media and account details: {count}."] = None
 
-    def _learn(self, number: int, times: Times, within: str) -> None:
+    def _settle_dates(self, number: int, times: Times, within: str) -> None:
         if times.question and times.evident_order:
             self.orders[number] = times.evident_order
             self.notes[f"Dates are read {times.evident_order}, as others in the file are."] = None
@@ -83,7 +82,7 @@ class History:
     def _read(self, member: Member, reading: Reading) -> Iterator[Item]:
         if (file := member.file) is None:
             raise InvalidInput(member.fault or DAMAGED)
-        if kind := text.binary_kind(file.read(64)):
+        if kind := text.binary_kind(file):
             raise InvalidInput(f"It is {kind}. {formats.INSTEAD}")
         encoding = text.encoding_of(file)
         head = next(text.read_text(file, encoding), "").lstrip("\ufeff")[:65_536]
@@ -91,15 +90,15 @@ class History:
             found = formats.of_json(json_stream.entries(text.read_text(file, encoding)))
             entries = json_stream.entries(text.read_text(file, encoding))
         elif dumps.is_mem0_markdown(head):
-            found, entries = formats.MEM0, dumps.markdown_entries(_lines(file, encoding))
+            found, entries = formats.MEM0, dumps.markdown_entries(text.read_lines(file, encoding))
         else:
-            found, entries = _table(_lines(file, encoding), head, member.name)
+            found, entries = _table(text.read_lines(file, encoding), head, member.name)
         is_plain = found in (formats.MESSAGES, formats.TABLE)
         if is_plain and any(known.has_sidecars for known in self.formats):
             raise InvalidInput(BESIDE)
         self.formats[found] = None
         if found is formats.OWN:
-            return self._own_export(_lines(file, encoding))
+            return self._own_export(text.read_lines(file, encoding))
         return found.read(entries, reading)
 
     def _own_export(self, lines: Iterator[str]) -> Iterator[Item]:
@@ -115,10 +114,6 @@ class History:
                     has_links = any(link.type != DERIVED_FROM for link in record.links)
                     if not again or has_links or any(record.parts.values()):
                         yield Restored(f"line {line}", record, again)
-
-
-def _lines(file: IO[bytes], encoding: str) -> Iterator[str]:
-    return text.lines_of(text.read_text(file, encoding))
 
 
 def _table(lines: Iterator[str], head: str, name: str) -> tuple[Format, Iterator[Entry]]:

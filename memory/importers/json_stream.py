@@ -43,7 +43,7 @@ class Entry:
 
 
 def looks_like_json(head: str) -> bool:
-    start = _BETWEEN.match(head).end()  # type: ignore[union-attr]
+    start = _next_value_at(head, 0)
     return bool(re.match(r'(\[\s*)?\{\s*(["}/]|$)|\[\s*([\[\]/]|null|$)', head[start:]))
 
 
@@ -58,7 +58,7 @@ def entries(pieces: Iterator[str]) -> Iterator[Entry]:
             yield from _items(text, group := group + 1)
             text.pass_item(depth=1)
         elif (value := text.line_value()) is _DAMAGED:
-            yield Entry(f"line {line}", fault=_why(text))
+            yield Entry(f"line {line}", fault=_damage(text))
         elif name := _list_in(value):
             group, items = group + 1, value.pop(name)
             yield Entry(f"line {line}", value | {name: []}, is_envelope=True)
@@ -73,22 +73,27 @@ def _items(text: "_Text", group: int) -> Iterator[Entry]:
     while (first := text.next_character()) != "]":
         place = _place(number := number + 1, text.line())
         if not first:
-            yield Entry(place, fault=_why(text))
+            yield Entry(place, fault=_damage(text))
             return
         if (value := text.item_value()) is not _DAMAGED:
             yield Entry(place, value, group)
             continue
-        yield Entry(place, fault=_why(text))
+        yield Entry(place, fault=_damage(text))
         if not text.next_character():
             return
     text.at += 1
+
+
+def _next_value_at(text: str, at: int) -> int:
+    between = _BETWEEN.match(text, at)
+    return between.end() if between else at
 
 
 def _place(number: int, line: int) -> str:
     return f"item {number}" if line == 1 else f"item {number} (line {line})"
 
 
-def _why(text: "_Text") -> str:
+def _damage(text: "_Text") -> str:
     is_last = not text.next_character()
     return "It is not valid JSON" + (", or the file was cut short here." if is_last else ".")
 
@@ -121,7 +126,7 @@ class _Text:
     def next_character(self) -> str:
         """Past white space, commas and comments. Empty at the end."""
         while True:
-            end = _BETWEEN.match(self._held, self.at).end()  # type: ignore[union-attr]
+            end = _next_value_at(self._held, self.at)
             if end + 3 < len(self._held) or not self._read_more():
                 self.at = end
                 return self._held[end : end + 1]
@@ -139,7 +144,7 @@ class _Text:
         return _tidied(self._take(found.end() if found else len(self._held)))
 
     def pass_item(self, depth: int = 0) -> str:
-        """By its brackets alone."""
+        """Step over an item by its brackets alone, and give its text."""
         while (end := self._end_of_item(depth)) is None and self._read_more():
             pass
         return self._take(len(self._held) if end is None else max(end, self.at + 1))
@@ -165,7 +170,7 @@ class _Text:
         return None
 
     def _is_a_line(self) -> bool:
-        """It is short, or it is damaged and others follow it."""
+        """Whether this object is whole within the window, or is damaged and has lines after it."""
         try:
             _DECODER.raw_decode(self._held, self.at)
         except json.JSONDecodeError as error:
@@ -173,6 +178,7 @@ class _Text:
         return True
 
     def _may_go_on(self, error: json.JSONDecodeError) -> bool:
+        """Whether the error may only mean that the window ends within the item."""
         return error.pos > len(self._held) - 16 or "Unterminated" in error.msg
 
     def _decode(self) -> Any:

@@ -7,9 +7,20 @@ from itertools import chain, groupby, islice
 from typing import Any
 
 from ..engine.histories import OWN_SESSION, Item, Skip
-from .dumps import storable_metadata, tags_in
 from .json_stream import Entry
-from .reading import TOOLS, Reading, as_dict, as_list, digest, label, role_of, titled
+from .reading import (
+    NO_MESSAGES,
+    TOOLS,
+    Reading,
+    as_dict,
+    as_list,
+    digest,
+    label,
+    role_of,
+    storable_metadata,
+    tags_in,
+    titled,
+)
 from .tables import column_name
 
 # The names that each field goes by. Of two that a row has, the first is taken.
@@ -45,10 +56,12 @@ COLUMNS = frozenset(chain(*NAMES.values(), *PAIRS, ["agent_id", "workspace", "ta
 
 OPENING = 4  # The turns that are looked at for a conversation's id and time.
 
-_TURNS = ("messages", "conversation", "conversations", "turns", "chat", "history", "dialogue")
-_TURNS += ("dialog", "chat_history", "contents", "transcript", "input")  # type: ignore[assignment]
+_TURNS = """messages conversation conversations turns chat history dialogue dialog chat_history
+    contents transcript input""".split()
+_BARE_ROLES = ("user", "assistant", "system", "tool", "human", "gpt")  # No speaker's name.
 _CLOCKS, _DAYS = ("time", "zeit", "uhrzeit", "hora", "heure"), ("date", "day", "datum", "fecha")
-_QUIET = COLUMNS | {"type", "kind", "metadata", "data", "tool_calls", "tool_call_id"}
+# Any other field is reported as not used.
+_EXPECTED = COLUMNS | {"type", "kind", "metadata", "data", "tool_calls", "tool_call_id"}
 
 
 @dataclass(slots=True)
@@ -59,12 +72,14 @@ class _Chat:
     head: dict[str, Any]
     is_flat: bool
     """It is a whole file of rows, which may be many conversations."""
-    last: tuple[str | None, datetime | None] = (None, None)
+    last_session: str | None = None
+    last_at: datetime | None = None
+    """Of the message before. One with no time of its own takes this."""
 
 
 def is_messages(value: Any) -> bool:
-    rows = _turns_in(value) if _turns_in(value) is not None else [value]
-    return any(text for row in (rows or [])[:20] for _, text in _texts(_cells(row)))
+    rows = [value] if (turns := _turns_in(value)) is None else turns[:20]
+    return any(text for row in rows for _, text in _texts(_cells(row)))
 
 
 def read(entries: Iterable[Entry], reading: Reading) -> Iterator[Item]:
@@ -89,7 +104,7 @@ def read(entries: Iterable[Entry], reading: Reading) -> Iterator[Item]:
             else:
                 chat = _chat(entry, turns, reading)
                 if not turns:
-                    yield Skip(entry.place, "The conversation has no messages.")
+                    yield Skip(entry.place, NO_MESSAGES)
                 for number, turn in enumerate(turns, start=1):
                     place = f"{entry.place}, message {number}"
                     yield from _message(place, turn, chat, reading, unused)
@@ -113,7 +128,7 @@ def _chat(entry: Entry, turns: list[Any], reading: Reading) -> _Chat:
     session = named or _own_session(turns[:OPENING], reading)
     early = (_time_in(_cells(turn)) for turn in turns[:OPENING])
     began = reading.times.read_if_any(_time_in(head), *early, place=entry.place)
-    return _Chat(session, head, is_flat=False, last=(session, began))
+    return _Chat(session, head, is_flat=False, last_session=session, last_at=began)
 
 
 def _own_session(turns: list[Any], reading: Reading) -> str:
@@ -129,16 +144,16 @@ def _message(
 ) -> Iterator[Item]:
     cells = _cells(value)
     if len(unused) < 12:
-        unused.update((name[:30], None) for name in list(cells)[:50] if name not in _QUIET)
+        unused.update((name[:30], None) for name in list(cells)[:50] if name not in _EXPECTED)
     try:
         at = reading.times.read(_time_in(cells), place)
     except ValueError as fault:
         yield Skip(place, str(fault))
         return
     session = label(_first(cells, "session_id")) or (None if chat.is_flat else chat.session)
-    if at is None and (chat.last[0] == session or session is None or not chat.is_flat):
-        at = chat.last[1]
-    chat.last = (session, at)
+    if at is None and (chat.last_session == session or session is None or not chat.is_flat):
+        at = chat.last_at
+    chat.last_session, chat.last_at = session, at
     session = session or (f"{OWN_SESSION}{at.astimezone(UTC).date()}" if at else chat.session)
     role, speaker = _who(cells)
     texts, own = _texts(cells), label(_first(cells, "external_id"))
@@ -198,15 +213,7 @@ def _who(cells: dict[str, Any]) -> tuple[str, str | None]:
         stated, named = stated or named.get("role"), _first(_cells(named), "speaker")
     role = role_of(stated) or role_of(cells.get("type")) or role_of(named)
     speaker = label(named) or (None if role_of(stated) else label(stated))
-    is_bare_role = (speaker or "").lower() in (
-        "user",
-        "assistant",
-        "system",
-        "tool",
-        "human",
-        "gpt",
-    )
-    return role or "user", None if is_bare_role else speaker
+    return role or "user", None if (speaker or "").lower() in _BARE_ROLES else speaker
 
 
 def _texts(cells: dict[str, Any]) -> list[tuple[str | None, str]]:

@@ -1,7 +1,7 @@
 """A process that does nothing but imports.
 
 Parsing and tokenizing hold the interpreter's lock. In a thread of the server they would make every
-recall wait for it, many times over.
+recall wait for it, many times over. `ProcessPoolExecutor` cannot kill a worker that hangs.
 """
 
 import multiprocessing

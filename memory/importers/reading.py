@@ -9,12 +9,13 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
-from ..engine import limits
+from ..engine import InvalidInput, NewRecord, limits
 from ..engine.histories import Item, Said, Skip
 from .text import BROKEN
 from .times import Times
 
 NO_TEXT = "It has no text."
+NO_MESSAGES = "The conversation has no messages."
 TOOLS = "It is a tool call or its result."
 PART_LENGTH = limits.TEXT_BYTES // 4
 
@@ -75,7 +76,10 @@ class Reading:
         part_length: int | None = None,
         **fields: Any,
     ) -> Iterator[Item]:
-        """A skip, a record, or several records if the text is too long for one."""
+        """A skip, a record, or several records if the text is too long for one.
+
+        `ids`, `abandoned` and `repeats` are as in `Said`, and `fields` are those of the record.
+        """
         if BROKEN in text:
             yield Skip(place, "It has bytes of another encoding. Save the file as UTF-8.")
             return
@@ -126,6 +130,20 @@ def role_of(value: Any) -> str | None:
 
 def titled(title: Any) -> dict[str, str]:
     return {"title": name} if (name := label(title)) else {}
+
+
+def tags_in(value: Any) -> list[str]:
+    names = re.split("[,;|]", value.strip("[]")) if isinstance(value, str) else as_list(value)
+    return [tag for name in names[: limits.TAGS] if (tag := (label(name) or "").strip("\"' "))]
+
+
+def storable_metadata(value: Any, reading: Reading) -> dict[str, Any]:
+    """Metadata that cannot be stored is no reason to lose the text."""
+    try:
+        return NewRecord.parse({"text": "-", "metadata": value}).metadata if as_dict(value) else {}
+    except InvalidInput:
+        reading.note("Some metadata is too large or not plain JSON, and is left out.")
+        return {}
 
 
 def as_dict(value: Any) -> dict[str, Any]:

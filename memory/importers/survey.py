@@ -1,6 +1,7 @@
 """Read a whole upload once, to say what it holds before any of it is stored."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from ..engine import InvalidInput
@@ -19,7 +20,7 @@ class Survey:
         self._begin()
 
     def steps(self) -> Iterator[None]:
-        """An item each. A file that shows its order of dates only later is read a second time."""
+        """Yields after each item. An upload is read twice if it shows its order of dates late."""
         for is_first in (True, False):
             history = History(self._upload, self._name, self._choices, self.orders)
             history.notes.update(dict.fromkeys(self.preview.notes))
@@ -61,7 +62,8 @@ class Survey:
         self.marks.add(mark_of(session, fields.get("external_id")))
         if user:
             self.marks.add(user)
-            self._users.update([user] if len(self._users) < USERS else [])
+            if len(self._users) < USERS:
+                self._users.add(user)
         if session:
             preview.conversations += not self._sessions.count(f"{user} {session}")
         if at:
@@ -86,6 +88,6 @@ class Survey:
             preview.notes.append(f"Records with no date get the time of the import: {count}.")
         if preview.date_question:  # Its dates are not known until that is answered.
             preview.first_at = preview.last_at = None
-            preview.samples = [Sample(s.text, s.role, s.speaker, None) for s in preview.samples]
+            preview.samples = [replace(sample, occurred_at=None) for sample in preview.samples]
         if self._choices.user_id:
             self.marks.add(self._choices.user_id)

@@ -1,9 +1,13 @@
-"""Read an uploaded file as lines of text, in whichever encoding its editor chose."""
+"""Read an uploaded file as lines of text, in whichever encoding its editor chose.
+
+charset-normalizer is not used. It takes a short Windows-1252 file for Big5 or a DOS code page, and
+the wrong letters would be stored in silence. Here a file is Unicode or Windows-1252, or is refused.
+"""
 
 import codecs
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from itertools import chain
 from typing import IO
@@ -14,7 +18,7 @@ CHUNK_BYTES = 256 * 1024
 LINE_LENGTH = 32 * 1024**2
 BROKEN = "\udfff"
 _SAVE = "Save it as UTF-8."
-_MARKS = {  # UTF-32's first, as one of them starts with UTF-16's.
+_BOMS = {  # UTF-32's first, as one of them starts with UTF-16's.
     codecs.BOM_UTF32_LE: "utf-32",
     codecs.BOM_UTF32_BE: "utf-32",
     codecs.BOM_UTF16_LE: "utf-16",
@@ -39,10 +43,12 @@ _ACCENT, _ALL_ACCENTS = re.compile("[\xc0-\xff]"), re.compile("[\xc0-\xff]{3,}")
 codecs.register_error("quoth.flag", lambda error: (BROKEN, error.end))
 
 
-def read_lines(file: IO[bytes]) -> Iterator[str]:
-    """One line at a time, each ending in LF whatever it was saved with. The file must seek."""
+def read_clean_lines(file: IO[bytes], wanted: str = "UTF-8") -> Iterator[str]:
+    """Refuses a file in which any line is not text. `wanted` is what to save a binary file as."""
+    if what := binary_kind(file):
+        raise InvalidInput(f"This file is {what}, not text. Save it as {wanted}.")
     encoding = encoding_of(file)
-    for number, line in enumerate(lines_of(read_text(file, encoding)), start=1):
+    for number, line in enumerate(read_lines(file, encoding), start=1):
         if BROKEN in line or "\x00" in line:
             raise InvalidInput(f"Line {number} is not text in {encoding.upper()}. {_SAVE}")
         yield line
@@ -71,12 +77,13 @@ def _misread_at(text: str) -> int:
     return text.find(BROKEN)
 
 
-def lines_of(pieces: Iterable[str]) -> Iterator[str]:
+def read_lines(file: IO[bytes], encoding: str) -> Iterator[str]:
+    """From its start. A line ends in LF, whatever it was saved with."""
     held: list[str] = []
-    for piece in pieces:
+    for piece in read_text(file, encoding):
         *ended, rest = piece.split("\n")
         for line in ended:
-            yield "".join([*held, line, "\n"]).lstrip("\ufeff")  # Joined files have marks within.
+            yield "".join([*held, line, "\n"]).lstrip("\ufeff")  # Joined files repeat the BOM.
             held = []
         held.append(rest)
         if sum(map(len, held)) > LINE_LENGTH:
@@ -85,23 +92,21 @@ def lines_of(pieces: Iterable[str]) -> Iterator[str]:
         yield last
 
 
-def binary_kind(head: bytes) -> str | None:
-    """What a file that starts so is, if it is plainly not text."""
+def binary_kind(file: IO[bytes]) -> str | None:
+    """What the file is, if its first bytes show that it is not text."""
+    file.seek(0)
+    head = file.read(64)
     return next((what for start, what in _NOT_TEXT.items() if re.match(start, head, re.S)), None)
 
 
 def encoding_of(file: IO[bytes]) -> str:
     file.seek(0)
     head = file.read(4096)
-    if what := binary_kind(head):
-        raise InvalidInput(f"This file is {what}, not text. Save it as CSV or JSON Lines.")
-    encoding = next((name for mark, name in _MARKS.items() if head.startswith(mark)), None)
+    encoding = next((name for mark, name in _BOMS.items() if head.startswith(mark)), None)
     even, odd = head[::2].count(0), head[1::2].count(0)
     if encoding is None and abs(even - odd) > len(head) / 8:  # Padding with NULs fills both.
         encoding = "utf-16-be" if even > odd else "utf-16-le"
-    encoding = encoding or ("utf-8" if _is_mostly_utf8(file) else "cp1252")
-    file.seek(0)
-    return encoding
+    return encoding or ("utf-8" if _is_mostly_utf8(file) else "cp1252")
 
 
 def _is_mostly_utf8(file: IO[bytes]) -> bool:

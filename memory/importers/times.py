@@ -25,7 +25,7 @@ _WEEKDAY = re.compile(
 )
 _HALVES = {"AM": "上午|午前|오전", "PM": "下午|午後|오후"}  # These come before the time.
 _SPREADSHEET_DAY_0 = datetime(1899, 12, 30)  # noqa: DTZ001
-# The abbreviations that are in common use for one offset only, in hours.
+# Offsets in hours. CST and BST are read as American and British. IST has no usual meaning.
 _ZONES = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 _ZONES |= {"WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "MEZ": 1, "MESZ": 2, "EET": 2}
 _ZONES |= {"EEST": 3, "MSK": 3, "SGT": 8, "HKT": 8, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11}
@@ -60,7 +60,7 @@ _PARSER = parser.parser(_Words())
 
 
 class Times:
-    """Those of one file, whose other dates may show whether the day or the month comes first."""
+    """Reads one file's times. Its other dates may show whether the day or the month is first."""
 
     def __init__(self, order: DateOrder | None = None, zone: tzinfo = UTC) -> None:
         self._order, self._zone = order, zone
@@ -172,7 +172,7 @@ def _as_clock(part: re.Match[str]) -> str:
 
 
 def _spelled(written: str) -> datetime:
-    """It must name its year, month and day, which is so if no default shows through."""
+    """It must name its year, month and day: if so, two different defaults give the same time."""
     written = re.sub(r"\([^)]*\)", " ", written)
     written = re.sub(r"\b(?:GMT|UTC) ?(?=[-+]\d)", "", written)  # dateutil turns these round.
     first, second = (

@@ -19,7 +19,7 @@ from ..text.dates import Mention, find_dates
 from ..text.periods import WEEKDAYS, write_day
 from ..text.tokens import UNITS_PER_TOKEN, cost
 from .markers import CLOSING, OPENING, label, place_label, quotable
-from .sources import Slice, Source
+from .slices import Slice, Source
 
 RETOLD, OUTDATED = "may retell", "outdated by"
 MOST_NOTES = 4
@@ -47,7 +47,7 @@ class Excerpt:
 
     @classmethod
     def of(cls, passage: Slice) -> "Excerpt":
-        return cls(*passage, passage[0].occurred_at.toordinal(), dated=True)
+        return cls(*passage, passage.source.occurred_at.toordinal(), dated=True)
 
     @property
     def group(self) -> Group:
@@ -89,10 +89,12 @@ class Block:
             return self._add(excerpt, spare)
         later = self.replacements[pk]
         for passage in later:
-            if passage[0].pk not in self._by_record and not self._add(Excerpt.of(passage), spare):
+            if passage.source.pk not in self._by_record and not self._add(
+                Excerpt.of(passage), spare
+            ):
                 return False
         if added := self._add(excerpt, spare + self._note_price(OUTDATED, len(later))):
-            self._note(pk, OUTDATED, [source.pk for source, _, _ in later])
+            self._note(pk, OUTDATED, [passage.source.pk for passage in later])
         return added
 
     def _add(self, excerpt: Excerpt, spare: int) -> bool:
@@ -174,10 +176,7 @@ def relative_dates(text: str, day: int) -> list[Mention]:
 
 def _write(excerpt: Excerpt) -> _Written:
     source, text = excerpt.source, excerpt.source.text
-    who = label(source.speaker or source.role) if source.kind == "message" else source.kind
-    if source.speaker and source.kind == "fact":
-        who = f"fact from {label(source.speaker)}"
-    lines, price = [], 0
+    who, lines, price = _attribution(source), [], 0
     for start, end in quotable(text, excerpt.start, excerpt.end):
         quoted = text[start:end]
         before = "…" if start and text[max(0, start - 200) : start].strip() else ""
@@ -190,6 +189,16 @@ def _write(excerpt: Excerpt) -> _Written:
         lines.append((start, end, line))
         price += cost(line + "\n")
     return _Written(source, excerpt.start, excerpt.end, excerpt.day, excerpt.dated, lines, price)
+
+
+def _attribution(source: Source) -> str:
+    if source.label:
+        return source.label
+    if source.kind == "message":
+        return label(source.speaker or source.role)
+    if source.kind == "fact" and source.speaker:
+        return f"fact from {label(source.speaker)}"
+    return source.kind
 
 
 def _date_notes(text: str, day: int) -> str:

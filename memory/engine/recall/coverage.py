@@ -13,10 +13,9 @@ from .index import EVERYONE, Reach
 MOST_LISTED = 50
 ANSWERS_KEPT = 10_000
 
-_NEVER = 2**63
 _Key = tuple[tuple[int, ...], bool, tuple[str, ...], str | None]
 _Found = tuple[Sequence[SourceHealth], Sequence[str], int]
-_NONE: _Found = ((), (), _NEVER)
+_NONE: _Found = ((), (), clock.NEVER)
 
 
 class Surveyor:
@@ -56,4 +55,4 @@ class Surveyor:
         listed = sorted(listed, key=lambda source: source.health == "ok")[:MOST_LISTED]
         coming = (row.stale_at for row in rows if row.stale_at and row.stale_at > now)
         degraded = [source.name for source in listed if source.health != "ok"]
-        return listed, degraded, min(coming, default=_NEVER)
+        return listed, degraded, min(coming, default=clock.NEVER)

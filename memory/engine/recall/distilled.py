@@ -12,11 +12,11 @@ from ..inputs import DERIVED_FROM, DISTILLED_KINDS
 from ..results import Fact
 from ..store import standing
 from ..store.sql import Where, one_of
-from . import facts, sources
+from . import facts, slices
 from .arrays import Ints, places_of
 from .block import Block, Excerpt
 from .shortlist import Shortlist
-from .sources import Slice
+from .slices import Slice
 from .view import View
 
 LIFTING = 10  # So many of the best candidates lift what they are linked to,
@@ -33,7 +33,7 @@ def lifted(
     best = dict(zip(records[::-1], ranked.totals[: len(records)].tolist()[::-1], strict=True))
     linked = _cited_passages(db, list(best)) if view.take("is_distilled", top).any() else []
     if pairs := facts.drawn_from(db, permitted, best):
-        firsts = sources.first_passages(db, [fact for fact, _ in pairs])
+        firsts = slices.first_passages(db, [fact for fact, _ in pairs])
         linked += [(source, firsts[fact]) for fact, source in pairs]
     floors: dict[int, float] = {}
     for record, passage in linked:
@@ -80,9 +80,9 @@ class Distilled:
         at: datetime,
     ) -> "Distilled":
         """`quoted` is what else the reply may show, and `hits` the scores of some of those."""
-        passages = {found[0].pk: found for found, _ in ranked}
-        scores = {found[0].pk: score for found, score in ranked}
-        shown = {source.pk: source.kind for source, _, _ in quoted}
+        passages = {found.source.pk: found for found, _ in ranked}
+        scores = {found.source.pk: score for found, score in ranked}
+        shown = {found.source.pk: found.source.kind for found in quoted}
         pairs = facts.drawn_from(db, permitted, shown)
         pairs += [
             (pk, pk) for pk in {*passages, *(pk for pk in shown if shown[pk] in DISTILLED_KINDS)}
@@ -90,35 +90,34 @@ class Distilled:
         if not pairs:
             return cls()
         gone = standing.displaced(db, permitted, {fact for fact, _ in pairs})
-        missing = sources.first_passages(db, {old.by for old in gone.values()} - passages.keys())
-        read = sources.read_passages(db, permitted, list(missing.values()))
-        passages |= {found[0].pk: found for found in read.values()}
+        missing = slices.first_passages(db, {old.by for old in gone.values()} - passages.keys())
+        read = slices.read_passages(db, permitted, list(missing.values()))
+        passages |= {found.source.pk: found for found in read.values()}
 
-        self = cls()
+        replacements: dict[int, list[Slice]] = {}
         for fact, record in pairs:
             if (old := gone.get(fact)) is None or old.by not in passages:
                 continue
-            if old.how == "superseded" and passages[old.by] not in self.replacements.get(
-                record, []
-            ):
-                self.replacements.setdefault(record, []).append(passages[old.by])
+            is_superseded = old.how == "superseded"
+            if is_superseded and passages[old.by] not in replacements.setdefault(record, []):
+                replacements[record].append(passages[old.by])
             # What replaces a match is as good a match, and is never left out.
-            if (record in hits or record in scores) and (old.how == "superseded" or fact == record):
+            if (record in hits or record in scores) and (is_superseded or fact == record):
                 score = max(scores.get(record, 0), hits.get(record, 0))
                 scores[old.by] = max(scores.get(old.by, 0), score)
         kept = [pk for pk in scores if pk not in gone or gone[pk].how == "superseded"]
-        kept.sort(key=lambda pk: (passages[pk][0].kind != "lesson", -scores[pk], pk in gone))
-        self.facts = facts.describe(db, [passages[pk] for pk in kept], gone, at=at, scores=scores)
-        current = zip(kept, self.facts, strict=True)
-        self._current = [passages[pk] for pk, fact in current if fact.status == "current"]
-        return self
+        kept.sort(key=lambda pk: (passages[pk].source.kind != "lesson", -scores[pk], pk in gone))
+        found = facts.describe(db, [passages[pk] for pk in kept], gone, at=at, scores=scores)
+        described = zip(kept, found, strict=True)
+        current = [passages[pk] for pk, fact in described if fact.status == "current"]
+        return cls(found, replacements, current)
 
     def pack(self, block: Block, to_be_quoted: Iterable[Slice]) -> None:
         """Within their share of the budget, and not where a message is about to say the same."""
         if not self._current:
             return
-        texts = [source.text[start:end] for source, start, end in to_be_quoted]
+        texts = [passage.text for passage in to_be_quoted]
         spare = int((1 - SHARE_OF_BUDGET) * block.room) if texts else 0
-        for source, start, end in self._current:
-            if source.kind == "lesson" or not any(source.text[start:end] in text for text in texts):
-                block.add(Excerpt.of((source, start, end)), spare)
+        for fact in self._current:
+            if fact.source.kind == "lesson" or not any(fact.text in text for text in texts):
+                block.add(Excerpt.of(fact), spare)

@@ -11,7 +11,7 @@ from ..store.access import UNNAMED
 from ..store.sql import one_of
 from ..text.passages import Span
 from ..validation import to_json
-from .sources import Slice
+from .slices import Slice
 
 SHORTEST_REMAINDER = 12  # Characters. Less than this of a passage says nothing.
 
@@ -26,11 +26,11 @@ class AlreadySent:
         for passage in self.passages.intersection(slices):
             del slices[passage]
         for passage in self.remainders.keys() & slices.keys():
-            source, (start, end) = slices.pop(passage)[0], self.remainders[passage]
+            source, (start, end) = slices.pop(passage).source, self.remainders[passage]
             text = source.text[start:end].lstrip()
             if text:
                 start = end - len(text)
-                slices[passage] = (source, start, start + len(text.rstrip()))
+                slices[passage] = Slice(source, start, start + len(text.rstrip()))
         return slices
 
 

@@ -14,7 +14,7 @@ from ..results import Citation, Fact, FactStatus
 from ..store import standing
 from ..store.sources import PLACE, locate
 from ..store.sql import Where, one_of
-from .sources import Slice, Source
+from .slices import Slice, Source
 
 MOST_CITATIONS = 20
 LONGEST_QUOTE = 500

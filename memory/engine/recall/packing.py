@@ -15,7 +15,7 @@ from .block import Block, Excerpt
 from .query import Query
 from .retellings import find_retellings
 from .shortlist import Shortlist
-from .sources import Slice
+from .slices import Slice
 from .view import View
 
 # Guesses on the low side, for planning. The block knows the true costs.
@@ -116,8 +116,7 @@ def _questions(view: View, positions: Ints) -> dict[int, int]:
 
 def _add_question(block: Block, query: Query, answer: Excerpt, asked: Slice) -> None:
     """Only the question itself, and only if the answer is terse or leans on its words."""
-    source, start, end = asked
-    text = source.text[start:end]
+    text = asked.text
     questions = [span for span in split_sentences(text) if _ASKS.search(text, *span)]
     if not questions:
         return
@@ -128,7 +127,7 @@ def _add_question(block: Block, query: Query, answer: Excerpt, asked: Slice) -> 
     borrowed = [span for span, echo in zip(questions, echoes, strict=True) if echo.difference(said)]
     if borrowed or len(said) <= SHORT_ANSWER_TERMS:
         first, last = (borrowed or questions[-1:])[0][0], questions[-1][1]
-        block.add(Excerpt.of((source, start + first, start + last)))
+        block.add(Excerpt.of(Slice(asked.source, asked.start + first, asked.start + last)))
 
 
 def _add_around_match(block: Block, query: Query, passage: Excerpt) -> None:

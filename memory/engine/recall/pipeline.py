@@ -17,7 +17,7 @@ from ..store.access import Actor, permit_recall
 from ..store.database import Database
 from ..store.filters import mentions_field
 from ..text.tokens import count_tokens
-from . import packing, sources
+from . import packing
 from .arrays import Mask, places_of
 from .block import Block
 from .coverage import Surveyor
@@ -27,6 +27,7 @@ from .index import Index, Reach
 from .query import Query, read_query
 from .ranker import rank
 from .shortlist import RERANKED, Shortlist
+from .slices import Slice, read_passages
 from .view import View
 
 MOST_FACTS = 10
@@ -53,16 +54,14 @@ class Recaller:
             run.answer(shortlist)
         context, citations = run.block.write()
         watch.lap("pack")
-        found = bool(run.hits or run.facts)
+        found, had_records = bool(run.hits or run.facts), bool(view.size) or not whole
         # While its model is loading or lost, no passage can be found by its meaning.
         awaiting = view.unembedded if self._embedding.enabled else 0
         coverage = self._surveyor.coverage(reach, question, awaiting=awaiting, whole=whole)
         return Recall(
             id=str(uuid4()),
             status="ok" if found else "empty",
-            reason=None
-            if found
-            else _why_empty(coverage, had_records=bool(view.size) or not whole),
+            reason=None if found else _why_empty(coverage, had_records=had_records),
             searched=view.records,
             mode="hybrid" if embedder and whole else "keywords",
             hits=run.hits,
@@ -109,7 +108,7 @@ class _Run:
         depth = min(2000, max(256, 4 * question.limit, question.token_budget // 10))
         ranking = rank(self.view, self.query, vector, depth, skip)
         self.watch.lap("rank")
-        if not ranking.relevant:
+        if not len(ranking.positions):
             return None
         shortlist = Shortlist.of(ranking)
         if judge:
@@ -129,32 +128,28 @@ class _Run:
             apart[:] = False
         hit_places, fact_places = _best_records(view, shortlist, apart, question.limit)
         picks = packing.plan(view, self.query, shortlist, self.block.room, apart)
-        passages = view.take("passage", shortlist.positions).tolist()
-        wanted = {passages[place] for place in hit_places + fact_places}
+        ranked = view.take("passage", shortlist.positions).tolist()
+        passages = {place: ranked[place] for place in hit_places + fact_places}
+        wanted = set(passages.values())
         wanted.update([pick.passage for pick in picks], [p.question for p in picks if p.question])
         scores, distilled = shortlist.scores.tolist(), Distilled()
         with self.database.read() as db:
-            slices = self.sent.unsent(sources.read_passages(db, self.reach.records, list(wanted)))
-            hits = {place: found for place in hit_places if (found := slices.get(passages[place]))}
+            slices = self.sent.unsent(read_passages(db, self.reach.records, list(wanted)))
+            found = {place: slices[pk] for place, pk in passages.items() if pk in slices}
+            hits = {place: found[place] for place in hit_places if place in found}
             if self.has_facts:
                 distilled = Distilled.gather(
                     db,
                     self.reach.records,
-                    [
-                        (found, scores[at])
-                        for at in fact_places
-                        if (found := slices.get(passages[at]))
-                    ],
+                    [(found[place], scores[place]) for place in fact_places if place in found],
                     slices.values(),
-                    {found[0].pk: scores[place] for place, found in hits.items()},
+                    {hit.source.pk: scores[place] for place, hit in hits.items()},
                     question.as_of or question.now or datetime.now(UTC),
                 )
         self.facts, later = distilled.facts, distilled.replacements
         self.hits = [
-            _hit(
-                found, scores[place], shortlist.signals(place) if question.explain else None, later
-            )
-            for place, found in hits.items()
+            _hit(hit, scores[place], shortlist.signals(place) if question.explain else None, later)
+            for place, hit in hits.items()
         ]
         self.watch.lap("read")
         self.block.replacements = later
@@ -165,12 +160,8 @@ class _Run:
     def _opinions(self, judge: Reranker, shortlist: Shortlist) -> dict[int, float]:
         passages = self.view.take("passage", shortlist.positions[:RERANKED]).tolist()
         with self.database.read() as db:
-            slices = sources.read_passages(db, self.reach.records, passages)
-        texts = {
-            place: sources.spoken(found)
-            for place, passage in enumerate(passages)
-            if (found := slices.get(passage))
-        }
+            slices = read_passages(db, self.reach.records, passages)
+        texts = {place: slices[pk].spoken for place, pk in enumerate(passages) if pk in slices}
         return dict(zip(texts, judge.logits(self.question.query, [*texts.values()]), strict=True))
 
 
@@ -190,10 +181,7 @@ def _best_records(
 
 
 def _hit(
-    found: sources.Slice,
-    score: float,
-    signals: dict[str, float] | None,
-    later: dict[int, list[sources.Slice]],
+    found: Slice, score: float, signals: dict[str, float] | None, later: dict[int, list[Slice]]
 ) -> Hit:
     source, start, end = found
     return Hit(
@@ -201,7 +189,7 @@ def _hit(
         version=source.version,
         external_id=source.external_id,
         kind=source.kind,
-        text=source.text[start:end],
+        text=found.text,
         start=start,
         end=end,
         score=score,
@@ -213,7 +201,7 @@ def _hit(
         tags=[] if source.tags == "[]" else json.loads(source.tags),
         metadata={} if source.metadata == "{}" else json.loads(source.metadata),
         signals=signals,
-        replaced_by=[fact.id for fact, _, _ in later.get(source.pk, ())],
+        replaced_by=[fact.source.id for fact in later.get(source.pk, ())],
         document=source.locate(start, end),
     )
 

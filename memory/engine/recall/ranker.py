@@ -21,14 +21,13 @@ _WEIGHTS = np.array([WEIGHTS[name] for name in SIGNALS], np.float32)[:, None]
 
 @dataclass(frozen=True, slots=True)
 class Ranking:
-    """Candidates, best first."""
+    """The relevant candidates, best first."""
 
     positions: Ints
     totals: Floats
     """Log-odds, which compare only within one ranking."""
     scores: Floats
     contributions: Floats
-    relevant: bool
 
     def signals(self, place: int) -> dict[str, float]:
         """What each signal added to a candidate's total. Those that added nothing are left out."""
@@ -41,7 +40,7 @@ def rank(view: View, query: Query, vector: Array | None, depth: int, skip: Ints)
     inquiry = Inquiry(view, query, vector)
     positions = inquiry.promising(depth, skip)
     if not len(positions):
-        return Ranking(positions, np.empty(0), np.empty(0), np.empty((len(_NAMES), 0)), False)
+        return Ranking(positions, np.empty(0), np.empty(0), np.empty((len(_NAMES), 0)))
     candidates = Candidates(inquiry, positions)
     values = measure(candidates)
     named = dict(zip(SIGNALS, values, strict=True))
@@ -65,6 +64,4 @@ def rank(view: View, query: Query, vector: Array | None, depth: int, skip: Ints)
     else:
         kept = scores >= query.min_score
     order, scores = order[kept], scores[kept]
-    return Ranking(
-        positions[order], totals[order], scores, contributions.take(order, 1), len(order) > 0
-    )
+    return Ranking(positions[order], totals[order], scores, contributions.take(order, 1))

@@ -8,7 +8,7 @@ from ..text.periods import Period
 from ..text.terms import query_terms
 from .arrays import Floats
 from .block import Excerpt, relative_dates
-from .sources import Source
+from .slices import Source
 
 ALIKE_COSINE = 0.9  # Two purchases that differ in one word come close to this.
 ALIKE_OVERLAP = 0.6

@@ -11,7 +11,6 @@ from ..store.sql import Where, one_of
 from .arrays import Array, Ints, run_starts
 from .segment import Segment
 
-_NEVER = 2**63 - 1
 _ORDER = ("passage", "record", "time", "thread")  # For lexsort, so the last key comes first.
 _BYTES_PER_ROW = 64  # With the columns that ranking usually asks for.
 
@@ -111,7 +110,7 @@ def _allowed(
         permitted.values,
     ).get
     allowed = np.isin(records, json.loads(pks)) & segment.columns["alive"][first_row : segment.size]
-    return first_row + np.flatnonzero(allowed), _NEVER if expires_at is None else expires_at
+    return first_row + np.flatnonzero(allowed), clock.NEVER if expires_at is None else expires_at
 
 
 def _in_order(segment: Segment, rows: Ints) -> Ints:

@@ -14,7 +14,7 @@ from .credentials import (
     is_placeholder,
     looks_random,
 )
-from .secrets import Span
+from .secrets import Removal
 
 # A value is judged by this much of its start, which keeps the cost of a near-match constant.
 _HEAD = 120
@@ -91,7 +91,7 @@ _SETTINGS = [  # A word that must be in the text, a pattern, and what its group 
 ]
 
 
-def find_assigned(text: str) -> Iterator[Span]:
+def find_assigned(text: str) -> Iterator[Removal]:
     lower = text.encode("ascii", "replace").lower().decode()  # `str.lower` may shift positions.
     done = 0
     for link in _LINK.finditer(lower):
@@ -135,7 +135,7 @@ class _Setting(NamedTuple):
         return bool(spoken) and not self.written.startswith("--")
 
 
-def _value_after(text: str, link: re.Match[str]) -> Span | None:
+def _value_after(text: str, link: re.Match[str]) -> Removal | None:
     setting = _setting_at(text, link)
     if not setting:
         return None

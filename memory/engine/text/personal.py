@@ -4,7 +4,7 @@ import ipaddress
 import re
 from collections.abc import Iterator
 
-from .secrets import Span
+from .secrets import Removal
 
 _WORD = r"A-Za-z0-9_\uffff"  # Not `\w`: Chinese and Japanese put no space before a number.
 
@@ -65,7 +65,7 @@ _ADDRESS_HINT = re.compile(r"\.\d{1,3}\.\d|:[0-9a-fA-F]{0,4}:")
 _NUMBER_HINT = re.compile(r"[0-9](?:[ .()\xa0-]{0,2}+[0-9]){6}")
 
 
-def find_personal(text: str) -> Iterator[Span]:
+def find_personal(text: str) -> Iterator[Removal]:
     if "@" in text:
         yield from _emails(text)
     if _ADDRESS_HINT.search(text):
@@ -79,14 +79,14 @@ def _follows(context: re.Pattern[str], text: str, start: int) -> bool:
     return bool(context.search(text, max(start - 40, 0), start))
 
 
-def _emails(text: str) -> Iterator[Span]:
+def _emails(text: str) -> Iterator[Removal]:
     for email in _EMAIL.finditer(text):
         other = email[1].startswith("git@") or email[2].lower() in _FILE_ENDINGS
         if not other and not _follows(_LOGIN, text, email.start()):
             yield *email.span(1), "email"
 
 
-def _phones(text: str) -> Iterator[Span]:
+def _phones(text: str) -> Iterator[Removal]:
     for phone in _PHONE.finditer(text):
         amount = re.fullmatch(r"\+\d+\.\d+|\+\d{1,3}(?:[ .]000)+", phone[0])
         long_enough = sum(map(str.isdigit, phone[0])) >= 9
@@ -96,7 +96,7 @@ def _phones(text: str) -> Iterator[Span]:
         yield *phone.span(1), "phone"
 
 
-def _cards(text: str) -> Iterator[Span]:
+def _cards(text: str) -> Iterator[Removal]:
     for card in _CARD.finditer(text):
         digits = card[1].replace(" ", "").replace("-", "")
         valid = _ISSUED.fullmatch(digits) and _passes_luhn(digits)
@@ -110,7 +110,7 @@ def _passes_luhn(digits: str) -> bool:
     return (kept + doubled) % 10 == 0
 
 
-def _addresses(text: str) -> Iterator[Span]:
+def _addresses(text: str) -> Iterator[Removal]:
     for match in _IP.finditer(text):
         try:
             address = ipaddress.ip_address(match[0])

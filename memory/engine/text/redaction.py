@@ -10,7 +10,7 @@ from typing import Any
 
 from .assignments import field_kind, find_assigned
 from .personal import find_personal
-from .secrets import Span, find_secrets
+from .secrets import Removal, find_secrets
 
 _MARKER = re.compile(r"\[redacted:[a-z_]{2,16}\]")
 # A removal changes the setting of its neighbours, so the text is read again, but not without end.
@@ -65,7 +65,7 @@ def _marker(kind: str) -> str:
     return f"[redacted:{kind}]"
 
 
-def _find(text: str, secrets: bool, personal: bool) -> Iterator[Span]:
+def _find(text: str, secrets: bool, personal: bool) -> Iterator[Removal]:
     # Markers hold words such as "password". Finders see U+FFFF instead, which no real text has, and
     # take it for a letter at the edge of a match, so that one removal does not set off another.
     text = _MARKER.sub(lambda marker: "\uffff" * len(marker[0]), text)
@@ -76,9 +76,9 @@ def _find(text: str, secrets: bool, personal: bool) -> Iterator[Span]:
         yield from find_personal(text)
 
 
-def _merged(spans: Iterable[Span]) -> list[Span]:
+def _merged(spans: Iterable[Removal]) -> list[Removal]:
     """Spans that overlap become one, of the kind that starts first or else was found first."""
-    merged: list[Span] = []
+    merged: list[Removal] = []
     for start, end, kind in sorted(spans, key=lambda span: span[0]):
         if merged and start < merged[-1][1]:
             first, last, kind = merged.pop()
@@ -87,7 +87,7 @@ def _merged(spans: Iterable[Span]) -> list[Span]:
     return merged
 
 
-def _replaced(text: str, spans: list[Span], keep_lines: bool) -> str:
+def _replaced(text: str, spans: list[Removal], keep_lines: bool) -> str:
     pieces: list[str] = []
     done = 0
     for start, end, kind in spans:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-Span = tuple[int, int, str]
+Removal = tuple[int, int, str]  # A start, an end, and the kind of thing that stands there.
 
 # A prefix, and what follows it. `@` is a letter or digit, and `~` may also be `_` or `-`.
 _API_KEYS = [
@@ -100,7 +100,7 @@ _KEY_TAIL = re.compile(r"(?<![^\n])(?:[A-Za-z0-9+/]{60,76}\r?\n)+(?:[A-Za-z0-9+/
 _PRIVATE_TAG = re.compile(r"<(/?)private(?:\s[^<>=]{0,40}=[^<>]{0,200})?\s{0,8}>", re.IGNORECASE)
 
 
-def find_secrets(text: str) -> Iterator[Span]:
+def find_secrets(text: str) -> Iterator[Removal]:
     yield from _provider_keys(text)
     if "PRIVATE KEY" in text:
         yield from _private_keys(text)
@@ -108,7 +108,7 @@ def find_secrets(text: str) -> Iterator[Span]:
         yield from _private_blocks(text)
 
 
-def _provider_keys(text: str) -> Iterator[Span]:
+def _provider_keys(text: str) -> Iterator[Removal]:
     for key in _KEY.finditer(text):
         rest = key.lastindex or 0
         if not _NO_KEY.fullmatch(key[rest]):  # `sk-your-key-goes-here`, `ghp_xxxx…`
@@ -118,7 +118,7 @@ def _provider_keys(text: str) -> Iterator[Span]:
             yield *hook.span(1), "token"
 
 
-def _private_keys(text: str) -> Iterator[Span]:
+def _private_keys(text: str) -> Iterator[Removal]:
     """Whole keys and keys that lost an end. The armour alone, as in a tutorial, is no secret."""
     lines = list(_ARMOUR.finditer(text))
     for before, line, after in zip([None, *lines], lines, [*lines[1:], None], strict=False):
@@ -134,13 +134,13 @@ def _private_keys(text: str) -> Iterator[Span]:
             yield line.start(), body.end(), "private_key"
 
 
-def _headless_key(text: str, start: int, end_line: re.Match[str]) -> Iterator[Span]:
+def _headless_key(text: str, start: int, end_line: re.Match[str]) -> Iterator[Removal]:
     for tail in _KEY_TAIL.finditer(text, start, end_line.start()):
         if tail.end() == end_line.start():
             yield tail.start(), end_line.end(), "private_key"
 
 
-def _private_blocks(text: str) -> Iterator[Span]:
+def _private_blocks(text: str) -> Iterator[Removal]:
     """A block that is never closed runs to the end of the text."""
     tags = list(_PRIVATE_TAG.finditer(text))
     last_close = max((tag.start() for tag in tags if tag[1]), default=-1)

@@ -10,7 +10,7 @@ import apsw
 from ..errors import Conflict
 from ..fact_inputs import FactQuery, ProfileQuery, UserQuery, VerdictQuery
 from ..inputs import DISTILLED_KINDS, Listing, Question
-from ..recall import facts, sources
+from ..recall import facts, slices
 from ..recall.block import Block, Excerpt
 from ..results import Citation, Fact, Record
 from ..selectors import Justified
@@ -135,6 +135,6 @@ class Facts(Verbs):
         return self._write(apply)
 
 
-def _whole(db: apsw.Connection, pks: Sequence[int]) -> list[sources.Slice]:
-    found = sources.read_records(db, Where(), pks)
-    return [(found[pk], 0, len(found[pk].text)) for pk in pks]
+def _whole(db: apsw.Connection, pks: Sequence[int]) -> list[slices.Slice]:
+    found = slices.read_records(db, Where(), pks)
+    return [found[pk].whole() for pk in pks]

@@ -3,17 +3,16 @@
 import json
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Annotated, Any, Literal, cast
+from typing import Annotated, Any, Literal
 
 import apsw
 from pydantic import BeforeValidator, Field
 
 from .. import limits
-from ..inputs import Kind, Question
-from ..recall import sources
+from ..inputs import Question
 from ..recall.block import Block, Excerpt
 from ..recall.pipeline import Recaller
-from ..recall.sources import Slice
+from ..recall.slices import Slice, Source, read_records
 from ..results import Citation
 from ..store import access, standing
 from ..store.capture import MISTAKE
@@ -141,8 +140,8 @@ def _newest(
         sql = f"""SELECT pk FROM records r WHERE {wanted.sql}
             ORDER BY r.occurred_at DESC, r.pk DESC LIMIT ?"""
         pks += [row[0] for row in db.execute(sql, (*wanted.values, MOST_OF_A_SECTION - len(pks)))]
-    read = sources.read_records(db, Where(), pks)
-    return [(read[pk], *_opening(read[pk].text)) for pk in pks]
+    read = read_records(db, Where(), pks)
+    return [Slice(read[pk], *_opening(read[pk].text)) for pk in pks]
 
 
 def _opening(text: str) -> tuple[int, int]:
@@ -152,15 +151,17 @@ def _opening(text: str) -> tuple[int, int]:
 def _read(db: apsw.Connection, permitted: Where, spans: list[Span]) -> list[Slice]:
     named = one_of("id", [record_id for record_id, _, _ in spans])
     pks = [row[0] for row in db.execute(f"SELECT pk FROM records WHERE {named.sql}", named.values)]
-    read = {source.id: source for source in sources.read_records(db, permitted, pks).values()}
-    return [(read[record_id], start, end) for record_id, start, end in spans if record_id in read]
+    read = {source.id: source for source in read_records(db, permitted, pks).values()}
+    return [
+        Slice(read[record_id], start, end) for record_id, start, end in spans if record_id in read
+    ]
 
 
 def _pack(block: Block, found: dict[str, list[Slice]]) -> list[BriefItem]:
     """Each section fills its share of the room. What they leave is then offered in turn."""
     sections = [section for section in SHARES if found[section]]
     room = block.room / (sum(SHARES[section] for section in sections) or 1)
-    todos = {source.pk for source, _, _ in found["todos"]}
+    todos = {todo.source.pk for todo in found["todos"]}
     taken: dict[int, BriefItem] = {}
     said: set[str] = set()
     for is_first_round in (True, False):
@@ -170,7 +171,7 @@ def _pack(block: Block, found: dict[str, list[Slice]]) -> list[BriefItem]:
                 text, is_todo = source.text[start:end], source.pk in todos
                 if source.pk in taken or (text in said and not is_todo):
                     continue
-                if block.add(Excerpt.of((_labelled(source, is_todo), start, end)), spare):
+                if block.add(Excerpt.of(Slice(_labelled(source, is_todo), start, end)), spare):
                     under = "todos" if is_todo else section
                     taken[source.pk] = BriefItem(under, source.id, source.occurred_at)
                     said.add(text)
@@ -181,17 +182,17 @@ def _pack(block: Block, found: dict[str, list[Slice]]) -> list[BriefItem]:
 
 def _told_once(lessons: list[Slice]) -> list[Slice]:
     """A mistake that holds its lesson is the better quote, as it gives the cause too."""
-    mistakes = [source.text[start:end] for source, start, end in lessons if source.kind == "note"]
+    mistakes = [found.text for found in lessons if found.source.kind == "note"]
     return [
-        (source, start, end)
-        for source, start, end in lessons
-        if source.kind == "note" or not any(source.text in mistake for mistake in mistakes)
+        found
+        for found in lessons
+        if found.source.kind == "note" or not any(found.source.text in text for text in mistakes)
     ]
 
 
-def _labelled(source: sources.Source, is_todo: bool) -> sources.Source:
+def _labelled(source: Source, is_todo: bool) -> Source:
     """The block names an excerpt by its kind, and an agent needs a to-do's id to close it."""
     if is_todo:
-        return replace(source, kind=cast(Kind, f"to-do {source.id}"))
+        return replace(source, label=f"to-do {source.id}")
     marks = (tag for tag in json.loads(source.tags) if tag in (DONE, MISTAKE))
-    return replace(source, kind=next(marks, "note")) if source.kind == "note" else source
+    return replace(source, label=next(marks, None)) if source.kind == "note" else source

@@ -9,7 +9,7 @@ import apsw
 from ..errors import InvalidInput
 from ..fact_inputs import ProposalQuery, Review
 from ..inputs import Edit, Listing
-from ..recall import facts, sources
+from ..recall import facts, slices
 from ..results import Citation, Record
 from ..store import audit, reading, review, writing
 from ..store.drafts import Drafter
@@ -42,9 +42,9 @@ class Reviewing(Verbs):
         waiting &= where(f"r.status = '{review.PROPOSED}'")
         with self._database.read() as db:
             pks, following = reading.page_of(db, waiting, listing)
-            read = sources.read_records(db, Where(), pks)
+            read = slices.read_records(db, Where(), pks)
             evidence = facts.describe(
-                db, [(read[pk], 0, 0) for pk in pks], {}, at=datetime.now(UTC)
+                db, [slices.Slice(read[pk], 0, 0) for pk in pks], {}, at=datetime.now(UTC)
             )
             sql = "SELECT proposer FROM proposals WHERE record = ?"
             found = [

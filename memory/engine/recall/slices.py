@@ -5,7 +5,7 @@ hidden after the index was consulted is still not quoted.
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import apsw
 
@@ -38,6 +38,8 @@ class Source:
     text: str
     place: str | None
     """Where it stands in a synced file."""
+    label: str | None = None
+    """What a context block calls it, in place of its kind."""
 
     @property
     def occurred_at(self) -> datetime:
@@ -51,13 +53,25 @@ class Source:
     def locate(self, start: int, end: int) -> Location | None:
         return locate(self.place, self.text, start, end) if self.place else None
 
+    def whole(self) -> "Slice":
+        return Slice(self, 0, len(self.text))
 
-Slice = tuple[Source, int, int]
 
+class Slice(NamedTuple):
+    """Some of a record's characters."""
 
-def spoken(passage: Slice) -> str:
-    source, start, end = passage
-    return (f"{source.speaker}: " if source.speaker else "") + source.text[start:end]
+    source: Source
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        return self.source.text[self.start : self.end]
+
+    @property
+    def spoken(self) -> str:
+        """With its speaker's name, for a model that reads it alone."""
+        return f"{self.source.speaker}: {self.text}" if self.source.speaker else self.text
 
 
 def read_passages(db: apsw.Connection, permitted: Where, passages: list[int]) -> dict[int, Slice]:
@@ -69,7 +83,9 @@ def read_passages(db: apsw.Connection, permitted: Where, passages: list[int]) ->
     rows: list[Any] = spans.fetchall()
     sources = read_records(db, permitted, [row[1] for row in rows])
     return {
-        pk: (sources[record], start, end) for pk, record, start, end in rows if record in sources
+        pk: Slice(sources[record], start, end)
+        for pk, record, start, end in rows
+        if record in sources
     }
 
 

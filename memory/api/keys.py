@@ -15,7 +15,7 @@ from accounts.access import Authority, Manager, domain_of
 from accounts.models import Key
 
 from ..engine.selectors import Explained
-from ..engine.validation import Input, Name, Time, Whole
+from ..engine.validation import Input, Name, Narrowing, Time, Whole
 from .base import ApiView
 from .schema import describe
 
@@ -29,11 +29,8 @@ class NewOrganizationKey(Input):
 
 
 class NewKey(NewOrganizationKey):
-    # A variable that was never set must not make a wider key than was meant.
-    refuses_null: ClassVar = frozenset({"user_id"})
-
     permissions: Annotated[list[Permission], Field(max_length=4)] = ["read", "write"]
-    user_id: Name | None = None
+    user_id: Narrowing[Name] = None
     """Act as this end user alone."""
     scopes: Annotated[list[Name], Field(max_length=100)] | None = None
     requests_per_minute: Whole | None = None

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from accounts.models import Invitation, Member, Project
 
-from ..engine.validation import Flag, Input, Name, Reason
+from ..engine.validation import DryRun, Flag, Input, Name, Reason
 
 
 class NewProject(Input):
@@ -23,7 +23,7 @@ class ProjectChange(Input):
 
 class ProjectDeletion(Input):
     reason: Reason
-    dry_run: Flag = False
+    dry_run: DryRun = False
     """Only count what would go."""
 
 

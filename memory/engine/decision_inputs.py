@@ -9,6 +9,7 @@ from . import limits
 from .inputs import DEFAULT_SCOPE, Offset
 from .paging import KeyPaging, Paging
 from .validation import (
+    DryRun,
     Flag,
     Input,
     Name,
@@ -131,7 +132,7 @@ class NewGuardRun(Input):
     """A hash of the changed lines. An override holds for this change alone."""
     files: Offset
     findings: Annotated[list[NewFinding], Field(max_length=10 * MOST_AT_ONCE, fail_fast=True)] = []
-    dry_run: Flag = False
+    dry_run: DryRun = False
     """Give the verdict and keep nothing, which needs only `read`."""
 
 
@@ -164,5 +165,5 @@ class JudgedDecision(Input):
 class JudgeRequest(Input):
     decisions: Annotated[list[JudgedDecision], Field(min_length=1, max_length=MOST_JUDGED)]
     hunks: Annotated[list[CodeHunk], Field(min_length=1, max_length=MOST_AT_ONCE, fail_fast=True)]
-    dry_run: Flag = False
+    dry_run: DryRun = False
     """Return the payload, and send nothing."""

@@ -9,7 +9,7 @@ from pydantic import Field
 from . import limits
 from .errors import InvalidInput
 from .paging import Paging
-from .validation import Flag, Input, Name, QueryText, Whole
+from .validation import DryRun, Input, Name, QueryText, Whole
 
 CASES_PER_WRITE = 10_000
 FAULTS_NAMED = 200
@@ -29,7 +29,7 @@ class NewCase(Input):
 
 class NewCases(Input):
     cases: Annotated[list[NewCase], Field(min_length=1, max_length=CASES_PER_WRITE)]
-    dry_run: Flag = False
+    dry_run: DryRun = False
     """Check them, and change nothing."""
 
 

@@ -1,13 +1,24 @@
 """Which records a change applies to, and why it is made."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from . import limits
 from .inputs import Filters, Status
 from .paging import Paging
-from .validation import Flag, Input, Name, QueryText, Reason, RecordId, Time, Whole
+from .validation import (
+    DryRun,
+    Flag,
+    Input,
+    Name,
+    Narrowing,
+    QueryText,
+    Reason,
+    RecordId,
+    Time,
+    Whole,
+)
 
 Ids = Annotated[
     list[RecordId], Field(min_length=1, max_length=limits.RECORDS_PER_WRITE, fail_fast=True)
@@ -27,23 +38,20 @@ class Justified(Input):
 
 
 class Rehearsable(Justified):
-    dry_run: Flag = False
+    dry_run: DryRun = False
     """Count, and change nothing."""
 
 
 class Selector(Rehearsable):
     """Conditions are joined by AND, and need `user_id`, `ids` or `all_users`."""
 
-    # A variable that was never set must not widen a change to all of a user's records.
-    refuses_null: ClassVar = frozenset({"user_id", "session_id", "ids", "filters", "q"})
-
-    user_id: Name | None = None
-    session_id: Name | None = None
-    ids: Ids | None = None
+    user_id: Narrowing[Name] = None
+    session_id: Narrowing[Name] = None
+    ids: Narrowing[Ids] = None
     all_users: Flag = False
-    filters: Annotated[Filters, Field(min_length=1)] | None = None
+    filters: Narrowing[Annotated[Filters, Field(min_length=1)]] = None
     """As in a recall."""
-    q: QueryText | None = None
+    q: Narrowing[QueryText] = None
     """Words that a record must all hold."""
     status: Status | Literal["all"] = "all"
 

@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self, TypeVar
 from uuid import UUID
 
 from pydantic import (
@@ -23,6 +23,8 @@ from pydantic_core import ErrorDetails
 from . import limits
 from .clock import parse_time
 from .errors import InvalidInput
+
+T = TypeVar("T")
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
@@ -98,6 +100,7 @@ def to_json(value: Any) -> str:
 
 
 _ONE_LINE = AfterValidator(_one_line)
+_NOT_NULL = object()
 _String = Annotated[str, Field(strict=True, min_length=1)]
 
 Name = Annotated[_String, Field(max_length=limits.NAME_LENGTH), _ONE_LINE]
@@ -110,6 +113,10 @@ RecordId = Annotated[
 ]
 Time = Annotated[datetime, BeforeValidator(parse_time)]
 Flag = Annotated[bool, Field(strict=True)]
+DryRun = Annotated[Flag, _NOT_NULL]
+"""A variable that was never set must not turn a rehearsal into the real thing."""
+Narrowing = Annotated[T | None, _NOT_NULL]
+"""It may be left out, but a variable that was never set must not widen what a request reaches."""
 Whole = Annotated[int, Field(strict=True)]
 Tags = Annotated[list[Name], Field(max_length=limits.TAGS)]
 Metadata = Annotated[dict[str, Any], AfterValidator(_metadata)]
@@ -120,7 +127,6 @@ class Input(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
 
-    refuses_null: ClassVar[frozenset[str]] = frozenset()
     cleared_by_null: ClassVar[frozenset[str]] = frozenset()
 
     @model_validator(mode="before")
@@ -131,8 +137,7 @@ class Input(BaseModel):
         for name in data:
             if name not in cls.model_fields:
                 raise _unknown(printable(str(name)), list(cls.model_fields))
-            # A rehearsal whose flag was never set must not turn into the real thing.
-            if data[name] is None and (name in cls.refuses_null or name == "dry_run"):
+            if data[name] is None and _NOT_NULL in cls.model_fields[name].metadata:
                 raise _BadField(name, "must not be null; give it a value, or leave it out")
         return {k: v for k, v in data.items() if v is not None or k in cls.cleared_by_null}
 

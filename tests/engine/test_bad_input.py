@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from memory.engine import InvalidInput, Memory, NotFound, QuothError, Settings, inputs, limits
 from memory.engine.store.filters import FIELDS, OPERATORS
+from memory.engine.validation import Input
 
 
 def nested(depth):
@@ -123,6 +124,19 @@ def test_a_bad_model_is_named_before_the_file_is_made(path, bad):
     with pytest.raises(InvalidInput, match="embedding_model"):
         Memory(path, embedding_model=bad)
     assert not path.exists()
+
+
+def test_no_dry_run_takes_null():
+    import memory.api.urls  # noqa: F401 - defines the inputs of the routes
+
+    def descendants(model):
+        return {model}.union(*map(descendants, model.__subclasses__()))
+
+    rehearsable = [model for model in descendants(Input) if "dry_run" in model.model_fields]
+    assert len(rehearsable) > 5
+    for model in rehearsable:
+        with pytest.raises(InvalidInput, match="dry_run: must not be null"):
+            model.parse({"dry_run": None})
 
 
 any_text = st.text(st.characters(exclude_categories=[]), max_size=12)

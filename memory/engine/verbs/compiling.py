@@ -16,7 +16,7 @@ from ..store.database import let_others_write
 from ..store.ledger import LedgerLine, Spending
 from ..store.purging import Made
 from ..store.sql import Where, where
-from ..validation import Flag, Input, Name
+from ..validation import DryRun, Input, Name
 from .base import Verbs
 
 BACKFILL_BATCH = 2000
@@ -25,7 +25,7 @@ TRIAL_SECONDS = 30
 
 
 class Backfill(Input):
-    dry_run: Flag = False
+    dry_run: DryRun = False
     """Count, and change nothing."""
 
 

@@ -6,20 +6,17 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from functools import partial
 from tempfile import TemporaryFile
-from typing import IO, Any, ClassVar
+from typing import IO, Any
 
 from ..store import access, audit, export_format, export_parts, exporting, importing
 from ..store.export_format import ExportedRecord
 from ..store.importing import Imported as Imported
-from ..validation import Input, Name, Reason
+from ..validation import Input, Name, Narrowing, Reason
 from .base import Verbs
 
 
 class ExportRequest(Input):
-    # A variable that was never set must not widen one user's export to everyone's.
-    refuses_null: ClassVar = frozenset({"user_id"})
-
-    user_id: Name | None = None
+    user_id: Narrowing[Name] = None
     """Export this user alone."""
     reason: Reason | None = None
     """Kept in the audit trail."""

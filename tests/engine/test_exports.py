@@ -89,6 +89,12 @@ def test_a_users_export_holds_theirs_and_the_shared_sources_of_their_facts(memor
     assert load(target, export).added == 2
 
 
+def test_a_user_who_has_only_shared_records_is_exported_and_audited(memory):
+    policy = memory.remember("Refunds take a week.", user_id="bo", shared=True).id
+    assert memory.audit().results[0].user_id == "bo"
+    assert [record["id"] for record in records_in(exported(memory, user_id="bo"))] == [policy]
+
+
 def test_a_users_export_leaves_out_facts_whose_source_went_to_another_user(memory):
     said = [memory.remember(text, user_id="ana").id for text in ("One.", "Two.")]
     links = [{"type": "derived_from", "record_id": one} for one in said]

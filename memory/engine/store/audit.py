@@ -20,7 +20,7 @@ from ..text.redaction import redact
 from ..validation import to_json
 from . import settings
 from .access import Actor
-from .sql import Where, every, one_of, where
+from .sql import Where, every, last_number, one_of, where
 
 _CHAINED = "seq, at, actor, action, pseudonym, detail"
 ENTRIES_PER_READ = 5000
@@ -85,7 +85,7 @@ def log(
 
 def latest(db: apsw.Connection) -> int:
     """The number of the last entry ever made, whether or not it is still there."""
-    return db.execute("SELECT seq FROM sqlite_sequence WHERE name = 'audit'").get or 0
+    return last_number(db, "audit")
 
 
 def page(db: apsw.Connection, query: MemoryAuditQuery) -> AuditPage:

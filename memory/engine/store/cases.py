@@ -16,7 +16,7 @@ from ..paging import Paging, cut
 from ..settings import Settings
 from ..text.redaction import redact, redact_json
 from ..validation import printable, to_json
-from . import access, reading, traces, writing
+from . import access, reading, traces, users
 from .access import Actor
 from .sql import one_of
 
@@ -56,7 +56,7 @@ def add(db: apsw.Connection, cases: Sequence[tuple[DraftCase, set[int]]]) -> Add
     for case, records in cases:
         question = case.question
         user_id = question.user_id or access.UNNAMED
-        user = None if question.all_users else writing.user_pk(db, user_id)
+        user = None if question.all_users else users.find_or_add(db, user_id)
         same = (traces.hash_of(case.query), user, case.parameters)
         sql = """SELECT pk, id FROM cases INDEXED BY cases_by_query
             WHERE query_hash = unhex(?) AND user IS ? AND parameters = ?"""

@@ -8,11 +8,12 @@ from typing import Any, TypeVar
 from ..errors import InvalidInput
 from ..inputs import DOCUMENT_KINDS, Edit, NewRecord
 from ..recall.markers import without_blocks
+from ..results import Record
 from ..settings import Settings
 from ..text.passages import split_passages
-from ..text.redaction import redact, redact_json
 from ..text.terms import terms
 from ..text.traits import describe
+from ..validation import to_json
 from . import access
 from .access import Actor
 
@@ -33,6 +34,8 @@ class Passage:
 @dataclass(frozen=True, slots=True)
 class Content:
     text: str
+    title: str
+    """The one whose words were added to each passage."""
     digest: bytes
     passages: list[Passage]
 
@@ -58,7 +61,6 @@ class Drafter:
         self.actor = actor
         self.settings = settings
         self._received_at = datetime.now(UTC)
-        self._rules = {"secrets": settings.redact_secrets, "personal": settings.redact_personal}
 
     def draft(self, record: NewRecord, path: str) -> Draft:
         user_id = access.acting_user(self.actor, record.user_id, field=f"{path}user_id")
@@ -79,26 +81,32 @@ class Drafter:
             redacted=redacted,
         )
 
-    def revision(self, change: Edit, said_at: datetime) -> tuple[Edit, Content | None, list[str]]:
+    def revision(self, change: Edit, of: Record) -> tuple[Edit, Content | None, list[str]]:
         """The edit as it will be stored, its new text, and the kinds that were removed."""
         change, redacted = self._redact(change)
-        return change, analyze(change.text, said_at.date()) if change.text else None, redacted
+        title = title_of(of.kind, of.metadata if change.metadata is None else change.metadata)
+        content = analyze(change.text, of.occurred_at.date(), title) if change.text else None
+        return change, content, redacted
 
     def _redact(self, written: Written) -> tuple[Written, list[str]]:
         cleaned: dict[str, tuple[Any, set[str]]] = {}
         if written.text:
             is_message = isinstance(written, NewRecord) and written.kind == "message"
             own = without_blocks(written.text) if is_message else written.text
-            text, found = redact(own if own.strip() else f"[redacted:{RECALLED}]", **self._rules)
+            text, found = self.settings.redact(own if own.strip() else f"[redacted:{RECALLED}]")
             cleaned["text"] = text, found | ({RECALLED} if own != written.text else set())
         if written.metadata:
-            cleaned["metadata"] = redact_json(written.metadata, **self._rules)
+            cleaned["metadata"] = self.settings.redact_json(written.metadata)
         if isinstance(written, NewRecord) and (origin := written.provenance) and origin.source:
-            source, found = redact(origin.source, **self._rules)
+            source, found = self.settings.redact(origin.source)
             cleaned["provenance"] = origin.model_copy(update={"source": source}), found
         changes = {name: value for name, (value, found) in cleaned.items() if found}
         kinds = sorted({kind for _, found in cleaned.values() for kind in found})
         return written.model_copy(update=changes) if changes else written, kinds
+
+
+def tags_json(tags: list[str]) -> str:
+    return to_json(list(dict.fromkeys(tags)))
 
 
 def title_of(kind: str, metadata: dict[str, Any]) -> str:
@@ -117,4 +125,4 @@ def analyze(text: str, said_on: date, title: str = "") -> Content:
         passages.append(
             Passage(start, end, describe(text[start:end], found, said_on), " ".join(found))
         )
-    return Content(text, hashlib.sha256(text.encode()).digest(), passages)
+    return Content(text, title, hashlib.sha256(text.encode()).digest(), passages)

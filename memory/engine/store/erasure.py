@@ -119,11 +119,15 @@ def next_batch(db: apsw.Connection, erasure_id: str | None) -> int | None:
     return batch
 
 
-def receipt(db: apsw.Connection, erasure_id: str) -> Erasure:
+def receipt(db: apsw.Connection, actor: Actor, erasure_id: str) -> Erasure:
+    """An actor with limits has only those of the erasures that it began."""
     wanted = printable(str(erasure_id)).lower()
-    sql = """SELECT erased, erased_derived, requested_at, completed_at, audit_seq
-        FROM erasures WHERE id = ?"""
-    if (row := db.execute(sql, (wanted,)).get) is None:
+    found = where("id = ?", wanted)
+    if actor.is_limited:
+        found &= where("(SELECT actor FROM audit WHERE seq = audit_seq) = ?", actor.name)
+    sql = f"""SELECT erased, erased_derived, requested_at, completed_at, audit_seq
+        FROM erasures WHERE {found.sql}"""
+    if (row := db.execute(sql, found.values).get) is None:
         raise NotFound(f"There is no erasure {wanted}.")
     erased, derived, requested_at, completed_at, seq = row
     return Erasure(

@@ -12,6 +12,7 @@ import apsw
 from ..errors import InvalidInput
 from ..validation import printable
 from .export_format import ExportedRecord, Row
+from .rows import pk_of
 
 # Each table, and its column that references the record it belongs to.
 PARTS = {
@@ -78,12 +79,6 @@ def require_known(parts: dict[str, Part], record: ExportedRecord) -> None:
                 f"The record {record.id} has {table}.{printable(unknown[0])}, which this version "
                 "of Quoth does not know. Upgrade Quoth."
             )
-
-
-def pk_of(db: apsw.Connection, record_id: str) -> int | None:
-    sql = "SELECT pk FROM records WHERE id = ? AND status != 'erased'"
-    pk: int | None = db.execute(sql, (record_id,)).get
-    return pk
 
 
 def _types(db: apsw.Connection, table: str, owner: str) -> dict[str, str]:

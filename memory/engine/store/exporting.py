@@ -9,7 +9,7 @@ import apsw
 from .. import clock
 from ..errors import NotFound
 from ..inputs import DERIVED_FROM
-from . import access, export_parts, selecting
+from . import access, export_parts, selecting, users
 from .access import Actor
 from .database import Database
 from .export_format import PAGE_BYTES, PAGE_RECORDS, line
@@ -25,11 +25,12 @@ def chosen(db: apsw.Connection, user_id: str | None) -> Sequence[int]:
     """The pks to try, oldest first. A user's facts bring along the shared records they rest on."""
     if user_id is None:
         return range(1, 1 + (db.execute("SELECT max(pk) FROM records").get or 0))
-    if not db.execute("SELECT 1 FROM users WHERE user_id = ?", (user_id,)).get:
-        raise NotFound("is not a user of this project", field="user_id")
     sources = f"""SELECT l.target FROM records d JOIN links l ON l.record = d.pk
         WHERE d.user_id = ? AND l.type = '{DERIVED_FROM}'"""
-    return selecting.pks(db, where(f"r.user_id = ? OR r.pk IN ({sources})", user_id, user_id))
+    pks = selecting.pks(db, where(f"r.user_id = ? OR r.pk IN ({sources})", user_id, user_id))
+    if not pks and not users.find(db, user_id):
+        raise NotFound("is not a user of this project", field="user_id")
+    return pks
 
 
 def pages(database: Database, pks: Sequence[int], user_id: str | None) -> Iterator[list[bytes]]:

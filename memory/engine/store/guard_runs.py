@@ -12,7 +12,7 @@ from ..decisions import GuardFinding, GuardRun, GuardRunPage, Override
 from ..errors import NotFound
 from ..paging import cut
 from ..validation import printable
-from . import access, decisions, reading, settings, writing
+from . import access, decisions, reading, settings, users
 from .access import Actor
 from .sql import Where, one_of, where
 
@@ -32,7 +32,7 @@ def weigh(db: apsw.Connection, actor: Actor, asked: NewGuardRun) -> GuardRun:
         for finding in asked.findings
         if finding.decision_id in texts
     ]
-    granted = _granted(db, _user(db, actor), asked.change)
+    granted = _granted(db, users.find(db, actor.user_id), asked.change)
     findings, override = _excused(findings, granted)
     levels = {finding.level for finding in findings}
     verdict: Outcome = "advised" if levels else "clear"
@@ -49,7 +49,7 @@ def keep(db: apsw.Connection, actor: Actor, run: GuardRun) -> GuardRun:
     sql = "DELETE FROM guard_runs WHERE at < ? AND pk NOT IN (SELECT run FROM overrides)"
     db.execute(sql, (oldest,))
     run = replace(run, id=str(uuid4()))
-    user = actor.user_id and writing.user_pk(db, actor.user_id)
+    user = actor.user_id and users.find_or_add(db, actor.user_id)
     who = (run.id, user, clock.to_micros(run.at), run.actor)
     pk = db.execute(
         "INSERT INTO guard_runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING pk",
@@ -72,7 +72,7 @@ def locate(db: apsw.Connection, actor: Actor, run_id: str) -> int:
 
 def override(db: apsw.Connection, actor: Actor, run: int, person: str, reason: str) -> list[int]:
     """The decisions that had blocked it."""
-    row = (run, _user(db, actor), clock.now(), actor.name, person, reason)
+    row = (run, users.find(db, actor.user_id), clock.now(), actor.name, person, reason)
     db.execute("INSERT INTO overrides VALUES (?, ?, ?, ?, ?, ?)", row)
     sql = "UPDATE guard_findings SET level = 'overridden' WHERE run = ? AND level = 'block'"
     return sorted({row[0] for row in db.execute(f"{sql} RETURNING record", (run,))})
@@ -129,11 +129,6 @@ def _excused(
     return [marked.get(f, f) for f in findings], granted[passed[0].decision_id] if passed else None
 
 
-def _user(db: apsw.Connection, actor: Actor) -> int | None:
-    pk: int | None = db.execute("SELECT pk FROM users WHERE user_id = ?", (actor.user_id,)).get
-    return pk
-
-
 def _visible(db: apsw.Connection, actor: Actor) -> Where:
     """A bound key sees its user's runs, and no key sees one about a decision out of its reach."""
     if not actor.is_limited:
@@ -141,5 +136,5 @@ def _visible(db: apsw.Connection, actor: Actor) -> Where:
     readable = access.readable(actor)
     hidden = f"""SELECT 1 FROM guard_findings f JOIN records r ON r.pk = f.record
         WHERE f.run = g.pk AND NOT ({readable.sql})"""
-    own = Where() if actor.user_id is None else where("g.user = ?", _user(db, actor))
+    own = Where() if actor.user_id is None else where("g.user = ?", users.find(db, actor.user_id))
     return own & where(f"NOT EXISTS ({hidden})", *readable.values)

@@ -3,21 +3,20 @@
 import hashlib
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import apsw
 
 from .. import clock
 from ..inputs import DERIVED_FROM
 from ..settings import Settings
-from ..text.redaction import redact, redact_json
 from ..validation import to_json
-from . import access, audit, export_parts, links, tombstones, writing
+from . import access, audit, export_parts, links, rows, tombstones
 from .access import Actor
 from .drafts import Content, analyze, title_of
 from .export_format import ExportedRecord
-from .export_parts import Part, pk_of
-from .exporting import AS_STORED, TIMES
+from .export_parts import Part
+from .rows import pk_of
 
 Outcome = Literal["added", "existing", "suppressed", "skipped"]
 
@@ -50,18 +49,17 @@ class Arrival:
 
 def prepare(exported: ExportedRecord, settings: Settings) -> Arrival:
     """The slow part, before the lock. An import is a write, so this file's redaction applies."""
-    rules = {"secrets": settings.redact_secrets, "personal": settings.redact_personal}
     versions = [
         version.model_copy(
             update={
-                "text": redact(version.text, **rules)[0],
-                "metadata": redact_json(version.metadata, **rules)[0],
+                "text": settings.redact(version.text)[0],
+                "metadata": settings.redact_json(version.metadata)[0],
             }
         )
         for version in exported.versions
     ]
     if (origin := exported.provenance) and origin.source:
-        origin = origin.model_copy(update={"source": redact(origin.source, **rules)[0]})
+        origin = origin.model_copy(update={"source": settings.redact(origin.source)[0]})
     record = exported.model_copy(update={"versions": versions, "provenance": origin})
     digests = [hashlib.sha256(version.text.encode()).digest() for version in versions]
     title = title_of(record.kind, versions[-1].metadata)
@@ -110,8 +108,8 @@ def attach(
             loose += 1
         elif is_new or target > pk:
             db.execute("INSERT OR IGNORE INTO links VALUES (?, ?, ?)", (pk, link.type, target))
-    for table, rows in record.parts.items():
-        loose += sum(not parts[table].add(db, pk, row, forwards_only=not is_new) for row in rows)
+    for table, held in record.parts.items():
+        loose += sum(not parts[table].add(db, pk, row, forwards_only=not is_new) for row in held)
     return loose
 
 
@@ -151,27 +149,22 @@ def _was_erased(db: apsw.Connection, seal: tombstones.Seal, arrival: Arrival) ->
 
 def _insert(db: apsw.Connection, arrival: Arrival) -> int:
     record = arrival.record
-    pk = 1 + (db.execute("SELECT seq FROM sqlite_sequence WHERE name = 'records'").get or 0)
     direct = {source for source in _sources(db, record) if source}
     sources = direct.union(*(links.sources_of(db, source) for source in direct))
-    user_id, session_id = _place(record)
-    row: dict[str, Any] = {
-        **{name: getattr(record, name) for name in AS_STORED},
-        **{name: (time := getattr(record, name)) and clock.to_micros(time) for name in TIMES},
-        "pk": pk,
-        "audience": access.SHARED if record.shared else writing.user_pk(db, user_id),
-        "derived": bool(sources),
-        "version": len(record.versions),
-        "user_id": user_id,
-        "session_id": session_id,
-        "thread": writing.thread_of(db, user_id, session_id) or pk,
-        "utc_offset": clock.offset_of(record.occurred_at),
-        "provenance": record.provenance and record.provenance.model_dump_json(exclude_none=True),
-    }
-    db.execute(f"INSERT INTO records ({', '.join(row)}) VALUES (:{', :'.join(row)})", row)
+    pk = rows.add_record(
+        db,
+        record,
+        user_id=record.user_id or access.UNNAMED,
+        occurred_at=record.occurred_at,
+        targets={(DERIVED_FROM, source) for source in sources},
+        content=arrival.content,
+        id=record.id,
+        version=len(record.versions),
+        recorded_at=clock.to_micros(record.recorded_at),
+        status=record.status,
+        status_at=record.status_at and clock.to_micros(record.status_at),
+    )
     _add_versions(db, pk, arrival)
-    db.executemany("INSERT INTO links VALUES (?, ?, ?)", [(pk, DERIVED_FROM, s) for s in sources])
-    writing.add_passages(db, pk, arrival.content)
     return pk
 
 

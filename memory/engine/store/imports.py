@@ -22,9 +22,9 @@ from ..histories import (
 from ..inputs import DEFAULT_SCOPE
 from ..paging import Paging, cut
 from ..validation import printable, to_json
-from . import access, writing
+from . import access, users
 from .access import Actor
-from .sql import Where, every, one_of, where
+from .sql import Where, every, insert, one_of, where
 
 PREVIEWS = TypeAdapter(Preview)
 
@@ -59,7 +59,7 @@ def as_columns(db: apsw.Connection, actor: Actor, choices: ImportChoices) -> dic
     return {
         "caller": actor.name,
         "limits": to_json(limits),
-        "user": choices.user_id and writing.user_pk(db, choices.user_id),
+        "user": choices.user_id and users.find_or_add(db, choices.user_id),
         "choices": choices.model_dump_json(exclude={"user_id"}, exclude_none=True),
     }
 
@@ -73,8 +73,7 @@ def actor_of(db: apsw.Connection, found: Import) -> Actor:
 
 
 def add(db: apsw.Connection, **row: Any) -> None:
-    row["created_at"] = clock.now()
-    db.execute(f"INSERT INTO imports ({', '.join(row)}) VALUES (:{', :'.join(row)})", row)
+    insert(db, "imports", row | {"created_at": clock.now()})
 
 
 def change(db: apsw.Connection, import_id: str, **columns: Any) -> None:

@@ -11,7 +11,7 @@ from ..histories import Import, Item, Restored, Said, Skip
 from ..inputs import NewRecord
 from . import audit, capture, export_parts, importing, imports, tombstones, writing
 from .drafts import Draft, Drafter
-from .export_parts import pk_of
+from .rows import pk_of
 
 ERASED = "It was erased here, and does not come back."
 CLASHES = "Another record has its external id, or one that it was derived from is not here."

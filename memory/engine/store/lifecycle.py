@@ -8,7 +8,7 @@ import apsw
 from .. import clock
 from ..errors import Conflict, InvalidInput
 from ..selectors import Move, Selector
-from . import access, selecting, writing
+from . import access, rows, selecting, users
 from .access import Actor
 from .sql import NOW, Where, negated, one_of, where
 
@@ -77,9 +77,9 @@ def move(db: apsw.Connection, records: Sequence[int], to: Move) -> None:
     sql = f"""SELECT session_id, json_group_array(pk) FROM records WHERE {wanted.sql}
         GROUP BY session_id"""
     sessions: list[Any] = db.execute(sql, wanted.values).fetchall()
-    audience = writing.user_pk(db, to.to_user_id)
+    audience = users.find_or_add(db, to.to_user_id)
     for session_id, members in sessions:
-        thread = writing.thread_of(db, to.to_user_id, session_id) or _unused_number(db)
+        thread = rows.thread_of(db, to.to_user_id, session_id) or _unused_number(db)
         try:
             db.execute(
                 f"""

@@ -18,11 +18,11 @@ from .. import clock
 from ..documents import Document, Repeat, SyncedFile
 from ..inputs import Edit, NewRecord, Provenance
 from ..results import Stored
-from ..text.redaction import redact
 from ..text.sections import Section, is_prose, lines_of, repeated_paragraphs, split_sections
 from ..validation import to_json
-from . import reading, syncing, tombstones, traces, writing
-from .drafts import Draft, Drafter, analyze
+from . import editing, reading, syncing, tombstones, writing
+from .drafts import Draft, Drafter
+from .rows import pk_of
 from .sources import Row
 
 MOST_REPEATS = 20
@@ -49,11 +49,11 @@ class Split:
     drafts: dict[str, Draft] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        rules, prose = traces.rules_of(self.drafter.settings), is_prose(self.document.path)
-        self.path = redact(self.document.path, **rules)[0]
+        settings, prose = self.drafter.settings, is_prose(self.document.path)
+        self.path = settings.redact(self.document.path)[0]
         # As a whole, or a key that spans two sections would be recognized in neither.
         text = "\n".join(lines_of(self.document.text.removeprefix("\ufeff")))
-        text, kinds = redact(text, **rules, keep_lines=True)
+        text, kinds = settings.redact(text, keep_lines=True)
         self.redacted = sorted(kinds)
         seen: Counter[str] = Counter()
         for section in split_sections(text, prose=prose):
@@ -103,7 +103,8 @@ def store(db: apsw.Connection, split: Split) -> tuple[SyncedFile, list[Stored], 
     """What became of it, the records that it added, and those for the caller to retire."""
     source, document = split.source, split.document
     before = held(db, source, document.path)
-    places, added = [], []
+    places: list[tuple[int | None, int, int]] = []
+    added = []
     for name, section in split.sections.items():
         if old := before.get(name):
             if old.title != (title := split.title(section)):
@@ -111,8 +112,7 @@ def store(db: apsw.Connection, split: Split) -> tuple[SyncedFile, list[Stored], 
             places.append((old.pk, section.first_line, section.last_line))
         elif stored := _add(db, split.draft(name), split.drafter):
             added.append(stored)
-            pk = db.execute("SELECT pk FROM records WHERE id = ?", (stored.id,)).get
-            places.append((pk, section.first_line, section.last_line))
+            places.append((pk_of(db, stored.id), section.first_line, section.last_line))
     digest = document.content_hash or hashlib.sha256(document.text.encode()).hexdigest()
     path = split.path if places else None
     file = db.execute(
@@ -140,10 +140,6 @@ def _add(db: apsw.Connection, draft: Draft, drafter: Drafter) -> Stored | None:
 
 
 def _retitle(db: apsw.Connection, pk: int, title: str) -> None:
-    """A heading above it has changed, and its passages carry that heading's words."""
-    sql = f"""SELECT v.text, r.occurred_at, json_set(v.metadata, '$.title', ?)
-        FROM records r {reading.LATEST} WHERE r.pk = ?"""
-    text, occurred_at, metadata = db.execute(sql, (title, pk)).get
-    writing.edit(db, writing.Existing.load(db, pk), Edit(metadata=json.loads(metadata)), None)
-    db.execute("DELETE FROM passages WHERE record = ?", (pk,))
-    writing.add_passages(db, pk, analyze(text, clock.from_micros(occurred_at).date(), title))
+    """A heading above it has changed."""
+    section = editing.Existing.load(db, pk)
+    editing.edit(db, section, Edit(metadata=json.loads(section.metadata) | {"title": title}), None)

@@ -14,6 +14,7 @@ from . import access, tombstones, writing
 from .access import Actor
 from .alignment import align
 from .drafts import Draft, Drafter
+from .editing import Existing
 
 DISTINCTIVE_LENGTH = 40
 
@@ -52,7 +53,7 @@ def sync(db: apsw.Connection, actor: Actor, drafts: list[Draft]) -> list[Stored]
         elif known.erased_id:
             outcomes.append(tombstones.suppressed(known.erased_id, 1, turn))
         else:
-            outcomes.append(writing.Existing.load(db, known.pk).as_duplicate())
+            outcomes.append(Existing.load(db, known.pk).as_duplicate())
     return outcomes
 
 

@@ -1,7 +1,10 @@
-"""Conditions that carry their own parameters, so that no value is ever spliced into SQL."""
+"""Pieces that statements share. They carry their parameters, so no value is spliced into SQL."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
+
+import apsw
 
 from ..validation import to_json
 
@@ -12,7 +15,7 @@ NOW = "CAST(unixepoch('subsec') * 1000000 AS INTEGER)"
 
 @dataclass(frozen=True, slots=True)
 class Where:
-    """A condition on `records r`."""
+    """SQL with its values. Unless a function says otherwise, it is a condition on `records r`."""
 
     sql: str = "1"
     values: tuple[Value, ...] = ()
@@ -41,6 +44,15 @@ def negated(condition: Where) -> Where:
 def one_of(column: str, values: Iterable[Value]) -> Where:
     """The statement is the same for any number of values, so SQLite prepares it once."""
     return where(f"{column} IN (SELECT value FROM json_each(?))", to_json(list(values)))
+
+
+def insert(db: apsw.Connection, table: str, row: Mapping[str, Any], verb: str = "INSERT") -> None:
+    db.execute(f"{verb} INTO {table} ({', '.join(row)}) VALUES (:{', :'.join(row)})", row)
+
+
+def last_number(db: apsw.Connection, table: str) -> int:
+    """The highest pk that an AUTOINCREMENT table has given out, even if that row is gone."""
+    return db.execute("SELECT seq FROM sqlite_sequence WHERE name = ?", (table,)).get or 0
 
 
 def _joined(word: str, conditions: list[Where]) -> Where:

@@ -15,8 +15,7 @@ from .. import clock
 from ..documents import STALE_AFTER_DAYS, NewSync, SourceName, Sync, UnreadFile
 from ..errors import Conflict, InvalidInput
 from ..inputs import DEFAULT_SCOPE
-from ..text.redaction import redact
-from . import access, erasure, settings, sources, traces, writing
+from . import access, erasure, rows, settings, sources
 from .access import Actor
 from .sources import Row
 from .sql import one_of, where
@@ -141,8 +140,7 @@ def _add(db: apsw.Connection, actor: Actor, asked: NewSync) -> Row:
     user_id = access.acting_user(actor, asked.user_id) or access.UNNAMED
     scope = asked.scope or DEFAULT_SCOPE
     access.require_writable(actor, shared=bool(asked.shared), scope=scope)
-    owner = writing.user_pk(db, user_id)  # Even a shared source goes with its user's erasure.
-    audience = access.SHARED if asked.shared else owner
+    audience = rows.audience_of(db, user_id, shared=bool(asked.shared))
     source_id = db.execute(
         """INSERT INTO sources (name, user_id, audience, scope, workspace, stale_after_days)
         VALUES (?, ?, ?, ?, ?, ?) RETURNING id""",
@@ -180,4 +178,4 @@ def _mark(db: apsw.Connection, source: Row, status: str, keys: list[str]) -> Non
 
 
 def _clean(db: apsw.Connection, text: str) -> str:
-    return redact(text, **traces.rules_of(settings.load(db)))[0]
+    return settings.load(db).redact(text)[0]

@@ -15,7 +15,7 @@ from ..inputs import DOCUMENT_KINDS
 from . import jobs
 from .drafts import LONGEST_TITLE
 from .reading import LATEST
-from .sql import Where, one_of
+from .sql import Where, last_number, one_of
 
 EMBED = "embed"
 PASSAGES_PER_JOB = 64
@@ -49,7 +49,7 @@ def switch_model(db: apsw.Connection, name: str) -> None:
 @contextmanager
 def embedding_new_passages(db: apsw.Connection, priority: int = jobs.URGENT) -> Iterator[None]:
     """Queue jobs for the passages that the block adds, in the same transaction."""
-    last = db.execute("SELECT seq FROM sqlite_sequence WHERE name = 'passages'").get or 0
+    last = last_number(db, "passages")
     yield
     for model in models(db):
         _queue(db, model.name, after=last, priority=priority)

@@ -10,7 +10,7 @@ from ..inputs import Edit
 from ..paging import OPAQUE
 from ..results import Record
 from ..selectors import Rollback
-from ..store import audit, capture, history, reading, review, writing
+from ..store import audit, capture, editing, history, reading, review
 from ..store.drafts import Drafter
 from ..store.history import History
 from ..validation import Input
@@ -50,13 +50,13 @@ class Editing(Verbs):
 
     def _edit(self, record_id: str, change: Edit, action: str, **detail: Any) -> Record:
         with self._database.read() as db:
-            said_at = reading.get(db, self.actor, record_id).occurred_at
+            record = reading.get(db, self.actor, record_id)
         settings = self.settings()
-        change, content, redacted = Drafter(self.actor, settings).revision(change, said_at)
+        change, content, redacted = Drafter(self.actor, settings).revision(change, record)
 
         def apply(db: apsw.Connection) -> Record:
-            existing = writing.for_change(db, self.actor, record_id)
-            if fields := writing.edit(db, existing, change, content):
+            existing = editing.for_change(db, self.actor, record_id)
+            if fields := editing.edit(db, existing, change, content):
                 what: dict[str, Any] = detail | {"fields": fields}
                 if redacted:
                     what["redacted"] = redacted

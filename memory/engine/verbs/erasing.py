@@ -8,10 +8,19 @@ from typing import Any
 
 import apsw
 
-from ..errors import Busy, NotFound, StorageError
+from ..errors import Busy, StorageError
 from ..selectors import Selector
 from ..settings import RetentionRule, RetentionRules
-from ..store import access, attempts, erasure, reading, retention, scrubbing, selecting, writing
+from ..store import (
+    access,
+    attempts,
+    editing,
+    erasure,
+    reading,
+    retention,
+    scrubbing,
+    selecting,
+)
 from ..store.database import let_others_write
 from ..store.erasure import Erasure
 from ..store.retention import Due
@@ -57,7 +66,7 @@ class Erasing(Lifecycle):
         asked = Forgetting.parse(why)
 
         def apply(db: apsw.Connection) -> str:
-            pk = writing.for_change(db, self.actor, record_id).pk
+            pk = editing.for_change(db, self.actor, record_id).pk
             return erasure.begin(db, self.actor, [pk], asked.reason, for_good=asked.tombstone)
 
         return self._scrubbed(self._write(apply))
@@ -65,11 +74,7 @@ class Erasing(Lifecycle):
     def erasure(self, erasure_id: str) -> Erasure:
         """Its receipt. An actor with limits has only those of the erasures that it began."""
         with self._database.read() as db:
-            found = erasure.receipt(db, erasure_id)
-            began_by = db.execute("SELECT actor FROM audit WHERE seq = ?", (found.audit_seq,)).get
-        if self.actor.is_limited and began_by != self.actor.name:
-            raise NotFound(f"There is no erasure {found.id}.")
-        return found
+            return erasure.receipt(db, self.actor, erasure_id)
 
     def preview_retention(self, /, **options: Any) -> Due:
         """What the `retention` rules would archive and erase now."""

@@ -14,7 +14,7 @@ from ..recall import facts, slices
 from ..recall.block import Block, Excerpt
 from ..results import Citation, Fact, Record
 from ..selectors import Justified
-from ..store import access, audit, fact_verdicts, reading, standing, writing
+from ..store import access, audit, editing, fact_verdicts, reading, standing
 from ..store.fact_verdicts import VerdictPage
 from ..store.sql import Where, where
 from ..text.tokens import count_tokens
@@ -126,7 +126,7 @@ class Facts(Verbs):
         reason = Justified.parse(why).reason
 
         def apply(db: apsw.Connection) -> Record:
-            pk = writing.for_change(db, self.actor, record_id).pk
+            pk = editing.for_change(db, self.actor, record_id).pk
             if not fact_verdicts.undo(db, pk):
                 raise Conflict("No verdict stands against this record.")
             audit.log(db, self.actor, "fact.verdict_undone", records=[pk], reason=reason)

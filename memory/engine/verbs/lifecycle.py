@@ -7,7 +7,7 @@ import apsw
 
 from ..results import Record
 from ..selectors import Justified, Move, Rehearsable, Selector
-from ..store import access, audit, lifecycle, reading, selecting, writing
+from ..store import access, audit, editing, lifecycle, reading, selecting, users
 from ..store.sql import Where, where
 from .base import Verbs
 
@@ -48,7 +48,7 @@ class Lifecycle(Verbs):
         asked = Rehearsable.parse(why)
 
         def apply(db: apsw.Connection) -> Changed:
-            branch = lifecycle.branch_from(db, writing.for_change(db, self.actor, record_id).pk)
+            branch = lifecycle.branch_from(db, editing.for_change(db, self.actor, record_id).pk)
             allowed = access.readable(self.actor) & access.writable(self.actor)
             if asked.dry_run:
                 return Changed(reading.count(db, branch & allowed), dry_run=True)
@@ -65,7 +65,7 @@ class Lifecycle(Verbs):
 
         def apply(db: apsw.Connection) -> Changed:
             if records := lifecycle.to_move(db, self.actor, move):
-                to_user = move.to_user_id and writing.pseudonym_of(db, move.to_user_id)
+                to_user = move.to_user_id and users.pseudonym_of(db, move.to_user_id)
                 goal = {"to_pseudonym": to_user, "to_scope": move.to_scope}
                 audit.log(
                     db, self.actor, "record.moved", records=records, reason=move.reason, **goal
@@ -77,7 +77,7 @@ class Lifecycle(Verbs):
 
     def _set_one(self, record_id: str, eligible: Where, status: str, why: Justified) -> Record:
         def apply(db: apsw.Connection) -> Record:
-            pk = writing.for_change(db, self.actor, record_id).pk
+            pk = editing.for_change(db, self.actor, record_id).pk
             self._set(db, where("r.pk = ?", pk) & eligible, status, why.reason)
             return reading.get(db, self.actor, record_id)
 

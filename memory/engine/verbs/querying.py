@@ -15,8 +15,17 @@ from ..errors import NotFound
 from ..inputs import DEFAULT_SCOPE, Filters, Listing, Offset
 from ..results import Record
 from ..runs import Feedback
-from ..store import access, audit, erasure, reading, selecting, standing, traces, writing
-from ..store.drafts import analyze
+from ..store import (
+    access,
+    audit,
+    editing,
+    erasure,
+    reading,
+    rows,
+    selecting,
+    standing,
+    traces,
+)
 from ..store.erasure import Erasure
 from ..store.filters import compile_filters
 from ..store.sql import Where, either, negated, one_of, where
@@ -128,7 +137,7 @@ class Querying(Verbs):
         """So that a batch can be refused before any of it is done."""
         with self._database.read() as db:
             for record_id in record_ids:
-                writing.for_change(db, self.actor, record_id)
+                editing.for_change(db, self.actor, record_id)
 
     def groups(self, /, **options: Any) -> tuple[int, list[Group]]:
         """How many users, say, the matching records have, and a page of them by name."""
@@ -203,15 +212,12 @@ class Querying(Verbs):
         )
 
         def apply(db: apsw.Connection) -> None:
-            own = writing.for_change(db, self.actor, record_id).pk
+            own = editing.for_change(db, self.actor, record_id).pk
             for pk in [own, *selecting.pks(db, selecting.derived_from([own]) & alone)]:
                 sql = "UPDATE records SET occurred_at = ?, utc_offset = ? WHERE pk = ?"
                 db.execute(sql, (*time, pk))
                 # Its passages note the dates that words such as "yesterday" stand for.
-                sql = f"SELECT v.text FROM records r {reading.LATEST} WHERE r.pk = ?"
-                content = analyze(db.execute(sql, (pk,)).get, occurred_at.date())
-                db.execute("DELETE FROM passages WHERE record = ?", (pk,))
-                writing.add_passages(db, pk, content)
+                rows.replace_passages(db, pk)
             audit.log(db, self.actor, "record.edited", records=[own], fields=["occurred_at"])
 
         self._write(apply)
@@ -257,7 +263,9 @@ class Querying(Verbs):
             records = self._readable(db, detail.get("record_ids", [])[:most])
             if records or actor == self.actor.name or reading.sees_everything(self.actor):
                 receipt = (
-                    erasure.receipt(db, detail["erasure_id"]) if "erasure_id" in detail else None
+                    erasure.receipt(db, self.actor, detail["erasure_id"])
+                    if "erasure_id" in detail
+                    else None
                 )
                 return Change(seq, action, clock.from_micros(at), records, receipt)
         raise NotFound("There is no such event.")

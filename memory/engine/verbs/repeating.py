@@ -21,7 +21,7 @@ class Repeating(Remembering):
             if "record" in outcome:
                 return reading.get(db, self.actor, outcome["record"])
             if "erasure" in outcome:
-                return erasure.receipt(db, outcome["erasure"])
+                return erasure.receipt(db, self.actor, outcome["erasure"])
             if "changed" in outcome:
                 return Changed(**outcome["changed"])
             stored = attempts.stored_by(db, outcome)

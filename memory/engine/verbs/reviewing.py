@@ -11,7 +11,7 @@ from ..fact_inputs import ProposalQuery, Review
 from ..inputs import Edit, Listing
 from ..recall import facts, slices
 from ..results import Citation, Record
-from ..store import audit, reading, review, writing
+from ..store import audit, editing, reading, review
 from ..store.drafts import Drafter
 from ..store.sql import Where, where
 from .base import Verbs
@@ -62,14 +62,14 @@ class Reviewing(Verbs):
         if reviewer is None:
             raise InvalidInput("is required: name the person who decided", field="reviewer")
         with self._database.read() as db:
-            said_at = reading.get(db, self.actor, record_id).occurred_at
+            record = reading.get(db, self.actor, record_id)
         asked = Edit.parse(verdict.model_dump(include={"text", "tags", "version"}))
-        change, content, _ = Drafter(self.actor, self.settings()).revision(asked, said_at)
+        change, content, _ = Drafter(self.actor, self.settings()).revision(asked, record)
 
         def apply(db: apsw.Connection) -> Record:
-            existing = writing.for_change(db, self.actor, record_id)
+            existing = editing.for_change(db, self.actor, record_id)
             review.decide(db, self.actor, existing.pk, reviewer, approve=verdict.approve)
-            fields = writing.edit(db, existing, change, content)
+            fields = editing.edit(db, existing, change, content)
             detail: dict[str, Any] = {"reviewer": reviewer, "fields": fields}
             action = "record.approved" if verdict.approve else "record.rejected"
             audit.log(

@@ -142,3 +142,19 @@ def test_an_edit_of_a_version_that_has_passed_is_refused(memory):
     with pytest.raises(InvalidInput):
         memory.edit(stored.id, version=2)
     assert memory.get(stored.id).text == "A canoe"
+
+
+def test_a_document_is_found_by_its_latest_title_through_every_change(memory):
+    def titles():
+        return [title for title in ("refunds", "returns") if memory.records(q=title).count]
+
+    document = {"kind": "document", "external_id": "e"}
+    stored = memory.remember("Thirty days.", metadata={"title": "Refunds"}, **document)
+    memory.edit(stored.id, text="Ten days.")
+    assert titles() == ["refunds"]
+    memory.edit(stored.id, metadata={"title": "Returns"})
+    assert titles() == ["returns"]
+    memory.remember("Five days.", **document)
+    assert titles() == ["returns"]
+    memory.edit(stored.id, metadata={})
+    assert titles() == []

@@ -1,0 +1,135 @@
+"""Give a stored record a new version, inside the caller's transaction."""
+
+import json
+from dataclasses import dataclass
+from typing import Literal
+
+import apsw
+
+from .. import clock
+from ..errors import Conflict
+from ..inputs import Edit
+from ..results import Stored
+from ..validation import to_json
+from . import access, reading, review, rows, selecting
+from .access import Actor
+from .drafts import Content, Draft, tags_json, title_of
+
+
+@dataclass(frozen=True, slots=True)
+class Existing:
+    """A stored record, as much as a write needs to know of it."""
+
+    pk: int
+    id: str
+    version: int
+    kind: str
+    external_id: str | None
+    scope: str
+    shared: bool
+    digest: bytes
+    tags: str
+    metadata: str
+
+    @classmethod
+    def load(cls, db: apsw.Connection, pk: int) -> "Existing":
+        sql = f"""
+            SELECT r.pk, r.id, r.version, r.kind, r.external_id, r.scope,
+                r.audience = {access.SHARED}, v.content_hash, v.tags, v.metadata
+            FROM records r {reading.LATEST} WHERE r.pk = ?"""
+        return cls(*db.execute(sql, (pk,)).get)
+
+    def as_duplicate(self) -> Stored:
+        return Stored(self.id, self.version, self.external_id, duplicate=True)
+
+
+def for_change(db: apsw.Connection, actor: Actor, record_id: str) -> Existing:
+    """Fetch a record, and check that the actor may change it."""
+    existing = Existing.load(db, reading.locate(db, actor, record_id))
+    access.require_writable(actor, shared=existing.shared, scope=existing.scope)
+    return existing
+
+
+def edit(
+    db: apsw.Connection, existing: Existing, change: Edit, content: Content | None
+) -> list[str]:
+    """The names of the fields that changed."""
+    if change.version not in (None, existing.version):
+        raise Conflict(
+            f"is {change.version}, but the record is now at version {existing.version}. "
+            "Read it again, then repeat the edit",
+            field="version",
+        )
+    tags = existing.tags if change.tags is None else tags_json(change.tags)
+    metadata = existing.metadata if change.metadata is None else to_json(change.metadata)
+    if content is not None and content.digest == existing.digest:
+        content = None
+    if content or (tags, metadata) != (existing.tags, existing.metadata):
+        _add_version(db, existing, "edit", content, tags, metadata)
+    changed = {
+        "text": content is not None,
+        "tags": tags != existing.tags,
+        "metadata": metadata != existing.metadata,
+    }
+    if "expires_at" in change.model_fields_set:
+        db.execute(
+            "UPDATE records SET expires_at = ?1 WHERE pk = ?2 AND expires_at IS NOT ?1",
+            (change.expires_at and clock.to_micros(change.expires_at), existing.pk),
+        )
+        changed["expires_at"] = db.changes() > 0
+    return [field for field, differs in changed.items() if differs]
+
+
+def revise(db: apsw.Connection, existing: Existing, draft: Draft, *, syncing: bool) -> Stored:
+    """A write has come with the external id of this record."""
+    record = draft.record
+    sql = "SELECT content_hash, origin FROM versions WHERE record = ? ORDER BY version"
+    history = db.execute(sql, (existing.pk,)).fetchall()
+    last_sent = [digest for digest, origin in history if origin == "write"][-1:]
+    # A resend never undoes an edit, and a stale window of a session never undoes a revision.
+    known = [digest for digest, _ in history] if syncing else [existing.digest, *last_sent]
+    if draft.content.digest in known:
+        return existing.as_duplicate()
+    for field in ("scope", "shared"):
+        if getattr(record, field) != getattr(existing, field):
+            raise Conflict(
+                "differs from that of the record with this external_id, so the new text would "
+                "reach another audience",
+                field=f"{draft.path}{field}",
+            )
+    given = record.model_fields_set
+    tags = tags_json(record.tags) if "tags" in given else existing.tags
+    metadata = to_json(record.metadata) if "metadata" in given else existing.metadata
+    _add_version(db, existing, "write", draft.content, tags, metadata)
+    return Stored(existing.id, existing.version + 1, existing.external_id, duplicate=False)
+
+
+def _add_version(
+    db: apsw.Connection,
+    existing: Existing,
+    origin: Literal["write", "edit"],
+    content: Content | None,
+    tags: str,
+    metadata: str,
+) -> None:
+    """With no content, the text stays as it is."""
+    digest, text = (content.digest, content.text) if content else (None, None)
+    db.execute(
+        """
+        INSERT INTO versions
+        SELECT record, version + 1, ?, ?, ifnull(?, content_hash), ?, ?, ifnull(?, text)
+        FROM versions WHERE record = ? AND version = ?
+        """,
+        (origin, clock.now(), digest, tags, metadata, text, existing.pk, existing.version),
+    )
+    db.execute("UPDATE records SET version = version + 1 WHERE pk = ?", (existing.pk,))
+    titles = {title_of(existing.kind, json.loads(each)) for each in (existing.metadata, metadata)}
+    if content or len(titles) > 1:
+        rows.replace_passages(db, existing.pk, content)
+    if content:
+        # What was drawn from the old text would go on repeating it.
+        stale = selecting.derived_from([existing.pk])
+        sql = f"""
+            UPDATE records AS r SET status = iif(status = 'active', 'outdated', '{review.REJECTED}')
+            WHERE r.status IN ('active', '{review.PROPOSED}') AND {stale.sql}"""
+        db.execute(sql, stale.values)

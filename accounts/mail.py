@@ -25,7 +25,7 @@ def send(to: str, subject: str, body: str) -> bool:
 
 
 def origin(request: HttpRequest) -> str:
-    """Where links lead. The public address wins over whatever host a request names."""
+    """Where links and snippets lead. The public address wins over the request's host."""
     return str(settings.QUOTH_PUBLIC_URL) or request.build_absolute_uri("/").rstrip("/")
 
 

@@ -8,8 +8,9 @@ from django.http import HttpRequest
 from django.template.loader import render_to_string
 from django.utils.safestring import mark_safe
 
-from dashboard.snippets import Call
-from dashboard.views.start import FIRST_QUESTION, FIRST_RECORD, USER
+from accounts.mail import origin
+
+from .snippets import FIRST_QUESTION, FIRST_RECORD, USER, Call
 
 HOOKED = {"claude-code": "Claude Code", "codex": "Codex"}
 AGENTS = HOOKED | {"cursor": "Cursor", "vscode": "VS Code"}
@@ -33,7 +34,7 @@ class Integration:
 
 
 def for_server(request: HttpRequest) -> list[Integration]:
-    url = request.build_absolute_uri("/").removesuffix("/")
+    url = origin(request)
     return [
         Integration(
             "rest",

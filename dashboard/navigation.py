@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from django.urls import reverse
-
 from accounts.access import Caller
+
+from .pages import url_of
 
 # Group, label, URL name, icon, and the permission that shows it.
 PAGES = (
@@ -45,7 +45,7 @@ class Link(NamedTuple):
 
 def links(caller: Caller, pages: tuple[tuple[str, ...], ...] = PAGES) -> list[Link]:
     return [
-        Link(group, label, reverse(f"dashboard:{name}", args=[caller.project.slug]), icon)
+        Link(group, label, url_of(caller.project, name), icon)
         for group, label, name, icon, permission in pages
         if caller.can(permission)
     ]

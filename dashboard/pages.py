@@ -71,8 +71,8 @@ def show(request: HttpRequest, caller: Caller, template: str, /, **context: Any)
     return render(request, choices, context)
 
 
-def url_of(project: Project, page: str, **query: Any) -> str:
-    return reverse(f"dashboard:{page}", args=[project.slug], query=query)
+def url_of(project: Project, page: str, /, *args: Any, **query: Any) -> str:
+    return reverse(f"dashboard:{page}", args=[project.slug, *args], query=query)
 
 
 def changed_url(path: str, query: QueryDict, /, **changes: list[str]) -> str:

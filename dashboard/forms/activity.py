@@ -6,7 +6,7 @@ from accounts import keys
 from accounts.access import Caller
 from memory.engine.verbs.working import JobStatus
 
-from .base import ServiceForm, choice_field, text_field
+from .base import FilterForm, choice_field, id_field, text_field
 
 STATUSES = [
     ("", "Any status"),
@@ -18,19 +18,9 @@ STATUSES = [
 MOST_KEYS = 200
 
 
-class ActivityFilter(ServiceForm):
-    """The fields in `FOLDED` are behind the Filters button."""
-
-    FOLDED: tuple[str, ...] = ()
-
+class ActivityFilter(FilterForm):
     def offer(self, caller: Caller) -> None:
         """Fill in the choices that depend on the project."""
-
-    def shown(self) -> list[forms.BoundField]:
-        return [field for field in self if field.name not in self.FOLDED]
-
-    def folded(self) -> list[forms.BoundField]:
-        return [self[name] for name in self.FOLDED]
 
 
 class DatedFilter(ActivityFilter):
@@ -66,5 +56,5 @@ class MemoryAuditFilter(AccountAuditFilter):
     FOLDED = ("user_id", "record_id", "since", "until")
 
     action = text_field("Action", "Action, such as record.erased")
-    user_id = text_field("User")
+    user_id = id_field("User")
     record_id = text_field("Record id")

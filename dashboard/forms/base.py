@@ -10,9 +10,10 @@ from django import forms
 from django.core.exceptions import ValidationError
 
 from dashboard.formatting import as_json, words
-from memory.engine.errors import InvalidInput, ModelUnavailable
+from memory.engine.errors import Conflict, InvalidInput, ModelUnavailable, QuothError
 from memory.services.limits import LimitReached
 
+_REFUSALS = (InvalidInput, Conflict, ModelUnavailable, LimitReached)
 _BATCH_PREFIX = re.compile(r"^records\[\d+\]\.")
 
 
@@ -28,14 +29,13 @@ class ServiceForm(forms.Form):
         }
 
     @contextmanager
-    def catching(self) -> Iterator[None]:
+    def catching(self, *also: type[QuothError]) -> Iterator[None]:
         """If the service refuses, leave the block and add its reason to the form."""
+        refusals = (*_REFUSALS, *also)
         try:
             yield
-        except (InvalidInput, ModelUnavailable) as error:
+        except refusals as error:
             self._add_engine_error(_BATCH_PREFIX.sub("", error.field or ""), error.message)
-        except LimitReached as error:
-            self.add_error(None, error.message)
         except ValidationError as error:
             by_field = error.message_dict if hasattr(error, "error_dict") else {"": error.messages}
             for name, messages in by_field.items():
@@ -44,10 +44,22 @@ class ServiceForm(forms.Form):
     def _add_engine_error(self, path: str, message: str) -> None:
         """The engine's messages continue from a subject: `filters.kind` "must be one of…"."""
         name = re.split(r"[.\[]", path)[0]
-        subject = "This" if path == name and name in self.fields else path
+        is_shown = name in self.fields and not self[name].is_hidden
+        subject = "This" if is_shown and path == name else path
         sentence = f"{subject} {message}".strip()
         ended = sentence if sentence.endswith((".", "?")) else f"{sentence}."
-        self.add_error(name if name in self.fields else None, ended)
+        self.add_error(name if is_shown else None, ended)
+
+
+class FilterForm(ServiceForm):
+    FOLDED: tuple[str, ...] = ()
+    """The fields that are out of sight until a button is pressed."""
+
+    def shown(self) -> list[forms.BoundField]:
+        return [field for field in self if field.name not in self.FOLDED]
+
+    def folded(self) -> list[forms.BoundField]:
+        return [self[name] for name in self.FOLDED]
 
 
 class ReasonForm(ServiceForm):
@@ -111,6 +123,11 @@ def text_field(
 ) -> forms.CharField:
     """An optional line. The engine reads dates, so those are passed on as typed too."""
     return forms.CharField(label=label, required=False, widget=_box(placeholder, type), **options)
+
+
+def id_field(label: str, placeholder: str = "") -> forms.CharField:
+    """An id to look up. Its spaces are kept, since `ana ` is another user than `ana`."""
+    return text_field(label, placeholder, strip=False)
 
 
 def number_field(label: str, placeholder: object) -> forms.IntegerField:

@@ -1,9 +1,11 @@
 from django import forms
 
-from .base import ServiceForm, choice_field, text_field
+from .base import FilterForm, choice_field, id_field, text_field
 
 
-class DecisionFilter(ServiceForm):
+class DecisionFilter(FilterForm):
+    FOLDED = ("workspace",)
+
     q = text_field("Search decisions", "Search words or an anchor", type="search")
     freshness = choice_field(
         "Freshness", ["fresh", "stale", "orphaned", "unchecked"], blank="Any freshness"
@@ -18,14 +20,11 @@ class DecisionFilter(ServiceForm):
             ("all", "In force and past"),
         ],
     )
-    workspace = text_field("Repository")
-
-    def folded(self) -> list[forms.BoundField]:
-        return [self["workspace"]]
+    workspace = id_field("Repository")
 
 
-class GuardRunFilter(ServiceForm):
+class GuardRunFilter(FilterForm):
     verdict = choice_field(
         "Verdict", ["blocked", "overridden", "advised", "clear"], blank="Any verdict"
     )
-    workspace = text_field("Repository", "Any repository")
+    workspace = id_field("Repository", "Any repository")

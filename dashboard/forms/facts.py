@@ -1,13 +1,15 @@
 from django import forms
 
-from .base import ServiceForm, VerbatimField, text_field
+from .base import FilterForm, ServiceForm, VerbatimField, id_field, text_field
 
 
-class UserFilter(ServiceForm):
-    user_id = text_field("User", "Any user")
+class UserFilter(FilterForm):
+    user_id = id_field("User", "Any user")
 
 
 class FactFilter(UserFilter):
+    FOLDED = ("entity", "key")
+
     q = text_field("Search facts", "Search for words", type="search")
     kind = forms.ChoiceField(
         required=False, choices=[("", "Facts"), ("lesson", "Lessons"), ("summary", "Summaries")]
@@ -16,10 +18,7 @@ class FactFilter(UserFilter):
         label="Show", required=False, choices=[("", "Current"), ("true", "Current and past")]
     )
     entity = text_field("Names")
-    key = text_field("Key")
-
-    def folded(self) -> list[forms.BoundField]:
-        return [self["entity"], self["key"]]
+    key = id_field("Key")
 
 
 class ReviewForm(ServiceForm):

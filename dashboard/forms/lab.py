@@ -7,7 +7,7 @@ from django import forms
 from memory.engine.inputs import DEFAULT_SCOPE, Question
 from memory.engine.validation import to_json
 
-from .base import JsonField, ListField, ServiceForm, number_field, text_field
+from .base import FilterForm, JsonField, ListField, ServiceForm, id_field, number_field, text_field
 
 SAME = "As in A"
 
@@ -22,18 +22,18 @@ def _switch(label: str) -> forms.NullBooleanField:
     return forms.NullBooleanField(label=label, widget=forms.Select(choices=choices))
 
 
-class QuestionForm(ServiceForm):
+class QuestionForm(FilterForm):
     FOLDED = ("session_id", "agent_id", "workspace", "now", "as_of", "min_score")
     SWITCHES = ("all_users", "no_shared", "rerank")
 
     query = text_field("Question", "Ask what an agent would ask")
-    user_id = text_field("Ask as", "The unnamed user")
+    user_id = id_field("Ask as", "The unnamed user")
     scopes = ListField(DEFAULT_SCOPE)
     token_budget = number_field("Token budget", Question.model_fields["token_budget"].default)
     limit = number_field("Hits", Question.model_fields["limit"].default)
-    session_id = text_field("Session")
-    agent_id = text_field("Agent")
-    workspace = text_field("Workspace")
+    session_id = id_field("Session")
+    agent_id = id_field("Agent")
+    workspace = id_field("Workspace")
     now = text_field(
         "Asked at (UTC)", type="datetime-local", help_text="What “last week” counts from."
     )
@@ -57,9 +57,6 @@ class QuestionForm(ServiceForm):
             if name in cls.base_fields and value is not False
         }
 
-    def folded(self) -> list[forms.BoundField]:
-        return [self[name] for name in self.FOLDED]
-
     def uses_more(self) -> bool:
         return any(self[name].value() for name in (*self.FOLDED, "filters", *self.SWITCHES))
 
@@ -69,33 +66,30 @@ class QuestionForm(ServiceForm):
         return body | {"include_shared": False} if body.pop("no_shared", False) else body
 
 
-class VariantForm(ServiceForm):
+class VariantForm(FilterForm):
     """Side B of a comparison: only what differs from side A."""
 
-    UNFOLDED = ("query", "user_id", "scopes", "token_budget")
+    FOLDED = (
+        *("limit", "min_score", "session_id", "agent_id", "workspace"),
+        *("now", "as_of", "include_shared", "rerank", "filters"),
+    )
 
     prefix = "b"
 
     query = text_field("Query of B", SAME)
-    user_id = text_field("User of B", SAME)
+    user_id = id_field("User of B", SAME)
     scopes = ListField(SAME, label="Scopes of B")
     token_budget = number_field("Budget of B", SAME)
     limit = number_field("Hits", SAME)
     min_score = _score_field(SAME)
-    session_id = text_field("Session", SAME)
-    agent_id = text_field("Agent", SAME)
-    workspace = text_field("Workspace", SAME)
+    session_id = id_field("Session", SAME)
+    agent_id = id_field("Agent", SAME)
+    workspace = id_field("Workspace", SAME)
     now = text_field("Asked at (UTC)", type="datetime-local")
     as_of = text_field("As of (UTC)", type="datetime-local")
     include_shared = _switch("Shared records")
     rerank = _switch("Rerank")
     filters = JsonField(SAME)
-
-    def unfolded(self) -> list[forms.BoundField]:
-        return [self[name] for name in self.UNFOLDED]
-
-    def folded(self) -> list[forms.BoundField]:
-        return [field for field in self if field.name not in self.UNFOLDED]
 
     def is_used(self) -> bool:
         return any(self.data.get(field.html_name) for field in self)

@@ -5,25 +5,37 @@ from django import forms
 from dashboard.formatting import status_label
 from memory.engine.inputs import DEFAULT_SCOPE, Kind, Role, Status
 
-from .base import JsonField, ListField, ServiceForm, VerbatimField, choice_field, text_field
+from .base import (
+    FilterForm,
+    JsonField,
+    ListField,
+    ServiceForm,
+    VerbatimField,
+    choice_field,
+    id_field,
+    text_field,
+)
 
 _METADATA = '{"channel": "email"}'
 
 
-class RecordFilter(ServiceForm):
-    IN_THE_BAR = ("q", "user_id", "kind", "order")
+class RecordFilter(FilterForm):
+    FOLDED = (
+        *("session_id", "agent_id", "workspace", "scope", "tag"),
+        *("role", "status", "since", "until", "unnamed"),
+    )
 
     q = text_field("Search records", "Search for words", type="search")
-    user_id = text_field("User", "Any user")
+    user_id = id_field("User", "Any user")
     kind = choice_field("Kind", get_args(Kind), "Any kind")
     order = forms.ChoiceField(
         label="Sort", required=False, choices=[("", "Newest first"), ("oldest", "Oldest first")]
     )
-    session_id = text_field("Session")
-    agent_id = text_field("Agent")
-    workspace = text_field("Workspace")
-    scope = text_field("Scope")
-    tag = text_field("Tag")
+    session_id = id_field("Session")
+    agent_id = id_field("Agent")
+    workspace = id_field("Workspace")
+    scope = id_field("Scope")
+    tag = id_field("Tag")
     role = choice_field("Role", get_args(Role), "Any role")
     status = forms.ChoiceField(
         required=False,
@@ -32,9 +44,6 @@ class RecordFilter(ServiceForm):
     since = text_field("Said from", type="date")
     until = text_field("Said before", type="date")
     unnamed = forms.BooleanField(label="Only the unnamed user", required=False)
-
-    def folded(self) -> list[forms.BoundField]:
-        return [field for field in self if field.name not in self.IN_THE_BAR]
 
     def narrows(self) -> bool:
         return any(field.value() for field in self if field.name != "order")

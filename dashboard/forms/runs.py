@@ -5,7 +5,7 @@ from django.utils.text import Truncator
 
 from memory.engine.runs import Run
 
-from .base import ListField, ServiceForm, choice_field, text_field
+from .base import ListField, ServiceForm, choice_field, id_field, text_field
 
 INTERFACES = {"rest": "REST", "mcp": "MCP", "mem0": "Mem0", "dashboard": "Dashboard"}
 _ONLY: dict[str, dict[str, Any]] = {
@@ -18,7 +18,7 @@ _ONLY: dict[str, dict[str, Any]] = {
 
 class RunFilter(ServiceForm):
     q = text_field("Search", "Search queries", type="search")
-    user_id = text_field("User", "User id")
+    user_id = id_field("User", "User id")
     only = choice_field("Show", _ONLY, blank="All runs")
     interface = forms.ChoiceField(
         label="Interface", required=False, choices=[("", "Any interface"), *INTERFACES.items()]

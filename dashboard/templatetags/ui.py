@@ -7,12 +7,11 @@ from django import template
 from django.http import HttpRequest
 from django.template import Context
 from django.templatetags.static import static
-from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from dashboard import formatting
-from dashboard.pages import changed_url
+from dashboard.pages import changed_url, url_of
 
 register = template.Library()
 
@@ -88,7 +87,7 @@ def icon(name: str) -> SafeString:
 def page_url(context: Context, name: str, *args: Any, **query: Any) -> str:
     """The address of one of the current project's pages. Empty parameters are left out."""
     given = {key: value for key, value in query.items() if value not in (None, "")}
-    return reverse(f"dashboard:{name}", args=[context["project"].slug, *args], query=given)
+    return url_of(context["project"], name, *args, **given)
 
 
 @register.simple_tag(takes_context=True)

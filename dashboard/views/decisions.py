@@ -9,7 +9,6 @@ from dashboard.forms.base import ReasonForm
 from dashboard.forms.decisions import DecisionFilter, GuardRunFilter
 from dashboard.listing import listing
 from dashboard.pages import FORM, go_to, project_view, show, url_of
-from memory.engine import Conflict
 from memory.services import decisions
 
 RUNS_OF_ONE = 5
@@ -41,13 +40,10 @@ def retire(request: HttpRequest, caller: Caller, decision_id: str) -> HttpRespon
     decision = decisions.get(caller, decision_id)
     form = ReasonForm(request.POST or None, auto_id="retire_%s")
     if form.is_valid():
-        try:
-            with form.catching():
-                decisions.retire(caller, decision_id, form.given())
-                messages.success(request, "The decision is retired.")
-                return go_to(request, url_of(caller.project, "decisions"))
-        except Conflict as refusal:
-            form.add_error(None, str(refusal))
+        with form.catching():
+            decisions.retire(caller, decision_id, form.given())
+            messages.success(request, "The decision is retired.")
+            return go_to(request, url_of(caller.project, "decisions"))
     return show(request, caller, "retire_decision", form=form, decision=decision)
 
 

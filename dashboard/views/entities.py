@@ -5,7 +5,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import path
 
 from accounts.access import Caller
-from dashboard.forms.base import ServiceForm, text_field
+from dashboard.forms.base import ServiceForm, id_field, text_field
 from dashboard.listing import listing
 from dashboard.pages import project_view, show
 from memory.engine import InvalidInput
@@ -30,7 +30,7 @@ class EntityFilter(ServiceForm):
         widget=forms.HiddenInput,
         choices=[(name, plural) for name, (plural, _) in TYPES.items()],
     )
-    user_id = text_field("User", "Any user")
+    user_id = id_field("User", "Any user")
     order = forms.ChoiceField(
         label="Sort", required=False, choices=[("", "Most recent first"), ("name", "By name")]
     )
@@ -52,7 +52,7 @@ def user(request: HttpRequest, caller: Caller) -> HttpResponse:
     user_id = request.GET.get("id", "")
     theirs = {"user_id": user_id, "limit": SHOWN_FOR_A_USER}
     try:
-        found = {name: entities.search(caller, theirs | {"type": name}) for name in TYPES}
+        found = entities.search(caller, theirs).results
     except InvalidInput as error:
         raise Http404(f"The user's id {error.message}.") from None
     return show(
@@ -60,7 +60,8 @@ def user(request: HttpRequest, caller: Caller) -> HttpResponse:
         caller,
         "user",
         user_id=user_id,
-        found=found,
+        them=found[0] if found else None,
+        sessions=entities.search(caller, theirs | {"type": "session"}),
         timeline=records.search(caller, theirs),
         facts=facts.search(caller, theirs).results,
     )

@@ -13,7 +13,7 @@ from dashboard.forms.evaluations import EvaluationForm, UploadForm
 from dashboard.forms.lab import QuestionForm
 from dashboard.listing import paged
 from dashboard.pages import FORM, go_to, project_view, show, url_of
-from memory.engine.errors import Conflict, InvalidInput
+from memory.engine.errors import InvalidInput
 from memory.engine.evaluations import BadCases, Case, Evaluation, Outcome
 from memory.services import downloads, evaluations
 
@@ -72,12 +72,9 @@ def progress(request: HttpRequest, caller: Caller, evaluation_id: str) -> HttpRe
 def start(request: HttpRequest, caller: Caller) -> HttpResponse:
     form = EvaluationForm(request.POST if request.method == "POST" else None, auto_id="start_%s")
     if form.is_valid():
-        try:
-            with form.catching():
-                evaluations.start(caller, form.given())
-                return go_to(request, url_of(caller.project, "evaluations"))
-        except Conflict as refusal:
-            form.add_error(None, refusal.message)
+        with form.catching():
+            evaluations.start(caller, form.given())
+            return go_to(request, url_of(caller.project, "evaluations"))
     count = evaluations.cases(caller, {"limit": 1}).count
     return show(request, caller, "start_evaluation", form=form, case_count=count)
 

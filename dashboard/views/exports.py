@@ -7,7 +7,7 @@ from accounts.access import Caller
 from dashboard.forms.exports import ExportForm
 from dashboard.pages import project_view, show
 from memory.api.exports import download
-from memory.engine import InvalidInput, NotFound
+from memory.engine import NotFound
 from memory.services import backups, exports
 
 
@@ -21,11 +21,8 @@ def export(request: HttpRequest, caller: Caller) -> HttpResponseBase:
     """The whole project, or one user's records with `?user_id=`."""
     form = ExportForm(request.GET)
     if form.is_valid():
-        with form.catching():
-            try:
-                return download(caller, exports.export(caller, form.given()))
-            except NotFound as error:
-                raise InvalidInput(error.message, field=error.field) from None
+        with form.catching(NotFound):
+            return download(caller, exports.export(caller, form.given()))
     return _page(request, caller, form)
 
 

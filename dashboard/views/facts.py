@@ -1,6 +1,5 @@
 """Facts and lessons with their evidence, the review queue, and consolidation's verdicts."""
 
-from collections.abc import Callable
 from typing import Any
 
 from django.core.exceptions import BadRequest
@@ -10,10 +9,12 @@ from django.urls import path
 from accounts.access import Caller
 from dashboard.forms.base import ReasonForm, ServiceForm
 from dashboard.forms.facts import ApprovalForm, FactFilter, ReviewForm, UserFilter
-from dashboard.listing import listing
+from dashboard.listing import Search, listing
 from dashboard.pages import FORM, go_back, project_view, show
-from memory.engine import Conflict, Forbidden, InvalidInput
+from memory.engine import Forbidden
 from memory.services import facts, records
+
+MOST_NAMED = 30
 
 
 @project_view("read")
@@ -21,7 +22,8 @@ def index(request: HttpRequest, caller: Caller) -> HttpResponse:
     form = FactFilter(request.GET)
     context = _listing(request, caller, form, facts.search)
     if "page" in context:
-        context["named"] = facts.named(caller, {"user_id": form.given().get("user_id")})[:30]
+        theirs = {"user_id": form.given().get("user_id")}
+        context["named"] = facts.named(caller, theirs)[:MOST_NAMED]
     return show(request, caller, "facts", **context)
 
 
@@ -62,13 +64,15 @@ def reject(request: HttpRequest, caller: Caller, record_id: str) -> HttpResponse
 def undo_verdict(request: HttpRequest, caller: Caller, record_id: str) -> HttpResponse:
     record = records.get(caller, record_id)
     form = ReasonForm(request.POST or None, auto_id="undo_%s")
-    if _carried_out(form, lambda: facts.undo_verdict(caller, record_id, form.given())):
-        return go_back(request, caller, "The verdict is undone.")
+    if form.is_valid():
+        with form.catching():
+            facts.undo_verdict(caller, record_id, form.given())
+            return go_back(request, caller, "The verdict is undone.")
     return show(request, caller, "undo_verdict", form=form, record=record)
 
 
 def _listing(
-    request: HttpRequest, caller: Caller, form: ServiceForm, search: Callable[..., Any]
+    request: HttpRequest, caller: Caller, form: ServiceForm, search: Search
 ) -> dict[str, Any]:
     waiting = facts.proposals(caller, {"limit": 1}).count
     return listing(request, caller, form, search) | {"waiting": waiting}
@@ -80,24 +84,12 @@ def _review(
     record, approving = records.get(caller, record_id), kind is ApprovalForm
     initial = {"text": record.text, "version": record.version}
     form = kind(request.POST or None, initial=initial, auto_id="review_%s")
-
-    def decide() -> None:
+    if form.is_valid():
         given = {k: v for k, v in form.given().items() if k != "text" or k in form.changed_data}
-        facts.review(caller, record_id, given | {"approve": approving})
-
-    if _carried_out(form, decide):
-        return go_back(request, caller, "Approved." if approving else "Rejected.")
+        with form.catching(Forbidden):  # Nobody approves their own proposal.
+            facts.review(caller, record_id, given | {"approve": approving})
+            return go_back(request, caller, "Approved." if approving else "Rejected.")
     return show(request, caller, "review", form=form, record=record, approving=approving)
-
-
-def _carried_out(form: ServiceForm, act: Callable[[], object]) -> bool:
-    if not form.is_valid():
-        return False
-    try:
-        act()
-    except (Conflict, Forbidden, InvalidInput) as refusal:
-        form.add_error(None, str(refusal))
-    return not form.errors
 
 
 urlpatterns = [

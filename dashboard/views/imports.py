@@ -8,7 +8,7 @@ from typing import IO
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
-from django.urls import path, reverse
+from django.urls import path
 
 from accounts.access import Caller
 from dashboard.formatting import counted
@@ -51,7 +51,7 @@ def upload(request: HttpRequest, caller: Caller) -> HttpResponse:
             return JsonResponse({"error": str(refusal)})
         messages.error(request, str(refusal))
         return redirect(url_of(caller.project, "sources"))
-    address = _address(caller, found.id)
+    address = url_of(caller.project, "import", found.id)
     return JsonResponse({"address": address}) if is_script else redirect(address)
 
 
@@ -73,20 +73,20 @@ def progress(request: HttpRequest, caller: Caller, import_id: str) -> HttpRespon
 @project_view("write", ACTION)
 def start(request: HttpRequest, caller: Caller, import_id: str) -> HttpResponse:
     found = imports.get(caller, import_id)
-    if found.status != "ready":  # As after a double click.
-        return redirect(_address(caller, found.id))
-    if (form := StartForm(found, request.POST)).is_valid():
-        with form.catching(), suppress(Conflict):
-            imports.start(caller, found.id, form.given())
-    return (
-        _page(request, caller, found, form) if form.errors else redirect(_address(caller, found.id))
-    )
+    if found.status == "ready":  # After a double click it no longer is.
+        if (form := StartForm(found, request.POST)).is_valid():
+            with form.catching(), suppress(Conflict):
+                imports.start(caller, found.id, form.given())
+        if form.errors:
+            return _page(request, caller, found, form)
+    return redirect(url_of(caller.project, "import", found.id))
 
 
 @project_view("write", ACTION)
 def cancel(request: HttpRequest, caller: Caller, import_id: str) -> HttpResponse:
     found = imports.cancel(caller, import_id)
-    return redirect(_address(caller, found.id) if found.done else url_of(caller.project, "sources"))
+    page = ("import", found.id) if found.done else ("sources",)
+    return redirect(url_of(caller.project, *page))
 
 
 @project_view("write", FORM)
@@ -97,7 +97,7 @@ def undo(request: HttpRequest, caller: Caller, import_id: str) -> HttpResponse:
         with form.catching():
             done = imports.undo(caller, import_id, form.given())
             messages.success(request, f"Erased {counted(done.erased, 'record')}.")
-            return go_to(request, _address(caller, import_id))
+            return go_to(request, url_of(caller.project, "import", import_id))
     return show(request, caller, "undo_import", form=form, due=due)
 
 
@@ -115,10 +115,6 @@ def _page(
         pager=pager,
         may_undo=found.stored and found.status != "undone" and imports.may_undo(caller, found),
     )
-
-
-def _address(caller: Caller, import_id: str) -> str:
-    return reverse("dashboard:import", args=[caller.project.slug, import_id])
 
 
 urlpatterns = [

@@ -1,7 +1,6 @@
 """The retrieval lab: ask as an agent would, and see why each hit ranked where it did."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
@@ -11,7 +10,6 @@ from django.urls import path
 from django_htmx.http import replace_url
 
 from accounts.access import Caller
-from dashboard.forms.base import ServiceForm
 from dashboard.forms.lab import QuestionForm, VariantForm, WhyForm
 from dashboard.pages import changed_url, go_to, htmx, project_view, show, url_of
 from dashboard.signal_bars import with_signals
@@ -20,7 +18,6 @@ from memory.engine.errors import InvalidInput, NotFound
 from memory.engine.inputs import Question
 from memory.engine.results import Hit, Recall, Record
 from memory.services import entities, recall, records, sample
-from memory.services.limits import LimitReached
 
 SUGGESTED_USERS = 6
 MOST_EXPLAINED = 3
@@ -52,7 +49,7 @@ def lab(request: HttpRequest, caller: Caller) -> HttpResponse:
     users = cache(partial(_recent_users, caller))  # Most replies to htmx never need them.
     context: dict[str, Any] = {"form": form, "variant": variant, "users": users}
     if form.is_valid() and form.cleaned_data["query"]:
-        with _explaining(form):
+        with form.catching():
             question = form.question()
             result = recall.recall(caller, question | {"explain": True})
             context |= _explained(result, question) | {"call": Call.to(request, "recall", question)}
@@ -69,21 +66,11 @@ def why_not(request: HttpRequest, caller: Caller) -> HttpResponse:
     form = QuestionForm(request.GET)
     address = changed_url(url_of(caller.project, "lab"), request.GET, run=[])
     if htmx(request) and form.is_valid():
-        with _explaining(form):
+        with form.catching():
             context = _why(request, caller, form.question())
             page = show(request, caller, "lab_verdicts", **context, run_id=request.GET.get("run"))
             return replace_url(page, address)
     return go_to(request, address)
-
-
-@contextmanager
-def _explaining(form: ServiceForm) -> Iterator[None]:
-    """A spent quota is said on the form too, where a refusal would read as a lack of rights."""
-    try:
-        with form.catching():
-            yield
-    except LimitReached as refusal:
-        form.add_error(None, refusal.message)
 
 
 def _explained(result: Recall, question: dict[str, Any]) -> dict[str, Any]:
@@ -101,7 +88,7 @@ def _compared(
     caller: Caller, variant: VariantForm, question: dict[str, Any], first: Recall
 ) -> dict[str, Any]:
     if variant.is_valid() and variant.changes():
-        with _explaining(variant):
+        with variant.catching():
             changed = variant.applied_to(question)
             second = recall.recall(caller, changed | {"explain": True})
             a, b = Question.parse(question), Question.parse(changed)

@@ -21,7 +21,7 @@ from dashboard.pages import (
     show,
     url_of,
 )
-from memory.engine import Changed, Conflict, Erasure, InvalidInput
+from memory.engine import Changed, Erasure, InvalidInput
 from memory.services import erasure, lifecycle, records
 
 PREVIEW = {"reason": "Preview", "dry_run": True}
@@ -90,11 +90,8 @@ def _on_selection(request: HttpRequest, caller: Caller, verb: str, act: Action) 
     if form.is_valid() and seen != str(count):
         form.add_error(None, "The records changed since this was opened. Check the new count.")
     if form.is_valid():
-        try:
-            with form.catching():
-                return _finish(request, caller, verb, act(caller, selector | form.options()), query)
-        except Conflict as clash:
-            form.add_error(None, f"That user {clash.message}.")
+        with form.catching():
+            return _finish(request, caller, verb, act(caller, selector | form.options()), query)
     context = {"verb": verb, "form": form, "count": count, "preview": preview, "query": query}
     return show(request, caller, "selection", **context)
 

@@ -76,18 +76,20 @@ def edit(request: HttpRequest, caller: Caller, record_id: str) -> HttpResponse:
     record = records.get(caller, record_id)
     form = _edit_form(record, request.POST or None)
     if form.is_valid():
-        try:
-            with form.catching():
+        with form.catching():
+            try:
                 messages.success(request, _save(caller, record, form))
-                return go_to(
-                    request, changed_url(*page_behind(request, caller), record=[record.id])
-                )
-        except Conflict:
-            # Keep what was typed. Having seen the newer version, they may save over it.
-            newer, typed = records.get(caller, record_id), request.POST.copy()
-            typed["version"] = str(newer.version)
-            return show(request, caller, "edit_record", form=_edit_form(newer, typed), newer=newer)
+            except Conflict:
+                return _show_newer(request, caller, records.get(caller, record_id))
+            return go_to(request, changed_url(*page_behind(request, caller), record=[record.id]))
     return show(request, caller, "edit_record", form=form)
+
+
+def _show_newer(request: HttpRequest, caller: Caller, newer: Record) -> HttpResponse:
+    """Keeps what was typed. Having seen the newer version, they may save over it."""
+    typed = request.POST.copy()
+    typed["version"] = str(newer.version)
+    return show(request, caller, "edit_record", form=_edit_form(newer, typed), newer=newer)
 
 
 def _all_about(caller: Caller, record: Record) -> dict[str, object]:

@@ -12,7 +12,7 @@ from dashboard.forms.runs import FeedbackForm, RunFilter, SaveCaseForm
 from dashboard.listing import listing
 from dashboard.pages import ACTION, FORM, go_to, htmx, project_view, show, url_of
 from dashboard.signal_bars import with_signals
-from memory.engine.errors import Conflict, InvalidInput
+from memory.engine.errors import InvalidInput
 from memory.engine.runs import Run
 from memory.services import evaluations, records, runs
 
@@ -63,7 +63,7 @@ def rate(request: HttpRequest, caller: Caller, run_id: str) -> HttpResponse:
             if htmx(request) and "note" not in request.POST:
                 return show(request, caller, "run_thumbs", run_id=run.id, rating=rating)
             messages.success(request, "Feedback saved.")
-            return go_to(request, _address(caller, run))
+            return go_to(request, url_of(caller.project, "run", run.id))
     return show(request, caller, "run_note", run=run, feedback=form)
 
 
@@ -76,17 +76,10 @@ def save_case(request: HttpRequest, caller: Caller, run_id: str) -> HttpResponse
         with form.catching():
             if not form.chosen():
                 raise InvalidInput("Choose or name at least one record.")
-            try:
-                evaluations.save_case(caller, run.id, {"expected": form.chosen()})
-            except Conflict as refusal:
-                raise InvalidInput(refusal.message) from None
+            evaluations.save_case(caller, run.id, {"expected": form.chosen()})
             messages.success(request, "Saved as a case.")
             return go_to(request, url_of(caller.project, "cases"))
     return show(request, caller, "save_case", run=run, form=form)
-
-
-def _address(caller: Caller, run: Run) -> str:
-    return f"{url_of(caller.project, 'runs')}{run.id}/"
 
 
 def _parameters(run: Run) -> dict[str, str]:

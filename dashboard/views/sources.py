@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import path
 
 from accounts.access import Caller
+from accounts.mail import origin
 from dashboard.formatting import counted
 from dashboard.forms.base import ReasonForm, ServiceForm, text_field
 from dashboard.listing import listing
@@ -27,8 +28,7 @@ class FileFilter(ServiceForm):
 @project_view("read")
 def index(request: HttpRequest, caller: Caller) -> HttpResponse:
     context = listing(request, caller, SourceFilter(request.GET), sources.search, with_count=True)
-    server = request.build_absolute_uri("/").rstrip("/")
-    commands = f"quoth login {server}\nquoth sync ./docs"
+    commands = f"quoth login {origin(request)}\nquoth sync ./docs"
     return show(request, caller, "sources", commands=commands, **context)
 
 

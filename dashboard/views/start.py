@@ -10,13 +10,9 @@ from accounts import keys
 from accounts.access import Caller
 from dashboard.forms.base import ReasonForm
 from dashboard.pages import ACTION, FORM, go_to, project_view, show, url_of
-from dashboard.snippets import Call
+from dashboard.snippets import FIRST_QUESTION, FIRST_RECORD, Call
 from memory.engine.results import Record
 from memory.services import records, sample, status
-
-USER = "ana"
-FIRST_RECORD = {"user_id": USER, "speaker": "Ana", "text": "I moved to Porto last week."}
-FIRST_QUESTION = {"user_id": USER, "query": "Where did Ana move?"}
 
 
 @project_view("read")
@@ -65,8 +61,8 @@ def show_steps(
         "start",
         **context,
         token=token,
-        write=Call.to(request, "records", {"records": [FIRST_RECORD]}, token),
-        recall=Call.to(request, "recall", FIRST_QUESTION, token),
+        write=Call.to(request, "records", {"records": [FIRST_RECORD]}).curl(token),
+        recall=Call.to(request, "recall", FIRST_QUESTION).curl(token),
         record=_latest(caller),
         offer_sample=sample.can_create(caller) and not caller.project.is_sample,
     )

@@ -2,7 +2,7 @@
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.urls import path, reverse
+from django.urls import path
 
 from accounts.access import Caller
 from dashboard.forms.base import ReasonForm
@@ -102,7 +102,7 @@ def _back(
     request: HttpRequest, caller: Caller, webhook_id: str, said: str, level: int = messages.SUCCESS
 ) -> HttpResponse:
     messages.add_message(request, level, said)
-    return go_to(request, reverse("dashboard:webhook", args=[caller.project.slug, webhook_id]))
+    return go_to(request, url_of(caller.project, "webhook", webhook_id))
 
 
 _ONE = "settings/webhooks/<slug:webhook_id>"

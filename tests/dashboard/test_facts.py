@@ -1,6 +1,6 @@
 from memory.services import facts, settings
 from memory.services.files import memory_for
-from tests.dashboard.visiting import text_of
+from tests.dashboard.visiting import error_beside, text_of
 from tests.engine.test_facts import judge
 
 
@@ -24,8 +24,19 @@ def test_an_editor_approves_with_a_correction(visit, editor, remember, operator)
     assert "now at version 1" in text_of(
         visit(editor).post("approve", proposed.id, version=2, text="x")
     )
+    blank = visit(editor).post("approve", proposed.id, version=1, text=" ")
+    assert error_beside(blank, "text") == "This must not be empty."
     visit(editor).post("approve", proposed.id, version=1, text="Eats no meat.")
     assert [fact.text for fact in facts.profile(operator, {}).facts] == ["Eats no meat."]
+
+
+def test_a_filter_that_matches_nothing_does_not_say_that_nothing_waits(
+    visit, viewer, remember, operator
+):
+    settings.change(operator, {"require_approval": True})
+    remember("I'm vegetarian.", user_id="ana")
+    for page in "proposals", "verdicts":
+        assert "Nothing matches" in text_of(visit(viewer).htmx("results").get(page, user_id="bo"))
 
 
 def test_a_verdict_is_listed_and_undone(visit, editor, operator):

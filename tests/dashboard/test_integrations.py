@@ -46,6 +46,14 @@ def test_each_state_comes_from_its_own_traffic(visit, viewer, admin, project, ot
     assert states(visit(admin).get("integrations").content.decode())["Webhooks"] == ["None added"]
 
 
+@pytest.mark.parametrize("page", ["integrations", "start", "sources", "lab"])
+def test_snippets_name_the_public_address(visit, viewer, settings, page):
+    """A proxy may pass a request on under a host name that only the proxy can reach."""
+    settings.QUOTH_PUBLIC_URL = "https://quoth.example.com"
+    shown = visit(viewer).get(page, query="cat").text
+    assert ("https://quoth.example.com" in shown, "testserver" in shown) == (True, False)
+
+
 class Reader:
     """An owner who pastes snippets, in a home folder that is the test's own."""
 

@@ -3,8 +3,10 @@ import re
 from uuid import uuid4
 
 import pytest
+from django.template.loader import render_to_string
 
-from memory.services import records
+from dashboard.figures import Pager
+from memory.services import lifecycle, records
 from tests.dashboard.visiting import error_beside, link, text_of
 
 
@@ -23,6 +25,23 @@ def test_search_marks_words_and_filters_narrow(visit, viewer, remember):
         assert listed(me.get("records", **narrowed)) == ["We moved house."]
 
 
+def test_an_id_with_a_space_is_not_taken_for_another(visit, viewer, remember):
+    remember("I keep bees.", user_id="ana", session_id="s")
+    remember("I keep wasps.", user_id="ana ", session_id=" s")
+    me = visit(viewer)
+    for narrowed in {"user_id": "ana "}, {"session_id": " s"}:
+        assert listed(me.get("records", **narrowed)) == ["I keep wasps."]
+    assert listed(me.get("lab", query="keep", user_id="ana ")) == ["I keep wasps."]
+    assert [listed(me.get("runs", user_id=user)) for user in ("ana ", "ana")] == [["keep"], []]
+
+
+def test_a_revoked_record_is_called_archived_everywhere(visit, viewer, remember, operator):
+    lifecycle.revoke(operator, record := remember("Hello"), {"reason": "Wrong"})
+    me = visit(viewer)
+    assert "StatusArchived" in text_of(me.htmx("drawer").get("record", record))
+    assert "Remove filter Status Archived" in text_of(me.get("records", status="revoked"))
+
+
 def test_pages_go_forward_and_back_with_their_filter(visit, viewer, operator):
     turns = [{"text": f"Turn {n}", "user_id": "ana" if n < 60 else "bo"} for n in range(70)]
     records.add(operator, {"records": turns})
@@ -33,6 +52,11 @@ def test_pages_go_forward_and_back_with_their_filter(visit, viewer, operator):
     assert [text for page in pages for text in listed(page)] == [f"Turn {n}" for n in range(60)]
     assert "51–60 of 60 records" in text_of(pages[2])
     assert listed(me.client.get(link(pages[2], "prev"))) == listed(pages[1])
+
+
+def test_a_page_that_has_emptied_leads_back_and_claims_no_rows():
+    shown = render_to_string("components/pager.html", {"value": Pager(26, 25, None, "/back", None)})
+    assert text_of(shown) == "Previous Next"
 
 
 def test_an_empty_list_says_why(visit, viewer):

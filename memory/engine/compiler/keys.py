@@ -3,11 +3,14 @@
 import re
 from typing import Any
 
+import regex
+
 from ..text.terms import fold
 from .answers import Claim
 from .support import content, specifics
 
 LONGEST = 120
+_WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*")  # In Hindi or Thai, vowels are marks.
 _CHANGE = re.compile(
     r"\b(?:now|currently|instead|longer|new|moved|switched|changed|joined|became)\b", re.IGNORECASE
 )
@@ -24,7 +27,7 @@ def of(claim: Claim, subject: str, holder: set[str] | None) -> str | None:
     key = ".".join([own, *steps])
     is_theirs = content(key.replace(".", " ").replace("_", " "))
     misfiled = holder is not None and not (holder & is_theirs if holder else own != "user")
-    return None if not steps or misfiled else key[:LONGEST]
+    return key if own and steps and not misfiled and len(key) <= LONGEST else None
 
 
 def part_rivals(facts: list[Fact]) -> None:
@@ -54,4 +57,4 @@ def _predicate(fact: Fact) -> set[str]:
 
 
 def _slug(words: str) -> str:
-    return "_".join(fold(word) for word in re.findall(r"[^\W_]+", words))
+    return "_".join(fold(word) for word in _WORD.findall(words))

@@ -12,7 +12,8 @@ _LONGEST_TOKEN = 5  # In characters, by Quoth's own estimate.
 # A block with no end runs to the end of the text. Nothing of a recall may be learned again.
 _BLOCK = re.compile(r"<quoth-memory>.*?(?:</quoth-memory>|\Z)", re.DOTALL)
 _BREAKS = ("\n\n", "\n", ". ", "。", " ")
-BLANK = "\u2591"
+BLANK = "\0"  # No stored text has one.
+_OWN_WORDS = re.compile(rf"[^\s{BLANK}]")
 
 
 def without_recalled(text: str) -> str:
@@ -22,8 +23,7 @@ def without_recalled(text: str) -> str:
 
 def piece(text: str, start: int, tokens: int) -> tuple[int, int]:
     """The next run of the speaker's own words that fits, ending at a break if there is one."""
-    skipped = re.compile(rf"[\s{BLANK}]*").match(text, start)
-    start = skipped.end() if skipped else start
+    start = first.start() if (first := _OWN_WORDS.search(text, start)) else len(text)
     stop = block if (block := text.find(BLANK, start)) >= 0 else len(text)
     end = min(stop, start + tokens * _LONGEST_TOKEN)
     while (size := count_tokens(text[start:end])) > tokens:

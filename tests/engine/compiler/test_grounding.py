@@ -184,6 +184,22 @@ def test_a_key_cannot_retire_a_fact_about_someone_or_sometime_else(said, claim, 
     assert kept["key"] == key
 
 
+@pytest.mark.parametrize(
+    ("speaker", "given", "key"),
+    [
+        ("मीना", "user.diet", "मीना.diet"),
+        ("मोना", "user.diet", "मोना.diet"),
+        ("Jose\u0301phine", "user.diet", "josephine.diet"),
+        ("🙂", "user.diet", None),
+        ("Ana", f"user.{'very_' * 30}long.diet", None),
+    ],
+)
+def test_keys_that_differ_never_become_one(speaker, given, key):
+    said = {"text": "I am vegan.", "speaker": speaker}
+    (kept,) = ground([said], fact("The user is vegan.", "vegan", "vegan", given))
+    assert kept["key"] == key
+
+
 def test_entities_keep_only_the_names_that_were_used():
     said = "I work at Selda Labs, or SL for short."
     entities = [

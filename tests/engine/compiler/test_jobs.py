@@ -52,6 +52,12 @@ def test_a_long_message_is_windowed_and_all_of_it_is_read(smart, provider, sente
     assert all(one.quotes[0] == one.text for one in smart.facts().results)
 
 
+def test_a_progress_bar_is_not_taken_for_a_recalled_block(smart, provider):
+    smart.remember(text := "Tests ██░░ 50%, docs █░░░ 25%, and I keep bees.")
+    smart.compile()
+    assert sent(provider) == [[text]]
+
+
 def test_one_call_never_mixes_users_scopes_or_agents(smart, provider):
     owners = [{"user_id": "ana"}, {"user_id": "bram"}, {"user_id": "ana", "scope": "private"}]
     owners += [{"user_id": "ana", "agent_id": "coach"}, {"user_id": "ana", "shared": True}]

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import permutations
+from functools import cache, cached_property
+from itertools import product
 
 from . import index as indexing
 from . import rules
@@ -144,12 +144,14 @@ class Survey:
     def _opposed(self, active: list[Placed]) -> Iterator[Conflict]:
         """One rule requires what another forbids, in some file that both cover."""
         every = [(one, rule) for one in active for rule in one.decision.rules]
-        for (asks, required), (bars, forbidden) in permutations(every, 2):
-            is_opposed = (required.kind, forbidden.kind) == ("require", "forbid")
-            if is_opposed and rules.pattern(forbidden.phrase).search(required.phrase):
+        requiring = [(one, rule) for one, rule in every if rule.kind == "require"]
+        forbidding = [(one, rule) for one, rule in every if rule.kind == "forbid"]
+        files = cache(self._repository.files)
+        for (asks, required), (bars, forbidden) in product(requiring, forbidding):
+            if rules.pattern(forbidden.phrase).search(required.phrase):
                 here = rules.coverage(required, [asks.standing.path])
                 there = rules.coverage(forbidden, [bars.standing.path])
-                if path := next((p for p in self._repository.files() if here(p) and there(p)), ""):
+                if path := next((p for p in files() if here(p) and there(p)), ""):
                     first, second = asks.decision, bars.decision
                     detail = (
                         f'{first.short_id} requires "{required.phrase}" and {second.short_id} '

@@ -1,6 +1,7 @@
 """A scripted OpenAI-compatible server on loopback, and the answers that tests give it."""
 
 import json
+import re
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -97,6 +98,27 @@ class Provider:
         if callable(answer):
             answer = answer(json.loads(body["messages"][1]["content"]))
         return answer if isinstance(answer, Http) else completion(answer)
+
+
+class SlowModel(Provider):
+    """Draws a fact from "I live in X". It answers about Slowville only while `ready` is set."""
+
+    def __init__(self):
+        super().__init__(default=self._answer)
+        self.asked, self.ready = [], threading.Event()
+        self.ready.set()
+
+    def stop(self):
+        self.ready.set()
+        super().stop()
+
+    def _answer(self, shown):
+        if not (said := re.search(r"I live in (\w+)", json.dumps(shown))):
+            return NOTHING
+        self.asked.append(city := said[1])
+        if city == "Slowville":
+            self.ready.wait()
+        return facts(fact(f"The user lives in {city}.", said[0], city))
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -1,17 +1,12 @@
-"""A real Redis on loopback, a real `quoth worker`, and a model that can be made to hang."""
+"""A real Redis on loopback, and a real `quoth worker`."""
 
-import json
-import re
 import subprocess
-from contextlib import suppress
-from http.server import BaseHTTPRequestHandler
 
 import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from tests import confined, outside
-from tests.receivers import Receiver
 from tests.server import QUOTH, eventually, free_port
 
 
@@ -87,36 +82,3 @@ class Worker:
     def kill(self):
         self.process.kill()
         self.process.wait()
-
-
-class SlowModel(Receiver):
-    """Draws a fact from "I live in X". It answers about Slowville only once `ready` is set."""
-
-    def __init__(self):
-        super().__init__()
-        self.asked = []
-        model = self
-
-        class Handler(BaseHTTPRequestHandler):
-            def do_POST(self):
-                body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-                reply = json.dumps(model.answer(body["messages"][-1]["content"])).encode()
-                with suppress(OSError):  # The caller may have been killed.
-                    self.wfile.write(b"HTTP/1.0 200 OK\r\n\r\n" + reply)
-
-        self.server.RequestHandlerClass = Handler
-        self.environment = {
-            "QUOTH_COMPILERS": "slow",
-            "QUOTH_COMPILER_SLOW_URL": f"http://127.0.0.1:{self.port}/v1",
-            "QUOTH_COMPILER_SLOW_MODEL": "slow",
-        }
-
-    def answer(self, material):
-        facts = []
-        for quote, city in re.findall(r"(I live in (\w+))", material)[:1]:
-            self.asked.append(city)
-            if city == "Slowville":
-                self.ready.wait()
-            fact = {"text": f"The user lives in {city}.", "subject": "user", "value": city}
-            facts.append(fact | {"evidence": [{"message": 1, "quote": quote}]})
-        return {"choices": [{"message": {"content": json.dumps({"facts": facts})}}]}

@@ -13,8 +13,9 @@ from typer.testing import CliRunner
 from memory.services.broker import queue_of
 from quoth import __version__
 from quoth.cli.app import app
+from tests.providers import NAME, SlowModel
 from tests.server import Server, eventually
-from tests.workers import RedisServer, SlowModel, Worker
+from tests.workers import RedisServer, Worker
 
 TOKEN = "a-worker-token-of-32-characters!"
 NUMBERS = count()
@@ -47,7 +48,7 @@ def site(tmp_path_factory, redis, model, default_model):
 
 def intelligent_project(site, name):
     with site.client(site.create_project(name)[1]) as client:
-        chosen = {"mode": "intelligence", "compiler": "slow", "capture": "manual"}
+        chosen = {"mode": "intelligence", "compiler": NAME, "capture": "manual"}
         client.patch("/settings", json=chosen).raise_for_status()
         yield client
 

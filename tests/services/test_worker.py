@@ -10,8 +10,8 @@ from memory.engine import Memory
 from memory.engine.verbs import erasing
 from memory.services import files
 from memory.services.worker import Worker
+from tests.providers import NAME, SlowModel
 from tests.server import eventually
-from tests.workers import SlowModel
 
 
 @pytest.fixture
@@ -40,7 +40,7 @@ def tell(memory, city):
     """A backfill is due at once, where a live session would be given time to settle."""
     memory.configure(capture="manual")
     memory.remember(f"I live in {city}.", user_id="ana")
-    memory.configure(mode="intelligence", compiler="slow")
+    memory.configure(mode="intelligence", compiler=NAME)
     memory.backfill()
 
 

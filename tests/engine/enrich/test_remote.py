@@ -7,7 +7,7 @@ import pytest
 from memory.engine import InvalidInput, clock
 from memory.engine.enrich import compiling, remote
 from memory.engine.store import jobs
-from tests.workers import SlowModel
+from tests.providers import NAME, SlowModel
 
 NOBODY = {"record_id": "00000000-0000-4000-8000-000000000000", "type": "derived_from"}
 
@@ -19,7 +19,7 @@ def task(memory, monkeypatch):
         for name, value in model.environment.items():
             monkeypatch.setenv(name, value)
         memory.remember_many([{"text": "I live in Porto.", "user_id": user} for user in "ab"])
-        memory.configure(mode="intelligence", compiler="slow")
+        memory.configure(mode="intelligence", compiler=NAME)
         memory.backfill()
         yield json.loads(json.dumps(memory.remote_compiling.claim("remote")))
 

@@ -7,6 +7,7 @@ from then on `settle` finishes the move however often it is interrupted.
 
 import os
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
@@ -46,7 +47,10 @@ def settle(folder: Path) -> None:
 
 def flush(path: Path) -> None:
     """Not for a database that this process has open: closing the handle would drop its locks."""
-    handle = os.open(path, os.O_RDONLY)
+    is_windows = sys.platform == "win32"  # It opens no folder, and flushes only what it can write.
+    if is_windows and path.is_dir():
+        return
+    handle = os.open(path, os.O_RDWR if is_windows else os.O_RDONLY)
     try:
         os.fsync(handle)
     finally:

@@ -1,6 +1,6 @@
 """`ServedMemory`: what a Quoth server needs beyond the library. None of it is public."""
 
-from .enrich.compiling import Compiler
+from .enrich.compiling import CompileJobs
 from .enrich.embedding import Embedding
 from .enrich.remote import RemoteCompiling
 from .memory import Memory
@@ -19,8 +19,8 @@ class ServedMemory(Memory, Following, Histories, Querying, Repeating, Tracing):
         return self._embedding
 
     @property
-    def compiling(self) -> Compiler:
-        return Compiler(self._database)
+    def compiling(self) -> CompileJobs:
+        return CompileJobs(self._database)
 
     @property
     def remote_compiling(self) -> RemoteCompiling:

@@ -96,7 +96,7 @@ class Reply:
 
 
 class Malformed(Exception):
-    """Says how, with none of the reply's words."""
+    """A reply that cannot be read. The message says why, with none of the reply's words."""
 
 
 def read(reply: Reply, shape: type[Answer]) -> Answer:
@@ -134,7 +134,7 @@ def decoded(text: str | bytes) -> Any:
 
 
 def _object_with(name: str, text: str) -> dict[str, Any]:
-    """Fences and remarks around it are passed over."""
+    """The first JSON object that has this key. Fences and remarks around it are passed over."""
     decoder, at = json.JSONDecoder(strict=False), 0
     for _ in range(_STARTS_TRIED):
         if (start := text.find("{", at)) < 0:

@@ -27,7 +27,8 @@ _BY_CODE = {
     "context_length_exceeded": _TOO_LONG,
     "exceed_context_size_error": _TOO_LONG,
 }
-_PASSING = {
+# Faults that are not the text's, so its job waits. Any other status in the 400s fails the job.
+_BY_STATUS = {
     401: "The provider refused the key",
     402: _NO_CREDIT,
     403: "The key may not use this model",
@@ -131,11 +132,11 @@ def _explain(status: int, error: Any, headers: httpx.Headers) -> CompilerError:
     # A block is about this text alone, so it must not pause the jobs behind it.
     if status == 403 and (dig(error, "metadata", "reasons") or "blocked" in said):
         return CompilerError("The provider's moderation refused the text (HTTP 403).", "stop")
-    if 400 <= status < 500 and status not in _PASSING:
+    if 400 <= status < 500 and status not in _BY_STATUS:
         cause = known or "The provider refused the request. Check the compiler's MODEL and FORMAT"
         return CompilerError(f"{cause} (HTTP {status}).", "wait" if known == _NO_CREDIT else "stop")
     other = "The provider is down" if status >= 500 else "The URL redirects, which is not followed"
-    cause = known or _PASSING.get(status, other)
+    cause = known or _BY_STATUS.get(status, other)
     return CompilerError(f"{cause} (HTTP {status}).", "wait", _retry_after(headers))
 
 

@@ -1,30 +1,19 @@
 """The compute step of a compiler's jobs. It needs no file and holds no lock."""
 
 from typing import Any
-from uuid import uuid4
 
 from . import answers, endpoints, judging, prompts
 from .answers import Compilation, Lessons, Malformed, Reply, Request, Rulings, Shape
 from .endpoints import Endpoint
 from .grounding import Grounds
-from .tasks import COMPILE, CompilerError, Item, Result, Task, Usage
+from .tasks import CALLS, COMPILE, CompilerError, Item, Result, Task, Usage, new_result
 
-CALLS = 2  # The first, and one repair.
 TRIAL = "I moved to Porto last week, and I am allergic to walnuts."
 
 
 def compute(task: Task) -> Result:
     """A provider's failure is part of the result, which also says what had been paid by then."""
-    result = Result(
-        id=str(uuid4()),
-        model=None,
-        calls=[],
-        problem=None,
-        answer=None,
-        records=[],
-        verdicts=[],
-        dropped=0,
-    )
+    result = new_result()
     if task["compiler"] is None or not task["items"]:
         return result
     try:

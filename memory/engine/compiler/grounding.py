@@ -51,16 +51,16 @@ class Grounds:
 
     def compilation(self, answer: Compilation) -> list[Fields | None]:
         facts = [self.fact(claim, answer.entities) for claim in answer.facts[:MOST_FACTS]]
-        keys.part_rivals([fact for fact in facts if fact])
+        keys.clear_shared([fact for fact in facts if fact])
         if answer.summary and answer.summary.text.strip() and self.task["summarize"]:
-            return [*facts, self.digest("summary", answer.summary)]
+            return [*facts, self.overview("summary", answer.summary)]
         return facts
 
     def lessons(self, answer: Lessons) -> list[Fields | None]:
-        return [self.digest("lesson", one) for one in answer.lessons[:MOST_LESSONS]]
+        return [self.overview("lesson", one) for one in answer.lessons[:MOST_LESSONS]]
 
-    def digest(self, kind: str, statement: Statement) -> Fields | None:
-        """It may draw on any message shown, so it is hidden and erased with each of them."""
+    def overview(self, kind: str, statement: Statement) -> Fields | None:
+        """A summary or a lesson. It may draw on any message shown, so each is a source of it."""
         evidence, wanted = self._evidence(statement), telling(statement.text)
         if not any(wanted & content(one.words) for one in evidence):
             return None
@@ -83,7 +83,7 @@ class Grounds:
             if not clause.agrees_with(claimed) or not self._is_meant(claimed, one, clause):
                 continue
             holder = self._holder(one, clause)
-            if holder is not None and not self._names(holder, claimed, one, value):
+            if holder is not None and not self._names_holder(holder, claimed, one, value):
                 continue
             if subject := self._subject(claim, one, clause, holder):
                 sources = self._sources(f"{claim.text} {claim.value} {subject}", evidence)
@@ -112,7 +112,10 @@ class Grounds:
         return found if any(one.item["new"] for one in found) else []
 
     def _is_borne_out(self, text: str, share: float, dated: set[str] | None = None) -> bool:
-        """Nothing may come from a hint: it would stay behind when that fact was erased."""
+        """Whether its names and numbers were said, and this `share` of its telling words.
+
+        Nothing may come from a hint: it would stay behind when that fact was erased.
+        """
         known = self._said | self._given | (dated or set())
         if len(text) > LONGEST_TEXT:
             return False
@@ -139,7 +142,9 @@ class Grounds:
         holder = None if one.item["role"] == "assistant" else clause.holder()
         return None if holder and holder <= self._own_names(one.item) else holder
 
-    def _names(self, holder: set[str], claimed: Clause, one: Evidence, value: set[str]) -> bool:
+    def _names_holder(
+        self, holder: set[str], claimed: Clause, one: Evidence, value: set[str]
+    ) -> bool:
         """What was said of another must name them, and not only after "the user is"."""
         words = claimed.before if "user" in content(claimed.before) else claimed.whole
         if not holder:

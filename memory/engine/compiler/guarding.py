@@ -34,7 +34,7 @@ Answer with one JSON object in this form, and nothing else:
 "confidence": 0.5}]}"""
 
 
-class Said(Shape):
+class Finding(Shape):
     decision: int
     reason: Words = ""
     verdict: Literal["contradicts", "keeps", "unrelated"]
@@ -43,8 +43,8 @@ class Said(Shape):
     confidence: float
 
 
-class Answer(Shape):
-    opinions: list[Said]
+class Findings(Shape):
+    opinions: list[Finding]
 
 
 class Case:
@@ -78,26 +78,26 @@ class Case:
             for number, hunk in enumerate(self.hunks, start=1)
         ]
         material = to_json({"decisions": decisions, "changes": changes})
-        return Request(INSTRUCTIONS, material, Answer.model_json_schema(), timeout)
+        return Request(INSTRUCTIONS, material, Findings.model_json_schema(), timeout)
 
-    def opinions(self, answer: Answer, fresh: set[str]) -> list[Opinion]:
+    def opinions(self, answer: Findings, fresh: set[str]) -> list[Opinion]:
         """One for each decision at most. A confidence outside 0..1 counts as none."""
         decisions, hunks = dict(enumerate(self.decisions, 1)), dict(enumerate(self.hunks, 1))
-        found = []
-        for said in answer.opinions:
-            if (decision := decisions.pop(said.decision, None)) is None:
+        opinions = []
+        for finding in answer.opinions:
+            if (decision := decisions.pop(finding.decision, None)) is None:
                 continue
-            hunk = hunks.get(said.change or 0)
-            quote = _changed_line(hunk, said.quote or "") if hunk else None
+            hunk = hunks.get(finding.change or 0)
+            quote = _changed_line(hunk, finding.quote or "") if hunk else None
             path = hunk.path if hunk and quote else None
-            confidence = said.confidence if 0 <= said.confidence <= 1 else 0.0
-            is_sure = said.verdict == "contradicts" and confidence >= SURE
+            confidence = finding.confidence if 0 <= finding.confidence <= 1 else 0.0
+            is_sure = finding.verdict == "contradicts" and confidence >= SURE
             blocks = is_sure and bool(quote) and decision.id in fresh
-            reason = " ".join(said.reason.split())[:LONGEST_REASON]
-            found.append(
-                Opinion(decision.id, said.verdict, confidence, reason, path, quote, blocks)
+            reason = " ".join(finding.reason.split())[:LONGEST_REASON]
+            opinions.append(
+                Opinion(decision.id, finding.verdict, confidence, reason, path, quote, blocks)
             )
-        return found
+        return opinions
 
     def _clean(self, text: str) -> str:
         return redact(text, personal=self._personal)[0]

@@ -1,15 +1,11 @@
 """Which facts are worth comparing, and which of a model's verdicts on them can be believed."""
 
-from typing import Literal
-
 from ..clock import parse_time
 from .answers import Rulings
 from .support import content, denies, mostly_in, specifics, telling
-from .tasks import Item
+from .tasks import Item, Verdict
 
 RELATED_TO_EACH = 4
-
-Verdict = tuple[int, int, Literal["superseded", "duplicate"]]
 
 
 def topic(fact: Item) -> set[str]:
@@ -19,7 +15,7 @@ def topic(fact: Item) -> set[str]:
 
 
 def closest(wanted: set[str], topics: dict[int, set[str]], most: int) -> list[int]:
-    """Among equals, the first listed comes first."""
+    """The facts whose topics share the most with `wanted`. Ties keep their order."""
     return sorted(topics, key=lambda pk: -len(wanted & topics[pk]) / (3 + len(topics[pk])))[:most]
 
 
@@ -35,7 +31,7 @@ def related(new: list[Item], others: list[Item]) -> set[int]:
 
 
 def verdicts(answer: Rulings, facts: list[Item]) -> list[Verdict | None]:
-    """None for each that is not believed."""
+    """The verdicts that displace a fact, with None in place of each that is not believed."""
     numbered = dict(enumerate(facts, start=1))
     found: list[Verdict | None] = []
     for ruling in answer.verdicts[: 2 * len(facts)]:

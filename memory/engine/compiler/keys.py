@@ -30,7 +30,7 @@ def of(claim: Claim, subject: str, holder: set[str] | None) -> str | None:
     return key if own and steps and not misfiled and len(key) <= LONGEST else None
 
 
-def part_rivals(facts: list[Fact]) -> None:
+def clear_shared(facts: list[Fact]) -> None:
     """Of the facts in one answer that share a key and can be true together, one keeps it."""
     keyed: list[Fact] = []
     lasting_last = sorted(facts, key=lambda fact: not fact["metadata"]["valid_until"])

@@ -64,7 +64,7 @@ SHAPES: dict[str, type[Shape]] = {COMPILE: Compilation, LESSON: Lessons, CONSOLI
 
 
 def request(task: Task, fault: str | None = None) -> Request:
-    """With a `fault`, it is the second try."""
+    """`fault` says what was wrong with the last reply, when the model is asked again."""
     instructions, shown = INSTRUCTIONS[task["kind"]], material(task)
     if fault:
         instructions += f"\n\nYour last reply {fault}. Keep this one short, and exactly in form."

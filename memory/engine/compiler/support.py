@@ -24,11 +24,13 @@ _ONLY_ENGLISH = FUNCTION_WORDS - set("a am an as do in me no on so was will her"
 
 
 def content(text: str) -> set[str]:
+    """The text's terms, less function words, with synonyms made one."""
     found = terms(_THE_USER.sub(" user ", text))
     return {_SAME.get(term, term) for term in found if term not in FUNCTION_WORDS}
 
 
 def telling(text: str) -> set[str]:
+    """Its content, less the words that any fact may use, such as "user" and "likes"."""
     return content(text) - _FRAMING
 
 
@@ -44,7 +46,7 @@ def specifics(text: str) -> set[str]:
     return telling(" ".join(word for word in words if word[0].isupper())) | numbers
 
 
-def mostly_in(wanted: set[str], found: set[str], share: float = 0.5) -> bool:
+def mostly_in(wanted: set[str], found: set[str], share: float) -> bool:
     return len(wanted & found) >= share * len(wanted)
 
 

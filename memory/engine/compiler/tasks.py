@@ -1,12 +1,25 @@
 """What passes between a memory file and whoever computes its jobs. All of it is plain JSON."""
 
-from typing import Any, Literal, TypedDict
+from typing import Annotated, Any, Literal
+from uuid import uuid4
+
+from pydantic import Field
+from typing_extensions import TypedDict  # Before Python 3.12, pydantic can check only this one.
+
+from ..validation import Name, Reason
 
 COMPILE, LESSON, CONSOLIDATE = "compile", "lesson", "consolidate"
 KINDS = (COMPILE, LESSON, CONSOLIDATE)
+CALLS = 2  # For one task: the first, and one repair.
+MOST_RECORDS = 1000
 
 Remedy = Literal["wait", "retry", "stop"]
 """Pause the compiler, use up one of the job's attempts, or fail the job now."""
+
+Verdict = tuple[int, int, Literal["superseded", "duplicate"]]
+"""The `pk` of a fact, that of the fact which displaces it, and how."""
+
+_Count = Annotated[int, Field(ge=0, le=10**9)]
 
 
 class Item(TypedDict):
@@ -54,29 +67,44 @@ class Task(TypedDict):
 class Usage(TypedDict):
     """One call. None means that it is not known."""
 
-    input_tokens: int | None
-    output_tokens: int | None
-    cost_usd: float | None
+    input_tokens: _Count | None
+    output_tokens: _Count | None
+    cost_usd: Annotated[float, Field(ge=0, le=1e12)] | None
 
 
 class Problem(TypedDict):
-    message: str
+    message: Reason
     remedy: Remedy
     seconds: float | None
 
 
 class Result(TypedDict):
-    id: str
+    """Its limits are checked only when it comes from another process."""
+
+    id: Name
     """So that a result which is delivered twice is charged once."""
-    model: str | None
-    calls: list[Usage]
+    model: Name | None
+    calls: Annotated[list[Usage], Field(max_length=CALLS)]
     problem: Problem | None
     answer: dict[str, Any] | None
     """As the model gave it, for the cache."""
-    records: list[dict[str, Any]]
+    records: Annotated[list[dict[str, Any]], Field(max_length=MOST_RECORDS)]
     """What passed the checks, as the fields of new records."""
-    verdicts: list[tuple[int, int, Literal["superseded", "duplicate"]]]
-    dropped: int
+    verdicts: Annotated[list[Verdict], Field(max_length=MOST_RECORDS)]
+    dropped: _Count
+
+
+def new_result(model: str | None = None) -> Result:
+    return Result(
+        id=str(uuid4()),
+        model=model,
+        calls=[],
+        problem=None,
+        answer=None,
+        records=[],
+        verdicts=[],
+        dropped=0,
+    )
 
 
 class CompilerError(Exception):

@@ -54,10 +54,9 @@ class Calibrated:
         self._query_mean, self._passage_mean = questions.mean(axis=0), answers.mean(axis=0)
         self._direction = _unit(self._query_mean + self._passage_mean)
         self._shared = 0.0
-        products = self._moved(questions, self._query_mean) * self._moved(
-            answers, self._passage_mean
-        )
-        cosine = float(products.sum(axis=1).mean())
+        questions = self._moved(questions, self._query_mean)
+        answers = self._moved(answers, self._passage_mean)
+        cosine = float((questions * answers).sum(axis=1).mean())
         self._shared = min(max(ANSWER_COSINE - cosine, 0) / max(1 - cosine, 1e-6), MOST_SHARED)
 
     def embed_query(self, query: str) -> Vectors:

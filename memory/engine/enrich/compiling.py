@@ -13,9 +13,9 @@ import apsw
 
 from .. import clock
 from ..compiler import endpoints
-from ..compiler.computing import CALLS, compute
+from ..compiler.computing import compute
 from ..compiler.endpoints import Endpoint
-from ..compiler.tasks import CONSOLIDATE, CompilerError, Problem, Result, Task
+from ..compiler.tasks import CALLS, CONSOLIDATE, CompilerError, Problem, Result, Task
 from ..inputs import NewRecord
 from ..settings import Settings
 from ..store import (
@@ -39,7 +39,7 @@ from ..store.drafts import Draft, Drafter
 from ..store.gathering import Gathered
 from ..store.sql import one_of
 
-__all__ = ["Compiler", "Result", "Task", "compute"]
+__all__ = ["CompileJobs", "Result", "Task", "compute"]
 
 logger = logging.getLogger("quoth.jobs")
 
@@ -47,7 +47,7 @@ SPARE_SECONDS = 60
 REPEATS_AT_ONCE = 100
 
 
-class Compiler:
+class CompileJobs:
     def __init__(self, database: Database) -> None:
         self._database = database
 
@@ -103,7 +103,7 @@ class Compiler:
                 jobs.hand_back(db, lease)
                 return False
             if problem := result["problem"]:
-                _give_up(db, task, problem)
+                _record_problem(db, task, problem)
                 return False
             if result["calls"]:
                 pauses.recover(db, task["compiler"] or "")
@@ -120,7 +120,7 @@ class Compiler:
     def fail(self, task: Task, error: str) -> None:
         """For a fault that `compute` did not foresee. The error must quote no memory."""
         with self._database.write() as db:
-            _give_up(db, task, Problem(message=error, remedy="retry", seconds=None))
+            _record_problem(db, task, Problem(message=error, remedy="retry", seconds=None))
 
     def run_next(self, worker: str) -> bool:
         """False when there was no job to run."""
@@ -138,7 +138,7 @@ def _in_use(current: Settings) -> str | None:
 
 
 def _as_defined_here(compiler: str | None) -> Endpoint:
-    """Or the defaults: it may be defined only where jobs are computed, and `compute` will say."""
+    """The defaults if this process does not define it. It may be defined only on the workers."""
     try:
         return endpoints.find(compiler or "")
     except CompilerError:
@@ -169,7 +169,7 @@ def _gather(db: apsw.Connection, lease: jobs.Lease, endpoint: Endpoint | None) -
 def _apply(
     db: apsw.Connection, actor: Actor, task: Task, result: Result, drafts: list[Draft]
 ) -> list[int]:
-    """The records that now hold what the answer said."""
+    """Store the result. Gives the records that now hold what the answer said."""
 
     def pks(ids: list[str]) -> list[int]:
         return selecting.pks(db, one_of("r.id", ids))
@@ -187,7 +187,7 @@ def _apply(
     return pks([one.id for one in stored])
 
 
-def _give_up(db: apsw.Connection, task: Task, problem: Problem) -> None:
+def _record_problem(db: apsw.Connection, task: Task, problem: Problem) -> None:
     lease, message = _lease(task), problem["message"]
     logger.warning("Job %s was not done on attempt %s: %s", lease.job, lease.attempt, message)
     if problem["remedy"] == "wait":

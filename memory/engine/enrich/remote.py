@@ -1,56 +1,23 @@
 """Compile jobs that are computed in another process: their leases, and checks on their results."""
 
 import threading
-from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_json
 
 from ..compiler.answers import LONGEST_REPLY
-from ..compiler.computing import CALLS
-from ..compiler.tasks import KINDS, Remedy, Result, Task
+from ..compiler.tasks import KINDS, Result, Task
 from ..errors import InvalidInput
 from ..inputs import DISTILLED_KINDS, NewRecord
 from ..store import leases
 from ..store.database import Database
-from ..validation import Name, Reason
-from .compiling import Compiler
+from .compiling import CompileJobs
 
 MOST_BYTES = 4 * LONGEST_REPLY
-MOST_RECORDS = 1000
 OWNER = ("user_id", "shared", "scope", "agent_id", "workspace")
 
-_Count = Annotated[int, Field(ge=0, le=10**9)]
+_RESULT = TypeAdapter(Result)
 _claiming: dict[object, threading.Lock] = {}  # By file.
-
-
-class _Strict(BaseModel):
-    model_config = ConfigDict(strict=True)
-
-
-class _Usage(_Strict):
-    input_tokens: _Count | None
-    output_tokens: _Count | None
-    cost_usd: Annotated[float, Field(ge=0, le=1e12)] | None
-
-
-class _Problem(_Strict):
-    message: Reason
-    remedy: Remedy
-    seconds: float | None
-
-
-class _Result(_Strict):
-    id: Name
-    model: Name | None
-    calls: Annotated[list[_Usage], Field(max_length=CALLS)]
-    problem: _Problem | None
-    answer: dict[str, Any] | None
-    records: Annotated[list[dict[str, Any]], Field(max_length=MOST_RECORDS)]
-    verdicts: Annotated[
-        list[tuple[int, int, Literal["superseded", "duplicate"]]], Field(max_length=MOST_RECORDS)
-    ]
-    dropped: _Count
 
 
 class RemoteCompiling:
@@ -66,7 +33,7 @@ class RemoteCompiling:
             with self._database.read() as db:
                 if leases.any_held(db, KINDS):
                     return None
-            task = Compiler(self._database).claim(worker)
+            task = CompileJobs(self._database).claim(worker)
         return task if task and self.renew(task) else None
 
     def renew(self, task: Task) -> bool:
@@ -79,11 +46,12 @@ def check(task: Task, result: Result) -> None:
     try:
         if len(sent := to_json(result)) > MOST_BYTES:
             raise InvalidInput(f"must be at most {MOST_BYTES:,} bytes", field="result")
-        _Result.model_validate_json(sent)
+        _RESULT.validate_json(sent, strict=True)
     except ValidationError as error:
         place = "".join(f".{step}" for step in error.errors()[0]["loc"])
         raise InvalidInput("is not as a compiler gives it", field=f"result{place}") from None
-    shown, shown_pks = ({item["id"] for item in task["items"]}, {i["pk"] for i in task["items"]})
+    shown = {item["id"] for item in task["items"]}
+    shown_pks = {item["pk"] for item in task["items"]}
     for fields in result["records"]:
         record = NewRecord.parse(fields)
         sources = {link.record_id for link in record.links}

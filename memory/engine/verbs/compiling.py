@@ -9,7 +9,7 @@ import apsw
 from .. import clock
 from ..compiler import computing, endpoints
 from ..compiler.tasks import CompilerError
-from ..enrich.compiling import Compiler
+from ..enrich.compiling import CompileJobs
 from ..errors import InvalidInput
 from ..store import access, audit, backlog, ledger, pauses, purging, settings
 from ..store.database import let_others_write
@@ -88,7 +88,7 @@ class Compiling(Verbs):
         with self._database.write(durable=False) as db:
             backlog.hurry(db)
         done = 0
-        while Compiler(self._database).run_next("library"):
+        while CompileJobs(self._database).run_next("library"):
             done += 1
         self._start_jobs()
         return done

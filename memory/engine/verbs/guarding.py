@@ -1,14 +1,13 @@
 """The server's part in guarding a change: its verdict, its override, and a model's opinion."""
 
 from typing import Any
-from uuid import uuid4
 
 import apsw
 
 from .. import clock
 from ..compiler import answers, computing, endpoints, guarding
 from ..compiler.endpoints import Endpoint
-from ..compiler.tasks import CompilerError, Result
+from ..compiler.tasks import CompilerError, new_result
 from ..decision_inputs import GuardRunQuery, JudgeRequest, NewGuardRun, NewOverride
 from ..decisions import GuardRun, GuardRunPage, Judgement
 from ..errors import Conflict
@@ -97,20 +96,13 @@ class Guarding(Verbs):
         fresh = {one.id for one in asked.decisions if one.fresh}
         return Judgement("judged", None, case.opinions(answer, fresh), left_out)
 
-    def _consult(self, name: str, endpoint: Endpoint, request: answers.Request) -> guarding.Answer:
-        paid = Result(
-            id=str(uuid4()),
-            model=endpoint.model_name,
-            calls=[],
-            problem=None,
-            answer=None,
-            records=[],
-            verdicts=[],
-            dropped=0,
-        )
+    def _consult(
+        self, name: str, endpoint: Endpoint, request: answers.Request
+    ) -> guarding.Findings:
+        paid = new_result(endpoint.model_name)
         try:
             reply = computing.ask(endpoint, request, paid["calls"])
-            return answers.read(reply, guarding.Answer)
+            return answers.read(reply, guarding.Findings)
         except answers.Malformed as fault:
             raise CompilerError(f"The model's reply {fault}.", "stop") from None
         finally:

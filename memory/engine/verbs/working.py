@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeVar
 import apsw
 
 from .. import clock
-from ..enrich.compiling import Compiler
+from ..enrich.compiling import CompileJobs
 from ..inputs import Listing, Shift
 from ..paging import Paging, cut
 from ..results import JobCounts, MemoryStatus
@@ -105,7 +105,7 @@ class Working(Verbs):
         with self._database.read() as db:
             due = [SCRUBBING] if scrubbing.pending(db) else []
         due += [Work("embed", model) for model in self._embedding.due_models()]
-        return [*due, COMPILING] if Compiler(self._database).has_due() else due
+        return [*due, COMPILING] if CompileJobs(self._database).has_due() else due
 
     def run_job(self, work: Work, *, worker: str = "library") -> bool:
         """Run one job of a kind that `due_work` gave. False if none could be run."""
@@ -113,7 +113,7 @@ class Working(Verbs):
         if work == SCRUBBING:
             return scrubbing.step(self._database)
         if work == COMPILING:
-            return Compiler(self._database).run_next(worker)
+            return CompileJobs(self._database).run_next(worker)
         return work.model is not None and self._embedding.run(work.model, worker)
 
     def release_jobs(self, worker: str) -> None:

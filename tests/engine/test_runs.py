@@ -110,7 +110,7 @@ def test_old_runs_are_pruned(memory, cat, monkeypatch):
     monkeypatch.setattr(runs, "PRUNED_PER_STEP", 2)
     old = [memory.trace("rest", query="old cat", user_id="ana") for _ in range(5)]
     for trace in old:
-        trace.at = clock.now() - 31 * runs.DAY
+        trace.at = clock.now() - 31 * clock.DAY
     memory.keep_runs(old)
     ask(memory, "new cat", user_id="ana")
     memory.prune_runs()

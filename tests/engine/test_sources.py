@@ -6,7 +6,6 @@ import pytest
 
 from memory.engine import Actor, Conflict, Forbidden, InvalidInput, NotFound, clock
 from memory.engine.served import ServedMemory
-from memory.engine.store.sources import DAY
 from tests.engine.test_erasure import on_disk
 
 POLICY = """# Policy
@@ -191,7 +190,7 @@ def test_nothing_matched_and_could_not_look_are_different_answers(memory, monkey
     assert texts(memory, "soup")
     sync(memory, FILES)
     assert outcome()[0] == "nothing_relevant"
-    later = clock.now() + 8 * DAY
+    later = clock.now() + 8 * clock.DAY
     monkeypatch.setattr(clock, "now", lambda: later)
     assert outcome() == ("degraded_sources", False, ["docs"], "stale")
     sync(memory, FILES, stale_after_days=0)

@@ -77,8 +77,13 @@ def writable(actor: Actor) -> Where:
 
 def has_status(status: str) -> Where:
     if status == "active":
-        return _live("r") & _sources_meet(_live("s"))
+        return live("r") & _sources_meet(live("s"))
     return Where() if status == "all" else where(f"{status_of('r')} = ?", status)
+
+
+def live(table: str) -> Where:
+    """Active and not expired, whatever has become of its sources."""
+    return where(f"{table}.status = 'active' AND ifnull({table}.expires_at > {NOW}, 1)")
 
 
 def status_of(table: str) -> str:
@@ -87,7 +92,7 @@ def status_of(table: str) -> str:
     return f"""coalesce(
         nullif({own.format(table)}, 'active'),
         iif({table}.derived, (
-            SELECT {own.format("s")} {_sources(table)} AND NOT ({_live("s").sql}) LIMIT 1
+            SELECT {own.format("s")} {_sources(table)} AND NOT ({live("s").sql}) LIMIT 1
         ), NULL),
         'active')"""
 
@@ -148,12 +153,8 @@ def _in_reach(actor: Actor, table: str) -> Where:
     return every(conditions)
 
 
-def _live(table: str) -> Where:
-    return where(f"{table}.status = 'active' AND ifnull({table}.expires_at > {NOW}, 1)")
-
-
 def _recallable(table: str, question: Question, scopes: list[str]) -> Where:
-    conditions = [_live(table), one_of(f"{table}.scope", scopes)]
+    conditions = [live(table), one_of(f"{table}.scope", scopes)]
     for column in ("agent_id", "workspace"):
         if (value := getattr(question, column)) is not None:
             conditions.append(where(f"ifnull({table}.{column} = ?, 1)", value))

@@ -20,7 +20,7 @@ from .sql import one_of
 from .tombstones import Seal
 
 FIELD = "Idempotency-Key"
-KEPT_FOR = 24 * 3600 * clock.SECOND
+KEPT_FOR = clock.DAY
 EXPIRED_PER_BATCH = 200
 
 Outcome = dict[str, Any]

@@ -20,7 +20,7 @@ from ..text.redaction import redact
 from ..validation import to_json
 from . import settings
 from .access import Actor
-from .sql import Where, every, last_number, one_of, where
+from .sql import Where, if_given, last_number, one_of, where
 
 _CHAINED = "seq, at, actor, action, pseudonym, detail"
 ENTRIES_PER_READ = 5000
@@ -104,7 +104,7 @@ def page(db: apsw.Connection, query: MemoryAuditQuery) -> AuditPage:
             SELECT pk FROM (SELECT pk, id FROM records UNION ALL SELECT pk, id FROM erased_records)
             WHERE id = ?))""": query.record_id,
     }
-    wanted = every(where(sql, value) for sql, value in tests.items() if value is not None)
+    wanted = if_given(tests)
     found = _read(db, f"{wanted.sql} ORDER BY a.seq DESC LIMIT ?", *wanted.values, query.limit + 1)
     shown, following = cut(found, query.limit, lambda entry: entry.seq)
     return AuditPage(following, shown)
@@ -122,7 +122,7 @@ def check_further(db: apsw.Connection, sound: ChainCheck) -> ChainCheck:
     for *entry, stored in db.execute(sql, (count, ENTRIES_PER_READ)).fetchall():
         if entry[0] != count + 1 or _hash(head, entry) != stored:
             return ChainCheck(count, head.hex(), broken_at=count + 1)
-        count, head = count + 1, _hash(head, entry)
+        count, head = count + 1, stored
     cut_short = count == sound.entries and latest(db) > count
     return ChainCheck(count, head.hex(), broken_at=count + 1 if cut_short else None)
 
@@ -147,6 +147,7 @@ def _forget(db: apsw.Connection, entries: Where) -> None:
 
 
 def _redacted(db: apsw.Connection, reason: str) -> str:
+    """Secrets go even where records keep theirs, as the trail is kept for good."""
     return redact(reason, personal=settings.load(db).redact_personal)[0]
 
 
@@ -167,24 +168,13 @@ def _only_user(db: apsw.Connection, records: Sequence[int]) -> str | None:
 
 
 def _read(db: apsw.Connection, condition: str, *values: Any) -> list[AuditEntry]:
-    rows: list[Any] = db.execute(
-        f"""
+    sql = f"""
         SELECT a.seq, a.at, a.actor, a.action, a.pseudonym, u.user_id, a.detail, a.reason, a.hash
-        FROM audit a LEFT JOIN users u ON u.pseudonym = a.pseudonym WHERE {condition}
-        """,
-        values,
-    ).fetchall()
-    return [
-        AuditEntry(
-            seq,
-            clock.from_micros(at),
-            actor,
-            action,
-            alias,
-            user,
-            json.loads(detail),
-            why,
-            hashed.hex(),
-        )
-        for seq, at, actor, action, alias, user, detail, why, hashed in rows
-    ]
+        FROM audit a LEFT JOIN users u ON u.pseudonym = a.pseudonym WHERE {condition}"""
+    return [_entry(row) for row in db.execute(sql, values)]
+
+
+def _entry(row: Any) -> AuditEntry:
+    seq, at, actor, action, pseudonym, user_id, detail, reason, digest = row
+    at, detail = clock.from_micros(at), json.loads(detail)
+    return AuditEntry(seq, at, actor, action, pseudonym, user_id, detail, reason, digest.hex())

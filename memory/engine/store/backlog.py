@@ -6,12 +6,12 @@ import apsw
 
 from .. import clock
 from ..compiler.tasks import COMPILE, CONSOLIDATE, KINDS, LESSON
+from ..inputs import DISTILLED_KINDS
 from ..validation import to_json
 from . import access, jobs
 from .sql import Where, one_of, where
 
 NIGHT_AT = 3 * 3600 * clock.SECOND  # After midnight in UTC.
-_DAY = 24 * 3600 * clock.SECOND
 _LIVE = f"kind IN {KINDS} AND model IS NULL AND status != 'failed'"
 _WAITING = "SELECT record FROM backlog"
 _SET_ASIDE = f"""SELECT aside.value FROM jobs, json_each(payload, '$.records') aside
@@ -19,8 +19,9 @@ _SET_ASIDE = f"""SELECT aside.value FROM jobs, json_each(payload, '$.records') a
 _ACTIVE = access.has_status("active").sql
 _UNCOMPILED = f"""FROM compilable c JOIN records r ON r.pk = c.record
     WHERE c.record NOT IN ({_WAITING}) AND {_ACTIVE}"""
+# The first test repeats that of the index records_distilled, or SQLite would not use it.
 _UNJUDGED = f"""FROM records r
-    WHERE r.kind IN ('fact', 'summary', 'lesson') AND r.kind != 'summary' AND {_ACTIVE}
+    WHERE r.kind IN {DISTILLED_KINDS} AND r.kind != 'summary' AND {_ACTIVE}
     AND r.pk NOT IN ({_WAITING})
     AND NOT EXISTS (SELECT 1 FROM compiled WHERE record = r.pk AND kind = '{CONSOLIDATE}')"""
 
@@ -53,7 +54,7 @@ def add_uncompiled(db: apsw.Connection, which: Where) -> int:
 
 def before_tonight() -> Where:
     """What was stored by the latest nightly hour. So no record of the last run has to be kept."""
-    night = (clock.now() - NIGHT_AT) // _DAY * _DAY + NIGHT_AT
+    night = (clock.now() - NIGHT_AT) // clock.DAY * clock.DAY + NIGHT_AT
     return where(f"r.recorded_at < ? AND r.pk NOT IN ({_SET_ASIDE})", night)
 
 

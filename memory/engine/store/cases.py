@@ -9,18 +9,17 @@ from uuid import uuid4
 import apsw
 
 from .. import clock
-from ..errors import InvalidInput, NotFound
+from ..errors import InvalidInput
 from ..evaluations import AddedCases, Case, CasePage, ExpectedRecord, NewCase
 from ..inputs import Question
 from ..paging import Paging, cut
 from ..settings import Settings
-from ..text.redaction import redact, redact_json
 from ..validation import printable, to_json
 from . import access, reading, traces, users
 from .access import Actor
-from .sql import one_of
+from .sql import Where, if_given, one_of, pk_by_id
 
-OPENING = 300
+OPENING = 300  # Characters of an expected record's text.
 NOT_PARAMETERS = ("query", "user_id", "limit", "exclude", "explain")
 PARAMETERS = tuple(name for name in Question.model_fields if name not in NOT_PARAMETERS)
 
@@ -35,15 +34,15 @@ class DraftCase:
 
 def draft(given: Any, settings: Settings) -> DraftCase:
     """Checked and redacted, before any lock is taken."""
-    case, rules = NewCase.parse(given), traces.rules_of(settings)
+    case = NewCase.parse(given)
     if name := next((name for name in NOT_PARAMETERS if name in case.parameters), None):
         raise InvalidInput("is not one of a case's parameters", field=name)
     question = Question.parse({**case.parameters, "query": case.query, "user_id": case.user_id})
     access.permit_recall(Actor(), question)
     parameters = question.model_dump(mode="json", include=set(PARAMETERS), exclude_defaults=True)
     if question.filters:
-        parameters["filters"] = redact_json(question.filters, **rules)[0]
-    return DraftCase(question, redact(case.query, **rules)[0], to_json(parameters), case.expected)
+        parameters["filters"] = settings.redact_json(question.filters)[0]
+    return DraftCase(question, settings.redact(case.query)[0], to_json(parameters), case.expected)
 
 
 def resolve(db: apsw.Connection, case: DraftCase) -> set[int]:
@@ -76,17 +75,15 @@ def add(db: apsw.Connection, cases: Sequence[tuple[DraftCase, set[int]]]) -> Add
 
 
 def page(db: apsw.Connection, paging: Paging) -> CasePage:
-    sql = "SELECT pk FROM cases WHERE pk < ? ORDER BY pk DESC LIMIT ?"
-    pks = [row[0] for row in db.execute(sql, (paging.cursor or 2**63 - 1, paging.limit + 1))]
+    older = if_given({"pk < ?": paging.cursor})
+    sql = f"SELECT pk FROM cases WHERE {older.sql} ORDER BY pk DESC LIMIT ?"
+    pks = [row[0] for row in db.execute(sql, (*older.values, paging.limit + 1))]
     pks, following = cut(pks, paging.limit, int)
     return CasePage(db.execute("SELECT count(*) FROM cases").get, following, fetch(db, pks))
 
 
 def locate(db: apsw.Connection, case_id: str) -> int:
-    wanted = printable(str(case_id))
-    if (pk := db.execute("SELECT pk FROM cases WHERE id = ?", (wanted.lower(),)).get) is None:
-        raise NotFound(f"There is no case {wanted}.")
-    return int(pk)
+    return pk_by_id(db, "case", case_id, "cases", Where())
 
 
 def fetch(db: apsw.Connection, pks: list[int]) -> list[Case]:
@@ -119,7 +116,9 @@ def _record_named(db: apsw.Connection, question: Question, name: str) -> int:
         UNION SELECT pk, audience, user_id, session_id FROM records WHERE external_id = ?2"""
     named: list[Any] = db.execute(sql, (name.lower(), name)).fetchall()
     asker = question.user_id or access.UNNAMED
-    seen = [row for row in named if question.all_users or row[2] == asker or not row[1]]
+    seen = [
+        row for row in named if question.all_users or row[2] == asker or row[1] == access.SHARED
+    ]
     seen = [row for row in seen if row[3] == question.session_id] or seen
     if len(seen) == 1:
         return int(seen[0][0])

@@ -19,13 +19,12 @@ from ..decision_inputs import (
     Survey,
 )
 from ..decisions import Anchor, Decision, DecisionCounts, FreshnessCheck
-from ..errors import NotFound
 from ..inputs import Listing
 from ..results import Record
-from ..validation import printable
-from . import access, reading, selecting
+from ..validation import to_json
+from . import access, reading
 from .access import Actor
-from .sql import Where, either, negated, one_of, where
+from .sql import Where, either, negated, one_of, pk_by_id, where
 
 SUPERSEDES = "supersedes"  # The type of the link from a decision to the one that it replaces.
 
@@ -63,10 +62,7 @@ def listed(actor: Actor, query: DecisionQuery) -> Where:
 
 
 def locate(db: apsw.Connection, actor: Actor, decision_id: str) -> int:
-    wanted = printable(str(decision_id)).lower()
-    if found := selecting.pks(db, where("r.id = ?", wanted) & visible(actor)):
-        return found[0]
-    raise NotFound(f"There is no decision {wanted}.")
+    return pk_by_id(db, "decision", decision_id, "records r", visible(actor))
 
 
 def counts(db: apsw.Connection, matching: Where) -> DecisionCounts:
@@ -87,7 +83,7 @@ def fetch(db: apsw.Connection, actor: Actor, pks: list[int]) -> list[Decision]:
          ORDER BY r.pk DESC LIMIT 1),
         s.freshness, s.branch, s.tip, s.committed_at, s.checked_at
         FROM json_each(?) w LEFT JOIN sightings s ON s.record = w.value ORDER BY w.key"""
-    rows = db.execute(sql, (*successor.values, json.dumps(pks))).fetchall()
+    rows = db.execute(sql, (*successor.values, to_json(pks))).fetchall()
     return list(map(_decision, reading.fetch(db, actor, pks), rows))
 
 

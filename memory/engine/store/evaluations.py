@@ -8,7 +8,7 @@ from uuid import uuid4
 import apsw
 
 from .. import clock
-from ..errors import Conflict, NotFound
+from ..errors import Conflict
 from ..evaluations import (
     Case,
     Change,
@@ -20,8 +20,9 @@ from ..evaluations import (
     OutcomeQuery,
 )
 from ..paging import Paging, cut
-from ..validation import printable, to_json
+from ..validation import to_json
 from . import cases, vectors
+from .sql import Where, if_given, pk_by_id
 
 CASES_PER_STEP = 20
 MOST_UNFINISHED = 10
@@ -39,7 +40,6 @@ _ONLY = {
     "missed": "recall < 1",
 }
 _CHANGES: dict[int, Change] = {1: "better", -1: "worse"}
-_LAST = 2**63 - 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,18 +140,20 @@ def get(db: apsw.Connection, evaluation_id: str) -> Evaluation:
 
 
 def page(db: apsw.Connection, paging: Paging) -> EvaluationPage:
-    sql = f"SELECT {_COLUMNS} FROM evaluations WHERE pk < ? ORDER BY pk DESC LIMIT ?"
-    rows: list[Any] = db.execute(sql, (paging.cursor or _LAST, paging.limit + 1)).fetchall()
+    older = if_given({"pk < ?": paging.cursor})
+    sql = f"SELECT {_COLUMNS} FROM evaluations WHERE {older.sql} ORDER BY pk DESC LIMIT ?"
+    rows: list[Any] = db.execute(sql, (*older.values, paging.limit + 1)).fetchall()
     rows, following = cut(rows, paging.limit, lambda row: row[0])
     return EvaluationPage(following, [_evaluation(row) for row in rows])
 
 
 def outcomes(db: apsw.Connection, evaluation_id: str, query: OutcomeQuery) -> OutcomePage:
+    older = if_given({"test_case < ?": query.cursor})
     rows: list[Any] = db.execute(
         f"""SELECT test_case, recall, rank, recall_before, rank_before, change FROM outcomes
-        WHERE evaluation = ? AND test_case < ? AND {_ONLY[query.only]}
+        WHERE evaluation = ? AND {older.sql} AND {_ONLY[query.only]}
         ORDER BY test_case DESC LIMIT ?""",
-        (_locate(db, evaluation_id), query.cursor or _LAST, query.limit + 1),
+        (_locate(db, evaluation_id), *older.values, query.limit + 1),
     ).fetchall()
     rows, following = cut(rows, query.limit, lambda row: row[0])
     asked = cases.fetch(db, [row[0] for row in rows])
@@ -165,10 +167,7 @@ def outcomes(db: apsw.Connection, evaluation_id: str, query: OutcomeQuery) -> Ou
 
 
 def _locate(db: apsw.Connection, evaluation_id: str) -> int:
-    wanted = printable(str(evaluation_id))
-    if (pk := db.execute("SELECT pk FROM evaluations WHERE id = ?", (wanted.lower(),)).get) is None:
-        raise NotFound(f"There is no evaluation {wanted}.")
-    return int(pk)
+    return pk_by_id(db, "evaluation", evaluation_id, "evaluations", Where())
 
 
 def _evaluation(row: Any) -> Evaluation:

@@ -9,15 +9,12 @@ import apsw
 from .. import clock
 from ..decision_inputs import GuardRunQuery, NewGuardRun, Outcome
 from ..decisions import GuardFinding, GuardRun, GuardRunPage, Override
-from ..errors import NotFound
 from ..paging import cut
-from ..validation import printable
 from . import access, decisions, reading, settings, users
 from .access import Actor
-from .sql import Where, one_of, where
+from .sql import Where, if_given, one_of, pk_by_id, where
 
 QUOTED = 200  # Characters of a decision's text, in a finding.
-_DAY = 24 * 3600 * clock.SECOND
 _VERDICT = "iif(g.pk IN (SELECT run FROM overrides), 'overridden', g.verdict)"
 
 
@@ -45,7 +42,7 @@ def weigh(db: apsw.Connection, actor: Actor, asked: NewGuardRun) -> GuardRun:
 
 def keep(db: apsw.Connection, actor: Actor, run: GuardRun) -> GuardRun:
     """Runs last as long as recall runs do. One that was overridden stays."""
-    oldest = clock.now() - settings.load(db).keep_runs_days * _DAY
+    oldest = clock.now() - settings.load(db).keep_runs_days * clock.DAY
     sql = "DELETE FROM guard_runs WHERE at < ? AND pk NOT IN (SELECT run FROM overrides)"
     db.execute(sql, (oldest,))
     run = replace(run, id=str(uuid4()))
@@ -63,11 +60,7 @@ def keep(db: apsw.Connection, actor: Actor, run: GuardRun) -> GuardRun:
 
 
 def locate(db: apsw.Connection, actor: Actor, run_id: str) -> int:
-    named = printable(str(run_id)).lower()
-    wanted = where("g.id = ?", named) & _visible(db, actor)
-    if pk := db.execute(f"SELECT pk FROM guard_runs g WHERE {wanted.sql}", wanted.values).get:
-        return int(pk)
-    raise NotFound(f"There is no guard run {named}.")
+    return pk_by_id(db, "guard run", run_id, "guard_runs g", _visible(db, actor))
 
 
 def override(db: apsw.Connection, actor: Actor, run: int, person: str, reason: str) -> list[int]:
@@ -79,15 +72,14 @@ def override(db: apsw.Connection, actor: Actor, run: int, person: str, reason: s
 
 
 def page(db: apsw.Connection, actor: Actor, query: GuardRunQuery) -> GuardRunPage:
-    wanted = _visible(db, actor)
     about = "SELECT run FROM guard_findings JOIN records ON pk = record WHERE id = ?"
-    for sql, value in {
+    tests = {
         "g.workspace = ?": query.workspace,
         f"{_VERDICT} = ?": query.verdict,
         f"g.pk IN ({about})": query.decision_id,
         "g.pk < ?": query.cursor,
-    }.items():
-        wanted &= Where() if value is None else where(sql, value)
+    }
+    wanted = _visible(db, actor) & if_given(tests)
     sql = f"SELECT pk FROM guard_runs g WHERE {wanted.sql} ORDER BY pk DESC LIMIT ?"
     pks = [row[0] for row in db.execute(sql, (*wanted.values, query.limit + 1))]
     shown, following = cut(pks, query.limit, int)

@@ -24,7 +24,7 @@ from ..paging import Paging, cut
 from ..validation import printable, to_json
 from . import access, users
 from .access import Actor
-from .sql import Where, every, insert, one_of, where
+from .sql import Where, every, if_given, insert, one_of, where
 
 PREVIEWS = TypeAdapter(Preview)
 
@@ -125,7 +125,7 @@ def unfinished(db: apsw.Connection) -> list[Import]:
 
 
 def page(db: apsw.Connection, actor: Actor, paging: Paging) -> ImportPage:
-    wanted = _visible(actor) & where("ifnull(i.pk < ?, 1)", paging.cursor)
+    wanted = _visible(actor) & if_given({"i.pk < ?": paging.cursor})
     rows = _read(db, wanted, paging.limit + 1)
     rows, following = cut(rows, paging.limit, lambda row: row[0])
     return ImportPage(following, [found for _, found in rows])

@@ -9,7 +9,7 @@ import apsw
 from ..errors import Conflict, Forbidden, InvalidInput
 from ..histories import Import, Item, Restored, Said, Skip
 from ..inputs import NewRecord
-from . import audit, capture, export_parts, importing, imports, tombstones, writing
+from . import access, audit, capture, export_parts, importing, imports, tombstones, writing
 from .drafts import Draft, Drafter
 from .rows import pk_of
 
@@ -36,14 +36,12 @@ def prepare(drafter: Drafter, found: Import, item: Item) -> Ready:
         record = item.record.model_copy(update=chosen)
         return Ready(item, arrival=importing.prepare(record, drafter.settings))
     try:
-        drafter_user, named = drafter.actor.user_id, item.fields.get("user_id")
-        if drafter_user is not None and named not in (None, drafter_user):
-            raise Forbidden("names another user than the one this key is bound to", field="user_id")
+        access.acting_user(drafter.actor, item.fields.get("user_id"))
         draft = drafter.draft(NewRecord.parse(item.fields | chosen), "")
     except (InvalidInput, Forbidden) as fault:
         return Ready(_refused(item, fault))
-    is_telling = not item.abandoned and capture.has_findings(draft.record, drafter.settings)
-    return Ready(item, draft, has_findings=is_telling)
+    has_findings = not item.abandoned and capture.has_findings(draft.record, drafter.settings)
+    return Ready(item, draft, has_findings=has_findings)
 
 
 class Batch:
@@ -55,7 +53,7 @@ class Batch:
         self._db, self._actor, self._settings = db, drafter.actor, drafter.settings
         self._added: list[int] = []
         self._revised: list[int] = []
-        self._telling: list[str] = []
+        self._with_findings: list[str] = []
         self._parts: dict[str, export_parts.Part] = {}
 
     def store(self, found: Import, batch: list[Ready]) -> None:
@@ -66,8 +64,8 @@ class Batch:
         for action, records in ("record.imported", self._added), ("record.edited", self._revised):
             if records:
                 audit.log(self._db, self._actor, action, records=records, import_id=found.id)
-        if self._telling:
-            capture.draw_from(self._db, self._telling, self._settings)
+        if self._with_findings:
+            capture.draw_from(self._db, self._with_findings, self._settings)
 
     def _store(self, ready: Ready) -> Outcome:
         if isinstance(item := ready.item, Skip):
@@ -100,7 +98,7 @@ class Batch:
         if stored.duplicate:
             return "duplicate"
         self.users[draft.user_id] += 1
-        self._telling += [stored.id] * has_findings
+        self._with_findings += [stored.id] * has_findings
         (self._added if stored.version == 1 else self._revised).append(pk)
         return "stored" if stored.version == 1 else "updated"
 

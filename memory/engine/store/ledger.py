@@ -9,7 +9,7 @@ from .. import clock
 from ..compiler.tasks import Result
 
 _BETWEEN = "FROM ledger WHERE day >= ? AND day < ?"
-_REMEMBERED = 24 * 3600 * clock.SECOND
+_REMEMBERED = clock.DAY
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +61,7 @@ def charge(db: apsw.Connection, compiler: str, purpose: str, result: Result) -> 
     calls = result["calls"]
     if not calls and result["answer"] is None:
         return
+    # A remote worker may send one result twice.
     db.execute("DELETE FROM charges WHERE at < ?", (clock.now() - _REMEMBERED,))
     db.execute("INSERT OR IGNORE INTO charges VALUES (?, ?)", (result["id"], clock.now()))
     if not db.changes():

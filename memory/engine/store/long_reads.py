@@ -63,7 +63,8 @@ def _giving_way(database: Database, read: Callable[[apsw.Connection, Interrupted
         deadline = time.monotonic() + HELP_SECONDS
         with suppress(StorageError):  # A full disk must not stop a read.
             while _is_erasing(database) and time.monotonic() < deadline:
-                time.sleep(0.003 if scrubbing.step(database) else LOOK_SECONDS)
+                if not scrubbing.step(database):
+                    time.sleep(LOOK_SECONDS)
     with database.read() as db:
         return read(db, lambda: False)
 

@@ -8,7 +8,7 @@ from ..runs import Obstacle, Rule
 from . import access, reading
 from .access import Actor
 from .filters import compile_filters
-from .sql import NOW, Where, where
+from .sql import Where, where
 
 
 def not_permitted(
@@ -30,7 +30,7 @@ def not_permitted(
     found += _out_of_reach(actor, question, record)
     if not meets(compile_filters(question.filters)):
         found.append(Obstacle("filter", "It does not pass the filters."))
-    if not meets(where(f"r.status = 'active' AND ifnull(r.expires_at > {NOW}, 1)")):
+    if not meets(access.live("r")):
         status = "archived" if record.status == "revoked" else record.status
         found.append(Obstacle("status", f"It is {status}. Restore it to have it recalled."))
     hidden = "It was derived from a record that this recall may not see."

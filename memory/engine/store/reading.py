@@ -4,20 +4,19 @@ import base64
 import json
 import struct
 from typing import Any, get_args
-from uuid import UUID
 
 import apsw
 
 from .. import clock, limits
-from ..errors import InvalidInput, NotFound
+from ..errors import InvalidInput
 from ..inputs import DERIVED_FROM, DISTILLED_KINDS, Kind, Link, Listing, Provenance
 from ..results import Record, RecordPage
 from ..text.terms import required_terms
-from ..validation import printable, to_json
+from ..validation import to_json
 from . import access
 from .access import Actor
 from .filters import has_tags
-from .sql import NOW, Where, either, every, negated, where
+from .sql import NOW, Where, either, every, negated, pk_by_id, where
 
 MAX_SEARCH_TERMS = 32
 LATEST = "JOIN versions v ON v.record = r.pk AND v.version = r.version"
@@ -31,13 +30,7 @@ _DOUBTFUL = f"""SELECT pk FROM records WHERE expires_at <= {NOW}
 
 
 def locate(db: apsw.Connection, actor: Actor, record_id: str) -> int:
-    """A record's pk. One that the actor may not see is as absent as one that never existed."""
-    wanted = printable(str(record_id)) if isinstance(record_id, str | UUID) else "with that id"
-    found = access.readable(actor) & where("r.id = ?", wanted.lower())
-    pk = db.execute(f"SELECT pk FROM records r WHERE {found.sql}", found.values).get
-    if pk is None:
-        raise NotFound(f"There is no record {wanted}.")
-    return int(pk)
+    return pk_by_id(db, "record", record_id, "records r", access.readable(actor))
 
 
 def get(db: apsw.Connection, actor: Actor, record_id: str) -> Record:

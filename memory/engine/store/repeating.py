@@ -7,7 +7,7 @@ import apsw
 
 from . import audit, erasure, selecting, tombstones
 from .access import Actor
-from .sql import where
+from .sql import insert, where
 
 REASON = "Erased after the backup was made"
 
@@ -19,7 +19,7 @@ def repeat_erasures(db: apsw.Connection, later: apsw.Connection, actor: Actor) -
     if not missed:
         return 0
     if not known:  # A file that was made afresh has a key of its own, with nothing sealed yet.
-        _carry(db, later, "secrets", on_conflict="REPLACE")
+        _carry(db, later, "secrets", verb="REPLACE")
     seq = audit.log(db, actor, "erasures.repeated", erasures=len(missed))
     seal = tombstones.Seal(later)
     sql = "SELECT user_id FROM users WHERE user_id != '' UNION SELECT user_id FROM records"
@@ -30,7 +30,7 @@ def repeat_erasures(db: apsw.Connection, later: apsw.Connection, actor: Actor) -
     for row in missed:
         user_id = users.pop(row["user_seal"], None)
         erased += _repeat(db, actor, row, ids.get(row["id"], "[]"), user_id)
-        _add(db, "erasures", row | {"audit_seq": seq})
+        insert(db, "erasures", row | {"audit_seq": seq})
     _carry(db, later, "erased_records")
     _carry(db, later, "tombstones")
     _skip_used_numbers(db)
@@ -71,17 +71,13 @@ def _skip_used_numbers(db: apsw.Connection) -> None:
 
 
 def _carry(
-    db: apsw.Connection, later: apsw.Connection, table: str, on_conflict: str = "IGNORE"
+    db: apsw.Connection, later: apsw.Connection, table: str, verb: str = "INSERT OR IGNORE"
 ) -> None:
     for row in _rows(later, table):
-        _add(db, table, row, on_conflict)
+        insert(db, table, row, verb)
 
 
 def _rows(db: apsw.Connection, table: str) -> Iterator[dict[str, Any]]:
     names = [row[0] for row in db.execute("SELECT name FROM pragma_table_info(?)", (table,))]
     for row in db.execute(f"SELECT * FROM {table}"):
         yield dict(zip(names, row, strict=True))
-
-
-def _add(db: apsw.Connection, table: str, row: dict[str, Any], on_conflict: str = "IGNORE") -> None:
-    db.execute(f"INSERT OR {on_conflict} INTO {table} VALUES (:{', :'.join(row)})", row)

@@ -7,8 +7,6 @@ from .. import clock
 from ..settings import RetentionRule
 from .sql import Where, either, negated, one_of, where
 
-DAY = 86_400 * clock.SECOND
-
 
 @dataclass(frozen=True, slots=True)
 class Due:
@@ -33,7 +31,7 @@ def _older(time: str, rules: Sequence[RetentionRule], step: str) -> Where:
     others = negated(one_of("r.scope", [rule.scope for rule in rules if rule.scope]))
     return either(
         (where("r.scope = ?", rule.scope) if rule.scope else others)
-        & where(f"{time} < ?", clock.now() - days * DAY)
+        & where(f"{time} < ?", clock.now() - days * clock.DAY)
         for rule in rules
         if (days := getattr(rule, f"{step}_after_days"))
     )

@@ -7,25 +7,23 @@ from typing import Any
 import apsw
 
 from .. import clock
-from ..errors import NotFound
 from ..paging import cut
 from ..results import Record
 from ..runs import Excerpt, Feedback, Run, RunPage, RunQuery, RunSummary
 from ..settings import Settings
-from ..validation import printable
 from . import access, reading, selecting
 from .access import Actor
-from .sql import Where, every, one_of, where
+from .sql import Where, every, if_given, one_of, pk_by_id, where
 
 SLOW_MS = 100  # The index runs_slow has the same figure.
 SEARCHED_PER_PAGE = 20_000
 PRUNED_PER_STEP = 500
 MARK_SECONDS = 300
-DAY = 86_400 * clock.SECOND
 
 _COLUMNS = """n.pk, n.id, n.at, nullif(u.user_id, ''), n.user IS NULL, n.caller, n.via, n.reason,
     n.hits, n.milliseconds, n.rating, n.note, n.erased, n.query"""
-_WITH_USER = "runs n LEFT JOIN users u ON u.pk = n.user"
+_WITH_USER = "LEFT JOIN users u ON u.pk = n.user"
+_OF_USER = "n.user = (SELECT pk FROM users WHERE user_id = ?)"
 
 
 def page(db: apsw.Connection, query: RunQuery, settings: Settings) -> RunPage:
@@ -44,7 +42,7 @@ def page(db: apsw.Connection, query: RunQuery, settings: Settings) -> RunPage:
         leading &= where(f"{order} >= ?", beyond or 0)
     sifted = every(sifting)
     rows: list[Any] = db.execute(  # The plus keeps SQLite from choosing one of their indexes.
-        f"""SELECT {_COLUMNS} FROM {source} LEFT JOIN users u ON u.pk = n.user
+        f"""SELECT {_COLUMNS} FROM {source} {_WITH_USER}
         WHERE {leading.sql} AND +{sifted.sql} ORDER BY {order} DESC LIMIT ?""",
         (*leading.values, *sifted.values, query.limit + 1),
     ).fetchall()
@@ -56,14 +54,14 @@ def page(db: apsw.Connection, query: RunQuery, settings: Settings) -> RunPage:
 
 def get(db: apsw.Connection, run_id: str, settings: Settings) -> Run:
     sql = f"""SELECT {_COLUMNS}, n.filters, d.details
-        FROM {_WITH_USER} JOIN run_details d ON d.run = n.pk WHERE n.pk = ?"""
+        FROM runs n {_WITH_USER} JOIN run_details d ON d.run = n.pk WHERE n.pk = ?"""
     *row, filters, packed = db.execute(sql, (locate(db, Actor(), run_id),)).get
     details, user_id = json.loads(zlib.decompress(packed)), row[3]
     details["parameters"] |= {"user_id": user_id} if user_id else {}
     details["parameters"] |= {"filters": json.loads(filters)} if filters else {}
     lists = ("hits", "facts", "citations")
-    now = one_of("r.id", {found[0] for name in lists for found in details[name]})
-    readable = selecting.pks(db, now & access.readable(Actor()))
+    returned = one_of("r.id", {found[0] for name in lists for found in details[name]})
+    readable = selecting.pks(db, returned & access.readable(Actor()))
     records = {record.id: record for record in reading.fetch(db, Actor(), readable)}
     for name in lists:
         details[name] = [_excerpt(records.get(found[0]), found) for found in details[name]]
@@ -72,13 +70,9 @@ def get(db: apsw.Connection, run_id: str, settings: Settings) -> Run:
 
 def locate(db: apsw.Connection, actor: Actor, run_id: str) -> int:
     """Bound to a user, an actor has that user's runs. Limited to scopes, it has only its own."""
-    wanted = printable(str(run_id))
     caller = None if actor.scopes is None else actor.name
-    sql = f"""SELECT n.pk FROM {_WITH_USER}
-        WHERE n.id = ?1 AND (?2 IS NULL OR u.user_id = ?2) AND (?3 IS NULL OR n.caller = ?3)"""
-    if (pk := db.execute(sql, (wanted.lower(), actor.user_id, caller)).get) is None:
-        raise NotFound(f"There is no run {wanted}.")
-    return int(pk)
+    visible = if_given({_OF_USER: actor.user_id, "n.caller = ?": caller})
+    return pk_by_id(db, "run", run_id, "runs n", visible)
 
 
 def rate(db: apsw.Connection, pk: int, feedback: Feedback) -> None:
@@ -92,7 +86,7 @@ def prune(db: apsw.Connection, settings: Settings) -> bool:
     db.execute("DELETE FROM erased_lately WHERE until < ?", (now - MARK_SECONDS * clock.SECOND,))
     db.execute(
         f"DELETE FROM runs WHERE pk IN (SELECT pk FROM runs WHERE at < ? LIMIT {PRUNED_PER_STEP})",
-        (now - settings.keep_runs_days * DAY,),
+        (now - settings.keep_runs_days * clock.DAY,),
     )
     if not settings.keep_query_text:
         db.execute(
@@ -110,7 +104,7 @@ def _indexed(query: RunQuery) -> list[Where]:
     tests = {
         f"returned MATCH CAST({record} AS TEXT)": query.record_id,
         "n.rating = ?": query.rating,
-        "n.user = (SELECT pk FROM users WHERE user_id = ?)": query.user_id,
+        _OF_USER: query.user_id,
     }
     flags = {f"n.milliseconds >= {SLOW_MS}": query.slow, "n.reason IS NOT NULL": query.empty}
     given = [where(sql, value) for sql, value in tests.items() if value is not None]

@@ -17,14 +17,13 @@ from . import access
 from .access import Actor
 from .sql import Where, every, one_of, where
 
-DAY = 86_400 * clock.SECOND
 # Where the record `r` stands in a source, for `locate`. Other kinds cost no look-up.
 PLACE = f"""iif(r.kind IN {DOCUMENT_KINDS}, (
     SELECT json_array(source, path, first_line, last_line, content_hash, observed_at)
     FROM placements WHERE record = r.pk), NULL)"""
 
 _DEGRADED = f"""unavailable NOTNULL OR unfinished OR problems
-    OR stale_after_days AND synced_at + stale_after_days * {DAY} <= ?"""
+    OR stale_after_days AND synced_at + stale_after_days * {clock.DAY} <= ?"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +50,7 @@ class Row:
     def stale_at(self) -> int | None:
         if self.synced_at is None or not self.stale_after_days:
             return None
-        return self.synced_at + self.stale_after_days * DAY
+        return self.synced_at + self.stale_after_days * clock.DAY
 
     def health(self, now: int) -> tuple[Health, str | None]:
         if self.unavailable is not None:

@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
+from uuid import UUID
 
 import apsw
 
-from ..validation import to_json
+from ..errors import NotFound
+from ..validation import printable, to_json
 
 Value = str | int | float | bytes | None
 
@@ -44,6 +46,20 @@ def negated(condition: Where) -> Where:
 def one_of(column: str, values: Iterable[Value]) -> Where:
     """The statement is the same for any number of values, so SQLite prepares it once."""
     return where(f"{column} IN (SELECT value FROM json_each(?))", to_json(list(values)))
+
+
+def if_given(tests: Mapping[str, Value]) -> Where:
+    """Each test takes one value, and is left out where that is None."""
+    return every(where(sql, value) for sql, value in tests.items() if value is not None)
+
+
+def pk_by_id(db: apsw.Connection, noun: str, given: object, table: str, visible: Where) -> int:
+    """The pk of the row with a caller's id. A hidden one is as absent as one that never was."""
+    named = printable(str(given)) if isinstance(given, str | UUID) else "with that id"
+    found = where("id = ?", named.lower()) & visible
+    if (pk := db.execute(f"SELECT pk FROM {table} WHERE {found.sql}", found.values).get) is None:
+        raise NotFound(f"There is no {noun} {named}.")
+    return int(pk)
 
 
 def insert(db: apsw.Connection, table: str, row: Mapping[str, Any], verb: str = "INSERT") -> None:

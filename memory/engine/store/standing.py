@@ -4,6 +4,7 @@ So the order of arrival does not matter, `as_of` gives the value of its date, an
 newest fact makes the one before it current again.
 """
 
+import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -60,10 +61,10 @@ def displaced(db: apsw.Connection, permitted: Where, facts: Iterable[int]) -> di
 def _follow(fact: int, known: dict[int, Any]) -> Displaced | None:
     last, changed = fact, False
     for _ in range(LONGEST_CHAIN):
-        after, value, repeats = known.get(last, (None, None, ""))
+        after, value, repeats = known.get(last, (None, None, "[]"))
         if after not in known:
             break
-        changed |= value != known[after][1] and str(after) not in repeats[1:-1].split(",")
+        changed |= value != known[after][1] and after not in json.loads(repeats)
         last = after
     return None if last == fact else Displaced("superseded" if changed else "duplicate", last)
 

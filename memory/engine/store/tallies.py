@@ -37,7 +37,7 @@ class Entity:
     records: int
     """Active or expired."""
     hidden: int
-    """Revoked, abandoned or outdated."""
+    """With any other status, such as revoked or proposed."""
     last_at: datetime
 
 

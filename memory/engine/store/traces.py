@@ -20,7 +20,6 @@ from .. import clock
 from ..inputs import Question
 from ..results import Citation, Fact, Hit, Recall
 from ..settings import Settings
-from ..text.redaction import redact, redact_json
 from ..validation import to_json
 from .filters import mentions_field
 from .sql import one_of
@@ -71,21 +70,17 @@ def is_recent(run_id: str, seconds: float) -> bool:
     return abs(clock.now() - began) < seconds * clock.SECOND
 
 
-def rules_of(settings: Settings) -> dict[str, bool]:
-    return {"secrets": settings.redact_secrets, "personal": settings.redact_personal}
-
-
 def hash_of(query: str) -> str:
     return hashlib.sha256(query.encode()).hexdigest()
 
 
 def row_of(trace: Trace, settings: Settings) -> Row:
     """The slow part, so it runs before the lock is taken."""
-    question, recall, rules = trace.question, trace.recall, rules_of(settings)
-    query = redact(question.query, **rules)[0] if settings.keep_query_text else None
+    question, recall = trace.question, trace.recall
+    query = settings.redact(question.query)[0] if settings.keep_query_text else None
     filters = None
     if question.filters and (query or not mentions_field(question.filters, "text")):
-        filters = dump(redact_json(question.filters, **rules)[0]).decode()
+        filters = dump(settings.redact_json(question.filters)[0]).decode()
     returned: list[Hit | Fact | Citation] = [*recall.hits, *recall.facts, *recall.citations]
     records = {found.record_id for found in returned}
     records.update(source.record_id for fact in recall.facts for source in fact.citations)

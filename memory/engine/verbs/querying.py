@@ -30,7 +30,6 @@ from ..store.erasure import Erasure
 from ..store.filters import compile_filters
 from ..store.sql import Where, either, negated, one_of, where
 from ..store.tombstones import Seal
-from ..text.redaction import redact
 from ..validation import Flag, Input, Name, Whole
 from .base import Verbs
 
@@ -162,8 +161,8 @@ class Querying(Verbs):
         user_id = access.acting_user(self.actor, user_id) or access.UNNAMED
         wanted = where("r.user_id = ? AND instr(r.session_id, ?) = 1", user_id, prefix)
         wanted &= access.readable(self.actor)
-        rules = traces.rules_of(self.settings())
-        hashes = (traces.hash_of(redact(text, **rules)[0]) for text in texts)
+        settings = self.settings()
+        hashes = (traces.hash_of(settings.redact(text)[0]) for text in texts)
         said = one_of("lower(hex(v.content_hash))", hashes)
         sql = f"""
             SELECT session_id, count(DISTINCT v.content_hash) FROM (

@@ -9,9 +9,8 @@ from ..recall.exclusions import already_sent
 from ..recall.pipeline import Recaller
 from ..results import Fact, Hit, Recall
 from ..runs import Diagnosis, Feedback, Obstacle, Run, RunPage, RunQuery, WhyNot
-from ..store import access, reading, runs, settings, traces
+from ..store import access, reading, runs, settings
 from ..store.obstacles import not_permitted
-from ..text.redaction import redact
 from .base import Verbs
 
 
@@ -34,7 +33,7 @@ class Runs(Verbs):
         """`Feedback` lists the options."""
         feedback = Feedback.parse(given)
         if feedback.note:
-            note = redact(feedback.note, **traces.rules_of(self.settings()))[0]
+            note = self.settings().redact(feedback.note)[0]
             feedback = feedback.model_copy(update={"note": note})
         with self._database.write() as db:
             runs.rate(db, runs.locate(db, self.actor, run_id), feedback)

@@ -22,6 +22,7 @@ from ..engine.validation import (
 )
 
 GLOBAL = "global"
+TAGGED_KINDS = ("todo", "mistake")  # These are notes, marked with a tag of that name.
 
 Budget = Annotated[Whole, Field(ge=1, le=limits.TOKEN_BUDGET)]
 

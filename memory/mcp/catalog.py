@@ -139,7 +139,7 @@ _ALL = (
         "status",
         "Show the project, workspace, permissions and record counts.",
         arguments.InWorkspace,
-        replies.Standing,
+        replies.StatusReport,
         "reads",
     ),
     Tool(

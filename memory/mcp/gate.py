@@ -17,6 +17,8 @@ _DEFAULTS = {"workspace": "Quoth-Workspace", "user_id": "Quoth-User-Id"}
 
 
 class TurnedAway(Exception):
+    """An HTTP error, before MCP is spoken. `code` is one of the REST API's."""
+
     def __init__(self, code: str, message: str) -> None:
         super().__init__(message)
         self.code = code

@@ -1,7 +1,6 @@
 """Cards and whole records, inside the marks of a context block, which stored text cannot forge."""
 
 from collections.abc import Iterable
-from datetime import datetime
 
 from ..engine import Hit, Record
 from ..engine.recall.markers import CLOSING, OPENING, label, place_label, quotable
@@ -23,27 +22,38 @@ def card(hit: Hit, query: str) -> Card:
         )
     text = hit.text[start : start + CARD_LENGTH]
     start += hit.start
-    about = (hit.record_id, hit.kind, hit.occurred_at, round(hit.score, 2))
-    return Card(*about, text, start, start + len(text), bool(hit.replaced_by), hit.document)
+    return Card(
+        record_id=hit.record_id,
+        kind=hit.kind,
+        occurred_at=hit.occurred_at,
+        score=round(hit.score, 2),
+        text=text,
+        start=start,
+        end=start + len(text),
+        outdated=bool(hit.replaced_by),
+        document=hit.document,
+    )
 
 
 def of_cards(cards: list[Card], hits: list[Hit], first: int) -> str:
     entries = []
     for one, hit in zip(cards, hits, strict=True):
-        about = _about(one.record_id, hit, one.occurred_at) + " | outdated" * one.outdated
+        about = _about(one.record_id, hit)
+        about += " | outdated" if one.outdated else ""
         about += f" | {place_label(hit.document)}" if hit.document else ""
-        entries.append((about, "…" * bool(one.start) + one.text + "…" * (one.end < hit.end)))
+        before, after = "…" if one.start else "", "…" if one.end < hit.end else ""
+        entries.append((about, before + one.text + after))
     return _block(entries, first)
 
 
 def of_record(record: Record) -> str:
-    return _block([(_about(record.id, record, record.occurred_at), record.text)], 1)
+    return _block([(_about(record.id, record), record.text)], 1)
 
 
-def _about(record_id: str, said: Hit | Record, at: datetime) -> str:
+def _about(record_id: str, said: Hit | Record) -> str:
     who = f" from {label(said.speaker or said.role)}" if said.kind == "message" else ""
     tags = "".join(f" #{label(tag)}" for tag in said.tags[:5])
-    return f"{record_id} | {write_day(at.date())} | {said.kind}{who}{tags}"
+    return f"{record_id} | {write_day(said.occurred_at.date())} | {said.kind}{who}{tags}"
 
 
 def _block(entries: Iterable[tuple[str, str]], first: int) -> str:

@@ -11,7 +11,7 @@ from ..services import records
 from ..services import resume as briefs
 from ..services import status as statuses
 from . import arguments, quoting
-from .replies import Cards, Opened, Recalled, Standing
+from .replies import Cards, Opened, Recalled, StatusReport
 from .visits import Visit
 
 PART_LENGTH = 30_000  # Of a record that is opened. Clients cut off much longer replies.
@@ -28,13 +28,22 @@ _SECTIONS = {"topic": "on the topic", "todos": "open to-dos", "recent": "recent 
 
 def recall(visit: Visit, given: arguments.Recall) -> tuple[str, Recalled]:
     found = recalls.recall(visit.caller, visit.fields(given))
-    outcome = (found.id, found.status, found.reason, found.searched, visit.workspace(given))
-    reply = Recalled(*outcome, found.context, found.token_count, found.citations, found.coverage)
+    reply = Recalled(
+        id=found.id,
+        status=found.status,
+        reason=found.reason,
+        searched=found.searched,
+        workspace=visit.workspace(given),
+        context=found.context,
+        token_count=found.token_count,
+        citations=found.citations,
+        coverage=found.coverage,
+    )
     if found.status == "ok" and not found.context:
-        return "There are matches, but none fits. Ask with a larger token_budget." + _gaps(
-            found
-        ), reply
-    return (found.context or _nothing(found)) + _gaps(found), reply
+        receipt = "There are matches, but none fits. Ask with a larger token_budget."
+    else:
+        receipt = found.context or _nothing(found)
+    return receipt + _gaps(found), reply
 
 
 def resume(visit: Visit, given: arguments.Resume) -> tuple[str, Brief]:
@@ -50,7 +59,7 @@ def resume(visit: Visit, given: arguments.Resume) -> tuple[str, Brief]:
 
 def search(visit: Visit, given: arguments.Search) -> tuple[str, Cards]:
     end = given.offset + given.limit
-    field = "tags" if given.kind in ("todo", "mistake") else "kind"
+    field = "tags" if given.kind in arguments.TAGGED_KINDS else "kind"
     question = visit.fields(given, "kind", "offset") | {
         "filters": {field: given.kind} if given.kind else {},
         "limit": min(end + 1, limits.RESULTS),  # One more tells whether there is another page.
@@ -62,9 +71,8 @@ def search(visit: Visit, given: arguments.Search) -> tuple[str, Cards]:
     following = end if len(found.hits) > end else None
     reply = Cards(cards, following, found.searched, visit.workspace(given), found.coverage)
     if not cards:
-        return ("There are no more matches." if found.hits else _nothing(found)) + _gaps(
-            found
-        ), reply
+        receipt = "There are no more matches." if found.hits else _nothing(found)
+        return receipt + _gaps(found), reply
     more = f"\nFor more, search with offset {following}." if following else ""
     return quoting.of_cards(cards, hits, given.offset + 1) + more + _gaps(found), reply
 
@@ -83,11 +91,11 @@ def open_record(visit: Visit, given: arguments.Open) -> tuple[str, Opened]:
     return receipt, Opened(part, length, following)
 
 
-def status(visit: Visit, given: arguments.InWorkspace) -> tuple[str, Standing]:
+def status(visit: Visit, given: arguments.InWorkspace) -> tuple[str, StatusReport]:
     caller, workspace = visit.as_user(given), visit.workspace(given)
     held = statuses.status(caller)
     here = records.search(caller, {"workspace": workspace, "limit": 1}).count if workspace else None
-    reply = Standing(
+    reply = StatusReport(
         project=held.project,
         user_id=held.user_id,
         permissions=held.permissions,
@@ -103,16 +111,16 @@ def status(visit: Visit, given: arguments.InWorkspace) -> tuple[str, Standing]:
     return _describe(reply), reply
 
 
-def _describe(now: Standing) -> str:
-    user = f", as the user {label(now.user_id)}" if now.user_id else ""
-    here = f", with {now.workspace_records} in this workspace" if now.workspace else ""
-    method = "meaning and keywords" if now.embeddings == "ready" else "keywords"
+def _describe(report: StatusReport) -> str:
+    user = f", as the user {label(report.user_id)}" if report.user_id else ""
+    here = f", with {report.workspace_records} in this workspace" if report.workspace else ""
+    method = "meaning and keywords" if report.embeddings == "ready" else "keywords"
     return (
-        f"Project {now.project}{user}. Permissions: {', '.join(now.permissions)}.\n"
-        f"Workspace: {now.workspace or arguments.GLOBAL} ({ORIGINS[now.workspace_origin]}).\n"
-        f"Records: {now.records}{here}. Recall is by {method}.\n"
-        f"Mode: {now.mode}. Capture: {now.capture}. "
-        f"Jobs: {now.jobs.pending} pending, {now.jobs.failed} failed."
+        f"Project {report.project}{user}. Permissions: {', '.join(report.permissions)}.\n"
+        f"Workspace: {report.workspace or arguments.GLOBAL} ({ORIGINS[report.workspace_origin]}).\n"
+        f"Records: {report.records}{here}. Recall is by {method}.\n"
+        f"Mode: {report.mode}. Capture: {report.capture}. "
+        f"Jobs: {report.jobs.pending} pending, {report.jobs.failed} failed."
     )
 
 

@@ -81,7 +81,7 @@ class Opened:
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class StatusReport:
     project: str
     user_id: str | None
     permissions: list[str]

@@ -9,25 +9,18 @@ from . import arguments
 from .replies import Remembered, SessionRemembered
 from .visits import Visit
 
-_NOUNS = {"todo": "to-do"}
-_TAGGED = ("todo", "mistake")  # These are notes, marked with a tag of that name.
-
-
-def place(workspace: str | None) -> str:
-    return f"the workspace {label(workspace)}" if workspace else "global memory"
-
 
 def remember(visit: Visit, given: arguments.Remember) -> tuple[str, Remembered]:
     note = visit.fields(given, "closes")
-    if given.kind in _TAGGED:
+    if given.kind in arguments.TAGGED_KINDS:
         note |= {"kind": "note", "tags": list(dict.fromkeys([*given.tags, given.kind]))}
     stored, record = resume.leave_note(visit.as_user(given), note, given.closes)
-    noun, workspace = _NOUNS.get(given.kind, given.kind), visit.workspace(given)
+    noun, workspace = given.kind.replace("todo", "to-do"), visit.workspace(given)
     if record is None:
         receipt = f"Not stored: this {noun} was erased before."
     else:
         verb = "Already had" if stored.duplicate else "Stored"
-        receipt = f"{verb} {noun} {stored.id} in {place(workspace)}."
+        receipt = f"{verb} {noun} {stored.id} in {_place(workspace)}."
     if record and record.status == "proposed":
         receipt += " It waits for review, and is not recalled until a person approves it."
     if given.closes:
@@ -43,10 +36,10 @@ def remember(visit: Visit, given: arguments.Remember) -> tuple[str, Remembered]:
 def remember_session(
     visit: Visit, given: arguments.RememberSession
 ) -> tuple[str, SessionRemembered]:
-    shared = visit.fields(given, "messages")
+    common = visit.fields(given, "messages")
     window = {
         "user_id": visit.user_id(given),
-        "messages": [dict(t) | shared for t in given.messages],
+        "messages": [dict(turn) | common for turn in given.messages],
     }
     turns = records.sync_session(visit.caller, given.session_id, window).records
     suppressed = sum(turn.suppressed for turn in turns)
@@ -60,9 +53,11 @@ def remember_session(
         redacted=sorted({kind for turn in turns for kind in turn.redacted}),
         record_ids=[turn.id for turn in turns],
     )
-    receipt = f"Stored {reply.stored} of {len(turns)} turns in {place(reply.workspace)}."
-    receipt += f" Known already: {known}." * bool(known)
-    receipt += f" Erased before, and left out: {suppressed}." * bool(suppressed)
+    receipt = f"Stored {reply.stored} of {len(turns)} turns in {_place(reply.workspace)}."
+    if known:
+        receipt += f" Known already: {known}."
+    if suppressed:
+        receipt += f" Erased before, and left out: {suppressed}."
     return receipt + _removed(reply.redacted), reply
 
 
@@ -88,6 +83,10 @@ def configure(visit: Visit, given: arguments.Configure) -> tuple[str, Settings]:
     now = settings.change(visit.caller, changes) if names else settings.get(visit.caller)
     receipt = f"Set {', '.join(names)}." if names else "Changed nothing."
     return f"{receipt} The mode is {now.mode}, and capture is {now.capture}.", now
+
+
+def _place(workspace: str | None) -> str:
+    return f"the workspace {label(workspace)}" if workspace else "global memory"
 
 
 def _removed(kinds: list[str]) -> str:

@@ -41,9 +41,10 @@ def is_capturing() -> bool:
     return os.environ.get("QUOTH_CAPTURE", "").strip().lower() in ("", "on", "1", "true", "yes")
 
 
-def number(name: str, default: float) -> float:
+def number_from(variable: str, default: float) -> float:
+    """A bad value gives the default, as a hook must not fail."""
     try:
-        value = float(os.environ.get(name, ""))
+        value = float(os.environ.get(variable, ""))
     except ValueError:
         return default
     return value if 0 < value < 1e6 else default

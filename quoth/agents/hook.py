@@ -9,7 +9,7 @@ import time
 
 from .. import credentials
 from . import outbox, recalling, state
-from .event import Event, is_capturing, number
+from .event import Event, is_capturing, number_from
 from .wire import Failure, Server
 
 TYPE_CHECKING = False
@@ -32,7 +32,7 @@ class Deadline:
         _thread.start_new_thread(self._watch, ())
 
     def allow(self, seconds: float) -> None:
-        self.at = self._began + number("QUOTH_HOOK_TIMEOUT", seconds)
+        self.at = self._began + number_from("QUOTH_HOOK_TIMEOUT", seconds)
 
     def halfway(self) -> float:
         return (time.monotonic() + self.at) / 2
@@ -87,7 +87,7 @@ def _take_note(event: Event, until: float) -> None:
     """All that needs no server, so that it is done even when the server is down."""
     with state.Chat(event.session_id) as chat:
         if event.name == "PreCompact" or event.source in ("compact", "clear"):
-            recalling.forget(chat)
+            recalling.start_over(chat)
         # What was said while capture was off stays out, even if the chat is resumed with it on.
         muted = not is_capturing() or chat.get("muted", False)
         if event.name in SYNCS or (muted and is_capturing()):

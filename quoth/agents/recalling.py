@@ -5,12 +5,14 @@ from __future__ import annotations
 import json
 import sys
 
-from .event import Event, now, number, storable
+from .event import Event, now, number_from, storable
 from .wire import Server
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+    from .state import ChatState
 
 TOKENS = 800
 MOST_TOKENS = 1900  # Claude Code takes 10,000 characters, and a token is at most five.
@@ -19,8 +21,8 @@ MOST_CITATIONS = 5000
 _CITED = ("record_id", "version", "start", "end")
 
 
-def answer(event: Event, chat: dict[str, Any], server: Server, until: float) -> None:
-    budget = max(1, int(min(number("QUOTH_HOOK_TOKENS", TOKENS), MOST_TOKENS)))
+def answer(event: Event, chat: ChatState, server: Server, until: float) -> None:
+    budget = max(1, int(min(number_from("QUOTH_HOOK_TOKENS", TOKENS), MOST_TOKENS)))
     asked: dict[str, Any] = {**event.owner(), "token_budget": budget}
     if event.name == "SessionStart":
         if chat.get("briefed"):
@@ -40,9 +42,9 @@ def answer(event: Event, chat: dict[str, Any], server: Server, until: float) -> 
         chat["cited"] = [*chat.get("cited", ()), *cited][-MOST_CITATIONS:]
 
 
-def forget(chat: dict[str, Any]) -> None:
+def start_over(chat: ChatState) -> None:
     """The chat has lost what it held, so all of that may be given again."""
-    chat.update(cited=[], briefed=False, holds_since=now())
+    chat.update({"cited": [], "briefed": False, "holds_since": now()})
 
 
 def _query(prompt: str) -> str:
@@ -52,7 +54,7 @@ def _query(prompt: str) -> str:
     return storable(prompt).strip()
 
 
-def _leaving_out(event: Event, chat: dict[str, Any]) -> dict[str, Any]:
+def _leaving_out(event: Event, chat: ChatState) -> dict[str, Any]:
     cited = {"citations": [dict(zip(_CITED, each, strict=True)) for each in chat.get("cited", ())]}
     if since := chat.get("holds_since"):
         held = {"session_id": event.session_id, "occurred_at": {"gte": since}}

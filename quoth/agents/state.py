@@ -12,7 +12,25 @@ from ..credentials import write_private
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, TypedDict
+
+    class ChatState(TypedDict, total=False):
+        briefed: bool
+        cited: list[list[Any]]
+        """The record, version, start and end of each excerpt that the chat has been given."""
+        holds_since: str
+        """When it was last compacted or cleared. It has lost its turns from before."""
+        muted: bool
+        """Its transcript may have unread turns that were said with capture off."""
+        place: list[Any]
+        """The offset, `follows` and id of the prompt at which the next read starts."""
+        prompts: list[list[Any]]
+        """With no transcript: the fields of each prompt that is not yet in the outbox."""
+        seen: list[str]
+        """The ids of its latest turns."""
+        awaited: dict[str, str]
+        """Ids of replies that an event gave before the transcript did, by their text's digest."""
+
 
 DAY = 86_400
 CHAT_DAYS = 90
@@ -96,7 +114,7 @@ class Chat:
             session_id = sha256(session_id.encode(errors="replace")).hexdigest()
         self._file = os.path.join(make("chats"), session_id)
 
-    def __enter__(self) -> dict[str, Any]:
+    def __enter__(self) -> ChatState:
         self._lock = os.open(f"{self._file}.lock", os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
         if sys.platform == "win32":
             import msvcrt
@@ -106,7 +124,7 @@ class Chat:
             import fcntl
 
             fcntl.flock(self._lock, fcntl.LOCK_EX)
-        self._values = read(f"{self._file}.json")
+        self._values: ChatState = read(f"{self._file}.json")  # type: ignore[assignment]
         self._saved = json.dumps(self._values)
         return self._values
 

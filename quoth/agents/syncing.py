@@ -18,10 +18,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from .state import ChatState
+
 MOST_KEPT = 200
 
 
-def collect(event: Event, chat: dict[str, Any], box: Outbox | None, until: float) -> bool:
+def collect(event: Event, chat: ChatState, box: Outbox | None, until: float) -> bool:
     """With no box the turns are passed over. False if there was no time to read them all."""
     turns = _read(event.transcript, chat.get("place"), until)
     whole = time.monotonic() < until
@@ -40,7 +42,7 @@ def collect(event: Event, chat: dict[str, Any], box: Outbox | None, until: float
     return whole
 
 
-def hold_prompt(event: Event, chat: dict[str, Any]) -> None:
+def hold_prompt(event: Event, chat: ChatState) -> None:
     """For a chat with no transcript, whose prompts are known only from their events."""
     if text := transcripts.spoken(event.prompt)[: LONGEST_TURN + 1]:
         at = now()
@@ -79,7 +81,7 @@ def _reply_to_come(event: Event, turns: list[Turn]) -> Turn | None:
     return transcripts.reply_to(prompt, text, now())
 
 
-def _unseen(turns: list[Turn], early: Turn | None, chat: dict[str, Any]) -> list[Turn]:
+def _unseen(turns: list[Turn], early: Turn | None, chat: ChatState) -> list[Turn]:
     """An early reply is known again by its words too, as its prompt may have lagged with it."""
     seen, awaited = dict.fromkeys(chat.get("seen", ())), chat.get("awaited", {})
     new = []
@@ -93,7 +95,8 @@ def _unseen(turns: list[Turn], early: Turn | None, chat: dict[str, Any]) -> list
     if early and early.id not in seen:
         new.append(early)
         seen[early.id], awaited[transcripts.digest(early.text)] = None, early.id
-    chat.update(seen=list(seen)[-MOST_KEPT:], awaited=dict(list(awaited.items())[-MOST_KEPT:]))
+    chat["seen"] = list(seen)[-MOST_KEPT:]
+    chat["awaited"] = dict(list(awaited.items())[-MOST_KEPT:])
     return new
 
 

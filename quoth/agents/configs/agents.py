@@ -15,7 +15,7 @@ EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "PreCompact")
 
 
 class LeftAlone(Exception):
-    pass
+    """A file was not changed. The message names it, and says why."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,6 +85,7 @@ def configs() -> dict[str, list[Config]]:
 
 @contextmanager
 def naming(path: Path) -> Iterator[None]:
+    """Turn a fault in reading or editing a file into a `LeftAlone` that has its path."""
     try:
         yield
     except Refused as error:

@@ -1,4 +1,7 @@
-"""Edit JSON as text, so that comments, spacing and the spelling of values survive."""
+"""Edit JSON as text, so that comments, spacing and the spelling of values survive.
+
+json-five keeps comments too, but it reads JSON5, and so would accept files that the agents refuse.
+"""
 
 import json
 import re

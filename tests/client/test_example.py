@@ -9,7 +9,8 @@ ROOT = Path(__file__).parents[2]
 EXAMPLE, MANUAL = ROOT / "examples" / "support_assistant.py", ROOT / "docs" / "python.md"
 
 
-def test_the_support_assistant_keeps_customers_apart_however_often_it_runs(server, key):
+def test_the_support_assistant_keeps_customers_apart_however_often_it_runs(server):
+    _, key = server.create_project("Example")  # Its shared pages would reach other tests' users.
     environment = server.environment | {"QUOTH_URL": server.url, "QUOTH_API_KEY": key}
     for _ in range(2):
         printed = subprocess.check_output([sys.executable, EXAMPLE], env=environment, text=True)

@@ -7,11 +7,12 @@ import typing
 import pytest
 from pydantic import BaseModel
 
-from memory.engine import Memory, fact_inputs, inputs, runs, selectors
+from memory.engine import Memory, fact_inputs, inputs, limits, runs, selectors
 from memory.engine.verbs import editing, erasing
+from quoth.agents import outbox, recalling
 from quoth.client import AsyncClient, Client
 from quoth.client.plans import paged, verb
-from quoth.client.verbs import Verbs
+from quoth.client.verbs import FULL_PAGES, Verbs
 
 VERBS = [name for name, member in vars(Verbs).items() if isinstance(member, verb)]
 ITERATORS = [name for name, member in vars(Verbs).items() if isinstance(member, paged)]
@@ -98,3 +99,10 @@ def test_an_iterator_takes_the_options_and_yields_the_items_of_its_page(name):
     (item,), (listing,) = (typing.get_args(hints.pop("return")) for hints in (each, page))
     assert each == page
     assert typing.get_type_hints(listing)["results"] == list[item]
+
+
+def test_what_the_client_and_the_hooks_send_is_within_the_engines_limits():
+    assert FULL_PAGES["limit"] <= limits.RESULTS
+    assert outbox.BATCH_TURNS <= limits.RECORDS_PER_WRITE
+    assert recalling.MOST_CITATIONS <= limits.EXCLUSIONS
+    assert recalling.LONGEST_QUERY < limits.QUERY_LENGTH

@@ -1,4 +1,4 @@
-"""Read what one call is shown. It is all of one user, scope, agent and workspace."""
+"""Read what one call to a compiler is shown. It is all of one user, scope, agent and workspace."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -22,6 +22,7 @@ JUDGED_AT_ONCE, COMPARED_WITH, LONGEST_FACT = 8, 1000, 1000
 _STAMP = "concat_ws(':', r.version, r.audience, r.scope, r.user_id)"
 _OWNER = ("audience", "user_id", "scope", "agent_id", "workspace")
 _ACTIVE = access.has_status("active")
+_BY_PK = "NOT INDEXED"
 _OLDEST, _NEWEST = "r.occurred_at, r.pk", "r.occurred_at DESC, r.pk DESC"
 
 
@@ -38,8 +39,10 @@ class Group:
     """Records that may be shown together."""
 
     owner: dict[str, Any]
+    audience: int
     alike: Where
     waiting: Where
+    """Read these by pk. Left to itself, SQLite walks all that the user ever said."""
 
 
 def next_group(db: apsw.Connection, kind: str, subject: int | None) -> Group | None:
@@ -50,7 +53,7 @@ def next_group(db: apsw.Connection, kind: str, subject: int | None) -> Group | N
     if kind != CONSOLIDATE:
         needed &= where("(SELECT kind FROM compilable WHERE record = r.pk) IS ?", kind)
     columns = [*_OWNER, "kind" if kind == CONSOLIDATE else "thread"]
-    sql = f"""SELECT {", ".join(columns)} FROM records r NOT INDEXED
+    sql = f"""SELECT {", ".join(columns)} FROM records r {_BY_PK}
         WHERE {waiting.sql} AND {needed.sql} ORDER BY {_OLDEST} LIMIT 1"""
     if (row := db.execute(sql, (waiting & needed).values).get) is None:
         db.execute("DELETE FROM backlog WHERE kind = ? AND subject = ?", (kind, subject))
@@ -59,13 +62,13 @@ def next_group(db: apsw.Connection, kind: str, subject: int | None) -> Group | N
     owner = dict(zip(_OWNER[2:], rest, strict=False))
     owner |= {"user_id": user_id or None, "shared": audience == access.SHARED}
     alike = where(" AND ".join(f"r.{column} IS ?" for column in columns), *row)
-    return Group(owner, alike, waiting & needed & alike)
+    return Group(owner, audience, alike, waiting & needed & alike)
 
 
 def window(db: apsw.Connection, group: Group, kind: str, tokens: int) -> Gathered:
     """The oldest turns that wait, as many as fit, after a few of those that came before."""
     new: list[Item] = []
-    for item in _items(db, group.waiting, _OLDEST, windows.MOST_MESSAGES):
+    for item in _items(db, group.waiting, _OLDEST, windows.MOST_MESSAGES, _BY_PK):
         sql = "SELECT resume_at FROM compiled WHERE record = ? AND kind = ?"
         text, start = item["text"], db.execute(sql, (item["pk"], kind)).get or 0
         start, end = windows.piece(text, start, tokens)
@@ -90,10 +93,10 @@ def window(db: apsw.Connection, group: Group, kind: str, tokens: int) -> Gathere
 
 def comparison(db: apsw.Connection, group: Group) -> Gathered:
     """A few new facts with those that resemble them. One that resembles none is done with."""
-    batch = _items(db, group.waiting, _OLDEST, JUDGED_AT_ONCE)
+    batch = _items(db, group.waiting, _OLDEST, JUDGED_AT_ONCE, _BY_PK)
     current = group.alike & _current(group) & _no_longer_than(LONGEST_FACT)
     pks = [fact["pk"] for fact in batch]
-    new = _items(db, one_of("r.pk", pks) & current, _OLDEST, len(pks))
+    new = _items(db, one_of("r.pk", pks) & current, _OLDEST, len(pks), _BY_PK)
     chosen = judging.related(new, _items(db, current, _NEWEST, COMPARED_WITH))
     backlog.mark_done(db, CONSOLIDATE, {pk: None for pk in pks if pk not in chosen})
     items = _items(db, one_of("r.pk", chosen), _OLDEST, len(chosen))
@@ -106,7 +109,7 @@ def exact_repeats(db: apsw.Connection, group: Group, most: int) -> dict[int, lis
     """For each of the oldest facts that wait, all with its very words, the newest first."""
     sql = f"""SELECT r.pk, v.content_hash, r.role, r.speaker, r.key,
             v.metadata ->> '$.subject', v.metadata ->> '$.event_at'
-        FROM records r {LATEST} WHERE {group.waiting.sql} ORDER BY {_OLDEST} LIMIT ?"""
+        FROM records r {_BY_PK} {LATEST} WHERE {group.waiting.sql} ORDER BY {_OLDEST} LIMIT ?"""
     facts: list[Any] = db.execute(sql, (*group.waiting.values, most)).fetchall()
     alike = group.alike & _ACTIVE
     sql = f"""
@@ -125,9 +128,10 @@ def is_unchanged(db: apsw.Connection, items: list[Item]) -> bool:
 
 def _earlier(db: apsw.Connection, group: Group, first: Item) -> list[Item]:
     before = where(
-        """(r.occurred_at, r.pk) < (SELECT occurred_at, pk FROM records WHERE pk = ?)
+        """r.session_id = (SELECT nullif(session_id, '') FROM records WHERE pk = ?)
+        AND (r.occurred_at, r.pk) < (SELECT occurred_at, pk FROM records WHERE pk = ?)
         AND EXISTS (SELECT 1 FROM compiled WHERE record = r.pk AND resume_at IS NULL)""",
-        first["pk"],
+        *(first["pk"], first["pk"]),
     )
     turns = _items(db, group.alike & before & _ACTIVE, _NEWEST, windows.EARLIER_TURNS)
     for turn in turns:
@@ -152,7 +156,7 @@ def _current(group: Group) -> Where:
     permitted = permit.condition & where(
         """r.audience = ? AND (r.agent_id IS NULL OR r.agent_id = ?)
         AND (r.workspace IS NULL OR r.workspace = ?)""",
-        *(group.alike.values[0], owner["agent_id"], owner["workspace"]),
+        *(group.audience, owner["agent_id"], owner["workspace"]),
     )
     return permitted & standing.is_current(permitted)
 
@@ -170,12 +174,12 @@ def _no_longer_than(characters: int) -> Where:
     return where("length(v.text) <= ?", characters)
 
 
-def _items(db: apsw.Connection, which: Where, order: str, most: int) -> list[Item]:
+def _items(db: apsw.Connection, which: Where, order: str, most: int, index: str = "") -> list[Item]:
     rows: list[Any] = db.execute(
         f"""
         SELECT r.pk, r.id, {_STAMP}, r.role, r.speaker, r.occurred_at, r.utc_offset, v.text, r.key,
             CAST(v.metadata ->> '$.subject' AS TEXT), CAST(v.metadata ->> '$.value' AS TEXT)
-        FROM records r {LATEST} WHERE {which.sql} ORDER BY {order} LIMIT ?
+        FROM records r {index} {LATEST} WHERE {which.sql} ORDER BY {order} LIMIT ?
         """,
         (*which.values, most),
     ).fetchall()

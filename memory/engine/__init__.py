@@ -77,9 +77,9 @@ from .store.access import Actor
 from .store.audit import AuditEntry, AuditPage, ChainCheck
 from .store.checks import Finding
 from .store.erasure import Erasure
+from .store.export_loading import Imported
 from .store.fact_verdicts import Verdict, VerdictPage
 from .store.history import History, Version
-from .store.importing import Imported
 from .store.ledger import LedgerLine, Spending
 from .store.purging import Made
 from .store.retention import Due

@@ -86,8 +86,8 @@ def begin(
     pseudonym = db.execute(sql, (whole_user,)).get
     user_seal = whole_user and tombstones.Seal(db)(whole_user)
     db.execute(
-        "INSERT INTO erasures VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL)",
-        (erasure_id, seq, pseudonym, user_seal, for_good, len(own), len(derived), clock.now()),
+        "INSERT INTO erasures VALUES (?, ?, ?, ?, ?, ?, ?, NULL)",
+        (erasure_id, seq, user_seal, for_good, len(own), len(derived), clock.now()),
     )
     audit.forget_reasons_about(db, pseudonym)
     everything = derived + own  # Or a source's batch would take all that was drawn from it.

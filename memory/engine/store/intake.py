@@ -9,7 +9,7 @@ import apsw
 from ..errors import Conflict, Forbidden, InvalidInput
 from ..histories import Import, Item, Restored, Said, Skip
 from ..inputs import NewRecord
-from . import access, audit, capture, export_parts, importing, imports, tombstones, writing
+from . import access, audit, capture, export_loading, export_parts, imports, tombstones, writing
 from .drafts import Draft, Drafter
 from .rows import pk_of
 
@@ -23,7 +23,7 @@ Outcome = Literal["stored", "updated", "duplicate", "linked"] | Skip
 class Ready:
     item: Item
     draft: Draft | None = None
-    arrival: importing.Arrival | None = None
+    arrival: export_loading.Arrival | None = None
     has_findings: bool = False
 
 
@@ -34,7 +34,7 @@ def prepare(drafter: Drafter, found: Import, item: Item) -> Ready:
         return Ready(item)
     if isinstance(item, Restored):
         record = item.record.model_copy(update=chosen)
-        return Ready(item, arrival=importing.prepare(record, drafter.settings))
+        return Ready(item, arrival=export_loading.prepare(record, drafter.settings))
     try:
         access.acting_user(drafter.actor, item.fields.get("user_id"))
         draft = drafter.draft(NewRecord.parse(item.fields | chosen), "")
@@ -125,16 +125,16 @@ class Batch:
         place = (draft.record.external_id, draft.user_id, draft.session_id)
         return [row[0] for row in self._db.execute(sql, place)]
 
-    def _restore(self, item: Restored, arrival: importing.Arrival | None) -> Outcome:
+    def _restore(self, item: Restored, arrival: export_loading.Arrival | None) -> Outcome:
         db = self._db
         self._parts = self._parts or export_parts.describe(db)
         export_parts.require_known(self._parts, item.record)
         if arrival is None:
-            importing.attach(db, item.record, self._parts)
+            export_loading.attach(db, item.record, self._parts)
             return "linked"
-        outcome, pk = importing.store(db, tombstones.Seal(db), arrival)
+        outcome, pk = export_loading.store(db, tombstones.Seal(db), arrival)
         if pk:
-            importing.attach(db, arrival.record, self._parts, is_new=True)
+            export_loading.attach(db, arrival.record, self._parts, is_new=True)
             self._added.append(pk)
             self.users[arrival.record.user_id or ""] += 1
             return "stored"

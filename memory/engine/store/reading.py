@@ -122,7 +122,7 @@ def count_listed(db: apsw.Connection, actor: Actor, listing: Listing) -> int:
     status = named.pop("status", "active")
     column, name = next(iter(named.items()), ("scope", None))
     tallied = len(named) < 2 and column in _TALLIED and status in ("active", "all")
-    if not (tallied and sees_everything(actor)):
+    if actor.is_limited or not tallied:
         return count(db, listed(actor, listing) & _shortcuts(actor, listing))
     sql = "SELECT total(records), total(held) FROM tallies WHERE type = ? AND ifnull(name = ?, 1)"
     active, held = db.execute(sql, (_TALLIED[column], name)).get
@@ -148,10 +148,6 @@ def _shortcuts(actor: Actor, listing: Listing) -> Where:
         tagged = "SELECT record FROM versions WHERE tags != '[]' AND instr(tags, ?)"
         implied.append(where(f"r.pk IN ({tagged})", to_json(listing.tag)))
     return every(implied)
-
-
-def sees_everything(actor: Actor) -> bool:
-    return actor.user_id is None and actor.scopes is None
 
 
 def around(db: apsw.Connection, actor: Actor, pk: int, turns: int) -> list[Record]:

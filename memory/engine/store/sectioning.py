@@ -23,7 +23,7 @@ from ..validation import to_json
 from . import editing, reading, syncing, tombstones, writing
 from .drafts import Draft, Drafter
 from .rows import pk_of
-from .sources import Row
+from .sources import SourceRow
 
 MOST_REPEATS = 20
 
@@ -39,7 +39,7 @@ class Split:
     """A document that is ready to store. Making one is slow, so it is done before the lock."""
 
     document: Document
-    source: Row
+    source: SourceRow
     drafter: Drafter
     path: str = field(init=False)
     sections: dict[str, Section] = field(default_factory=dict)
@@ -89,7 +89,7 @@ class Split:
         return self.drafts[name]
 
 
-def held(db: apsw.Connection, source: Row, path: str) -> dict[str, Held]:
+def held(db: apsw.Connection, source: SourceRow, path: str) -> dict[str, Held]:
     rows: list[Any] = db.execute(
         f"""SELECT r.external_id, r.pk, v.metadata ->> 'title' FROM source_files f
         CROSS JOIN sections c ON c.file = f.pk CROSS JOIN records r ON r.pk = c.record

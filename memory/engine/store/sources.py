@@ -27,7 +27,7 @@ _DEGRADED = f"""unavailable NOTNULL OR unfinished OR problems
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class SourceRow:
     pk: int
     id: str
     name: str
@@ -64,15 +64,17 @@ class Row:
         return "ok", None
 
 
-_COLUMNS = ", ".join(field.name for field in fields(Row))
+_COLUMNS = ", ".join(field.name for field in fields(SourceRow))
 
 
-def rows(db: apsw.Connection, condition: Where, limit: int = -1, offset: int = 0) -> list[Row]:
+def rows(
+    db: apsw.Connection, condition: Where, limit: int = -1, offset: int = 0
+) -> list[SourceRow]:
     sql = f"SELECT {_COLUMNS} FROM sources WHERE {condition.sql} ORDER BY name, pk LIMIT ? OFFSET ?"
-    return [Row(*row) for row in db.execute(sql, (*condition.values, limit, offset))]
+    return [SourceRow(*row) for row in db.execute(sql, (*condition.values, limit, offset))]
 
 
-def get(db: apsw.Connection, actor: Actor, wanted: str, by: str = "id") -> Row:
+def get(db: apsw.Connection, actor: Actor, wanted: str, by: str = "id") -> SourceRow:
     """By its `id`, or by that of its latest `sync`."""
     wanted = printable(str(wanted))
     if found := rows(db, where(f"{by} = ?", wanted) & _visible(actor)):
@@ -82,13 +84,13 @@ def get(db: apsw.Connection, actor: Actor, wanted: str, by: str = "id") -> Row:
     raise NotFound(f"There is no source {wanted}.")
 
 
-def for_change(db: apsw.Connection, actor: Actor, wanted: str, by: str = "id") -> Row:
+def for_change(db: apsw.Connection, actor: Actor, wanted: str, by: str = "id") -> SourceRow:
     source = get(db, actor, wanted, by)
     access.require_writable(actor, shared=source.shared, scope=source.scope)
     return source
 
 
-def describe(db: apsw.Connection, row: Row) -> Source:
+def describe(db: apsw.Connection, row: SourceRow) -> Source:
     sql = """SELECT count(DISTINCT f.pk), count(*) FROM source_files f
         JOIN sections c ON c.file = f.pk WHERE f.source = ?"""
     files, sections = db.execute(sql, (row.pk,)).get
@@ -123,7 +125,7 @@ def page(db: apsw.Connection, actor: Actor, query: SourceQuery) -> SourcePage:
     return SourcePage(count, _next(query, count), [describe(db, row) for row in found])
 
 
-def files(db: apsw.Connection, source: Row, query: FileQuery) -> SourceFilePage:
+def files(db: apsw.Connection, source: SourceRow, query: FileQuery) -> SourceFilePage:
     """Those with a problem come first."""
     wanted = where("source = ? AND instr(lower(path), lower(?))", source.pk, query.q or "")
     count = db.execute(f"SELECT count(*) FROM source_files WHERE {wanted.sql}", wanted.values).get

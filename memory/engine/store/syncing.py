@@ -17,7 +17,7 @@ from ..errors import Conflict, InvalidInput
 from ..inputs import DEFAULT_SCOPE
 from . import access, erasure, rows, settings, sources
 from .access import Actor
-from .sources import Row
+from .sources import SourceRow
 from .sql import one_of, where
 
 FILES_PER_STEP = 50
@@ -28,7 +28,7 @@ def key_of(path: str) -> str:
     return hashlib.sha256(path.encode()).hexdigest()[:32]
 
 
-def named(db: apsw.Connection, actor: Actor, name: SourceName) -> Row | None:
+def named(db: apsw.Connection, actor: Actor, name: SourceName) -> SourceRow | None:
     user_id = access.acting_user(actor, name.user_id) or access.UNNAMED
     for source in sources.rows(db, where("user_id = ? AND name = ?", user_id, name.name)):
         access.require_writable(actor, shared=source.shared, scope=source.scope)
@@ -74,7 +74,7 @@ def begin(db: apsw.Connection, actor: Actor, asked: NewSync) -> Sync:
     return Sync(sync, source.id, source.user_id or None, [listed[key].path for key in needed])
 
 
-def note_problem(db: apsw.Connection, source: Row, problem: UnreadFile) -> None:
+def note_problem(db: apsw.Connection, source: SourceRow, problem: UnreadFile) -> None:
     db.execute(
         """INSERT INTO source_files (source, key, path, status, problem)
         VALUES (?1, ?2, ?3, 'doubtful', ?4)
@@ -83,27 +83,27 @@ def note_problem(db: apsw.Connection, source: Row, problem: UnreadFile) -> None:
     )
 
 
-def note_outage(db: apsw.Connection, source: Row, detail: str) -> None:
+def note_outage(db: apsw.Connection, source: SourceRow, detail: str) -> None:
     """It also stops any sync under way, whose list of files can no longer be trusted."""
     sql = "UPDATE sources SET unavailable = ?, sync = NULL WHERE pk = ?"
     db.execute(sql, (_clean(db, detail), source.pk))
 
 
-def give_up(db: apsw.Connection, source: Row) -> None:
+def give_up(db: apsw.Connection, source: SourceRow) -> None:
     """All of its files are gone. It shows as partial if its removal is then cut short."""
     db.execute("UPDATE sources SET sync = NULL, unfinished = 1 WHERE pk = ?", (source.pk,))
     sql = "UPDATE source_files SET status = 'gone' WHERE source = ? AND status != 'gone'"
     db.execute(sql, (source.pk,))
 
 
-def require_all_sent(db: apsw.Connection, source: Row) -> None:
+def require_all_sent(db: apsw.Connection, source: SourceRow) -> None:
     sql = "SELECT count(*) FROM source_files WHERE source = ? AND status = 'awaited'"
     if awaited := db.execute(sql, (source.pk,)).get:
         raise Conflict(f"The sync cannot be finished. Files still to be sent: {awaited:,}.")
 
 
 def retire_some(
-    db: apsw.Connection, actor: Actor, source: Row, reason: str | None = None
+    db: apsw.Connection, actor: Actor, source: SourceRow, reason: str | None = None
 ) -> tuple[int, int] | None:
     """How many files and sections it retired, of those that are gone. None when none was left."""
     sql = "SELECT pk FROM source_files WHERE source = ? AND status = 'gone' LIMIT ?"
@@ -128,7 +128,7 @@ def retire(
             pass
 
 
-def end(db: apsw.Connection, source: Row) -> None:
+def end(db: apsw.Connection, source: SourceRow) -> None:
     db.execute(
         """UPDATE sources SET unfinished = 0, synced_at = ?2, problems = (
             SELECT count(problem) FROM source_files WHERE source = ?1) WHERE pk = ?1""",
@@ -136,7 +136,7 @@ def end(db: apsw.Connection, source: Row) -> None:
     )
 
 
-def _add(db: apsw.Connection, actor: Actor, asked: NewSync) -> Row:
+def _add(db: apsw.Connection, actor: Actor, asked: NewSync) -> SourceRow:
     user_id = access.acting_user(actor, asked.user_id) or access.UNNAMED
     scope = asked.scope or DEFAULT_SCOPE
     access.require_writable(actor, shared=bool(asked.shared), scope=scope)
@@ -149,7 +149,7 @@ def _add(db: apsw.Connection, actor: Actor, asked: NewSync) -> Row:
     return sources.get(db, actor, source_id)
 
 
-def _require_same_audience(source: Row, asked: NewSync) -> None:
+def _require_same_audience(source: SourceRow, asked: NewSync) -> None:
     for field in ("shared", "scope", "workspace"):
         if getattr(asked, field) not in (None, getattr(source, field)):
             raise Conflict(
@@ -159,7 +159,7 @@ def _require_same_audience(source: Row, asked: NewSync) -> None:
             )
 
 
-def _require_familiar(source: Row, unchanged: int, known: int) -> None:
+def _require_familiar(source: SourceRow, unchanged: int, known: int) -> None:
     """Many folders are called `docs`, and a drive that is not mounted leaves an empty one."""
     if 2 * unchanged < known:
         raise Conflict(
@@ -169,7 +169,7 @@ def _require_familiar(source: Row, unchanged: int, known: int) -> None:
         )
 
 
-def _mark(db: apsw.Connection, source: Row, status: str, keys: list[str]) -> None:
+def _mark(db: apsw.Connection, source: SourceRow, status: str, keys: list[str]) -> None:
     db.executemany(
         """INSERT INTO source_files (source, key, status) VALUES (?, ?, ?)
         ON CONFLICT DO UPDATE SET status = excluded.status""",

@@ -93,7 +93,7 @@ def summarize(db: apsw.Connection, actor: Actor, days: int) -> Summary:
 
 def _source(actor: Actor, type: str, user_id: str | None) -> Where:
     """A subquery shaped like `tallies`. Counts of a part of the memory are made afresh."""
-    if reading.sees_everything(actor) and user_id is None:
+    if not actor.is_limited and user_id is None:
         return where("SELECT * FROM tallies WHERE type = ?", type)
     seen = reading.listed(actor, Listing(user_id=user_id, status="all"))
     return where(

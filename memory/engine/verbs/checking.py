@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from ..errors import InvalidInput, StorageError
-from ..store import access, checks, long_reads, repeating, scrubbing
+from ..store import access, checks, long_reads, restoring, scrubbing
 from ..store.checks import Check, Finding
 from ..store.database import Database
 from .base import Verbs
@@ -42,9 +42,9 @@ class Checking(Verbs):
         """Erase from this restored memory all that `later` has erased, and count the records."""
         access.require_unlimited(self.actor)
         with later._database.write() as source:  # A server may have stopped part of the way.
-            repeating.hide_the_rest(source)
+            restoring.hide_the_rest(source)
         with later._database.read() as source, self._database.write() as db:
-            erased = repeating.repeat_erasures(db, source, self.actor)
+            erased = restoring.repeat_erasures(db, source, self.actor)
         _finish_erasures(self._database)
         return erased
 

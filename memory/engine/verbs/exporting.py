@@ -8,9 +8,9 @@ from functools import partial
 from tempfile import TemporaryFile
 from typing import IO, Any
 
-from ..store import access, audit, export_format, export_parts, exporting, importing
+from ..store import access, audit, export_format, export_loading, export_parts, exporting
 from ..store.export_format import ExportedRecord
-from ..store.importing import Imported as Imported
+from ..store.export_loading import Imported as Imported
 from ..validation import Input, Name, Narrowing, Reason
 from .base import Verbs
 
@@ -69,12 +69,12 @@ class Exporting(Verbs):
 
     def _load_page(self, page: list[ExportedRecord]) -> Counter[str]:
         settings = self.settings()
-        ready = [importing.prepare(record, settings) for record in page]
-        return self._write(partial(importing.store_page, actor=self.actor, page=ready))
+        ready = [export_loading.prepare(record, settings) for record in page]
+        return self._write(partial(export_loading.store_page, actor=self.actor, page=ready))
 
     def _attach_forwards(self, pages: Iterator[list[ExportedRecord]]) -> None:
         for page in pages:
             with self._database.write() as db:
                 parts = export_parts.describe(db)
                 for record in page:
-                    importing.attach(db, record, parts)
+                    export_loading.attach(db, record, parts)

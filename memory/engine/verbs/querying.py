@@ -260,7 +260,7 @@ class Querying(Verbs):
             action, at, actor, written = row
             detail = json.loads(written)
             records = self._readable(db, detail.get("record_ids", [])[:most])
-            if records or actor == self.actor.name or reading.sees_everything(self.actor):
+            if records or actor == self.actor.name or not self.actor.is_limited:
                 receipt = (
                     erasure.receipt(db, self.actor, detail["erasure_id"])
                     if "erasure_id" in detail

@@ -27,7 +27,7 @@ from ..store import audit, sectioning, sources, syncing, writing
 from ..store.database import let_others_write
 from ..store.drafts import Drafter
 from ..store.sectioning import Split
-from ..store.sources import Row
+from ..store.sources import SourceRow
 from .base import Verbs
 
 SECTIONS_PER_STEP = 1000
@@ -68,7 +68,7 @@ class Sources(Verbs):
     def finish_sync(self, sync_id: str, /) -> Retired:
         """Retire the files that were not listed. It is refused while any are still to be sent."""
 
-        def ready(db: apsw.Connection) -> Row:
+        def ready(db: apsw.Connection) -> SourceRow:
             source = sources.for_change(db, self.actor, sync_id, by="sync")
             syncing.require_all_sent(db, source)
             return source
@@ -112,7 +112,7 @@ class Sources(Verbs):
         """Retire all of its files. It leaves no tombstones, so the folder can be synced again."""
         reason = Explained.parse(why).reason
 
-        def still_there(db: apsw.Connection) -> Row:
+        def still_there(db: apsw.Connection) -> SourceRow:
             source = sources.for_change(db, self.actor, source_id)
             syncing.give_up(db, source)
             return source
@@ -152,7 +152,7 @@ class Sources(Verbs):
         return self._write(apply)
 
     def _retire_gone(
-        self, source: Callable[[apsw.Connection], Row], reason: str | None = None
+        self, source: Callable[[apsw.Connection], SourceRow], reason: str | None = None
     ) -> tuple[int, int]:
         """A few files to a transaction, so that other writers get turns."""
         files = sections = 0
@@ -164,7 +164,7 @@ class Sources(Verbs):
         return files, sections
 
     def _log(
-        self, db: apsw.Connection, action: str, source: Row, reason: str | None = None
+        self, db: apsw.Connection, action: str, source: SourceRow, reason: str | None = None
     ) -> None:
         user_id = source.user_id or None
         audit.log(db, self.actor, action, user_id=user_id, reason=reason, source_id=source.id)

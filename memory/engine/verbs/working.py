@@ -64,7 +64,7 @@ class JobPage:
 
 class Working(Verbs):
     def status(self) -> MemoryStatus:
-        counts, whole = self.job_counts(), reading.sees_everything(self.actor)
+        counts, whole = self.job_counts(), not self.actor.is_limited
         visible = Where() if whole else reading.listed(self.actor, Listing())
         with self._database.read() as db:
             records = reading.count_listed(db, self.actor, Listing())

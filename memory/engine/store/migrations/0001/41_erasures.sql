@@ -1,8 +1,7 @@
 CREATE TABLE erasures (
     id TEXT PRIMARY KEY,
     audit_seq INTEGER NOT NULL,
-    pseudonym TEXT,  -- When a whole user was erased: who they were in the audit trail,
-    user_seal BLOB,  -- and a keyed hash of their user_id.
+    user_seal BLOB,  -- When a whole user was erased: a keyed hash of their user_id.
     for_good INTEGER NOT NULL,  -- It left tombstones.
     erased INTEGER NOT NULL,
     erased_derived INTEGER NOT NULL,

@@ -49,6 +49,8 @@ class QuothStore(base.BaseStore):
             raise TypeError("Give QuothStore a Client. Its async methods run that on a thread.")
         if user_label is not None and user_label < 0:
             raise ValueError("user_label counts from the start of a namespace, from 0.")
+        if ":" in scope:  # Or the stores of `a` and `a:b` would list each other's namespaces.
+            raise ValueError("A store's scope cannot hold a colon, which ends it in a workspace.")
         if isinstance(memory, Client):
             memory = memory._logged_as("quoth-langgraph")
         self._memory: Any = memory

@@ -193,3 +193,8 @@ def test_what_cannot_be_kept_is_an_error(store, backend, user):
 def test_an_async_client_is_refused(server, key):
     with pytest.raises(TypeError, match="Give QuothStore a Client"):
         QuothStore(AsyncClient(server.url, key))
+
+
+def test_a_scope_that_could_pass_for_anothers_namespace_is_refused(backend):
+    with pytest.raises(ValueError, match="cannot hold a colon"):
+        QuothStore(backend, scope="graphs:old")

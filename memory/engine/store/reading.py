@@ -25,7 +25,7 @@ _FEW = 1000
 _TALLIED = {"scope": "scope", "agent_id": "agent", "workspace": "workspace"}
 _LISTED_KINDS = tuple(kind for kind in get_args(Kind) if kind not in DISTILLED_KINDS)
 # The records of those kinds that can be hidden while their own status is still 'active'.
-_DOUBTFUL = f"""SELECT pk FROM records WHERE expires_at <= {NOW}
+_MAYBE_HIDDEN = f"""SELECT pk FROM records WHERE expires_at <= {NOW}
     UNION ALL SELECT pk FROM records WHERE derived AND kind IN {_LISTED_KINDS}"""
 
 
@@ -86,7 +86,8 @@ def page_of(db: apsw.Connection, matching: Where, listing: Listing) -> tuple[lis
 def listed(actor: Actor, listing: Listing, *, every_kind: bool = False) -> Where:
     conditions = [access.readable(actor), access.has_status(listing.status)]
     user_id = access.acting_user(actor, listing.user_id)
-    if user_id is not None and (listing.user_id or not listing.shared):
+    one_user = user_id is not None and bool(listing.user_id or not listing.shared)
+    if one_user:
         conditions.append(where("r.user_id = ?", user_id))
     if listing.unnamed:
         access.require_no_user(actor, listing.user_id, "unnamed")
@@ -95,7 +96,9 @@ def listed(actor: Actor, listing: Listing, *, every_kind: bool = False) -> Where
         access.require_scope(actor, listing.scope)
     for column in ("agent_id", "workspace", "session_id", "external_id", "kind", "role", "scope"):
         if (value := getattr(listing, column)) is not None:
-            conditions.append(where(f"r.{column} = ?", value))
+            # Every user may have the same agent. The plus keeps SQLite on the user's own index.
+            plus = "+" if one_user and column in ("agent_id", "workspace") else ""
+            conditions.append(where(f"{plus}r.{column} = ?", value))
     if listing.kind is None and not every_kind:
         conditions.append(where(f"r.kind NOT IN {DISTILLED_KINDS}"))
     if listing.shared is not None:
@@ -107,7 +110,7 @@ def listed(actor: Actor, listing: Listing, *, every_kind: bool = False) -> Where
     if listing.until is not None:
         conditions.append(where("r.occurred_at < ?", clock.to_micros(listing.until)))
     if listing.q is not None:
-        conditions.append(_holding_words(listing.q, among_few=listing.user_id is not None))
+        conditions.append(_holding_words(listing.q, among_few=one_user))
     return every(conditions)
 
 
@@ -128,10 +131,12 @@ def count_listed(db: apsw.Connection, actor: Actor, listing: Listing) -> int:
     active, held = db.execute(sql, (_TALLIED[column], name)).get
     if status == "all":
         return int(held)
-    doubtful = where(f"r.status = 'active' AND r.kind IN {_LISTED_KINDS} AND r.pk IN ({_DOUBTFUL})")
+    maybe_hidden = where(
+        f"r.status = 'active' AND r.kind IN {_LISTED_KINDS} AND r.pk IN ({_MAYBE_HIDDEN})"
+    )
     if named:  # The plus keeps SQLite off the column's index, which has far more rows.
-        doubtful &= where(f"+r.{column} = ?", name)
-    return int(active) - count(db, doubtful & negated(access.has_status("active")))
+        maybe_hidden &= where(f"+r.{column} = ?", name)
+    return int(active) - count(db, maybe_hidden & negated(access.has_status("active")))
 
 
 def _shortcuts(actor: Actor, listing: Listing) -> Where:
@@ -143,7 +148,7 @@ def _shortcuts(actor: Actor, listing: Listing) -> Where:
         implied.append(where("r.kind != 'message'"))
     if listing.status not in ("active", "all") and listing.kind not in DISTILLED_KINDS:
         hidden = "SELECT pk FROM records WHERE status != 'active'"
-        implied.append(where(f"r.pk IN ({hidden} UNION ALL {_DOUBTFUL})"))
+        implied.append(where(f"r.pk IN ({hidden} UNION ALL {_MAYBE_HIDDEN})"))
     if listing.tag is not None:
         tagged = "SELECT record FROM versions WHERE tags != '[]' AND instr(tags, ?)"
         implied.append(where(f"r.pk IN ({tagged})", to_json(listing.tag)))

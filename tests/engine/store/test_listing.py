@@ -4,7 +4,9 @@ from itertools import product
 
 import pytest
 
+from memory.engine import Actor
 from memory.engine.store import reading
+from tests.engine.test_erasure_at_scale import counting_steps
 
 STATUSES = ("active", "all", "revoked", "expired")
 FILTERS = [
@@ -52,3 +54,32 @@ def test_each_filter_counts_and_lists_what_fits_it(memory, monkeypatch, few):
         expected = {record.id for record in records if fits(record, status, wanted)}
         page = memory.records(status=status, **wanted)
         assert ({one.id for one in page.results}, page.count) == (expected, len(expected)), wanted
+
+
+@pytest.mark.parametrize(
+    ("verb", "options"),
+    [
+        ("records", {"agent_id": "coach"}),
+        ("records", {"workspace": "home"}),
+        ("records", {"q": "tea"}),
+        ("facts", {}),
+    ],
+)
+@pytest.mark.parametrize("bound", [False, True])
+def test_one_users_list_reads_nothing_of_other_users(memory, verb, options, bound):
+    def add(users):
+        alike = {"text": "Tea", "agent_id": "coach", "workspace": "home"}
+        for kind in ("message", "fact"):
+            memory.remember_many({"user_id": user, "kind": kind, **alike} for user in users)
+
+    def steps():
+        asker = memory.acting_as(Actor(user_id="ana")) if bound else memory
+        with counting_steps(memory) as counted:
+            page = getattr(asker, verb)(user_id=None if bound else "ana", **options)
+        assert len(page.results) == 1
+        return sum(counted)
+
+    add(["ana"])
+    alone = steps()
+    add([f"user {number}" for number in range(300)])
+    assert steps() < alone + 50  # A pass over the others would take 400 more.

@@ -12,6 +12,8 @@ CREATE INDEX citations_by_source ON citations (source);
 CREATE INDEX records_by_key ON records (audience, key, occurred_at) WHERE key IS NOT NULL;
 CREATE INDEX records_distilled ON records (kind, occurred_at)
     WHERE kind IN ('fact', 'summary', 'lesson');
+CREATE INDEX records_distilled_by_user ON records (user_id, kind, occurred_at)
+    WHERE kind IN ('fact', 'summary', 'lesson');
 
 -- That one fact gives way to another, where their keys do not say so. An undone verdict is kept,
 -- so that it is not made again.

@@ -5,11 +5,13 @@ import os
 import re
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
+from uuid import UUID
 
 import httpx
 import pytest
@@ -39,8 +41,18 @@ def is_running(pid):
     return False
 
 
+def project_file(data, slug):
+    """Where that data folder keeps the project's memory."""
+    with closing(sqlite3.connect(data / "control.db", timeout=20)) as db:
+        ((project,),) = db.execute("SELECT id FROM accounts_project WHERE slug = ?", [slug])
+    return data / "projects" / f"{UUID(project)}.db"
+
+
 class Server:
-    """Keywords only, unless QUOTH_EMBEDDING_MODEL is given. Use it in a `with` block."""
+    """Keywords only, unless QUOTH_EMBEDDING_MODEL is given. Use it in a `with` block.
+
+    It takes none of the caller's own settings, which might point at a live database.
+    """
 
     def __init__(self, folder, *, command=QUOTH, arguments=(), **environment):
         folder.mkdir(parents=True, exist_ok=True)
@@ -48,7 +60,7 @@ class Server:
         self.data = folder / "data"
         self.command, self.arguments = command, arguments
         self.environment = {
-            **os.environ,
+            **{name: value for name, value in os.environ.items() if not name.startswith("QUOTH_")},
             "QUOTH_DATA_DIR": str(self.data),
             "QUOTH_EMBEDDING_MODEL": "none",
             **environment,
@@ -56,10 +68,18 @@ class Server:
         self.process = self.url = None
 
     def __enter__(self):
-        return self.start()
+        try:
+            return self.start()
+        except BaseException:
+            self.stop()
+            raise
 
     def __exit__(self, *exception):
         self.stop()
+
+    @property
+    def port(self):
+        return httpx.URL(self.url).port
 
     @property
     def log(self):
@@ -71,7 +91,7 @@ class Server:
 
     def start(self):
         """A restart keeps the port."""
-        port = self.url.rpartition(":")[2] if self.url else "0"
+        port = str(self.port) if self.url else "0"
         with (self.folder / "server.log").open("w") as log:
             self.process = subprocess.Popen(
                 [*self.command, "serve", "--port", port, *self.arguments],
@@ -90,6 +110,8 @@ class Server:
         return self
 
     def stop(self):
+        if self.process is None:
+            return None
         self.process.terminate()
         return self.process.wait(timeout=60)
 

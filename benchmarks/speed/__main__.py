@@ -1,6 +1,5 @@
 import argparse
 import os
-import platform
 import sys
 
 # Every side gets one thread. NumPy reads this on import.
@@ -8,7 +7,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 from .rows import ROWS
 from .stores import Stores
-from .timing import Figure, Ratio
+from .timing import MACHINE, Figure, Ratio
 
 NOTE = (
     "Times are warm medians with the query's embedding included, unless a row says otherwise. "
@@ -51,8 +50,7 @@ def report(results: list[Ratio | Figure]) -> None:
     print(*(result for result in results if isinstance(result, Ratio)), sep="\n")
     if figures := [result for result in results if isinstance(result, Figure)]:
         print("\n| Also | Result |\n|---|---|", *figures, sep="\n")
-    machine = f"{os.cpu_count()} {platform.machine()} cores, Python {platform.python_version()}"
-    print(f"\n{NOTE} Run on {machine}.")
+    print(f"\n{NOTE} Run on {MACHINE}.")
 
 
 if __name__ == "__main__":

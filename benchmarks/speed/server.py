@@ -1,32 +1,25 @@
 """A real `quoth serve` on loopback, whose projects hold the prepared stores."""
 
 import json
-import os
 import shutil
-import socket
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any
-from uuid import UUID
 
-import apsw
+from memory.engine.enrich.embedders import DEFAULT_MODEL
+from tests.server import Server, eventually, project_file
 
-HOST = "127.0.0.1"
-START_SECONDS = 120
-QUOTH = [sys.executable, "-m", "quoth"]
+WAIT_SECONDS = 120
 
 
 class Client:
-    """One connection, kept open."""
+    """One connection, kept open. It is not httpx, whose own time would count as the server's."""
 
     def __init__(self, port: int, key: str) -> None:
-        self._connection = HTTPConnection(HOST, port, timeout=START_SECONDS)
+        self._connection = HTTPConnection("127.0.0.1", port, timeout=WAIT_SECONDS)
         self._headers = {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
 
     def call(self, route: str, body: Mapping[str, Any] | None = None) -> Any:
@@ -46,39 +39,22 @@ class Client:
 def serving(stores: Mapping[str, Path]) -> Iterator[tuple[int, dict[str, str]]]:
     """The port, and a key for each store."""
     with tempfile.TemporaryDirectory(prefix="quoth-speed-") as folder:
-        # None of the caller's own settings, which might point at a live database.
-        env = {name: value for name, value in os.environ.items() if not name.startswith("QUOTH_")}
-        env |= {"QUOTH_DATA_DIR": folder, "QUOTH_LOG_LEVEL": "warning"}
-        keys = {name: _add_project(name, path, env) for name, path in stores.items()}
-        with socket.create_server((HOST, 0)) as free:
-            port = free.getsockname()[1]
-        command = [*QUOTH, "serve", "--host", HOST, "--port", str(port)]
-        with subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL) as server:
-            try:
-                for key in keys.values():
-                    _await_model(server, port, key)
-                yield port, keys
-            finally:
-                server.terminate()
+        settings = {"QUOTH_EMBEDDING_MODEL": DEFAULT_MODEL, "QUOTH_LOG_LEVEL": "warning"}
+        server = Server(Path(folder), **settings)
+        keys = {name: _add_project(server, name, path) for name, path in stores.items()}
+        with server:
+            for key in keys.values():
+                _await_model(server, key)
+            yield server.port, keys
 
 
-def _add_project(name: str, store: Path, env: dict[str, str]) -> str:
-    command = [*QUOTH, "project", "create", name, "--json"]
-    created = json.loads(subprocess.check_output(command, env=env))
-    data = Path(env["QUOTH_DATA_DIR"])
-    with closing(apsw.Connection(str(data / "control.db"))) as db:
-        sql = "SELECT id FROM accounts_project WHERE slug = ?"
-        project = UUID(db.execute(sql, (created["project"],)).get)
-    (data / "projects").mkdir(exist_ok=True)
-    shutil.copyfile(store, data / "projects" / f"{project}.db")
-    return str(created["key"])
+def _add_project(server: Server, name: str, store: Path) -> str:
+    slug, key = server.create_project(name)
+    (file := project_file(server.data, slug)).parent.mkdir(exist_ok=True)
+    shutil.copyfile(store, file)
+    return key
 
 
-def _await_model(server: "subprocess.Popen[bytes]", port: int, key: str) -> None:
-    deadline = time.monotonic() + START_SECONDS
-    while server.poll() is None and time.monotonic() < deadline:
-        with suppress(ConnectionError), closing(Client(port, key)) as client:
-            if client.call("status")["embeddings"]["status"] == "ready":
-                return
-        time.sleep(0.2)
-    raise RuntimeError("The server did not start, or could not load its model.")
+def _await_model(server: Server, key: str) -> None:
+    with closing(Client(server.port, key)) as client:
+        eventually(lambda: client.call("status")["embeddings"]["status"] == "ready", WAIT_SECONDS)

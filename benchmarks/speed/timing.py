@@ -1,5 +1,7 @@
 """Time several sides in turns, and write what came of it as rows of a Markdown table."""
 
+import os
+import platform
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -7,6 +9,7 @@ from typing import Literal
 
 import numpy as np
 
+MACHINE = f"{os.cpu_count()} {platform.machine()} cores, Python {platform.python_version()}"
 WARM_UP = 10
 TURN = 10  # Queries. Short enough that a busy spell of the machine falls on every side.
 

@@ -1,6 +1,4 @@
 import argparse
-import os
-import platform
 import signal
 import sys
 import tempfile
@@ -9,6 +7,7 @@ from dataclasses import fields
 from importlib import import_module
 from pathlib import Path
 
+from ..speed.timing import MACHINE
 from .promises import Plan
 
 SCENARIOS = ("load", "overload", "latency", "kills", "damage", "oversize", "fuzzing")
@@ -28,13 +27,10 @@ def main() -> int:
         parser.error("every number must be at least 1, and --seconds at least 5")
     if sys.platform != "linux":
         parser.error("it watches processes through /proc, and so needs Linux")
-    for name in [name for name in os.environ if name.startswith("QUOTH_")]:
-        del os.environ[name]  # They might point at a live database.
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that its servers are stopped.
     print("| Scenario | Promise | Result | Kept |\n|---|---|---|---|")
     kept = [run(name, options) for name in chosen]
-    machine = f"{os.cpu_count()} {platform.machine()} cores, Python {platform.python_version()}"
-    print(f"\nRun on {machine}. The clients share the server's cores.")
+    print(f"\nRun on {MACHINE}. The clients share the server's cores.")
     return 0 if all(kept) else 1
 
 

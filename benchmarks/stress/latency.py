@@ -12,6 +12,7 @@ from random import Random
 import numpy as np
 
 from memory.engine import Memory
+from memory.engine.enrich.embedders import DEFAULT_MODEL
 
 from ..speed.server import Client
 from ..speed.timing import Side, in_turns, timed
@@ -33,10 +34,10 @@ def run(plan: Plan) -> Iterator[Promise]:
         with site.client(project.key) as api:
             api.post("records", json={"records": said}).raise_for_status()
         site.finish_jobs([project])
-        with closing(Client(int(site.url.rpartition(":")[2]), project.key)) as client:
+        with closing(Client(site.port, project.key)) as client:
             recall = timed(lambda query: client.call("recall", {"query": query, "user_id": USER}))
             trivial = timed(lambda query: client.call("settings"))
-            with Memory(site.file_of(project)) as memory:
+            with Memory(site.file_of(project), embedding_model=DEFAULT_MODEL) as memory:
                 engine = timed(lambda query: memory.recall(query, user_id=USER))
                 whole, *parts = in_turns(questions, recall, engine, trivial)
             name = "HTTP recall: at most {} the engine's call plus a trivial request with a key"

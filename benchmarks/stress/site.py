@@ -1,16 +1,13 @@
 """A server with an owner and any number of projects, and what the system says of its processes."""
 
 import re
-from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from uuid import UUID
 
-import apsw
 import httpx
 
 from memory.engine.enrich.embedders import DEFAULT_MODEL
-from tests.server import Server, eventually
+from tests.server import Server, eventually, project_file
 
 MB = 1024**2
 OWNER = {"email": "owner@example.com", "password": "correct horse battery"}
@@ -54,11 +51,11 @@ class Site(Server):
             raise
         return self
 
-    def add_projects(self, count: int, name: str = "Project") -> list[Project]:
+    def add_projects(self, count: int) -> list[Project]:
         made = []
         with self.client(self.organization_key) as api:
             for number in range(count):
-                slug = api.post("projects", json={"name": f"{name} {number}"}).json()["slug"]
+                slug = api.post("projects", json={"name": f"Project {number}"}).json()["slug"]
                 key = {"name": "Stress", "permissions": ["admin"]}
                 made.append(
                     Project(slug, api.post(f"projects/{slug}/keys", json=key).json()["key"])
@@ -66,10 +63,7 @@ class Site(Server):
         return made
 
     def file_of(self, project: Project) -> Path:
-        with closing(apsw.Connection(str(self.data / "control.db"))) as db:
-            db.set_busy_timeout(10_000)
-            found = db.execute("SELECT id FROM accounts_project WHERE slug = ?", [project.slug]).get
-        return self.data / "projects" / f"{UUID(found)}.db"
+        return project_file(self.data, project.slug)
 
     def finish_jobs(self, projects: list[Project]) -> None:
         with self.client(self.organization_key) as api:

@@ -18,7 +18,7 @@ from quoth.backups import archive, swap
 from quoth.cli.exports import _save
 from tests.forking import quoth
 from tests.formats import story
-from tests.server import Server, eventually
+from tests.server import Server, eventually, project_file
 
 SECRET = {"text": "My code word is zebrafinch.", "user_id": "ana", "external_id": "m1"}
 
@@ -28,18 +28,13 @@ def succeeded(done):
     return json.loads(done.stdout)
 
 
-def control(data, sql, *values):
+def control(data, sql):
     with closing(sqlite3.connect(data / "control.db")) as db, db:
-        return db.execute(sql, values).fetchall()
-
-
-def file_of(data, slug):
-    ((project,),) = control(data, "SELECT id FROM accounts_project WHERE slug = ?", slug)
-    return next(data.glob(f"projects/{project[:8]}-*.db"))
+        return db.execute(sql).fetchall()
 
 
 def texts(data):
-    with Memory(file_of(data, "support"), embedding_model="none") as memory:
+    with Memory(project_file(data, "support"), embedding_model="none") as memory:
         return {record.text for record in memory.records().results}
 
 
@@ -120,7 +115,7 @@ def test_a_new_machine_gets_the_records_keys_and_secret(scene, tmp_path):
 
 
 def test_what_was_erased_deleted_or_revoked_since_stays_so(scene, data):
-    file_of(data, "sales").unlink()
+    project_file(data, "sales").unlink()
     control(
         data,
         """UPDATE accounts_auditentry SET action = 'project.deleted' WHERE project_id IN (
@@ -142,7 +137,7 @@ def test_data_is_not_replaced_unasked(scene, data):
 
 
 def test_a_damaged_project_is_named_and_does_not_stop_the_rest(scene, data, tmp_path):
-    file_of(data, "sales").write_bytes(b"Not a database." * 100)
+    project_file(data, "sales").write_bytes(b"Not a database." * 100)
     (data / "secret_key").chmod(0o644)
     done = quoth(data, "doctor", "--json")
     assert failed_checks(done) == {("sales", "project"), (None, "file modes")}
@@ -161,7 +156,7 @@ def test_a_damaged_project_is_named_and_does_not_stop_the_rest(scene, data, tmp_
 
 
 def test_a_damaged_control_plane_is_reported_and_can_be_restored(scene, data):
-    story.damage(file_of(data, "sales"), "versions")
+    story.damage(project_file(data, "sales"), "versions")
     (data / "control.db").write_bytes(b"Not a database." * 100)
     failed = {check for _, check in failed_checks(quoth(data, "doctor", "--json"))}
     assert failed >= {"control plane", "integrity"}

@@ -34,8 +34,7 @@ def test_the_entry_point_serves_on_a_read_only_root_after_an_interrupted_start(t
     assert serve == "serve"
     command = (*confined.writing_only_to(tmp_path), *argv("ENTRYPOINT"))
     with Server(tmp_path, command=command, arguments=options, **given) as server:
-        port = server.url.rpartition(":")[2]
-        health = [word.replace("8787", port) for word in argv(" +CMD")]
+        health = [word.replace("8787", str(server.port)) for word in argv(" +CMD")]
         subprocess.run(health, env=given, check=True)
         with server.client("") as browser:
             del browser.headers["Authorization"]

@@ -43,3 +43,8 @@ def test_help_shows_no_value_beside_a_flag(command):
     shown = CliRunner().invoke(app, [*command.split(), "--help"]).output
     assert "Show this message and exit." in shown
     assert "bool" not in shown
+
+
+def test_a_server_for_a_test_or_benchmark_takes_none_of_the_callers_settings(tmp_path, monkeypatch):
+    monkeypatch.setenv("QUOTH_DEBUG", "maybe")
+    assert Server(tmp_path).run("project", "list").returncode == 0

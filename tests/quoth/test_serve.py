@@ -63,7 +63,7 @@ def test_a_key_made_beside_the_running_server_works(server):
 
 
 def test_a_port_in_use_is_named(server):
-    done = server.run("serve", "--port", server.url.rpartition(":")[2])
+    done = server.run("serve", "--port", server.port)
     assert done.returncode == 1
     assert "Try another --host or --port" in done.stderr
 

@@ -12,6 +12,8 @@ from pydantic import BaseModel
 
 from memory.engine.text.plurals import counted as counted
 from memory.engine.text.terms import matching_spans, query_terms
+from memory.services.limits import Allowance
+from memory.services.quotas import MEGABYTE
 
 EXCERPT_LENGTH = 280
 LEAD_IN = 40
@@ -58,11 +60,26 @@ def words(name: str) -> str:
     return name.replace("_", " ").capitalize()
 
 
+def status_label(status: str) -> str:
+    """What the API calls revoking, the pages call archiving."""
+    return words("archived" if status == "revoked" else status)
+
+
+def share_used(allowance: Allowance) -> str:
+    """As `850 of 1,000`, or `12.5 MB` where there is no limit."""
+    is_storage = allowance.resource == "storage"
+    amounts = [amount for amount in (allowance.used, allowance.limit) if amount is not None]
+    written = (
+        f"{n / MEGABYTE:,.1f}".removesuffix(".0") if is_storage else f"{n:,}" for n in amounts
+    )
+    return " of ".join(written) + " MB" * is_storage
+
+
 def as_json(value: Any) -> str:
     return json.dumps(value, indent=2, ensure_ascii=False, default=_plain)
 
 
-FILTERS = (marked, excerpt, number, counted, day, moment, words, as_json)
+FILTERS = (marked, excerpt, number, counted, day, moment, words, status_label, share_used, as_json)
 
 
 def _matches(text: str, query: str | None, most: int | None = None) -> list[tuple[int, int]]:
@@ -82,8 +99,3 @@ def _plain(value: Any) -> Any:
     if isinstance(value, date):
         return value.isoformat()
     return value.model_dump() if isinstance(value, BaseModel) else dataclasses.asdict(value)
-
-
-def status_label(status: str) -> str:
-    """What the API calls revoking, the pages call archiving."""
-    return words("archived" if status == "revoked" else status)

@@ -7,10 +7,9 @@ from django.utils.text import capfirst
 
 from memory.services.attention import MOST_KEYS, Attention, KeyNotice
 from memory.services.limits import Allowance
-from memory.services.quotas import MEGABYTE
 from memory.services.status import ProjectStatus
 
-from .formatting import counted
+from .formatting import counted, share_used
 
 TONES = ("bad", "warn", "accent")
 NAMED = 3
@@ -48,16 +47,6 @@ def concerns(status: ProjectStatus, needs: Attention) -> list[Concern]:
         *_of_hooks(needs),
     ]
     return sorted(found, key=lambda concern: TONES.index(concern.tone))
-
-
-def share_used(allowance: Allowance) -> str:
-    """As `850 of 1,000`, or `12.5 MB` where there is no limit."""
-    is_storage = allowance.resource == "storage"
-    amounts = [amount for amount in (allowance.used, allowance.limit) if amount is not None]
-    written = (
-        f"{n / MEGABYTE:,.1f}".removesuffix(".0") if is_storage else f"{n:,}" for n in amounts
-    )
-    return " of ".join(written) + " MB" * is_storage
 
 
 def _of_work(status: ProjectStatus) -> Iterator[Concern]:

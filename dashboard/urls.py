@@ -3,6 +3,7 @@
 from django.urls import include, path
 
 from .views import (
+    account,
     activity,
     decisions,
     entities,
@@ -12,7 +13,6 @@ from .views import (
     facts,
     imports,
     integrations,
-    invitations,
     keys,
     lab,
     lifecycle,
@@ -58,7 +58,7 @@ _modules = (
     quotas,
     webhooks,
     exports,
-    invitations,
+    account,
     entrance,
 )
 

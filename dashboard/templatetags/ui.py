@@ -16,8 +16,8 @@ from dashboard.pages import changed_url, url_of
 register = template.Library()
 
 INLINE = """badge bar chart errors field fields filter_chips live_errors pager record_meta
-    search_box snippet stat toast"""
-ENCLOSING = "card confirm dialog disclosure drawer empty filter_bar notice page_head table"
+    score search_box snippet stat toast"""
+ENCLOSING = "card confirm dialog disclosure drawer empty filter_bar menu notice page_head table"
 
 # A component sees its own arguments and these, so a page's variables cannot leak into it.
 _INHERITED = ("request", "csrf_token", "project")
@@ -95,9 +95,6 @@ def opens(context: Context, overlay: str, name: str, *args: Any, **query: Any) -
     """The attributes of a link that opens a page in the `drawer` or as a `dialog`."""
     url = page_url(context, name, *args, **query)
     return format_html('href="{0}" hx-get="{0}" hx-target="#{1}"', url, overlay)
-
-
-register.filter(formatting.status_label)
 
 
 @register.filter

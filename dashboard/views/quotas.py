@@ -7,7 +7,6 @@ from django.urls import path
 
 from accounts.access import Caller
 from dashboard.forms.quotas import QuotaForm
-from dashboard.health import share_used
 from dashboard.pages import FORM, go_to, project_view, show, url_of
 from memory.services import figures, quotas
 
@@ -22,7 +21,7 @@ def index(request: HttpRequest, caller: Caller) -> HttpResponse:
             quotas.change(caller, {name: form.cleaned_data[name] for name in form.changed_data})
             messages.success(request, "Quotas saved.")
             return go_to(request, url_of(caller.project, "settings_quotas"))
-    standing = [(quota, share_used(quota)) for quota in figures.usage(caller, {}).quotas]
+    standing = figures.usage(caller, {}).quotas
     return show(request, caller, "settings_quotas", form=form, quotas=standing)
 
 

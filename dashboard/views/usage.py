@@ -9,7 +9,6 @@ from django.utils import timezone
 
 from accounts.access import Caller
 from dashboard.figures import Chart
-from dashboard.health import share_used
 from dashboard.listing import paged
 from dashboard.pages import project_view, show
 from memory.engine import InvalidInput
@@ -36,7 +35,7 @@ def usage(request: HttpRequest, caller: Caller) -> HttpResponse:
         breakdowns=BREAKDOWNS,
         days=[day for day in reversed(used.days) if day.counts != rollups.Counts()],
         chart=Chart.of(used.days, operations),
-        quotas=[(quota, share_used(quota)) for quota in used.quotas],
+        quotas=used.quotas,
     )
 
 

@@ -1,6 +1,6 @@
 // Tabs, panels that fold, copying, and the errors of live forms.
 import { each, neighbour, on } from "./dom.js";
-import { toast } from "./toasts.js";
+import { showFailure } from "./toasts.js";
 
 const controlled = (button) => document.getElementById(button.getAttribute("aria-controls"));
 
@@ -33,7 +33,7 @@ on("click", "[data-copy]", async (button) => {
   } catch {
     // There is no clipboard API over plain HTTP, other than on localhost.
     getSelection().selectAllChildren(code);
-    if (!document.execCommand("copy")) return toast("Press Ctrl-C to copy the selection.", "bad");
+    if (!document.execCommand("copy")) return showFailure("Press Ctrl-C to copy the selection.");
   }
   label.textContent = "Copied";
   setTimeout(() => (label.textContent = "Copy"), 1500);

@@ -1,5 +1,5 @@
 // How every htmx request behaves: tidy addresses, progress, and failures that are never silent.
-import { toast } from "./toasts.js";
+import { showFailure } from "./toasts.js";
 
 const FAILURES = {
   403: "That was refused. Your role may have changed: reload the page.",
@@ -33,15 +33,14 @@ listen("htmx:beforeSwap", (detail) => {
 
 listen("htmx:responseError", (detail) => {
   if (isBackground(detail)) return;
-  toast(FAILURES[detail.xhr.status] ?? "Something went wrong. The server's log has the cause.", "bad");
+  showFailure(FAILURES[detail.xhr.status] ?? "Something went wrong. The server's log has the cause.");
 });
 
 listen("htmx:sendError", (detail) => {
-  const message = "The server cannot be reached.";
   const health = document.querySelector("#health .menu-item");
   if (health) {
     health.querySelector(".dot").className = "dot bad";
     health.querySelector(".truncate").textContent = "Server unreachable";
   }
-  if (!isBackground(detail)) toast(message, "bad");
+  if (!isBackground(detail)) showFailure("The server cannot be reached.");
 });

@@ -2,9 +2,9 @@ import { each } from "./dom.js";
 
 const SHOWN_FOR = 5000;
 
-/** Show a short message. `tone` is "good" or "bad". */
-export function toast(text, tone = "good") {
-  const made = document.getElementById(`toast-${tone}`).content.firstElementChild.cloneNode(true);
+/** Say that something failed. Other toasts come from the server, with the page. */
+export function showFailure(text) {
+  const made = document.getElementById("failure").content.firstElementChild.cloneNode(true);
   made.querySelector("span").textContent = text;
   document.getElementById("toasts").append(made);
   present(made);

@@ -14,3 +14,7 @@ class SetupForm(ServiceForm):
     )
     organization = forms.CharField(initial="My team")
     project = forms.CharField(label="First project", initial="My assistant")
+
+
+class PasswordForm(ServiceForm):
+    password = SetupForm.base_fields["password"]

@@ -23,6 +23,7 @@ from memory.engine import Memory
 
 from .speed.stores import USER, Stores
 from .speed.timing import Times
+from .tables import print_heading, print_row
 
 SMALL_USERS, SMALL_USER = 5, 100
 TURNS = 20
@@ -107,11 +108,10 @@ def report_cost(small: Memory, large: Memory, sizes: list[int]) -> None:
     in_small, in_large = np.median(pairs, axis=0)
     rows = [(SMALL_USER, "small", in_small), (SMALL_USER, "large", in_large)]
     rows += [(size, "large", seconds(erase_fully, large, f"user-{size}")) for size in sizes]
-    print("| User's records | Project | Seconds | Time per record, against the first row |")
-    print("|---|---|---|---|")
+    print_heading("User's records", "Project", "Seconds", "Time per record, against the first row")
     for size, project, taken in rows:
         ratio = (taken / size) / (in_small / SMALL_USER)
-        print(f"| {size:,} | {project} | {taken:.2f} | {ratio:.2f}\u00d7 |")
+        print_row(f"{size:,}", project, f"{taken:.2f}", f"{ratio:.2f}\u00d7")
 
 
 def report_waits(large: Memory, path: Path, questions: list[str]) -> None:
@@ -119,12 +119,11 @@ def report_waits(large: Memory, path: Path, questions: list[str]) -> None:
         time.sleep(QUIET_SECONDS)
     with bystander(path, questions) as busy:
         receipt = large.erase(user_id=USER, reason="Benchmark")
-    print(f"\nWhile a user with {receipt.erased:,} records is erased, until the call returns:\n")
-    print("| Another user's | Quiet | Meanwhile | Median against quiet | Slowest |")
-    print("|---|---|---|---|---|")
+    print(f"\nWhile a user with {receipt.erased:,} records is erased, until the call returns:")
+    print_heading("Another user's", "Quiet", "Meanwhile", "Median against quiet", "Slowest")
     for name, times in busy.items():
         ratio, slowest = times.median / quiet[name].median, 1000 * max(times.seconds)
-        print(f"| {name} | {quiet[name]} | {times} | {ratio:.2f}\u00d7 | {slowest:.0f} ms |")
+        print_row(name, quiet[name], times, f"{ratio:.2f}\u00d7", f"{slowest:.0f} ms")
 
 
 def main() -> None:
@@ -140,7 +139,7 @@ def main() -> None:
     shares = {BYSTANDER: 600} | {f"user-{size}": size for size in sizes}
     few = deal(stores.path("small"), folder / "few.db", {})
     many = deal(stores.path("large"), folder / "many.db", shares)
-    print(f"The small project holds {stores.sizes['small']:,} records, the large one {total:,}.\n")
+    print(f"The small project holds {stores.sizes['small']:,} records, the large one {total:,}.")
     with opened(few) as small, opened(many) as large:
         report_cost(small, large, sizes)
         report_waits(large, many, stores.questions)

@@ -12,12 +12,10 @@ stored, and the rest is tool output and metadata that is parsed and skipped.
 
 import argparse
 import json
-import re
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
@@ -26,7 +24,9 @@ from uuid import UUID
 
 from tests.server import Server
 
+from .processes import children_of, memory_of
 from .stress import talk
+from .tables import print_heading, print_row
 
 MB = 10**6
 GROWTH = 10
@@ -74,19 +74,8 @@ def write_export(path: Path, size: int) -> int:
     return 2 * EXCHANGES * count
 
 
-def peak(pid: int | str) -> float:
-    with suppress(OSError, IndexError):
-        return int(re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1000
-    return 0
-
-
-def children(pid: int) -> list[str]:
-    found = []
-    for status in Path("/proc").glob("[0-9]*/status"):
-        with suppress(OSError):
-            if f"PPid:\t{pid}\n" in status.read_text():
-                found.append(status.parent.name)
-    return found
+def peak(pid: int) -> float:
+    return memory_of(pid, "VmHWM") / MB
 
 
 def measure(size: int) -> Cost:
@@ -104,7 +93,7 @@ def measure(size: int) -> Cost:
                 seconds, found = time.monotonic() - began, json.loads(client.communicate()[0])
             if (found["status"], found["stored"]) != ("complete", expected):
                 sys.exit(f"It should have stored {expected:,} records: {found}")
-            importer = max(map(peak, children(server.process.pid)))
+            importer = max(map(peak, children_of(server.process.pid)))
             peaks = {"server": peak(server.process.pid), "import process": importer, "command": own}
     return Cost(expected, seconds, peaks)
 
@@ -119,10 +108,10 @@ def main() -> None:
         (f"Peak MB, {name}", used, large.megabytes[name], MOST_MEMORY)
         for name, used in small.megabytes.items()
     ]
-    print(f"| | {size} MB | {GROWTH * size} MB | Ratio | At most |\n|---|---|---|---|---|")
-    print(f"| Records | {small.records:,} | {large.records:,} | | |")
+    print_heading("", f"{size} MB", f"{GROWTH * size} MB", "Ratio", "At most")
+    print_row("Records", f"{small.records:,}", f"{large.records:,}", "", "")
     for name, less, more, most in rows:
-        print(f"| {name} | {less:.1f} | {more:.1f} | {more / less:.2f} | {most} |")
+        print_row(name, f"{less:.1f}", f"{more:.1f}", f"{more / less:.2f}", most)
     sys.exit(any(more / less > most for _, less, more, most in rows))
 
 

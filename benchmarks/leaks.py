@@ -13,7 +13,7 @@ Two controls: the permitted text alone, and the same records with every restrict
 import argparse
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cache
@@ -27,6 +27,7 @@ from memory.engine import Embedder, Memory, Recall
 from . import datasets
 from .datasets import Corpus
 from .stores import default_embedder
+from .tables import print_heading, print_row
 
 USERS, SCOPES = ("ana", "bram"), ("default", "private")
 OWNERS = list(product(USERS, SCOPES))
@@ -213,21 +214,17 @@ def run(corpora: list[Corpus], embedder: Embedder | str) -> dict[str, Tally]:
 
 
 def report(tallies: dict[str, Tally]) -> None:
-    def row(label: str, cells: Iterable[object]) -> None:
-        print(f"| {label} | {' | '.join(map(str, cells))} |")
-
     def leaks(tally: Tally, part: str) -> str:
         return f"{sum(n for key, n in tally.leaks.items() if part in key):,}"
 
-    row("", tallies)
-    print("|---" * (1 + len(tallies)) + "|")
-    row("Recalls", (f"{tally.recalls:,}" for tally in tallies.values()))
+    print_heading("", *tallies)
+    print_row("Recalls", *(f"{tally.recalls:,}" for tally in tallies.values()))
     for label, parts in (("Leaks in", PLACES), ("Leaks:", WAYS)):
         for part in parts:
-            row(f"{label} {part}", (leaks(tally, part) for tally in tallies.values()))
+            print_row(f"{label} {part}", *(leaks(tally, part) for tally in tallies.values()))
     for place in ("hits", "context"):
         shares = (f"{mean(tally.found[place]):.1%}" for tally in tallies.values())
-        row(f"Permitted evidence in {place}", shares)
+        print_row(f"Permitted evidence in {place}", *shares)
 
 
 def main() -> None:
@@ -239,7 +236,7 @@ def main() -> None:
     embedder = default_embedder()
     embedder.embed_query = cache(embedder.embed_query)  # Each question is asked twelve times.
     tallies = run(corpora, embedder)
-    print(f"{len(corpora)} conversations, {sum(len(c.questions) for c in corpora):,} questions\n")
+    print(f"{len(corpora)} conversations, {sum(len(c.questions) for c in corpora):,} questions")
     report(tallies)
     raise SystemExit(bool(tallies["Restricted"].leaks))
 

@@ -31,6 +31,7 @@ from memory.engine.enrich.embedding import EMBEDDERS
 from quoth import startup
 
 from .embedding_cache import cache_folder
+from .tables import print_heading, print_row
 
 SCALE, TARGET, ROUNDS = 100, 3, 7
 
@@ -68,8 +69,7 @@ def main() -> int:
     small, large = (_process(scale) for scale in (1, options.scale))
     for ready in [small.submit(_fill, 1), large.submit(_fill, options.scale)]:
         ready.result()
-    print(f"| Page | Ratio (at most {TARGET}) | Small, ms | Large, ms | Queries, small and large |")
-    print("|---|---|---|---|---|")
+    print_heading("Page", f"Ratio (at most {TARGET})", "Small, ms", "Large, ms", "Queries of each")
     pages, missed = [page for page in PAGES if page.startswith(only)], 0
     for page in pages:
         turns = [[s.submit(_visit, page).result() for s in (small, large)] for _ in range(ROUNDS)]
@@ -78,7 +78,9 @@ def main() -> int:
         met = after / before <= TARGET and many <= few
         missed += not met
         ratio = f"{after / before:.2f}{'' if met else ' **missed**'}"
-        print(f"| `{page}` | {ratio} | {1000 * before:.1f} | {1000 * after:.1f} | {few}, {many} |")
+        print_row(
+            f"`{page}`", ratio, f"{1000 * before:.1f}", f"{1000 * after:.1f}", f"{few}, {many}"
+        )
     print(f"\n{len(pages) - missed} of {len(pages)} are within the ratio, with no more queries.")
     return int(missed > 0)
 

@@ -5,7 +5,6 @@ Each file is LoCoMo or LongMemEval. Everything goes through the public `Memory`.
 
 import argparse
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
@@ -17,6 +16,7 @@ from .chart import bar_chart
 from .datasets import Corpus, Dataset, load
 from .peer_quality import PEERS, peer_recalls, peer_setup
 from .stores import default_embedder, stored
+from .tables import print_heading, print_row, print_table
 
 K = 10
 TOKEN_BUDGET = 1600
@@ -66,25 +66,15 @@ def run_quoth(dataset: Dataset, embedder: Embedder) -> dict[str, Tally]:
     return tallies
 
 
-def print_table(corner: str, columns: Iterable[str], rows: dict[str, list[str]]) -> None:
-    names = list(columns)
-    print(f"\n| {corner} | {' | '.join(names)} |\n|{'---|' * (len(names) + 1)}")
-    for label, cells in rows.items():
-        print(f"| {label} | {' | '.join(cells)} |")
-
-
 def print_recall(dataset: Dataset, recalls: dict[str, list[float]]) -> None:
     questions = [question for corpus in dataset.corpora for question in corpus.questions]
     groups = defaultdict(list, {"all": list(range(len(questions)))})
     for number, question in sorted(enumerate(questions), key=lambda pair: pair[1].category):
         groups[question.category].append(number)
-    rows = {
-        f"{category}, n={len(members)}": [
-            f"{fmean(values[member] for member in members):.3f}" for values in recalls.values()
-        ]
-        for category, members in groups.items()
-    }
-    print_table(f"{dataset.name}: recall@{K} by message", recalls, rows)
+    print_heading(f"{dataset.name}: recall@{K} by message", *recalls)
+    for category, members in groups.items():
+        means = (fmean(values[member] for member in members) for values in recalls.values())
+        print_row(f"{category}, n={len(members)}", *(f"{mean:.3f}" for mean in means))
 
 
 def print_gate_and_context(dataset: Dataset, tallies: dict[str, Tally]) -> None:
@@ -103,7 +93,7 @@ def print_gate_and_context(dataset: Dataset, tallies: dict[str, Tally]) -> None:
         rows[f"Hits scored {low:.1f} to {high:.1f} that are evidence"] = [
             f"{fmean(band):.0%} of {len(band):,}" if band else "none" for band in bands
         ]
-    print_table(dataset.name, tallies, rows)
+    print_table([dataset.name, *tallies], ([label, *cells] for label, cells in rows.items()))
 
 
 def main() -> None:

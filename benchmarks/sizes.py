@@ -18,6 +18,8 @@ from memory.engine.enrich.embedders import DEFAULT_MODEL
 from tests.server import Server, eventually
 
 from . import datasets
+from .processes import memory_of
+from .tables import print_heading, print_row
 
 TOKEN = "t" * 32
 BATCH, RECALLS = 100, 1000
@@ -44,17 +46,17 @@ def measure(dataset: datasets.Dataset, most: int, folder: Path) -> dict[str, str
             body = to_json({"records": records[at : at + BATCH]})
             api.post("records", content=body).raise_for_status()
         passages = _embeddings(api)["passages"]
-        embedding = _memory(server, "VmHWM")
+        embedding = memory_of(server.process.pid, "VmHWM")
     filled, control = _size(server, "projects/*"), _size(server, "control.db*")
     with server, server.client(key) as api:
         _embeddings(api)
-        idle = _memory(server, "VmRSS")
+        idle = memory_of(server.process.pid)
         for question in [*{one["user_id"]: one for one in asked}.values()]:
             api.post("recall", json=question).raise_for_status()
         cached = _metric(server, "quoth_index_cache_bytes")
         for question in islice(cycle(asked), RECALLS - len(users)):
             api.post("recall", json=question).raise_for_status()
-        recalling = _memory(server, "VmRSS")
+        recalling = memory_of(server.process.pid)
     text = sum(len(record["text"].encode()) for record in records)
     per_recall = (_size(server, "projects/*") - filled) / RECALLS
     per_request = (_size(server, "control.db*") - control) / RECALLS
@@ -88,11 +90,6 @@ def _size(server: Server, pattern: str) -> int:
     return sum(path.stat().st_size for path in server.data.glob(pattern))
 
 
-def _memory(server: Server, kind: str) -> int:
-    status = Path(f"/proc/{server.process.pid}/status").read_text()
-    return 1024 * int(re.findall(rf"{kind}:\s+(\d+)", status)[0])
-
-
 def _metric(server: Server, name: str) -> float:
     with server.client(TOKEN) as monitor:
         return float(re.findall(rf"\n{name} (\S+)", monitor.get(f"{server.url}/metrics").text)[0])
@@ -107,9 +104,9 @@ def main() -> None:
     for dataset in map(datasets.load, options.files):
         with tempfile.TemporaryDirectory(prefix="quoth-sizes-") as folder:
             columns[dataset.name] = measure(dataset, options.messages, Path(folder))
-    print(f"| | {' | '.join(columns)} |\n|---|{'---|' * len(columns)}")
+    print_heading("", *columns)
     for row in next(iter(columns.values())):
-        print(f"| {row} | {' | '.join(column[row] for column in columns.values())} |")
+        print_row(row, *(column[row] for column in columns.values()))
 
 
 if __name__ == "__main__":

@@ -23,6 +23,7 @@ from tokenizers import Tokenizer
 from memory.engine import Memory, count_tokens
 
 from . import datasets
+from .tables import print_heading, print_row
 
 HUB_TOKENIZERS = {"GPT-2": "openai-community/gpt2", "XLM-R": "FacebookAI/xlm-roberta-base"}
 LANGUAGES = {
@@ -67,13 +68,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.tokens")
     parser.add_argument("locomo", help="the LoCoMo file, for English chat")
     texts, real = samples(parser.parse_args().locomo), counters()
-    print("Real tokens for each estimated one: the mean, and the most in any sample.\n")
-    print(f"| Text | Samples | {' | '.join(real)} |\n|{'---|' * (2 + len(real))}")
+    print("Real tokens for each estimated one: the mean, and the most in any sample.")
+    print_heading("Text", "Samples", *real)
     for name, group in texts.items():
         group = group[:MOST_SAMPLES]
         ratios = [[count(text) / count_tokens(text) for text in group] for count in real.values()]
         cells = [f"{np.mean(each):.2f} ({max(each):.2f})" for each in ratios]
-        print(f"| {name} | {len(group)} | {' | '.join(cells)} |")
+        print_row(name, len(group), *cells)
 
 
 def _tiktoken(name: str) -> Counter:

@@ -5,6 +5,7 @@ import sys
 # Every side gets one thread. NumPy reads this on import.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
+from ..tables import print_table
 from .rows import ROWS
 from .stores import Stores
 from .timing import MACHINE, Figure, Ratio
@@ -40,16 +41,16 @@ def main() -> None:
     for name, row in rows.items():
         print(f"Measuring {name}", file=sys.stderr)
         for result in row.measure(stores):
-            print(f"  {result}", file=sys.stderr)
+            print(" ", *result.cells, sep="  ", file=sys.stderr)
             results.append(result)
     report(results)
 
 
 def report(results: list[Ratio | Figure]) -> None:
-    print("| Speed | Target | Result | Met | Measured | Against |\n|---|---|---|---|---|---|")
-    print(*(result for result in results if isinstance(result, Ratio)), sep="\n")
-    if figures := [result for result in results if isinstance(result, Figure)]:
-        print("\n| Also | Result |\n|---|---|", *figures, sep="\n")
+    ratios = [result.cells for result in results if isinstance(result, Ratio)]
+    print_table(["Speed", "Target", "Result", "Met", "Measured", "Against"], ratios)
+    if figures := [result.cells for result in results if isinstance(result, Figure)]:
+        print_table(["Also", "Result"], figures)
     print(f"\n{NOTE} Run on {MACHINE}.")
 
 

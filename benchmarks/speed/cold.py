@@ -8,10 +8,9 @@ from pathlib import Path
 
 from memory.engine import Memory
 
+from ..processes import memory_of
 from .stores import USER
 from .timing import timed
-
-_PAGES = Path("/proc/self/statm")
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,10 +29,6 @@ def cold_start(path: Path, queries: list[str]) -> Cold:
 def _measure(path: Path, queries: list[str]) -> Cold:
     with Memory(path) as memory:
         passages = memory.status().embeddings.passages  # This loads the model.
-        before = _resident()
+        before = memory_of(os.getpid())
         first, *_ = map(timed(lambda query: memory.recall(query, user_id=USER)), queries[:10])
-        return Cold(first, (_resident() - before) / passages if before else None)
-
-
-def _resident() -> int:
-    return int(_PAGES.read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") if _PAGES.exists() else 0
+        return Cold(first, (memory_of(os.getpid()) - before) / passages if before else None)

@@ -70,13 +70,12 @@ class Ratio:
         value = ours.median / theirs.median
         return cls(name, value, "at most", target, "{:.2f}\u00d7", ours, theirs)
 
-    def __str__(self) -> str:
+    @property
+    def cells(self) -> list[object]:
         met = self.value >= self.target if self.bound == "at least" else self.value <= self.target
-        return (
-            f"| {self.name} | {self.bound} {self.form.format(self.target)} "
-            f"| **{self.form.format(self.value)}** | {'yes' if met else 'NO'} "
-            f"| {self.ours} | {self.theirs} |"
-        )
+        target, value = self.form.format(self.target), self.form.format(self.value)
+        verdict = [f"{self.bound} {target}", f"**{value}**", "yes" if met else "NO"]
+        return [self.name, *verdict, self.ours, self.theirs]
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,5 +83,6 @@ class Figure:
     name: str
     result: object
 
-    def __str__(self) -> str:
-        return f"| {self.name} | {self.result} |"
+    @property
+    def cells(self) -> list[object]:
+        return [self.name, self.result]

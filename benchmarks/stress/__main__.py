@@ -8,6 +8,7 @@ from importlib import import_module
 from pathlib import Path
 
 from ..speed.timing import MACHINE
+from ..tables import print_heading, print_row
 from .promises import Plan
 
 SCENARIOS = ("load", "overload", "latency", "kills", "damage", "oversize", "fuzzing")
@@ -28,7 +29,7 @@ def main() -> int:
     if sys.platform != "linux":
         parser.error("it watches processes through /proc, and so needs Linux")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that its servers are stopped.
-    print("| Scenario | Promise | Result | Kept |\n|---|---|---|---|")
+    print_heading("Scenario", "Promise", "Result", "Kept")
     kept = [run(name, options) for name in chosen]
     print(f"\nRun on {MACHINE}. The clients share the server's cores.")
     return 0 if all(kept) else 1
@@ -38,7 +39,7 @@ def run(name: str, options: dict[str, int]) -> bool:
     started, kept = time.monotonic(), True
     with tempfile.TemporaryDirectory(prefix="quoth-stress-") as folder:
         for promise in import_module(f".{name}", __package__).run(Plan(Path(folder), **options)):
-            print(f"| {name} {promise}", flush=True)
+            print_row(name, promise.name, promise.result, "yes" if promise.kept else "NO")
             kept &= promise.kept
         for log in () if kept else Path(folder).rglob("*.log"):
             errors = [

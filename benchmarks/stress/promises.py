@@ -34,6 +34,3 @@ class Promise:
     def within(cls, name: str, ours: float, base: float, times: float, unit: str) -> "Promise":
         result = f"{ours / base:.2f}\u00d7: {ours:,.1f} against {base:,.1f} {unit}"
         return cls(name.format(f"{times}\u00d7"), result, ours <= times * base)
-
-    def __str__(self) -> str:
-        return f"| {self.name} | {self.result} | {'yes' if self.kept else 'NO'} |"

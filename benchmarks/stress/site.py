@@ -1,6 +1,5 @@
 """A server with an owner and any number of projects, and what the system says of its processes."""
 
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,6 +7,8 @@ import httpx
 
 from memory.engine.enrich.embedders import DEFAULT_MODEL
 from tests.server import Server, eventually, project_file
+
+from ..processes import Figure, memory_of
 
 MB = 1024**2
 OWNER = {"email": "owner@example.com", "password": "correct horse battery"}
@@ -75,9 +76,8 @@ class Site(Server):
                     seconds=180,
                 )
 
-    def megabytes(self, figure: str = "VmRSS") -> float:
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return int(re.findall(rf"{figure}:\s+(\d+) kB", status)[0]) / 1024
+    def megabytes(self, figure: Figure = "VmRSS") -> float:
+        return memory_of(self.process.pid, figure) / 2**20
 
     def open_files(self) -> int:
         return len(list(Path(f"/proc/{self.process.pid}/fd").iterdir()))

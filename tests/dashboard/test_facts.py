@@ -1,3 +1,4 @@
+from memory.engine import Actor
 from memory.services import facts, settings
 from memory.services.files import memory_for
 from tests.dashboard.visiting import error_beside, text_of
@@ -28,6 +29,21 @@ def test_an_editor_approves_with_a_correction(visit, editor, remember, operator)
     assert error_beside(blank, "text") == "This must not be empty."
     visit(editor).post("approve", proposed.id, version=1, text="Eats no meat.")
     assert [fact.text for fact in facts.profile(operator, {}).facts] == ["Eats no meat."]
+
+
+def test_an_editor_is_told_to_have_a_colleague_approve(visit, editor, operator):
+    settings.change(operator, {"require_approval": True})
+    with memory_for(operator, "write") as memory:
+        proposed = memory.acting_as(Actor(editor.email)).remember("Eats no meat.", kind="fact")
+    reply = visit(editor).post("approve", proposed.id, version=1, text="Eats no meat.")
+    assert (reply.status_code, "Ask a colleague." in reply.text) == (200, True)
+
+
+def test_a_comparison_marks_a_fact_that_was_replaced(visit, viewer, remember):
+    remember("I'm vegetarian.", user_id="ana", occurred_at="2026-01-01")
+    remember("I'm vegan now.", user_id="ana", occurred_at="2026-06-01")
+    reply = visit(viewer).get("lab", query="vegetarian", user_id="ana", **{"b-limit": 5})
+    assert text_of(reply).count("Superseded") == 2
 
 
 def test_a_filter_that_matches_nothing_does_not_say_that_nothing_waits(

@@ -31,7 +31,7 @@ class ServiceForm(forms.Form):
     @contextmanager
     def catching(self, *also: type[QuothError]) -> Iterator[None]:
         """If the service refuses, leave the block and add its reason to the form."""
-        refusals = (*_REFUSALS, *also)
+        refusals: tuple[type[QuothError], ...] = (*_REFUSALS, *also)
         try:
             yield
         except refusals as error:
@@ -99,7 +99,10 @@ class ListField(forms.Field):
 
 
 class JsonField(forms.Field):
-    """A JSON object. Left blank, it is an empty one."""
+    """A JSON object. Left blank, it is an empty one.
+
+    Django's own field takes any JSON value, and crashes on one that is nested too deeply.
+    """
 
     def __init__(self, placeholder: str, **options: Any) -> None:
         look = {"rows": 3, "class": "mono", "spellcheck": "false", "placeholder": placeholder}

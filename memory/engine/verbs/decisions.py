@@ -22,7 +22,6 @@ from ..settings import Settings
 from ..store import access, audit, decisions, lifecycle, reading, selecting, writing
 from ..store.drafts import Draft, Drafter
 from ..store.sql import where
-from ..text.redaction import redact
 from .guarding import Guarding
 
 
@@ -185,9 +184,7 @@ def _require_storable(rules: list[DecisionRule], settings: Settings) -> None:
     """A redacted phrase would match nothing, and the rule would pass everything in silence."""
     for number, rule in enumerate(rules):
         for text in (rule.phrase, *rule.paths):
-            _, kinds = redact(
-                text, secrets=settings.redact_secrets, personal=settings.redact_personal
-            )
+            _, kinds = settings.redact(text)
             if kinds:
                 message = f"holds what this project does not store ({', '.join(sorted(kinds))})"
                 raise InvalidInput(message, field=f"rules[{number}]")

@@ -31,7 +31,6 @@ from ..store.access import Actor
 from ..store.drafts import Drafter
 from ..store.erasure import Erasure
 from ..store.sql import Where, where
-from ..text.redaction import redact
 from ..validation import to_json
 from .base import Verbs
 
@@ -197,8 +196,7 @@ class Histories(Verbs):
         return imports.added_by(found.id) & (reach if self.actor.is_limited else Where())
 
     def _redacted(self, text: str) -> str:
-        rules = self.settings()
-        return redact(text, secrets=rules.redact_secrets, personal=rules.redact_personal)[0]
+        return self.settings().redact(text)[0]
 
 
 def _start(db: apsw.Connection, actor: Actor, found: Import) -> None:

@@ -129,7 +129,7 @@ def manager_for_member(user: User, organization_id: UUID) -> Manager:
 
 def manager_for_key(token: str) -> Manager:
     key = _working(OrganizationKey.objects.select_related("organization"), token)
-    return Manager(key.organization, f"key {key.prefix}", "rest", key)
+    return Manager(key.organization, key.actor, "rest", key)
 
 
 def caller_for_key(token: str, interface: str = "rest") -> Caller:
@@ -138,7 +138,7 @@ def caller_for_key(token: str, interface: str = "rest") -> Caller:
     key = _working(ApiKey.objects.select_related("project"), token)
     return Caller(
         project=key.project,
-        name=f"key {key.prefix}",
+        name=key.actor,
         interface=interface,
         permissions=EVERYTHING if "admin" in key.permissions else frozenset(key.permissions),
         key=key,

@@ -60,8 +60,7 @@ def get(by: Authority, invitation_id: UUID) -> Invitation:
 @transaction.atomic
 def withdraw(by: Authority, invitation_id: UUID) -> Invitation:
     invitation = get(by, invitation_id)
-    audit.log(by.name, "invitation.withdrawn", invitation.domain, email=invitation.email)
-    Invitation.objects.filter(id=invitation.id).delete()
+    team.withdraw_invitations([invitation], by.name)
     return invitation
 
 

@@ -11,7 +11,7 @@ from django.db.models import Q, QuerySet
 from django.http import Http404
 from django.utils import timezone
 
-from . import audit, names, tokens
+from . import audit, names, team, tokens
 from .access import ORGANIZATION_PREFIX, Authority, Caller, Manager, domain_of
 from .models import ApiKey, Key, OrganizationKey, Permission
 
@@ -132,11 +132,13 @@ def rotate(by: Authority, key_id: UUID, *, overlap: timedelta = DEFAULT_OVERLAP)
 
 @transaction.atomic
 def revoke(by: Authority, key_id: UUID, reason: str = "") -> Key:
+    """Its open invitations go with it, or whoever stole it would keep a way in."""
     key = get(by, key_id)
     if not key.revoked_at:
         key.revoked_at = timezone.now()
         key.save(update_fields=["revoked_at"])
         audit.log(by.name, "key.revoked", domain_of(by), reason, key=key.prefix)
+        team.withdraw_invitations(by.organization.invitations.filter(invited_by=key.actor), by.name)
     return key
 
 

@@ -162,6 +162,11 @@ class Key(models.Model):
         return f"{self.name} ({self.prefix}…)"
 
     @property
+    def actor(self) -> str:
+        """What the audit trail calls it."""
+        return f"key {self.prefix}"
+
+    @property
     def status(self) -> Literal["active", "rotated", "expired", "revoked"]:
         if self.revoked_at:
             return "revoked"

@@ -1,6 +1,6 @@
 """Who is in an organization, and their roles. Roles are read afresh for every request."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
@@ -9,7 +9,7 @@ from django.http import Http404
 
 from . import audit
 from .access import Authority, Manager, domain_of
-from .models import Grant, Member, Organization, Project, Role, User
+from .models import Grant, Invitation, Member, Organization, Project, Role, User
 
 PROJECT_ROLES = (Role.VIEWER.value, Role.EDITOR.value, Role.ADMIN.value)
 MEMBER = "member"  # In an organization without owning it.
@@ -97,6 +97,12 @@ def assign(domain: Project | Organization, member: Member, role: str) -> None:
     member.grants.all().delete()
 
 
+def withdraw_invitations(invitations: Iterable[Invitation], actor: str) -> None:
+    for invitation in invitations:
+        audit.log(actor, "invitation.withdrawn", invitation.domain, email=invitation.email)
+        Invitation.objects.filter(id=invitation.id).delete()
+
+
 def check_role(role: str, allowed: tuple[str, ...]) -> None:
     if role not in allowed:
         raise ValidationError({"role": f"The role here must be {' or '.join(allowed)}."})
@@ -121,9 +127,7 @@ def _withdraw_offers(member: Member, actor: str) -> None:
         return
     offers = member.organization.invitations.filter(invited_by=member.user.email)
     still_admin = Grant.objects.filter(member=member, role=Role.ADMIN).values("project")
-    for offer in offers.exclude(project__in=still_admin):
-        audit.log(actor, "invitation.withdrawn", offer.domain, email=offer.email)
-        offer.delete()
+    withdraw_invitations(offers.exclude(project__in=still_admin), actor)
 
 
 def _keep_an_owner(member: Member) -> None:

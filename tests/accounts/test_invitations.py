@@ -5,7 +5,7 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from django.test import Client
 from django.utils import timezone
 
-from accounts import access, invitations, team
+from accounts import access, invitations, keys, team
 from accounts.models import Invitation, User
 from tests.cast import PASSWORD
 from tests.dashboard.visiting import error_beside, snippet
@@ -53,6 +53,13 @@ def test_an_invitation_ends_with_its_makers_right_to_give_it(manager, admin, cli
     link = invite(access.caller_for_member(admin, "support"), role="admin").link
     team.set_role(manager.inside("support"), admin.memberships.get().id, "editor")
     assert client.get(link).status_code == 404
+
+
+def test_revoking_a_key_ends_its_invitations_and_no_others(operator, client):
+    key, token = keys.create(operator, name="Leaked", permissions=["admin"])
+    theirs, other = invite(access.caller_for_key(token)), invite(operator, "other@example.com")
+    keys.revoke(operator, key.id)
+    assert [client.get(offer.link).status_code for offer in (theirs, other)] == [404, 200]
 
 
 def test_a_removed_member_cannot_return_by_an_earlier_link(manager, viewer, visit):

@@ -45,8 +45,8 @@ def timeline(request: HttpRequest, caller: Caller, record_id: str) -> HttpRespon
     fact = records.get(caller, record_id)
     if fact.key is None:
         raise BadRequest
-    query = {"user_id": fact.user_id, "key": fact.key, "history": True, "limit": 200}
-    values = [each for each in facts.search(caller, query).results if each.user_id == fact.user_id]
+    whose = {"user_id": fact.user_id} if fact.user_id else {"unnamed": True}
+    values = facts.search(caller, {"key": fact.key, "history": True, "limit": 200, **whose}).results
     return show(request, caller, "fact_timeline", fact=fact, values=values)
 
 

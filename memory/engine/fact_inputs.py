@@ -14,6 +14,8 @@ class FactQuery(KeyPaging):
 
     user_id: Name | None = None
     """With none, every user's."""
+    unnamed: bool = False
+    """Only the unnamed user's."""
     kind: Literal["fact", "lesson", "summary"] = "fact"
     key: Name | None = None
     entity: Name | None = None

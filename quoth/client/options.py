@@ -100,6 +100,7 @@ class EntityQuery(Owner, Paging, total=False):
 
 
 class FactQuery(Owner, Paging, total=False):
+    unnamed: bool
     kind: Literal["fact", "lesson", "summary"]
     key: str | None
     entity: str | None

@@ -1,5 +1,5 @@
 from memory.engine import Actor
-from memory.services import facts, settings
+from memory.services import facts, records, settings
 from memory.services.files import memory_for
 from tests.dashboard.visiting import error_beside, text_of
 from tests.engine.test_facts import judge
@@ -15,6 +15,15 @@ def test_the_page_shows_current_facts_and_a_keys_timeline(visit, viewer, remembe
     timeline = text_of(visit(viewer).htmx("dialog").get("fact_timeline", current.record_id))
     assert timeline.index("Current") < timeline.index("Superseded") < timeline.index("vegetarian")
     assert "pescatarian" not in timeline
+
+
+def test_other_users_do_not_crowd_out_the_unnamed_users_timeline(visit, viewer, remember, operator):
+    remember("I'm vegetarian.", occurred_at="2025-01-01")
+    others = [{"text": "I'm vegan.", "user_id": f"user-{number}"} for number in range(200)]
+    records.add(operator, {"records": others})
+    (own,) = facts.search(operator, {"unnamed": True}).results
+    timeline = text_of(visit(viewer).htmx("dialog").get("fact_timeline", own.record_id))
+    assert ("vegetarian" in timeline, "vegan" in timeline) == (True, False)
 
 
 def test_an_editor_approves_with_a_correction(visit, editor, remember, operator):

@@ -56,7 +56,7 @@ class Facts(Verbs):
         """Newest first. `FactQuery` lists the options."""
         query = FactQuery.parse(options)
         listing = Listing.parse(
-            query.model_dump(include={"user_id", "kind", "q", "limit", "cursor"})
+            query.model_dump(include={"user_id", "unnamed", "kind", "q", "limit", "cursor"})
         )
         visible = access.readable(self.actor) & access.has_status("active")
         wanted = reading.listed(self.actor, listing) & where(f"r.kind IN {DISTILLED_KINDS}")

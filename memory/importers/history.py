@@ -121,12 +121,13 @@ def _table(lines: Iterator[str], head: str, name: str) -> tuple[Format, Iterator
         table = tables.read_table(lines, message_lists.KEY_COLUMNS, message_lists.COLUMNS)
     except tables.NoHeader:
         raise InvalidInput(formats.about_text(head)) from None
+    columns = [column for column in table.columns if column]
+    # A line of prose may be the word "Note" or "Text" alone, and that does not make a table.
+    is_prose = name.lower().endswith(".md") or columns[0] in ("note", "comment")
+    if (len(columns) == 1 and is_prose) or not message_lists.has_text(columns):
+        raise InvalidInput(formats.about_text(head))
     if (first := next(table.rows, None)) is None:
         raise InvalidInput("The table has a header, but no rows. Export it again.")
-    # A line of prose may be the word "Note" or "Text" alone, and that does not make a table.
-    columns = [column for column in table.columns if column]
-    if len(columns) == 1 and (name.lower().endswith(".md") or columns[0] in ("note", "comment")):
-        raise InvalidInput(formats.about_text(head))
     entries = (
         Entry(f"line {row.line}", row.cells, fault=row.fault and f"It {row.fault}.")
         for row in chain([first], table.rows)

@@ -82,6 +82,11 @@ def is_messages(value: Any) -> bool:
     return any(text for row in rows for _, text in _texts(_cells(row)))
 
 
+def has_text(columns: list[str]) -> bool:
+    """Half of a pair is not enough: `assistant` alone is more likely some row's role."""
+    return is_messages(dict.fromkeys(columns, "filled"))
+
+
 def read(entries: Iterable[Entry], reading: Reading) -> Iterator[Item]:
     unused: dict[str, None] = {}
     envelope = Entry("", {})

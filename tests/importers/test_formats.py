@@ -296,6 +296,7 @@ def test_a_text_too_long_for_one_record_is_kept_in_parts(memory, monkeypatch):
         ("<!DOCTYPE html><html>", "web page"),
         ("# Notes\n\nSome prose, and more.\n", "quoth sync"),
         ("a,b\n1,2\n", "names a column text"),
+        ("role,date\nuser,2024-03-14\nassistant,2024-03-14\n", "names a column text"),
         ("role,text\n", "no rows"),
         ("role,text\nuser,\n", "line 2: It has no text"),
         ("[{'role': 'user'}]", "printed Python"),

@@ -9,7 +9,7 @@ from ..compiler.answers import LONGEST_REPLY
 from ..compiler.tasks import KINDS, Result, Task
 from ..errors import InvalidInput
 from ..inputs import DISTILLED_KINDS, NewRecord
-from ..store import leases
+from ..store import jobs
 from ..store.database import Database
 from .compiling import CompileJobs
 
@@ -31,14 +31,14 @@ class RemoteCompiling:
         """
         with _claiming.setdefault(self._database.path, threading.Lock()):
             with self._database.read() as db:
-                if leases.any_held(db, KINDS):
+                if jobs.any_held(db, KINDS):
                     return None
             task = CompileJobs(self._database).claim(worker)
         return task if task and self.renew(task) else None
 
     def renew(self, task: Task) -> bool:
         with self._database.write(durable=False) as db:
-            return leases.renew(db, task["job"], task["attempt"])
+            return jobs.renew(db, task["job"], task["attempt"])
 
 
 def check(task: Task, result: Result) -> None:

@@ -76,6 +76,26 @@ def claim(
     return None
 
 
+def renew(db: apsw.Connection, job: int, attempt: int) -> bool:
+    """Keep a lease alive, so that a long job can have a short one. False if it has passed.
+
+    One that has is never revived, as another worker may be claiming the job.
+    """
+    now = clock.now()
+    db.execute(
+        """UPDATE jobs SET due_at = ?
+        WHERE pk = ? AND attempts = ? AND status = 'running' AND due_at > ?""",
+        (now + LEASE_SECONDS * clock.SECOND, job, attempt, now),
+    )
+    return db.changes() == 1
+
+
+def any_held(db: apsw.Connection, kinds: Collection[str]) -> bool:
+    wanted = one_of("kind", kinds)
+    sql = f"SELECT 1 FROM jobs WHERE {wanted.sql} AND status = 'running' AND due_at > ? LIMIT 1"
+    return bool(db.execute(sql, (*wanted.values, clock.now())).get)
+
+
 def finish(db: apsw.Connection, lease: Lease) -> bool:
     """End the job. False means that the lease has passed, and the result must be dropped."""
     db.execute(

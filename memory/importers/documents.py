@@ -12,7 +12,6 @@ from pydantic import BeforeValidator, Field
 from ..engine import InvalidInput, Settings, limits
 from ..engine.documents import FILE_BYTES, FILES_PER_WRITE, Document, Documents, Path, UnreadFile
 from ..engine.text import trimming
-from ..engine.text.redaction import redact
 from ..engine.text.sections import lines_of
 from ..engine.validation import Input, Name, Time, Whole
 from .text import encoding_of, read_clean_lines
@@ -86,8 +85,7 @@ def read_documents(sent: SentFiles) -> Documents:
 def plan_trim(asked: TrimRequest, settings: Settings) -> TrimPlan:
     """What redaction would change has to stay, as Quoth could not give it back."""
     plain = _text(asked.content)
-    rules = {"secrets": settings.redact_secrets, "personal": settings.redact_personal}
-    pairs = zip(lines_of(plain), lines_of(redact(plain, **rules, keep_lines=True)[0]), strict=True)
+    pairs = zip(lines_of(plain), lines_of(settings.redact(plain, keep_lines=True)[0]), strict=True)
     pinned = {number for number, (line, cleaned) in enumerate(pairs) if line != cleaned}
     encoding = encoding_of(BytesIO(asked.content))
     if encoding in ("utf-16", "utf-32"):  # These would write in this machine's byte order.

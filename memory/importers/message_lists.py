@@ -1,5 +1,6 @@
 """Messages as rows: OpenAI-style lists in JSON or JSON Lines, and CSV or TSV."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -59,7 +60,9 @@ OPENING = 4  # The turns that are looked at for a conversation's id and time.
 _TURNS = """messages conversation conversations turns chat history dialogue dialog chat_history
     contents transcript input""".split()
 _BARE_ROLES = ("user", "assistant", "system", "tool", "human", "gpt")  # No speaker's name.
-_CLOCKS, _DAYS = ("time", "zeit", "uhrzeit", "hora", "heure"), ("date", "day", "datum", "fecha")
+_CLOCKS = ("time", "zeit", "uhrzeit", "hora", "heure")
+_DAYS = ("message_date", "date_utc", "date_sent", "date", "day", "datum", "fecha")
+_BARE_CLOCK = re.compile(r"\D{0,4}\d\d?:\d\d[\d:.]*(?: ?[+-][\d:]{2,5}|\D{0,8})")
 # Any other field is reported as not used.
 _EXPECTED = COLUMNS | {"type", "kind", "metadata", "data", "tool_calls", "tool_call_id"}
 
@@ -205,8 +208,15 @@ def _first(cells: dict[str, Any], field: str) -> Any:
 def _time_in(cells: dict[str, Any]) -> Any:
     """A date and a time of day may each have a column."""
     day, clock = (next((cells[n] for n in names if n in cells), None) for names in (_DAYS, _CLOCKS))
+    stated = (cells.get(name) for name in NAMES["at"])
+    clock = next((one for one in stated if _BARE_CLOCK.fullmatch(str(one)[:40])), clock)
     written = _first(cells, "at")
-    if written == day and isinstance(day, str) and isinstance(clock, str) and ":" not in day:
+    if (
+        written in (day, clock)
+        and isinstance(day, str)
+        and isinstance(clock, str)
+        and ":" not in day
+    ):
         return clock if len(clock) > 15 and clock[:4].isdigit() else f"{day} {clock}"
     return written
 

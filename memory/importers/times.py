@@ -4,17 +4,23 @@ import re
 import unicodedata
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta, tzinfo
+from functools import partial
 from typing import Any
 
 from dateutil import parser
 
+from ..engine import clock
 from ..engine.histories import DateOrder, DateQuestion
 
 UNREADABLE = "Its date cannot be read. Write it as 2025-03-14 09:30, or leave it out."
 
 _NONE = {"", "-", "--", "?", "n/a", "#n/a", "na", "nan", "nat", "none", "null", "unknown", "0"}
 _NUMBER = re.compile(r"\d+(?:[.,]\d*)?(?:e[-+]?\d+)?")
-_NUMERIC_DATE = re.compile(r"(?<![\d:./-])(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
+_NUMERIC_DATE = re.compile(
+    r"(?<![\d:./-])(\d\d?)([./-]|[ ,](?=\d\d?[ ,]\d{4}))"  # Spaces will do before a whole year.
+    r" ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])"
+)
+_YEAR_FIRST = re.compile(r"\d{4}(\W+)\d\d?\1\d|^\d{8}")
 _DAY_NUMBER, _PART_OF_DAY = re.compile(r"^[2-7]\d{4}(?= )"), re.compile(r"(?<= )0[.,]\d+$")
 _DOTTED_CLOCK = re.compile(r"(.*\d{4}.*|.*\d[./-]\d\d,?)[ T](\d\d?)\.(\d\d)(?:\.(\d\d))?")
 _WEEKDAY = re.compile(
@@ -25,7 +31,7 @@ _WEEKDAY = re.compile(
 )
 _HALVES = {"AM": "上午|午前|오전", "PM": "下午|午後|오후"}  # These come before the time.
 _SPREADSHEET_DAY_0 = datetime(1899, 12, 30)  # noqa: DTZ001
-# Offsets in hours. CST and BST are read as American and British. IST has no usual meaning.
+# Offsets in hours, unless the chosen time zone goes by that name. IST has no usual meaning.
 _ZONES = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 _ZONES |= {"WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "MEZ": 1, "MESZ": 2, "EET": 2}
 _ZONES |= {"EEST": 3, "MSK": 3, "SGT": 8, "HKT": 8, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11}
@@ -114,13 +120,13 @@ class Times:
             return _from_number(float(written.replace(",", ".")))
         written = _with_colons(written)
         with suppress(ValueError):
-            return _spelled(written) if is_compact else datetime.fromisoformat(written)
+            return _spelled(written, self._zone) if is_compact else datetime.fromisoformat(written)
         written = _in_english(written)
         written = _DAY_NUMBER.sub(lambda days: str(_from_number(int(days[0])).date()), written)
         written = _PART_OF_DAY.sub(_as_clock, written)
         if found := _NUMERIC_DATE.search(written):
             written = written.replace(found[0], f"{self._day(found, place)} ", 1)
-        return _spelled(written)
+        return _spelled(written, self._zone)
 
     def _day(self, found: re.Match[str], place: str) -> date:
         first, second, year = int(found[1]), int(found[3]), int(found[4])
@@ -171,20 +177,32 @@ def _as_clock(part: re.Match[str]) -> str:
     return str(timedelta(seconds=min(round(float(part[0].replace(",", ".")) * 86_400), 86_399)))
 
 
-def _spelled(written: str) -> datetime:
-    """It must name its year, month and day: if so, two different defaults give the same time."""
+def _spelled(written: str, zone: tzinfo) -> datetime:
+    """It must leave nothing to guess: if so, two different sets of defaults give the same time."""
     written = re.sub(r"\([^)]*\)", " ", written)
     written = re.sub(r"\b(?:GMT|UTC) ?(?=[-+]\d)", "", written)  # dateutil turns these round.
+    guesses = ((2000, 1, False), (2004, 3, not _YEAR_FIRST.search(written)))
     first, second = (
-        _PARSER.parse(written, datetime(year, month, month), tzinfos=_offset)  # noqa: DTZ001
-        for year, month in ((2000, 1), (2004, 3))
+        _PARSER.parse(
+            written,
+            datetime(year, month, month),  # noqa: DTZ001
+            dayfirst=day_first,
+            tzinfos=partial(_offset, zone),
+        )
+        for year, month, day_first in guesses
     )
     if first != second:
         raise ValueError
     return first
 
 
-def _offset(name: str | None, seconds: int | None) -> int | None:
-    if seconds is None and name is not None and name not in _ZONES:
+def _offset(zone: tzinfo, name: str | None, seconds: int | None) -> int | None:
+    """CST is China's for a file from Shanghai, and otherwise Chicago's."""
+    if seconds is not None or name is None:
+        return seconds
+    for month in (1, 7):
+        if (own := datetime.now(zone).replace(month=month, day=1)).tzname() == name:
+            return clock.offset_of(own)
+    if name not in _ZONES:
         raise ValueError
-    return _ZONES[name] * 3600 if name and seconds is None else seconds
+    return _ZONES[name] * 3600

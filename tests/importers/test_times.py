@@ -1,4 +1,5 @@
 from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
 
 import pytest
 
@@ -53,6 +54,45 @@ def test_a_clock_is_read_as_its_locale_means_it(written, clock):
 def test_dates_with_dots_start_with_the_day_unless_the_file_casts_doubt(memory, other, months):
     run(memory, f"text;date\nfirst;03.04.2024\nsecond;{other}\n")
     assert sorted(record.occurred_at.month for record in stored(memory)) == months
+
+
+@pytest.mark.parametrize("written", ["03 04 2024", "3,4,2024 09:30", "09:30 03 04 2024"])
+def test_a_date_in_doubt_is_asked_about_whatever_separates_its_numbers(written):
+    times = Times()
+    times.read(written)
+    assert times.question.day_first == "3 April 2024"
+
+
+@pytest.mark.parametrize("written", ["03 04 24", "03 / 04 / 2024", "3rd 4th 2024"])
+def test_a_date_in_doubt_that_cannot_be_asked_about_is_not_guessed(written):
+    with pytest.raises(ValueError, match="cannot be read"):
+        Times().read(written)
+
+
+@pytest.mark.parametrize("written", ["2024/3/4 9:30", "Mon 2024-3-4", "2024. 3. 4.", "20240304"])
+def test_after_a_year_comes_the_month(written):
+    assert f"{Times().read(written):%F}" == "2024-03-04"
+
+
+@pytest.mark.parametrize(
+    ("zone", "written"),
+    [
+        ("Asia/Shanghai", "17:30 CST"),
+        ("Asia/Kolkata", "15:00 IST"),
+        ("Europe/Dublin", "10:30 IST"),
+        ("Asia/Tokyo", "03:30 CST"),
+    ],
+)
+def test_the_chosen_zone_says_what_an_abbreviation_means(zone, written):
+    assert Times(zone=ZoneInfo(zone)).read(f"14 Mar 2024 {written}") == AT
+
+
+@pytest.mark.parametrize(
+    "columns", ["date,time", "date,timestamp", "message_date,message_time", "date_utc,time_utc"]
+)
+def test_a_date_and_a_clock_may_each_have_a_column(memory, columns):
+    run(memory, f"text,{columns}\nHello,2024-03-14,9:30 AM\n")
+    assert stored(memory)[0].occurred_at == AT
 
 
 def test_an_order_chosen_at_the_preview_overrules_the_dots(memory):

@@ -138,7 +138,7 @@ def revoke(by: Authority, key_id: UUID, reason: str = "") -> Key:
         key.revoked_at = timezone.now()
         key.save(update_fields=["revoked_at"])
         audit.log(by.name, "key.revoked", domain_of(by), reason, key=key.prefix)
-        team.withdraw_invitations(by.organization.invitations.filter(invited_by=key.actor), by.name)
+        team.withdraw_invitations(domain_of(by).invitations.filter(invited_by=key.actor), by.name)
     return key
 
 

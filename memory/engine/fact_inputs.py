@@ -6,7 +6,7 @@ from pydantic import Field
 
 from . import limits
 from .paging import KeyPaging, Paging
-from .validation import Flag, Input, Name, QueryText, Reason, Tags, Text, Time, Whole
+from .validation import Flag, Input, Name, QueryText, Reason, Scopes, Tags, Text, Time, Whole
 
 
 class FactQuery(KeyPaging):
@@ -32,7 +32,7 @@ class ProfileQuery(Input):
     """With none, the unnamed user's."""
     agent_id: Name | None = None
     workspace: Name | None = None
-    scopes: Annotated[list[Name], Field(min_length=1, max_length=limits.SCOPES)] | None = None
+    scopes: Scopes | None = None
     """In a URL, separated by commas."""
     include_shared: bool = True
     as_of: Time | None = None

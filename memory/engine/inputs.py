@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, ConfigDict, Field
 
 from . import limits
 from .paging import KeyPaging
@@ -15,10 +15,12 @@ from .validation import (
     QueryText,
     Reason,
     RecordId,
+    Scopes,
     Tags,
     Text,
     Time,
     Whole,
+    storable,
 )
 
 Kind = Literal["message", "note", "document", "code", "fact", "summary", "lesson", "decision"]
@@ -54,6 +56,8 @@ class Link(Input):
 
 class Quoted(Input):
     """Some characters of a record. A recall's citations can be passed back as they came."""
+
+    model_config = ConfigDict(from_attributes=True)
 
     record_id: RecordId
     version: Offset | None = None
@@ -189,7 +193,7 @@ class Question(Input):
     workspace: Name | None = None
     """Admits this workspace's records and those with no workspace."""
     session_id: Name | None = None
-    scopes: Annotated[list[Name], Field(min_length=1, max_length=limits.SCOPES)] = [DEFAULT_SCOPE]
+    scopes: Scopes = [DEFAULT_SCOPE]
     filters: Filters = {}
     """`field: value` or `field: {operator: value}`, joined by AND. Nest with `and`, `or`, `not`."""
     limit: Annotated[Whole, Field(ge=1, le=limits.RESULTS)] = 10
@@ -208,9 +212,11 @@ class Question(Input):
     """Return what each signal added to each hit, and how long each stage took."""
 
 
-class ActorLimits(Input):
+class ActorFields(Input):
+    name: Annotated[str, Field(strict=True), AfterValidator(storable)]
     user_id: Name | None = None
     scopes: frozenset[Name] | None = None
+    is_person: Flag = False
 
 
 class Surroundings(Input):

@@ -3,7 +3,6 @@
 import copy
 import os
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, Self
 
 from .enrich.embedders import Embedder
@@ -18,7 +17,7 @@ from .settings import Settings
 from .store import settings
 from .store.access import Actor
 from .store.database import Database
-from .validation import storable
+from .validation import file_path
 from .verbs.auditing import Auditing
 from .verbs.browsing import Browsing
 from .verbs.checking import Checking
@@ -78,12 +77,16 @@ class Memory(
         on_jobs: Callable[[], None] | None = None,
         cache: IndexCache = SHARED_CACHE,
     ) -> None:
+        if on_jobs is not None and not callable(on_jobs):
+            raise InvalidInput("must be a function of no arguments", field="on_jobs")
+        if not isinstance(cache, IndexCache):
+            raise InvalidInput("must be an IndexCache", field="cache")
         chosen, own = _model_choice(embedding_model)
         wanted = default_model() if chosen in (None, "default") else chosen
         self.actor = Actor()
         self._has_worker = on_jobs is not None
         self._start_jobs = on_jobs or self.run_jobs
-        self._database = Database(_file(path))
+        self._database = Database(file_path(path))
         self._embedding = Embedding(
             self._database,
             enabled=wanted != OFF,
@@ -128,23 +131,13 @@ class Memory(
         self.configure(embedding_model=chosen)
 
 
-def _file(path: object) -> Path:
-    name = os.fspath(path) if isinstance(path, str | os.PathLike) else None
-    if not isinstance(name, str) or name in ("", ":memory:"):
-        raise InvalidInput("must name a file; use a temporary one for tests", field="path")
-    try:
-        storable(name)
-    except ValueError as error:
-        raise InvalidInput(str(error), field="path") from None
-    return Path(os.path.expanduser(name)).absolute()  # noqa: PTH111 (Path's raises for a stray ~)
-
-
 def _model_choice(choice: str | Embedder | None) -> tuple[str | None, Embedder | None]:
     """The name of the model that was asked for, and the caller's own embedder if it is one."""
     if choice is None:
         return None, None
     own = None if isinstance(choice, str) else choice
-    if own is not None and not all(hasattr(own, part) for part in ("name", "embed_passages")):
+    parts = ("name", "embed_query", "embed_passages")
+    if own is not None and not all(hasattr(own, part) for part in parts):
         raise InvalidInput("must be a model's name or an Embedder", field="embedding_model")
     name = Settings.parse({"embedding_model": choice if own is None else own.name}).embedding_model
     return OFF if name.lower() == OFF else name, own

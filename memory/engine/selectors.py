@@ -13,6 +13,7 @@ from .validation import (
     Input,
     Name,
     Narrowing,
+    NotNull,
     QueryText,
     Reason,
     RecordId,
@@ -53,7 +54,7 @@ class Selector(Rehearsable):
     """As in a recall."""
     q: Narrowing[QueryText] = None
     """Words that a record must all hold."""
-    status: Status | Literal["all"] = "all"
+    status: NotNull[Status | Literal["all"]] = "all"
 
     @property
     def whole_user(self) -> str | None:

@@ -3,9 +3,11 @@
 import difflib
 import json
 import math
+import os
 import re
 from collections.abc import Mapping
 from datetime import datetime
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self, TypeVar
 from uuid import UUID
 
@@ -95,6 +97,18 @@ def _json_children(item: Any) -> list[Any]:
     return []
 
 
+def file_path(path: object) -> Path:
+    """A library caller's `path`, made absolute."""
+    name = os.fspath(path) if isinstance(path, str | os.PathLike) else None
+    if not isinstance(name, str) or name in ("", ":memory:"):
+        raise InvalidInput("must name a file; use a temporary one for tests", field="path")
+    try:
+        storable(name)
+    except ValueError as error:
+        raise InvalidInput(str(error), field="path") from None
+    return Path(os.path.expanduser(name)).absolute()  # noqa: PTH111 (Path's raises for a stray ~)
+
+
 def to_json(value: Any) -> str:
     return _ENCODER.encode(value)
 
@@ -113,12 +127,14 @@ RecordId = Annotated[
 ]
 Time = Annotated[datetime, BeforeValidator(parse_time)]
 Flag = Annotated[bool, Field(strict=True)]
-DryRun = Annotated[Flag, _NOT_NULL]
+NotNull = Annotated[T, _NOT_NULL]
+DryRun = NotNull[Flag]
 """A variable that was never set must not turn a rehearsal into the real thing."""
-Narrowing = Annotated[T | None, _NOT_NULL]
+Narrowing = NotNull[T | None]
 """It may be left out, but a variable that was never set must not widen what a request reaches."""
 Whole = Annotated[int, Field(strict=True)]
 Tags = Annotated[list[Name], Field(max_length=limits.TAGS)]
+Scopes = Annotated[list[Name], Field(min_length=1, max_length=limits.SCOPES)]
 Metadata = Annotated[dict[str, Any], AfterValidator(_metadata)]
 
 
@@ -172,6 +188,7 @@ _MESSAGES = {
     "string_too_short": "must not be empty",
     "string_unicode": "has half of a surrogate pair",
     "model_type": "must be an object",
+    "model_attributes_type": "must be an object",
     "dict_type": "must be an object",
     "list_type": "must be a list",
     "too_short": "must have at least {min_length} item",

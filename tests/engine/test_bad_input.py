@@ -1,3 +1,4 @@
+import io
 from contextlib import suppress
 from datetime import UTC, datetime
 
@@ -5,7 +6,16 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from memory.engine import InvalidInput, Memory, NotFound, QuothError, Settings, inputs, limits
+from memory.engine import (
+    Actor,
+    InvalidInput,
+    Memory,
+    NotFound,
+    QuothError,
+    Settings,
+    inputs,
+    limits,
+)
 from memory.engine.store.filters import FIELDS, OPERATORS
 from memory.engine.validation import Input
 
@@ -98,6 +108,16 @@ def test_an_odd_value_is_read_back_as_it_was_sent(memory, fields):
         (lambda m: m.run_jobs(most=-1), "most"),
         (lambda m: m.configure(embedding_model="None"), "embedding_model"),
         (lambda m: m.acting_as("ana"), "actor"),
+        (lambda m: Actor(None), "name"),
+        (lambda m: Actor("\ud800"), "name"),
+        (lambda m: Actor(is_person="false"), "is_person"),
+        (lambda m: m.remember("a", citations=["b"]), "citations[0]"),
+        (lambda m: m.back_up(None), "path"),
+        (lambda m: m.back_up("a\x00b"), "path"),
+        (lambda m: m.repeat_erasures("later.db"), "later"),
+        (lambda m: m.load_export("export.jsonl"), "file"),
+        (lambda m: m.load_export(io.StringIO("{}")), "file"),
+        (lambda m: m.run_job("embed"), "work"),
     ],
 )
 def test_a_bad_argument_is_named(memory, call, field):
@@ -124,6 +144,20 @@ def test_a_bad_model_is_named_before_the_file_is_made(path, bad):
     with pytest.raises(InvalidInput, match="embedding_model"):
         Memory(path, embedding_model=bad)
     assert not path.exists()
+
+
+@pytest.mark.parametrize("option", ["on_jobs", "cache"])
+def test_a_bad_option_is_named_before_the_file_is_made(path, option):
+    with pytest.raises(InvalidInput, match=option):
+        Memory(path, embedding_model="none", **{option: True})
+    assert not path.exists()
+
+
+def test_a_backup_takes_a_path_in_the_home_folder(memory, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path))
+    memory.back_up("~/copy.db")
+    assert (tmp_path / "copy.db").exists()
 
 
 def test_no_dry_run_takes_null():

@@ -46,6 +46,7 @@ def test_erasing_a_user_takes_all_their_records_and_no_others(memory):
         {"all_users": False},
         {"user_id": "ana", "session_id": None},
         {"user_id": "ana", "ids": None},
+        {"user_id": "ana", "status": None},
         {"user_id": "ana", "dry_run": None},
         {"user_id": "ana", "filters": {}},
         {"user_id": "ana", "filters": {"colour": "red"}},

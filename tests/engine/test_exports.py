@@ -5,9 +5,8 @@ import json
 import apsw
 import pytest
 
-from memory.engine import Actor, Forbidden, InvalidInput, Memory, NotFound
+from memory.engine import Actor, Forbidden, Imported, InvalidInput, Memory, NotFound
 from memory.engine.store import export_format, export_parts, exporting
-from memory.engine.verbs.exporting import Imported
 from tests.engine.embedders import LetterEmbedder
 from tests.formats import story
 

@@ -114,6 +114,29 @@ def test_a_profile_fits_its_budget_and_puts_instructions_first(memory):
     assert "Rome" not in memory.profile().context
 
 
+def test_a_profile_gives_the_newest_first_with_or_without_a_key(memory):
+    memory.remember("Works at Norvik.", kind="fact", key="user.employer", occurred_at=JANUARY)
+    memory.remember("Owns a kayak.", kind="fact", occurred_at=JUNE)
+    assert profile(memory) == ["Owns a kayak.", "Works at Norvik."]
+
+
+def test_a_recalls_citations_can_be_passed_back_as_they_came(memory):
+    memory.remember("The kayak is red.")
+    cited = memory.recall("kayak").citations
+    assert memory.recall("kayak", exclude={"citations": cited}).hits == []
+    memory.remember("Has a red kayak.", kind="fact", citations=cited)
+    assert memory.facts().results[0].citations == cited
+
+
+def test_a_rejection_cannot_change_the_proposal(memory):
+    memory.configure(require_approval=True)
+    note = memory.remember("Deploys on Fridays.", kind="note")
+    for change in ({"text": "Never deploys."}, {"tags": ["wrong"]}):
+        with pytest.raises(InvalidInput, match="only for an approval"):
+            memory.acting_as(KIM).review(note.id, approve=False, **change)
+    assert memory.get(note.id).status == "proposed"
+
+
 def test_rules_capture_only_the_users_own_word_and_follow_an_edit(memory):
     said = memory.remember("Hi! I'm vegetarian. My sister Ilse is vegan.")
     memory.remember("I prefer tofu.", role="assistant")

@@ -79,3 +79,17 @@ def test_what_may_not_be_recalled_is_neither_given_nor_counted(memory):
     assert "Private." in ana.resume(scopes=["private"]).context
     with pytest.raises(Forbidden):
         ana.resume(user_id="bram")
+
+
+def test_the_facts_of_a_workspace_neither_replace_nor_crowd_out_global_ones(memory):
+    note(memory, "Uses vim.", kind="fact", key="user.editor", occurred_at="2020-01-01")
+    note(memory, "Uses emacs.", kind="fact", key="user.editor", workspace="shop")
+    note(memory, "Likes tea.", kind="fact", occurred_at="2020-01-01")
+    chatter(memory, 200, kind="fact", workspace="shop")
+    context = memory.resume().context
+    assert [word for word in ("vim", "emacs", "tea", "Step") if word in context] == ["vim", "tea"]
+
+
+def test_a_topic_quotes_the_part_of_a_long_lesson_that_is_about_it(memory):
+    note(memory, "Much went wrong. " * 100 + "\n\nKeep the webhook in the vault.", kind="lesson")
+    assert "vault" in memory.resume(topic="webhook").context

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ..clock import to_micros
 from ..errors import Forbidden, InvalidInput
-from ..inputs import DERIVED_FROM, ActorLimits, Question
+from ..inputs import DERIVED_FROM, ActorFields, Question
 from .filters import compile_filters
 from .sql import NOW, Where, every, one_of, where
 
@@ -25,7 +25,9 @@ class Actor:
 
     def __post_init__(self) -> None:
         """A limit that is malformed must not turn into a wider one."""
-        checked = ActorLimits.parse({"user_id": self.user_id, "scopes": self.scopes})
+        checked = ActorFields.parse(
+            {name: getattr(self, name) for name in ActorFields.model_fields}
+        )
         object.__setattr__(self, "scopes", checked.scopes)
 
     @property
@@ -44,6 +46,12 @@ class Permit:
     """What else they must meet. It names no user, so all users share its result for shared text."""
     scopes: tuple[str, ...]
     """Those that the condition admits."""
+
+    def of_user(self) -> Where:
+        """The whole of a permit for one user, as a condition."""
+        theirs = "r.audience = (SELECT pk FROM users WHERE user_id = ?)"
+        shared = f" OR r.audience = {SHARED}" if self.shared else ""
+        return where(theirs + shared, self.user_id) & self.condition
 
 
 def permit_recall(actor: Actor, question: Question) -> Permit:

@@ -1,7 +1,7 @@
 """Get records ready to store. This is the slow part of a write, so it runs before the lock."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 from typing import Any, TypeVar
 
@@ -36,8 +36,13 @@ class Content:
     text: str
     title: str
     """The one whose words were added to each passage."""
+    said_on: date
+    """The day from which words such as "yesterday" were counted."""
     digest: bytes
     passages: list[Passage]
+
+    def is_of(self, text: str, said_on: date, title: str) -> bool:
+        return (self.text, self.said_on, self.title) == (text, said_on, title)
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +57,12 @@ class Draft:
     occurred_at: datetime
     content: Content
     redacted: list[str]
+
+    def analyzed_for(self, said_on: date, title: str) -> "Draft":
+        """For one that will be stored under another date or title than it came with."""
+        if self.content.is_of(self.content.text, said_on, title):
+            return self
+        return replace(self, content=analyze(self.content.text, said_on, title))
 
 
 class Drafter:
@@ -82,11 +93,12 @@ class Drafter:
         )
 
     def revision(self, change: Edit, of: Record) -> tuple[Edit, Content | None, list[str]]:
-        """The edit as it will be stored, its new text, and the kinds that were removed."""
+        """The edit as it will be stored, any new passages, and the kinds that were removed."""
         change, redacted = self._redact(change)
         title = title_of(of.kind, of.metadata if change.metadata is None else change.metadata)
-        content = analyze(change.text, of.occurred_at.date(), title) if change.text else None
-        return change, content, redacted
+        if change.text is None and title == title_of(of.kind, of.metadata):
+            return change, None, redacted
+        return change, analyze(change.text or of.text, of.occurred_at.date(), title), redacted
 
     def _redact(self, written: Written) -> tuple[Written, list[str]]:
         cleaned: dict[str, tuple[Any, set[str]]] = {}
@@ -125,4 +137,4 @@ def analyze(text: str, said_on: date, title: str = "") -> Content:
         passages.append(
             Passage(start, end, describe(text[start:end], found, said_on), " ".join(found))
         )
-    return Content(text, title, hashlib.sha256(text.encode()).digest(), passages)
+    return Content(text, title, said_on, hashlib.sha256(text.encode()).digest(), passages)

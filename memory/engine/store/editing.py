@@ -1,7 +1,8 @@
 """Give a stored record a new version, inside the caller's transaction."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Literal
 
 import apsw
@@ -9,7 +10,7 @@ import apsw
 from .. import clock
 from ..errors import Conflict
 from ..inputs import Edit
-from ..results import Stored
+from ..results import Record, Stored
 from ..validation import to_json
 from . import access, reading, review, rows, selecting
 from .access import Actor
@@ -62,22 +63,34 @@ def edit(
         )
     tags = existing.tags if change.tags is None else tags_json(change.tags)
     metadata = existing.metadata if change.metadata is None else to_json(change.metadata)
-    if content is not None and content.digest == existing.digest:
-        content = None
-    if content or (tags, metadata) != (existing.tags, existing.metadata):
-        _add_version(db, existing, "edit", content, tags, metadata)
     changed = {
-        "text": content is not None,
+        "text": bool(change.text and content and content.digest != existing.digest),
         "tags": tags != existing.tags,
         "metadata": metadata != existing.metadata,
     }
+    if any(changed.values()):
+        _add_version(db, existing, "edit", content, tags, metadata, new_text=changed["text"])
     if "expires_at" in change.model_fields_set:
-        db.execute(
-            "UPDATE records SET expires_at = ?1 WHERE pk = ?2 AND expires_at IS NOT ?1",
-            (change.expires_at and clock.to_micros(change.expires_at), existing.pk),
-        )
-        changed["expires_at"] = db.changes() > 0
+        changed["expires_at"] = _set_expiry(db, existing.pk, change.expires_at)
     return [field for field, differs in changed.items() if differs]
+
+
+def as_revised(db: apsw.Connection, actor: Actor, draft: Draft) -> Record | None:
+    """The record that a draft has a new text for, as `revise` would leave it.
+
+    It lets the slow work be done before the lock. It may be out of the actor's reach.
+    """
+    record = draft.record
+    if record.external_id is None:
+        return None
+    sql = f"""SELECT r.pk FROM records r {reading.LATEST}
+        WHERE r.external_id = ? AND r.user_id = ? AND r.session_id = ? AND v.content_hash != ?"""
+    place = (record.external_id, draft.user_id, draft.session_id)
+    if (pk := db.execute(sql, (*place, draft.content.digest)).get) is None:
+        return None
+    given = record.model_fields_set & {"text", "tags", "metadata"}
+    (stored,) = reading.fetch(db, actor, [pk])
+    return replace(stored, **{name: getattr(record, name) for name in given})
 
 
 def revise(db: apsw.Connection, existing: Existing, draft: Draft, *, syncing: bool) -> Stored:
@@ -100,8 +113,19 @@ def revise(db: apsw.Connection, existing: Existing, draft: Draft, *, syncing: bo
     given = record.model_fields_set
     tags = tags_json(record.tags) if "tags" in given else existing.tags
     metadata = to_json(record.metadata) if "metadata" in given else existing.metadata
-    _add_version(db, existing, "write", draft.content, tags, metadata)
+    _add_version(db, existing, "write", draft.content, tags, metadata, new_text=True)
+    if record.expires_at is not None:
+        _set_expiry(db, existing.pk, record.expires_at)
     return Stored(existing.id, existing.version + 1, existing.external_id, duplicate=False)
+
+
+def _set_expiry(db: apsw.Connection, pk: int, expires_at: datetime | None) -> bool:
+    """False if it had that one already."""
+    db.execute(
+        "UPDATE records SET expires_at = ?1 WHERE pk = ?2 AND expires_at IS NOT ?1",
+        (expires_at and clock.to_micros(expires_at), pk),
+    )
+    return db.changes() > 0
 
 
 def _add_version(
@@ -111,9 +135,11 @@ def _add_version(
     content: Content | None,
     tags: str,
     metadata: str,
+    *,
+    new_text: bool,
 ) -> None:
-    """With no content, the text stays as it is."""
-    digest, text = (content.digest, content.text) if content else (None, None)
+    """Without `new_text` the text stays as it is, and `content` serves only a new title."""
+    digest, text = (content.digest, content.text) if content and new_text else (None, None)
     db.execute(
         """
         INSERT INTO versions
@@ -124,9 +150,9 @@ def _add_version(
     )
     db.execute("UPDATE records SET version = version + 1 WHERE pk = ?", (existing.pk,))
     titles = {title_of(existing.kind, json.loads(each)) for each in (existing.metadata, metadata)}
-    if content or len(titles) > 1:
+    if new_text or len(titles) > 1:
         rows.replace_passages(db, existing.pk, content)
-    if content:
+    if new_text:
         # What was drawn from the old text would go on repeating it.
         stale = selecting.derived_from([existing.pk])
         sql = f"""

@@ -70,14 +70,15 @@ def pk_of(db: apsw.Connection, record_id: str) -> int | None:
 def replace_passages(db: apsw.Connection, pk: int, content: Content | None = None) -> None:
     """After a change to a record's text, title or date.
 
-    `content` saves analyzing the text under the lock, if it was made with the right title.
+    `content` saves analyzing the text under the lock, if it still fits the record.
     """
     sql = f"""SELECT r.kind, r.occurred_at, r.utc_offset, v.metadata, v.text
         FROM records r {LATEST} WHERE r.pk = ?"""
     kind, occurred_at, offset, metadata, text = db.execute(sql, (pk,)).get
+    said_on = clock.from_micros(occurred_at, offset).date()
     title = title_of(kind, json.loads(metadata))
-    if content is None or content.title != title:
-        content = analyze(text, clock.from_micros(occurred_at, offset).date(), title)
+    if content is None or not content.is_of(text, said_on, title):
+        content = analyze(text, said_on, title)
     db.execute("DELETE FROM passages WHERE record = ?", (pk,))
     _add_passages(db, pk, content)
 

@@ -134,5 +134,5 @@ def _placed(turn: Draft, at: int, matched: dict[int, _Turn]) -> Draft:
     """An undated turn that leads up to the stored ones is dated just before them."""
     if turn.record.occurred_at is not None or not matched or at >= min(matched):
         return turn
-    before = max(matched[min(matched)].occurred_at - 1, clock.EARLIEST)
-    return replace(turn, occurred_at=clock.from_micros(before))
+    before = clock.from_micros(max(matched[min(matched)].occurred_at - 1, clock.EARLIEST))
+    return replace(turn, occurred_at=before).analyzed_for(before.date(), turn.content.title)

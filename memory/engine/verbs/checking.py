@@ -2,13 +2,13 @@
 
 import os
 from contextlib import closing
-from pathlib import Path
 from typing import Self
 
 from ..errors import InvalidInput, StorageError
 from ..store import access, checks, long_reads, restoring, scrubbing
 from ..store.checks import Check, Finding
 from ..store.database import Database
+from ..validation import file_path
 from .base import Verbs
 
 
@@ -21,7 +21,7 @@ class Checking(Verbs):
     def back_up(self, path: str | os.PathLike[str]) -> int:
         """Copy the memory to a new file while it is in use, verify that, and count its records."""
         access.require_unlimited(self.actor)
-        target = Path(path)
+        target = file_path(path)
         try:
             target.touch(0o600, exist_ok=False)
         except OSError as error:
@@ -41,6 +41,8 @@ class Checking(Verbs):
     def repeat_erasures(self, later: Self) -> int:
         """Erase from this restored memory all that `later` has erased, and count the records."""
         access.require_unlimited(self.actor)
+        if not isinstance(later, Checking):
+            raise InvalidInput("must be an open Memory", field="later")
         with later._database.write() as source:  # A server may have stopped part of the way.
             restoring.hide_the_rest(source)
         with later._database.read() as source, self._database.write() as db:

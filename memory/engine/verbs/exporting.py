@@ -8,9 +8,10 @@ from functools import partial
 from tempfile import TemporaryFile
 from typing import IO, Any
 
+from ..errors import InvalidInput
 from ..store import access, audit, export_format, export_loading, export_parts, exporting
 from ..store.export_format import ExportedRecord
-from ..store.export_loading import Imported as Imported
+from ..store.export_loading import Imported
 from ..validation import Input, Name, Narrowing, Reason
 from .base import Verbs
 
@@ -42,6 +43,8 @@ class Exporting(Verbs):
         Each page is then one transaction. If that is cut short, loading it again adds the rest.
         """
         access.require_unlimited(self.actor)
+        if not (hasattr(file, "seekable") and isinstance(file.read(0), bytes)):
+            raise InvalidInput('must be a binary file, as from open(path, "rb")', field="file")
         if not file.seekable():
             with TemporaryFile(dir=self._database.path.parent) as spool:
                 shutil.copyfileobj(file, spool)

@@ -79,22 +79,13 @@ class Facts(Verbs):
         """A user's current facts, within a budget: instructions first, then the newest."""
         query = ProfileQuery.parse(options)
         asked = Question.parse({"query": "profile", **query.model_dump(exclude_none=True)})
-        permit = access.permit_recall(self.actor, asked)
-        theirs = "r.audience = (SELECT pk FROM users WHERE user_id = ?)"
-        shared = f" OR r.audience = {access.SHARED}" if permit.shared else ""
-        permitted = where(theirs + shared, permit.user_id) & permit.condition
-        current = where("r.kind = 'fact'") & permitted & standing.is_current(permitted)
-        sql = f"""SELECT pk FROM records r WHERE {current.sql}
-            ORDER BY r.key LIKE '%.instruction%' DESC, r.occurred_at DESC, r.pk DESC LIMIT ?"""
+        permitted = access.permit_recall(self.actor, asked).of_user()
         with self._database.read() as db:
-            pks = [row[0] for row in db.execute(sql, (*current.values, PROFILE_CANDIDATES))]
-            passages = _whole(db, pks)
-            found = facts.describe(db, passages, {}, at=query.as_of or datetime.now(UTC))
-        valid = [pair for pair in zip(found, passages, strict=True) if pair[0].status == "current"]
+            valid, has_more = current_facts(db, permitted, query.as_of or datetime.now(UTC))
         block = Block(query.token_budget, name_users=False)
         kept = [fact for fact, passage in valid if block.add(Excerpt.of(passage))]
         context, citations = block.write()
-        complete = len(kept) == len(valid) and len(pks) < PROFILE_CANDIDATES
+        complete = len(kept) == len(valid) and not has_more
         return Profile(kept, context, count_tokens(context), citations, complete)
 
     def named(self, /, **options: Any) -> list[Named]:
@@ -133,6 +124,20 @@ class Facts(Verbs):
             return reading.get(db, self.actor, record_id)
 
         return self._write(apply)
+
+
+def current_facts(
+    db: apsw.Connection, permitted: Where, at: datetime
+) -> tuple[list[tuple[Fact, slices.Slice]], bool]:
+    """Instructions first, then the newest, and whether there may be more than were read."""
+    current = where("r.kind = 'fact'") & permitted & standing.is_current(permitted)
+    sql = f"""SELECT pk FROM records r WHERE {current.sql}
+        ORDER BY ifnull(r.key, '') LIKE '%.instruction%' DESC, r.occurred_at DESC, r.pk DESC
+        LIMIT ?"""
+    pks = [row[0] for row in db.execute(sql, (*current.values, PROFILE_CANDIDATES))]
+    passages = _whole(db, pks)
+    found = zip(facts.describe(db, passages, {}, at=at), passages, strict=True)
+    return [pair for pair in found if pair[0].status == "current"], len(pks) == PROFILE_CANDIDATES
 
 
 def _whole(db: apsw.Connection, pks: Sequence[int]) -> list[slices.Slice]:

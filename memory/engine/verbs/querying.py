@@ -30,7 +30,7 @@ from ..store.erasure import Erasure
 from ..store.filters import compile_filters
 from ..store.sql import Where, either, negated, one_of, where
 from ..store.tombstones import Seal
-from ..validation import Flag, Input, Name, Whole
+from ..validation import Flag, Input, Name, Scopes, Whole
 from .base import Verbs
 
 RECENT_TURNS = 2000
@@ -53,7 +53,7 @@ class Paged(Input):
 
 class RecordQuery(Paged):
     user_id: Name | None = None
-    scopes: Annotated[list[Name], Field(min_length=1, max_length=limits.SCOPES)] = [DEFAULT_SCOPE]
+    scopes: Scopes = [DEFAULT_SCOPE]
     include_expired: Flag = False
     current_only: Flag = False
     """Leave out the facts that later ones have replaced."""
@@ -129,8 +129,7 @@ class Querying(Verbs):
             WHERE r.external_id IS NOT NULL AND {theirs.sql} GROUP BY 1 HAVING count(*) = 1
         """
         with self._database.read() as db:
-            rows: list[Any] = db.execute(sql, theirs.values).fetchall()
-        return dict(rows)
+            return {row[0]: row[1] for row in db.execute(sql, theirs.values)}
 
     def require_changeable(self, record_ids: Iterable[str]) -> None:
         """So that a batch can be refused before any of it is done."""
@@ -147,12 +146,12 @@ class Querying(Verbs):
         source = f"FROM records r WHERE {wanted.sql}"
         with self._database.read() as db:
             count = db.execute(f"SELECT count(DISTINCT {name}) {source}", wanted.values).get
-            rows: list[Any] = db.execute(
+            found: list[Any] = db.execute(
                 f"""SELECT {name}, sum(r.status = 'active'), min(r.occurred_at), max(r.occurred_at)
                 {source} GROUP BY 1 ORDER BY 1 LIMIT ? OFFSET ?""",
                 (*wanted.values, query.limit, query.offset),
             ).fetchall()
-        return count, [Group(row[0], row[1], *map(clock.from_micros, row[2:])) for row in rows]
+        return count, [Group(row[0], row[1], *map(clock.from_micros, row[2:])) for row in found]
 
     def sessions_holding(
         self, texts: Sequence[str], user_id: str | None, prefix: str

@@ -9,8 +9,8 @@ import apsw
 
 from ..inputs import NewRecord, SessionName, SessionWindow, Write
 from ..results import Receipt, Stored
-from ..store import capture, sessions, vectors, writing
-from ..store.drafts import Draft, Drafter
+from ..store import capture, editing, sessions, vectors, writing
+from ..store.drafts import Draft, Drafter, title_of
 from ..store.sql import one_of
 from .base import WAIT_SECONDS, Verbs
 
@@ -49,14 +49,25 @@ class Remembering(Verbs):
         wait: bool,
         how: Callable[..., list[Stored]] = writing.store_all,
     ) -> Receipt:
-        telling = [
-            n for n, one in enumerate(ready) if capture.has_findings(one.record, drafter.settings)
+        # A new version keeps its record's date, and any tags and title that were not sent again.
+        with self._database.read() as db:
+            revised = [editing.as_revised(db, self.actor, draft) for draft in ready]
+        ready = [
+            draft.analyzed_for(to.occurred_at.date(), title_of(to.kind, to.metadata))
+            if to
+            else draft
+            for draft, to in zip(ready, revised, strict=True)
+        ]
+        with_findings = [
+            n
+            for n, draft in enumerate(ready)
+            if capture.has_findings(revised[n] or draft.record, drafter.settings)
         ]
 
         def apply(db: apsw.Connection) -> list[Stored]:
             stored = how(db, self.actor, ready)
             writing.log_stored(db, self.actor, stored)
-            if new := [stored[n].id for n in telling if not stored[n].duplicate]:
+            if new := [stored[n].id for n in with_findings if not stored[n].duplicate]:
                 capture.draw_from(db, new, drafter.settings)
             return [
                 replace(outcome, redacted=draft.redacted) if draft.redacted else outcome

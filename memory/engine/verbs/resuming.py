@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
 import apsw
@@ -14,14 +14,15 @@ from ..recall.block import Block, Excerpt
 from ..recall.pipeline import Recaller
 from ..recall.slices import Slice, Source, read_records
 from ..results import Citation
-from ..store import access, standing
+from ..store import access, reading, standing
 from ..store.capture import MISTAKE
 from ..store.filters import has_tags
 from ..store.sql import Where, either, negated, one_of, where
 from ..text.passages import split_passages
 from ..text.tokens import count_tokens
-from ..validation import Flag, Input, Name, QueryText, Whole
-from .facts import Facts
+from ..validation import Flag, Input, Name, QueryText, Scopes, Whole
+from .base import Verbs
+from .facts import current_facts
 
 TODO, DONE = "todo", "done"  # Tags.
 MOST_OF_A_SECTION = 30
@@ -35,7 +36,7 @@ SHARES: dict[Section, float] = {
     "facts": 1.5,
     "recent": 2.5,
 }
-Span = tuple[str, int, int]  # A record's id, and offsets in its text.
+Quote = tuple[str, str]  # A record's id, and some of its text.
 
 
 def _unless_blank(topic: Any) -> Any:
@@ -48,7 +49,7 @@ class BriefQuery(Input):
     agent_id: Name | None = None
     workspace: Name | None = None
     """Covers this workspace and global memory. With none, global memory alone."""
-    scopes: Annotated[list[Name], Field(min_length=1, max_length=limits.SCOPES)] | None = None
+    scopes: Scopes | None = None
     include_shared: Flag = True
     topic: Annotated[QueryText | None, BeforeValidator(_unless_blank)] = None
     """What the session is about. Excerpts on it get the largest share of the budget."""
@@ -74,7 +75,7 @@ class Brief:
     """How many there are, with those that did not fit."""
 
 
-class Resuming(Facts):
+class Resuming(Verbs):
     _recaller: Recaller
 
     def resume(self, /, **options: Any) -> Brief:
@@ -84,16 +85,14 @@ class Resuming(Facts):
         # Other workspaces' to-dos would read as this session's own.
         filters = {} if query.workspace else {"workspace": None}
         question = Question.parse({**asked, "query": query.topic or "brief", "filters": filters})
-        permitted = self._permitted(question)
+        permitted = access.permit_recall(self.actor, question).of_user()
         on_topic = self._on_topic(question) if query.topic else []
-        known = [(fact.record_id, 0, len(fact.text)) for fact in self.profile(**asked).facts]
         with self._database.read() as db:
-            found = {"topic": _read(db, permitted, on_topic), "facts": _read(db, permitted, known)}
+            known, _ = current_facts(db, permitted, datetime.now(UTC))
+            found = {"topic": _read(db, permitted, on_topic), "facts": [fact for _, fact in known]}
             for section, condition in _conditions(permitted).items():
                 found[section] = _newest(db, permitted, condition, query.workspace)
-            todos = permitted & _is_open_todo()
-            sql = f"SELECT count(*) FROM records r WHERE {todos.sql}"
-            open_todos = db.execute(sql, todos.values).get
+            open_todos = reading.count(db, permitted & _is_open_todo())
         found["lessons"] = _told_once(found["lessons"])
         block = Block(query.token_budget, name_users=False)
         items = _pack(block, found)
@@ -101,16 +100,10 @@ class Resuming(Facts):
         status: Literal["ok", "empty"] = "ok" if items else "empty"
         return Brief(status, context, count_tokens(context), citations, items, open_todos)
 
-    def _permitted(self, question: Question) -> Where:
-        permit = access.permit_recall(self.actor, question)
-        theirs = "r.audience = (SELECT pk FROM users WHERE user_id = ?)"
-        shared = f" OR r.audience = {access.SHARED}" if permit.shared else ""
-        return where(theirs + shared, permit.user_id) & permit.condition
-
-    def _on_topic(self, question: Question) -> list[Span]:
+    def _on_topic(self, question: Question) -> list[Quote]:
         recall = self._recaller.recall(self.actor, question.model_copy(update={"token_budget": 1}))
-        facts = [(f.record_id, 0, len(f.text)) for f in recall.facts if f.status == "current"]
-        return [(h.record_id, h.start, h.end) for h in recall.hits if not h.replaced_by] + facts
+        facts = [(f.record_id, f.text) for f in recall.facts if f.status == "current"]
+        return [(h.record_id, h.text) for h in recall.hits if not h.replaced_by] + facts
 
 
 def _is_open_todo() -> Where:
@@ -148,12 +141,15 @@ def _opening(text: str) -> tuple[int, int]:
     return next(iter(split_passages(text[:2000])), (0, 0))
 
 
-def _read(db: apsw.Connection, permitted: Where, spans: list[Span]) -> list[Slice]:
-    named = one_of("id", [record_id for record_id, _, _ in spans])
+def _read(db: apsw.Connection, permitted: Where, quotes: list[Quote]) -> list[Slice]:
+    """Each where its record has it now. One that has been hidden or edited away is left out."""
+    named = one_of("id", [record_id for record_id, _ in quotes])
     pks = [row[0] for row in db.execute(f"SELECT pk FROM records WHERE {named.sql}", named.values)]
     read = {source.id: source for source in read_records(db, permitted, pks).values()}
     return [
-        Slice(read[record_id], start, end) for record_id, start, end in spans if record_id in read
+        Slice(source, start, start + len(text))
+        for record_id, text in quotes
+        if (source := read.get(record_id)) and (start := source.text.find(text)) >= 0
     ]
 
 

@@ -58,6 +58,8 @@ class Reviewing(Verbs):
     def review(self, record_id: str, /, **options: Any) -> Record:
         """Approve a proposal, perhaps with a new text, or reject it. `Review` lists the options."""
         verdict = Review.parse(options)
+        if not verdict.approve and (changes := verdict.model_fields_set & {"text", "tags"}):
+            raise InvalidInput("is only for an approval", field=max(changes))
         reviewer = self.actor.name if self.actor.is_person else verdict.reviewer
         if reviewer is None:
             raise InvalidInput("is required: name the person who decided", field="reviewer")

@@ -1,16 +1,14 @@
 """Keep a server's recalls as runs."""
 
-import time
 from collections.abc import Sequence
 from typing import Any
 
 from .. import clock
 from ..inputs import Question
 from ..store import access, runs, settings, traces
+from ..store.database import let_others_write
 from ..store.traces import Trace
 from .runs import Runs
-
-PAUSE_SECONDS = 0.003  # Between transactions, to let other writers in.
 
 
 class Tracing(Runs):
@@ -43,4 +41,4 @@ class Tracing(Runs):
             with self._database.write(durable=False) as db:
                 if not runs.prune(db, settings.load(db)):
                     return
-            time.sleep(PAUSE_SECONDS)
+            let_others_write()

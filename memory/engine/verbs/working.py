@@ -10,11 +10,12 @@ import apsw
 
 from .. import clock
 from ..enrich.compiling import CompileJobs
+from ..errors import InvalidInput
 from ..inputs import Listing, Shift
 from ..paging import Paging, cut
 from ..results import JobCounts, MemoryStatus
 from ..store import access, jobs, reading, scrubbing, vectors
-from ..store.sql import Where, every, where
+from ..store.sql import Where, if_given
 from ..validation import Name
 from .base import Verbs
 
@@ -75,7 +76,7 @@ class Working(Verbs):
         access.require_unlimited(self.actor)
         query = JobQuery.parse(options)
         tests = {"status = ?": query.status, "kind = ?": query.kind, "pk > ?": query.cursor}
-        wanted = every(where(sql, value) for sql, value in tests.items() if value is not None)
+        wanted = if_given(tests)
         sql = f"""SELECT pk, kind, model, status, attempts, error, created_at, due_at
             FROM jobs WHERE {wanted.sql} ORDER BY pk LIMIT ?"""
         with self._database.read() as db:
@@ -110,6 +111,8 @@ class Working(Verbs):
     def run_job(self, work: Work, *, worker: str = "library") -> bool:
         """Run one job of a kind that `due_work` gave. False if none could be run."""
         Shift.parse({"worker": worker})
+        if not isinstance(work, Work):
+            raise InvalidInput("must be one that due_work gave", field="work")
         if work == SCRUBBING:
             return scrubbing.step(self._database)
         if work == COMPILING:

@@ -158,3 +158,66 @@ def test_a_document_is_found_by_its_latest_title_through_every_change(memory):
     assert titles() == ["returns"]
     memory.edit(stored.id, metadata={})
     assert titles() == []
+
+
+def passages_of(memory, record_id):
+    sql = "SELECT traits, terms FROM passages p JOIN records r ON r.pk = p.record WHERE r.id = ?"
+    with memory._database.read() as db:
+        return db.execute(sql, (record_id,)).fetchall()
+
+
+def test_a_new_version_counts_its_dates_from_when_the_record_was_said(memory):
+    text, then = "I saw a film yesterday.", "2020-03-10T23:30-05:00"
+    resent = memory.remember("I saw a film.", external_id="e", occurred_at=then)
+    memory.remember(text, external_id="e")
+    expected = passages_of(memory, memory.remember(text, occurred_at=then).id)
+    assert passages_of(memory, resent.id) == expected
+
+
+def test_a_turn_that_is_placed_before_a_session_counts_its_dates_from_there(memory):
+    text, then = "I saw a film yesterday.", "2020-03-10T12:00Z"
+    later = {"text": "It was about a lighthouse keeper and her two dogs.", "occurred_at": then}
+    memory.sync_session("s", [later])
+    placed = memory.sync_session("s", [{"text": text}, later]).records[0]
+    expected = passages_of(memory, memory.remember(text, occurred_at=then).id)
+    assert passages_of(memory, placed.id) == expected
+
+
+def test_no_change_to_a_document_is_analyzed_under_the_lock(memory, monkeypatch):
+    document = {"kind": "document", "external_id": "e"}
+    first = {"metadata": {"title": "Refunds"}, "occurred_at": "2020-03-10"}
+    stored = memory.remember("Thirty days.", **first, **document)
+    monkeypatch.delattr("memory.engine.store.rows.analyze")
+    memory.remember("Five days.", **document)
+    memory.edit(stored.id, metadata={"title": "Returns"})
+    assert [found.version for found in memory.records(q="returns five").results] == [3]
+
+
+def test_a_new_title_does_not_undo_a_text_that_came_meanwhile(memory, monkeypatch):
+    stored = memory.remember("Thirty days.", kind="document")
+    write = memory._write
+
+    def after_another_edit(change):
+        monkeypatch.undo()
+        memory.edit(stored.id, text="Five days.")
+        return write(change)
+
+    monkeypatch.setattr(memory, "_write", after_another_edit)
+    assert memory.edit(stored.id, metadata={"title": "Returns"}).text == "Five days."
+    assert [memory.records(q=words).count for words in ("returns five", "thirty")] == [1, 0]
+
+
+def test_a_new_version_takes_the_expiry_that_comes_with_it(memory):
+    stored = memory.remember("Open in May.", external_id="e", expires_at="2020-06-01")
+    memory.remember("Open in June.", external_id="e")
+    assert memory.get(stored.id).status == "expired"
+    memory.remember("Open for good.", external_id="e", expires_at="2999-01-01")
+    assert memory.get(stored.id).status == "active"
+
+
+def test_a_mistake_that_is_resent_without_its_tag_still_gives_its_lesson(memory):
+    note = {"kind": "note", "external_id": "e"}
+    memory.remember("It broke. Next time, run the tests.", tags=["mistake"], **note)
+    memory.remember("It broke. Next time, take a backup.", **note)
+    lessons = memory.facts(kind="lesson").results
+    assert [lesson.text for lesson in lessons] == ["Next time, take a backup."]

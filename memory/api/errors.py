@@ -4,7 +4,12 @@ import logging
 from dataclasses import dataclass
 from typing import Any
 
-from django.core.exceptions import NON_FIELD_ERRORS, PermissionDenied, ValidationError
+from django.core.exceptions import (
+    NON_FIELD_ERRORS,
+    PermissionDenied,
+    TooManyFieldsSent,
+    ValidationError,
+)
 from django.db import OperationalError
 from django.http import Http404
 from rest_framework.exceptions import APIException
@@ -59,6 +64,8 @@ def explain(fault: Exception) -> Error | None:
         field, messages = next(iter(fault.update_error_dict({}).items()))
         message = " ".join(ValidationError(messages).messages)
         return Error("invalid", message, None if field == NON_FIELD_ERRORS else field)
+    if isinstance(fault, TooManyFieldsSent):
+        return Error("invalid", "The request has too many parameters.")
     if isinstance(fault, PermissionDenied):
         return Error("forbidden", str(fault))
     if isinstance(fault, Http404):

@@ -15,7 +15,7 @@ from accounts.access import Authority, Manager, domain_of
 from accounts.models import Key
 
 from ..engine.selectors import Explained
-from ..engine.validation import Input, Name, Narrowing, Time, Whole
+from ..engine.validation import Input, Name, Narrowing, Scopes, Time, Whole
 from .base import ApiView
 from .schema import describe
 
@@ -32,7 +32,7 @@ class NewKey(NewOrganizationKey):
     permissions: Annotated[list[Permission], Field(max_length=4)] = ["read", "write"]
     user_id: Narrowing[Name] = None
     """Act as this end user alone."""
-    scopes: Annotated[list[Name], Field(max_length=100)] | None = None
+    scopes: Narrowing[Scopes] = None
     requests_per_minute: Whole | None = None
     """Without one, the server's limit holds."""
 

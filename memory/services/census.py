@@ -8,7 +8,6 @@ from uuid import UUID
 
 from django.conf import settings
 
-from ..engine import QuothError
 from . import files
 from .worker import last_write
 
@@ -32,7 +31,7 @@ def take() -> Census:
                 census.bytes += part.stat().st_size
         try:
             pending, failed = _jobs(project, last_write(project))
-        except QuothError:
+        except Exception:  # The worker logs why.
             census.unreadable += 1
         else:
             census.pending_jobs += pending

@@ -1,6 +1,5 @@
 """A project's compiler: its state, its costs, and the work that it is given."""
 
-import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -13,9 +12,9 @@ from ..engine.compiler import endpoints
 from ..engine.compiler.endpoints import Offer
 from ..engine.verbs.compiling import CompilerStatus, Ledger, Queued, Trial
 from .files import in_every_memory, memory_for
+from .slots import Slots
 
-# A test holds one of the server's few request threads while the model answers.
-_TESTS_AT_ONCE = threading.BoundedSemaphore(2)
+_TESTS = Slots(2)
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,14 +45,11 @@ def ledger(caller: Caller, params: Mapping[str, Any]) -> Ledger:
 
 
 def try_out(caller: Caller, data: Mapping[str, Any]) -> Trial:
-    with memory_for(caller, "admin") as memory:
+    with memory_for(caller, "admin") as memory, _TESTS.take() as has_slot:
         require_offered(data.get("compiler"))
-        if not _TESTS_AT_ONCE.acquire(blocking=False):
+        if not has_slot:
             raise Busy("Other tests of compilers are under way. Try again in a moment.")
-        try:
-            return memory.try_compiler(**data)
-        finally:
-            _TESTS_AT_ONCE.release()
+        return memory.try_compiler(**data)
 
 
 def backfill(caller: Caller, data: Mapping[str, Any]) -> Queued:

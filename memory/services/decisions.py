@@ -1,6 +1,5 @@
 """Code decisions, and the guard's runs and overrides."""
 
-import threading
 from collections.abc import Mapping
 from typing import Any
 
@@ -18,9 +17,9 @@ from ..engine.decisions import (
 )
 from . import usage
 from .files import memory_for
+from .slots import Slots
 
-# A judgement holds one of the server's few request threads while the model answers.
-_JUDGED_AT_ONCE = threading.BoundedSemaphore(2)
+_JUDGEMENTS = Slots(2)
 
 
 def decide(caller: Caller, data: Mapping[str, Any]) -> Decided:
@@ -84,13 +83,10 @@ def override(caller: Caller, run_id: str, data: Mapping[str, Any]) -> GuardRun:
 
 def judge(caller: Caller, data: Mapping[str, Any]) -> Judgement:
     """It spends the project's money, so it takes `write`."""
-    with memory_for(caller, _needed_for(data)) as memory:
-        if not _JUDGED_AT_ONCE.acquire(blocking=False):
+    with memory_for(caller, _needed_for(data)) as memory, _JUDGEMENTS.take() as has_slot:
+        if not has_slot:
             return Judgement("skipped", "The server is judging other changes.", [], 0)
-        try:
-            return memory.judge(**data)
-        finally:
-            _JUDGED_AT_ONCE.release()
+        return memory.judge(**data)
 
 
 def _needed_for(data: Mapping[str, Any]) -> str:

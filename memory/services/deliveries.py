@@ -21,7 +21,7 @@ from pydantic_core import to_json
 
 from accounts import audit
 
-from ..engine import AuditEntry, QuothError
+from ..engine import AuditEntry
 from ..models import Delivery, Webhook
 from . import destinations, files
 
@@ -55,7 +55,7 @@ def take_turn(webhook_id: UUID) -> bool:
     webhook = next(iter(_due(id=webhook_id)), None)
     if webhook is None or not _is_behind(webhook):
         return False
-    with files.OPEN.use(webhook.project_id) as memory:
+    with files.use_or_create(webhook.project_id) as memory:
         cursor = min(webhook.cursor, memory.audit_end())  # A restored trail may be shorter.
         entries = memory.audit_after(cursor, ENTRIES_PER_TURN)
     made: list[Delivery] = []
@@ -91,7 +91,7 @@ def _is_behind(webhook: Webhook) -> bool:
     try:
         with files.OPEN.use(webhook.project_id) as memory:
             return memory.audit_end() != webhook.cursor
-    except QuothError:  # The worker reports a damaged file. Other projects' webhooks go on.
+    except Exception:  # The worker reports a damaged file. Other projects' webhooks go on.
         return False
 
 

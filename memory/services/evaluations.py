@@ -1,6 +1,5 @@
 """Keep a team's own questions as cases, and measure recall on them in the background."""
 
-import logging
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
@@ -11,7 +10,6 @@ from uuid import UUID
 
 from accounts.access import Caller
 
-from ..engine import QuothError
 from ..engine.evaluations import (
     AddedCases,
     BadCases,
@@ -27,8 +25,6 @@ from . import files, runs
 from .files import memory_for
 from .paging import every_row
 from .spreadsheets import csv_rows
-
-logger = logging.getLogger("quoth.jobs")
 
 TURN_SECONDS = 2
 TROUBLE_SECONDS = 30
@@ -139,8 +135,7 @@ class Evaluator:
                 with files.OPEN.use(project) as memory:
                     advanced = memory.advance_evaluations()
         except Exception as error:
-            expected = isinstance(error, QuothError)
-            logger.error("Evaluations of project %s: %s", project, error, exc_info=not expected)
+            files.log_fault("Evaluations", project, error)
             self._due[project] = time.monotonic() + TROUBLE_SECONDS
             return False
         if advanced is None:

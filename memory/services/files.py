@@ -4,7 +4,7 @@ import logging
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -13,8 +13,9 @@ from uuid import UUID
 from django.conf import settings
 
 from accounts.access import Caller
+from accounts.models import Project
 
-from ..engine import Actor, IndexCache, QuothError
+from ..engine import Actor, IndexCache, NotFound, QuothError
 from ..engine.served import ServedMemory
 from . import emptied
 
@@ -103,11 +104,18 @@ class OpenMemories:
 OPEN = OpenMemories()
 
 
+def use_or_create(project: UUID) -> AbstractContextManager[ServedMemory]:
+    """A request that its project's deletion overtook must not bring the file back."""
+    if not path_of(project).exists() and not Project.objects.filter(id=project).exists():
+        raise NotFound("The project has been deleted.")
+    return OPEN.use(project)
+
+
 @contextmanager
 def memory_for(caller: Caller, permission: str) -> Iterator[ServedMemory]:
     """The caller's project, within the caller's limits. Services have no other way in."""
     caller.require(permission)
-    with OPEN.use(caller.project.id) as memory:
+    with use_or_create(caller.project.id) as memory:
         yield memory.acting_as(
             Actor(caller.name, caller.user_id, caller.scopes, is_person=caller.user is not None)
         )
@@ -120,5 +128,11 @@ def in_every_memory(name: str, chore: Callable[[ServedMemory], object]) -> None:
             if path_of(project).exists():
                 with OPEN.use(project) as memory:
                     chore(memory.acting_as(Actor(name)))
-        except QuothError as error:
-            logger.error("The %s of project %s failed: %s", name, project, error)
+        except Exception as error:
+            log_fault(f"The {name}", project, error)
+
+
+def log_fault(work: str, project: UUID, error: Exception) -> None:
+    """For work that goes on to other projects. A fault that nobody foresaw gets its traceback."""
+    foreseen = isinstance(error, QuothError)
+    logger.error("%s of project %s failed: %s", work, project, error, exc_info=not foreseen)

@@ -1,6 +1,5 @@
 """Give every unfinished import turns in the import process, and hold each to its quota."""
 
-import logging
 import shutil
 import time
 from collections import Counter
@@ -11,7 +10,6 @@ from django.db import close_old_connections
 from accounts.access import Caller
 from accounts.models import Project
 
-from ..engine import QuothError
 from ..engine.histories import Import
 from ..engine.served import ServedMemory
 from ..engine.store import uploads
@@ -19,8 +17,6 @@ from ..importers.job import Allowance
 from ..importers.process import ImportProcess, Lost
 from . import files, quotas, usage
 from .limits import LimitReached
-
-logger = logging.getLogger("quoth.jobs")
 
 IDLE_SECONDS = 60
 SWEEP_SECONDS = 3600
@@ -62,8 +58,8 @@ class Importer:
             with files.OPEN.use(project) as memory:
                 if active := [one for one in memory.tend_imports() if one.status != "ready"]:
                     self._advance(project, memory, active[self._turns % len(active)])
-        except QuothError as error:
-            logger.error("Imports of project %s: %s", project, error)
+        except Exception as error:
+            files.log_fault("Imports", project, error)
             self._resting[project] = time.monotonic() + TROUBLE_SECONDS
 
     def _advance(self, project: UUID, memory: ServedMemory, found: Import) -> None:

@@ -1,8 +1,7 @@
 """Import a history: upload it, see its preview, start it, follow it, and undo it."""
 
-import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from typing import IO, Any
 
@@ -14,12 +13,12 @@ from ..engine.served import ServedMemory
 from . import usage
 from .files import memory_for
 from .import_jobs import Importer
+from .slots import Slots
 
 PIECE_BYTES = 256 * 1024
 SMALL_BYTES = 1024**2
 
-# A large upload holds one of the server's few request threads while it arrives.
-_LARGE_AT_ONCE = threading.BoundedSemaphore(3)
+_LARGE_UPLOADS = Slots(3)
 
 
 def upload(caller: Caller, body: IO[bytes], size: int | None, params: Mapping[str, Any]) -> Import:
@@ -27,13 +26,10 @@ def upload(caller: Caller, body: IO[bytes], size: int | None, params: Mapping[st
     is_small = size is not None and size <= SMALL_BYTES
     with memory_for(caller, "write") as memory:
         usage.admit(caller, "write", 0)
-        if not (is_small or _LARGE_AT_ONCE.acquire(blocking=False)):
-            raise Busy("Other uploads are under way. Try again in a moment.")
-        try:
+        with nullcontext(True) if is_small else _LARGE_UPLOADS.take() as has_slot:
+            if not has_slot:
+                raise Busy("Other uploads are under way. Try again in a moment.")
             return memory.begin_import(_pieces(body, size), size or 0, **params)
-        finally:
-            if not is_small:
-                _LARGE_AT_ONCE.release()
 
 
 def start(caller: Caller, import_id: str, data: Mapping[str, Any]) -> Import:

@@ -4,7 +4,6 @@ A batch is one transaction that locks its projects, so each event counts once ho
 processes write. A crash loses only the events that were waiting.
 """
 
-import logging
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,12 +19,10 @@ from accounts import keys
 from accounts.access import Caller
 from accounts.models import Project
 
-from ..engine import Forbidden, QuothError
+from ..engine import Forbidden
 from ..models import LoggedRequest, Sighting, Strain
 from . import files, latencies, rollups
 from .buffers import Buffer
-
-logger = logging.getLogger("quoth")
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,8 +99,8 @@ def _pseudonyms(project: UUID, user_ids: set[str]) -> dict[str, str]:
     try:
         with files.OPEN.use(project) as memory:
             return memory.pseudonyms(user_ids)
-    except QuothError as error:
-        logger.error("Usage of project %s is counted without its users: %s", project, error)
+    except Exception as error:
+        files.log_fault("Counting the users", project, error)
         return {}
 
 

@@ -1,6 +1,5 @@
 """Keep the logs as long as each project asks, and no longer."""
 
-import logging
 import time
 from datetime import timedelta
 from typing import Any
@@ -11,11 +10,9 @@ from django.utils import timezone
 
 from accounts.models import Project
 
-from ..engine import QuothError, Settings
+from ..engine import Settings
 from ..models import Delivery, LoggedRequest, Rollup, Sighting
 from . import files
-
-logger = logging.getLogger("quoth")
 
 ROWS_PER_STEP = 500
 PAUSE_SECONDS = 0.05
@@ -27,8 +24,8 @@ def prune_logs() -> None:
     for project in list(Project.objects.values_list("id", flat=True)):
         try:
             _prune(project)
-        except QuothError as error:
-            logger.error("The logs of project %s were not pruned: %s", project, error)
+        except Exception as error:
+            files.log_fault("Pruning the logs", project, error)
 
 
 def _prune(project: UUID) -> None:

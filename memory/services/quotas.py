@@ -158,5 +158,5 @@ def _monthly(tally: dict[str, Any], resource: Monthly) -> Allowance:
 
 
 def _storage(project: UUID, tally: dict[str, Any]) -> Allowance:
-    with files.OPEN.use(project) as memory:
+    with files.use_or_create(project) as memory:
         return Allowance("storage", memory.stored_bytes(), tally["limits"]["storage"], None)

@@ -1,6 +1,5 @@
 """Every recall is kept as a run: written off its request's path, then read and rated."""
 
-import logging
 import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping
@@ -9,15 +8,13 @@ from uuid import UUID
 
 from accounts.access import Caller
 
-from ..engine import Busy, NotFound, QuothError
+from ..engine import Busy, NotFound
 from ..engine.runs import Feedback, Run, RunPage
 from ..engine.served import ServedMemory
 from ..engine.store import traces
 from ..engine.store.traces import Trace
 from . import files
 from .buffers import FLUSH_SECONDS, Buffer
-
-logger = logging.getLogger("quoth")
 
 T = TypeVar("T")
 
@@ -80,9 +77,7 @@ def _write(batch: list[tuple[UUID, Trace]]) -> None:
             for trace in waiting:
                 WAITING.add((project, trace))
         except Exception as error:
-            message = "%s runs of project %s were lost: %s"
-            expected = isinstance(error, QuothError)
-            logger.error(message, len(waiting), project, error, exc_info=not expected)
+            files.log_fault(f"Keeping {len(waiting)} runs", project, error)
 
 
 def _write_project(project: UUID, waiting: list[Trace]) -> None:

@@ -20,12 +20,13 @@ from accounts import audit
 from accounts.access import Caller
 
 from .. import models
-from ..engine import Conflict, InvalidInput, NotFound
+from ..engine import Busy, Conflict, InvalidInput, NotFound
 from ..engine.paging import KeyPaging
 from ..engine.selectors import Explained
 from ..engine.validation import Flag, Input, Name, Pointer, printable
 from . import deliveries, destinations, paging
 from .files import memory_for
+from .slots import Slots
 
 CHORES: dict[Callable[[], object], float] = {deliveries.start_due: 0.5}
 
@@ -47,6 +48,8 @@ Event = Literal[
 ]
 EVENTS: tuple[str, ...] = get_args(Event)
 MOST_WEBHOOKS = 20
+
+_TESTS = Slots(2)
 
 Url = Annotated[Pointer, Field(max_length=2000)]
 Description = Annotated[Name, Field(max_length=100)]
@@ -185,7 +188,11 @@ def delete(caller: Caller, webhook_id: str, data: Mapping[str, Any]) -> Webhook:
 
 def test(caller: Caller, webhook_id: str) -> Delivery:
     """Send one `webhook.test` event now. It is logged, and never retried."""
-    made = deliveries.send_test(_find(_rows(caller), webhook_id))
+    row = _find(_rows(caller), webhook_id)
+    with _TESTS.take() as has_slot:
+        if not has_slot:
+            raise Busy("Other tests of webhooks are under way. Try again in a moment.")
+        made = deliveries.send_test(row)
     with transaction.atomic():
         _find(_rows(caller).select_for_update(), webhook_id)  # It may be gone by now.
         made.save()

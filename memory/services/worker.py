@@ -1,6 +1,5 @@
 """The schedule: notice which projects have work due, and give it to a lane or to Celery."""
 
-import logging
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -10,12 +9,9 @@ from uuid import UUID
 
 from django.conf import settings
 
-from ..engine import QuothError
 from ..engine.verbs.working import Work
 from . import files
 from .lanes import Lane
-
-logger = logging.getLogger("quoth.jobs")
 
 NAME = "embedded"
 SWEEP_SECONDS = 0.5
@@ -124,6 +120,5 @@ class Worker:
         try:
             yield
         except Exception as error:
-            expected = isinstance(error, QuothError)
-            logger.error("Jobs of project %s: %s", project, error, exc_info=not expected)
+            files.log_fault("Jobs", project, error)
             self._resting[project, work] = time.monotonic() + TROUBLE_SECONDS

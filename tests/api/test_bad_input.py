@@ -79,6 +79,12 @@ def test_what_looks_like_json_within_a_text_is_not_counted_as_values(api, monkey
     assert api.post("records", records=[{"text": "x"}], wait=False).status_code == 400
 
 
+def test_too_many_parameters_are_the_callers_fault(api):
+    reply = api.get("records", **{f"p{number}": 1 for number in range(1001)})
+    assert "too many parameters" in reply.json()["error"]["message"]
+    assert api.get("requests").json()["results"][0]["status"] == reply.status_code == 400
+
+
 def test_the_control_plane_takes_a_time_with_any_offset(api):
     far = "3000-01-02T00:00:00+23:00"
     assert api.post("keys", name="Agent", expires_at=far).status_code == 201

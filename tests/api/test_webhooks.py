@@ -124,6 +124,20 @@ def test_a_silent_receiver_is_given_up_on(api, hook, receiver, monkeypatch):
     assert api.post(f"{hook['route']}/test").json()["error"] == "It did not answer in time."
 
 
+def test_tests_that_wait_for_a_reply_cannot_take_every_thread(api, hook, monkeypatch):
+    replies = []
+
+    def send_another_meanwhile(*sent):
+        if len(replies) < 8:
+            replies.append(None)
+            replies.append(api.post(f"{hook['route']}/test").status_code)
+        return 204
+
+    monkeypatch.setattr(destinations, "post", send_another_meanwhile)
+    assert api.post(f"{hook['route']}/test").status_code == 200
+    assert replies == [None, None, 503, 200]
+
+
 def test_both_secrets_work_for_a_day_after_a_rotation(api, hook, receiver):
     new = api.post(f"{hook['route']}/rotate").json()["secret"]
     api.post(f"{hook['route']}/test")

@@ -115,6 +115,13 @@ class ProfileQuery(Place, total=False):
     token_budget: int
 
 
+class BriefQuery(Place, total=False):
+    scopes: Sequence[str] | None
+    include_shared: bool
+    topic: str | None
+    token_budget: int
+
+
 class Edit(Once, total=False):
     text: str | None
     tags: Sequence[str] | None

@@ -182,6 +182,23 @@ class Profile:
 
 
 @dataclass(frozen=True, slots=True)
+class BriefItem:
+    section: str
+    record_id: str
+    occurred_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Brief:
+    status: str
+    context: str
+    token_count: int
+    citations: list[Citation]
+    items: list[BriefItem]
+    open_todos: int
+
+
+@dataclass(frozen=True, slots=True)
 class Entity:
     type: str
     name: str | None

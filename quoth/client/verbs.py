@@ -7,6 +7,7 @@ from . import options as o
 from .calls import Call, route_to, route_to_session
 from .plans import Plan, paged, verb
 from .results import (
+    Brief,
     Changed,
     Entity,
     EntityPage,
@@ -59,6 +60,11 @@ class Verbs:
     def recall(self, /, query: str, **options: Unpack[o.Question]) -> Plan[Recall]:
         """Dated, cited excerpts that answer the query. `context` is ready for a prompt."""
         return Plan(Call.post("recall", {"query": query, **options}), Recall)
+
+    @verb
+    def resume(self, /, **options: Unpack[o.BriefQuery]) -> Plan[Brief]:
+        """Open to-dos, lessons, decisions, facts and recent work, for the start of a session."""
+        return Plan(Call.post("resume", options), Brief)
 
     @verb
     def rate_run(self, run_id: str, /, **given: Unpack[o.Feedback]) -> Plan[Feedback]:

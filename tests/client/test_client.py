@@ -53,6 +53,13 @@ def test_an_unset_session_id_is_refused(memory, user, session):
     assert (raised.value.field, memory.records(user_id=user).count) == ("session_id", 0)
 
 
+def test_resume(memory, user):
+    todo = memory.remember("Rotate the webhook secret.", kind="note", tags=["todo"], user_id=user)
+    brief = memory.resume(user_id=user, topic="webhook", token_budget=300)
+    assert (brief.open_todos, [item.record_id for item in brief.items]) == (1, [todo.id])
+    assert "Rotate the webhook secret." in brief.context
+
+
 def test_facts_and_profile(memory, user):
     memory.remember("Lives in Porto", kind="fact", key="user.city", user_id=user)
     assert list(memory.iter_facts(user_id=user)) == memory.facts(user_id=user).results != []

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from memory.engine import Memory, fact_inputs, inputs, limits, runs, selectors
 from memory.engine.verbs import editing, erasing
+from memory.engine.verbs.resuming import BriefQuery
 from quoth.agents import outbox, recalling
 from quoth.client import AsyncClient, Client
 from quoth.client.plans import paged, verb
@@ -25,6 +26,7 @@ INPUTS = {
     "records": inputs.Listing,
     "entities": inputs.EntityQuery,
     "facts": fact_inputs.FactQuery,
+    "resume": BriefQuery,
     "profile": fact_inputs.ProfileQuery,
     "history": editing.HistoryQuery,
     "edit": inputs.Edit,

@@ -20,6 +20,7 @@ from .sql import one_of
 LEASE_SECONDS = 120
 MAX_ATTEMPTS = 5
 URGENT, BACKGROUND = 0, 1
+INTERRUPTED = "Its worker stopped before finishing."
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +73,7 @@ def claim(
         lease = Lease(pk, attempt, kind, model, json.loads(payload), subject)
         if attempt <= MAX_ATTEMPTS:
             return lease
-        fail(db, lease, "Its worker stopped before finishing, on every attempt.")
+        fail(db, lease, INTERRUPTED)
     return None
 
 
@@ -134,7 +135,17 @@ def hand_back(db: apsw.Connection, lease: Lease, reason: str | None = None) -> N
 
 
 def release(db: apsw.Connection, worker: str) -> None:
-    """End the leases of a worker that is known to have stopped."""
+    """End the leases of a worker that is known to have stopped.
+
+    Only a first attempt is repeated at once. Such a job is first in line after each restart, so
+    without a pause a burst of crashes would use up its attempts, whatever had caused them.
+    """
+    sql = """
+        SELECT pk, attempts, kind, model FROM jobs
+        WHERE status = 'running' AND worker = ? AND attempts > 1"""
+    repeated: list[Any] = db.execute(sql, (worker,)).fetchall()
+    for job, attempt, kind, model in repeated:
+        fail(db, Lease(job, attempt, kind, model, {}), INTERRUPTED)
     db.execute("UPDATE jobs SET due_at = 0 WHERE status = 'running' AND worker = ?", (worker,))
 
 

@@ -105,6 +105,26 @@ def test_a_job_that_kills_every_worker_ends_as_failed(queued, skip):
     assert [commit(queued, task) for task in (tasks[0], fresh)] == [False, True]
 
 
+def test_a_burst_of_restarts_does_not_use_up_the_attempts(queued, skip):
+    for _ in range(MAX_ATTEMPTS * 2):
+        claim(queued)
+        queued.release_jobs("one")
+        skip(1)
+    (job,) = queued.jobs().results
+    assert (job.status, job.attempts) == ("pending", 2)
+    assert "worker stopped" in job.error
+    skip(16)
+    assert (queued.run_jobs(), progress(queued)) == (1, (0, 0, 1))
+
+
+def test_a_job_that_kills_the_server_each_time_ends_as_failed(queued, skip):
+    for pause in (0, 16, 64, 256, 10**6):
+        assert claim(queued)
+        queued.release_jobs("one")
+        skip(pause)
+    assert (claim(queued), progress(queued)) == (None, (0, 1, 0))
+
+
 def test_jobs_resume_after_reopening(queued, path, model):
     claim(queued, "stopped")
     queued.remember("A canoe")

@@ -89,7 +89,7 @@ def _plainly_related(c: Candidates) -> Mask:
         found |= matches[1] & c.inside[1]
     if inquiry.meaning is not None and inquiry.vector is not None:
         cosines = _cosines(inquiry.view.vectors(c.positions), inquiry.vector)
-        found |= cosines >= max(SUPPORTING_COSINE, SUPPORTING_SHARE * cosines.max())
+        found |= cosines >= max(SUPPORTING_COSINE, float(SUPPORTING_SHARE * cosines.max()))
     return found
 
 

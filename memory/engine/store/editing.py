@@ -123,7 +123,7 @@ def _set_expiry(db: apsw.Connection, pk: int, expires_at: datetime | None) -> bo
     """False if it had that one already."""
     db.execute(
         "UPDATE records SET expires_at = ?1 WHERE pk = ?2 AND expires_at IS NOT ?1",
-        (expires_at and clock.to_micros(expires_at), pk),
+        (clock.to_micros(expires_at) if expires_at else None, pk),
     )
     return db.changes() > 0
 

@@ -33,6 +33,10 @@ def to_micros(moment: datetime) -> int:
     return (moment - _EPOCH) // _MICROSECOND
 
 
+def to_micros_or_none(moment: datetime | None) -> int | None:
+    return None if moment is None else to_micros(moment)
+
+
 def offset_of(moment: datetime) -> int:
     """Seconds east of UTC."""
     return int((moment.utcoffset() or timedelta()).total_seconds())

@@ -92,8 +92,8 @@ def page(db: apsw.Connection, query: MemoryAuditQuery) -> AuditPage:
     tests: dict[str, Any] = {
         "a.action = ?": query.action,
         "a.actor = ?": query.actor,
-        "a.at >= ?": query.since and clock.to_micros(query.since),
-        "a.at < ?": query.until and clock.to_micros(query.until),
+        "a.at >= ?": clock.to_micros_or_none(query.since),
+        "a.at < ?": clock.to_micros_or_none(query.until),
         "a.seq < ?": query.cursor,
         # An entry about several users' records has no pseudonym, and is found through the records.
         """a.seq IN (SELECT seq FROM (

@@ -123,7 +123,7 @@ def _set_expiry(db: apsw.Connection, pk: int, expires_at: datetime | None) -> bo
     """False if it had that one already."""
     db.execute(
         "UPDATE records SET expires_at = ?1 WHERE pk = ?2 AND expires_at IS NOT ?1",
-        (clock.to_micros(expires_at) if expires_at else None, pk),
+        (clock.to_micros_or_none(expires_at), pk),
     )
     return db.changes() > 0
 

@@ -162,7 +162,7 @@ def _insert(db: apsw.Connection, arrival: Arrival) -> int:
         version=len(record.versions),
         recorded_at=clock.to_micros(record.recorded_at),
         status=record.status,
-        status_at=record.status_at and clock.to_micros(record.status_at),
+        status_at=clock.to_micros_or_none(record.status_at),
     )
     _add_versions(db, pk, arrival)
     return pk

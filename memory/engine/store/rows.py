@@ -40,7 +40,7 @@ def add_record(
         "thread": thread_of(db, user_id, session_id) or pk,
         "occurred_at": clock.to_micros(occurred_at),
         "utc_offset": clock.offset_of(occurred_at),
-        "expires_at": record.expires_at and clock.to_micros(record.expires_at),
+        "expires_at": clock.to_micros_or_none(record.expires_at),
         "provenance": record.provenance and record.provenance.model_dump_json(exclude_none=True),
     }
     insert(db, "records", row | columns)

@@ -94,7 +94,7 @@ def _keep_until(db: apsw.Connection, pk: int, expires_at: datetime | None) -> No
     """A repeat that was meant to last longer must not expire with the record that it repeats."""
     db.execute(
         "UPDATE records SET expires_at = ?1 WHERE pk = ?2 AND expires_at < ifnull(?1, 1e300)",
-        (clock.to_micros(expires_at) if expires_at else None, pk),
+        (clock.to_micros_or_none(expires_at), pk),
     )
 
 

@@ -14,6 +14,7 @@ TURNS = [{"text": "Hello."}, {"text": SECRET}, {"text": "Thanks."}]
 
 def on_disk(folder, word):
     """Another process reads, since closing a handle here would drop SQLite's locks."""
+    assert len(word) > 3, "So short a word turns up by chance in hashes and vectors."
     return subprocess.run(["grep", "-rqaiF", word, folder]).returncode == 0
 
 
@@ -68,16 +69,19 @@ def test_selectors_are_joined_by_and(memory):
 
 
 def test_nothing_of_an_erased_user_stays_on_disk(either, tmp_path):
-    marks = {"user_id": "zqxuser", "session_id": "zqxsession", "speaker": "Zqxspeaker"}
-    first = either.remember(SECRET, external_id="zqxid", metadata={"a": "zqxmeta"}, **marks)
-    either.edit(first.id, text="Now it is zqxrunning.", tags=["zqxtag"], reason="zqxreason")
+    marks = {"user_id": "zqxjvkuser", "session_id": "zqxjvksession", "speaker": "Zqxjvkspeaker"}
+    said = "My locker code is zqxjvk77."
+    first = either.remember(said, external_id="zqxjvkid", metadata={"a": "zqxjvkmeta"}, **marks)
+    either.edit(
+        first.id, text="Now it is zqxjvkrunning.", tags=["zqxjvktag"], reason="zqxjvkreason"
+    )
     source = [{"type": "derived_from", "record_id": first.id}]
-    either.remember("zqxfact", kind="fact", user_id="zqxuser", links=source)
+    either.remember("zqxjvkfact", kind="fact", user_id="zqxjvkuser", links=source)
     either.remember("Bram stays.", user_id="bram")
-    assert on_disk(tmp_path, "zqxwombat")
-    receipt = either.erase(user_id="zqxuser", reason="Asked")
+    assert on_disk(tmp_path, "zqxjvk77")
+    receipt = either.erase(user_id="zqxjvkuser", reason="Asked")
     assert (receipt.erased, receipt.erased_derived) == (1, 1)
-    assert not on_disk(tmp_path, "zqx")
+    assert not on_disk(tmp_path, "zqxjvk")
     assert either.verify_audit().broken_at is None
 
 
@@ -195,11 +199,11 @@ def test_what_shared_a_page_with_others_leaves_no_copy_behind(memory, tmp_path):
 
 
 def test_a_user_leaves_nothing_behind_with_records_that_were_moved_away(memory, tmp_path):
-    said = [memory.remember(text, user_id="zqxvisitor") for text in ("Tea", "Bees")]
+    said = [memory.remember(text, user_id="zqxjvkvisitor") for text in ("Tea", "Bees")]
     links = [{"type": "derived_from", "record_id": stored.id} for stored in said]
-    memory.remember("zqxfact", kind="fact", user_id="zqxvisitor", links=links)
+    memory.remember("zqxjvkfact", kind="fact", user_id="zqxjvkvisitor", links=links)
     for stored, user in zip(said, ("ana", "bram"), strict=True):
-        memory.move(ids=[stored.id], to_user_id=user, reason="zqxvisitor signed in")
-    memory.acting_as(Actor(user_id="zqxvisitor")).erase(user_id="zqxvisitor", reason="Asked")
-    assert not on_disk(tmp_path, "zqx")
+        memory.move(ids=[stored.id], to_user_id=user, reason="zqxjvkvisitor signed in")
+    memory.acting_as(Actor(user_id="zqxjvkvisitor")).erase(user_id="zqxjvkvisitor", reason="Asked")
+    assert not on_disk(tmp_path, "zqxjvk")
     assert texts(memory) == ["Bees", "Tea"]

@@ -20,32 +20,40 @@ _FORKS.set_forkserver_preload(
 )
 
 
-def quoth(data, *arguments, killed_at=None, **environment):
-    """With `killed_at=("os:rename", 2)`, it gets SIGKILL as it makes its second such call."""
+def quoth(data, *arguments, killed_at=None, meanwhile=None, **environment):
+    """With `killed_at=("os:rename", 2)`, it gets SIGKILL as it makes its second such call.
+
+    With `meanwhile=("os:rename", 2, action)`, it calls that function there and goes on.
+    """
+    meanwhile = (*killed_at, _die) if killed_at else meanwhile
     environment = {"QUOTH_DATA_DIR": str(data), "QUOTH_EMBEDDING_MODEL": "none", **environment}
     arguments = [str(argument) for argument in arguments]
     with tempfile.TemporaryDirectory() as folder:
         outputs = [Path(folder, name) for name in ("stdout", "stderr")]
-        process = _FORKS.Process(target=_run, args=(arguments, environment, outputs, killed_at))
+        process = _FORKS.Process(target=_run, args=(arguments, environment, outputs, meanwhile))
         process.start()
         process.join()
         return CompletedProcess(arguments, process.exitcode, *(o.read_text() for o in outputs))
 
 
-def _run(arguments, environment, outputs, killed_at):
+def _run(arguments, environment, outputs, meanwhile):
     from quoth.cli import main
 
     for descriptor, path in enumerate(outputs, start=1):
         os.dup2(os.open(path, os.O_WRONLY | os.O_CREAT), descriptor)
     gc.disable()  # Collecting would copy every page that the fork shares.
     os.environ.update(environment)
-    if killed_at:
-        _kill_at(*killed_at)
+    if meanwhile:
+        _interrupt(*meanwhile)
     sys.argv = ["quoth", *arguments]
     main()
 
 
-def _kill_at(function, number):
+def _die():
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def _interrupt(function, number, action):
     place, _, name = function.partition(":")
     owner = pkgutil.resolve_name(place)
     original, calls = getattr(owner, name), []
@@ -53,7 +61,7 @@ def _kill_at(function, number):
     def counted(*arguments, **options):
         calls.append(None)
         if len(calls) == number:
-            os.kill(os.getpid(), signal.SIGKILL)
+            action()
         return original(*arguments, **options)
 
     setattr(owner, name, counted)

@@ -44,6 +44,8 @@ class Manifest(BaseModel):
     projects: list[SavedProject] = []
     left_out: list[str] = []
     """The slugs of projects that were too damaged to copy."""
+    deleted_meanwhile: list[UUID] = []
+    """Projects that the control plane's copy may still name, though their files are gone."""
     sha256: dict[Member, str] = {}
 
 

@@ -64,6 +64,7 @@ class _Restoration:
             with self._reading("The control plane", "revoked keys and deleted projects"):
                 startup.migrate()
                 later = withdrawals.read()
+        later.projects.update(manifest.deleted_meanwhile)
         with control_plane.restored_in(staged):
             result.deleted_again, result.keys_ended_again = withdrawals.repeat(later)
             for project in Project.objects.all():

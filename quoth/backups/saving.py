@@ -17,7 +17,7 @@ from accounts.models import Project
 from memory.engine import Busy, DiskFull, InvalidInput, StorageError
 from memory.services import backups, files
 
-from . import archive, control_plane, swap
+from . import archive, control_plane, swap, withdrawals
 from .archive import Manifest, SavedProject
 
 DRAFT = ".quoth-backup-partial-"
@@ -59,6 +59,7 @@ def alone() -> Iterator[None]:
 def _fill(backup: ZipFile, copy: Path, skip_damaged: bool) -> None:
     """The control plane goes first, so every project that it names is then copied."""
     manifest = Manifest(created_at=timezone.now())
+    deleted_before = withdrawals.deleted_projects()
     control_plane.back_up(copy)
     archive.add(backup, manifest, control_plane.NAME, copy)
     copy.write_text(settings.SECRET_KEY)
@@ -79,6 +80,7 @@ def _fill(backup: ZipFile, copy: Path, skip_damaged: bool) -> None:
                 continue
             archive.add(backup, manifest, archive.member_of(project), copy)
         manifest.projects.append(SavedProject(id=project, slug=slug, records=records))
+    manifest.deleted_meanwhile = sorted(withdrawals.deleted_projects() - deleted_before)
     archive.seal(backup, manifest)
 
 

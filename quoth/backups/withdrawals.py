@@ -17,17 +17,21 @@ REASON = "Done after the backup was made"
 
 @dataclass(frozen=True, slots=True)
 class Withdrawals:
-    projects: set[UUID | None] = field(default_factory=set)
+    projects: set[UUID] = field(default_factory=set)
     keys: dict[UUID, dict[str, Any]] = field(default_factory=dict)
     """Each key's `ENDINGS`."""
 
 
 def read() -> Withdrawals:
-    deletions = AuditEntry.objects.filter(action="project.deleted")
     return Withdrawals(
-        set(deletions.values_list("project_id", flat=True)),
+        deleted_projects(),
         {key.pop("id"): key for model in KEYS for key in model.objects.values("id", *ENDINGS)},
     )
+
+
+def deleted_projects() -> set[UUID]:
+    deletions = AuditEntry.objects.filter(action="project.deleted")
+    return {project for project in deletions.values_list("project_id", flat=True) if project}
 
 
 @transaction.atomic

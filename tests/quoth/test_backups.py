@@ -130,6 +130,23 @@ def test_what_was_erased_deleted_or_revoked_since_stays_so(scene, data):
     assert control(data, "SELECT revoked_at IS NOT NULL FROM accounts_apikey") == [(1,)]
 
 
+def delete_sales():
+    from accounts.access import caller_for_operator
+    from memory.services import projects
+
+    projects.delete(caller_for_operator("sales"))
+
+
+@pytest.mark.parametrize("files_copied", [0, 2, 3])
+def test_a_project_deleted_during_a_backup_does_not_come_back(data, tmp_path, files_copied):
+    meanwhile = "quoth.backups.archive:add", files_copied + 1, delete_sales
+    succeeded(quoth(data, "backup", backup := tmp_path / "b.zip", "--json", meanwhile=meanwhile))
+    done = succeeded(quoth(new := tmp_path / "new", "restore", backup, "--json"))
+    assert (done["projects"], done["deleted_again"]) == (["support"], ["sales"])
+    assert holds(new, b"quokka") == []
+    assert failed_checks(quoth(new, "doctor", "--json")) == set()
+
+
 def test_data_is_not_replaced_unasked(scene, data):
     assert "Replace the data in" in quoth(data, "restore", scene.backup).stderr
     assert "Said later." in texts(data)

@@ -14,3 +14,9 @@ def new_token(prefix: str = "") -> str:
 def digest(token: str) -> str:
     """A token has 238 random bits, so a quick hash with no salt or secret is enough."""
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
+
+
+def from_header(authorization: str, schemes: tuple[str, ...] = ("bearer",)) -> str:
+    """The token in an `Authorization` header. It is empty if the scheme is another."""
+    scheme, _, token = authorization.strip().partition(" ")
+    return token.strip() if scheme.lower() in schemes else ""

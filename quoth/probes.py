@@ -4,10 +4,12 @@ They answer to any host name too, as monitors call a machine by its address.
 """
 
 import asyncio
-import hmac
 
 from django.conf import settings
+from django.utils.crypto import constant_time_compare
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
+
+from accounts import tokens
 
 from . import metrics, tracing
 from .bodies import Scope, Send, refuse, reply
@@ -31,6 +33,6 @@ async def answer(scope: Scope, send: Send) -> None:
 
 
 def _has_token(scope: Scope) -> bool:
-    scheme, _, given = dict(scope["headers"]).get(b"authorization", b"").partition(b" ")
-    token = settings.QUOTH_METRICS_TOKEN.encode()
-    return bool(token) and scheme.lower() == b"bearer" and hmac.compare_digest(given, token)
+    header = dict(scope["headers"]).get(b"authorization", b"").decode(errors="replace")
+    given = tokens.from_header(header)
+    return bool(given) and constant_time_compare(given, settings.QUOTH_METRICS_TOKEN)

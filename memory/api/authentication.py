@@ -8,6 +8,7 @@ from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
 
+from accounts import tokens
 from accounts.access import (
     ORGANIZATION_PREFIX,
     Authority,
@@ -21,10 +22,8 @@ from accounts.access import (
 
 class KeyAuthentication(BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[None, Authority]:
-        scheme, _, token = request.META.get("HTTP_AUTHORIZATION", "").strip().partition(" ")
-        if scheme.lower() != "bearer" or not token:
+        if not (token := tokens.from_header(request.META.get("HTTP_AUTHORIZATION", ""))):
             raise AuthenticationFailed("Send an API key in the header `Authorization: Bearer KEY`.")
-        token = token.strip()
         holder = manager_for_key if token.startswith(ORGANIZATION_PREFIX) else caller_for_key
         try:
             return None, holder(token)

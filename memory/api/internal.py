@@ -11,6 +11,8 @@ from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from accounts import tokens
+
 from ..engine import Conflict
 from ..services import claims, protocol
 from .base import ApiView
@@ -24,8 +26,8 @@ class WorkerView(ApiView):
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         if not settings.QUOTH_REDIS_URL:
             raise AuthenticationFailed("This server takes no workers: set QUOTH_REDIS_URL on it.")
-        scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-        if scheme.lower() != "bearer" or not claims.is_worker_token(token):
+        token = tokens.from_header(request.headers.get("Authorization", ""))
+        if not token or not claims.is_worker_token(token):
             raise AuthenticationFailed("This route takes the server's QUOTH_WORKER_TOKEN.")
         if request.headers.get(protocol.VERSION_HEADER) != settings.QUOTH_VERSION:
             raise Conflict(f"A worker must run Quoth {settings.QUOTH_VERSION}, as its server does.")

@@ -6,6 +6,7 @@ from urllib.parse import unquote
 from django.conf import settings
 from django.http.request import split_domain_port, validate_host
 
+from accounts import tokens
 from accounts.access import KeyRefused, caller_for_key
 
 from ..engine import InvalidInput
@@ -30,11 +31,10 @@ def admit(headers: Mapping[str, str], query: bytes) -> Visit:
         raise TurnedAway("invalid", "This host name is not in the server's QUOTH_ALLOWED_HOSTS.")
     if "origin" in headers and not _is_ours(headers["origin"].partition("://")[2]):
         raise TurnedAway("forbidden", "Pages of other sites cannot call this server.")
-    scheme, _, token = headers.get("authorization", "").strip().partition(" ")
-    if scheme.lower() != "bearer" or not token:
+    if not (token := tokens.from_header(headers.get("authorization", ""))):
         raise TurnedAway("unauthorized", "Send an API key as `Authorization: Bearer KEY`.")
     try:
-        caller = caller_for_key(token.strip(), interface="mcp")
+        caller = caller_for_key(token, interface="mcp")
     except KeyRefused as refusal:
         raise TurnedAway("unauthorized", str(refusal)) from None
     if query:  # Ignoring `?user_id=ana` would file Ana's memory under no one.

@@ -9,6 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
+from accounts import tokens
 from accounts.access import ORGANIZATION_PREFIX, Caller, KeyRefused, caller_for_key, manager_for_key
 
 from ..api import errors
@@ -20,8 +21,8 @@ from .shapes import Json
 
 class TokenAuthentication(BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[None, Caller]:
-        scheme, _, token = request.META.get("HTTP_AUTHORIZATION", "").strip().partition(" ")
-        if scheme.lower() not in ("token", "bearer") or not (token := token.strip()):
+        header = request.META.get("HTTP_AUTHORIZATION", "")
+        if not (token := tokens.from_header(header, schemes=("token", "bearer"))):
             raise AuthenticationFailed("Send a Quoth key in the header `Authorization: Token KEY`.")
         try:
             if token.startswith(ORGANIZATION_PREFIX):

@@ -7,6 +7,7 @@ from django.conf import settings
 
 from accounts import keys
 from memory.engine import decision_inputs, documents, evaluations, histories, limits
+from memory.engine.compiler import grounding
 from memory.engine.store import database, filters, reading
 from memory.engine.store.evaluations import MOST_UNFINISHED
 from memory.engine.verbs import base
@@ -44,6 +45,7 @@ IN_CODE = {
     "Files in a source": [documents.FILES],
     "A file": [documents.FILE_BYTES, documents.SECTIONS_PER_FILE],
     "Files in a request": [documents.FILES_PER_WRITE // 2],
+    "Kept from one call to a model": [grounding.MOST_FACTS, grounding.MOST_LESSONS],
     "A decision's text, and its rationale": [limits.QUERY_LENGTH],
     "Rules of a decision, and paths of a rule": [decision_inputs.MOST_RULES],
     "Decisions that a model judges at once": [decision_inputs.MOST_JUDGED],

@@ -51,13 +51,15 @@ class Grounds:
 
     def compilation(self, answer: Compilation) -> list[Fields | None]:
         facts = [self.fact(claim, answer.entities) for claim in answer.facts[:MOST_FACTS]]
+        facts += [None] * len(answer.facts[MOST_FACTS:])  # So that they count as dropped.
         keys.clear_shared([fact for fact in facts if fact])
         if answer.summary and answer.summary.text.strip() and self.task["summarize"]:
             return [*facts, self.overview("summary", answer.summary)]
         return facts
 
     def lessons(self, answer: Lessons) -> list[Fields | None]:
-        return [self.overview("lesson", one) for one in answer.lessons[:MOST_LESSONS]]
+        lessons = [self.overview("lesson", one) for one in answer.lessons[:MOST_LESSONS]]
+        return lessons + [None] * len(answer.lessons[MOST_LESSONS:])
 
     def overview(self, kind: str, statement: Statement) -> Fields | None:
         """A summary or a lesson. It may draw on any message shown, so each is a source of it."""

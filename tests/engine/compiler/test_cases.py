@@ -53,6 +53,15 @@ def test_true_facts_stay_current_even_if_the_model_gives_them_one_key(smart, pro
     assert current(smart) == sorted(said)
 
 
+def test_facts_past_the_limit_of_a_call_are_counted_as_dropped(smart, provider):
+    rooms = range(100, 150)
+    claims = [fact(f"The user rents room {n}.", f"I rent room {n}", f"room {n}") for n in rooms]
+    provider.will_answer(facts(*claims))
+    smart.remember(" ".join(f"I rent room {n}." for n in rooms))
+    smart.compile()
+    assert (smart.ledger().total.kept, smart.ledger().total.dropped) == (48, 2)
+
+
 def test_nothing_is_given_to_the_wrong_person(smart, provider):
     turns = [
         {"text": "My sister Ilse is vegan."},

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from memory.engine import Actor, Conflict, Forbidden, InvalidInput, NotFound
+from tests.engine.test_erasure import on_disk
 
 ANCHOR = {"path": "auth.py", "symbol": "login", "hash": "a" * 64}
 
@@ -96,16 +97,14 @@ def test_secrets_are_redacted_and_a_rule_cannot_hold_one(memory):
 
 
 def test_erasure_takes_anchors_rules_runs_and_overrides_off_the_disk(memory, ana, tmp_path):
-    def on_disk():
-        return b"".join(file.read_bytes() for file in (tmp_path / "data").iterdir()).lower()
-
+    data = tmp_path / "data"
     rules = [{"kind": "forbid", "phrase": "norvik-a", "paths": ["norvik/*"]}]
     anchor = ANCHOR | {"path": "norvik.py"}
     made = decide(memory, "Norvik.", rationale="Norvik", anchor=anchor, rules=rules)
     memory.override(guard(memory, made).id, by="Norvik", reason="Norvik")
     ana.override(guard(ana, decide(memory)).id, by="Selda", reason="Selda")
-    assert b"norvik" in on_disk()
+    assert on_disk(data, "norvik")
     memory.erase(ids=[made.id], reason="Asked")
     memory.erase(user_id="ana", reason="Asked")
-    assert b"norvik" not in on_disk()
-    assert b"selda" not in on_disk()
+    assert not on_disk(data, "norvik")
+    assert not on_disk(data, "selda")

@@ -3,6 +3,7 @@
 import pytest
 
 from memory.engine import Actor, InvalidInput
+from tests.engine.test_erasure import on_disk
 from tests.providers import NAME, completion, echo, error, fact, facts, statement
 
 
@@ -14,10 +15,6 @@ def employer(shown):
     (turn,) = shown["messages"]
     name = turn["text"].split()[-1]
     return facts(fact(f"The user works at {name}.", turn["text"], name, "user.employer"))
-
-
-def on_disk(path, word):
-    return any(word.encode() in part.read_bytes().lower() for part in path.parent.iterdir())
 
 
 @pytest.mark.parametrize("step", [1, -1])
@@ -151,14 +148,14 @@ def test_erasing_a_message_takes_its_facts_entities_summary_and_cached_answers(
     assert [named.name for named in smart.named()] == ["Zqxwombat"]
     assert len(current(smart, kind="summary")) == 1
     assert smart.forget(first.id).erased_derived == 2
-    assert not on_disk(path, "zqxwombat")
+    assert not on_disk(path.parent, "zqxwombat")
 
 
 def test_erasing_a_message_while_its_job_runs_leaves_nothing(smart, provider, path):
     stored = smart.remember("I work at Zqxwombat")
     provider.will_answer(lambda shown: smart.forget(stored.id) and employer(shown))
     smart.compile()
-    assert not on_disk(path, "zqxwombat")
+    assert not on_disk(path.parent, "zqxwombat")
     assert (smart.ledger().total.calls, smart.jobs().results) == (1, [])
 
 
@@ -167,9 +164,9 @@ def test_erasing_a_fact_takes_the_cached_answer_too(smart, provider, path):
     provider.will_answer(facts(bees, entities=[{"name": "Zqxwombat"}]))
     smart.remember("I keep bees.")
     smart.compile()
-    assert on_disk(path, "zqxwombat")
+    assert on_disk(path.parent, "zqxwombat")
     smart.forget(smart.facts().results[0].record_id)
-    assert not on_disk(path, "zqxwombat")
+    assert not on_disk(path.parent, "zqxwombat")
 
 
 def test_private_mode_calls_no_provider(memory, provider):

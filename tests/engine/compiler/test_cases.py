@@ -198,6 +198,15 @@ def test_a_lesson_is_drawn_from_a_mistake_and_cites_it(smart, provider):
     assert (lesson.kind, lesson.quotes) == ("lesson", [quote])
 
 
+def test_lessons_past_the_limit_of_a_call_are_counted_as_dropped(smart, provider):
+    mistakes = [f"dropped table {n} with no backup" for n in range(100, 107)]
+    lessons = [statement(f"Never leave a {said}.", said) for said in mistakes]
+    provider.will_answer({"lessons": lessons})
+    smart.remember(f"I {', and '.join(mistakes)}.", role="assistant", tags=["mistake"])
+    smart.compile()
+    assert (smart.ledger().total.kept, smart.ledger().total.dropped) == (5, 2)
+
+
 def test_compiled_facts_wait_for_approval(smart, provider):
     provider.default = echo
     smart.configure(require_approval=True)

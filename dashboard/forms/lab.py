@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 
 from memory.engine.inputs import DEFAULT_SCOPE, Question
-from memory.engine.validation import to_json
+from memory.engine.validation import to_json, without_nulls
 
 from .base import FilterForm, JsonField, ListField, ServiceForm, id_field, number_field, text_field
 
@@ -49,7 +49,7 @@ class QuestionForm(FilterForm):
     @classmethod
     def typed(cls, question: Mapping[str, Any]) -> dict[str, str]:
         """What to fill in to ask this question, given as the body of a recall."""
-        asked = Question.parse(question)
+        asked = Question.parse(without_nulls(question))
         given = asked.model_dump(exclude_defaults=True) | {"no_shared": not asked.include_shared}
         return {
             name: _as_typed(value)

@@ -12,6 +12,7 @@ from dashboard.forms.facts import ApprovalForm, FactFilter, ReviewForm, UserFilt
 from dashboard.listing import Search, listing
 from dashboard.pages import FORM, go_back, project_view, show
 from memory.engine import Forbidden
+from memory.engine.validation import without_nulls
 from memory.services import facts, records
 
 MOST_NAMED = 30
@@ -22,7 +23,7 @@ def index(request: HttpRequest, caller: Caller) -> HttpResponse:
     form = FactFilter(request.GET)
     context = _listing(request, caller, form, facts.search)
     if "page" in context:
-        theirs = {"user_id": form.given().get("user_id")}
+        theirs = without_nulls({"user_id": form.given().get("user_id")})
         context["named"] = facts.named(caller, theirs)[:MOST_NAMED]
     return show(request, caller, "facts", **context)
 

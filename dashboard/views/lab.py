@@ -17,6 +17,7 @@ from dashboard.snippets import Call
 from memory.engine.errors import InvalidInput, NotFound
 from memory.engine.inputs import Question
 from memory.engine.results import Hit, Recall, Record
+from memory.engine.validation import without_nulls
 from memory.services import entities, recall, records, sample
 
 SUGGESTED_USERS = 6
@@ -112,7 +113,7 @@ def _records_named(caller: Caller, name: str, user_id: str | None) -> list[Recor
         for owner in dict.fromkeys([user_id, None]):
             listing = {field: name, "user_id": owner, "status": "all", "limit": MOST_EXPLAINED}
             with suppress(InvalidInput):
-                if found := records.search(caller, listing).results:
+                if found := records.search(caller, without_nulls(listing)).results:
                     return found
     return []
 

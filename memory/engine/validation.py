@@ -6,6 +6,7 @@ import math
 import os
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self, TypeVar
@@ -18,6 +19,7 @@ from pydantic import (
     ConfigDict,
     Field,
     ValidationError,
+    WithJsonSchema,
     model_validator,
 )
 from pydantic_core import ErrorDetails
@@ -27,6 +29,11 @@ from .clock import parse_time
 from .errors import InvalidInput
 
 T = TypeVar("T")
+
+NULL_USER_ADVICE = (
+    "name a user, or leave the field out. Quoth 0.1.0's commands send a null when they are given "
+    "no user, so if one sent this, upgrade it"
+)
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
@@ -113,8 +120,17 @@ def to_json(value: Any) -> str:
     return _ENCODER.encode(value)
 
 
+def without_nulls(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """For Quoth's own calls, where a None is known to mean "not given"."""
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+@dataclass(frozen=True)
+class _NotNull:
+    advice: str = "give it a value, or leave it out"
+
+
 _ONE_LINE = AfterValidator(_one_line)
-_NOT_NULL = object()
 _String = Annotated[str, Field(strict=True, min_length=1)]
 
 Name = Annotated[_String, Field(max_length=limits.NAME_LENGTH), _ONE_LINE]
@@ -127,11 +143,18 @@ RecordId = Annotated[
 ]
 Time = Annotated[datetime, BeforeValidator(parse_time)]
 Flag = Annotated[bool, Field(strict=True)]
-NotNull = Annotated[T, _NOT_NULL]
+NotNull = Annotated[T, _NotNull()]
 DryRun = NotNull[Flag]
 """A variable that was never set must not turn a rehearsal into the real thing."""
 Narrowing = NotNull[T | None]
 """It may be left out, but a variable that was never set must not widen what a request reaches."""
+UserId = Annotated[
+    Name | None,
+    _NotNull(NULL_USER_ADVICE),
+    WithJsonSchema({"type": "string", "minLength": 1, "maxLength": limits.NAME_LENGTH}),
+    Field(exclude_if=lambda user_id: user_id is None),  # So that a dump is a valid input.
+]
+"""It may be left out, but a variable that was never set must not put customers in one pool."""
 Whole = Annotated[int, Field(strict=True)]
 Tags = Annotated[list[Name], Field(max_length=limits.TAGS)]
 Scopes = Annotated[list[Name], Field(min_length=1, max_length=limits.SCOPES)]
@@ -153,8 +176,9 @@ class Input(BaseModel):
         for name in data:
             if name not in cls.model_fields:
                 raise _unknown(printable(str(name)), list(cls.model_fields))
-            if data[name] is None and _NOT_NULL in cls.model_fields[name].metadata:
-                raise _BadField(name, "must not be null; give it a value, or leave it out")
+            for rule in cls.model_fields[name].metadata if data[name] is None else ():
+                if isinstance(rule, _NotNull):
+                    raise _BadField(name, f"must not be null; {rule.advice}")
         return {k: v for k, v in data.items() if v is not None or k in cls.cleared_by_null}
 
     @classmethod

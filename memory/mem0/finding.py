@@ -9,6 +9,7 @@ from accounts.access import Caller
 
 from ..engine import Fact, Hit, InvalidInput, Recall, limits
 from ..engine.inputs import Filters
+from ..engine.validation import without_nulls
 from ..services import querying, recall
 from . import filters, mapping, shapes
 from .base import Mem0View
@@ -43,7 +44,8 @@ class Searches(Mem0View):
             "now": search.reference_date,
             "token_budget": 1,  # Mem0's reply has no place for the context.
         }
-        found = list(_memories(self.caller, recall.recall(self.caller, question), search))
+        recalled = recall.recall(self.caller, without_nulls(question))
+        found = list(_memories(self.caller, recalled, search))
         return Response({"results": found[: search.top_k]})
 
 

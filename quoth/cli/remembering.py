@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ..client.calls import Call, route_to
+from ..client.calls import Call, route_to, without_nulls
 from ..client.errors import Forbidden
 from ..wording import counted
 from .output import Json, Yes, fail, print_json, say
@@ -43,7 +43,7 @@ def remember(
     record |= {"user_id": user_id, "session_id": session_id, "agent_id": agent_id}
     record |= {"workspace": workspace, "scope": scope, "occurred_at": occurred_at}
     with connected() as server:
-        body = {"records": [{**record, "shared": shared}], "wait": True}
+        body = {"records": [without_nulls({**record, "shared": shared})], "wait": True}
         (stored,) = server.send(Call.write("POST", "records", body))["records"]
     if as_json:
         print_json(stored)
@@ -76,7 +76,7 @@ def recall(
     asked |= {"workspace": workspace}
     how = {"all_users": all_users, "scopes": scope, "limit": limit, "token_budget": token_budget}
     with connected() as server:
-        found = server.send(Call.post("recall", {**asked, **how}))
+        found = server.send(Call.post("recall", without_nulls({**asked, **how})))
     if as_json:
         print_json(found)
     elif found["reason"] == "no_records":

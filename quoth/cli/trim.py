@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ..client.calls import Call, route_to
+from ..client.calls import Call, route_to, without_nulls
 from ..wording import counted
 from .output import Json, fail, print_json, say
 from .remembering import UserId, Workspace
@@ -56,7 +56,8 @@ def trim(
         plan = server.send(Call.post("trim-plans", asked | {"keep": keep}))
         rest = base64.b64decode(plan.pop("content"))
         if apply and plan["moves"]:
-            _store(server, plan["moves"], path.name, {"user_id": user_id, "workspace": workspace})
+            owner = without_nulls({"user_id": user_id, "workspace": workspace})
+            _store(server, plan["moves"], path.name, owner)
             backup = _rewrite(real, file.content, rest)
     if as_json:
         print_json(plan | {"applied": backup is not None, "backup": backup})
@@ -66,7 +67,7 @@ def trim(
 
 
 def _store(
-    server: "Connection", moves: list[dict[str, Any]], name: str, owner: dict[str, str | None]
+    server: "Connection", moves: list[dict[str, Any]], name: str, owner: dict[str, str]
 ) -> None:
     """Each must then be read back word for word. A second try stores nothing twice."""
     for at in range(0, len(moves), RECORDS_PER_CALL):

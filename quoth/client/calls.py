@@ -30,8 +30,8 @@ class Call:
 
     @classmethod
     def get(cls, route: str, options: Mapping[str, Any] | None = None) -> Self:
-        given = (options or {}).items()
-        return cls("GET", route, {name: _param(v) for name, v in given if v is not None})
+        given = without_nulls(options or {}).items()
+        return cls("GET", route, {name: _param(value) for name, value in given})
 
     @classmethod
     def post(cls, route: str, body: Mapping[str, Any]) -> Self:
@@ -60,6 +60,11 @@ class Call:
         if not (from_a_proxy or isinstance(error, Unreachable)):
             raise error
         return min(FIRST_PAUSE * 2.0 ** min(tries, 8), LONGEST_PAUSE) * random.uniform(0.5, 1)
+
+
+def without_nulls(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """For a command's options, where None means "not given". The server refuses a null user."""
+    return {name: value for name, value in fields.items() if value is not None}
 
 
 def route_to(noun: str, id: str | UUID) -> str:

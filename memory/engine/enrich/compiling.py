@@ -38,6 +38,7 @@ from ..store.database import Database
 from ..store.drafts import Draft, Drafter
 from ..store.gathering import Gathered
 from ..store.sql import one_of
+from ..validation import without_nulls
 
 __all__ = ["CompileJobs", "Result", "Task", "compute"]
 
@@ -95,7 +96,8 @@ class CompileJobs:
         actor, lease = Actor(f"{purging.JUDGE}{task['compiler']}"), _lease(task)
         with self._database.read() as db:
             drafter = Drafter(actor, settings.load(db))
-        drafts = [drafter.draft(NewRecord.parse(fields), "") for fields in result["records"]]
+        drawn = (NewRecord.parse(without_nulls(fields)) for fields in result["records"])
+        drafts = [drafter.draft(record, "") for record in drawn]
         shown = [*task["items"], *task["hints"]]
         with self._database.write() as db, vectors.embedding_new_passages(db):
             ledger.charge(db, task["compiler"] or "", task["kind"], result)

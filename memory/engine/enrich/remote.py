@@ -11,6 +11,7 @@ from ..errors import InvalidInput
 from ..inputs import DISTILLED_KINDS, NewRecord
 from ..store import jobs
 from ..store.database import Database
+from ..validation import without_nulls
 from .compiling import CompileJobs
 
 MOST_BYTES = 4 * LONGEST_REPLY
@@ -53,7 +54,7 @@ def check(task: Task, result: Result) -> None:
     shown = {item["id"] for item in task["items"]}
     shown_pks = {item["pk"] for item in task["items"]}
     for fields in result["records"]:
-        record = NewRecord.parse(fields)
+        record = NewRecord.parse(without_nulls(fields))
         sources = {link.record_id for link in record.links}
         sources |= {cited.record_id for cited in record.citations}
         is_theirs = all(fields.get(name) == task["owner"].get(name) for name in OWNER)

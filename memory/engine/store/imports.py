@@ -21,7 +21,7 @@ from ..histories import (
 )
 from ..inputs import DEFAULT_SCOPE
 from ..paging import Paging, cut
-from ..validation import printable, to_json
+from ..validation import printable, to_json, without_nulls
 from . import access, users
 from .access import Actor
 from .sql import Where, every, if_given, insert, one_of, where
@@ -40,7 +40,7 @@ def permitted(actor: Actor, choices: ImportChoices) -> ImportChoices:
     if actor.scopes is not None:
         access.require_scope(actor, scope := scope or DEFAULT_SCOPE)
     given = choices.model_dump(include=set(ImportChoices.model_fields))
-    return ImportChoices.parse(given | {"user_id": user_id, "scope": scope})
+    return ImportChoices.parse(without_nulls(given | {"user_id": user_id, "scope": scope}))
 
 
 def room(db: apsw.Connection) -> int:
@@ -69,7 +69,8 @@ def actor_of(db: apsw.Connection, found: Import) -> Actor:
     limits = db.execute("SELECT limits FROM imports WHERE id = ?", (found.id,)).get
     is_bound, is_scoped, is_person = json.loads(limits)
     scopes = frozenset({found.choices.scope or DEFAULT_SCOPE}) if is_scoped else None
-    return Actor(found.actor, found.choices.user_id if is_bound else None, scopes, is_person)
+    held_to = {"user_id": found.choices.user_id if is_bound else None, "scopes": scopes}
+    return Actor(found.actor, is_person=is_person, **without_nulls(held_to))
 
 
 def add(db: apsw.Connection, **row: Any) -> None:

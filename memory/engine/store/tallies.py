@@ -12,7 +12,7 @@ from .. import clock
 from ..errors import InvalidInput
 from ..inputs import EntityQuery, EntityType, Listing
 from ..results import Summary
-from ..validation import storable, to_json
+from ..validation import storable, to_json, without_nulls
 from . import reading
 from .access import Actor
 from .sql import Where, where
@@ -95,7 +95,9 @@ def _source(actor: Actor, type: str, user_id: str | None) -> Where:
     """A subquery shaped like `tallies`. Counts of a part of the memory are made afresh."""
     if not actor.is_limited and user_id is None:
         return where("SELECT * FROM tallies WHERE type = ?", type)
-    seen = reading.listed(actor, Listing(user_id=user_id, status="all"))
+    seen = reading.listed(
+        actor, Listing.parse(without_nulls({"user_id": user_id, "status": "all"}))
+    )
     return where(
         f"""
         SELECT {_NAMES[type]} AS name, {"r.user_id" if type == "session" else "''"} AS user_id,

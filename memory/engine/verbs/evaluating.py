@@ -28,6 +28,7 @@ from ..paging import Paging
 from ..recall.pipeline import Recaller
 from ..store import access, cases, evaluations, runs, settings, vectors
 from ..store.evaluations import Step
+from ..validation import without_nulls
 from .base import Verbs
 from .runs import place_of
 
@@ -68,7 +69,7 @@ class Evaluating(Verbs):
                 raise Conflict("This run's query was not kept, so it cannot become a case.")
             asked = {name: run.parameters.get(name) for name in cases.PARAMETERS}
             asked["now"] = asked["now"] or run.at
-            case = {"query": run.query, "user_id": run.user_id, "parameters": asked}
+            case = without_nulls({"query": run.query, "user_id": run.user_id, "parameters": asked})
             draft = cases.draft(case | {"expected": expected}, rules)
             added = cases.add(db, [(draft, cases.resolve(db, draft))])
             return cases.fetch(db, [cases.locate(db, added.ids[0])])[0]
@@ -140,7 +141,9 @@ class Evaluating(Verbs):
     def _take(self, step: Step) -> None:
         outcomes, modes = [], set()
         for pk, case in step.cases.items():
-            asked = {"query": case.query, "user_id": case.user_id, "limit": step.limit}
+            asked = without_nulls(
+                {"query": case.query, "user_id": case.user_id, "limit": step.limit}
+            )
             recall = self._recaller.recall(self.actor, Question.parse(case.parameters | asked))
             places = [place_of(record.record_id, recall) for record in case.expected]
             ranks = [place[0] for place in places if place]

@@ -90,7 +90,7 @@ class Facts(Verbs):
 
     def named(self, /, **options: Any) -> list[Named]:
         """The people and things that the latest facts name, the most often named first."""
-        listing = Listing(user_id=UserQuery.parse(options).user_id, kind="fact")
+        listing = Listing(**UserQuery.parse(options).model_dump(), kind="fact")
         seen = reading.listed(self.actor, listing) & where(f"r.kind IN {DISTILLED_KINDS}")
         sql = f"""
             SELECT min({_ENTITY_NAME}), CAST(min(e.value ->> '$.type') AS TEXT),
@@ -105,7 +105,7 @@ class Facts(Verbs):
     def verdicts(self, /, **options: Any) -> VerdictPage:
         """What consolidation has judged."""
         query = VerdictQuery.parse(options)
-        listing = Listing(user_id=query.user_id, status="all")
+        listing = Listing(**query.model_dump(include={"user_id"}), status="all")
         theirs = reading.listed(self.actor, listing, every_kind=True)
         with self._database.read() as db:
             return fact_verdicts.page(

@@ -98,7 +98,8 @@ class Querying(Verbs):
         for scope in query.scopes:
             access.require_scope(actor, scope, field="scopes")
         statuses = ["active", "expired"] if query.include_expired else ["active"]
-        seen = reading.listed(actor, Listing(user_id=query.user_id, status="all"), every_kind=True)
+        listing = Listing(**query.model_dump(include={"user_id"}), status="all")
+        seen = reading.listed(actor, listing, every_kind=True)
         seen &= one_of("r.scope", query.scopes)
         seen &= negated(access.has_source(negated(one_of("s.scope", query.scopes))))
         live = seen & access.has_status("active")

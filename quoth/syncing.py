@@ -14,7 +14,7 @@ from typing import Any
 from pathspec import GitIgnoreSpec
 
 from . import folders, vault
-from .client.calls import Call, route_to
+from .client.calls import Call, route_to, without_nulls
 from .client.connection import Connection
 from .client.errors import ApiError, NotFound
 from .folders import File, Skipped
@@ -61,7 +61,7 @@ class Syncer:
 
     def run(self, progress: Callable[[int, int], None], **options: Any) -> Report:
         """`options` are the rest of those that begin a sync."""
-        report, who = self.report, {"name": self.name, "user_id": self.user_id}
+        report, who = self.report, without_nulls({"name": self.name, "user_id": self.user_id})
         try:
             is_folder = self.target.is_dir()
             root = self.target.resolve() if is_folder else self.target.resolve().parent
@@ -140,7 +140,7 @@ class Syncer:
             report.notes += [{"path": file["path"], "detail": note} for note in _notes(file)]
 
     def _outage(self, detail: str) -> Unavailable:
-        outage = {"name": self.name, "user_id": self.user_id, "detail": detail}
+        outage = without_nulls({"name": self.name, "user_id": self.user_id, "detail": detail})
         with suppress(NotFound):
             self.server.send(Call.post("syncs/outage", outage))
             detail += f" The source {self.name} is marked unavailable, and nothing was retired."

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field
 from . import limits
 from .paging import Paging
 from .results import Health
-from .validation import Flag, Input, Name, Pointer, Reason, Time, Whole, storable
+from .validation import Flag, Input, Name, Pointer, Reason, Time, UserId, Whole, storable
 
 FILE_BYTES = 2 * 1024**2
 FILES = 100_000
@@ -51,7 +51,7 @@ class UnreadFile(Input):
 class SourceName(Input):
     name: Name
     """Unique for a user."""
-    user_id: Name | None = None
+    user_id: UserId = None
 
 
 class NewSync(SourceName):
@@ -91,7 +91,7 @@ class Documents(Input):
 
 
 class SourceQuery(Paging):
-    user_id: Name | None = None
+    user_id: UserId = None
     name: Name | None = None
     degraded: bool = False
     """Only those whose health is not `ok`."""

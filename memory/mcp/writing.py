@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 from ..engine import Erasure, InvalidInput, Settings
 from ..engine.recall.markers import label
+from ..engine.validation import without_nulls
 from ..services import erasure, records, resume, settings
 from . import arguments
 from .replies import Remembered, SessionRemembered
@@ -37,10 +38,12 @@ def remember_session(
     visit: Visit, given: arguments.RememberSession
 ) -> tuple[str, SessionRemembered]:
     common = visit.fields(given, "messages")
-    window = {
-        "user_id": visit.user_id(given),
-        "messages": [dict(turn) | common for turn in given.messages],
-    }
+    window = without_nulls(
+        {
+            "user_id": visit.user_id(given),
+            "messages": [dict(turn) | common for turn in given.messages],
+        }
+    )
     turns = records.sync_session(visit.caller, given.session_id, window).records
     suppressed = sum(turn.suppressed for turn in turns)
     known = sum(turn.duplicate and not turn.suppressed for turn in turns)

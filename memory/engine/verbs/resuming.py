@@ -20,7 +20,7 @@ from ..store.filters import has_tags
 from ..store.sql import Where, either, negated, one_of, where
 from ..text.passages import split_passages
 from ..text.tokens import count_tokens
-from ..validation import Flag, Input, Name, QueryText, Scopes, Whole
+from ..validation import Flag, Input, Name, QueryText, Scopes, UserId, Whole
 from .base import Verbs
 from .facts import current_facts
 
@@ -44,7 +44,7 @@ def _unless_blank(topic: Any) -> Any:
 
 
 class BriefQuery(Input):
-    user_id: Name | None = None
+    user_id: UserId = None
     """With none, the unnamed user's."""
     agent_id: Name | None = None
     workspace: Name | None = None

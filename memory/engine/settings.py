@@ -1,12 +1,14 @@
 """How one memory behaves. These settings are kept in its file, and travel with it."""
 
+from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
 from . import limits
 from .text import redaction
-from .validation import Flag, Input, Name, Pointer, Reason, Whole
+from .validation import Flag, Input, Name, Pointer, Reason, UserId, Whole
+from .zones import DEFAULT_ZONE, ZoneName
 
 Mode = Literal["private", "intelligence"]
 CapturePolicy = Literal["manual", "preferences", "sessions"]
@@ -46,6 +48,8 @@ class Settings(Input):
 
     embedding_model: Pointer = "default"
     """A model's name or folder. `default` follows QUOTH_EMBEDDING_MODEL."""
+    timezone: ZoneName = DEFAULT_ZONE
+    """Such as `Europe/Lisbon`. Dates follow it, unless a turn has an offset or its user a zone."""
     mode: Mode = "private"
     """In Private mode no generative model is used, and nothing is sent out."""
     compiler: Name | None = None
@@ -59,9 +63,10 @@ class Settings(Input):
     require_approval: Flag = False
     """Hold back the facts, summaries, lessons and notes that programs write, for review."""
     redact_secrets: Flag = True
-    """Remove keys, tokens, passwords and `<private>` blocks from what is written."""
+    """Remove keys, tokens, passwords, card and social security numbers, one-time links and
+    `<private>` blocks from what is written."""
     redact_personal: Flag = False
-    """Remove email addresses, phone numbers, card numbers and public IP addresses too."""
+    """Remove email addresses, phone numbers and public IP addresses too."""
     retention: RetentionRules = []
     """With no rules, records are kept until they are erased."""
     keep_query_text: Flag = True
@@ -87,3 +92,26 @@ class SettingsChange(Settings):
     derived: Annotated[Literal["keep", "purge"] | None, Field(exclude=True)] = None
     """What becomes of the records that compilers made. Leaving Intelligence mode needs it, if
     there are any."""
+
+
+class OneUser(Input):
+    user_id: UserId = None
+    """Without one it is the project's unnamed user."""
+
+
+class UserChange(OneUser):
+    """A change names only the fields that it alters."""
+
+    cleared_by_null: ClassVar = frozenset({"timezone"})
+
+    timezone: ZoneName | None = None
+    """Such as `America/Los_Angeles`. Null goes back to the project's."""
+
+
+@dataclass(frozen=True, slots=True)
+class UserSettings:
+    user_id: str | None
+    timezone: str | None
+    """Null while they follow the project's."""
+    effective_timezone: str
+    """Their own, or else the project's."""

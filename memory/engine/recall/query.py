@@ -10,6 +10,7 @@ from ..text.english import FUNCTION_WORDS
 from ..text.spans import TimeSpan, read_spans
 from ..text.terms import query_terms, terms
 from ..text.wording import FRAMING, PARTICLES, SMALL_TALK
+from ..zones import DEFAULT_ZONE, in_zone
 
 _TALLY = re.compile(
     r"(?i)\bhow (?:many|often)\b|\b(?:list|name|show)(?: me)? (?:all|every|each)\b|\bin total\b"
@@ -82,9 +83,9 @@ class Query:
     min_score: float | None
 
 
-def read_query(question: Question) -> Query:
+def read_query(question: Question, timezone: str = DEFAULT_ZONE) -> Query:
     text, lowered = question.query, question.query.lower().replace("\u2019", "'")
-    today = (question.now or question.as_of or datetime.now(UTC)).date()
+    today = (question.now or question.as_of or in_zone(datetime.now(UTC), timezone)).date()
     found, dates = query_terms(text), find_dates(text, today)
     spans = read_spans(text, dates)
     light = _light_terms(text, found, dates)

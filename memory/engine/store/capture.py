@@ -11,6 +11,7 @@ from ..results import Record
 from ..settings import Settings
 from ..text.preferences import find_lessons, find_statements
 from ..text.terms import fold
+from ..validation import without_nulls
 from . import reading, writing
 from .access import Actor
 from .drafts import Drafter
@@ -46,7 +47,7 @@ def _record_of(source: Record, finding: Finding) -> NewRecord:
             "text": source.text[start:end],
             "citations": [{"record_id": source.id, "start": start, "end": end}],
             "provenance": {"provider": "quoth", "tool": RULES.name},
-            **{name: getattr(source, name) for name in inherited},
+            **without_nulls({name: getattr(source, name) for name in inherited}),
             **fields,
         }
     )

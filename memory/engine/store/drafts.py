@@ -14,8 +14,10 @@ from ..text.passages import split_passages
 from ..text.terms import terms
 from ..text.traits import describe
 from ..validation import to_json
-from . import access
+from ..zones import in_zone
+from . import access, users
 from .access import Actor
+from .database import Database
 
 RECALLED = "recalled"
 LONGEST_TITLE = 200
@@ -57,6 +59,8 @@ class Draft:
     occurred_at: datetime
     content: Content
     redacted: list[str]
+    cut_off: int = 0
+    """How many characters went with a block that was never closed."""
 
     def analyzed_for(self, said_on: date, title: str) -> "Draft":
         """For one that will be stored under another date or title than it came with."""
@@ -68,22 +72,33 @@ class Draft:
 class Drafter:
     """Serves one call. Secrets are removed here, so they never reach the file or its log."""
 
-    def __init__(self, actor: Actor, settings: Settings) -> None:
+    def __init__(self, actor: Actor, settings: Settings, database: Database | None = None) -> None:
+        """`database` has the users' time zones. Edits and dated records can do without it."""
         self.actor = actor
         self.settings = settings
+        self._database = database
         self._received_at = datetime.now(UTC)
+        self._zones: dict[str, str] = {}
+
+    def local(self, moment: datetime, user_id: str) -> datetime:
+        """A time that came from a clock, with the offset of the user's zone or the project's."""
+        if self._database and user_id not in self._zones:
+            with self._database.read() as db:
+                self._zones[user_id] = users.timezone_of(db, user_id)
+        return in_zone(moment, self._zones.get(user_id, self.settings.timezone))
 
     def draft(self, record: NewRecord, path: str) -> Draft:
-        user_id = access.acting_user(self.actor, record.user_id, field=f"{path}user_id")
+        named = access.acting_user(self.actor, record.user_id, field=f"{path}user_id")
+        user_id = named or access.UNNAMED
         access.require_writable(self.actor, shared=record.shared, scope=record.scope, path=path)
         if record.key is not None and record.kind != "fact":
             raise InvalidInput("is only for records of the kind fact", field=f"{path}key")
         record, redacted = self._redact(record)
-        occurred_at = record.occurred_at or self._received_at
+        occurred_at = record.occurred_at or self.local(self._received_at, user_id)
         return Draft(
             record=record,
             path=path,
-            user_id=user_id or access.UNNAMED,
+            user_id=user_id,
             session_id=record.session_id or "",
             occurred_at=occurred_at,
             content=analyze(

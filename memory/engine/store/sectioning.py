@@ -19,7 +19,7 @@ from ..documents import Document, Repeat, SyncedFile
 from ..inputs import Edit, NewRecord, Provenance
 from ..results import Stored
 from ..text.sections import Section, is_prose, lines_of, repeated_paragraphs, split_sections
-from ..validation import to_json
+from ..validation import to_json, without_nulls
 from . import editing, reading, syncing, tombstones, writing
 from .drafts import Draft, Drafter
 from .rows import pk_of
@@ -73,15 +73,16 @@ class Split:
     def draft(self, name: str) -> Draft:
         if name not in self.drafts:
             source, section, now = self.source, self.sections[name], datetime.now(UTC)
+            written_at = min(self.document.modified_at or now, now)
             record = NewRecord(
                 text=section.text,
                 kind="document" if is_prose(self.document.path) else "code",
-                user_id=source.user_id or None,
+                **without_nulls({"user_id": source.user_id or None}),
                 shared=source.shared,
                 scope=source.scope,
                 workspace=source.workspace,
                 external_id=name,
-                occurred_at=min(self.document.modified_at or now, now),
+                occurred_at=self.drafter.local(written_at, source.user_id),
                 metadata={"source": source.name, "path": self.path, "title": self.title(section)},
                 provenance=Provenance(tool="quoth sync", source=self.document.path),
             )
@@ -116,7 +117,8 @@ def store(db: apsw.Connection, split: Split) -> tuple[SyncedFile, list[Stored], 
     digest = document.content_hash or hashlib.sha256(document.text.encode()).hexdigest()
     path = split.path if places else None
     file = db.execute(
-        """INSERT INTO source_files VALUES (NULL, ?1, ?2, ?3, ?4, ?5, 'current', NULL)
+        """INSERT INTO source_files (source, key, path, content_hash, observed_at, status)
+        VALUES (?1, ?2, ?3, ?4, ?5, 'current')
         ON CONFLICT DO UPDATE SET path = ?3, content_hash = ?4, observed_at = ?5,
             status = 'current', problem = NULL RETURNING pk""",
         (source.pk, syncing.key_of(document.path), path, digest, clock.now()),

@@ -6,10 +6,10 @@ from typing import Any
 import apsw
 
 from ..enrich.embedding import OFF
-from ..errors import InvalidInput
+from ..errors import Forbidden, InvalidInput
 from ..selectors import Justified
-from ..settings import Settings, SettingsChange
-from ..store import access, audit, backlog, purging, settings
+from ..settings import OneUser, Settings, SettingsChange, UserChange, UserSettings
+from ..store import access, audit, backlog, purging, settings, users
 from ..store.erasure import Erasure
 from .base import Verbs
 
@@ -50,6 +50,27 @@ class Configuring(Verbs):
             self._scrubbed(purge)
         return saved
 
+    def user_settings(self, /, **whose: Any) -> UserSettings:
+        """Those of the end user `user_id`. One who is not known has the defaults."""
+        user_id = access.acting_user(self.actor, OneUser.parse(whose).user_id) or access.UNNAMED
+        with self._database.read() as db:
+            return _settings_of(db, user_id)
+
+    def configure_user(self, /, **changes: Any) -> UserSettings:
+        """Set an end user's `timezone`. Records that are stored already keep their dates."""
+        change = UserChange.parse(changes)
+        user_id = access.acting_user(self.actor, change.user_id) or access.UNNAMED
+        if self.actor.scopes is not None:
+            raise Forbidden("A user's settings hold in every scope, and this key has only some.")
+
+        with self._database.write() as db:
+            is_given = "timezone" in change.model_fields_set
+            if is_given and change.timezone != users.own_timezone(db, user_id):
+                users.set_timezone(db, user_id, change.timezone)
+                # The zone tells where they live, and the trail outlasts their erasure.
+                audit.log(db, self.actor, "user.changed", user_id=user_id, fields=["timezone"])
+            return _settings_of(db, user_id)
+
     def purge(self, /, **why: Any) -> Erasure:
         """Erase what compilers made. Raw records and callers' own facts stay."""
         access.require_unlimited(self.actor)
@@ -60,6 +81,11 @@ class Configuring(Verbs):
         if settings.load(db).mode != "private":
             raise InvalidInput("Only a project in Private mode can purge what compilers made.")
         return purging.begin(db, self.actor, reason)
+
+
+def _settings_of(db: apsw.Connection, user_id: str) -> UserSettings:
+    own = users.own_timezone(db, user_id)
+    return UserSettings(user_id or None, own, users.timezone_of(db, user_id))
 
 
 def _leave_intelligence(db: apsw.Connection, change: SettingsChange) -> None:

@@ -30,7 +30,7 @@ class Decisions(Guarding):
         """`NewDecision` lists the fields. Saying the same again confirms it at the new hash."""
         new, settings = NewDecision.parse(fields), self.settings()
         _require_storable(new.rules, settings)
-        draft = Drafter(self.actor, settings).draft(self._as_record(new), "")
+        draft = Drafter(self.actor, settings, self._database).draft(self._as_record(new), "")
 
         def apply(db: apsw.Connection) -> Decided:
             if (pk := self._repeated(db, new, draft)) is not None:

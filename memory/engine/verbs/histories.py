@@ -168,7 +168,7 @@ class Histories(Verbs):
         with self._database.read() as db:
             found = imports.get(db, self.actor, import_id)
             actor = imports.actor_of(db, found)
-        drafter = Drafter(actor, self.settings())
+        drafter = Drafter(actor, self.settings(), self._database)
         ready = [intake.prepare(drafter, found, item) for item in items]
         # Only the commit that ends an import waits for the disk: until then its upload is kept.
         with (

@@ -1,0 +1,1 @@
+ALTER TABLE users ADD COLUMN timezone TEXT;  -- Null follows the project's.

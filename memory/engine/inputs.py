@@ -210,6 +210,9 @@ class Question(Input):
     extra."""
     explain: Flag = False
     """Return what each signal added to each hit, and how long each stage took."""
+    keep_query: Literal["default", "if_captured", "never"] = "default"
+    """Whether a server's run may keep the query's text. Agents' hooks send `if_captured`, which
+    keeps it only while the project's `capture` is `sessions`."""
 
 
 class ActorFields(Input):

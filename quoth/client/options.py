@@ -75,6 +75,7 @@ class Question(Place, total=False):
     exclude: Mapping[str, Sequence[Any]] | None
     rerank: bool
     explain: bool
+    keep_query: Literal["default", "if_captured", "never"]
 
 
 class Listing(Place, Paging, total=False):

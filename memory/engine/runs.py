@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal
 from .inputs import Kind, Question, Role
 from .paging import Paging
 from .results import EmptyReason
-from .validation import Input, Name, QueryText, Reason, RecordId
+from .validation import Input, Name, QueryText, Reason, RecordId, UserId
 
 Rating = Literal["up", "down"]
 Rule = Literal[
@@ -32,7 +32,7 @@ Rule = Literal[
 class RunQuery(Paging):
     """Which runs to list, newest first. Its values may be strings, as they are in a URL."""
 
-    user_id: Name | None = None
+    user_id: UserId = None
     record_id: RecordId | None = None
     """Runs that returned this record, as a hit, a fact or in the context."""
     empty: bool = False

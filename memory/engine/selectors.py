@@ -18,6 +18,7 @@ from .validation import (
     Reason,
     RecordId,
     Time,
+    UserId,
     Whole,
 )
 
@@ -64,7 +65,7 @@ class Selector(Rehearsable):
 
 
 class Move(Selector):
-    to_user_id: Name | None = None
+    to_user_id: UserId = None
     to_scope: Name | None = None
 
 
@@ -84,5 +85,5 @@ class AuditQuery(Paging):
 
 
 class MemoryAuditQuery(AuditQuery):
-    user_id: Name | None = None
+    user_id: UserId = None
     record_id: RecordId | None = None

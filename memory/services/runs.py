@@ -8,7 +8,7 @@ from uuid import UUID
 
 from accounts.access import Caller
 
-from ..engine import Busy, NotFound
+from ..engine import Busy, NotFound, waits
 from ..engine.runs import Feedback, Run, RunPage
 from ..engine.served import ServedMemory
 from ..engine.store import traces
@@ -62,7 +62,7 @@ def _once_written(run_id: str, use: Callable[[], T]) -> T:
         except NotFound:
             if time.monotonic() > deadline or not traces.is_recent(run_id, RECENT_SECONDS):
                 raise
-        time.sleep(FLUSH_SECONDS / 10)
+        waits.sleep(FLUSH_SECONDS / 10)
 
 
 def _write(batch: list[tuple[UUID, Trace]]) -> None:

@@ -37,7 +37,8 @@ def draft(given: Any, settings: Settings) -> DraftCase:
     case = NewCase.parse(given)
     if name := next((name for name in NOT_PARAMETERS if name in case.parameters), None):
         raise InvalidInput("is not one of a case's parameters", field=name)
-    question = Question.parse({**case.parameters, "query": case.query, "user_id": case.user_id})
+    asked = case.model_dump(include={"query", "user_id"}, exclude_none=True)
+    question = Question.parse(case.parameters | asked)
     access.permit_recall(Actor(), question)
     parameters = question.model_dump(mode="json", include=set(PARAMETERS), exclude_defaults=True)
     if question.filters:

@@ -11,7 +11,7 @@ from .. import clock
 from ..inputs import DERIVED_FROM
 from ..settings import Settings
 from ..validation import to_json
-from . import access, audit, export_parts, links, rows, tombstones
+from . import access, audit, export_parts, links, rows, tombstones, workspaces
 from .access import Actor
 from .drafts import Content, analyze, title_of
 from .export_format import ExportedRecord
@@ -159,6 +159,7 @@ def _insert(db: apsw.Connection, arrival: Arrival) -> int:
         targets={(DERIVED_FROM, source) for source in sources},
         content=arrival.content,
         id=record.id,
+        workspace=workspaces.of_imported(db, record, sources),
         version=len(record.versions),
         recorded_at=clock.to_micros(record.recorded_at),
         status=record.status,

@@ -35,7 +35,7 @@ def chosen(db: apsw.Connection, user_id: str | None) -> Sequence[int]:
 
 def pages(database: Database, pks: Sequence[int], user_id: str | None) -> Iterator[list[bytes]]:
     """What is erased or moved away while the export runs is not in its later pages."""
-    visible, done = access.readable(Actor(user_id=user_id)), 0
+    visible, done = access.readable(Actor(user_id=user_id) if user_id else Actor()), 0
     while done < len(pks):
         page: list[bytes] = []
         size = 0

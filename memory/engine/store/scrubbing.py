@@ -7,10 +7,12 @@ crash the work simply goes on.
 """
 
 import json
+import time
+from collections.abc import Callable
 
 import apsw
 
-from .. import clock
+from .. import clock, waits
 from ..text.terms import forget_words
 from . import erasure, uploads
 from .database import Database, let_others_write
@@ -42,6 +44,13 @@ def step(database: Database) -> bool:
         return unfinished or _complete(database, erasures)
     finally:
         database.scrubbing.release()
+
+
+def help_until(database: Database, is_done: Callable[[], bool], seconds: float) -> None:
+    """Take steps for a bounded time, and wait while another thread is at it."""
+    deadline = time.monotonic() + seconds
+    while not is_done() and (left := deadline - time.monotonic()) > 0:
+        waits.until(lambda: step(database) or is_done(), left)
 
 
 def _complete(database: Database, erasures: list[str]) -> bool:

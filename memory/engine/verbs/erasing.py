@@ -1,6 +1,5 @@
 """Erase records, on request and by age."""
 
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -125,16 +124,16 @@ class Erasing(Lifecycle):
             let_others_write()
             with self._database.write() as db:
                 erasure.hide_more(db, erasure_id)
-        deadline = time.monotonic() + WAIT_SECONDS
         with suppress(Busy, StorageError):  # The erasure stands. Its receipt says how far it is.
-            while self.erasure(erasure_id).status != "complete" and time.monotonic() < deadline:
-                if not scrubbing.step(self._database):
-                    time.sleep(0.01)
+            scrubbing.help_until(self._database, partial(self._is_done, erasure_id), WAIT_SECONDS)
         return self.erasure(erasure_id)
 
     def _shed_runs(self, user_id: str) -> bool:
         with self._database.write(durable=False) as db:
             return erasure.shed_runs(db, user_id)
+
+    def _is_done(self, erasure_id: str) -> bool:
+        return self.erasure(erasure_id).status == "complete"
 
     def _is_hiding(self, erasure_id: str) -> bool:
         with self._database.read() as db:

@@ -17,6 +17,7 @@ from accounts.models import Project
 
 from ..engine import Actor, IndexCache, NotFound, QuothError
 from ..engine.served import ServedMemory
+from ..engine.validation import without_nulls
 from . import emptied
 
 logger = logging.getLogger("quoth")
@@ -116,9 +117,12 @@ def memory_for(caller: Caller, permission: str) -> Iterator[ServedMemory]:
     """The caller's project, within the caller's limits. Services have no other way in."""
     caller.require(permission)
     with use_or_create(caller.project.id) as memory:
-        yield memory.acting_as(
-            Actor(caller.name, caller.user_id, caller.scopes, is_person=caller.user is not None)
-        )
+        yield memory.acting_as(actor_of(caller))
+
+
+def actor_of(caller: Caller) -> Actor:
+    held_to = without_nulls({"user_id": caller.user_id, "scopes": caller.scopes})
+    return Actor(caller.name, is_person=caller.user is not None, **held_to)
 
 
 def in_every_memory(name: str, chore: Callable[[ServedMemory], object]) -> None:

@@ -8,7 +8,7 @@ from django.conf import settings
 from accounts import keys
 from memory.engine import decision_inputs, documents, evaluations, histories, limits
 from memory.engine.compiler import grounding
-from memory.engine.store import database, filters, reading
+from memory.engine.store import database, reading
 from memory.engine.store.evaluations import MOST_UNFINISHED
 from memory.engine.verbs import base
 from memory.importers import archives, json_stream, text
@@ -35,7 +35,10 @@ IN_CODE = {
     "A token budget": [limits.TOKEN_BUDGET],
     "Scopes": [limits.SCOPES],
     "Filters": [limits.FILTER_CONDITIONS, limits.FILTER_VALUES, limits.FILTER_DEPTH],
-    "The text after `icontains`": [filters.LONGEST_PART],
+    "A string in a filter, and all of them together": [
+        limits.FILTER_VALUE_LENGTH,
+        limits.FILTER_LENGTH,
+    ],
     "Each list in `exclude`": [limits.EXCLUSIONS],
     "A project's unfinished uploads, together": [histories.UPLOAD_BYTES, histories.UNFINISHED],
     "An archive": [archives.MEMBERS, archives.DEPTH],
@@ -54,6 +57,7 @@ IN_CODE = {
     "Webhooks": [webhooks.MOST_WEBHOOKS],
     "A key's rate limit": [keys.HIGHEST_RATE],
     "The overlap of a rotated key": [keys.LONGEST_OVERLAP.days],
+    "For a query, before a 400": [limits.QUERY_SECONDS],
     "For a thread, before a 503": [admission.WAIT_SECONDS],
     "For other writers, before a 503": [database.LOCK_WAIT_SECONDS],
     "For embeddings, with `wait`": [base.WAIT_SECONDS],

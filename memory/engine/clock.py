@@ -1,6 +1,7 @@
 """Times as callers write them, and as the file keeps them: microseconds since 1970, in UTC."""
 
 import time
+from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta, timezone
 
 SECOND = 1_000_000
@@ -9,6 +10,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 EARLIEST = (datetime.min.replace(tzinfo=UTC) - _EPOCH) // _MICROSECOND
 NEVER = 2**63 - 1
+_LONGEST_TIME = 64  # Characters. Python reads a fraction of a second of any length.
 
 
 def now() -> int:
@@ -19,7 +21,9 @@ def parse_time(value: object) -> datetime:
     """An ISO 8601 string, a date or a datetime. One with no offset is read as UTC."""
     try:
         text = value.isoformat() if isinstance(value, date) else value
-        moment = datetime.fromisoformat(text)  # type: ignore[arg-type]
+        if not isinstance(text, str) or len(text) > _LONGEST_TIME:
+            raise ValueError
+        moment = datetime.fromisoformat(text)
         moment = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
         moment.astimezone(UTC)  # Fails at the very ends of the calendar.
     except (TypeError, ValueError, OverflowError):
@@ -27,6 +31,19 @@ def parse_time(value: object) -> datetime:
     if (moment.utcoffset() or timedelta()) % timedelta(minutes=1):
         raise ValueError("must have an offset in whole minutes")
     return moment
+
+
+def length_of(value: object) -> timedelta:
+    """How long a time lasts, as a caller wrote it. A date with no time is its whole day, in UTC."""
+    with suppress(TypeError, ValueError):
+        date.fromisoformat(value.isoformat() if isinstance(value, date) else value)  # type: ignore[arg-type]
+        return timedelta(days=1)
+    return _MICROSECOND
+
+
+def parse_end(value: object) -> datetime:
+    """For a bound that includes its value: a time itself, or the last moment of a date."""
+    return parse_time(value) + (length_of(value) - _MICROSECOND)
 
 
 def to_micros(moment: datetime) -> int:

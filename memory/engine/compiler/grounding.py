@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from ..clock import parse_time
+from ..clock import parse_end, parse_time
 from ..inputs import DERIVED_FROM
 from . import keys
 from .answers import Claim, Compilation, Entity, Lessons, Statement
@@ -216,7 +216,7 @@ def _entities(entities: list[Entity], text: str, sources: list[Item]) -> list[Fi
 
 def _time(text: str | None) -> str | None:
     with suppress(ValueError):
-        return parse_time(text).isoformat()
+        return parse_end(text).isoformat()
     return None
 
 

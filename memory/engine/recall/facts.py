@@ -68,7 +68,7 @@ def drawn_from(
 
 def _validity(metadata: dict[str, Any], at: datetime) -> FactStatus:
     with suppress(KeyError, ValueError):
-        return "ended" if clock.parse_time(metadata["valid_until"]) < at else "current"
+        return "ended" if clock.parse_end(metadata["valid_until"]) < at else "current"
     return "current"
 
 

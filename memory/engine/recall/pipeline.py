@@ -102,7 +102,7 @@ class _Run:
         vector = query_vector(embedder, question.query) if embedder else None
         self.watch.lap("embed")
         if question.exclude:
-            with self.database.read() as db:
+            with self.database.query() as db:
                 self.sent = already_sent(db, self.reach.permit.user_id, question.exclude)
         skip = places_of(list(self.sent.passages), self.view.column("passage"))
         depth = min(2000, max(256, 4 * question.limit, question.token_budget // 10))
@@ -116,7 +116,7 @@ class _Run:
             shortlist = shortlist.reranked(opinions).at_least(question.min_score or 0)
             self.watch.lap("rerank")
         if self.has_facts and len(shortlist.positions):
-            with self.database.read() as db:
+            with self.database.query() as db:
                 shortlist = lifted(db, self.reach.records, self.view, shortlist, skip)
         return shortlist if len(shortlist.positions) else None
 
@@ -133,7 +133,7 @@ class _Run:
         wanted = set(passages.values())
         wanted.update([pick.passage for pick in picks], [p.question for p in picks if p.question])
         scores, distilled = shortlist.scores.tolist(), Distilled()
-        with self.database.read() as db:
+        with self.database.query() as db:
             slices = self.sent.unsent(read_passages(db, self.reach.records, list(wanted)))
             found = {place: slices[pk] for place, pk in passages.items() if pk in slices}
             hits = {place: found[place] for place in hit_places if place in found}
@@ -159,7 +159,7 @@ class _Run:
 
     def _opinions(self, judge: Reranker, shortlist: Shortlist) -> dict[int, float]:
         passages = self.view.take("passage", shortlist.positions[:RERANKED]).tolist()
-        with self.database.read() as db:
+        with self.database.query() as db:
             slices = read_passages(db, self.reach.records, passages)
         texts = {place: slices[pk].spoken for place, pk in enumerate(passages) if pk in slices}
         return dict(zip(texts, judge.logits(self.question.query, [*texts.values()]), strict=True))

@@ -13,7 +13,8 @@ from pathlib import Path
 import apsw
 
 from ..errors import Busy, DiskFull, QuothError, StorageError
-from . import schema, wal
+from . import filters, schema, wal
+from .deadlines import deadline
 
 LOCK_WAIT_SECONDS = 30
 IDLE_READERS = 4
@@ -70,6 +71,12 @@ class Database:
             raise self._explain(fault) from fault
 
     @contextmanager
+    def query(self) -> Iterator[apsw.Connection]:
+        """A snapshot with a deadline, for a read whose cost a caller can shape."""
+        with self.read() as db, deadline(db):
+            yield db
+
+    @contextmanager
     def write(self, *, durable: bool = True) -> Iterator[apsw.Connection]:
         """All or nothing. When the block has ended the change is on disk, and survives a crash.
 
@@ -120,6 +127,7 @@ class Database:
     def _connect(self) -> apsw.Connection:
         db = apsw.Connection(str(self.path))
         db.set_busy_handler(wait_for_lock)
+        filters.add_functions(db)
         db.execute(
             """
             PRAGMA foreign_keys = ON;

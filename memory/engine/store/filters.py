@@ -4,15 +4,17 @@ import math
 from collections.abc import Callable
 from typing import Any, get_args
 
+import apsw
+
 from .. import limits
-from ..clock import parse_time, to_micros
+from ..clock import DAY, EARLIEST, parse_end, parse_time, to_micros
 from ..errors import InvalidInput
 from ..inputs import Filters, Kind, Provenance, Role
 from ..validation import printable, storable, to_json
 from .sql import Value, Where, either, every, negated, one_of, where
 
 OPERATORS = ("eq", "ne", "in", "gt", "gte", "lt", "lte", "contains", "icontains")
-LONGEST_PART = 1000  # After `icontains`. SQLite bounds the size of a pattern.
+_BETWEEN_PARTS = "\x00"  # No stored text or operand holds one.
 _LATEST = "v.record = r.pk AND v.version = r.version"
 _ORDERING = {"gt": ">", "gte": ">=", "lt": "<", "lte": "<="}
 _CHOICES = {"kind": get_args(Kind), "role": get_args(Role)}
@@ -42,6 +44,11 @@ def mentions_field(filters: Any, field: str) -> bool:
     )
 
 
+def add_functions(db: apsw.Connection) -> None:
+    """What compiled filters need of a connection."""
+    db.create_scalar_function("holds_any", _holds_any, 3, deterministic=True)
+
+
 def has_tags(tags: list[str], *, at_least: int = 1) -> Where:
     return _count_tags(one_of("t.value", tags), at_least)
 
@@ -55,6 +62,7 @@ class _Compiler:
     def __init__(self) -> None:
         self.conditions = 0
         self.values = 0
+        self.length = 0
 
     def group(self, filters: Any, path: str, depth: int) -> Where:
         if not isinstance(filters, dict) or not filters:
@@ -75,7 +83,8 @@ class _Compiler:
             groups = [self.group(item, f"{path}[{n}]", depth + 1) for n, item in enumerate(value)]
             if name == "and":
                 return every(groups)
-            return either(groups) if name == "or" else negated(either(groups))
+            any_of = _any_of(value, groups)
+            return any_of if name == "or" else negated(any_of)
         tests = value if isinstance(value, dict) else {"eq": value}
         try:
             if not tests:
@@ -94,17 +103,43 @@ class _Compiler:
             raise ValueError("needs a list with at least one value after `in`")
         if operator == "in" and any(isinstance(value, list) for value in operands):
             raise ValueError("needs a list of single values after `in`")
+        self.count(field, operand if isinstance(operand, list) else [operand])
+        if operator in ("eq", "ne", "in"):
+            equal = compare(field, "eq", operands)
+            return negated(equal) if operator == "ne" else equal
+        return compare(field, operator, operands)
+
+    def count(self, field: str, values: list[Any]) -> None:
         self.conditions += 1
-        self.values += len(operand) if isinstance(operand, list) else 1
+        self.values += len(values)
         if self.conditions > limits.FILTER_CONDITIONS or self.values > limits.FILTER_VALUES:
             raise ValueError(
                 f"is past the limit of {limits.FILTER_CONDITIONS} conditions "
                 f"and {limits.FILTER_VALUES:,} values"
             )
-        if operator in ("eq", "ne", "in"):
-            equal = compare(field, "eq", operands)
-            return negated(equal) if operator == "ne" else equal
-        return compare(field, operator, operands)
+        lengths = [len(value) for value in (field, *values) if isinstance(value, str)]
+        self.length += sum(lengths)
+        if max(lengths) > limits.FILTER_VALUE_LENGTH or self.length > limits.FILTER_LENGTH:
+            raise ValueError(
+                f"is past the limit of {limits.FILTER_VALUE_LENGTH:,} characters in a value "
+                f"and {limits.FILTER_LENGTH:,} in all"
+            )
+
+
+def _any_of(alternatives: list[Filters], compiled: list[Where]) -> Where:
+    """Those that each look for a part of one field become one test, which reads the field once."""
+    others: list[Where] = []
+    parts: dict[tuple[str, str], list[str]] = {}
+    for filters, condition in zip(alternatives, compiled, strict=True):
+        match [(field, test) for field, test in filters.items() if len(filters) == 1]:
+            case [(field, {"icontains": part, **more})] if not more:
+                parts.setdefault((field, "icontains"), []).append(part)
+            case [("text", {"contains": part, **more})] if not more:
+                parts.setdefault(("text", "contains"), []).append(part)
+            case _:
+                others.append(condition)
+    merged = [_comparison(field)(field, how, some) for (field, how), some in parts.items()]
+    return either([*others, *merged])
 
 
 def _comparison(field: str) -> Callable[[str, str, list[Any]], Where]:
@@ -128,11 +163,22 @@ def _name(field: str, operator: str, operands: list[Any]) -> Where:
 
 def _time(field: str, operator: str, operands: list[Any]) -> Where:
     _allow(operator, "eq", *_ORDERING)
-    times = [
-        None if time is None and operator == "eq" else to_micros(parse_time(time))
-        for time in operands
-    ]
-    return _compare(_TIMES[field], operator, list(times))
+    column = _TIMES[field]
+    if operator != "eq":
+        parse = parse_end if operator in ("gt", "lte") else parse_time
+        return _compare(column, operator, [to_micros(parse(operands[0]))])
+    moments: list[Value] = [None] * (None in operands)
+    days: list[int] = []
+    for time in operands:
+        if time is not None:
+            first = to_micros(parse_time(time))
+            (moments if first == to_micros(parse_end(time)) else days).append(first)
+    tests = [_compare(column, operator, moments)] if moments else []
+    if days:  # The range lets SQLite use an index.
+        within = where(f"{column} BETWEEN ? AND ?", min(days), max(days) + DAY - 1)
+        numbers = [(day - EARLIEST) // DAY for day in days]
+        tests.append(within & one_of(f"({column} + {-EARLIEST}) / {DAY}", numbers))
+    return either(tests)
 
 
 def _shared(field: str, operator: str, operands: list[Any]) -> Where:
@@ -145,7 +191,7 @@ def _shared(field: str, operator: str, operands: list[Any]) -> Where:
 def _tags(field: str, operator: str, operands: list[Any]) -> Where:
     _allow(operator, "eq", "contains", "icontains")
     if operator == "icontains":
-        return _count_tags(_compare("t.value", operator, [_string(operands[0])]))
+        return _count_tags(_compare("t.value", operator, [_string(part) for part in operands]))
     if operator == "eq" and operands == [None]:
         return negated(_count_tags(Where()))
     if len(operands) == 1 and isinstance(operands[0], list) and operands[0]:
@@ -206,10 +252,8 @@ def _json_types(operand: Any, operator: str) -> str:
 
 
 def _compare(column: str, operator: str, values: list[Value]) -> Where:
-    if operator == "contains":
-        return where(f"instr({column}, ?) > 0", *values)
-    if operator == "icontains":
-        return where(f"{column} GLOB ?", _in_any_case(str(values[0])))
+    if operator in ("contains", "icontains"):
+        return _holding(column, [str(part) for part in values], any_case=operator == "icontains")
     if operator in _ORDERING:
         return where(f"{column} {_ORDERING[operator]} ?", *values)
     if len(values) == 1:
@@ -217,16 +261,29 @@ def _compare(column: str, operator: str, values: list[Value]) -> Where:
     return either([one_of(column, values), *([where(f"{column} IS NULL")] * (None in values))])
 
 
-def _in_any_case(part: str) -> str:
-    """A GLOB pattern, because SQLite's LIKE and lower() know the cases of ASCII alone."""
-    if len(part) > LONGEST_PART:
-        raise ValueError(f"needs at most {LONGEST_PART:,} characters after `icontains`")
-    pattern = ""
-    for letter in part:
-        forms = {letter, letter.lower(), letter.upper(), letter.upper().lower()}
-        cases = "".join(sorted(form for form in forms if len(form) == 1))
-        pattern += f"[{cases}]" if len(cases) > 1 or letter in "*?[" else letter
-    return f"*{pattern}*"
+def _holding(column: str, parts: list[str], *, any_case: bool) -> Where:
+    """A call into Python waits for the GIL, so SQLite does alone what it can: it looks for one
+    part at a time, and knows the cases of ASCII."""
+    wanted = _BETWEEN_PARTS.join(map(_folded, parts) if any_case else parts)
+    in_python = f"holds_any({column}, ?, {any_case})"
+    if len(parts) > 1:
+        return where(in_python, wanted)
+    if not any_case:
+        return where(f"instr({column}, ?) > 0", wanted)
+    is_ascii = f"length({column}) = octet_length({column})"
+    return where(f"iif({is_ascii}, instr(lower({column}), ?) > 0, {in_python})", wanted, wanted)
+
+
+def _holds_any(text: Any, parts: Any, any_case: Any) -> bool:
+    if not isinstance(text, str):
+        return False
+    text = _folded(text) if any_case else text
+    return any(part in text for part in parts.split(_BETWEEN_PARTS))
+
+
+def _folded(text: str) -> str:
+    """By way of capitals, so that Turkish's dotless i meets its own."""
+    return text.upper().casefold()
 
 
 def _string(operand: Any) -> str:

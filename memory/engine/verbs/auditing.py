@@ -13,7 +13,7 @@ class Auditing(Verbs):
         """One page of the trail. `MemoryAuditQuery` lists the options."""
         access.require_unlimited(self.actor)
         query = MemoryAuditQuery.parse(options)
-        with self._database.read() as db:
+        with self._database.query() as db:
             return audit.page(db, query)
 
     def verify_audit(self) -> ChainCheck:

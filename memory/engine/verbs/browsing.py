@@ -17,7 +17,7 @@ class Browsing(Verbs):
     def records(self, /, **options: Any) -> RecordPage:
         """One page of records. `Listing` lists the options."""
         listing = Listing.parse(options)
-        with self._database.read() as db:
+        with self._database.query() as db:
             return reading.list_records(db, self.actor, listing)
 
     def conversation(self, record_id: str, *, turns: int = 3) -> list[Record]:
@@ -29,7 +29,7 @@ class Browsing(Verbs):
     def entities(self, /, **options: Any) -> EntityPage:
         """Users, sessions, agents, workspaces or scopes. `EntityQuery` lists the options."""
         query = EntityQuery.parse(options)
-        with self._database.read() as db:
+        with self._database.query() as db:
             return tallies.entities(db, self.actor, query)
 
     def derived(self, record_id: str) -> list[Record]:
@@ -39,5 +39,5 @@ class Browsing(Verbs):
 
     def summary(self, *, days: int = 30) -> Summary:
         days = Period.parse({"days": days}).days
-        with self._database.read() as db:
+        with self._database.query() as db:
             return tallies.summarize(db, self.actor, days)

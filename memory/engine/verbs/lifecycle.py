@@ -8,6 +8,7 @@ import apsw
 from ..results import Record
 from ..selectors import Justified, Move, Rehearsable, Selector
 from ..store import access, audit, editing, lifecycle, reading, selecting, users
+from ..store.deadlines import deadline
 from ..store.sql import Where, where
 from .base import Verbs
 
@@ -60,11 +61,13 @@ class Lifecycle(Verbs):
         """Give the selected records to `to_user_id`, or put them in `to_scope`."""
         move = Move.parse(options)
         if move.dry_run:
-            with self._database.read() as db:
+            with self._database.query() as db:
                 return Changed(len(lifecycle.to_move(db, self.actor, move)), dry_run=True)
 
         def apply(db: apsw.Connection) -> Changed:
-            if records := lifecycle.to_move(db, self.actor, move):
+            with deadline(db):
+                records = lifecycle.to_move(db, self.actor, move)
+            if records:
                 to_user = move.to_user_id and users.pseudonym_of(db, move.to_user_id)
                 goal = {"to_pseudonym": to_user, "to_scope": move.to_scope}
                 audit.log(
@@ -86,12 +89,14 @@ class Lifecycle(Verbs):
     def _set_many(self, selector: Selector, eligible: Where, status: str) -> Changed:
         matching = selecting.selected(self.actor, selector) & eligible
         if selector.dry_run:
-            with self._database.read() as db:
+            with self._database.query() as db:
                 return Changed(reading.count(db, matching), dry_run=True)
         return self._write(lambda db: self._set(db, matching, status, selector.reason))
 
     def _set(self, db: apsw.Connection, matching: Where, status: str, reason: str) -> Changed:
-        if records := selecting.pks(db, matching):
+        with deadline(db):
+            records = selecting.pks(db, matching)
+        if records:
             lifecycle.set_status(db, records, status)
             audit.log(db, self.actor, _ACTIONS[status], records=records, reason=reason)
         return Changed(len(records))

@@ -9,7 +9,7 @@ from rest_framework.response import Response
 from accounts.access import Caller
 
 from ..engine import InvalidInput, Stored
-from ..engine.validation import printable, to_json
+from ..engine.validation import printable, to_json, without_nulls
 from ..services import querying, records
 from . import mapping, shapes
 from .base import Mem0View
@@ -24,7 +24,9 @@ class Additions(Mem0View):
         add = Add.parse(self.body)
         common = _common_fields(self.caller, add)
         turns = [
-            {"text": message.content, "role": message.role, "speaker": message.name, **common}
+            without_nulls(
+                {"text": message.content, "role": message.role, "speaker": message.name, **common}
+            )
             for message in add.messages
             if message.content and message.role in ("user", "assistant")
         ]
@@ -71,17 +73,17 @@ def _add_notes(caller: Caller, turns: list[Json]) -> list[Stored]:
 
 
 def _add_turns(caller: Caller, turns: list[Json]) -> list[Stored]:
-    session_id = turns[0]["session_id"] or _own_session(caller, turns)
+    session_id = turns[0].get("session_id") or _own_session(caller, turns)
     return records.sync_session(caller, session_id, {"messages": turns, "wait": True}).records
 
 
 def _own_session(caller: Caller, turns: list[Json]) -> str:
     """Each agent, app and scope has its own, so the same words said to another are no resend."""
     first, texts = turns[0], [turn["text"] for turn in turns]
-    place = to_json([first[field] for field in ("agent_id", "workspace", "scope")])
+    place = to_json([first.get(field) for field in ("agent_id", "workspace", "scope")])
     series = f"{mapping.OWN_SESSION}{hashlib.sha256(place.encode()).hexdigest()[:12]}:"
-    day = (first["occurred_at"] or datetime.now(UTC)).date()
-    return querying.session_for(caller, texts, first["user_id"], series, day)
+    day = (first.get("occurred_at") or datetime.now(UTC)).date()
+    return querying.session_for(caller, texts, first.get("user_id"), series, day)
 
 
 def _receipt(caller: Caller, stored: list[Stored]) -> Json:

@@ -72,7 +72,7 @@ from .results import (
     Summary,
 )
 from .runs import Diagnosis, Excerpt, Feedback, Obstacle, Run, RunPage, RunSummary
-from .settings import RetentionRule, Settings
+from .settings import RetentionRule, Settings, UserSettings
 from .store.access import Actor
 from .store.audit import AuditEntry, AuditPage, ChainCheck
 from .store.checks import Finding
@@ -197,6 +197,7 @@ __all__ = [
     "SyncedFiles",
     "Trial",
     "Trouble",
+    "UserSettings",
     "Verdict",
     "VerdictPage",
     "Version",

@@ -47,6 +47,8 @@ class Stored:
     """It is a resend of a record that was erased, so it was not stored."""
     redacted: list[str] = field(default_factory=list)
     """The kinds of secret or personal data that were removed from it."""
+    cut_off: int = 0
+    """How many characters went with a `<private>` or context block that was never closed."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -59,6 +59,7 @@ class Stored:
     duplicate: bool
     suppressed: bool
     redacted: list[str]
+    cut_off: int = 0
 
 
 @dataclass(frozen=True, slots=True)

@@ -27,7 +27,7 @@ class Deletions(Mem0View):
     def delete(self, request: Request) -> Response:
         self.caller.require("delete")
         Input.parse(self.body)  # A condition in the body would go unread.
-        selection = _selection(DeleteAll.parse(self.params))
+        selection = _selection(self.caller, DeleteAll.parse(self.params))
         if not selection.bounded and self.caller.user_id is None:
             require_admin(self.caller, "A delete that is not confined to ids that it names")
         return Response(erase(self.caller, selection))
@@ -38,7 +38,8 @@ def erase(caller: Caller, selection: Selection) -> Json:
     selector: Json = {"user_id": user_id} if user_id else {"all_users": True}
     # With the user alone, the erasure also takes their runs and their name.
     if selection.filters not in ({}, {"user_id": user_id}):
-        selector["filters"] = selection.filters
+        # A shared record is none of Mem0's memories: no search or list would have shown it.
+        selector["filters"] = mapping.joined([selection.filters, {"shared": False}])
     return receipt(caller, erasure.erase(caller, selector | {"reason": REASON}))
 
 
@@ -56,7 +57,7 @@ def require_admin(caller: Caller, what: str) -> None:
         raise PermissionDenied(f"{what} needs a key with the admin permission. {advice}")
 
 
-def _selection(asked: DeleteAll) -> Selection:
+def _selection(caller: Caller, asked: DeleteAll) -> Selection:
     ids = asked.model_dump(include=set(mapping.IDS), exclude_none=True)
     conditions = [ids] if ids else []
     if asked.filters is not None:
@@ -67,7 +68,8 @@ def _selection(asked: DeleteAll) -> Selection:
         raise InvalidInput(f"Name what to delete, with {', '.join(mapping.IDS)} or filters.")
     if conditions == [dict.fromkeys(mapping.IDS, mapping.ANY)]:
         return Selection({})  # Mem0's way to say everything, even what has no agent, app or run.
-    return filters.translate(conditions[0] if len(conditions) == 1 else {"AND": conditions})
+    wanted = conditions[0] if len(conditions) == 1 else {"AND": conditions}
+    return filters.translate(wanted, caller.user_id)
 
 
 def _literal(text: str, field: str) -> Any:

@@ -1,10 +1,13 @@
 """Users, agents, apps and runs."""
 
+from dataclasses import replace
+
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from ..engine import InvalidInput
 from ..engine.validation import Input
+from ..engine.verbs.querying import Group
 from ..services import querying
 from . import deleting, filters, mapping, shapes
 from .base import Mem0View
@@ -28,8 +31,18 @@ class Entities(Mem0View):
                 "limit": paging.page_size - len(results),
             }
             totals[f"total_{type}s"], groups = querying.groups(self.caller, query)
+            if type == "agent" and groups:
+                groups = self._counting_own_memories(groups)
             results += [shapes.entity(self.caller, type, group) for group in groups]
         return Response(self.page(paging, sum(totals.values()), results) | totals)
+
+    def _counting_own_memories(self, agents: list[Group]) -> list[Group]:
+        """So that an agent's count is what a list or a delete by its id would reach."""
+        named = {"agent_id": {"in": [agent.name for agent in agents]}}
+        reached = filters.translate(named, self.caller.user_id).filters | {"shared": False}
+        query = {"type": "agent", "filters": reached, "limit": len(agents)}
+        own = {agent.name: agent.records for agent in querying.groups(self.caller, query)[1]}
+        return [replace(agent, records=own.get(agent.name, 0)) for agent in agents]
 
 
 class OneEntity(Mem0View):
@@ -45,4 +58,5 @@ class OneEntity(Mem0View):
             raise InvalidInput(f"must be one of {', '.join(TYPES)}", field="type")
         # As a list, a name is never a wildcard.
         condition = {"in": [name]} if name == mapping.ANY else name
-        return Response(deleting.erase(self.caller, filters.translate({f"{type}_id": condition})))
+        selection = filters.translate({f"{type}_id": condition}, self.caller.user_id)
+        return Response(deleting.erase(self.caller, selection))

@@ -3,7 +3,7 @@
 The engine adds a key's user and scopes round the result, so no `OR` or `*` can reach past them.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,8 +12,8 @@ from pydantic.alias_generators import to_snake
 from ..engine import InvalidInput, limits
 from ..engine.inputs import Filters
 from ..engine.validation import printable
-from . import mapping
-from .mapping import ANY, IDS
+from . import agents, mapping
+from .mapping import ANY, IDS, IS_SET, joined
 
 _TIMES = {
     "created_at": "occurred_at",
@@ -36,8 +36,6 @@ class Selection:
     """Every match belongs to an entity, or is a memory, that the filters name."""
     has_entity: bool = False
     """Some condition asks for an entity, perhaps with `*`."""
-    named_users: frozenset[str] = frozenset()
-    """The users that any branch asks for, and `*` if one does."""
 
     def user_for(self, bound_to: str | None) -> str | None:
         """The one user to look in. A bound key that asks only for others gets one, and a 403."""
@@ -46,11 +44,12 @@ class Selection:
         return bound_to
 
 
-def translate(filters: Any) -> Selection:
+def translate(filters: Any, bound_to: str | None) -> Selection:
+    """A key that is bound to a user names that user in every request, its adds included."""
     selection = _Translator().group(filters, "filters", depth=0)
-    if selection.users is None and selection.named_users and ANY not in selection.named_users:
-        return _Translator(selection.named_users).group(filters, "filters", depth=0)
-    return selection
+    if bound_to:
+        return selection
+    return replace(selection, filters=agents.confined(selection.filters))
 
 
 def narrowed(selection: Selection, field: str, condition: Any, *, path: str) -> Selection:
@@ -65,23 +64,7 @@ def _every(parts: list[Selection]) -> Selection:
         users=frozenset.intersection(*confined) if confined else None,
         bounded=any(part.bounded for part in parts),
         has_entity=any(part.has_entity for part in parts),
-        named_users=frozenset().union(*(part.named_users for part in parts)),
     )
-
-
-def joined(parts: Iterable[Filters]) -> Filters:
-    """Joined by AND, as flatly as can be, because the engine bounds the depth."""
-    flat: Filters = {}
-    clashing: list[Filters] = []
-    for part in parts:
-        for name, value in part.items():
-            if name == "and":
-                clashing += value
-            elif name in flat:
-                clashing.append({name: value})
-            else:
-                flat[name] = value
-    return flat | {"and": clashing} if clashing else flat
 
 
 def _either(parts: list[Selection]) -> Selection:
@@ -100,12 +83,6 @@ def _any_of(parts: list[Filters]) -> Filters:
 
 @dataclass
 class _Translator:
-    speakers: frozenset[str] | None = None
-    """The only users whose conversations an agent's id may reach.
-
-    Mem0 gives what it infers from a user's words no agent id, so `user_id OR agent_id` is a usual
-    filter there. Quoth's records have both, and it would hand one user every other's messages.
-    """
     clauses: int = 0
 
     def group(self, filters: Any, path: str, depth: int) -> Selection:
@@ -136,9 +113,7 @@ class _Translator:
         items = [value] if word == "NOT" and isinstance(value, dict) else value
         if not isinstance(items, list) or not items:
             raise InvalidInput("must be a list with at least one filter", field=path)
-        inner = _Translator(clauses=self.clauses) if word == "NOT" else self
-        parts = [inner.group(item, f"{path}[{n}]", depth + 1) for n, item in enumerate(items)]
-        self.clauses = inner.clauses
+        parts = [self.group(item, f"{path}[{n}]", depth + 1) for n, item in enumerate(items)]
         if word == "NOT":
             return Selection({"not": [part.filters for part in parts]})
         return _every(parts) if word == "AND" else _either(parts)
@@ -168,20 +143,16 @@ class _Translator:
             return Selection({column: {"ne": operand}})
         filters: Filters = {column: {"in": names} if operator == "in" else operand}
         if is_any:
-            filters = mapping.HAS_RUN if field == "run_id" else {column: {"ne": None}}
-        if field == "agent_id" and self.speakers:
-            theirs = {"user_id": {"in": [None, *sorted(self.speakers)]}}
-            filters = filters | {"or": [theirs, {"provenance.tool": mapping.VERBATIM}]}
-        named = frozenset(names if field == "user_id" else ())
-        users = named if named and not is_any else None
-        return Selection(filters, users, bounded=not is_any, has_entity=True, named_users=named)
+            filters = mapping.HAS_RUN if field == "run_id" else {column: IS_SET}
+        users = frozenset(names) if field == "user_id" and not is_any else None
+        return Selection(filters, users, bounded=not is_any, has_entity=True)
 
 
 def _time(field: str, operator: Any, operand: Any) -> Filters:
     _allow(operator, None, "gt", "gte", "lt", "lte", "ne", "in")
     column = _TIMES[field]
     if operator is None and operand == ANY:
-        return {column: {"ne": None}}
+        return {column: IS_SET}
     if operator == "in":
         return _any_of([_time(field, None, value) for value in _listed(operand)])
     start, end = mapping.span_of(operand)
@@ -204,13 +175,13 @@ def _time(field: str, operator: Any, operand: Any) -> Filters:
 def _text(field: str, operator: Any, operand: Any) -> Filters:
     _allow(operator, None, "contains", "icontains")
     if operator is None and operand == ANY:
-        return {"id": {"ne": None}}
+        return {"id": IS_SET}
     return {"text": {operator or "icontains": _names([operand])[0]}}
 
 
 def _categories(field: str, operator: Any, operand: Any) -> Filters:
     if operator is None and operand == ANY:
-        return {"tags": {"ne": None}}
+        return {"tags": IS_SET}
     _allow(operator, "in", "contains")
     if operator == "in":
         return {"tags": {"in": _names(operand)}}
@@ -234,9 +205,7 @@ def _metadata(condition: Any) -> Filters:
         raise ValueError('must be an object such as {"source": "chat"}')
     if not all(isinstance(key, str) and key and "." not in key for key in condition):
         raise ValueError("can test only top-level keys that have no dot in them")
-    return {
-        f"metadata.{key}": {"ne": None} if test == ANY else test for key, test in condition.items()
-    }
+    return {f"metadata.{key}": IS_SET if test == ANY else test for key, test in condition.items()}
 
 
 def _listed(operand: Any) -> list[Any]:

@@ -29,7 +29,7 @@ class Searches(Mem0View):
         if search.show_expired:
             message = "is not supported in a search, as nothing expired is ranked; use get_all"
             raise InvalidInput(message, field="show_expired")
-        selection = _selection(search)
+        selection = _selection(self.caller, search)
         user_id = selection.user_for(self.caller.user_id)
         question = {
             "query": search.query,
@@ -53,7 +53,7 @@ class Lists(Mem0View):
     def post(self, request: Request) -> Response:
         paging = {name: self.params[name] for name in self.params.keys() & {"page", "page_size"}}
         listing = Listing.parse(self.body | paging)
-        selection = _selection(listing)
+        selection = _selection(self.caller, listing)
         for name, field, operator in (
             ("start_date", "created_at", "gte"),
             ("end_date", "created_at", "lte"),
@@ -64,7 +64,7 @@ class Lists(Mem0View):
         query = {
             "user_id": selection.user_for(self.caller.user_id),
             "scopes": listing.scopes or mapping.default_scopes(self.caller),
-            "filters": filters.joined([selection.filters, _LISTED]),
+            "filters": mapping.joined([selection.filters, _LISTED]),
             "include_expired": listing.show_expired,
             "current_only": listing.latest_only,
             "offset": listing.offset,
@@ -76,8 +76,9 @@ class Lists(Mem0View):
         return Response(self.page(listing, found.count, results))
 
 
-def _selection(reading: Reading) -> Selection:
-    if not reading.filters or not (selection := filters.translate(reading.filters)).has_entity:
+def _selection(caller: Caller, reading: Reading) -> Selection:
+    selection = filters.translate(reading.filters, caller.user_id) if reading.filters else None
+    if selection is None or not selection.has_entity:
         raise InvalidInput(f"must ask for one of {', '.join(mapping.IDS)}", field="filters")
     if reading.categories:
         tagged = {"in": reading.categories}

@@ -1,5 +1,6 @@
 """What Mem0's ids, dates and scopes are in Quoth."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
@@ -12,6 +13,7 @@ from ..engine.inputs import DEFAULT_SCOPE, Filters
 # Each of Mem0's entity ids, and the field of a record that holds it.
 IDS = {"user_id": "user_id", "agent_id": "agent_id", "app_id": "workspace", "run_id": "session_id"}
 ANY = "*"
+IS_SET = {"ne": None}  # What `*` is in Quoth's filters.
 
 # Messages that come with no run id still get a session, so that a resend lines up with them.
 # Its id starts with this, and Mem0's clients never see it.
@@ -21,8 +23,24 @@ HAS_RUN: Filters = {"or": [{"session_id": {"lt": OWN_SESSION}}, {"session_id": {
 
 # A record's `provenance.tool`, by how it was added.
 INFERRED, VERBATIM = "mem0", "mem0-verbatim"
+IMPORTED = "mem0"  # The `provenance.provider` of a memory that was brought from Mem0.
 
 DAY, INSTANT = timedelta(days=1), timedelta(microseconds=1)
+
+
+def joined(parts: Iterable[Filters]) -> Filters:
+    """Joined by AND, as flatly as can be, because the engine bounds the depth."""
+    flat: Filters = {}
+    clashing: list[Filters] = []
+    for part in parts:
+        for name, value in part.items():
+            if name == "and":
+                clashing += value
+            elif name in flat:
+                clashing.append({name: value})
+            else:
+                flat[name] = value
+    return flat | {"and": clashing} if clashing else flat
 
 
 def run_of(session_id: str | None) -> str | None:

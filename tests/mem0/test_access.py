@@ -23,7 +23,6 @@ def test_user_or_agent_does_not_reach_other_users_conversations(mem0):
     mem0.add("The agent's bees", agent_id="bot")
     usual = {"OR": [ANA, {"agent_id": "bot"}]}
     assert mem0.found("bees", usual) == mem0.listed(usual) == ["Ana's bees", "The agent's bees"]
-    assert len(mem0.listed({"agent_id": "bot"})) == 3
 
 
 def test_a_bound_key_stays_with_its_user_whatever_the_filter_says(mem0, mem0_with):

@@ -184,3 +184,15 @@ def test_a_wrong_key_is_named_at_once(client):
 def test_an_unsupported_route_says_so(client):
     with pytest.raises(Refused, match="is not supported by Quoth"):
         client.get_webhooks(project_id="any")
+
+
+@pytest.mark.parametrize("delete", ["delete_all", "delete_users"])
+def test_an_agents_id_alone_reaches_no_users_conversation(client, delete):
+    bot = {"agent_id": "bot"}
+    client.add(said("I keep bees", "Bees, noted"), **ANA, **bot)
+    client.add(said("Answer briefly about bees"), user_id=None, **bot)
+    found = texts(client.search("bees", filters=bot)["results"])
+    assert found == listed(client, bot) == ["Answer briefly about bees"]
+    getattr(client, delete)(**bot)
+    assert listed(client, bot) == []
+    assert listed(client, ANA | bot) == ["Bees, noted", "I keep bees"]

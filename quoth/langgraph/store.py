@@ -6,7 +6,8 @@ Namespace and key go in the fields that name a record, as redaction never alters
 
 import asyncio
 import hashlib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import islice, takewhile
@@ -15,14 +16,14 @@ from typing import TYPE_CHECKING, Any
 from langgraph.store import base
 
 from ..client import AsyncClient, Client
-from . import matching
+from . import matching, owners
+from .pages import PAGE, every
 
 if TYPE_CHECKING:
     from memory.engine import Memory
 
 Namespace = tuple[str, ...]
 
-PAGE = 200  # The most that one list or recall returns.
 NAME_LENGTH = 256
 UNINDEXED = "unindexed"
 
@@ -31,7 +32,8 @@ class QuothStore(base.BaseStore):
     """Pass it to `compile(store=…)`. Graphs that run on asyncio use the same store.
 
     `user_label` is the place in a namespace that names the end user, such as 1 in
-    `("memories", "ana")`. Their items are then erased, exported and counted with them.
+    `("memories", "ana")`. Their items are then erased, exported and counted with them. It has no
+    default: give None to say that no namespace names a user.
     `index` lists the fields that a query searches, unless a `put` says otherwise; the default is
     all. With `min_score=None` a query returns only what is relevant, not simply the nearest.
     """
@@ -40,15 +42,15 @@ class QuothStore(base.BaseStore):
         self,
         memory: "Client | Memory",
         *,
-        user_label: int | None = None,
+        user_label: int | None,
         scope: str = "langgraph",
         index: Sequence[str] | None = None,
         min_score: float | None = 0.0,
     ) -> None:
         if isinstance(memory, AsyncClient):
             raise TypeError("Give QuothStore a Client. Its async methods run that on a thread.")
-        if user_label is not None and user_label < 0:
-            raise ValueError("user_label counts from the start of a namespace, from 0.")
+        if user_label is not None and (type(user_label) is not int or user_label < 0):
+            raise ValueError("user_label is a place in a namespace, counted from 0, or else None.")
         if ":" in scope:  # Or the stores of `a` and `a:b` would list each other's namespaces.
             raise ValueError("A store's scope cannot hold a colon, which ends it in a workspace.")
         if isinstance(memory, Client):
@@ -56,8 +58,20 @@ class QuothStore(base.BaseStore):
         self._memory: Any = memory
         self._user_label, self._scope = user_label, scope
         self._index, self._min_score = index, min_score
+        self._setting_up, self._is_set_up = threading.Lock(), user_label is None
+
+    def setup(self) -> None:
+        """Give items that were stored with no user to the users that their namespaces name.
+
+        A store does this by itself before its first operation.
+        """
+        with self._setting_up:
+            if not self._is_set_up:
+                owners.assign(self._memory, self._scope, self._owner)
+                self._is_set_up = True
 
     def batch(self, ops: Iterable[base.Op]) -> list[base.Result]:
+        self.setup()
         return [self._run(op) for op in ops]
 
     async def abatch(self, ops: Iterable[base.Op]) -> list[base.Result]:
@@ -89,11 +103,7 @@ class QuothStore(base.BaseStore):
             "tags": prefixes if text else [*prefixes, UNINDEXED],
             "metadata": metadata if name.endswith(f"..{op.key}") else metadata | {"item": op.key},
         }
-        where = {
-            "external_id": name,
-            "workspace": prefixes[-1],
-            "user_id": self._user(op.namespace),
-        }
+        where = {"external_id": name, "workspace": prefixes[-1], **self._whose(op.namespace)}
         record = {"kind": "document", "scope": self._scope, "occurred_at": now, **where}
         while (stored := self._remember(record | content)).suppressed:
             content["text"] += "\n"  # Its user was erased, and this is said anew: it is no resend.
@@ -109,7 +119,7 @@ class QuothStore(base.BaseStore):
         return self._memory.remember_many([record], wait=True).records[0]
 
     def _find(self, namespace: Namespace, key: str, status: str) -> Any:
-        wanted = {"external_id": self._name(namespace, key), "user_id": self._user(namespace)}
+        wanted = {"external_id": self._name(namespace, key), **self._whose(namespace)}
         page = self._memory.records(scope=self._scope, status=status, limit=1, **wanted)
         return next(iter(page.results), None)
 
@@ -124,22 +134,22 @@ class QuothStore(base.BaseStore):
 
     def _listed(self, op: base.SearchOp) -> Iterator[Any]:
         prefix = op.namespace_prefix
-        return _every(
+        return every(
             self._memory.records,
             scope=self._scope,
-            user_id=self._user(prefix),
+            **self._whose(prefix),
             tag=self._place(prefix) if prefix else None,
             order="oldest",
             limit=PAGE if op.filter else max(1, min(op.offset + op.limit, PAGE)),
         )
 
     def _ranked(self, op: base.SearchOp, conditions: list[matching.Condition]) -> list[Any]:
-        prefix, user = op.namespace_prefix, self._user(op.namespace_prefix)
+        prefix, whose = op.namespace_prefix, self._whose(op.namespace_prefix)
         filters = [{"not": {"tags": UNINDEXED}}, *matching.as_filters(conditions, "metadata.value")]
         recall = self._memory.recall(
             op.query,
-            user_id=user,
-            all_users=user is None and self._user_label is not None,
+            **whose,
+            all_users=not whose and self._user_label is not None,
             scopes=[self._scope],
             filters={"and": filters} | ({"tags": self._place(prefix)} if prefix else {}),
             limit=PAGE if conditions else max(1, min(op.offset + op.limit, PAGE)),
@@ -152,7 +162,7 @@ class QuothStore(base.BaseStore):
         wanted = op.match_conditions or ()
         prefix = next((one.path for one in wanted if one.match_type == "prefix"), ())
         start = self._place(tuple(takewhile(lambda label: label != "*", prefix)))
-        places = _every(self._memory.entities, type="workspace", q=start, order="name", limit=PAGE)
+        places = every(self._memory.entities, type="workspace", q=start, order="name", limit=PAGE)
         held = (self._namespace(p.name) for p in places if p.records and p.name.startswith(start))
         found = {one[: op.max_depth] for one in held if all(_matches(one, c) for c in wanted)}
         return sorted(found)[op.offset : op.offset + op.limit]
@@ -168,9 +178,17 @@ class QuothStore(base.BaseStore):
             "updated_at": datetime.fromtimestamp(found.metadata["updated_at"], UTC),
         }
 
-    def _user(self, namespace: Namespace) -> str | None:
+    def _whose(self, namespace: Namespace) -> dict[str, str]:
+        """The `user_id` option, unless the namespace ends before it names a user."""
         at = self._user_label
-        return namespace[at] if at is not None and at < len(namespace) else None
+        return {"user_id": namespace[at]} if at is not None and at < len(namespace) else {}
+
+    def _owner(self, record: Any) -> str | None:
+        """The user that a record's namespace names. A scope may hold other records than items."""
+        if not ((record.workspace or "").startswith(self._place(())) and record.external_id):
+            return None
+        user = self._whose(self._namespace(record.workspace)).get("user_id", "")
+        return user if user.strip() else None
 
     def _place(self, namespace: Namespace) -> str:
         """Such as `langgraph:notes.ana`. It is an item's workspace, and each prefix is a tag."""
@@ -208,14 +226,6 @@ def _lines(value: Any, name: str) -> Iterator[str]:
             yield from _lines(inner, name)
     elif value is not None:
         yield f"{name}: {value}"
-
-
-def _every(lister: Callable[..., Any], **options: Any) -> Iterator[Any]:
-    page = lister(**options)
-    yield from page.results
-    while page.next:
-        page = lister(**options, cursor=page.next)
-        yield from page.results
 
 
 def _matches(namespace: Namespace, condition: base.MatchCondition) -> bool:

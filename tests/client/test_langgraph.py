@@ -14,7 +14,7 @@ from langgraph.graph import START, StateGraph
 from langgraph.store.base import InvalidNamespaceError
 from langgraph.store.memory import InMemoryStore
 
-from memory.engine import Memory
+from memory.engine import Actor, Memory
 from quoth.client import AsyncClient, Client
 from quoth.langgraph import QuothStore
 
@@ -39,7 +39,7 @@ def backend(request, tmp_path):
 
 @pytest.fixture
 def store(backend, user):
-    return QuothStore(backend, scope=user)
+    return QuothStore(backend, scope=user, user_label=None)
 
 
 def keys(items):
@@ -95,7 +95,7 @@ def test_keys_and_json_come_back_exactly(store, name):
 def test_secrets_are_redacted_unless_that_is_turned_off(tmp_path):
     value = {"password": "hunter2-Xq9!", "city": "Porto"}
     with Memory(tmp_path / "memory.db", embedding_model="none") as memory:
-        store = QuothStore(memory)
+        store = QuothStore(memory, user_label=None)
         store.put(NOTES, "k", value)
         assert store.get(NOTES, "k").value == value | {"password": "[redacted:password]"}
         assert "hunter2" not in memory.records().results[0].text
@@ -144,7 +144,7 @@ def test_a_search_reads_past_one_page(store, monkeypatch):
 def test_listing_under_a_prefix_reads_no_other_namespace(proxy, key, user, monkeypatch):
     monkeypatch.setattr("quoth.langgraph.store.PAGE", 2)
     with Client(proxy.url, key) as memory:
-        store = QuothStore(memory, scope=user)
+        store = QuothStore(memory, scope=user, user_label=None)
         for name in "abcde":
             store.put(("notes", name, "diet"), "k", {})
         proxy.requests.clear()
@@ -154,7 +154,7 @@ def test_listing_under_a_prefix_reads_no_other_namespace(proxy, key, user, monke
 
 def test_a_query_finds_by_meaning_in_indexed_fields(tmp_path, default_model):
     with Memory(tmp_path / "memory.db", embedding_model=default_model) as memory:
-        store = QuothStore(memory, index=["text"])
+        store = QuothStore(memory, index=["text"], user_label=1)
         store.put(NOTES, "food", {"text": "I love pizza and pasta"})
         store.put(NOTES, "work", {"text": "I repair bicycles", "aside": "dinner meal"})
         store.put(NOTES, "hidden", {"text": "dinner meal"}, index=False)
@@ -177,6 +177,53 @@ def test_erasing_a_user_erases_their_items(backend, user):
     assert store.get(("notes", user), "k").value == {"text": "tea"}
 
 
+def test_a_store_must_say_where_the_user_is(backend):
+    with pytest.raises(TypeError, match="user_label"):
+        QuothStore(backend)
+    for label in (-1, "user_id", True, False):
+        with pytest.raises(ValueError, match="user_label is a place in a namespace"):
+            QuothStore(backend, user_label=label)
+
+
+def test_items_that_had_no_user_stay_readable_and_go_with_their_user(backend, user, monkeypatch):
+    monkeypatch.setattr("quoth.langgraph.owners.PAGE", 2)
+    before, other = QuothStore(backend, scope=user, user_label=None), f"{user}-other"
+    theirs = [(("notes", user), "a"), (("notes", user, "old"), "b"), (("notes", user), "k" * 300)]
+    places = [*theirs, (("notes", other), "a"), (("settings",), "a")]
+    for place in places:
+        before.put(*place, {"text": "tea"})
+    items = [before.get(*place).dict() for place in places]
+    plain = backend.remember("Not an item", kind="document", scope=user, workspace=f"notes.{user}")
+
+    store = QuothStore(backend, scope=user, user_label=1)
+    assert [store.get(*place).dict() for place in places] == items
+    assert (
+        len(store.search(("notes", user), query="tea")) == len(store.search(("notes", user))) == 3
+    )
+    store.put(*theirs[0], {"text": "coffee"})
+    assert backend.erase(user_id=user, reason="Asked").erased == 3
+    assert store.list_namespaces() == [("notes", other), ("settings",)]
+    assert backend.get(plain.id).user_id is None
+
+
+def test_setup_keeps_the_later_of_a_key_that_was_put_with_and_without_a_user(backend, user):
+    named, unnamed = (QuothStore(backend, scope=user, user_label=at) for at in (1, None))
+    notes = ("notes", user)
+    for key, first, second in ("a", named, unnamed), ("b", unnamed, named):
+        first.put(notes, key, {"text": "earlier"})
+        second.put(notes, key, {"text": "later"})
+    QuothStore(backend, scope=user, user_label=1).setup()
+    held = backend.records(scope=user).results
+    assert [(one.user_id, one.text) for one in held] == [(user, "text: later")] * 2
+
+
+def test_a_store_works_within_one_users_limits(tmp_path):
+    with Memory(tmp_path / "memory.db", embedding_model="none") as memory:
+        store = QuothStore(memory.acting_as(Actor(user_id="ana")), user_label=1)
+        store.put(NOTES, "k", {"text": "tea"})
+        assert keys(store.search(NOTES, query="tea")) == ["k"]
+
+
 def test_what_cannot_be_kept_is_an_error(store, backend, user):
     with pytest.raises(InvalidNamespaceError, match="at most"):
         store.put(("x" * 300,), "k", {})
@@ -192,9 +239,9 @@ def test_what_cannot_be_kept_is_an_error(store, backend, user):
 
 def test_an_async_client_is_refused(server, key):
     with pytest.raises(TypeError, match="Give QuothStore a Client"):
-        QuothStore(AsyncClient(server.url, key))
+        QuothStore(AsyncClient(server.url, key), user_label=1)
 
 
 def test_a_scope_that_could_pass_for_anothers_namespace_is_refused(backend):
     with pytest.raises(ValueError, match="cannot hold a colon"):
-        QuothStore(backend, scope="graphs:old")
+        QuothStore(backend, scope="graphs:old", user_label=1)

@@ -20,6 +20,13 @@ _BATCH_PREFIX = re.compile(r"^records\[\d+\]\.")
 class ServiceForm(forms.Form):
     """Its fields have the names that the service's `data` has."""
 
+    def full_clean(self) -> None:
+        """No field, hidden or typed in, is compared or stored with a browser's line breaks."""
+        super().full_clean()
+        for name, value in self.cleaned_data.items() if self.is_bound else ():
+            if isinstance(value, str):
+                self.cleaned_data[name] = _as_typed(value)
+
     def given(self) -> dict[str, Any]:
         """What was filled in. The rest is left to the service's defaults."""
         return {
@@ -69,17 +76,14 @@ class ReasonForm(ServiceForm):
 
 
 class VerbatimField(forms.CharField):
-    """Keeps its spaces. Browsers send every line break as CRLF, whatever was typed."""
+    """Keeps its spaces."""
 
     def __init__(self, **options: Any) -> None:
         box = forms.Textarea({"rows": 5, "class": "quote", "autofocus": True})
         super().__init__(strip=False, widget=box, **options)
 
-    def to_python(self, value: Any) -> str:
-        return re.sub(r"\r\n?", "\n", super().to_python(value) or "")
-
     def has_changed(self, initial: Any, data: Any) -> bool:
-        return self.to_python(initial) != self.to_python(data)
+        return _as_typed(initial or "") != _as_typed(data or "")
 
 
 class ListField(forms.Field):
@@ -142,6 +146,11 @@ def choice_field(label: str, values: Iterable[str], blank: str | None = None) ->
     choices = [(value, words(value)) for value in values]
     first = [("", blank)] if blank else []
     return forms.ChoiceField(label=label, required=False, choices=first + choices)
+
+
+def _as_typed(text: str) -> str:
+    """Browsers send every line break as CRLF, whatever was typed or put in a hidden field."""
+    return re.sub(r"\r\n?", "\n", text)
 
 
 def _box(placeholder: str, type: str = "text") -> forms.TextInput:

@@ -22,7 +22,7 @@ class Waiting(Once, total=False):
 
 
 class Owner(TypedDict, total=False):
-    user_id: str | None
+    user_id: str
 
 
 class Place(Owner, total=False):
@@ -161,7 +161,7 @@ class Selector(Rehearsable, total=False):
 
 
 class Move(Selector, total=False):
-    to_user_id: str | None
+    to_user_id: str
     to_scope: str | None
 
 

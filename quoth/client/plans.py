@@ -1,6 +1,6 @@
 """How a verb that is written once becomes a method of both clients, with its types."""
 
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache, wraps
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeVar,
 from pydantic import TypeAdapter, ValidationError
 
 from .calls import Call
-from .errors import ApiError
+from .errors import ApiError, InvalidInput
 
 if TYPE_CHECKING:
     from .clients import AsyncClient, Client
@@ -51,12 +51,25 @@ class Plan(Generic[R]):
             raise ApiError(message, "unexpected") from error
 
 
+def _refuse_null_user(options: Mapping[str, object]) -> None:
+    """A URL cannot carry a null for the server to refuse, and without it a list is everyone's."""
+    for field in ("user_id", "to_user_id"):
+        if field in options and options[field] is None:
+            message = f"{field}: must not be null; name a user, or leave the field out"
+            raise InvalidInput(message, "invalid", field=field)
+
+
 class _Method(Generic[P, R]):
     runner: str
     """The name of each client's function that turns a planning method into one that calls."""
 
     def __init__(self, plan: Callable[Concatenate[Any, P], Plan[R]]) -> None:
-        self.plan = plan
+        @wraps(plan)
+        def checked(client: Any, /, *arguments: P.args, **options: P.kwargs) -> Plan[R]:
+            _refuse_null_user(options)
+            return plan(client, *arguments, **options)
+
+        self.plan = checked
 
     def _bound(self, client: Any, owner: Any) -> Any:
         if client is None and not hasattr(owner, self.runner):

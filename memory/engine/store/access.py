@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ..clock import to_micros
 from ..errors import Forbidden, InvalidInput
-from ..inputs import DERIVED_FROM, ActorFields, Question
+from ..inputs import ActorFields, Question
 from .filters import compile_filters
 from .sql import NOW, Where, every, one_of, where
 
@@ -106,7 +106,7 @@ def status_of(table: str) -> str:
 
 
 def has_source(condition: Where) -> Where:
-    """The record was derived from some `s` that meets the condition."""
+    """The record rests on some `s` that meets a condition on its state, owners or scope."""
     return where(f"EXISTS (SELECT 1 {_sources('r')} AND {condition.sql})", *condition.values)
 
 
@@ -174,8 +174,7 @@ def _recallable(table: str, question: Question, scopes: list[str]) -> Where:
 
 
 def _sources(table: str) -> str:
-    return f"""FROM links l JOIN records s ON s.pk = l.target
-        WHERE l.record = {table}.pk AND l.type = '{DERIVED_FROM}'"""
+    return f"FROM ancestors a CROSS JOIN records s ON s.pk = a.ancestor WHERE a.record = {table}.pk"
 
 
 def _sources_meet(condition: Where, table: str = "r") -> Where:

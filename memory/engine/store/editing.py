@@ -148,7 +148,11 @@ def _add_version(
         """,
         (origin, clock.now(), digest, tags, metadata, text, existing.pk, existing.version),
     )
-    db.execute("UPDATE records SET version = version + 1 WHERE pk = ?", (existing.pk,))
+    db.execute(
+        """UPDATE records SET version = version + 1,
+        digest = iif(kind = 'message', NULL, ifnull(?, digest)) WHERE pk = ?""",
+        (digest, existing.pk),
+    )
     titles = {title_of(existing.kind, json.loads(each)) for each in (existing.metadata, metadata)}
     if new_text or len(titles) > 1:
         rows.replace_passages(db, existing.pk, content)

@@ -107,14 +107,14 @@ def comparison(db: apsw.Connection, group: Group) -> Gathered:
 
 def exact_repeats(db: apsw.Connection, group: Group, most: int) -> dict[int, list[int]]:
     """For each of the oldest facts that wait, all with its very words, the newest first."""
-    sql = f"""SELECT r.pk, v.content_hash, r.role, r.speaker, r.key,
+    sql = f"""SELECT r.pk, r.user_id, r.digest, r.role, r.speaker, r.key,
             v.metadata ->> '$.subject', v.metadata ->> '$.event_at'
         FROM records r {_BY_PK} {LATEST} WHERE {group.waiting.sql} ORDER BY {_OLDEST} LIMIT ?"""
     facts: list[Any] = db.execute(sql, (*group.waiting.values, most)).fetchall()
     alike = group.alike & _ACTIVE
     sql = f"""
-        SELECT r.pk FROM versions v CROSS JOIN records r ON r.pk = v.record
-        WHERE v.content_hash = ? AND r.version = v.version AND (r.role, r.speaker, r.key,
+        SELECT r.pk FROM records r INDEXED BY records_by_digest {LATEST}
+        WHERE r.user_id = ? AND r.digest = ? AND (r.role, r.speaker, r.key,
             v.metadata ->> '$.subject', v.metadata ->> '$.event_at') IS (?, ?, ?, ?, ?)
             AND r.key IS NULL AND {alike.sql} ORDER BY {_NEWEST}"""
     return {pk: [r[0] for r in db.execute(sql, (*same, *alike.values))] for pk, *same in facts}

@@ -8,7 +8,7 @@ import apsw
 from .. import clock
 from ..errors import Conflict, InvalidInput
 from ..selectors import Move, Selector
-from . import access, rows, selecting, users
+from . import access, lineage, rows, selecting, users
 from .access import Actor
 from .sql import NOW, Where, negated, one_of, where
 
@@ -68,32 +68,35 @@ def to_move(db: apsw.Connection, actor: Actor, move: Move) -> list[int]:
 
 def move(db: apsw.Connection, records: Sequence[int], to: Move) -> None:
     wanted = one_of("pk", records)
-    if to.to_scope is not None:
-        db.execute(
-            f"UPDATE records SET scope = ? WHERE {wanted.sql}", (to.to_scope, *wanted.values)
-        )
-    if to.to_user_id is None:
-        return
+    try:
+        if to.to_user_id is not None:
+            _give(db, wanted, to.to_user_id, to.to_scope)
+        else:
+            sql = f"UPDATE records SET scope = ? WHERE {wanted.sql}"
+            db.execute(sql, (to.to_scope, *wanted.values))
+    except apsw.ConstraintError:
+        raise Conflict(
+            "would have two records with one external_id in a session, so nothing was moved",
+            field="to_user_id" if to.to_user_id else "to_scope",
+        ) from None
+
+
+def _give(db: apsw.Connection, wanted: Where, user_id: str, scope: str | None) -> None:
     sql = f"""SELECT session_id, json_group_array(pk) FROM records WHERE {wanted.sql}
         GROUP BY session_id"""
     sessions: list[Any] = db.execute(sql, wanted.values).fetchall()
-    audience = users.find_or_add(db, to.to_user_id)
+    audience = users.find_or_add(db, user_id)
     for session_id, members in sessions:
-        thread = rows.thread_of(db, to.to_user_id, session_id) or _unused_number(db)
-        try:
-            db.execute(
-                f"""
-                UPDATE records SET user_id = ?, thread = iif(session_id = '', thread, ?),
-                    audience = iif(audience = {access.SHARED}, audience, ?)
-                WHERE pk IN (SELECT value FROM json_each(?))
-                """,
-                (to.to_user_id, thread, audience, members),
-            )
-        except apsw.ConstraintError:
-            raise Conflict(
-                "would have two records with one external_id in a session, so nothing was moved",
-                field="to_user_id",
-            ) from None
+        thread = rows.thread_of(db, user_id, session_id) or _unused_number(db)
+        db.execute(
+            f"""
+            UPDATE records SET user_id = ?, scope = ifnull(?, scope),
+                thread = iif(session_id = '', thread, ?),
+                audience = iif(audience = {access.SHARED}, audience, ?)
+            WHERE pk IN (SELECT value FROM json_each(?))
+            """,
+            (user_id, scope, thread, audience, members),
+        )
 
 
 def _elsewhere(table: str, move: Move) -> Where:
@@ -113,8 +116,9 @@ def _following(chosen: list[int], move: Move) -> Where:
         staying &= where(f"s.audience != {access.SHARED}")  # It reaches the new user too.
     else:
         beside &= where("s.scope = r.scope")
-    derived = selecting.derived_from(chosen) & _elsewhere("r", move)
-    return derived & access.has_source(beside) & negated(access.has_source(staying))
+    derived = selecting.derived_from(chosen) & negated(selecting.among(chosen))
+    derived &= _elsewhere("r", move)
+    return derived & lineage.has_forebear(beside) & negated(lineage.has_forebear(staying))
 
 
 def _unused_number(db: apsw.Connection) -> int:

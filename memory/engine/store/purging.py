@@ -4,20 +4,18 @@ from dataclasses import dataclass
 
 import apsw
 
-from ..inputs import DERIVED_FROM
-from . import erasure, selecting
+from . import erasure, lineage, selecting
 from .access import Actor
-from .sql import one_of, where
+from .sql import negated, one_of, where
 
 JUDGE = "compiler:"  # How the name of every compiler starts, as an actor.
 
 _MADE = where("r.pk IN (SELECT record FROM compiler_records) AND r.status != 'erased'")
-_UNTOUCHED = where(
-    f"""r.version = 1 AND NOT EXISTS (
-    SELECT 1 FROM links l JOIN records d ON d.pk = l.record
-    WHERE l.target = r.pk AND l.type = '{DERIVED_FROM}' AND d.status != 'erased'
-        AND (d.version > 1 OR d.pk NOT IN (SELECT record FROM compiler_records)))"""
+_SOMEONES = where(
+    """derived AND status != 'erased'
+    AND (version > 1 OR pk NOT IN (SELECT record FROM compiler_records))"""
 )
+_UNTOUCHED = where("r.version = 1") & negated(lineage.forebears(_SOMEONES))
 
 
 @dataclass(frozen=True, slots=True)

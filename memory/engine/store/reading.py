@@ -9,11 +9,11 @@ import apsw
 
 from .. import clock, limits
 from ..errors import InvalidInput
-from ..inputs import DERIVED_FROM, DISTILLED_KINDS, Kind, Link, Listing, Provenance
+from ..inputs import DISTILLED_KINDS, Kind, Link, Listing, Provenance
 from ..results import Record, RecordPage
 from ..text.terms import required_terms
 from ..validation import to_json
-from . import access
+from . import access, lineage
 from .access import Actor
 from .filters import has_tags
 from .sql import NOW, Where, either, every, negated, pk_by_id, where
@@ -173,8 +173,7 @@ def around(db: apsw.Connection, actor: Actor, pk: int, turns: int) -> list[Recor
 
 
 def derived(db: apsw.Connection, actor: Actor, pk: int) -> list[Record]:
-    sql = "r.pk IN (SELECT record FROM links WHERE target = ? AND type = ?)"
-    drawn = where(sql, pk, DERIVED_FROM) & access.readable(actor)
+    drawn = lineage.descendants(where("pk = ?", pk)) & access.readable(actor)
     sql = f"SELECT pk FROM records r WHERE {drawn.sql} ORDER BY pk DESC LIMIT {limits.RESULTS}"
     return fetch(db, actor, [row[0] for row in db.execute(sql, drawn.values)])
 

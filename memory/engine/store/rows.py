@@ -8,7 +8,7 @@ import apsw
 
 from .. import clock
 from ..inputs import NewRecord
-from . import access, users
+from . import access, lineage, users
 from .drafts import Content, analyze, title_of
 from .export_format import ExportedRecord
 from .links import Targets, sources_in
@@ -35,6 +35,7 @@ def add_record(
         "pk": pk,
         "audience": audience_of(db, user_id, shared=record.shared),
         "derived": bool(sources_in(targets)),
+        "digest": None if record.kind == "message" else content.digest,
         "user_id": user_id,
         "session_id": session_id,
         "thread": thread_of(db, user_id, session_id) or pk,
@@ -45,6 +46,8 @@ def add_record(
     }
     insert(db, "records", row | columns)
     db.executemany("INSERT INTO links VALUES (?, ?, ?)", [(pk, *link) for link in targets])
+    if row["derived"]:
+        lineage.trace(db, pk)
     _add_passages(db, pk, content)
     return pk
 

@@ -2,47 +2,44 @@
 
 import asyncio
 import gc
+import sys
+from contextlib import suppress
 from functools import partial
 from importlib import import_module
-from typing import Any
 from urllib.parse import urlsplit
 
-from a2wsgi import WSGIMiddleware
 from django.conf import settings
-from django.core.handlers.wsgi import WSGIHandler
 
-from . import logs, metrics, probes, startup, tracing
-from .admission import Admission, turn_away
-from .bodies import Receive, Scope, Send, is_large_upload, with_whole_body
-from .intake import Intake
+from . import intake, logs, metrics, probes, startup, tracing
+from .admission import THREADS, Admission, NoRoom, turn_away
+from .bodies import Receive, Scope, Send
+from .django_route import DjangoRoute
 from .mcp_route import McpRoute
+from .parties import Parties
+from .threads import Threads
+from .turns import Turns
 
-THREADS = 8
-# Celery workers have their own, or writes that wait for their vectors could shut those out.
-THREADS_FOR_WORKERS = 2
-THREADS_FOR_UPLOADS = 2  # An upload holds its thread for as long as its sender takes.
-
-
-class _Pool:
-    def __init__(self, threads: int) -> None:
-        # Django's own ASGI handler opens a database connection for each request, and is slower.
-        self.django: Any = WSGIMiddleware(WSGIHandler(), workers=threads)  # type: ignore[arg-type]
-        self.admission = Admission(threads, settings.QUOTH_MAX_WAITING)
+# A recall lets go of the interpreter's lock about a hundred times. Beside a busy thread it would
+# wait Python's usual 5 ms to get it back, each time.
+SWITCH_SECONDS = 0.0002
 
 
 class Application:
     def __init__(self) -> None:
         startup.configure()
         logs.capture_strays()
-        self._pages = _Pool(THREADS)
-        self._workers, self._uploads = _Pool(THREADS_FOR_WORKERS), _Pool(THREADS_FOR_UPLOADS)
-        self._mcp = McpRoute(self._pages.django.executor)
-        self._intake = Intake(settings.QUOTH_REQUEST_BYTES)
+        self._parties, self._threads = Parties(), Threads(THREADS)
+        self._admission = Admission(settings.QUOTH_MAX_WAITING)
+        self._intake = intake.Intake(settings.QUOTH_REQUEST_BYTES)
+        self._django, self._mcp = DjangoRoute(), McpRoute()
         public = urlsplit(settings.QUOTH_PUBLIC_URL)
         self._secure_host = (b"host", public.netloc.encode()) if public.scheme == "https" else None
-        metrics.RUNNING.set_function(lambda: self._pages.admission.running)
-        metrics.WAITING.set_function(lambda: self._pages.admission.waiting)
+        metrics.RUNNING.set_function(lambda: len(self._admission.running))
+        metrics.WAITING.set_function(lambda: self._admission.waiting)
+        metrics.ASIDE.set_function(lambda: self._admission.aside.taken)
+        metrics.UNSENT.set_function(lambda: self._admission.replies.taken)
         import_module(settings.ROOT_URLCONF)
+        sys.setswitchinterval(SWITCH_SECONDS)
         gc.freeze()  # What is loaded by now stays, so no collection need go through it.
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -57,20 +54,20 @@ class Application:
             return
         if self._secure_host in scope["headers"]:  # For a proxy that sends no X-Forwarded-Proto.
             scope["scheme"] = "https"
-        pool = self._pool_for(scope)
-        app = self._mcp if scope["path"] in ("/mcp", "/mcp/") else pool.django
-        admitted = partial(pool.admission.run, app)
-        if pool.admission.is_full:  # Before its body is read.
-            await turn_away(send)
-        elif pool is self._uploads:  # These go to disk as they come.
-            await with_whole_body(admitted, scope, receive, send, settings.QUOTH_REQUEST_BYTES)
-        else:
-            await self._intake.serve(admitted, scope, receive, send)
+        party = await self._parties.of(scope)
+        turns = Turns(self._admission, self._threads, party)
+        if not self._admission.is_full_for(party):  # Before its body is read.
+            with suppress(NoRoom):
+                await self._route(turns, scope, receive, send)
+                return
+        await turn_away(send)
 
-    def _pool_for(self, scope: Scope) -> _Pool:
-        if is_large_upload(scope):
-            return self._uploads
-        return self._workers if scope["path"].startswith("/internal/") else self._pages
+    async def _route(self, turns: Turns, scope: Scope, receive: Receive, send: Send) -> None:
+        if intake.is_large_upload(scope):
+            await self._django(turns, None, scope, partial(intake.more_of_upload, receive), send)
+        else:
+            route = self._mcp if scope["path"] in ("/mcp", "/mcp/") else self._django
+            await self._intake.serve(partial(route, turns), turns.party, scope, receive, send)
 
     async def _live(self, receive: Receive, send: Send) -> None:
         from memory.services import background, files

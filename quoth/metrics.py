@@ -41,8 +41,10 @@ _REQUESTS = Counter(
 _SECONDS = Histogram(
     "quoth_request_seconds", "Time to answer.", ["route"], registry=_OWN, buckets=BUCKETS
 )
-RUNNING = Gauge("quoth_requests_running", "Requests that hold a thread.", registry=_OWN)
-WAITING = Gauge("quoth_requests_waiting", "Requests that wait for a thread.", registry=_OWN)
+RUNNING = Gauge("quoth_requests_running", "Requests that have a turn.", registry=_OWN)
+WAITING = Gauge("quoth_requests_waiting", "Requests in the queue.", registry=_OWN)
+ASIDE = Gauge("quoth_requests_aside", "Requests that wait for other work.", registry=_OWN)
+UNSENT = Gauge("quoth_replies_bytes", "Memory held by replies being sent.", registry=_OWN)
 CACHED = Gauge("quoth_index_cache_bytes", "Memory held by recall's indexes.", registry=_OWN)
 Gauge("quoth_processes", "Server processes.", registry=_OWN).set(1)
 ProcessCollector(namespace="quoth", registry=_OWN)

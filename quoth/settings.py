@@ -171,6 +171,7 @@ if _issuer := env.issuer_url("QUOTH_OIDC_ISSUER"):
 # Mail
 
 _SMTP_SECURITY = env.choice("QUOTH_SMTP_SECURITY", "starttls", "tls", "none")
+EMAIL_BACKEND = "quoth.mail.EmailBackend"
 EMAIL_HOST = env.text("QUOTH_SMTP_HOST")
 EMAIL_PORT = env.number("QUOTH_SMTP_PORT", {"starttls": 587, "tls": 465}.get(_SMTP_SECURITY, 25))
 EMAIL_USE_TLS, EMAIL_USE_SSL = _SMTP_SECURITY == "starttls", _SMTP_SECURITY == "tls"

@@ -6,6 +6,8 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
+from ..engine import waits
+
 logger = logging.getLogger("quoth")
 
 T = TypeVar("T")
@@ -30,7 +32,7 @@ class Buffer(Generic[T]):
 
     def flush(self) -> None:
         """A batch that fails waits for the next flush, so `write` must be all or nothing."""
-        with self._flushing:
+        with waits.locked(self._flushing):
             if batch := [self._waiting.popleft() for _ in range(len(self._waiting))]:
                 try:
                     self._write(batch)

@@ -45,7 +45,7 @@ def ledger(caller: Caller, params: Mapping[str, Any]) -> Ledger:
 
 
 def try_out(caller: Caller, data: Mapping[str, Any]) -> Trial:
-    with memory_for(caller, "admin") as memory, _TESTS.take() as has_slot:
+    with memory_for(caller, "admin") as memory, _TESTS.take(caller) as has_slot:
         require_offered(data.get("compiler"))
         if not has_slot:
             raise Busy("Other tests of compilers are under way. Try again in a moment.")

@@ -83,9 +83,9 @@ def override(caller: Caller, run_id: str, data: Mapping[str, Any]) -> GuardRun:
 
 def judge(caller: Caller, data: Mapping[str, Any]) -> Judgement:
     """It spends the project's money, so it takes `write`."""
-    with memory_for(caller, _needed_for(data)) as memory, _JUDGEMENTS.take() as has_slot:
+    with memory_for(caller, _needed_for(data)) as memory, _JUDGEMENTS.take(caller) as has_slot:
         if not has_slot:
-            return Judgement("skipped", "The server is judging other changes.", [], 0)
+            return Judgement("skipped", "Other changes of this project are being judged.", [], 0)
         return memory.judge(**data)
 
 

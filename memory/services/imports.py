@@ -26,7 +26,7 @@ def upload(caller: Caller, body: IO[bytes], size: int | None, params: Mapping[st
     is_small = size is not None and size <= SMALL_BYTES
     with memory_for(caller, "write") as memory:
         usage.admit(caller, "write", 0)
-        with nullcontext(True) if is_small else _LARGE_UPLOADS.take() as has_slot:
+        with nullcontext(True) if is_small else _LARGE_UPLOADS.take(caller) as has_slot:
             if not has_slot:
                 raise Busy("Other uploads are under way. Try again in a moment.")
             return memory.begin_import(_pieces(body, size), size or 0, **params)

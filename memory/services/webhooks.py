@@ -189,7 +189,7 @@ def delete(caller: Caller, webhook_id: str, data: Mapping[str, Any]) -> Webhook:
 def test(caller: Caller, webhook_id: str) -> Delivery:
     """Send one `webhook.test` event now. It is logged, and never retried."""
     row = _find(_rows(caller), webhook_id)
-    with _TESTS.take() as has_slot:
+    with _TESTS.take(caller) as has_slot:
         if not has_slot:
             raise Busy("Other tests of webhooks are under way. Try again in a moment.")
         made = deliveries.send_test(row)

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
+from .. import waits
 from ..results import ModelStatus
 
 logger = logging.getLogger("quoth.models")
@@ -46,9 +47,7 @@ class Slot(Generic[M]):
 
     def get_within(self, seconds: float) -> M | None:
         """The model, if it loads in this long. Loading goes on in the background after that."""
-        deadline = time.monotonic() + seconds
-        while self.get(wait=False) is None and self._retry_at <= time.monotonic() < deadline:
-            time.sleep(0.05)
+        waits.until(lambda: self.get(wait=False) or self._retry_at > time.monotonic(), seconds)
         return self.model
 
     def _try_loading(self) -> None:

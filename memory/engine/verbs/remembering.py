@@ -1,12 +1,12 @@
 """Store records."""
 
-import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
 import apsw
 
+from .. import waits
 from ..inputs import NewRecord, SessionName, SessionWindow, Write
 from ..results import Receipt, Stored
 from ..store import capture, editing, sessions, vectors, writing
@@ -79,14 +79,16 @@ class Remembering(Verbs):
 
     def _is_embedded(self, stored: list[Stored], *, wait: bool) -> bool:
         records = one_of("r.id", [record.id for record in stored if not record.suppressed])
-        deadline = time.monotonic() + WAIT_SECONDS
-        pause = 0.002
-        while True:
+        is_embedded = False
+
+        def is_settled() -> bool:
+            nonlocal is_embedded
             with self._database.read() as db:
                 model = next(iter(vectors.models(db)), None)
                 passages, embedded = vectors.progress(db, model, records)
+            is_embedded = passages == embedded
             coming = wait and self._has_worker and model and self._embedding.is_coming(model)
-            if passages == embedded or not coming or time.monotonic() > deadline:
-                return passages == embedded
-            time.sleep(pause)
-            pause = min(1.5 * pause, 0.1)
+            return is_embedded or not coming
+
+        waits.until(is_settled, WAIT_SECONDS)
+        return is_embedded

@@ -1,6 +1,8 @@
 """What a recall could look at. It costs no query until a source changes or goes stale."""
 
+import sys
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from .. import clock
 from ..inputs import Question
@@ -8,20 +10,27 @@ from ..results import Coverage, SourceHealth
 from ..store import sources
 from ..store.database import Database
 from ..store.sql import one_of, where
-from .index import EVERYONE, Reach
+from .index import EVERYONE, Index, Reach
 
 MOST_LISTED = 50
-ANSWERS_KEPT = 10_000
+BYTES_KEPT = 4_000_000
+OBJECT_BYTES = 400  # An answer, or a source in one, apart from its text.
 
 _Key = tuple[tuple[int, ...], bool, tuple[str, ...], str | None]
 _Found = tuple[Sequence[SourceHealth], Sequence[str], int]
 _NONE: _Found = ((), (), clock.NEVER)
 
 
+@dataclass(slots=True)
+class _Answers:
+    known: tuple[int, dict[_Key, _Found]] = field(default_factory=lambda: (0, {}))
+    nbytes: int = 0
+
+
 class Surveyor:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, index: Index) -> None:
         self._database = database
-        self._known: tuple[int, dict[_Key, _Found]] = (0, {})
+        self._index = index
 
     def coverage(self, reach: Reach, question: Question, *, awaiting: int, whole: bool) -> Coverage:
         # Documents are in no session, so a recall within one searches no source.
@@ -30,13 +39,18 @@ class Surveyor:
         return Coverage(whole and not (degraded or awaiting), [*listed], [*degraded], awaiting)
 
     def _sources(self, reach: Reach, workspace: str | None) -> _Found:
-        seq, known = self._known
-        if seq != reach.source_seq or len(known) >= ANSWERS_KEPT:
-            _, known = self._known = (reach.source_seq, {})
+        answers = self._index.kept("coverage", _Answers)
+        seq, known = answers.known
+        if seq != reach.source_seq or answers.nbytes >= min(BYTES_KEPT, self._index.max_bytes / 8):
+            _, known = answers.known = (reach.source_seq, {})
+            answers.nbytes = 0
         key = (reach.audiences, reach.permit.shared, reach.permit.scopes, workspace)
         found = known.get(key)
         if found is None or found[2] <= clock.now():
             found = known[key] = self._read(*key)
+            texts = [*reach.permit.scopes, repr((workspace, found))]
+            answers.nbytes += sum(map(sys.getsizeof, texts)) + OBJECT_BYTES * (1 + len(found[0]))
+            self._index.resize("coverage", answers.nbytes)
         return found
 
     def _read(

@@ -3,22 +3,28 @@
 Each recall first reads the file's change sequence, so every process sees every committed write.
 """
 
+import hashlib
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import TypeVar
 
 import apsw
 
+from .. import waits
 from ..store import vectors
 from ..store.access import SHARED, Permit
 from ..store.database import Database
+from ..store.deadlines import deadline
 from ..store.reading import holding_term
 from ..store.sql import Where, either, one_of, where
 from .cache import IndexCache
 from .segment import Segment, count_passages
 from .selection import Selection
 from .view import View
+
+T = TypeVar("T")
 
 EVERYONE = -1
 SELECTIONS_KEPT = 16
@@ -51,6 +57,10 @@ class Index:
         self._database = database
         self._cache = cache
 
+    @property
+    def max_bytes(self) -> int:
+        return self._cache.max_bytes
+
     def reach(self, permit: Permit) -> Reach:
         with self._database.read() as db:
             user, seq, source_seq = db.execute(
@@ -66,23 +76,34 @@ class Index:
 
     def view(self, reach: Reach, model: int | None, terms: Sequence[str]) -> tuple[View, bool]:
         """The permitted passages, and whether all are there or only keyword candidates."""
-        parts, whole = [], True
+        parts, whole, condition = [], True, reach.permit.condition
+        digest = _digest_of(condition)
         for audience in reach.audiences:
             key = (self, audience, model)
             held = self._cache.get(key, partial(_Held, audience, model))
-            with held.lock:
-                selection = held.current(reach)
+            with waits.locked(held.lock):
+                selection = held.current(digest, reach.seq)
                 if selection is None:
-                    with self._database.read() as db:
-                        selection = held.refresh(db, reach.permit.condition, self._cache.max_bytes)
-                    self._cache.resize(key, held.nbytes)
+                    try:
+                        with self._database.read() as db:
+                            if held.refresh(db, self.max_bytes):
+                                selection = held.select(db, digest, condition, self.max_bytes)
+                    finally:
+                        self._cache.resize(key, held.nbytes)
             if selection is None:
                 whole = False
-                with self._database.read() as db:
-                    permitted = _records_of(audience) & reach.permit.condition
+                with self._database.query() as db:
+                    permitted = _records_of(audience) & condition
                     selection = _keyword_candidates(db, permitted, model, terms)
             parts.append(selection)
         return View(parts), whole
+
+    def kept(self, name: str, create: Callable[[], T]) -> T:
+        """Whatever else recalls keep between them. `resize` counts it against the cache's cap."""
+        return self._cache.get((self, name), create)
+
+    def resize(self, name: str, size: int) -> None:
+        self._cache.resize((self, name), size)
 
     def forget(self) -> None:
         self._cache.discard(lambda key: key[0] is self)
@@ -97,19 +118,21 @@ class _Held:
         self._model = model
         self._segment: Segment | None = None
         self._seq = -1
-        self._selections: dict[Where, tuple[int, Selection]] = {}
+        self._selections: dict[bytes, tuple[int, Selection]] = {}
 
     @property
     def nbytes(self) -> int:
-        selections = sum(selection.nbytes for _, selection in self._selections.values())
-        return ENTRY_OVERHEAD_BYTES + selections + (self._segment.nbytes if self._segment else 0)
+        if self._segment is None:
+            return ENTRY_OVERHEAD_BYTES
+        return ENTRY_OVERHEAD_BYTES + self._segment.nbytes + self._selected_bytes(self._segment)
 
-    def current(self, reach: Reach) -> Selection | None:
-        seq, selection = self._selections.get(reach.permit.condition, (-1, None))
-        return selection if selection and seq >= reach.seq and not selection.has_expired else None
+    def current(self, digest: bytes, needed: int) -> Selection | None:
+        seq, selection = self._selections.get(digest, (-1, None))
+        return selection if selection and seq >= needed and not selection.has_expired else None
 
-    def refresh(self, db: apsw.Connection, condition: Where, max_bytes: int) -> Selection | None:
-        """None when the audience has too many passages to hold."""
+    def refresh(self, db: apsw.Connection, max_bytes: int) -> bool:
+        """False when the audience has too many passages to hold. No caller shapes this work, and
+        every later recall needs it, so it has no deadline."""
         # Taken out while it changes, so that a failure half way leaves nothing half updated.
         segment, self._segment = self._segment, None
         selections, self._selections = self._selections, {}
@@ -120,19 +143,40 @@ class _Held:
         ).get
         if segment is None or self._seq + 1 < oldest or not self._catch_up(db, segment):
             if count_passages(db, records) * TYPICAL_PASSAGE_BYTES > max_bytes:
-                return None
+                return False
             segment, selections = Segment(db, records, self._model), {}
-
-        _, selection = selections.pop(condition, (0, None))
-        if selection is None or selection.has_expired:
-            selection = Selection.of(db, segment, records & condition)
-        else:
-            selection = selection.caught_up(db, segment, records & condition)
-        selections[condition] = (seq, selection)
-        while len(selections) > SELECTIONS_KEPT or _outweigh(selections, segment):
-            del selections[next(iter(selections))]
         self._segment, self._selections, self._seq = segment, selections, seq
+        return True
+
+    def select(
+        self, db: apsw.Connection, digest: bytes, condition: Where, max_bytes: int
+    ) -> Selection:
+        """In the snapshot that `refresh` read."""
+        segment, selections = self._segment, self._selections
+        assert segment is not None
+        permitted = _records_of(self._audience) & condition
+        _, selection = selections.pop(digest, (0, None))
+        with deadline(db):
+            if selection is None or selection.has_expired:
+                selection = Selection.of(db, segment, permitted)
+            else:
+                selection = selection.caught_up(db, segment, permitted)
+        selections[digest] = (self._seq, selection)
+        while len(selections) > 1 and self._holds_too_much(segment, max_bytes):
+            del selections[next(iter(selections))]
         return selection
+
+    def _holds_too_much(self, segment: Segment, max_bytes: int) -> bool:
+        count, share = len(self._selections), 1_000_000 + segment.nbytes // 2
+        outweighed = count > 2 and self._selected_bytes(segment) > share
+        return count > SELECTIONS_KEPT or outweighed or self.nbytes > max_bytes
+
+    def _selected_bytes(self, segment: Segment) -> int:
+        """With what older selections keep alive of the segment as it was."""
+        selections = [selection for _, selection in self._selections.values()]
+        shared = {part: size for one in selections for part, size in one.shared_bytes.items()}
+        outgrown = shared.keys() - segment.bytes_by_part().keys()
+        return sum(one.nbytes for one in selections) + sum(shared[part] for part in outgrown)
 
     def _catch_up(self, db: apsw.Connection, segment: Segment) -> bool:
         """False when so much of the segment is dead that it should be built anew."""
@@ -146,9 +190,9 @@ class _Held:
         return segment.dead <= 100 + segment.size // 3
 
 
-def _outweigh(selections: dict[Where, tuple[int, Selection]], segment: Segment) -> bool:
-    total = sum(selection.nbytes for _, selection in selections.values())
-    return len(selections) > 2 and total > 1_000_000 + segment.nbytes // 2
+def _digest_of(condition: Where) -> bytes:
+    """What the cache knows a condition by, so that it keeps nothing of a caller's filters."""
+    return hashlib.sha256(repr((condition.sql, condition.values)).encode()).digest()
 
 
 def _records_of(audience: int) -> Where:

@@ -13,6 +13,7 @@ from ..enrich.embedding import Embedding, query_vector
 from ..enrich.reranking import Reranker, reranker
 from ..inputs import Question
 from ..results import Coverage, EmptyReason, Fact, Hit, Recall
+from ..store import users
 from ..store.access import Actor, permit_recall
 from ..store.database import Database
 from ..store.filters import mentions_field
@@ -38,12 +39,15 @@ class Recaller:
         self._database = database
         self._index = index
         self._embedding = embedding
-        self._surveyor = Surveyor(database)
+        self._surveyor = Surveyor(database, index)
 
     def recall(self, actor: Actor, question: Question) -> Recall:
         watch = _Stopwatch()
-        query = read_query(question)
-        reach = self._index.reach(permit_recall(actor, question))
+        permit = permit_recall(actor, question)
+        with self._database.read() as db:
+            zone = users.timezone_of(db, permit.user_id)
+        query = read_query(question, zone)
+        reach = self._index.reach(permit)
         judge = reranker(wait=self._embedding.waits) if question.rerank else None
         model, embedder = self._embedding.serving(reach.models) or (None, None)
         view, whole = self._index.view(reach, model.pk if model else None, query.terms)

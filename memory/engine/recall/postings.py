@@ -38,6 +38,10 @@ class _Block:
         starts = np.flatnonzero(run_starts(keys))
         return cls(keys[starts], np.append(starts, len(keys)).astype(np.int32), rows, counts)
 
+    @property
+    def nbytes(self) -> int:
+        return 12 * len(self.keys) + 5 * len(self.rows)
+
     def merged_with(self, later: "_Block") -> "_Block":
         """Each of the later block's runs goes in after this one's run for the same term."""
         keys = np.union1d(self.keys, later.keys)
@@ -83,10 +87,6 @@ class Postings:
         if not which:
             return (np.empty(0, np.intp),) * 3
         return np.repeat(which, [len(run) for run in rows]), joined(rows), joined(counts)
-
-    @property
-    def nbytes(self) -> int:
-        return sum(12 * len(block.keys) + 5 * len(block.rows) for block in self.blocks)
 
 
 def _should_merge(earlier: int, later: int) -> bool:

@@ -63,7 +63,15 @@ class Segment:
 
     @property
     def nbytes(self) -> int:
-        return self.size * (_ROW_BYTES + int(self.vectors.shape[1])) + self.postings.nbytes
+        return sum(self.bytes_by_part().values())
+
+    def bytes_by_part(self) -> dict[int, int]:
+        """By the `id` of each part that growing replaces, and that a selection may hold on to."""
+        return {
+            id(self.columns): len(self.vectors) * _ROW_BYTES,
+            id(self.vectors): self.vectors.nbytes,
+            **{id(block): block.nbytes for block in self.postings.blocks},
+        }
 
     @property
     def state(self) -> tuple[int, int, int]:

@@ -13,6 +13,7 @@ from .segment import Segment
 
 _ORDER = ("passage", "record", "time", "thread")  # For lexsort, so the last key comes first.
 _BYTES_PER_ROW = 64  # With the columns that ranking usually asks for.
+_OVERHEAD_BYTES = 4000  # The objects round its arrays, however few the rows.
 
 
 class Selection:
@@ -31,6 +32,7 @@ class Selection:
         self.speakers = segment.speakers
         self.vectors = segment.vectors[: segment.size]
         self.by_row = segment.columns
+        self.shared_bytes = segment.bytes_by_part()
         self._columns = columns
         self.position = np.full(segment.size, -1, dtype=np.intp)
         self.position[rows] = np.arange(len(rows))
@@ -48,7 +50,7 @@ class Selection:
 
     @property
     def nbytes(self) -> int:
-        return _BYTES_PER_ROW * len(self.rows) + self.position.nbytes
+        return _OVERHEAD_BYTES + _BYTES_PER_ROW * len(self.rows) + self.position.nbytes
 
     @property
     def has_expired(self) -> bool:
@@ -77,7 +79,7 @@ class Selection:
         if (size, dead) == segment.state[:2]:
             same = copy.copy(self)
             same.seen, same.vectors, same._columns = segment.state, segment.vectors[:size], columns
-            same._unembedded = None
+            same._unembedded, same.shared_bytes = None, segment.bytes_by_part()
             return same
         if dead != segment.dead:
             alive = segment.columns["alive"][rows]

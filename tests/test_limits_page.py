@@ -13,7 +13,7 @@ from memory.engine.store.evaluations import MOST_UNFINISHED
 from memory.engine.verbs import base
 from memory.importers import archives, json_stream, text
 from memory.services import destinations, webhooks
-from quoth import admission
+from quoth import admission, connections
 
 PAGE = Path(__file__).parent.parent / "docs" / "limits.md"
 UNITS = {"": 1, "KB": 1024, "MB": 1024**2, "GB": 1024**3}
@@ -61,6 +61,7 @@ IN_CODE = {
     "For a thread, before a 503": [admission.WAIT_SECONDS],
     "For other writers, before a 503": [database.LOCK_WAIT_SECONDS],
     "For embeddings, with `wait`": [base.WAIT_SECONDS],
+    "For a client that has stopped sending or reading": [connections.STALL_SECONDS],
     "For a webhook's receiver": [destinations.TOTAL_SECONDS],
 }
 

@@ -15,7 +15,7 @@ from django.conf import settings
 from accounts.access import Caller
 from accounts.models import Project
 
-from ..engine import Actor, IndexCache, NotFound, QuothError
+from ..engine import Actor, IndexCache, NotFound, QuothError, waits
 from ..engine.served import ServedMemory
 from ..engine.validation import without_nulls
 from . import emptied
@@ -70,7 +70,7 @@ class OpenMemories:
             self._entries.move_to_end(project)
             entry.users += 1
         try:
-            with entry.opening:  # One project's slow migration holds up no other.
+            with waits.locked(entry.opening):  # One project's slow migration holds up no other.
                 if entry.memory is None:
                     emptied.refuse(path := path_of(project))
                     wake = partial(self._wake, project)

@@ -109,6 +109,13 @@ def spend(project: UUID, resource: Monthly, count: int) -> None:
             limits.note(_monthly(tally, resource))
 
 
+def storage_limit(project: UUID) -> int | None:
+    """In bytes."""
+    with _tally(project) as tally:
+        limit: int | None = tally["limits"]["storage"]
+        return limit
+
+
 def reload_all() -> None:
     """The control plane has the last word, as after a restore."""
     tallies.drop("quota-")

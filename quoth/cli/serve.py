@@ -59,10 +59,13 @@ def _run(listener: socket.socket) -> None:
     with suppress(KeyboardInterrupt):
         import uvicorn
 
+        from ..connections import Connection
+
         processes.end_with_parent(signal.SIGTERM)
         config = uvicorn.Config(
             "quoth.asgi:Application",
             factory=True,
+            http=Connection,
             ws="none",
             lifespan="on",
             log_config=None,

@@ -5,15 +5,15 @@ import json
 import os
 import random
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import apsw
 
+from .. import waits
 from ..errors import Busy, DiskFull, QuothError, StorageError
-from . import filters, schema, wal
+from . import filters, lineage, schema, wal
 from .deadlines import deadline
 
 LOCK_WAIT_SECONDS = 30
@@ -86,6 +86,7 @@ class Database:
             db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}; BEGIN IMMEDIATE")
             try:
                 yield db
+                lineage.settle(db)
                 db.execute("COMMIT")
             finally:
                 _roll_back(db)
@@ -93,7 +94,7 @@ class Database:
     @contextmanager
     def alone(self) -> Iterator[apsw.Connection]:
         """The writing connection, outside any transaction."""
-        if not self._turn.acquire(timeout=LOCK_WAIT_SECONDS):
+        if not waits.acquire(self._turn, LOCK_WAIT_SECONDS):
             raise self._explain(apsw.BusyError())
         try:
             self._require_open()
@@ -177,13 +178,13 @@ class Database:
 
 def wait_for_lock(tries: int) -> bool:
     """Poll often and unevenly. SQLite's own back-off lets a busy process starve the others."""
-    time.sleep(random.uniform(0.001, 0.003))
+    waits.sleep(random.uniform(0.001, 0.003), holding=True)
     return tries < LOCK_WAIT_SECONDS / 0.002
 
 
 def let_others_write() -> None:
     """Between the transactions of long work: time for every waiting writer to try once."""
-    time.sleep(0.004)
+    waits.sleep(0.004)
 
 
 def _create_private(path: Path) -> None:

@@ -44,6 +44,17 @@ def mentions_field(filters: Any, field: str) -> bool:
     )
 
 
+def asks_for(filters: Any, field: str, values: set[str]) -> bool:
+    """Whether filters that have compiled name one of the values for this field, and not to leave
+    it out."""
+    test = filters.get(field, {})
+    named = [test.get("eq"), *test.get("in", ())] if isinstance(test, dict) else [test]
+    inner = [*filters.get("and", ()), *filters.get("or", ())]
+    return any(_as_stored(field, name) in values for name in named) or any(
+        asks_for(group, field, values) for group in inner
+    )
+
+
 def add_functions(db: apsw.Connection) -> None:
     """What compiled filters need of a connection."""
     db.create_scalar_function("holds_any", _holds_any, 3, deterministic=True)
@@ -156,9 +167,14 @@ def _comparison(field: str) -> Callable[[str, str, list[Any]], Where]:
 
 def _name(field: str, operator: str, operands: list[Any]) -> Where:
     names = [None if name is None and operator == "eq" else _string(name) for name in operands]
+    names = [_as_stored(field, name) for name in names]
     if field in _CHOICES and not set(names) <= set(_CHOICES[field]):
         raise ValueError(f"must be one of {', '.join(_CHOICES[field])}")
     return _compare(_NAMES[field], operator, list(names))
+
+
+def _as_stored(field: str, name: str | None) -> str | None:
+    return "system" if (field, name) == ("role", "developer") else name
 
 
 def _time(field: str, operator: str, operands: list[Any]) -> Where:

@@ -7,6 +7,7 @@ from accounts.access import Caller
 
 from ..engine import Receipt, Record, RecordPage
 from ..engine.inputs import SessionWindow, Write
+from ..engine.validation import without_nulls
 from . import usage
 from .files import memory_for
 
@@ -24,7 +25,7 @@ def sync_session(caller: Caller, session_id: str, data: Mapping[str, Any]) -> Re
     with memory_for(caller, "write") as memory:
         window = SessionWindow.parse(data)
         usage.admit(caller, "write")  # How many turns are new is known only once they are stored.
-        receipt = memory.sync_session(session_id, **dict(window))
+        receipt = memory.sync_session(session_id, **without_nulls(dict(window)))
     _count(caller, receipt, [turn.user_id or window.user_id for turn in window.messages])
     return receipt
 

@@ -39,7 +39,7 @@ class Remembering(Verbs):
         return self._store(drafter, ready, wait=window.wait, how=sessions.sync)
 
     def _drafter(self) -> Drafter:
-        return Drafter(self.actor, self.settings())
+        return Drafter(self.actor, self.settings(), self._database)
 
     def _store(
         self,
@@ -70,7 +70,9 @@ class Remembering(Verbs):
             if new := [stored[n].id for n in with_findings if not stored[n].duplicate]:
                 capture.draw_from(db, new, drafter.settings)
             return [
-                replace(outcome, redacted=draft.redacted) if draft.redacted else outcome
+                replace(outcome, redacted=draft.redacted, cut_off=draft.cut_off)
+                if draft.redacted
+                else outcome
                 for outcome, draft in zip(stored, ready, strict=True)
             ]
 

@@ -1,6 +1,7 @@
 from django import forms
 
 from .base import ServiceForm
+from .timezones import timezone_field
 
 
 class SetupForm(ServiceForm):
@@ -14,6 +15,7 @@ class SetupForm(ServiceForm):
     )
     organization = forms.CharField(initial="My team")
     project = forms.CharField(label="First project", initial="My assistant")
+    timezone = timezone_field(from_browser=True)
 
 
 class PasswordForm(ServiceForm):

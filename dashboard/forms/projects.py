@@ -1,6 +1,7 @@
 from django import forms
 
 from .base import ServiceForm
+from .timezones import timezone_field
 
 
 class ProjectForm(ServiceForm):
@@ -8,10 +9,14 @@ class ProjectForm(ServiceForm):
     environment = forms.CharField(
         initial="production", help_text="A label, such as production or staging."
     )
+    timezone = timezone_field(
+        help_text="It says which day “tomorrow” is, for users who have no zone of their own."
+    )
 
 
 class NewProjectForm(ProjectForm):
     name = forms.CharField(widget=forms.TextInput({"autofocus": True, "autocomplete": "off"}))
+    timezone = timezone_field(from_browser=True)
 
 
 class OrganizationNameForm(ServiceForm):
@@ -21,3 +26,4 @@ class OrganizationNameForm(ServiceForm):
 class NewOrganizationForm(ServiceForm):
     organization = forms.CharField(label="Name", widget=forms.TextInput({"autofocus": True}))
     project = forms.CharField(label="First project", initial="My assistant")
+    timezone = timezone_field(from_browser=True)

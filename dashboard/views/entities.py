@@ -1,15 +1,17 @@
 """Who a project remembers, and one user's page."""
 
 from django import forms
+from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import path
 
 from accounts.access import Caller
 from dashboard.forms.base import ServiceForm, id_field, text_field
+from dashboard.forms.timezones import UserZoneForm
 from dashboard.listing import listing
-from dashboard.pages import project_view, show
+from dashboard.pages import FORM, go_to, project_view, show, url_of
 from memory.engine import InvalidInput
-from memory.services import entities, facts, records
+from memory.services import entities, facts, records, settings
 
 SHOWN_FOR_A_USER = 15
 
@@ -64,10 +66,28 @@ def user(request: HttpRequest, caller: Caller) -> HttpResponse:
         sessions=entities.search(caller, theirs | {"type": "session"}),
         timeline=records.search(caller, theirs),
         facts=facts.search(caller, theirs).results,
+        settings=settings.of_user(caller, {"user_id": user_id}),
     )
+
+
+@project_view("write", FORM)
+def user_timezone(request: HttpRequest, caller: Caller) -> HttpResponse:
+    whose = {"user_id": (request.POST or request.GET).get("user_id", "")}
+    try:
+        current = settings.of_user(caller, whose)
+    except InvalidInput as error:
+        raise Http404(f"The user's id {error.message}.") from None
+    form = UserZoneForm(request.POST or None, initial=whose | {"timezone": current.timezone})
+    if form.is_valid():
+        with form.catching():
+            settings.change_user(caller, whose | {"timezone": form.given().get("timezone")})
+            messages.success(request, "Time zone saved.")
+            return go_to(request, url_of(caller.project, "user", id=current.user_id))
+    return show(request, caller, "user_timezone", form=form)
 
 
 urlpatterns = [
     path("entities/", index, name="entities"),
     path("entities/user/", user, name="user"),
+    path("entities/user/timezone/", user_timezone, name="user_timezone"),
 ]

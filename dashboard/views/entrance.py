@@ -12,10 +12,11 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 import accounts.setup
 from accounts import invitations
-from accounts.access import organizations_owned, projects_of
+from accounts.access import caller_for_member, organizations_owned, projects_of
 from accounts.models import Invitation, User
 from dashboard.forms.entrance import PasswordForm, SetupForm
 from dashboard.pages import FORM, LAST_PROJECT, signed_in, url_of
+from memory.services import settings
 
 
 @require_safe
@@ -39,8 +40,10 @@ def setup(request: HttpRequest, token: str) -> HttpResponse:
     form = SetupForm(request.POST or None)
     if form.is_valid():
         with form.catching():
+            zone = form.cleaned_data.pop("timezone")
             user, project = accounts.setup.complete(token, **form.cleaned_data)
             login(request, user)
+            settings.start_in_zone(caller_for_member(user, project.slug), zone)
             return redirect(url_of(project, "overview"))
     return render(request, "dashboard/setup.html", {"form": form})
 

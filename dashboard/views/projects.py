@@ -9,7 +9,7 @@ from django.urls import path, reverse
 from django.views.decorators.http import require_http_methods
 
 from accounts import organizations, projects
-from accounts.access import Caller, manager_for_member, manager_of
+from accounts.access import Caller, caller_for_member, manager_for_member, manager_of
 from dashboard.forms.base import ReasonForm
 from dashboard.forms.projects import (
     NewOrganizationForm,
@@ -18,15 +18,26 @@ from dashboard.forms.projects import (
     ProjectForm,
 )
 from dashboard.pages import FORM, go_to, project_view, show, signed_in, url_of
+from memory.engine import StorageError
 from memory.services import projects as stored_projects
+from memory.services import settings as stored_settings
 
 
 @project_view("admin", FORM)
 def settings(request: HttpRequest, caller: Caller) -> HttpResponse:
-    form = ProjectForm(request.POST or None, initial=vars(caller.project))
+    try:
+        zone = stored_settings.get(caller).timezone
+    except StorageError:  # This page is the way to delete a project whose file is damaged.
+        zone = None
+    form = ProjectForm(request.POST or None, initial=vars(caller.project) | {"timezone": zone})
+    if zone is None:
+        del form.fields["timezone"]
     if form.is_valid():
         with form.catching():
+            chosen = form.cleaned_data.pop("timezone", "")
             projects.update(caller, **form.cleaned_data)
+            if chosen not in ("", zone):
+                stored_settings.change(caller, {"timezone": chosen})
             messages.success(request, "Project saved.")
             return go_to(request, url_of(caller.project, "settings"))
     return show(request, caller, "settings_project", form=form)
@@ -60,7 +71,9 @@ def new_project(request: HttpRequest, organization_id: UUID) -> HttpResponse:
     form = NewProjectForm(request.POST or None, auto_id="new_%s")
     if form.is_valid():
         with form.catching():
+            zone = form.cleaned_data.pop("timezone")
             project = projects.create(manager.organization, **form.cleaned_data, by=manager.name)
+            stored_settings.start_in_zone(caller_for_member(signed_in(request), project.slug), zone)
             return go_to(request, url_of(project, "overview"))
     context = {"form": form, "organization": manager.organization}
     return render(request, "dashboard/project_new.html", context)
@@ -72,7 +85,9 @@ def new_organization(request: HttpRequest) -> HttpResponse:
     form = NewOrganizationForm(request.POST or None, auto_id="new_%s")
     if form.is_valid():
         with form.catching():
+            zone = form.cleaned_data.pop("timezone")
             project = organizations.create(user, **form.cleaned_data)
+            stored_settings.start_in_zone(caller_for_member(user, project.slug), zone)
             return go_to(request, url_of(project, "overview"))
     return render(request, "dashboard/organization_new.html", {"form": form})
 

@@ -1,10 +1,10 @@
-"""The settings route."""
+"""The settings of a project, and those of its end users."""
 
 from django.urls import path
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from ..engine.settings import Settings, SettingsChange
+from ..engine.settings import OneUser, Settings, SettingsChange, UserChange, UserSettings
 from ..services import settings
 from .base import ApiView
 from .schema import describe
@@ -22,4 +22,22 @@ class ProjectSettings(ApiView):
         return Response(settings.change(self.caller, self.body))
 
 
-urlpatterns = [path("settings", ProjectSettings.as_view())]
+class EndUserSettings(ApiView):
+    @describe("Get an end user's settings", query=OneUser, reply=UserSettings)
+    def get(self, request: Request) -> Response:
+        return Response(settings.of_user(self.caller, self.params))
+
+    @describe(
+        "Change an end user's settings",
+        body=UserChange,
+        reply=UserSettings,
+        example={"user_id": "ana", "timezone": "America/Los_Angeles"},
+    )
+    def patch(self, request: Request) -> Response:
+        return Response(settings.change_user(self.caller, self.body))
+
+
+urlpatterns = [
+    path("settings", ProjectSettings.as_view()),
+    path("users/settings", EndUserSettings.as_view()),
+]

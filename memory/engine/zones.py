@@ -27,13 +27,15 @@ def _known(name: str) -> str:
 ZoneName = Annotated[Name, AfterValidator(_known)]
 
 
-def in_zone(moment: datetime, name: str) -> datetime:
+def in_zone(moment: datetime, zone: str | tzinfo) -> datetime:
     """The same instant, with the offset that the zone had then.
 
     The offset is fixed, so arithmetic on the result is not thrown by daylight saving.
     """
     try:
-        offset = clock.offset_of(moment.astimezone(zone_named(name)))
+        offset = clock.offset_of(
+            moment.astimezone(zone_named(zone) if isinstance(zone, str) else zone)
+        )
         return clock.from_micros(clock.to_micros(moment), offset - offset % 60)
     except OverflowError:  # At the very ends of the calendar.
         return moment

@@ -11,6 +11,7 @@ from dateutil import parser
 
 from ..engine import clock
 from ..engine.histories import DateOrder, DateQuestion
+from ..engine.zones import in_zone
 
 UNREADABLE = "Its date cannot be read. Write it as 2025-03-14 09:30, or leave it out."
 
@@ -102,6 +103,8 @@ class Times:
                 moment = moment.replace(tzinfo=self._zone)
             if not 1900 <= moment.astimezone(UTC).year < 2200:
                 raise ValueError(UNREADABLE)
+            if not moment.utcoffset():  # Exports are stamped in UTC, wherever the speaker was.
+                moment = in_zone(moment, self._zone)
         except (ValueError, ArithmeticError, OSError):
             raise ValueError(UNREADABLE) from None
         return moment

@@ -1,6 +1,7 @@
 """A project's settings."""
 
 from collections.abc import Mapping
+from datetime import datetime
 from typing import Any
 
 from django.conf import settings as server
@@ -8,6 +9,9 @@ from django.conf import settings as server
 from accounts.access import Caller
 
 from ..engine import InvalidInput, Settings
+from ..engine.settings import UserSettings
+from ..engine.validation import without_nulls
+from ..engine.zones import DEFAULT_ZONE, in_zone
 from . import compiling
 from .files import memory_for
 
@@ -29,6 +33,29 @@ def change(caller: Caller, data: Mapping[str, Any]) -> Settings:
         if data.get("compiler") != memory.settings().compiler:
             compiling.require_offered(data.get("compiler"))
         return memory.configure(**data)
+
+
+def start_in_zone(caller: Caller, timezone: str) -> None:
+    """For a project that was just made, or one that waited for its first owner with no zone."""
+    if timezone not in ("", DEFAULT_ZONE) and get(caller).timezone == DEFAULT_ZONE:
+        change(caller, {"timezone": timezone})
+
+
+def of_user(caller: Caller, params: Mapping[str, Any]) -> UserSettings:
+    with memory_for(caller, "read") as memory:
+        return memory.user_settings(**params)
+
+
+def change_user(caller: Caller, data: Mapping[str, Any]) -> UserSettings:
+    with memory_for(caller, "write") as memory:
+        return memory.configure_user(**data)
+
+
+def local_time(caller: Caller, user_id: str | None, moment: datetime) -> datetime:
+    """For a write whose time has no offset of its own, such as a Unix timestamp."""
+    with memory_for(caller, "write") as memory:
+        theirs = memory.user_settings(**without_nulls({"user_id": user_id}))
+    return in_zone(moment, theirs.effective_timezone)
 
 
 def offered_models() -> list[str]:

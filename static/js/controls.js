@@ -1,4 +1,4 @@
-// Tabs, panels that fold, copying, and the errors of live forms.
+// Tabs, panels that fold, copying, time zones, and the errors of live forms.
 import { each, neighbour, on } from "./dom.js";
 import { showFailure } from "./toasts.js";
 
@@ -37,6 +37,12 @@ on("click", "[data-copy]", async (button) => {
   }
   label.textContent = "Copied";
   setTimeout(() => (label.textContent = "Copy"), 1500);
+});
+
+// A form that comes back with an error has an option selected, and keeps it.
+each("[data-browser-zone]:not(:has([selected]))", (zones) => {
+  const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
+  if ([...zones.options].some(({ value }) => value === timeZone)) zones.value = timeZone;
 });
 
 document.querySelector("main [aria-invalid=true]")?.focus();

@@ -26,12 +26,24 @@ from ..histories import (
 )
 from ..paging import Paging
 from ..selectors import Explained
-from ..store import access, audit, erasure, imports, intake, jobs, selecting, uploads, vectors
+from ..store import (
+    access,
+    audit,
+    erasure,
+    imports,
+    intake,
+    jobs,
+    selecting,
+    uploads,
+    users,
+    vectors,
+)
 from ..store.access import Actor
 from ..store.drafts import Drafter
 from ..store.erasure import Erasure
 from ..store.sql import Where, where
 from ..validation import to_json
+from ..zones import DEFAULT_ZONE
 from .base import Verbs
 
 SAMPLE_LENGTH = 300
@@ -52,6 +64,7 @@ class Histories(Verbs):
         choices = imports.permitted(self.actor, asked)
         with self._database.read() as db:
             uploads.require_room(size, room := imports.room(db))
+            choices = _with_zone(db, choices)
         arrived = uploads.receive(self._database.path, import_id, pieces, room)
         try:
             with self._database.write() as db:
@@ -73,7 +86,7 @@ class Histories(Verbs):
             if found.status != "ready":
                 raise Conflict(f"This import is {found.status}, so it cannot be started.")
             choices = imports.permitted(self.actor, found.choices.model_copy(update=asked))
-            _start(db, self.actor, replace(found, choices=choices))
+            _start(db, self.actor, replace(found, choices=_with_zone(db, choices)))
         return self.get_import(import_id)
 
     def cancel_import(self, import_id: str) -> Import:
@@ -197,6 +210,12 @@ class Histories(Verbs):
 
     def _redacted(self, text: str) -> str:
         return self.settings().redact(text)[0]
+
+
+def _with_zone(db: apsw.Connection, choices: ImportChoices) -> ImportChoices:
+    """Unless one was chosen, times follow the zone of the user, or else of the project."""
+    zone = choices.timezone or users.timezone_of(db, choices.user_id)
+    return choices if zone == DEFAULT_ZONE else choices.model_copy(update={"timezone": zone})
 
 
 def _start(db: apsw.Connection, actor: Actor, found: Import) -> None:

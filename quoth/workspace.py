@@ -4,6 +4,14 @@
 import os
 
 LONGEST_ID = 256
+HOME = "~"  # Where the server keeps agents' chats that have no workspace.
+GLOBAL = "global"  # Asks for no workspace on purpose, which is to be recalled in every one.
+
+
+def named(explicit: str | None = None) -> str | None:
+    """The workspace that an option or the environment gives, which may be `GLOBAL`."""
+    name = (explicit or "").strip() or os.environ.get("QUOTH_WORKSPACE", "").strip()
+    return GLOBAL if name.lower() == GLOBAL else name or None
 
 
 def find(cwd: str, explicit: str | None = None) -> tuple[str | None, str]:
@@ -11,18 +19,34 @@ def find(cwd: str, explicit: str | None = None) -> tuple[str | None, str]:
 
     There is no id for the name `global`, nor for the home folder or one above it (origin `home`).
     """
-    if named := (explicit or "").strip() or os.environ.get("QUOTH_WORKSPACE", "").strip():
-        return None if named.lower() == "global" else named, "explicit"
-    start = folder = os.path.realpath(cwd)
-    home = os.path.realpath(os.path.expanduser("~"))
-    if _is_too_wide(start, home):
+    if name := named(explicit):
+        return None if name == GLOBAL else name, "explicit"
+    if _is_too_wide(folder := os.path.realpath(cwd), _home()):
         return None, "home"
-    # The search stops short of home, or a repository of dotfiles would claim every folder.
+    return _of_nearest_checkout(folder) or (as_id(folder), "path")
+
+
+def of_file(path: str) -> str | None:
+    """The id of the git checkout that holds a file or folder, if one does."""
+    # A link in a checkout to a folder outside it is that checkout's too.
+    for place in (path, os.path.dirname(os.path.abspath(path))):  # noqa: PTH100
+        if found := _of_nearest_checkout(os.path.realpath(place)):
+            return found[0]
+    return None
+
+
+def _home() -> str:
+    return os.path.realpath(os.path.expanduser("~"))
+
+
+def _of_nearest_checkout(folder: str) -> tuple[str, str] | None:
+    """The search stops short of home, or a repository of dotfiles would claim every folder."""
+    home = _home()
     while not _is_too_wide(folder, home):
         if shared := _git_folder(folder):
             return _of_checkout(folder, shared, ())
         folder = os.path.dirname(folder)
-    return as_id(start), "path"
+    return None
 
 
 def _of_checkout(folder: str, shared: str, clones: tuple[str, ...]) -> tuple[str, str]:

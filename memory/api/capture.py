@@ -17,7 +17,10 @@ class Capture(ApiView):
         example={"records": [{"text": "I prefer tabs.", "session_id": "s1", "external_id": "1"}]},
     )
     def post(self, request: Request) -> Response:
-        """Stores what the `capture` setting allows: every record, stated preferences, or none."""
+        """Stores what the `capture` setting allows: every record, stated preferences, or none.
+
+        A record with no `workspace` goes to `~`. For every workspace, name `global`.
+        """
         return Response(capture(self.caller, self.body))
 
 

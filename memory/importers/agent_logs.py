@@ -7,6 +7,7 @@ from typing import Any
 
 from .. import transcripts
 from ..engine.histories import OWN_SESSION, Item, Skip
+from ..engine.store.workspaces import HOME
 from .json_stream import Entry
 from .reading import Reading, label
 
@@ -60,7 +61,7 @@ def read(agent: str, entries: Iterable[Entry], reading: Reading) -> Iterator[Ite
             session_id=session,
             external_id=label(turn.id) or transcripts.digest(turn.text),
             occurred_at=at,
-            workspace=reading.workspace,
+            workspace=reading.workspace or HOME,
             provenance={"tool": agent, "model": turn.model},
         )
     yield from faults

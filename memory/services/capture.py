@@ -9,6 +9,7 @@ from accounts.access import Caller
 from ..engine import NewRecord, Stored
 from ..engine.inputs import Batch
 from ..engine.settings import CapturePolicy
+from ..engine.store.workspaces import GLOBAL, HOME, unless_global
 from ..engine.text.preferences import find_statements
 from ..engine.validation import Input
 from . import records
@@ -30,9 +31,19 @@ def capture(caller: Caller, data: Mapping[str, Any]) -> Captured:
     with memory_for(caller, "write") as memory:
         policy = memory.settings().capture
     offered = NewCapture.parse(data).records
-    kept = [record for record in offered if _is_wanted(record, policy)]
+    kept = [_placed(record) for record in offered if _is_wanted(record, policy)]
     stored = records.add(caller, {"records": kept}).records if kept else []
     return Captured(policy, stored)
+
+
+def _placed(record: NewRecord) -> NewRecord:
+    """A chat is global only if it says so. The mark keeps it global through an export."""
+    if record.workspace is None:
+        return record.model_copy(update={"workspace": HOME})
+    if unless_global(record.workspace):
+        return record
+    marked = record.metadata | {GLOBAL: True}
+    return record.model_copy(update={"workspace": None, "metadata": marked})
 
 
 def _is_wanted(record: NewRecord, policy: CapturePolicy) -> bool:

@@ -31,7 +31,7 @@ class Event:
         """It has no `agent_id`, which would hide one agent's turns from the other."""
         owner = {
             "user_id": os.environ.get("QUOTH_USER_ID", "").strip(),
-            "workspace": workspace.find(self.cwd)[0],
+            "workspace": workspace.named() or workspace.find(self.cwd)[0] or workspace.HOME,
         }
         return {name: value for name, value in owner.items() if value}
 

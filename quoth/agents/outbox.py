@@ -64,14 +64,31 @@ class Outbox:
         old = [file for file in files if retry and file.endswith(SET_ASIDE)]
         if not (fresh or old):
             return
-        # The server applies the policy. Asking first keeps at home what it would not store.
-        unwanted = UNWANTED.get(server.ask("status", until=until).get("capture", ""), ())
+        unwanted = self._unwanted(server, until, fresh)
         refusals: list[Failure] = []
         for group in (fresh, old[:MOST_RETRIES]):
             for batch in _batches(group, unwanted):
                 refusals += _deliver(server, batch, until)
         if refusals:
             raise refusals[0]
+
+    def _unwanted(self, server: Server, until: float, waiting: list[str]) -> tuple[str, ...]:
+        """The server applies the policy. Asking first keeps at home what it would not store.
+
+        With no answer, the policy that it last gave decides which turns may wait on this disk.
+        """
+        file = os.path.join(state.make("policies"), self._place[1])
+        last = state.read(file).get("capture", "")
+        try:
+            policy = server.ask("status", until=until).get("capture", "")
+        except Failure:
+            for turn in waiting if last in UNWANTED else ():
+                if state.read(turn).get("role") in UNWANTED[last]:
+                    state.remove(turn)
+            raise
+        if policy != last:
+            write_private(file, json.dumps({"capture": policy}))
+        return UNWANTED.get(policy, ())
 
 
 def _batches(files: list[str], unwanted: tuple[str, ...]) -> Iterator[Batch]:

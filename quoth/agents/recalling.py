@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 import sys
 
-from .event import Event, now, number_from, storable
+from ..workspace import GLOBAL
+from .event import Event, is_capturing, now, number_from, storable
 from .wire import Server
 
 TYPE_CHECKING = False
@@ -24,6 +25,8 @@ _CITED = ("record_id", "version", "start", "end")
 def answer(event: Event, chat: ChatState, server: Server, until: float) -> None:
     budget = max(1, int(min(number_from("QUOTH_HOOK_TOKENS", TOKENS), MOST_TOKENS)))
     asked: dict[str, Any] = {**event.owner(), "token_budget": budget}
+    if asked["workspace"] == GLOBAL:  # A chat that is stored for every workspace reads from all.
+        del asked["workspace"]
     if event.name == "SessionStart":
         if chat.get("briefed"):
             return
@@ -31,6 +34,7 @@ def answer(event: Event, chat: ChatState, server: Server, until: float) -> None:
         chat["briefed"] = True
     elif query := _query(event.prompt):
         asked |= {"query": query, "limit": 1, **_leaving_out(event, chat)}
+        asked["keep_query"] = "if_captured" if is_capturing() else "never"
         reply = server.ask("recall", asked, until=until)
     else:
         return

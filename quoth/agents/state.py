@@ -1,6 +1,6 @@
 """What hooks keep between runs. It is for this user alone, and bounded."""
 
-# ruff: noqa: PTH103, PTH108, PTH111, PTH116, PTH118, PTH123, PTH208
+# ruff: noqa: PTH103, PTH108, PTH110, PTH111, PTH116, PTH118, PTH123, PTH208
 from __future__ import annotations
 
 import json
@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 DAY = 86_400
 CHAT_DAYS = 90
 MOST_CHATS = 1000
+MOST_WITHHELD = 10_000
 
 
 def path(*names: str) -> str:
@@ -89,6 +90,16 @@ def prune(name: str, *, days: int, files: int, size: int) -> None:
 
 def prune_chats() -> None:
     prune("chats", days=CHAT_DAYS, files=2 * MOST_CHATS, size=64 << 20)  # Each has a lock file.
+    prune("withheld", days=CHAT_DAYS, files=MOST_WITHHELD, size=0)
+
+
+def withhold(mark: str) -> None:
+    """Note a prompt that was said with capture off, as an empty file."""
+    os.close(os.open(os.path.join(make("withheld"), mark), os.O_WRONLY | os.O_CREAT, 0o600))
+
+
+def is_withheld(mark: str) -> bool:
+    return os.path.exists(path("withheld", mark))
 
 
 def note_fault(message: str | None) -> None:

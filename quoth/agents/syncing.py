@@ -8,8 +8,9 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator
+from datetime import datetime
 
-from . import transcripts
+from . import state, transcripts
 from .event import Event, now, one_line, storable
 from .outbox import Outbox
 from .transcripts import LONGEST_TURN, Turn
@@ -34,7 +35,9 @@ def collect(event: Event, chat: ChatState, box: Outbox | None, until: float) -> 
     if early and not turns:
         early = transcripts.reply_to(new[-1].id if new else "", early.text, early.at)
     new += _unseen(turns, early, chat)
-    if box and new:
+    if not box:
+        _withhold(new)
+    elif new := _not_withheld(new, turns):
         owner = event.owner()
         box.put([_record(turn, event) | owner for turn in new])
     if prompts := [turn for turn in turns if turn.role == "user"]:
@@ -100,8 +103,36 @@ def _unseen(turns: list[Turn], early: Turn | None, chat: ChatState) -> list[Turn
     return new
 
 
+def _withhold(turns: list[Turn]) -> None:
+    """A fork copies a chat's turns into another chat, whose capture may be on."""
+    for turn in turns:
+        if turn.role == "user":
+            state.withhold(_mark(turn))
+
+
+def _not_withheld(new: list[Turn], read: list[Turn]) -> list[Turn]:
+    """A reply goes with its prompt."""
+    prompts = {turn.id for turn in read if turn.role == "user" and state.is_withheld(_mark(turn))}
+    return [
+        turn for turn in new if (turn.id if turn.role == "user" else turn.follows) not in prompts
+    ]
+
+
+def _mark(prompt: Turn) -> str:
+    """Codex gives the same opening words the same id in every chat, so the time counts too."""
+    return transcripts.digest(prompt.id, prompt.at or "")
+
+
 def _squeezed(text: str) -> str:
     return "".join(text.split())
+
+
+def _in_local_time(at: str) -> str:
+    """Transcripts give UTC, and "tomorrow" means the day after the developer's own."""
+    try:
+        return datetime.fromisoformat(at).astimezone().isoformat()
+    except (ValueError, OverflowError, OSError):  # The server names the fault.
+        return at
 
 
 def _record(turn: Turn, event: Event) -> dict[str, Any]:
@@ -110,7 +141,7 @@ def _record(turn: Turn, event: Event) -> dict[str, Any]:
         "role": turn.role,
         "session_id": event.session_id,
         "external_id": one_line(turn.id),
-        "occurred_at": turn.at or now(),
+        "occurred_at": _in_local_time(turn.at or now()),
         "provenance": {"tool": event.agent, "model": one_line(turn.model) or None},
     }
     if len(turn.text) > LONGEST_TURN:

@@ -129,3 +129,9 @@ def test_a_read_only_file_is_refused(tmp_path):
     (path := tmp_path / "config").touch(0o444)
     with pytest.raises(LeftAlone, match="read-only"):
         Config(path, TOML).to_install()
+
+
+def test_codex_is_told_to_pass_on_whether_capture_is_on():
+    own = '[mcp_servers.quoth]\ncommand = "quoth"\nargs = ["mcp"]\nenv_vars = ["QUOTH_URL"]\n'
+    for text, passed in (("", ["QUOTH_CAPTURE"]), (own, ["QUOTH_URL", "QUOTH_CAPTURE"])):
+        assert tomllib.loads(TOML.add(TOML.add(text)))["mcp_servers"]["quoth"]["env_vars"] == passed

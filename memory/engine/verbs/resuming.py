@@ -18,6 +18,7 @@ from ..store import access, reading, standing
 from ..store.capture import MISTAKE
 from ..store.filters import has_tags
 from ..store.sql import Where, either, negated, one_of, where
+from ..store.workspaces import HOME
 from ..text.passages import split_passages
 from ..text.tokens import count_tokens
 from ..validation import Flag, Input, Name, QueryText, Scopes, UserId, Whole
@@ -48,7 +49,8 @@ class BriefQuery(Input):
     """With none, the unnamed user's."""
     agent_id: Name | None = None
     workspace: Name | None = None
-    """Covers this workspace and global memory. With none, global memory alone."""
+    """Covers this workspace and global memory. With none it is `~`, which holds agents' chats
+    that have no workspace."""
     scopes: Scopes | None = None
     include_shared: Flag = True
     topic: Annotated[QueryText | None, BeforeValidator(_unless_blank)] = None
@@ -83,15 +85,17 @@ class Resuming(Verbs):
         query = BriefQuery.parse(options)
         asked = query.model_dump(exclude={"topic"}, exclude_none=True)
         # Other workspaces' to-dos would read as this session's own.
-        filters = {} if query.workspace else {"workspace": None}
-        question = Question.parse({**asked, "query": query.topic or "brief", "filters": filters})
+        workspace = query.workspace or HOME
+        question = Question.parse(
+            {**asked, "query": query.topic or "brief", "workspace": workspace}
+        )
         permitted = access.permit_recall(self.actor, question).of_user()
         on_topic = self._on_topic(question) if query.topic else []
-        with self._database.read() as db:
+        with self._database.query() as db:
             known, _ = current_facts(db, permitted, datetime.now(UTC))
             found = {"topic": _read(db, permitted, on_topic), "facts": [fact for _, fact in known]}
             for section, condition in _conditions(permitted).items():
-                found[section] = _newest(db, permitted, condition, query.workspace)
+                found[section] = _newest(db, permitted, condition, workspace)
             open_todos = reading.count(db, permitted & _is_open_todo())
         found["lessons"] = _told_once(found["lessons"])
         block = Block(query.token_budget, name_users=False)
@@ -123,12 +127,10 @@ def _conditions(permitted: Where) -> dict[Section, Where]:
     }
 
 
-def _newest(
-    db: apsw.Connection, permitted: Where, condition: Where, workspace: str | None
-) -> list[Slice]:
+def _newest(db: apsw.Connection, permitted: Where, condition: Where, workspace: str) -> list[Slice]:
     """The opening of each. The workspace's own come first, so global memory cannot bury them."""
     pks: list[int] = []
-    for place in dict.fromkeys([workspace, None]):
+    for place in (workspace, None):
         wanted = where("r.workspace IS ?", place) & permitted & condition
         sql = f"""SELECT pk FROM records r WHERE {wanted.sql}
             ORDER BY r.occurred_at DESC, r.pk DESC LIMIT ?"""

@@ -18,6 +18,7 @@ from .files import Refused
 from .json_text import Document, Route
 
 NAME = "quoth"
+CAPTURE = "QUOTH_CAPTURE"
 HOOK_SECONDS = 10
 
 # Codex's table with its subtables, up to the comments that lead into the next one.
@@ -102,6 +103,9 @@ class TomlServer:
         wanted = _toml(text)
         entry = wanted["mcp_servers"].setdefault(NAME, {})
         is_new, changes = not entry, _updates(entry) if entry else _new_server()
+        # Codex passes a server only the variables that are listed.
+        if isinstance(passed := entry.get("env_vars", []), list) and CAPTURE not in passed:
+            changes["env_vars"] = [*passed, CAPTURE]
         entry.update(changes)
         table = tomlkit.dumps({"mcp_servers": {NAME: changes}})
         for simple in (text, f"{text}\n{table}" if text else table):

@@ -21,7 +21,6 @@ from ..engine.validation import (
     Whole,
 )
 
-GLOBAL = "global"
 TAGGED_KINDS = ("todo", "mistake")  # These are notes, marked with a tag of that name.
 
 Budget = Annotated[Whole, Field(ge=1, le=limits.TOKEN_BUDGET)]
@@ -111,6 +110,7 @@ class Configure(Input):
     redact_secrets: Flag | None = None
     redact_personal: Flag | None = None
     embedding_model: Pointer | None = None
+    timezone: Name | None = None
     retention: RetentionRules | None = None
     keep_query_text: Flag | None = None
     keep_runs_days: Days | None = None

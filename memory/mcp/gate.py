@@ -14,7 +14,7 @@ from .arguments import InWorkspace
 from .reading import ORIGINS
 from .visits import Visit
 
-_DEFAULTS = {"workspace": "Quoth-Workspace", "user_id": "Quoth-User-Id"}
+_HEADERS = {"workspace": "Quoth-Workspace", "user_id": "Quoth-User-Id"}
 
 
 class TurnedAway(Exception):
@@ -38,12 +38,14 @@ def admit(headers: Mapping[str, str], query: bytes) -> Visit:
     except KeyRefused as refusal:
         raise TurnedAway("unauthorized", str(refusal)) from None
     if query:  # Ignoring `?user_id=ana` would file Ana's memory under no one.
-        raise TurnedAway("invalid", f"/mcp takes no query. Use {' or '.join(_DEFAULTS.values())}.")
-    defaults = _defaults(headers)
+        raise TurnedAway("invalid", f"/mcp takes no query. Use {' or '.join(_HEADERS.values())}.")
+    host = _set_by_host(headers)
     if (origin := headers.get("quoth-workspace-origin", "")) not in ORIGINS:
-        origin = "explicit" if defaults.workspace else "none"
+        origin = "explicit" if host.workspace else "none"
+    if (capture := headers.get("quoth-capture")) not in (None, "on", "off"):
+        raise TurnedAway("invalid", "Quoth-Capture: must be on or off")
     wants_brief = headers.get("quoth-brief") != "off"
-    return Visit(caller, headers.get("user-agent", ""), defaults, origin, wants_brief)
+    return Visit(caller, headers.get("user-agent", ""), host, origin, wants_brief, capture)
 
 
 def _is_ours(host: str) -> bool:
@@ -51,9 +53,9 @@ def _is_ours(host: str) -> bool:
     return bool(name) and validate_host(name, settings.ALLOWED_HOSTS)
 
 
-def _defaults(headers: Mapping[str, str]) -> InWorkspace:
-    sent = {field: headers.get(name.lower()) for field, name in _DEFAULTS.items()}
+def _set_by_host(headers: Mapping[str, str]) -> InWorkspace:
+    sent = {field: headers.get(name.lower()) for field, name in _HEADERS.items()}
     try:
         return InWorkspace.parse({field: text and unquote(text) for field, text in sent.items()})
     except InvalidInput as error:
-        raise TurnedAway("invalid", f"{_DEFAULTS[error.field or '']}: {error.message}") from None
+        raise TurnedAway("invalid", f"{_HEADERS[error.field or '']}: {error.message}") from None

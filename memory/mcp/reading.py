@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ..engine import InvalidInput, Recall, limits
 from ..engine.recall.markers import label
+from ..engine.store.workspaces import GLOBAL, unless_global
 from ..engine.verbs.resuming import Brief
 from ..services import recall as recalls
 from ..services import records
@@ -27,13 +28,13 @@ _SECTIONS = {"topic": "on the topic", "todos": "open to-dos", "recent": "recent 
 
 
 def recall(visit: Visit, given: arguments.Recall) -> tuple[str, Recalled]:
-    found = recalls.recall(visit.caller, visit.fields(given))
+    found = recalls.recall(visit.caller, visit.question(given))
     reply = Recalled(
         id=found.id,
         status=found.status,
         reason=found.reason,
         searched=found.searched,
-        workspace=visit.workspace(given),
+        workspace=unless_global(visit.to_search(given)),
         context=found.context,
         token_count=found.token_count,
         citations=found.citations,
@@ -47,7 +48,7 @@ def recall(visit: Visit, given: arguments.Recall) -> tuple[str, Recalled]:
 
 
 def resume(visit: Visit, given: arguments.Resume) -> tuple[str, Brief]:
-    brief = briefs.resume(visit.caller, visit.fields(given))
+    brief = briefs.resume(visit.caller, visit.fields(given, workspace=visit.workspace(given)))
     shown: dict[str, object] = dict(Counter(item.section for item in brief.items).items())
     if brief.open_todos != shown.get("todos", 0):
         shown["todos"] = f"{shown.get('todos', 0)} of {brief.open_todos}"
@@ -60,7 +61,7 @@ def resume(visit: Visit, given: arguments.Resume) -> tuple[str, Brief]:
 def search(visit: Visit, given: arguments.Search) -> tuple[str, Cards]:
     end = given.offset + given.limit
     field = "tags" if given.kind in arguments.TAGGED_KINDS else "kind"
-    question = visit.fields(given, "kind", "offset") | {
+    question = visit.question(given, "kind", "offset") | {
         "filters": {field: given.kind} if given.kind else {},
         "limit": min(end + 1, limits.RESULTS),  # One more tells whether there is another page.
         "token_budget": 1,
@@ -69,7 +70,8 @@ def search(visit: Visit, given: arguments.Search) -> tuple[str, Cards]:
     hits = found.hits[given.offset : end]
     cards = [quoting.card(hit, given.query) for hit in hits]
     following = end if len(found.hits) > end else None
-    reply = Cards(cards, following, found.searched, visit.workspace(given), found.coverage)
+    workspace = unless_global(visit.to_search(given))
+    reply = Cards(cards, following, found.searched, workspace, found.coverage)
     if not cards:
         receipt = "There are no more matches." if found.hits else _nothing(found)
         return receipt + _gaps(found), reply
@@ -78,6 +80,7 @@ def search(visit: Visit, given: arguments.Search) -> tuple[str, Cards]:
 
 
 def open_record(visit: Visit, given: arguments.Open) -> tuple[str, Opened]:
+    visit.require_in_reach(given, given.record_id, "read")
     record = records.get(visit.as_user(given), given.record_id)
     length, end = len(record.text), given.offset + PART_LENGTH
     if given.offset >= length:
@@ -92,7 +95,7 @@ def open_record(visit: Visit, given: arguments.Open) -> tuple[str, Opened]:
 
 
 def status(visit: Visit, given: arguments.InWorkspace) -> tuple[str, StatusReport]:
-    caller, workspace = visit.as_user(given), visit.workspace(given)
+    caller, workspace = visit.as_user(given), unless_global(visit.workspace(given))
     held = statuses.status(caller)
     here = records.search(caller, {"workspace": workspace, "limit": 1}).count if workspace else None
     reply = StatusReport(
@@ -117,7 +120,7 @@ def _describe(report: StatusReport) -> str:
     method = "meaning and keywords" if report.embeddings == "ready" else "keywords"
     return (
         f"Project {report.project}{user}. Permissions: {', '.join(report.permissions)}.\n"
-        f"Workspace: {report.workspace or arguments.GLOBAL} ({ORIGINS[report.workspace_origin]}).\n"
+        f"Workspace: {report.workspace or GLOBAL} ({ORIGINS[report.workspace_origin]}).\n"
         f"Records: {report.records}{here}. Recall is by {method}.\n"
         f"Mode: {report.mode}. Capture: {report.capture}. "
         f"Jobs: {report.jobs.pending} pending, {report.jobs.failed} failed."

@@ -33,6 +33,7 @@ class SessionRemembered:
     duplicates: int
     suppressed: int
     redacted: list[str]
+    cut_off: int
     record_ids: list[str]
 
 

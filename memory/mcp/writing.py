@@ -2,8 +2,10 @@
 
 from dataclasses import asdict
 
-from ..engine import Erasure, InvalidInput, Settings
+from ..engine import Erasure, Forbidden, InvalidInput, Settings
 from ..engine.recall.markers import label
+from ..engine.store.workspaces import HOME
+from ..engine.text.plurals import counted
 from ..engine.validation import without_nulls
 from ..services import erasure, records, resume, settings
 from . import arguments
@@ -12,11 +14,14 @@ from .visits import Visit
 
 
 def remember(visit: Visit, given: arguments.Remember) -> tuple[str, Remembered]:
-    note = visit.fields(given, "closes")
+    workspace = visit.to_store_in(given, is_chat=False)
+    note = visit.fields(given, "closes", workspace=workspace)
+    if given.closes:
+        visit.require_in_reach(given, given.closes, "write")
     if given.kind in arguments.TAGGED_KINDS:
         note |= {"kind": "note", "tags": list(dict.fromkeys([*given.tags, given.kind]))}
     stored, record = resume.leave_note(visit.as_user(given), note, given.closes)
-    noun, workspace = given.kind.replace("todo", "to-do"), visit.workspace(given)
+    noun = given.kind.replace("todo", "to-do")
     if record is None:
         receipt = f"Not stored: this {noun} was erased before."
     else:
@@ -26,7 +31,7 @@ def remember(visit: Visit, given: arguments.Remember) -> tuple[str, Remembered]:
         receipt += " It waits for review, and is not recalled until a person approves it."
     if given.closes:
         receipt += f" Closed to-do {given.closes}."
-    return receipt + _removed(stored.redacted), Remembered(
+    return receipt + _removed(stored.redacted, stored.cut_off), Remembered(
         **asdict(stored),
         status=record.status if record else None,
         workspace=workspace,
@@ -37,7 +42,10 @@ def remember(visit: Visit, given: arguments.Remember) -> tuple[str, Remembered]:
 def remember_session(
     visit: Visit, given: arguments.RememberSession
 ) -> tuple[str, SessionRemembered]:
-    common = visit.fields(given, "messages")
+    if visit.capture == "off":
+        raise Forbidden("Capture is off for this session, so its turns are not stored.")
+    workspace = visit.to_store_in(given, is_chat=True)
+    common = visit.fields(given, "messages", workspace=workspace)
     window = without_nulls(
         {
             "user_id": visit.user_id(given),
@@ -49,11 +57,12 @@ def remember_session(
     known = sum(turn.duplicate and not turn.suppressed for turn in turns)
     reply = SessionRemembered(
         session_id=given.session_id,
-        workspace=visit.workspace(given),
+        workspace=workspace,
         stored=len(turns) - known - suppressed,
         duplicates=known,
         suppressed=suppressed,
         redacted=sorted({kind for turn in turns for kind in turn.redacted}),
+        cut_off=sum(turn.cut_off for turn in turns),
         record_ids=[turn.id for turn in turns],
     )
     receipt = f"Stored {reply.stored} of {len(turns)} turns in {_place(reply.workspace)}."
@@ -61,7 +70,7 @@ def remember_session(
         receipt += f" Known already: {known}."
     if suppressed:
         receipt += f" Erased before, and left out: {suppressed}."
-    return receipt + _removed(reply.redacted), reply
+    return receipt + _removed(reply.redacted, reply.cut_off), reply
 
 
 def forget(visit: Visit, given: arguments.Forget) -> tuple[str, Erasure]:
@@ -71,6 +80,7 @@ def forget(visit: Visit, given: arguments.Forget) -> tuple[str, Erasure]:
             "must be true. Nothing was erased. Erasing cannot be undone, so ask the user first",
             field="confirm",
         )
+    visit.require_in_reach(given, given.record_id, "delete")
     erased = erasure.forget(visit.as_user(given), given.record_id, {"reason": given.reason})
     receipt = f"Erased record {given.record_id}."
     if erased.erased_derived:
@@ -89,8 +99,13 @@ def configure(visit: Visit, given: arguments.Configure) -> tuple[str, Settings]:
 
 
 def _place(workspace: str | None) -> str:
+    if workspace == HOME:
+        return f"{HOME}, which no other workspace sees"
     return f"the workspace {label(workspace)}" if workspace else "global memory"
 
 
-def _removed(kinds: list[str]) -> str:
-    return f" Removed before storing: {', '.join(kinds)}." if kinds else ""
+def _removed(kinds: list[str], cut_off: int) -> str:
+    said = f" Removed before storing: {', '.join(kinds)}." if kinds else ""
+    if cut_off:
+        said += f" A block that was never closed took {counted(cut_off, 'character')} with it."
+    return said

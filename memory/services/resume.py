@@ -6,7 +6,7 @@ from typing import Any
 
 from accounts.access import Caller
 
-from ..engine import InvalidInput, Record, Stored
+from ..engine import InvalidInput, NotFound, Record, Stored
 from ..engine.verbs.resuming import DONE, TODO, Brief
 from . import records, usage
 from .files import memory_for
@@ -44,6 +44,13 @@ def leave_note(
         tags = note.get("tags", [])
         _retag(caller, record, tags, without=DONE if TODO in tags else None)
     return stored, record
+
+
+def require_in_workspace(caller: Caller, permission: str, record_id: str, workspace: str) -> None:
+    """To a session that is kept to one workspace, another's record does not exist."""
+    with memory_for(caller, permission) as memory:
+        if memory.get(record_id).workspace not in (None, workspace):
+            raise NotFound(f"There is no record {record_id}.")
 
 
 def _retag(caller: Caller, record: Record, added: list[str], without: str | None) -> None:

@@ -7,6 +7,7 @@ from urllib.parse import quote
 import httpx
 
 from .. import __version__, credentials, environment
+from ..agents.event import is_capturing
 
 PROTOCOL = "2025-11-25"
 CALL_SECONDS = 55  # Agents commonly give a tool a minute.
@@ -27,6 +28,7 @@ class Upstream:
             "User-Agent": f"quoth-mcp/{__version__}",
             "Quoth-Workspace-Origin": origin,
             "Quoth-Brief": "on" if brief else "off",
+            "Quoth-Capture": "on" if is_capturing() else "off",
         }
         for name, value in (("Quoth-Workspace", workspace), ("Quoth-User-Id", user_id)):
             if value is not None:

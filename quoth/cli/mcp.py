@@ -28,8 +28,9 @@ def mcp(
     from ..bridge.server import Bridge
     from ..bridge.upstream import Upstream
     from ..code.tools import local_tools
-    from ..workspace import find
+    from ..workspace import find, named
 
-    upstream = Upstream(*find(str(folder), workspace), user_id, brief)
+    found, origin = find(str(folder), workspace)
+    upstream = Upstream(named(workspace) or found, origin, user_id, brief)
     with suppress(KeyboardInterrupt):
         asyncio.run(Bridge(upstream, local_tools(folder, workspace)).serve())

@@ -47,12 +47,13 @@ def log_in(tmp_path):
 
 @pytest.fixture
 def bridge(attach, tmp_path, user):
-    def start(url, folder, mode):
+    def start(url, folder, mode, **more):
         environment = {
             "HOME": str(tmp_path),
             "XDG_CONFIG_HOME": str(tmp_path / "config"),
             "QUOTH_URL": url,
             "QUOTH_USER_ID": user,
+            **more,
         }
         arguments = [*QUOTH[1:], "mcp"]
         command = StdioServerParameters(
@@ -103,3 +104,32 @@ def test_the_bridge_outlasts_missing_credentials_and_an_outage(
     rest.delete(f"keys/{key['id']}").raise_for_status()
     assert "has been revoked" in local.error("status")
     portal.call(relay.stop)
+
+
+def test_what_is_stored_from_the_home_folder_is_global_only_on_request(
+    agent, bridge, log_in, server, admin_key, tmp_path
+):
+    log_in(server.url, admin_key)
+    home = bridge(server.url, tmp_path, "legacy")
+    home.remember("Call the lawyer.", kind="todo")
+    home.data("remember_session", session_id="s", messages=[{"role": "user", "text": "I'm vegan."}])
+    home.remember("Sign every commit.", workspace="global")
+    words = ("lawyer", "vegan", "commit")
+    assert [word in home.text("resume") for word in words] == [True, True, True]
+    assert [word in agent.text("resume", workspace="shop") for word in words] == [
+        False,
+        False,
+        True,
+    ]
+
+
+def test_with_capture_off_the_bridge_leaves_no_query_or_turn(
+    bridge, log_in, server, admin_key, rest, user, tmp_path
+):
+    log_in(server.url, admin_key)
+    local = bridge(server.url, tmp_path, "legacy", QUOTH_CAPTURE="off")
+    turns = [{"role": "user", "text": "Is this rash serious?"}]
+    assert "Capture is off" in local.error("remember_session", session_id="s", messages=turns)
+    runs = [local.data("recall", query="Is this rash serious?")["id"]]
+    runs += [bridge(server.url, tmp_path, "legacy").data("recall", query="Any news?")["id"]]
+    assert [rest.get(f"runs/{run}").json()["query"] for run in runs] == [None, "Any news?"]

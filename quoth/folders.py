@@ -135,10 +135,10 @@ def _rules_in(folder: Path, file: Path) -> list[_Rules]:
     written = file.read_bytes()
     encoding = "utf-16" if written.startswith(_WIDE_MARKS) else "utf-8-sig"
     lines = written.decode(encoding, "replace").splitlines()
-    return [_Rules(folder, GitIgnoreSpec.from_lines(filter(_is_pattern, lines)))]
+    return [_Rules(folder, GitIgnoreSpec.from_lines(filter(is_pattern, lines)))]
 
 
-def _is_pattern(line: str) -> bool:
+def is_pattern(line: str) -> bool:
     try:
         GitIgnoreSpec.from_lines([line])
     except ValueError:  # Git passes over these too.

@@ -55,13 +55,19 @@ class Syncer:
     """A folder, or one file."""
     name: str
     user_id: str | None = None
-    include: Iterable[str] = ()
-    exclude: Iterable[str] = ()
+    include: list[str] | None = None
+    exclude: list[str] | None = None
+    """With None, the source's own patterns apply."""
     report: Report = field(default_factory=Report)
+    before: dict[str, Any] = field(default_factory=dict)
+    """The source as this sync found it. It is empty for a new one."""
 
     def run(self, progress: Callable[[int, int], None], **options: Any) -> Report:
         """`options` are the rest of those that begin a sync."""
         report, who = self.report, without_nulls({"name": self.name, "user_id": self.user_id})
+        with suppress(NotFound):
+            self.before = self.server.send(Call.post("syncs/source", who))
+        options |= {"include": self.include, "exclude": self.exclude}
         try:
             is_folder = self.target.is_dir()
             root = self.target.resolve() if is_folder else self.target.resolve().parent
@@ -76,7 +82,7 @@ class Syncer:
                 raise self._outage("It is empty, and not the folder that was synced.") from None
             raise
         route, needed = route_to("sync", sync["id"]), sync["needed"]
-        report.files.update(sent=0, unchanged=len(listed) - len(needed))
+        report.files.update(sent=0, unchanged=len(listed) - len(needed) - sync["excluded"])
         report.sections.update(added=0, kept=0, retired=0, suppressed=0)
         done = 0
         for batch in _batches(self._read(root, path, is_folder=is_folder) for path in needed):
@@ -91,13 +97,16 @@ class Syncer:
         return report
 
     def _walk(self, root: Path) -> Iterator[File | Skipped]:
-        included = GitIgnoreSpec.from_lines(self.include)
-        excluded = GitIgnoreSpec.from_lines([*GENERATED, *self.exclude])
+        included = GitIgnoreSpec.from_lines(self._patterns("include", self.include))
+        excluded = GitIgnoreSpec.from_lines([*GENERATED, *self._patterns("exclude", self.exclude)])
 
         def wanted(path: str) -> bool:
             return not excluded.match_file(path) and (_is_text(path) or included.match_file(path))
 
         return (one for one in folders.walk(root, wanted) if not excluded.match_file(one.path))
+
+    def _patterns(self, which: str, given: list[str] | None) -> list[str]:
+        return self.before.get(which) or [] if given is None else given
 
     def _alone(self, root: Path) -> list[File | Skipped]:
         self.target.stat()
@@ -109,14 +118,16 @@ class Syncer:
             return folders.read(root, path)
         return replace(folders.read(root, self.target.resolve().name), path=path)
 
-    def _list(self, found: Iterable[File | Skipped]) -> list[dict[str, str]]:
+    def _list(self, found: Iterable[File | Skipped]) -> list[dict[str, Any]]:
         listed = []
+        needs_times = bool(self.before) and self.before["exclude"] is None
         for one in found:
             if isinstance(one, File) and one.content[:99].replace(b"\r", b"").startswith(_DERIVED):
                 self.report.passed_over["exported by Quoth"] += 1
             elif isinstance(one, File):
                 digest = hashlib.sha256(one.content).hexdigest()
-                listed.append({"path": one.path, "content_hash": digest})
+                time = {"modified_at": _modified_at(one)} if needs_times else {}
+                listed.append({"path": one.path, "content_hash": digest, **time})
             elif one.reason == "unwanted":
                 self.report.passed_over[PurePosixPath(one.path).suffix.lower() or "no suffix"] += 1
             else:
@@ -133,7 +144,9 @@ class Syncer:
         report = self.report
         for file in reply["files"]:
             if file["problem"]:
-                report.problems.append({"path": file["path"], "detail": file["problem"]})
+                problem = {"path": file["path"], "detail": file["problem"]}
+                report.problems.append(problem | {"status": file["status"]})
+            if file["status"] == "unreadable":
                 continue
             report.files["sent"] += 1
             report.sections.update({count: file[count] for count in report.sections})
@@ -170,12 +183,15 @@ def _batches(files: Iterable[File | Skipped]) -> Iterator[list[File | Skipped]]:
         yield batch
 
 
-def _sent(file: File) -> dict[str, Any]:
-    # Archives and build tools leave times of 1970 and 1980, which say nothing.
+def _modified_at(file: File) -> datetime | None:
+    """Archives and build tools leave times of 1970 and 1980, which say nothing."""
     is_dated = 400_000_000 < file.modified < 2**33
-    modified_at = datetime.fromtimestamp(file.modified, UTC) if is_dated else None
+    return datetime.fromtimestamp(file.modified, UTC) if is_dated else None
+
+
+def _sent(file: File) -> dict[str, Any]:
     content = base64.b64encode(file.content).decode()
-    return {"path": file.path, "content": content, "modified_at": modified_at}
+    return {"path": file.path, "content": content, "modified_at": _modified_at(file)}
 
 
 def _problem(skipped: Skipped) -> dict[str, str]:

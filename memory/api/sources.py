@@ -11,6 +11,7 @@ from ..engine.documents import (
     Retired,
     Source,
     SourceFilePage,
+    SourceName,
     SourcePage,
     SourceQuery,
     Sync,
@@ -34,6 +35,13 @@ class Syncs(ApiView):
     def post(self, request: Request) -> Response:
         """Lists a source's files, and registers it if it is new. The reply says which to send."""
         return Response(sources.begin_sync(self.caller, self.body), 201)
+
+
+class SyncSource(ApiView):
+    @describe("Get the source that a sync would change", body=SourceName, reply=Source)
+    def post(self, request: Request) -> Response:
+        """Gives the patterns to list its files by, to a key that may sync it."""
+        return Response(sources.source_to_sync(self.caller, self.body))
 
 
 class SyncFiles(ApiView):
@@ -90,6 +98,7 @@ class TrimPlans(ApiView):
 
 urlpatterns = [
     path("syncs", Syncs.as_view()),
+    path("syncs/source", SyncSource.as_view()),
     path("syncs/outage", Outages.as_view()),
     path("syncs/<str:sync_id>/files", SyncFiles.as_view()),
     path("syncs/<str:sync_id>/finish", SyncFinish.as_view()),

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Annotated, Literal
 
+from pathspec import GitIgnoreSpec
 from pydantic import AfterValidator, Field
 
 from . import limits
@@ -16,6 +17,7 @@ FILE_BYTES = 2 * 1024**2
 FILES = 100_000
 SECTIONS_PER_FILE = 10_000
 FILES_PER_WRITE = 200
+PATTERNS = 1000
 STALE_AFTER_DAYS = 7
 
 
@@ -31,6 +33,15 @@ def _sha256(text: str) -> str:
     return text.lower()
 
 
+def _pattern(text: str) -> str:
+    try:
+        GitIgnoreSpec.from_lines([text])
+    except ValueError:
+        raise ValueError("must be a pattern as in .gitignore") from None
+    return text
+
+
+Patterns = Annotated[list[Annotated[Pointer, AfterValidator(_pattern)]], Field(max_length=PATTERNS)]
 Path = Annotated[Pointer, AfterValidator(_relative)]
 Hash = Annotated[str, Field(strict=True), AfterValidator(_sha256)]
 DocumentText = Annotated[str, Field(strict=True, max_length=FILE_BYTES), AfterValidator(storable)]
@@ -40,6 +51,8 @@ class ListedFile(Input):
     path: Path
     """A label. The server never opens it."""
     content_hash: Hash
+    modified_at: Time | None = None
+    """For a source whose `exclude` is null: a file that its last sync passed over stays out."""
 
 
 class UnreadFile(Input):
@@ -61,8 +74,15 @@ class NewSync(SourceName):
     """Files and folders that could not be read."""
     shared: Flag | None = None
     scope: Name | None = None
+    """These two are set by a source's first sync."""
     workspace: Name | None = None
-    """These three are set by a source's first sync."""
+    """Or `global`. Once a source has one, only a sync with `force` can name another."""
+    checkout: Name | None = None
+    """The workspace that the folder is in. The source belongs to it, unless one has been named."""
+    include: Patterns | None = None
+    """Further files for the client to list. The source keeps them until a sync gives others."""
+    exclude: Patterns | None = None
+    """Files to leave out, as in .gitignore. They are kept likewise, and `[]` clears them."""
     stale_after_days: Annotated[Whole, Field(ge=0, le=limits.SUMMARY_DAYS)] | None = None
     """At first 7. With 0 it never goes stale."""
     folder: Name | None = None
@@ -110,6 +130,9 @@ class Source:
     shared: bool
     scope: str
     workspace: str | None
+    include: list[str] | None
+    exclude: list[str] | None
+    """Both are null for a source that was last synced before patterns were kept."""
     health: Health
     detail: str | None
     """Why its health is not `ok`."""
@@ -151,6 +174,8 @@ class Sync:
     user_id: str | None
     needed: list[str]
     """The paths to send before the sync can be finished."""
+    excluded: int
+    """How many of the listed files the source's patterns leave out."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,6 +11,12 @@ from . import usage
 from .files import memory_for
 
 
+def source_to_sync(caller: Caller, data: Mapping[str, Any]) -> Source:
+    """A key that can only write must still learn which files to leave out."""
+    with memory_for(caller, "write") as memory:
+        return memory.source_to_sync(**data)
+
+
 def begin_sync(caller: Caller, data: Mapping[str, Any]) -> Sync:
     with memory_for(caller, "write") as memory:
         return memory.begin_sync(**data)

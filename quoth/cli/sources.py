@@ -1,6 +1,8 @@
 """`quoth sync`, `quoth sources` and `quoth trim`."""
 
+import shlex
 import sys
+from collections.abc import Iterator
 from os.path import abspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,9 +12,10 @@ import typer
 from ..client.calls import Call, route_to
 from ..client.errors import ApiError
 from ..wording import counted
+from ..workspace import named, of_file
 from . import trim
 from .output import Json, Yes, fail, print_json, progress_bar, say
-from .remembering import UserId, Workspace
+from .remembering import UserId
 from .remote import connected, every_result
 
 if TYPE_CHECKING:
@@ -25,6 +28,10 @@ DEGRADED = 3  # The exit status of a command that worked, and found a source tha
 NOTES_SHOWN = 20
 
 
+def _patterns(purpose: str) -> Any:
+    return typer.Option(help=f"{purpose} Kept until you give others; '' clears them.")
+
+
 @commands.command(rich_help_panel="Client")
 def sync(
     folder: Annotated[Path, typer.Argument(help="A folder, or one file.", readable=False)],
@@ -32,12 +39,15 @@ def sync(
     user_id: UserId = None,
     shared: Annotated[bool, typer.Option("--shared", help="Let every user recall it.")] = False,
     scope: Annotated[str | None, typer.Option(help="An audience label.")] = None,
-    workspace: Workspace = None,
+    workspace: Annotated[
+        str | None, typer.Option(help="At first its git checkout's. 'global' is every workspace.")
+    ] = None,
     stale_after_days: Annotated[int | None, typer.Option(help="At first 7. 0 is never.")] = None,
-    include: Annotated[list[str] | None, typer.Option(help="Read these too: '*.csv'.")] = None,
-    exclude: Annotated[list[str] | None, typer.Option(help="As in .gitignore.")] = None,
+    include: Annotated[list[str] | None, _patterns("Read these too: '*.csv'.")] = None,
+    exclude: Annotated[list[str] | None, _patterns("Leave these out, as in .gitignore.")] = None,
     force: Annotated[
-        bool, typer.Option("--force", help="Send every file, even from another folder than before.")
+        bool,
+        typer.Option("--force", help="Send every file, even to change its folder or workspace."),
     ] = False,
     as_json: Json = False,
 ) -> None:
@@ -45,9 +55,11 @@ def sync(
     from ..syncing import Syncer, Unavailable
 
     name = name or Path(abspath(folder)).name  # noqa: PTH100 (A link keeps its own name.)
-    options = {"shared": shared or None, "scope": scope, "workspace": workspace, "force": force}
+    options = {"shared": shared or None, "scope": scope, "force": force}
+    options |= {"workspace": named(workspace), "checkout": of_file(str(folder))}
+    patterns = (_checked("--include", include), _checked("--exclude", exclude))
     with connected() as server, progress_bar("Syncing") as progress:
-        syncer = Syncer(server, folder, name, user_id, include or (), exclude or ())
+        syncer = Syncer(server, folder, name, user_id, *patterns)
         try:
             report = syncer.run(progress, stale_after_days=stale_after_days, **options)
         except Unavailable as error:
@@ -61,7 +73,7 @@ def sync(
     if as_json:
         print_json(vars(report))
     else:
-        _print(report)
+        _print(report, syncer.before)
     raise typer.Exit(DEGRADED if report.problems else 0)
 
 
@@ -84,8 +96,8 @@ def list_sources(
             user = source["user_id"] and f"user {source['user_id']}"
             about = ", ".join(filter(None, (counted(source["files"], "file"), when, user)))
             say(f"{source['name']:<{width}}  {source['health']:<11}  {about}")
-            if source["detail"]:
-                say(f"{'':<{width}}  {source['detail']}")
+            for line in filter(None, [source["detail"], *_choices(source)]):
+                say(f"{'':<{width}}  {line}")
     raise typer.Exit(DEGRADED if any(source["health"] != "ok" for source in found) else 0)
 
 
@@ -102,8 +114,8 @@ def remove(
         raise typer.BadParameter("With no terminal to ask on, removing a source needs --yes.")
     with connected() as server:
         user_id = user_id or server.send(Call.get("status"))["user_id"]
-        named = every_result(server, "sources", {"name": name, "user_id": user_id})
-        source = next((one for one in named if one["user_id"] == user_id), None)
+        found = every_result(server, "sources", {"name": name, "user_id": user_id})
+        source = next((one for one in found if one["user_id"] == user_id), None)
         if source is None:
             fail(f"There is no source {name} for this user. See `quoth sources list`.")
         if not yes:
@@ -121,9 +133,38 @@ commands.add_typer(sources, name="sources", rich_help_panel="Client")
 commands.command(rich_help_panel="Client")(trim.trim)
 
 
-def _print(report: "Report") -> None:
+def _checked(option: str, patterns: list[str] | None) -> list[str] | None:
+    from ..folders import is_pattern
+
+    for pattern in patterns or ():
+        if not is_pattern(pattern):
+            raise typer.BadParameter(
+                f"{pattern} is no pattern as in .gitignore.", param_hint=option
+            )
+    return patterns and [pattern for pattern in patterns if pattern.strip()]
+
+
+def _choices(source: dict[str, Any]) -> Iterator[str]:
+    if source["workspace"]:
+        yield f"Workspace: {source['workspace']}"
+    for which in ("include", "exclude"):
+        if source[which]:
+            yield f"{which.capitalize()}s: {shlex.join(source[which])}"
+
+
+def _changes(before: dict[str, Any], source: dict[str, Any]) -> Iterator[str]:
+    """What this sync changed about who sees which files, where that may not have been meant."""
+    if before["workspace"] is None and source["workspace"]:
+        yield "It was in every workspace. For that, sync it with --workspace global --force."
+    if dropped := [one for one in before["exclude"] or () if one not in source["exclude"]]:
+        yield f"No longer excluded: {shlex.join(dropped)}"
+
+
+def _print(report: "Report", before: dict[str, Any]) -> None:
     source = report.source
     say(f"Synced {source['name']}: {source['health']}, with {_extent(source)}.")
+    for line in [*_choices(source), *(_changes(before, source) if before else ())]:
+        say(line)
     for label, counts in (("Files", report.files), ("Sections", report.sections)):
         if said := ", ".join(f"{count:,} {what}" for what, count in counts.items() if count):
             say(f"{label}: {said}.")
@@ -135,7 +176,8 @@ def _print(report: "Report") -> None:
     if len(report.notes) > NOTES_SHOWN:
         say(f"Add --json to see all {len(report.notes):,} notes.")
     for problem in report.problems:
-        say(f"Not read: {problem['path']}: {problem['detail']}")
+        outcome = "Stored in part" if problem.get("status") == "stored" else "Not read"
+        say(f"{outcome}: {problem['path']}: {problem['detail']}")
 
 
 def _extent(counts: dict[str, Any]) -> str:

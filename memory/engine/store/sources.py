@@ -40,7 +40,19 @@ class SourceRow:
     unfinished: bool
     unavailable: str | None
     problems: int
+    cut_off: int
     synced_at: int | None
+    include: str | None
+    exclude: str | None
+    workspace_named: bool
+
+    @property
+    def included(self) -> list[str] | None:
+        return None if self.include is None else list(json.loads(self.include))
+
+    @property
+    def excluded(self) -> list[str] | None:
+        return None if self.exclude is None else list(json.loads(self.exclude))
 
     @property
     def shared(self) -> bool:
@@ -57,6 +69,11 @@ class SourceRow:
             return "unavailable", self.unavailable
         if self.unfinished:
             return "partial", "A sync is under way, or did not finish."
+        if self.problems and self.cut_off:
+            return "partial", (
+                f"{counted(self.problems, 'file')} could not be stored whole. A <private> block "
+                f"that is never closed took {counted(self.cut_off, 'character')} with it."
+            )
         if self.problems:
             return "partial", f"{counted(self.problems, 'file')} could not be read."
         if self.stale_at is not None and self.stale_at <= now:
@@ -102,6 +119,8 @@ def describe(db: apsw.Connection, row: SourceRow) -> Source:
         shared=row.shared,
         scope=row.scope,
         workspace=row.workspace,
+        include=row.included,
+        exclude=row.excluded,
         health=health,
         detail=detail,
         synced_at=None if row.synced_at is None else clock.from_micros(row.synced_at),

@@ -15,10 +15,11 @@ from .. import clock
 from ..documents import STALE_AFTER_DAYS, NewSync, SourceName, Sync, UnreadFile
 from ..errors import Conflict, InvalidInput
 from ..inputs import DEFAULT_SCOPE
-from . import access, erasure, rows, settings, sources
+from . import access, erasure, rows, settings, source_choices, sources
 from .access import Actor
 from .sources import SourceRow
 from .sql import one_of, where
+from .workspaces import unless_global
 
 FILES_PER_STEP = 50
 RETIRED = "No longer in its source"
@@ -38,17 +39,22 @@ def named(db: apsw.Connection, actor: Actor, name: SourceName) -> SourceRow | No
 
 def begin(db: apsw.Connection, actor: Actor, asked: NewSync) -> Sync:
     source = named(db, actor, asked) or _add(db, actor, asked)
-    _require_same_audience(source, asked)
+    source_choices.require_same_audience(source, asked)
+    source_choices.settle_workspace(db, source, asked)
     listed = {key_of(file.path): file for file in asked.files}
     if len(listed) < len(asked.files):
         raise InvalidInput("must not list a path twice", field="files")
     sql = "SELECT key, path, content_hash, status FROM source_files WHERE source = ?"
     known: list[Any] = db.execute(sql, (source.pk,)).fetchall()
+    unknown = {listed[key].path for key in listed.keys() - {row[0] for row in known}}
     same = {
         key for key, _, digest, _ in known if key in listed and listed[key].content_hash == digest
     }
     if source.folder not in (None, asked.folder) and not asked.force:
         _require_familiar(source, len(same), sum(bool(row[2]) for row in known))
+    asked = source_choices.settle_patterns(db, source, asked, unknown)
+    wanted, excluded = {file.path for file in asked.files}, len(listed) - len(asked.files)
+    listed = {key: file for key, file in listed.items() if file.path in wanted}
     current = {key for key, _, _, status in known if status == "current" and not asked.force} & same
     needed = [key for key in listed if key not in current]
     folders = tuple(_clean(db, one.path) for one in asked.problems if one.path.endswith("/"))
@@ -71,7 +77,8 @@ def begin(db: apsw.Connection, actor: Actor, asked: NewSync) -> Sync:
         stale_after_days = ifnull(?, stale_after_days), folder = ? WHERE pk = ?""",
         (sync, has_work, asked.stale_after_days, asked.folder, source.pk),
     )
-    return Sync(sync, source.id, source.user_id or None, [listed[key].path for key in needed])
+    paths = [listed[key].path for key in needed]
+    return Sync(sync, source.id, source.user_id or None, paths, excluded)
 
 
 def note_problem(db: apsw.Connection, source: SourceRow, problem: UnreadFile) -> None:
@@ -130,8 +137,9 @@ def retire(
 
 def end(db: apsw.Connection, source: SourceRow) -> None:
     db.execute(
-        """UPDATE sources SET unfinished = 0, synced_at = ?2, problems = (
-            SELECT count(problem) FROM source_files WHERE source = ?1) WHERE pk = ?1""",
+        """UPDATE sources SET unfinished = 0, synced_at = ?2, (problems, cut_off) = (
+            SELECT count(problem), ifnull(sum(cut_off), 0) FROM source_files WHERE source = ?1
+        ) WHERE pk = ?1""",
         (source.pk, clock.now()),
     )
 
@@ -144,19 +152,9 @@ def _add(db: apsw.Connection, actor: Actor, asked: NewSync) -> SourceRow:
     source_id = db.execute(
         """INSERT INTO sources (name, user_id, audience, scope, workspace, stale_after_days)
         VALUES (?, ?, ?, ?, ?, ?) RETURNING id""",
-        (asked.name, user_id, audience, scope, asked.workspace, STALE_AFTER_DAYS),
+        (asked.name, user_id, audience, scope, unless_global(asked.workspace), STALE_AFTER_DAYS),
     ).get
     return sources.get(db, actor, source_id)
-
-
-def _require_same_audience(source: SourceRow, asked: NewSync) -> None:
-    for field in ("shared", "scope", "workspace"):
-        if getattr(asked, field) not in (None, getattr(source, field)):
-            raise Conflict(
-                f"differs from that of the source {source.name}. Remove the source first, or "
-                "use another name",
-                field=field,
-            )
 
 
 def _require_familiar(source: SourceRow, unchanged: int, known: int) -> None:

@@ -14,6 +14,7 @@ from ..documents import (
     Retired,
     Source,
     SourceFilePage,
+    SourceName,
     SourcePage,
     SourceQuery,
     Sync,
@@ -34,6 +35,11 @@ SECTIONS_PER_STEP = 1000
 
 
 class Sources(Verbs):
+    def source_to_sync(self, /, **options: Any) -> Source:
+        """The source that a sync of this `name` and `user_id` would change, with its patterns."""
+        with self._database.read() as db:
+            return sources.describe(db, self._named(db, SourceName.parse(options)))
+
     def begin_sync(self, /, **options: Any) -> Sync:
         """List a source's files, and learn which to send. `NewSync` lists the options.
 
@@ -45,7 +51,10 @@ class Sources(Verbs):
 
     def sync_files(self, sync_id: str, /, **given: Any) -> SyncedFiles:
         """Store some files, and retire what they no longer say. `Documents` lists the options."""
-        batch, drafter = Documents.parse(given), Drafter(self.actor, self.settings())
+        batch, drafter = (
+            Documents.parse(given),
+            Drafter(self.actor, self.settings(), self._database),
+        )
         if len({file.path for file in batch.files}) < len(batch.files):
             raise InvalidInput("must not list a path twice", field="files")
         with self._database.read() as db:
@@ -86,8 +95,7 @@ class Sources(Verbs):
         """Say that a source's folder cannot be read. What was stored from it is kept."""
         outage = Outage.parse(options)
         with self._database.write() as db:
-            if (source := syncing.named(db, self.actor, outage)) is None:
-                raise NotFound(f"There is no source called {outage.name}.")
+            source = self._named(db, outage)
             syncing.note_outage(db, source, outage.detail)
             if source.unavailable is None:
                 self._log(db, "source.unavailable", source)
@@ -129,6 +137,11 @@ class Sources(Verbs):
         self._write(remove)
         self._database.empty_log()
         return Retired(before, *retired)
+
+    def _named(self, db: apsw.Connection, name: SourceName) -> SourceRow:
+        if (source := syncing.named(db, self.actor, name)) is None:
+            raise NotFound(f"There is no source called {name.name}.")
+        return source
 
     def _store_files(
         self, sync_id: str, splits: list[Split], problems: list[UnreadFile]

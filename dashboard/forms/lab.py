@@ -38,7 +38,7 @@ class QuestionForm(FilterForm):
         "Asked at (UTC)", type="datetime-local", help_text="What “last week” counts from."
     )
     as_of = text_field(
-        "As of (UTC)", type="datetime-local", help_text="Leaves out what came later."
+        "As of (UTC)", "2026-04-30, or a time", help_text="Leaves out what came later."
     )
     min_score = _score_field("By relevance")
     filters = JsonField('{"role": "user", "metadata.priority": {"gte": 2}}')
@@ -51,6 +51,9 @@ class QuestionForm(FilterForm):
         """What to fill in to ask this question, given as the body of a recall."""
         asked = Question.parse(without_nulls(question))
         given = asked.model_dump(exclude_defaults=True) | {"no_shared": not asked.include_shared}
+        if asked.as_of:  # Exactly, and as a date if it is the end of one.
+            until = asked.as_of.astimezone(UTC).replace(tzinfo=None).isoformat()
+            given["as_of"] = until.removesuffix("T23:59:59.999999")
         return {
             name: _as_typed(value)
             for name, value in given.items()
@@ -86,7 +89,7 @@ class VariantForm(FilterForm):
     agent_id = id_field("Agent", SAME)
     workspace = id_field("Workspace", SAME)
     now = text_field("Asked at (UTC)", type="datetime-local")
-    as_of = text_field("As of (UTC)", type="datetime-local")
+    as_of = text_field("As of (UTC)", SAME)
     include_shared = _switch("Shared records")
     rerank = _switch("Rerank")
     filters = JsonField(SAME)

@@ -21,12 +21,13 @@ class MemorySettingsForm(ServiceForm):
     redact_secrets = forms.BooleanField(
         label="Remove secrets",
         required=False,
-        help_text="API keys, tokens, private keys, passwords and <private> blocks.",
+        help_text="API keys, tokens, private keys, passwords, card and social security numbers, "
+        "one-time links and <private> blocks.",
     )
     redact_personal = forms.BooleanField(
         label="Remove personal data",
         required=False,
-        help_text="Email addresses, phone numbers, card numbers and public IP addresses.",
+        help_text="Email addresses, phone numbers and public IP addresses.",
     )
 
     def __init__(self, data: Any, current: Settings) -> None:

@@ -9,7 +9,7 @@ from pydantic import Field
 from . import limits
 from .errors import InvalidInput
 from .paging import Paging
-from .validation import DryRun, Input, Name, QueryText, Whole
+from .validation import DryRun, Input, Name, QueryText, UserId, Whole
 
 CASES_PER_WRITE = 10_000
 FAULTS_NAMED = 200
@@ -20,7 +20,7 @@ Change = Literal["better", "worse"]
 
 class NewCase(Input):
     query: QueryText
-    user_id: Name | None = None
+    user_id: UserId = None
     expected: Expected
     """The records that should be returned, each by its id or its external id."""
     parameters: dict[str, Any] = {}

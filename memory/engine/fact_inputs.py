@@ -6,13 +6,25 @@ from pydantic import Field
 
 from . import limits
 from .paging import KeyPaging, Paging
-from .validation import Flag, Input, Name, QueryText, Reason, Scopes, Tags, Text, Time, Whole
+from .validation import (
+    End,
+    Flag,
+    Input,
+    Name,
+    QueryText,
+    Reason,
+    Scopes,
+    Tags,
+    Text,
+    UserId,
+    Whole,
+)
 
 
 class FactQuery(KeyPaging):
     """Its values may be strings, as they are in a URL."""
 
-    user_id: Name | None = None
+    user_id: UserId = None
     """With none, every user's."""
     unnamed: bool = False
     """Only the unnamed user's."""
@@ -28,19 +40,19 @@ class FactQuery(KeyPaging):
 class ProfileQuery(Input):
     """Its values may be strings, as they are in a URL."""
 
-    user_id: Name | None = None
+    user_id: UserId = None
     """With none, the unnamed user's."""
     agent_id: Name | None = None
     workspace: Name | None = None
     scopes: Scopes | None = None
     """In a URL, separated by commas."""
     include_shared: bool = True
-    as_of: Time | None = None
+    as_of: End | None = None
     token_budget: Annotated[int, Field(ge=1, le=limits.TOKEN_BUDGET)] = 800
 
 
 class UserQuery(Input):
-    user_id: Name | None = None
+    user_id: UserId = None
 
 
 class VerdictQuery(UserQuery, Paging):

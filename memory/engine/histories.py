@@ -2,13 +2,11 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Annotated, Any, Literal
-from zoneinfo import ZoneInfo
-
-from pydantic import AfterValidator
+from typing import Any, Literal
 
 from .store.export_format import ExportedRecord
-from .validation import Input, Name
+from .validation import Input, Name, Narrowing
+from .zones import ZoneName
 
 UPLOAD_BYTES = 4 * 1024**3  # For all of a project's unfinished imports together.
 UNFINISHED = 100
@@ -20,24 +18,16 @@ DateOrder = Literal["day-first", "month-first"]
 ImportStatus = Literal["reading", "ready", "running", "complete", "failed", "cancelled", "undone"]
 
 
-def _zone(name: str) -> str:
-    try:
-        ZoneInfo(name)
-    except (ValueError, LookupError, OSError):
-        raise ValueError("must be a time zone, such as Europe/Lisbon") from None
-    return name
-
-
 class ImportChoices(Input):
-    user_id: Name | None = None
+    user_id: Narrowing[Name] = None
     """Whose memory all of it becomes. Without one, each record goes to the user that the file
     names, or else to the unnamed user."""
     workspace: Name | None = None
     scope: Name | None = None
     dates: DateOrder | None = None
     """How to read a date such as 03/04/2025, where the file does not show it."""
-    timezone: Annotated[Name, AfterValidator(_zone)] | None = None
-    """Of times that have no offset. The default is UTC."""
+    timezone: ZoneName | None = None
+    """Of times that have no offset. The default is the user's zone, or else the project's."""
 
 
 class NewImport(ImportChoices):

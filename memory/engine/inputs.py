@@ -2,15 +2,17 @@
 
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import AfterValidator, ConfigDict, Field
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
 
 from . import limits
 from .paging import KeyPaging
 from .validation import (
+    End,
     Flag,
     Input,
     Metadata,
     Name,
+    PassedOver,
     Pointer,
     QueryText,
     Reason,
@@ -19,12 +21,20 @@ from .validation import (
     Tags,
     Text,
     Time,
+    UserId,
     Whole,
     storable,
 )
 
 Kind = Literal["message", "note", "document", "code", "fact", "summary", "lesson", "decision"]
 Role = Literal["user", "assistant", "system", "tool"]
+GivenRole = Annotated[
+    Role,
+    BeforeValidator(
+        lambda role: "system" if role == "developer" else role,  # OpenAI's name for it.
+        json_schema_input_type=Literal[Role, "developer"],
+    ),
+]
 Status = Literal["active", "revoked", "abandoned", "expired", "outdated", "proposed", "rejected"]
 EntityType = Literal["user", "session", "agent", "workspace", "scope"]
 Filters = dict[str, Any]
@@ -64,19 +74,19 @@ class Quoted(Input):
     external_id: Name | None = None
     start: Offset
     end: Offset
-    document: Annotated[Any, Field(exclude=True)] = None
+    document: PassedOver = None
     """Passed over: the record and the offsets say which characters are meant."""
 
 
 class NewRecord(Input):
     text: Text
     kind: Kind = "message"
-    user_id: Name | None = None
+    user_id: UserId = None
     """Whose memory this is. Without one it belongs to the project's unnamed user."""
     agent_id: Name | None = None
     workspace: Name | None = None
     session_id: Name | None = None
-    role: Role = "user"
+    role: GivenRole = "user"
     speaker: Name | None = None
     """A display name."""
     occurred_at: Time | None = None
@@ -113,7 +123,7 @@ class SessionName(Input):
 
 
 class SessionWindow(Input):
-    user_id: Name | None = None
+    user_id: UserId = None
     messages: Batch
     """The whole session or any run of its turns, oldest first."""
     wait: Flag = False
@@ -136,7 +146,7 @@ class Edit(Input):
 class Listing(KeyPaging):
     """Which records to list. Its values may be strings, as they are in a URL."""
 
-    user_id: Name | None = None
+    user_id: UserId = None
     unnamed: bool = False
     """Only the unnamed user's. With neither this nor `user_id`, a list covers every user."""
     agent_id: Name | None = None
@@ -144,7 +154,7 @@ class Listing(KeyPaging):
     session_id: Name | None = None
     external_id: Name | None = None
     kind: Kind | None = None
-    role: Role | None = None
+    role: GivenRole | None = None
     scope: Name | None = None
     tag: Name | None = None
     shared: bool | None = None
@@ -163,7 +173,7 @@ class EntityQuery(KeyPaging):
     """Its values may be strings, as they are in a URL."""
 
     type: EntityType = "user"
-    user_id: Name | None = None
+    user_id: UserId = None
     """Count only this user's records."""
     q: Name | None = None
     """A part of the name."""
@@ -184,7 +194,7 @@ class Exclusions(Input):
 
 class Question(Input):
     query: QueryText
-    user_id: Name | None = None
+    user_id: UserId = None
     """Whose memory to search. Without one it is the unnamed user's, not everyone's."""
     all_users: Flag = False
     include_shared: Flag = True
@@ -202,8 +212,8 @@ class Question(Input):
     """Leave out hits below this score, in place of the default test of relevance."""
     now: Time | None = None
     """What "last week" is measured from."""
-    as_of: Time | None = None
-    """Leave out what was said after this time."""
+    as_of: End | None = None
+    """Leave out what was said after this time. A date with no time is its whole day, in UTC."""
     exclude: Exclusions | None = None
     rerank: Flag = False
     """Have a cross-encoder read the best candidates. Slower, and needs the sentence-transformers

@@ -25,12 +25,12 @@ from pydantic import (
 from pydantic_core import ErrorDetails
 
 from . import limits
-from .clock import parse_time
+from .clock import parse_end, parse_time
 from .errors import InvalidInput
 
 T = TypeVar("T")
 
-NULL_USER_ADVICE = (
+_NULL_USER_ADVICE = (
     "name a user, or leave the field out. Quoth 0.1.0's commands send a null when they are given "
     "no user, so if one sent this, upgrade it"
 )
@@ -88,6 +88,11 @@ def _metadata(value: dict[str, Any]) -> dict[str, Any]:
     raise ValueError(f"must be at most {limits.METADATA_BYTES:,} bytes as JSON")
 
 
+def _passed_over(value: Any) -> None:
+    if isinstance(value, str | list | dict):
+        _metadata({"": value})
+
+
 def _json_children(item: Any) -> list[Any]:
     if isinstance(item, dict):
         if not all(isinstance(key, str) for key in item):
@@ -139,9 +144,13 @@ Text = Annotated[_String, AfterValidator(_record_text)]
 QueryText = Annotated[_String, Field(max_length=limits.QUERY_LENGTH), AfterValidator(_filled)]
 Reason = Annotated[_String, Field(max_length=limits.REASON_LENGTH), AfterValidator(_filled)]
 RecordId = Annotated[
-    _String, AfterValidator(_record_id), Field(json_schema_extra={"format": "uuid"})
+    _String,
+    Field(max_length=limits.NAME_LENGTH, json_schema_extra={"format": "uuid"}),
+    AfterValidator(_record_id),
 ]
 Time = Annotated[datetime, BeforeValidator(parse_time)]
+End = Annotated[datetime, BeforeValidator(parse_end)]
+"""A bound that includes its value, so a date with no time reaches to the end of that day."""
 Flag = Annotated[bool, Field(strict=True)]
 NotNull = Annotated[T, _NotNull()]
 DryRun = NotNull[Flag]
@@ -150,7 +159,7 @@ Narrowing = NotNull[T | None]
 """It may be left out, but a variable that was never set must not widen what a request reaches."""
 UserId = Annotated[
     Name | None,
-    _NotNull(NULL_USER_ADVICE),
+    _NotNull(_NULL_USER_ADVICE),
     WithJsonSchema({"type": "string", "minLength": 1, "maxLength": limits.NAME_LENGTH}),
     Field(exclude_if=lambda user_id: user_id is None),  # So that a dump is a valid input.
 ]
@@ -159,10 +168,12 @@ Whole = Annotated[int, Field(strict=True)]
 Tags = Annotated[list[Name], Field(max_length=limits.TAGS)]
 Scopes = Annotated[list[Name], Field(min_length=1, max_length=limits.SCOPES)]
 Metadata = Annotated[dict[str, Any], AfterValidator(_metadata)]
+PassedOver = Annotated[Any, Field(exclude=True), AfterValidator(_passed_over)]
+"""Accepted up to the size of metadata, and not kept."""
 
 
 class Input(BaseModel):
-    """Refuses unknown fields, and reads null as "not given"."""
+    """Refuses unknown fields, and reads null as "not given" unless a field's type refuses it."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
 

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from datetime import datetime, time
 from typing import Annotated, Any, ClassVar, Literal
-from zoneinfo import ZoneInfo
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -21,14 +20,8 @@ from ..engine.validation import (
     Text,
     Whole,
 )
+from ..engine.zones import ZoneName, zone_named
 from . import mapping
-
-
-def _zone(name: Any) -> ZoneInfo:
-    try:
-        return ZoneInfo(name)
-    except (KeyError, ValueError, TypeError, OSError):
-        raise ValueError("must be the name of a time zone, such as Europe/Lisbon") from None
 
 
 def _words(content: Any) -> Any:
@@ -91,6 +84,8 @@ class Message(Tolerant):
 
 
 class Owner(Input):
+    """Null is "not given" here, because Mem0's clients send it for an id that is left out."""
+
     user_id: Name | None = None
     agent_id: Name | None = None
     app_id: Name | None = None
@@ -107,7 +102,7 @@ class Add(Tolerant, Owner):
     timestamp: Moment | None = None
     observation_datetime: LocalTime | None = None
     observation_date: LocalTime | None = None
-    timezone: Annotated[ZoneInfo, BeforeValidator(_zone)] | None = None
+    timezone: ZoneName | None = None
     expiration_date: Expiry | None = None
     scope: Name | None = None
 
@@ -116,10 +111,11 @@ class Add(Tolerant, Owner):
         day = self.observation_date and datetime.combine(self.observation_date, time())
         if (moment := self.timestamp or self.observation_datetime or day) is None:
             return None
+        zone = zone_named(self.timezone) if self.timezone else None
         if moment.tzinfo is None:
-            return moment.replace(tzinfo=self.timezone)
+            return moment.replace(tzinfo=zone)
         try:
-            return moment.astimezone(self.timezone or moment.tzinfo)
+            return moment.astimezone(zone or moment.tzinfo)
         except OverflowError:
             return moment
 

@@ -1,13 +1,12 @@
 """What Mem0's ids, dates and scopes are in Quoth."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
 from accounts.access import Caller
 
-from ..engine.clock import parse_time
+from ..engine.clock import length_of, parse_time
 from ..engine.inputs import DEFAULT_SCOPE, Filters
 
 # Each of Mem0's entity ids, and the field of a record that holds it.
@@ -68,11 +67,8 @@ def read_time(value: Any) -> datetime:
 
 def span_of(value: Any) -> tuple[datetime, datetime]:
     """Where a date or a time starts, and where the next one does. A date is its day in UTC."""
-    with suppress(TypeError, ValueError):
-        start = datetime.combine(date.fromisoformat(value), time(), UTC)
-        return start, later(start, DAY)
     start = read_time(value).astimezone(UTC)
-    return start, later(start, INSTANT)
+    return start, later(start, length_of(value))
 
 
 def expiry_of(value: Any) -> datetime:

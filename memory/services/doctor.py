@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 
 from accounts.access import Caller
 
-from ..engine import Actor, Memory, NewerFile, QuothError
+from ..engine import Memory, NewerFile, QuothError
 from ..engine.enrich.embedding import EMBEDDERS, OFF, default_model
 from ..engine.store.checks import RESTORE, Finding
 from . import backups, files, health
@@ -98,7 +98,7 @@ def disk() -> Finding:
 def _project_answers(caller: Caller) -> list[Finding]:
     try:
         with files.use_or_create(caller.project.id) as memory:
-            as_caller = memory.acting_as(Actor(caller.name, caller.user_id, caller.scopes))
+            as_caller = memory.acting_as(files.actor_of(caller))
             problems = [problem.finding for problem in health.of_project(as_caller)]
             return [Finding("project"), model(_model_of(memory), wait=False), *problems]
     except QuothError as error:

@@ -8,7 +8,7 @@ from .results import Citation
 
 Time = date | str
 Kind = Literal["message", "note", "document", "code", "fact", "summary", "lesson", "decision"]
-Role = Literal["user", "assistant", "system", "tool"]
+Role = Literal["user", "assistant", "system", "developer", "tool"]
 Status = Literal["active", "revoked", "abandoned", "expired", "outdated", "proposed", "rejected"]
 
 

@@ -26,7 +26,7 @@ from ..evaluations import (
 from ..inputs import Question
 from ..paging import Paging
 from ..recall.pipeline import Recaller
-from ..store import access, cases, evaluations, runs, settings, vectors
+from ..store import access, cases, evaluations, runs, settings, users, vectors
 from ..store.evaluations import Step
 from ..validation import without_nulls
 from .base import Verbs
@@ -68,7 +68,7 @@ class Evaluating(Verbs):
             if run.query is None:
                 raise Conflict("This run's query was not kept, so it cannot become a case.")
             asked = {name: run.parameters.get(name) for name in cases.PARAMETERS}
-            asked["now"] = asked["now"] or run.at
+            asked["now"] = asked["now"] or users.local_time(db, run.user_id or "", run.at)
             case = without_nulls({"query": run.query, "user_id": run.user_id, "parameters": asked})
             draft = cases.draft(case | {"expected": expected}, rules)
             added = cases.add(db, [(draft, cases.resolve(db, draft))])

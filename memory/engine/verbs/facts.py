@@ -69,7 +69,7 @@ class Facts(Verbs):
             wanted &= where(f"EXISTS ({named})", query.entity)
         if not query.history:
             wanted &= standing.is_current(visible)
-        with self._database.read() as db:
+        with self._database.query() as db:
             pks, following = reading.page_of(db, wanted, listing)
             gone = standing.displaced(db, visible, pks)
             found = facts.describe(db, _whole(db, pks), gone, at=datetime.now(UTC))
@@ -80,7 +80,7 @@ class Facts(Verbs):
         query = ProfileQuery.parse(options)
         asked = Question.parse({"query": "profile", **query.model_dump(exclude_none=True)})
         permitted = access.permit_recall(self.actor, asked).of_user()
-        with self._database.read() as db:
+        with self._database.query() as db:
             valid, has_more = current_facts(db, permitted, query.as_of or datetime.now(UTC))
         block = Block(query.token_budget, name_users=False)
         kept = [fact for fact, passage in valid if block.add(Excerpt.of(passage))]
@@ -99,7 +99,7 @@ class Facts(Verbs):
                 ORDER BY occurred_at DESC LIMIT {NAMES_FROM}) r
             {reading.LATEST}, {_ENTITIES} WHERE typeof({_ENTITY_NAME}) = 'text'
             GROUP BY lower({_ENTITY_NAME}) ORDER BY 3 DESC, 1 LIMIT 100"""
-        with self._database.read() as db:
+        with self._database.query() as db:
             return [Named(*row) for row in db.execute(sql, seen.values)]
 
     def verdicts(self, /, **options: Any) -> VerdictPage:
@@ -107,7 +107,7 @@ class Facts(Verbs):
         query = VerdictQuery.parse(options)
         listing = Listing(**query.model_dump(include={"user_id"}), status="all")
         theirs = reading.listed(self.actor, listing, every_kind=True)
-        with self._database.read() as db:
+        with self._database.query() as db:
             return fact_verdicts.page(
                 db, self.actor, theirs, skip=query.cursor or 0, limit=query.limit
             )

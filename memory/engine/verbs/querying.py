@@ -30,7 +30,7 @@ from ..store.erasure import Erasure
 from ..store.filters import compile_filters
 from ..store.sql import Where, either, negated, one_of, where
 from ..store.tombstones import Seal
-from ..validation import Flag, Input, Name, Scopes, Whole
+from ..validation import Flag, Input, Scopes, UserId, Whole
 from .base import Verbs
 
 RECENT_TURNS = 2000
@@ -52,7 +52,7 @@ class Paged(Input):
 
 
 class RecordQuery(Paged):
-    user_id: Name | None = None
+    user_id: UserId = None
     scopes: Scopes = [DEFAULT_SCOPE]
     include_expired: Flag = False
     current_only: Flag = False
@@ -108,7 +108,7 @@ class Querying(Verbs):
             wanted &= standing.is_current(live)
         sql = f"""SELECT r.pk FROM records r WHERE {wanted.sql}
             ORDER BY r.occurred_at DESC, r.pk DESC LIMIT ? OFFSET ?"""
-        with self._database.read() as db:
+        with self._database.query() as db:
             pks = [row[0] for row in db.execute(sql, (*wanted.values, query.limit, query.offset))]
             found = reading.fetch(db, actor, pks)
             return Matches(reading.count(db, wanted), found, _replacements(db, live, pks))
@@ -145,7 +145,7 @@ class Querying(Verbs):
         wanted = reading.listed(self.actor, Listing(status="all")) & where(f"{name} != ''")
         wanted &= compile_filters(query.filters)
         source = f"FROM records r WHERE {wanted.sql}"
-        with self._database.read() as db:
+        with self._database.query() as db:
             count = db.execute(f"SELECT count(DISTINCT {name}) {source}", wanted.values).get
             found: list[Any] = db.execute(
                 f"""SELECT {name}, sum(r.status = 'active'), min(r.occurred_at), max(r.occurred_at)
@@ -185,7 +185,7 @@ class Querying(Verbs):
         """How many changes there are, and a page of them, newest first."""
         access.require_unlimited(self.actor)
         source = f"FROM audit WHERE {_CHANGES.sql}"
-        with self._database.read() as db:
+        with self._database.query() as db:
             sql = f"SELECT seq {source} ORDER BY seq DESC LIMIT ? OFFSET ?"
             seqs = [row[0] for row in db.execute(sql, (limit, offset))]
             page = [self._change(db, seq, records_each) for seq in seqs]

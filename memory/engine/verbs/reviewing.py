@@ -40,7 +40,7 @@ class Reviewing(Verbs):
         listing = Listing.parse({**query.model_dump(), "status": "all", "order": "oldest"})
         waiting = reading.listed(self.actor, listing, every_kind=True)
         waiting &= where(f"r.status = '{review.PROPOSED}'")
-        with self._database.read() as db:
+        with self._database.query() as db:
             pks, following = reading.page_of(db, waiting, listing)
             read = slices.read_records(db, Where(), pks)
             evidence = facts.describe(

@@ -49,7 +49,7 @@ def test_the_library_refuses_it(library):
         library.begin_sync(name="docs", files=[], user_id=None)
     case = {"query": "walnut", "expected": [library.remember(**TURN).id], "user_id": None}
     with pytest.raises(InvalidInput, match="user_id: must not be null"):
-        library.add_cases([case])
+        library.add_cases(cases=[case])
 
 
 @pytest.mark.parametrize("limit", ["user_id", "scopes"])

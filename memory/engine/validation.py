@@ -6,6 +6,7 @@ import math
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -89,8 +90,11 @@ def _metadata(value: dict[str, Any]) -> dict[str, Any]:
 
 
 def _passed_over(value: Any) -> None:
-    if isinstance(value, str | list | dict):
-        _metadata({"": value})
+    """A library caller's may hold what JSON cannot, such as the time in a citation's document."""
+    with suppress(RecursionError):
+        if len(repr(value)) <= limits.METADATA_BYTES:
+            return
+    raise ValueError(f"must be at most {limits.METADATA_BYTES:,} bytes")
 
 
 def _json_children(item: Any) -> list[Any]:

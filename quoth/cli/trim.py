@@ -13,6 +13,7 @@ import typer
 
 from ..client.calls import Call, route_to, without_nulls
 from ..wording import counted
+from ..workspace import GLOBAL, named, of_file
 from .output import Json, fail, print_json, say
 from .remembering import UserId, Workspace
 from .remote import connected
@@ -56,7 +57,10 @@ def trim(
         plan = server.send(Call.post("trim-plans", asked | {"keep": keep}))
         rest = base64.b64decode(plan.pop("content"))
         if apply and plan["moves"]:
-            owner = without_nulls({"user_id": user_id, "workspace": workspace})
+            place = named(workspace) or of_file(str(path)) or of_file(".")
+            owner = without_nulls(
+                {"user_id": user_id, "workspace": None if place == GLOBAL else place}
+            )
             _store(server, plan["moves"], path.name, owner)
             backup = _rewrite(real, file.content, rest)
     if as_json:

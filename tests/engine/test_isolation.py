@@ -23,11 +23,12 @@ def test_each_user_sees_only_their_own(either):
     either.remember("I live in Tartu", user_id="ana1")
     assert found(either, user_id="ana") == {"I live in Porto"}
     assert found(either, user_id="ana1") == {"I live in Tartu"}
-    for stranger in [None, "an%", "an_", "an*", "Ana", "ana ", "аna", "ana' OR '1'='1", "0"]:
+    for stranger in ["an%", "an_", "an*", "Ana", "ana ", "аna", "ana' OR '1'='1", "0"]:
         recall = either.recall("live", user_id=stranger)
         assert (recall.status, recall.reason, recall.searched) == ("empty", "no_records", 0)
         assert (recall.hits, recall.citations, recall.context) == ([], [], "")
-        assert either.records(user_id=stranger).count == (0 if stranger else 2)
+        assert either.records(user_id=stranger).count == 0
+    assert (either.recall("live").searched, either.records().count) == (0, 2)
 
 
 def test_a_write_with_no_user_reaches_others_only_when_shared(memory):
@@ -133,7 +134,6 @@ def test_hidden_records_move_nobodys_scores(either):
     before = ask()
     ways_to_hide = [
         {"user_id": "bram"},
-        {"user_id": None},
         {"scope": "private"},
         {"shared": True, "scope": "private"},
         {"agent_id": "blue"},
@@ -141,7 +141,8 @@ def test_hidden_records_move_nobodys_scores(either):
         {"occurred_at": "2026-03-01"},
     ]
     hidden = {"text": "Bees, bees: keep bees!", "speaker": "Ana", "occurred_at": "2026-01-02T12:00"}
-    either.remember_many([hidden | place | way for way in ways_to_hide] * 3)
+    unnamed = hidden | {"session_id": "s"}
+    either.remember_many([unnamed, *(hidden | place | way for way in ways_to_hide)] * 3)
     assert before[0]
     assert ask() == before
 

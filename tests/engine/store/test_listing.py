@@ -75,7 +75,7 @@ def test_one_users_list_reads_nothing_of_other_users(memory, verb, options, boun
     def steps():
         asker = memory.acting_as(Actor(user_id="ana")) if bound else memory
         with counting_steps(memory) as counted:
-            page = getattr(asker, verb)(user_id=None if bound else "ana", **options)
+            page = getattr(asker, verb)(**({} if bound else {"user_id": "ana"}), **options)
         assert len(page.results) == 1
         return sum(counted)
 

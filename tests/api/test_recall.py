@@ -19,7 +19,8 @@ def test_a_recall_is_dated_verbatim_and_cited(api):
 def test_each_user_recalls_only_their_own(api, user_id, seen):
     api.remember("I live in Porto", user_id="ana")
     api.remember("I live in Tartu", user_id="ana1")
-    assert api.recalled("Where do I live?", user_id=user_id) == seen
+    whose = {"user_id": user_id} if user_id else {}
+    assert api.recalled("Where do I live?", **whose) == seen
 
 
 def test_a_project_recalls_only_its_own(api, api_with, other_project):

@@ -89,9 +89,11 @@ def test_the_drawer_shows_the_conversation_and_joins_the_address(visit, viewer, 
     assert visit(viewer).get("record", ids[1]).url == f"/p/support/records/?record={ids[1]}"
 
 
-@pytest.mark.parametrize(("user_id", "whose"), [(None, "unnamed=on"), ("ana", "user_id=ana")])
-def test_the_whole_session_is_one_users(visit, viewer, remember, user_id, whose):
-    said = remember("Any pets?", session_id="s", user_id=user_id)
+@pytest.mark.parametrize(
+    ("owner", "whose"), [({}, "unnamed=on"), ({"user_id": "ana"}, "user_id=ana")]
+)
+def test_the_whole_session_is_one_users(visit, viewer, remember, owner, whose):
+    said = remember("Any pets?", session_id="s", **owner)
     assert f"?{whose}&amp;session_id=s" in visit(viewer).htmx("drawer").get("record", said).text
 
 

@@ -60,8 +60,9 @@ def test_a_set_too_large_for_the_cache_is_searched_on_file(path):
 
 
 def test_the_summary_counts_users_sessions_and_days(memory):
-    places = [("ana", "s"), ("ana", "s"), ("bram", "s"), (None, None)]
+    places = [("ana", "s"), ("ana", "s"), ("bram", "s")]
     memory.remember_many([{"text": "a", "user_id": u, "session_id": s} for u, s in places])
+    memory.remember("a")
     summary = memory.summary(days=7)
     assert (summary.users, summary.sessions, summary.scopes) == (2, 2, ["default"])
     assert (len(summary.recorded_by_day), sum(summary.recorded_by_day.values())) == (7, 4)

@@ -4,9 +4,11 @@ from django.urls import path
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from ..engine import Erasure
 from ..engine.runs import Feedback, Run, RunPage, RunQuery
 from ..services import runs
 from .base import ApiView
+from .erasure import receipt
 from .schema import describe
 
 
@@ -22,6 +24,11 @@ class OneRun(ApiView):
     def get(self, request: Request, run_id: str) -> Response:
         """Its id is the recall's. Text that is now hidden, edited or erased is left out."""
         return Response(runs.get(self.caller, run_id))
+
+    @describe("Delete a run", reply=Erasure, statuses=(200, 202))
+    def delete(self, request: Request, run_id: str) -> Response:
+        """With its feedback. The receipt counts no records, and says when the bytes are gone."""
+        return receipt(runs.delete(self.caller, run_id))
 
 
 class RunFeedback(ApiView):

@@ -1,6 +1,6 @@
 """What callers send and get back when they look into a recall: runs, feedback and diagnoses."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, ClassVar, Literal
 
@@ -19,6 +19,7 @@ Rule = Literal[
     "session",
     "as_of",
     "filter",
+    "role",
     "status",
     "source_hidden",
     "excluded",
@@ -70,7 +71,7 @@ class RunSummary:
     rating: Rating | None
     note: str | None
     erased: bool
-    """An erasure took its query, filters and note."""
+    """An erasure took its query, filters and note, and names such as its `session_id`."""
     query: str | None
 
 
@@ -111,6 +112,8 @@ class Run(RunSummary):
     hits: list[Excerpt]
     facts: list[Excerpt]
     citations: list[Excerpt]
+    omitted: list[str] = field(default_factory=list)
+    """What was too large to keep: `filters`, `exclude`, or the last of its `citations`."""
 
 
 class WhyNot(Question):

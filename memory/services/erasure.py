@@ -6,16 +6,19 @@ from typing import Any
 from accounts.access import Caller
 
 from ..engine import Erasure
+from . import runs
 from .files import memory_for
 
 
 def erase(caller: Caller, data: Mapping[str, Any]) -> Erasure:
     with memory_for(caller, "delete") as memory:
+        runs.WAITING.flush()
         return memory.erase(**data)
 
 
 def forget(caller: Caller, record_id: str, data: Mapping[str, Any]) -> Erasure:
     with memory_for(caller, "delete") as memory:
+        runs.WAITING.flush()
         return memory.forget(record_id, **data)
 
 

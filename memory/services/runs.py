@@ -8,12 +8,12 @@ from uuid import UUID
 
 from accounts.access import Caller
 
-from ..engine import Busy, NotFound, waits
+from ..engine import Busy, Erasure, NotFound, waits
 from ..engine.runs import Feedback, Run, RunPage
 from ..engine.served import ServedMemory
 from ..engine.store import traces
 from ..engine.store.traces import Trace
-from . import files
+from . import files, quotas
 from .buffers import FLUSH_SECONDS, Buffer
 
 T = TypeVar("T")
@@ -41,6 +41,11 @@ def get(caller: Caller, run_id: str) -> Run:
 def rate(caller: Caller, run_id: str, data: Mapping[str, Any]) -> Feedback:
     with files.memory_for(caller, "write") as memory:
         return _once_written(run_id, lambda: memory.rate_run(run_id, **data))
+
+
+def delete(caller: Caller, run_id: str) -> Erasure:
+    with files.memory_for(caller, "delete") as memory:
+        return _once_written(run_id, lambda: memory.delete_run(run_id))
 
 
 def prune_everywhere() -> None:
@@ -85,7 +90,8 @@ def _write_project(project: UUID, waiting: list[Trace]) -> None:
     while waiting and files.path_of(project).exists():
         with files.OPEN.use(project) as memory:
             memory.keep_runs(waiting[:TRACES_PER_WRITE])
-        del waiting[:TRACES_PER_WRITE]
+            del waiting[:TRACES_PER_WRITE]
+            memory.cap_runs(quotas.storage_limit(project))
 
 
 WAITING: Buffer[tuple[UUID, Trace]] = Buffer(_write)

@@ -4,7 +4,7 @@ A field that a later server adds is passed over, and a status or kind is any str
 upgrade of the server breaks no client.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
@@ -254,6 +254,7 @@ class Erasure:
     requested_at: datetime | None
     completed_at: datetime | None
     audit_seq: int | None
+    echoes: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,9 +9,9 @@ the first batch, and the rest follow in transactions of their own, so that other
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 from uuid import uuid4
 
 import apsw
@@ -19,9 +19,9 @@ import apsw
 from .. import clock
 from ..errors import NotFound
 from ..validation import printable, to_json
-from . import audit, selecting, tombstones, uploads
+from . import access, audit, mentions, reading, run_space, selecting, tombstones, uploads
 from .access import Actor
-from .sql import one_of, where
+from .sql import insert, one_of, where
 
 RECORDS_PER_BATCH = 250
 RUNS_PER_BATCH = 1000
@@ -36,25 +36,45 @@ class Erasure:
     """The records are hidden from the start. `complete` means that their bytes are gone."""
     erased: int
     erased_derived: int
-    """Facts and the like that were drawn from the erased records."""
+    """Facts and the like drawn from the erased records, of those the caller could read."""
     requested_at: datetime | None = None
     completed_at: datetime | None = None
     audit_seq: int | None = None
+    echoes: list[str] = field(default_factory=list)
+    """The ids of nearby turns that likely repeat the erased words. They are not erased: pass them
+    as the `ids` of another erasure."""
 
 
-def preview(db: apsw.Connection, records: Sequence[int]) -> Erasure:
+def preview(
+    db: apsw.Connection,
+    records: Sequence[int],
+    actor: Actor | None = None,
+    echoes: Sequence[int] = (),
+) -> Erasure:
+    actor = actor or Actor()
     own, derived = _with_derived(db, records)
-    return Erasure(None, "dry_run", len(own), len(derived))
+    seen = _count_readable(db, actor, derived)
+    return Erasure(None, "dry_run", len(own), seen, echoes=_ids(db, actor, echoes))
 
 
 def shed_runs(db: apsw.Connection, user_id: str) -> bool:
     """`begin` takes all of a user's runs at once, so they go beforehand. False at the last."""
-    db.execute(
-        """DELETE FROM runs WHERE pk IN (
-        SELECT n.pk FROM users u JOIN runs n ON n.user = u.pk WHERE u.user_id = ? LIMIT ?)""",
-        (user_id, RUNS_PER_BATCH),
-    )
-    return db.changes() == RUNS_PER_BATCH
+    theirs = mentions.naming("filters", user_id)
+    with run_space.measured(db):
+        db.execute(
+            f"DELETE FROM runs WHERE pk IN (SELECT pk FROM runs WHERE {theirs.sql} LIMIT ?)",
+            (*theirs.values, RUNS_PER_BATCH),
+        )
+        shed = db.changes()
+    return shed == RUNS_PER_BATCH
+
+
+def scrub_after(db: apsw.Connection, audit_seq: int, **columns: Any) -> str:
+    """Have the bytes removed of what this entry's change has deleted. Gives the receipt's id."""
+    counts = {"for_good": False, "erased": 0, "erased_derived": 0}
+    row = {"id": str(uuid4()), "audit_seq": audit_seq, "requested_at": clock.now()}
+    insert(db, "erasures", row := row | counts | columns)
+    return str(row["id"])
 
 
 def begin(
@@ -65,6 +85,7 @@ def begin(
     *,
     whole_user: str | None = None,
     for_good: bool = True,
+    echoes: Sequence[int] = (),
 ) -> str:
     """Follow it with `hide_more`. Without `for_good` the same text can be sent again."""
     own, derived = _with_derived(db, records)
@@ -84,17 +105,29 @@ def begin(
     # The user's row loses its name now, so anything that they say from here on starts afresh.
     sql = "UPDATE users SET user_id = NULL WHERE user_id = ? RETURNING pseudonym"
     pseudonym = db.execute(sql, (whole_user,)).get
-    user_seal = whole_user and tombstones.Seal(db)(whole_user)
-    db.execute(
-        "INSERT INTO erasures VALUES (?, ?, ?, ?, ?, ?, ?, NULL)",
-        (erasure_id, seq, user_seal, for_good, len(own), len(derived), clock.now()),
+    seeks_lookups = whole_user or (own and for_good and not actor.is_limited)
+    scrub_after(
+        db,
+        seq,
+        id=erasure_id,
+        user_seal=whole_user and tombstones.Seal(db)(whole_user),
+        for_good=for_good,
+        erased=len(own),
+        erased_derived=len(derived),
+        derived_seen=_count_readable(db, actor, derived),
+        limited=actor.is_limited,
+        scopes=None if actor.scopes is None else to_json(sorted(actor.scopes)),
+        echoes=to_json(echoes),
+        lookups="due" if seeks_lookups else None,
     )
     audit.forget_reasons_about(db, pseudonym)
     everything = derived + own  # Or a source's batch would take all that was drawn from it.
+    bystanders = _of_other_users(db, derived, own)
     for at in range(0, len(everything), RECORDS_PER_BATCH):
+        batch = everything[at : at + RECORDS_PER_BATCH]
         db.execute(
-            "INSERT INTO erasure_batches (erasure, records) VALUES (?, ?)",
-            (erasure_id, to_json(everything[at : at + RECORDS_PER_BATCH])),
+            "INSERT INTO erasure_batches (erasure, records, bystanders) VALUES (?, ?, ?)",
+            (erasure_id, to_json(batch), to_json(sorted(bystanders.intersection(batch)))),
         )
     hide_more(db, erasure_id)
     return erasure_id
@@ -104,12 +137,12 @@ def hide_more(db: apsw.Connection, erasure_id: str | None = None) -> bool:
     """Hide the next batch of this erasure, or of any. False when none was left."""
     if (batch := next_batch(db, erasure_id)) is None:
         return False
-    sql = "DELETE FROM erasure_batches WHERE pk = ? RETURNING erasure, records"
-    erasure, listed = db.execute(sql, (batch,)).get
+    sql = "DELETE FROM erasure_batches WHERE pk = ? RETURNING erasure, records, bystanders"
+    erasure, listed, bystanders = db.execute(sql, (batch,)).get
     # Since the erasure began, another may have taken some, and more may have been derived.
     left = selecting.among(json.loads(listed)) & where("r.status != 'erased'")
     own, derived = _with_derived(db, selecting.pks(db, left))
-    _hide(db, erasure, own + derived)
+    _hide(db, erasure, own + derived, {*json.loads(bystanders), *_of_other_users(db, derived, own)})
     return True
 
 
@@ -125,11 +158,14 @@ def receipt(db: apsw.Connection, actor: Actor, erasure_id: str) -> Erasure:
     found = where("id = ?", wanted)
     if actor.is_limited:
         found &= where("(SELECT actor FROM audit WHERE seq = audit_seq) = ?", actor.name)
-    sql = f"""SELECT erased, erased_derived, requested_at, completed_at, audit_seq
+    sql = f"""SELECT erased, erased_derived, derived_seen, requested_at, completed_at,
+            audit_seq, ifnull(echoes, '[]')
         FROM erasures WHERE {found.sql}"""
     if (row := db.execute(sql, found.values).get) is None:
         raise NotFound(f"There is no erasure {wanted}.")
-    erased, derived, requested_at, completed_at, seq = row
+    erased, derived, seen, requested_at, completed_at, seq, echoes = row
+    if actor.scopes is not None or (actor.is_limited and seen is not None):
+        derived = seen or 0
     return Erasure(
         id=wanted,
         status="complete" if completed_at else "scrubbing",
@@ -138,20 +174,27 @@ def receipt(db: apsw.Connection, actor: Actor, erasure_id: str) -> Erasure:
         requested_at=clock.from_micros(requested_at),
         completed_at=completed_at and clock.from_micros(completed_at),
         audit_seq=seq,
+        echoes=_ids(db, actor, json.loads(echoes)),
     )
 
 
-def _hide(db: apsw.Connection, erasure_id: str, records: Sequence[int]) -> None:
+def _hide(
+    db: apsw.Connection, erasure_id: str, records: Sequence[int], bystanders: set[int]
+) -> None:
+    sql = "SELECT for_good, limited, ifnull(scopes, 'null'), user_seal FROM erasures WHERE id = ?"
+    for_good, limited, scopes, user_seal = db.execute(sql, (erasure_id,)).get
     audit.forget_reasons(db, records)
+    own = [pk for pk in records if pk not in bystanders]
+    mentions.forget(db, own, sorted(bystanders), mentions.Reach(limited, json.loads(scopes)))
     wanted = one_of("pk", records)
     db.execute(
         f"INSERT OR REPLACE INTO erased_records (id, pk, erasure) "
         f"SELECT id, pk, ? FROM records WHERE {wanted.sql}",
         (erasure_id, *wanted.values),
     )
-    if db.execute("SELECT for_good FROM erasures WHERE id = ?", (erasure_id,)).get:
+    if for_good:
         tombstones.leave(db, records)
-        uploads.withdraw(db, records)
+        uploads.withdraw(db, records, on_a_guess=not limited or user_seal is not None)
     sql = f"UPDATE records SET status = 'erased', external_id = NULL WHERE {wanted.sql}"
     db.execute(sql, wanted.values)
 
@@ -159,3 +202,24 @@ def _hide(db: apsw.Connection, erasure_id: str, records: Sequence[int]) -> None:
 def _with_derived(db: apsw.Connection, records: Sequence[int]) -> tuple[list[int], list[int]]:
     derived = selecting.pks(db, selecting.derived_from(records))
     return sorted(set(records).difference(derived)), derived
+
+
+def _of_other_users(db: apsw.Connection, derived: list[int], own: list[int]) -> set[int]:
+    erased = one_of("pk", own)
+    others = where(
+        f"r.user_id NOT IN (SELECT user_id FROM records WHERE {erased.sql})", *erased.values
+    )
+    return set(selecting.pks(db, selecting.among(derived) & others)) if derived else set()
+
+
+def _count_readable(db: apsw.Connection, actor: Actor, records: list[int]) -> int:
+    """Hidden records go with their source, but a count of them would tell that they were there."""
+    if not actor.is_limited:
+        return len(records)
+    return reading.count(db, selecting.among(records) & access.readable(actor))
+
+
+def _ids(db: apsw.Connection, actor: Actor, records: Sequence[int]) -> list[str]:
+    wanted = selecting.among(records) & access.readable(actor)
+    sql = f"SELECT r.id FROM records r NOT INDEXED WHERE {wanted.sql} ORDER BY r.pk"
+    return [row[0] for row in db.execute(sql, wanted.values)]

@@ -11,7 +11,7 @@ from .. import clock
 from ..inputs import DERIVED_FROM
 from ..settings import Settings
 from ..validation import to_json
-from . import access, audit, export_parts, links, rows, tombstones, workspaces
+from . import access, audit, export_parts, rows, tombstones, workspaces
 from .access import Actor
 from .drafts import Content, analyze, title_of
 from .export_format import ExportedRecord
@@ -120,8 +120,9 @@ def _outcome(db: apsw.Connection, seal: tombstones.Seal, arrival: Arrival) -> Ou
     if _was_erased(db, seal, arrival):
         return "suppressed"
     taken = db.execute(
-        "SELECT 1 FROM records WHERE external_id = ? AND user_id = ? AND session_id = ?",
-        (record.external_id, *_place(record)),
+        """SELECT 1 FROM records
+        WHERE external_id = ? AND user_id = ? AND session_id = ? AND scope = ?""",
+        (record.external_id, *_place(record), record.scope),
     ).get
     return "skipped" if taken or None in _sources(db, record) else "added"
 
@@ -149,8 +150,7 @@ def _was_erased(db: apsw.Connection, seal: tombstones.Seal, arrival: Arrival) ->
 
 def _insert(db: apsw.Connection, arrival: Arrival) -> int:
     record = arrival.record
-    direct = {source for source in _sources(db, record) if source}
-    sources = direct.union(*(links.sources_of(db, source) for source in direct))
+    sources = {source for source in _sources(db, record) if source}
     pk = rows.add_record(
         db,
         record,

@@ -8,13 +8,12 @@ import apsw
 
 from .. import clock
 from ..errors import NotFound
-from ..inputs import DERIVED_FROM
-from . import access, export_parts, selecting, users
+from . import access, export_parts, lineage, selecting, users
 from .access import Actor
 from .database import Database
 from .export_format import PAGE_BYTES, PAGE_RECORDS, line
 from .export_parts import Part
-from .sql import Where, where
+from .sql import Where, either, where
 
 _OWNERS = ("user_id", "session_id", "agent_id", "workspace")
 AS_STORED = ("id", "external_id", "kind", "status", "scope", *_OWNERS, "role", "speaker", "key")
@@ -25,9 +24,8 @@ def chosen(db: apsw.Connection, user_id: str | None) -> Sequence[int]:
     """The pks to try, oldest first. A user's facts bring along the shared records they rest on."""
     if user_id is None:
         return range(1, 1 + (db.execute("SELECT max(pk) FROM records").get or 0))
-    sources = f"""SELECT l.target FROM records d JOIN links l ON l.record = d.pk
-        WHERE d.user_id = ? AND l.type = '{DERIVED_FROM}'"""
-    pks = selecting.pks(db, where(f"r.user_id = ? OR r.pk IN ({sources})", user_id, user_id))
+    sources = lineage.forebears(where("user_id = ? AND derived", user_id))
+    pks = selecting.pks(db, either([where("r.user_id = ?", user_id), sources]))
     if not pks and not users.find(db, user_id):
         raise NotFound("is not a user of this project", field="user_id")
     return pks

@@ -2,16 +2,18 @@
 
 import json
 import zlib
+from collections.abc import Collection
 from typing import Any
 
 import apsw
+from pydantic_core import to_json as dump
 
 from .. import clock
 from ..paging import cut
 from ..results import Record
 from ..runs import Excerpt, Feedback, Run, RunPage, RunQuery, RunSummary
 from ..settings import Settings
-from . import access, reading, selecting
+from . import access, reading, run_space, selecting
 from .access import Actor
 from .sql import Where, every, if_given, one_of, pk_by_id, where
 
@@ -19,6 +21,8 @@ SLOW_MS = 100  # The index runs_slow has the same figure.
 SEARCHED_PER_PAGE = 20_000
 PRUNED_PER_STEP = 500
 MARK_SECONDS = 300
+TO_STRIP = 2  # As `erased`: the names among its parameters have still to go.
+_NAMES = ("session_id", "agent_id", "workspace", "scopes", "exclude")
 
 _COLUMNS = """n.pk, n.id, n.at, nullif(u.user_id, ''), n.user IS NULL, n.caller, n.via, n.reason,
     n.hits, n.milliseconds, n.rating, n.note, n.erased, n.query"""
@@ -53,10 +57,14 @@ def page(db: apsw.Connection, query: RunQuery, settings: Settings) -> RunPage:
 
 
 def get(db: apsw.Connection, run_id: str, settings: Settings) -> Run:
-    sql = f"""SELECT {_COLUMNS}, n.filters, d.details
-        FROM runs n {_WITH_USER} JOIN run_details d ON d.run = n.pk WHERE n.pk = ?"""
-    *row, filters, packed = db.execute(sql, (locate(db, Actor(), run_id),)).get
-    details, user_id = json.loads(zlib.decompress(packed)), row[3]
+    return load(db, locate(db, Actor(), run_id), settings)
+
+
+def load(db: apsw.Connection, pk: int, settings: Settings) -> Run:
+    sql = f"SELECT {_COLUMNS}, n.erased, n.filters FROM runs n {_WITH_USER} WHERE n.pk = ?"
+    *row, erased, filters = db.execute(sql, (pk,)).get
+    details, user_id = details_of(db, pk), row[3]
+    details = nameless(details) if erased else details
     details["parameters"] |= {"user_id": user_id} if user_id else {}
     details["parameters"] |= {"filters": json.loads(filters)} if filters else {}
     lists = ("hits", "facts", "citations")
@@ -75,15 +83,72 @@ def locate(db: apsw.Connection, actor: Actor, run_id: str) -> int:
     return pk_by_id(db, "run", run_id, "runs n", visible)
 
 
+def pack(details: dict[str, Any]) -> bytes:
+    return zlib.compress(dump(details), level=1)
+
+
+def unpack(packed: bytes) -> dict[str, Any]:
+    return dict(json.loads(zlib.decompress(packed)))
+
+
+def details_of(db: apsw.Connection, pk: int) -> dict[str, Any]:
+    return unpack(db.execute("SELECT details FROM run_details WHERE run = ?", (pk,)).get)
+
+
 def rate(db: apsw.Connection, pk: int, feedback: Feedback) -> None:
     sql = "UPDATE runs SET rating = ?, note = ? WHERE pk = ?"
-    db.execute(sql, (feedback.rating, feedback.note, pk))
+    with run_space.measured(db):
+        db.execute(sql, (feedback.rating, feedback.note, pk))
+
+
+def delete(db: apsw.Connection, pk: int) -> None:
+    with run_space.measured(db):
+        db.execute("DELETE FROM runs WHERE pk = ?", (pk,))
+
+
+def blank(db: apsw.Connection, pks: Collection[int]) -> None:
+    """Take their words. The names that they were asked with are hidden until `strip_some`."""
+    if not pks:
+        return
+    wanted = one_of("pk", pks)
+    with run_space.measured(db):
+        db.execute(
+            f"""UPDATE runs SET erased = iif(erased, erased, {TO_STRIP}),
+                query_hash = NULL, query = NULL, filters = NULL, note = NULL
+            WHERE (NOT erased OR note IS NOT NULL) AND {wanted.sql}""",
+            wanted.values,
+        )
+
+
+def strip_some(db: apsw.Connection) -> bool:
+    """False when no blanked run holds a name any more."""
+    sql = f"SELECT pk FROM runs WHERE erased = {TO_STRIP} LIMIT {PRUNED_PER_STEP}"
+    if not (pks := [row[0] for row in db.execute(sql)]):
+        return False
+    stripped = [(pack(nameless(details_of(db, pk))), pk) for pk in pks]
+    done = one_of("pk", pks)
+    with run_space.measured(db):
+        db.executemany("UPDATE run_details SET details = ? WHERE run = ?", stripped)
+        db.execute(f"UPDATE runs SET erased = 1 WHERE {done.sql}", done.values)
+    return True
 
 
 def prune(db: apsw.Connection, settings: Settings) -> bool:
     """Remove a little of what is no longer to be kept. False when there was nothing."""
     before, now = db.total_changes(), clock.now()
     db.execute("DELETE FROM erased_lately WHERE until < ?", (now - MARK_SECONDS * clock.SECOND,))
+    strip_some(db)
+    with run_space.measured(db):
+        _expire_some(db, settings, now)
+    return db.total_changes() > before
+
+
+def nameless(details: dict[str, Any]) -> dict[str, Any]:
+    kept = {name: value for name, value in details["parameters"].items() if name not in _NAMES}
+    return details | {"parameters": kept}
+
+
+def _expire_some(db: apsw.Connection, settings: Settings, now: int) -> None:
     db.execute(
         f"DELETE FROM runs WHERE pk IN (SELECT pk FROM runs WHERE at < ? LIMIT {PRUNED_PER_STEP})",
         (now - settings.keep_runs_days * clock.DAY,),
@@ -95,7 +160,6 @@ def prune(db: apsw.Connection, settings: Settings) -> bool:
             WHERE pk IN (SELECT pk FROM runs WHERE query_hash IS NOT NULL LIMIT {PRUNED_PER_STEP})
             """
         )
-    return db.total_changes() > before
 
 
 def _indexed(query: RunQuery) -> list[Where]:

@@ -14,9 +14,9 @@ import apsw
 
 from .. import clock, waits
 from ..text.terms import forget_words
-from . import erasure, uploads
+from . import erasure, lookups, runs, selecting, uploads
 from .database import Database, let_others_write
-from .sql import one_of
+from .sql import one_of, where
 
 RECORDS_PER_STEP = 20
 PASSAGES_PER_STEP = 40
@@ -38,7 +38,11 @@ def step(database: Database) -> bool:
         return False
     try:
         with database.write(durable=False) as db:
-            unfinished = erasure.hide_more(db) or _delete_some(db) or _delete_users(db)
+            hiding = erasure.hide_more(db)
+            due = {} if hiding else _awaiting_lookups(db)  # Those need the records' words.
+            unfinished = hiding or bool(due) or _remove_some(db)
+        if due:
+            _blank_lookups(database, due)
         if unfinished:
             let_others_write()
         return unfinished or _complete(database, erasures)
@@ -63,6 +67,34 @@ def _complete(database: Database, erasures: list[str]) -> bool:
         sql = f"UPDATE erasures SET completed_at = ? WHERE completed_at IS NULL AND {done.sql}"
         db.execute(sql, (clock.now(), *done.values))
     return True
+
+
+def _awaiting_lookups(db: apsw.Connection) -> dict[str, bytes | None]:
+    """Each erasure's `user_seal`, by its id."""
+    sql = "SELECT id, user_seal FROM erasures WHERE lookups = 'due' AND completed_at IS NULL"
+    return {row[0]: row[1] for row in db.execute(sql)}
+
+
+def _blank_lookups(database: Database, due: dict[str, bytes | None]) -> None:
+    of_these, these = one_of("erasure", due), one_of("id", due)
+    theirs = where(
+        f"""r.status = 'erased'
+        AND EXISTS (SELECT 1 FROM erased_records g WHERE g.id = r.id AND {of_these.sql})""",
+        *of_these.values,
+    )
+    with database.read() as db:
+        records = selecting.pks(db, theirs)
+    found = sorted(lookups.find(database, records, {seal for seal in due.values() if seal}))
+    for at in range(0, len(found), erasure.RUNS_PER_BATCH):
+        with database.write(durable=False) as db:
+            runs.blank(db, found[at : at + erasure.RUNS_PER_BATCH])
+        let_others_write()
+    with database.write(durable=False) as db:
+        db.execute(f"UPDATE erasures SET lookups = 'done' WHERE {these.sql}", these.values)
+
+
+def _remove_some(db: apsw.Connection) -> bool:
+    return runs.strip_some(db) or _delete_some(db) or _delete_users(db)
 
 
 def _delete_users(db: apsw.Connection) -> bool:

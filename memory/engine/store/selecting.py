@@ -5,9 +5,9 @@ from collections.abc import Iterable
 import apsw
 
 from ..errors import InvalidInput
-from ..inputs import DERIVED_FROM, Listing
+from ..inputs import Listing
 from ..selectors import Selector
-from . import access, reading
+from . import access, lineage, reading
 from .access import Actor
 from .filters import compile_filters
 from .sql import Where, one_of, where
@@ -44,10 +44,8 @@ def pks(db: apsw.Connection, condition: Where, most: int = -1) -> list[int]:
 
 
 def derived_from(sources: Iterable[int]) -> Where:
-    """Links reach every source of a source too, so one step finds all that depends on these."""
-    linked = one_of("target", sources)
-    sql = f"r.pk IN (SELECT record FROM links WHERE type = '{DERIVED_FROM}' AND {linked.sql})"
-    return where(f"r.status != 'erased' AND {sql}", *linked.values)
+    """All that rests on these, at any remove."""
+    return where("r.status != 'erased'") & lineage.descendants(one_of("pk", sources))
 
 
 def among(records: Iterable[int]) -> Where:

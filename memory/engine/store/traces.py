@@ -1,13 +1,12 @@
 """Write recalls down as runs, a batch at a time.
 
 A trace waits in memory first, and an erasure in any process may overtake it. So it is checked again
-in the transaction that writes it. From then on the triggers in 60_runs.sql take over.
+in the transaction that writes it. From then on `mentions` and `lookups` take over.
 """
 
 import hashlib
 import json
 import os
-import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -17,16 +16,20 @@ import apsw
 from pydantic_core import to_json as dump
 
 from .. import clock
-from ..inputs import Question
+from ..inputs import DEFAULT_SCOPE, Question
 from ..results import Citation, Fact, Hit, Recall
 from ..settings import Settings
 from ..validation import to_json
+from . import lookups, mentions, run_space, runs
 from .filters import mentions_field
 from .sql import one_of
 from .tombstones import Seal
 
+PARAMETER_BYTES = 64 * 1024  # Each of `filters` and `exclude`.
+CITATIONS = 1000
+
 _NOT_PARAMETERS: dict[str, Any] = {
-    **dict.fromkeys(("query", "user_id", "filters", "explain"), True),
+    **dict.fromkeys(("query", "user_id", "filters", "explain", "keep_query"), True),
     "exclude": {"texts": True, "citations": {"__all__": {"external_id"}}},
 }
 
@@ -44,6 +47,8 @@ class Trace:
     recall: Recall
     signals: list[dict[str, float] | None]
     timings: dict[str, float]
+    scopes: tuple[str, ...]
+    """Those that it searched, which a key's limits choose where the question names none."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +58,8 @@ class Row:
     query: str | None
     query_hash: str | None
     filters: str | None
-    details: str
+    parameters: dict[str, Any]
+    details: bytes
 
 
 def new_id(at: int) -> str:
@@ -77,31 +83,48 @@ def hash_of(query: str) -> str:
 def row_of(trace: Trace, settings: Settings) -> Row:
     """The slow part, so it runs before the lock is taken."""
     question, recall = trace.question, trace.recall
-    query = settings.redact(question.query)[0] if settings.keep_query_text else None
-    filters = None
+    allowed = {"default": True, "if_captured": settings.capture == "sessions", "never": False}
+    keeps_text = settings.keep_query_text and allowed[question.keep_query]
+    query = settings.redact(question.query)[0] if keeps_text else None
+    parameters = question.model_dump(exclude=_NOT_PARAMETERS, exclude_unset=True)
+    if trace.scopes != (DEFAULT_SCOPE,):
+        parameters.setdefault("scopes", list(trace.scopes))
     if question.filters and (query or not mentions_field(question.filters, "text")):
-        filters = dump(settings.redact_json(question.filters)[0]).decode()
-    returned: list[Hit | Fact | Citation] = [*recall.hits, *recall.facts, *recall.citations]
+        parameters["filters"] = settings.redact_json(question.filters)[0]
+    omitted = [name for name, value in parameters.items() if len(dump(value)) > PARAMETER_BYTES]
+    parameters = {name: value for name, value in parameters.items() if name not in omitted}
+    omitted += ["citations"] if len(recall.citations) > CITATIONS else []
+    filters = dump(parameters.pop("filters")).decode() if "filters" in parameters else None
+    cited = recall.citations[:CITATIONS]
+    returned: list[Hit | Fact | Citation] = [*recall.hits, *recall.facts, *cited]
     records = {found.record_id for found in returned}
     records.update(source.record_id for fact in recall.facts for source in fact.citations)
-    return Row(trace, records, query, query and hash_of(query), filters, _details(trace))
+    details = _details(trace, parameters, cited, omitted)
+    return Row(trace, records, query, query and hash_of(query), filters, parameters, details)
 
 
 def write(db: apsw.Connection, rows: Sequence[Row]) -> None:
     """A few statements for any number of rows: each one waits for the GIL with the lock held."""
     rows = _of_living_users(db, rows)
-    pks = _living_records(db, {record for row in rows for record in row.records})
-    marks = _marks(db, rows)
     users = one_of("u.user_id", {user for row in rows for user in _users_named(row)})
-    db.execute(
-        f"""INSERT INTO users (user_id) SELECT value FROM json_each(?)
-        EXCEPT SELECT user_id FROM users u WHERE {users.sql}""",
-        users.values * 2,
-    )
-    columns = [
-        _columns(row, erased=not row.records <= pks.keys() or _is_marked(row, marks))
-        for row in rows
-    ]
+    with run_space.measured(db, "askers"):
+        db.execute(
+            f"""INSERT INTO users (user_id) SELECT value FROM json_each(?)
+            EXCEPT SELECT user_id FROM users u WHERE {users.sql}""",
+            users.values * 2,
+        )
+    with run_space.measured(db):
+        _insert(db, rows)
+
+
+def _insert(db: apsw.Connection, rows: Sequence[Row]) -> None:
+    returned = {record for row in rows for record in row.records}
+    pks = _living_records(db, returned)
+    hashes = [row.query_hash for row in rows if row.query_hash]
+    lately = mentions.Lately(db, hashes, returned - pks.keys())
+    searched_until = lookups.overlapped_until(db, clock.now())
+    erased = {row.trace.recall.id for row in rows if _is_overtaken(row, lately, searched_until)}
+    columns = [_columns(row, erased=row.trace.recall.id in erased) for row in rows]
     db.execute(
         """
         INSERT INTO runs (id, at, user, caller, via, reason, hits, milliseconds, erased,
@@ -114,7 +137,9 @@ def write(db: apsw.Connection, rows: Sequence[Row]) -> None:
         (to_json(columns),),
     )
     of_each = "FROM json_each(?) given CROSS JOIN runs n ON n.id = given.key"
-    details = {row.trace.recall.id: row.details for row in rows}
+    packed = {row.trace.recall.id: row.details for row in rows}
+    packed |= {run: runs.pack(runs.nameless(runs.unpack(packed[run]))) for run in erased}
+    details = {run: blob.hex() for run, blob in packed.items()}
     db.execute(f"INSERT INTO run_details SELECT n.pk, unhex(value) {of_each}", (to_json(details),))
     lists = {
         row.trace.recall.id: " ".join([pks[record] for record in row.records if record in pks])
@@ -124,10 +149,12 @@ def write(db: apsw.Connection, rows: Sequence[Row]) -> None:
     db.execute(sql, (to_json(lists),))
 
 
-def _details(trace: Trace) -> str:
+def _details(
+    trace: Trace, parameters: dict[str, Any], cited: list[Citation], omitted: list[str]
+) -> bytes:
     recall = trace.recall
     details = {
-        "parameters": trace.question.model_dump(exclude=_NOT_PARAMETERS, exclude_unset=True),
+        "parameters": parameters,
         "searched": recall.searched,
         "mode": recall.mode,
         "token_count": recall.token_count,
@@ -137,9 +164,10 @@ def _details(trace: Trace) -> str:
             for hit, signals in zip(recall.hits, trace.signals, strict=True)
         ],
         "facts": [(fact.record_id, fact.version, None, None, fact.score) for fact in recall.facts],
-        "citations": [(c.record_id, c.version, c.start, c.end) for c in recall.citations],
+        "citations": [(c.record_id, c.version, c.start, c.end) for c in cited],
+        "omitted": omitted,
     }
-    return zlib.compress(dump(details), level=1).hex()
+    return runs.pack(details)
 
 
 def _columns(row: Row, *, erased: bool) -> tuple[Any, ...]:
@@ -193,11 +221,10 @@ def _living_records(db: apsw.Connection, ids: set[str]) -> dict[str, str]:
     return dict(json.loads(db.execute(sql, wanted.values).get))
 
 
-def _marks(db: apsw.Connection, rows: Sequence[Row]) -> dict[str, int]:
-    wanted = one_of("mark", {row.query_hash[:4] for row in rows if row.query_hash})
-    sql = f"SELECT json_group_object(mark, until) FROM erased_lately WHERE {wanted.sql}"
-    return dict(json.loads(db.execute(sql, wanted.values).get))
-
-
-def _is_marked(row: Row, marks: dict[str, int]) -> bool:
-    return row.trace.at < marks.get((row.query_hash or "")[:4], 0)
+def _is_overtaken(row: Row, lately: mentions.Lately, searched_until: int) -> bool:
+    user_id, at = row.trace.user_id, row.trace.at
+    if user_id is None and at < searched_until:  # The erased words are not there to compare with.
+        return True
+    return lately.took_own(user_id, row.records) or lately.took_text(
+        user_id, row.query_hash or "", at, row.parameters
+    )

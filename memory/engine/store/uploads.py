@@ -117,8 +117,23 @@ def end(db: apsw.Connection, which: Where, status: str, error: str | None = None
     )
 
 
-def withdraw(db: apsw.Connection, records: Sequence[int], user_id: str | None = None) -> None:
-    """End the imports whose uploads may hold these records, or anything of this user's."""
+def withdraw(
+    db: apsw.Connection,
+    records: Sequence[int],
+    user_id: str | None = None,
+    *,
+    on_a_guess: bool = True,
+) -> None:
+    """End the imports whose uploads may hold these records, or anything of this user's.
+
+    Without `on_a_guess`, only those that have stored one of the records. That is for a key with
+    limits, which could otherwise end other people's imports by erasing a note of its own.
+    """
+    if not on_a_guess:
+        stored = one_of("record", records)
+        source = where(f"pk IN (SELECT import FROM imported WHERE {stored.sql})", *stored.values)
+        end(db, source, "failed", OVERTAKEN)
+        return
     sql = """SELECT i.pk, u.user_id, i.marks FROM imports i LEFT JOIN users u ON u.pk = i.user
         WHERE i.finished_at IS NULL"""
     unfinished: list[Any] = db.execute(sql).fetchall()

@@ -1,7 +1,7 @@
 """Erase records, on request and by age."""
 
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import partial
 from typing import Any
 
@@ -13,14 +13,18 @@ from ..settings import RetentionRule, RetentionRules
 from ..store import (
     access,
     attempts,
+    audit,
+    echoes,
     editing,
     erasure,
     reading,
     retention,
+    runs,
     scrubbing,
     selecting,
 )
 from ..store.database import let_others_write
+from ..store.deadlines import deadline
 from ..store.erasure import Erasure
 from ..store.retention import Due
 from ..store.sql import Where
@@ -53,12 +57,19 @@ class Erasing(Lifecycle):
         matching = selecting.selected(self.actor, selector)
         if user_id := selector.whole_user if self.actor.scopes is None else None:
             matching = selecting.owned_by(self.actor, user_id)
-        if selector.dry_run:
-            with self._database.read() as db:
-                return erasure.preview(db, selecting.pks(db, matching))
+
+        def choose(db: apsw.Connection) -> list[int]:
+            with deadline(db) if selector.filters or selector.q else nullcontext():
+                return selecting.pks(db, matching)
+
+        with self._database.read() as db:
+            records = choose(db) if selector.dry_run or not user_id else []
+            repeats = [] if user_id else echoes.find(db, self.actor, records)
+            if selector.dry_run:
+                return erasure.preview(db, records, self.actor, repeats)
         while user_id and self._shed_runs(user_id):
             let_others_write()
-        return self._erase(matching, selector.reason, whole_user=user_id)
+        return self._erase(choose, selector.reason, whole_user=user_id, echoes=repeats)
 
     def forget(self, record_id: str, /, **why: Any) -> Erasure:
         """Erase one record."""
@@ -66,7 +77,20 @@ class Erasing(Lifecycle):
 
         def apply(db: apsw.Connection) -> str:
             pk = editing.for_change(db, self.actor, record_id).pk
-            return erasure.begin(db, self.actor, [pk], asked.reason, for_good=asked.tombstone)
+            repeats = echoes.find(db, self.actor, [pk])
+            return erasure.begin(
+                db, self.actor, [pk], asked.reason, for_good=asked.tombstone, echoes=repeats
+            )
+
+        return self._scrubbed(self._write(apply))
+
+    def delete_run(self, run_id: str) -> Erasure:
+        """Remove a run and its feedback from the disk. A case that was saved from it stays."""
+
+        def apply(db: apsw.Connection) -> str:
+            runs.delete(db, runs.locate(db, self.actor, run_id))
+            seq = audit.log(db, self.actor, "run.deleted", run_id=str(run_id).lower())
+            return erasure.scrub_after(db, seq)
 
         return self._scrubbed(self._write(apply))
 
@@ -81,7 +105,7 @@ class Erasing(Lifecycle):
         rules = RetentionPlan.parse(options).retention
         rules = self.settings().retention if rules is None else rules
         with self._database.read() as db:
-            gone = erasure.preview(db, selecting.pks(db, retention.to_erase(rules)))
+            gone = erasure.preview(db, selecting.pks(db, retention.to_erase(rules)), self.actor)
             archived = reading.count(db, retention.to_archive(rules))
         return Due(archived, gone.erased, gone.erased_derived)
 
@@ -90,7 +114,7 @@ class Erasing(Lifecycle):
         access.require_unlimited(self.actor)
         archived = erased = derived = 0
         while batch := self._due(retention.to_erase):
-            receipt = self._erase(batch, BY_RULE)
+            receipt = self._erase(partial(selecting.pks, condition=batch), BY_RULE)
             erased, derived = erased + receipt.erased, derived + receipt.erased_derived
         while batch := self._due(retention.to_archive):
             revoke = partial(self._set, matching=batch, status="revoked", reason=BY_RULE)
@@ -110,11 +134,13 @@ class Erasing(Lifecycle):
             records = selecting.pks(db, condition, RETENTION_BATCH)
         return selecting.among(records) & condition if records else None
 
-    def _erase(self, matching: Where, reason: str | None, **how: Any) -> Erasure:
+    def _erase(
+        self, choose: Callable[[apsw.Connection], list[int]], reason: str | None, **how: Any
+    ) -> Erasure:
         """`how` is passed to `erasure.begin`."""
 
         def apply(db: apsw.Connection) -> str:
-            return erasure.begin(db, self.actor, selecting.pks(db, matching), reason, **how)
+            return erasure.begin(db, self.actor, choose(db), reason, **how)
 
         return self._scrubbed(self._write(apply))
 

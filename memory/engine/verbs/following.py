@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from ..store import access, audit
+from ..store import access, audit, run_space
 from ..store.audit import AuditEntry
 from ..store.sql import one_of
 from .base import Verbs
@@ -31,11 +31,9 @@ class Following(Verbs):
         return {pseudonym: user for user, pseudonym in self._users("pseudonym", pseudonyms)}
 
     def stored_bytes(self) -> int:
-        """The pages in use. Erasure frees pages for reuse, though the file keeps its length."""
-        sql = """SELECT (page_count - freelist_count) * page_size
-            FROM pragma_page_count, pragma_freelist_count, pragma_page_size"""
+        """The pages in use, less those of runs. The file keeps its length when some are freed."""
         with self._database.read() as db:
-            return int(db.execute(sql).get)
+            return run_space.all_but_runs(db)
 
     def _users(self, column: str, values: Collection[str]) -> list[Any]:
         access.require_unlimited(self.actor)

@@ -21,7 +21,7 @@ class Runs(Verbs):
         """One page of runs. `RunQuery` lists the options."""
         access.require_unlimited(self.actor)
         query = RunQuery.parse(options)
-        with self._database.read() as db:
+        with self._database.query() as db:
             return runs.page(db, query, settings.load(db))
 
     def run(self, run_id: str) -> Run:
@@ -42,7 +42,7 @@ class Runs(Verbs):
     def why_not(self, /, **options: Any) -> Diagnosis:
         """Where a record stands in a recall, or what keeps it out. `WhyNot` lists the options."""
         question = WhyNot.parse(options)
-        with self._database.read() as db:
+        with self._database.query() as db:
             record = reading.get(db, self.actor, question.record_id)
             obstacles = not_permitted(db, self.actor, question, record)
             if question.exclude:

@@ -5,7 +5,7 @@ from typing import Any
 
 from .. import clock
 from ..inputs import Question
-from ..store import access, runs, settings, traces
+from ..store import access, run_space, runs, settings, traces
 from ..store.database import let_others_write
 from ..store.traces import Trace
 from .runs import Runs
@@ -25,7 +25,11 @@ class Tracing(Runs):
                 object.__setattr__(hit, "signals", None)
         user_id = self.actor.user_id or question.user_id or access.UNNAMED
         asked_of = None if question.all_users else user_id
-        return Trace(at, self.actor.name, interface, asked_of, question, recall, signals, timings)
+        scopes = tuple(question.scopes)
+        if self.actor.scopes is not None:
+            scopes = access.permit_recall(self.actor, question).scopes
+        who = (self.actor.name, interface, asked_of)
+        return Trace(at, *who, question, recall, signals, timings, scopes)
 
     def keep_runs(self, batch: Sequence[Trace]) -> None:
         """Write them all or none, less whatever was erased while they waited."""
@@ -33,6 +37,16 @@ class Tracing(Runs):
         rows = [traces.row_of(trace, rules) for trace in batch]
         with self._database.write(durable=False) as db:
             traces.write(db, rows)
+
+    def cap_runs(self, storage_quota: int | None) -> None:
+        """Delete the oldest runs while they take more than their room."""
+        while True:
+            with self._database.read() as db:
+                if not run_space.is_over(db, storage_quota):
+                    return
+            with self._database.write(durable=False) as db:
+                run_space.evict_some(db)
+            let_others_write()
 
     def prune_runs(self) -> None:
         """Apply `keep_runs_days` and `keep_query_text` to the runs that are there."""

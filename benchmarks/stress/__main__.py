@@ -11,7 +11,7 @@ from ..speed.timing import MACHINE
 from ..tables import print_heading, print_row
 from .promises import Plan
 
-SCENARIOS = ("load", "overload", "latency", "kills", "damage", "oversize", "fuzzing")
+SCENARIOS = ("load", "overload", "neighbours", "latency", "kills", "damage", "oversize", "fuzzing")
 
 
 def main() -> int:

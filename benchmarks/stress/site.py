@@ -53,15 +53,22 @@ class Site(Server):
         return self
 
     def add_projects(self, count: int) -> list[Project]:
-        made = []
         with self.client(self.organization_key) as api:
-            for number in range(count):
-                slug = api.post("projects", json={"name": f"Project {number}"}).json()["slug"]
-                key = {"name": "Stress", "permissions": ["admin"]}
-                made.append(
-                    Project(slug, api.post(f"projects/{slug}/keys", json=key).json()["key"])
-                )
-        return made
+            made = [api.post("projects", json={"name": f"Project {n}"}) for n in range(count)]
+        slugs = [reply.raise_for_status().json()["slug"] for reply in made]
+        return [Project(slug, self.add_key(slug)) for slug in slugs]
+
+    def add_key(self, slug: str) -> str:
+        with self.client(self.organization_key) as api:
+            made = api.post(
+                f"projects/{slug}/keys", json={"name": "Stress", "permissions": ["admin"]}
+            )
+        return str(made.raise_for_status().json()["key"])
+
+    def delete_project(self, project: Project) -> None:
+        with self.client(self.organization_key) as api:
+            why = {"reason": "Its scenario is over"}
+            api.request("DELETE", f"projects/{project.slug}", json=why).raise_for_status()
 
     def file_of(self, project: Project) -> Path:
         return project_file(self.data, project.slug)

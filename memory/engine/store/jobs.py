@@ -134,6 +134,11 @@ def hand_back(db: apsw.Connection, lease: Lease, reason: str | None = None) -> N
         )
 
 
+def is_held_by(db: apsw.Connection, worker: str) -> bool:
+    sql = "SELECT 1 FROM jobs WHERE status = 'running' AND worker = ? LIMIT 1"
+    return bool(db.execute(sql, (worker,)).get)
+
+
 def release(db: apsw.Connection, worker: str) -> None:
     """End the leases of a worker that is known to have stopped.
 

@@ -122,6 +122,9 @@ class Working(Verbs):
     def release_jobs(self, worker: str) -> None:
         """Free the jobs of a worker that has stopped, without waiting for its leases to run out."""
         Shift.parse({"worker": worker})
+        with self._database.read() as db:  # Most have none, and their write lock may be in use.
+            if not jobs.is_held_by(db, worker):
+                return
         with self._database.write() as db:
             jobs.release(db, worker)
 

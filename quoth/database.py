@@ -1,6 +1,7 @@
 """Where the control plane is: a file in the data folder, or PostgreSQL."""
 
 import sqlite3
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +22,7 @@ def chosen(data_folder: Path) -> dict[str, Any]:
 
 
 def in_file(path: Path) -> dict[str, Any]:
-    # Before 3.51.3, a rare race in SQLite's write-ahead log can damage a file.
-    journal = "WAL" if sqlite3.sqlite_version_info >= (3, 51, 3) else "TRUNCATE"
+    journal = "" if _can_use_wal() else "PRAGMA journal_mode = TRUNCATE;"
     return {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": path,
@@ -30,10 +30,31 @@ def in_file(path: Path) -> dict[str, Any]:
         "OPTIONS": {
             "transaction_mode": "IMMEDIATE",
             "timeout": LOCK_SECONDS,
-            "init_command": f"PRAGMA journal_mode = {journal}; PRAGMA secure_delete = ON;"
-            "PRAGMA temp_store = MEMORY",
+            "init_command": f"{journal} PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY",
         },
     }
+
+
+def choose_journal(path: Path) -> None:
+    """A write-ahead log, which the file remembers. Even reading with one takes room on the disk,
+    so a start on a full disk goes without. Any other fault is left for Django to report."""
+    if not _can_use_wal():
+        return
+    try:
+        _run(path, "PRAGMA journal_mode = WAL; SELECT count(*) FROM sqlite_schema")
+    except sqlite3.DatabaseError as error:
+        if error.sqlite_errorcode in (sqlite3.SQLITE_IOERR_SHMSIZE, sqlite3.SQLITE_IOERR_SHMOPEN):
+            _run(path, "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = MEMORY")
+
+
+def _can_use_wal() -> bool:
+    """Before 3.51.3, a rare race in SQLite's write-ahead log can damage a file."""
+    return sqlite3.sqlite_version_info >= (3, 51, 3)
+
+
+def _run(path: Path, script: str) -> None:
+    with closing(sqlite3.connect(path, timeout=LOCK_SECONDS)) as db:
+        db.executescript(script)
 
 
 def on_postgres(url: str) -> dict[str, Any]:

@@ -29,6 +29,8 @@ def prepare() -> None:
         finish_restore()
         if connection.vendor == "postgresql":
             _claim_database()
+        else:
+            database.choose_journal(settings.QUOTH_DATA_DIR / database.FILE)
         migrate()
 
 

@@ -1,6 +1,8 @@
 """Command prefixes that change what one process can see of the disk, with Linux's namespaces."""
 
 import subprocess
+from contextlib import contextmanager
+from pathlib import Path
 
 from tests import outside
 
@@ -13,6 +15,17 @@ def without(folder):
 def writing_only_to(folder):
     """As in a container with a read-only root and one volume."""
     return _after('mount --bind "$0" "$0"; mount -o remount,bind,ro /', folder)
+
+
+@contextmanager
+def small_disk(folder, size):
+    """A prefix for commands that find a disk of that many bytes at the folder, and the path by
+    which other processes reach it."""
+    command = [*_after(f'mount -t tmpfs -o size={size} none "$0"', folder), "sh", "-c", "echo; cat"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
+        assert holder.stdout.readline()
+        entering = ("--target", str(holder.pid), "--user", "--mount", "--preserve-credentials")
+        yield (outside.program("nsenter"), *entering), Path(f"/proc/{holder.pid}/root{folder}")
 
 
 def _after(mounts, folder):

@@ -66,7 +66,8 @@ class Memory(
 
     `embedding_model` is a name, a folder, an `Embedder`, or "none" for keywords only. The file
     remembers it. With `on_jobs`, a write calls that and returns, and the caller's own worker runs
-    `run_jobs`; without it, a write embeds its records before it returns.
+    `run_jobs`; without it, a write embeds its records before it returns. With
+    `create=False`, a missing file is an error.
     """
 
     def __init__(
@@ -76,6 +77,7 @@ class Memory(
         embedding_model: str | Embedder | None = None,
         on_jobs: Callable[[], None] | None = None,
         cache: IndexCache = SHARED_CACHE,
+        create: bool = True,
     ) -> None:
         if on_jobs is not None and not callable(on_jobs):
             raise InvalidInput("must be a function of no arguments", field="on_jobs")
@@ -86,7 +88,7 @@ class Memory(
         self.actor = Actor()
         self._has_worker = on_jobs is not None
         self._start_jobs = on_jobs or self.run_jobs
-        self._database = Database(file_path(path))
+        self._database = Database(file_path(path), create=create)
         self._embedding = Embedding(
             self._database,
             enabled=wanted != OFF,

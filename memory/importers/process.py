@@ -66,8 +66,11 @@ def _take_turns(pipe: Connection) -> None:
         file, upload, allowance = pipe.recv()
         jobs = {path: job for path, job in jobs.items() if path.exists()}
         job, has_more = jobs.pop(upload, None) or Job(upload.name), False
-        if upload.exists():  # Or opening the memory of a deleted project would create it.
-            with suppress(QuothError), ServedMemory(file, on_jobs=lambda: None) as memory:
+        if upload.exists():
+            with (
+                suppress(QuothError),
+                ServedMemory(file, on_jobs=lambda: None, create=False) as memory,
+            ):
                 has_more = job.take_turn(memory, allowance)
         if has_more:
             jobs[upload] = job

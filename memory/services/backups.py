@@ -1,5 +1,7 @@
 """What a project may know of backups. Making and restoring them is for the server's operator."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -10,7 +12,7 @@ from accounts.models import AuditEntry
 
 from ..engine import Actor, Memory
 from ..engine.enrich.embedding import OFF
-from . import emptied
+from . import emptied, files
 
 CREATED = "backup.created"
 RESTORED = "backup.restored"
@@ -32,7 +34,12 @@ def last_of(project: UUID) -> LastBackup | None:
     return LastBackup(entry.at, entry.detail["records"]) if entry else None
 
 
-def for_upkeep(path: Path) -> Memory:
+@contextmanager
+def for_upkeep(path: Path, *, create: bool = False) -> Iterator[Memory]:
     """With no model, so that a command's environment cannot change the one that a project uses."""
     emptied.refuse(path)
-    return Memory(path, embedding_model=OFF).acting_as(Actor("operator"))
+    with (
+        files.staying_deleted(UUID(path.stem)),
+        Memory(path, embedding_model=OFF, create=create) as memory,
+    ):
+        yield memory.acting_as(Actor("operator"))

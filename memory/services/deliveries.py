@@ -55,7 +55,7 @@ def take_turn(webhook_id: UUID) -> bool:
     webhook = next(iter(_due(id=webhook_id)), None)
     if webhook is None or not _is_behind(webhook):
         return False
-    with files.use_or_create(webhook.project_id) as memory:
+    with files.OPEN.use(webhook.project_id) as memory:
         cursor = min(webhook.cursor, memory.audit_end())  # A restored trail may be shorter.
         entries = memory.audit_after(cursor, ENTRIES_PER_TURN)
     made: list[Delivery] = []

@@ -1,10 +1,11 @@
 """The projects' memory files, and the ones that this process has open."""
 
 import logging
+import shutil
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -17,8 +18,9 @@ from accounts.models import Project
 
 from ..engine import Actor, IndexCache, NotFound, QuothError, waits
 from ..engine.served import ServedMemory
+from ..engine.store import uploads
 from ..engine.validation import without_nulls
-from . import emptied
+from . import emptied, tallies
 
 logger = logging.getLogger("quoth")
 
@@ -43,6 +45,41 @@ def stored_projects() -> list[UUID]:
     return [UUID(path.stem) for path in folder().glob("????????-????-????-????-????????????.db")]
 
 
+class ProjectDeleted(NotFound):
+    def __init__(self) -> None:
+        super().__init__("The project has been deleted.")
+
+
+def remove(project: UUID) -> None:
+    """The file goes first, so whoever makes another part after this has passed finds it gone."""
+    for path in parts_of(project):
+        path.unlink(missing_ok=True)
+    shutil.rmtree(uploads.folder_of(path_of(project)), ignore_errors=True)
+    tallies.drop(f"quota-{project}")
+
+
+@contextmanager
+def staying_deleted(project: UUID) -> Iterator[None]:
+    """For any work on a project's files, as any process may delete the project meanwhile.
+
+    What the work then left behind is removed, and a fault that it met becomes `ProjectDeleted`.
+    """
+    try:
+        yield
+    except Exception as fault:
+        if not path_of(project).exists() and _clear_if_deleted(project):
+            raise ProjectDeleted from fault
+        raise
+    if not path_of(project).exists():
+        _clear_if_deleted(project)
+
+
+def _clear_if_deleted(project: UUID) -> bool:
+    if is_deleted := not Project.objects.filter(id=project).exists():
+        remove(project)
+    return is_deleted
+
+
 @dataclass
 class _Entry:
     opening: threading.Lock = field(default_factory=threading.Lock)
@@ -65,17 +102,16 @@ class OpenMemories:
 
     @contextmanager
     def use(self, project: UUID) -> Iterator[ServedMemory]:
+        """A project gets its file when it is first used. A deleted one never gets it back."""
         with self._lock:
             entry = self._entries.get(project) or self._entries.setdefault(project, _Entry())
             self._entries.move_to_end(project)
             entry.users += 1
         try:
-            with waits.locked(entry.opening):  # One project's slow migration holds up no other.
-                if entry.memory is None:
-                    emptied.refuse(path := path_of(project))
-                    wake = partial(self._wake, project)
-                    entry.memory = ServedMemory(path, on_jobs=wake, cache=self._cache)
-            yield entry.memory
+            with staying_deleted(project):
+                with waits.locked(entry.opening):  # One project's slow migration holds up no other.
+                    entry.memory = entry.memory or self._open(project)
+                yield entry.memory
         finally:
             with self._lock:
                 entry.users -= 1
@@ -98,6 +134,17 @@ class OpenMemories:
             if not path_of(project).exists():
                 self.close_idle(only=project)
 
+    def _open(self, project: UUID) -> ServedMemory:
+        emptied.refuse(path := path_of(project))
+        if (is_new := not path.exists()) and _clear_if_deleted(project):
+            raise ProjectDeleted
+        wake = partial(self._wake, project)
+        try:
+            return ServedMemory(path, on_jobs=wake, cache=self._cache, create=is_new)
+        finally:
+            if is_new:  # A deletion may have come and gone since that check.
+                _clear_if_deleted(project)
+
     def _wake(self, project: UUID) -> None:
         self.on_jobs(project)
 
@@ -105,18 +152,14 @@ class OpenMemories:
 OPEN = OpenMemories()
 
 
-def use_or_create(project: UUID) -> AbstractContextManager[ServedMemory]:
-    """A request that its project's deletion overtook must not bring the file back."""
-    if not path_of(project).exists() and not Project.objects.filter(id=project).exists():
-        raise NotFound("The project has been deleted.")
-    return OPEN.use(project)
+use_or_create = OPEN.use
 
 
 @contextmanager
 def memory_for(caller: Caller, permission: str) -> Iterator[ServedMemory]:
     """The caller's project, within the caller's limits. Services have no other way in."""
     caller.require(permission)
-    with use_or_create(caller.project.id) as memory:
+    with OPEN.use(caller.project.id) as memory:
         yield memory.acting_as(actor_of(caller))
 
 
@@ -129,14 +172,15 @@ def in_every_memory(name: str, chore: Callable[[ServedMemory], object]) -> None:
     """Do the server's own work, under that name. A damaged project does not stop the others."""
     for project in stored_projects():
         try:
-            if path_of(project).exists():
-                with OPEN.use(project) as memory:
-                    chore(memory.acting_as(Actor(name)))
+            with OPEN.use(project) as memory:
+                chore(memory.acting_as(Actor(name)))
         except Exception as error:
             log_fault(f"The {name}", project, error)
 
 
 def log_fault(work: str, project: UUID, error: Exception) -> None:
     """For work that goes on to other projects. A fault that nobody foresaw gets its traceback."""
+    if isinstance(error, ProjectDeleted):
+        return
     foreseen = isinstance(error, QuothError)
     logger.error("%s of project %s failed: %s", work, project, error, exc_info=not foreseen)

@@ -1,6 +1,5 @@
 """What is done to a project as a whole, in both the control plane and its file."""
 
-import shutil
 from dataclasses import dataclass
 
 from django.db import transaction
@@ -10,7 +9,6 @@ from accounts.access import Caller
 from accounts.models import Project
 
 from ..engine.errors import StorageError
-from ..engine.store import uploads
 from . import files
 
 
@@ -40,6 +38,4 @@ def delete(caller: Caller, reason: str = "") -> None:
         audit.log(caller.name, "project.deleted", caller.project, **what)
         Project.objects.filter(id=project).delete()
     files.OPEN.close_idle(only=project)
-    for path in files.parts_of(project):
-        path.unlink(missing_ok=True)
-    shutil.rmtree(uploads.folder_of(files.path_of(project)), ignore_errors=True)
+    files.remove(project)

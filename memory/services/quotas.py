@@ -165,5 +165,5 @@ def _monthly(tally: dict[str, Any], resource: Monthly) -> Allowance:
 
 
 def _storage(project: UUID, tally: dict[str, Any]) -> Allowance:
-    with files.use_or_create(project) as memory:
+    with files.OPEN.use(project) as memory:
         return Allowance("storage", memory.stored_bytes(), tally["limits"]["storage"], None)

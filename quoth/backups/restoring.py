@@ -83,7 +83,7 @@ class _Restoration:
     def _repeat_erasures(self, project: Project) -> None:
         """Opening the restored file also migrates it, or refuses one from a later version."""
         current = self.folder / archive.member_of(project.id)
-        with backups.for_upkeep(files.path_of(project.id)) as memory:
+        with backups.for_upkeep(files.path_of(project.id), create=True) as memory:
             if current.exists():
                 with (
                     self._reading(f"The project {project.slug}", "erased records"),

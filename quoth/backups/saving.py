@@ -70,6 +70,8 @@ def _fill(backup: ZipFile, copy: Path, skip_damaged: bool) -> None:
             try:
                 with backups.for_upkeep(files.path_of(project)) as memory:
                     records = memory.back_up(copy)
+            except files.ProjectDeleted:
+                continue
             except DiskFull:
                 raise DiskFull("No backup was made: its disk is full, or failing.") from None
             except StorageError as error:

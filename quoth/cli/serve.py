@@ -116,11 +116,19 @@ def _record(url: str) -> None:
 
 def _greeting(local: str) -> str:
     from django.conf import settings
+    from django.db import OperationalError
 
     from accounts import setup
+    from accounts.models import User
 
     lines = [f"Quoth {__version__} is at {local}, with its data in {settings.QUOTH_DATA_DIR}"]
-    if token := setup.issue_token():
+    try:
+        token = setup.issue_token()
+    except OperationalError as error:  # A server on a full disk can still recall.
+        token = None
+        if not User.objects.exists():
+            warn(f"A link to create the owner cannot be stored: {error}. Make room, and restart.")
+    if token:
         link = f"{settings.QUOTH_PUBLIC_URL or local}/setup/{token}"
         lines += ["", "Create the owner's account with this link, which works once:", link, ""]
     return "\n".join(lines)

@@ -19,6 +19,7 @@ from .deadlines import deadline
 LOCK_WAIT_SECONDS = 30
 IDLE_READERS = 4
 LOG_WAIT_MS = 100
+READER_WAIT_SECONDS = 2
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 # SQLite keeps no checksums, so damage within a value shows only when that is decoded.
@@ -36,28 +37,38 @@ _STORAGE_FAULTS = (
 
 
 class Database:
-    """One writer and a pool of readers. Any number of threads and processes may share the file."""
+    """One writer and a pool of readers. Any number of threads and processes may share the file.
 
-    def __init__(self, path: Path) -> None:
+    SQLite keeps an index of the write-ahead log in a file of its own. On a disk with no room for
+    that, there is no writer and each reader builds the index in memory, until a write finds room.
+    """
+
+    def __init__(self, path: Path, *, create: bool = True) -> None:
         self.path = path
         self._readers: list[apsw.Connection] = []
+        self._writer: apsw.Connection | None = None
         self._turn = threading.Lock()
         self.scrubbing = threading.Lock()  # One thread at a time, or they would take every turn.
+        self._reading = 0
+        self._admission = threading.Lock()
         self._closed = False
-        _create_private(path)
-        _require_whole_log(path)
+        if create:
+            _create_private(path)
+        _require_whole(path)
         try:
-            self._writer = self._connect()
             self._prepare()
-        except _STORAGE_FAULTS as fault:
-            raise self._explain(fault) from fault
+        except BaseException:
+            self.close()
+            raise
 
     @contextmanager
     def read(self) -> Iterator[apsw.Connection]:
         """One snapshot of the file. Keep it short: an open snapshot holds up erasure."""
         self._require_open()
+        with self._admission:
+            self._reading += 1
         try:
-            db = self._idle_reader() or self._connect()
+            db = self._idle_reader() or self._connect(has_room=self._writer is not None)
             db.execute("BEGIN")
             try:
                 yield db
@@ -69,6 +80,9 @@ class Database:
                     self._readers.append(db)
         except _STORAGE_FAULTS as fault:
             raise self._explain(fault) from fault
+        finally:
+            with self._admission:
+                self._reading -= 1
 
     @contextmanager
     def query(self) -> Iterator[apsw.Connection]:
@@ -98,10 +112,13 @@ class Database:
             raise self._explain(apsw.BusyError())
         try:
             self._require_open()
+            if self._writer is None:
+                waits.until(self._try_for_room, READER_WAIT_SECONDS)
+            if self._writer is None:
+                raise apsw.FullError
             yield self._writer
         except _STORAGE_FAULTS as fault:
-            # SQLite reports a quota or a limit on file size as an error of input and output.
-            no_room = isinstance(fault, apsw.IOError) and self._writer.system_errno in _NO_ROOM
+            no_room = self._writer and _is_for_lack_of_room(fault, self._writer)
             raise self._explain(apsw.FullError() if no_room else fault) from fault
         finally:
             self._turn.release()
@@ -121,12 +138,18 @@ class Database:
     def close(self) -> None:
         with self._turn:
             self._closed = True
-            while reader := self._idle_reader():
-                reader.close()
-            self._writer.close()
+            self._close_readers()
+            if self._writer:
+                self._writer.close()
 
-    def _connect(self) -> apsw.Connection:
-        db = apsw.Connection(str(self.path))
+    def _connect(self, *, has_room: bool = True) -> apsw.Connection:
+        """It never creates the file, so one that is deleted while it is open stays gone."""
+        if has_room:
+            db = apsw.Connection(str(self.path), flags=apsw.SQLITE_OPEN_READWRITE)
+        else:
+            _create_private(Path(f"{self.path}-shm"))
+            address = f"{self.path.absolute().as_uri()}?readonly_shm=1"
+            db = apsw.Connection(address, flags=apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI)
         db.set_busy_handler(wait_for_lock)
         filters.add_functions(db)
         db.execute(
@@ -141,18 +164,45 @@ class Database:
         return db
 
     def _prepare(self) -> None:
-        log = Path(f"{self.path}-wal")
-        has_log = log.exists() and log.stat().st_size > 0
         try:
-            version = schema.check_format(self._writer)
-        except StorageError:
-            self._writer.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, has_log)
-            self._writer.close()
-            raise
-        _turn_on_wal(self._writer)
+            self._open_writer()
+        except _STORAGE_FAULTS as fault:
+            raise self._explain(fault) from fault
+        with self.read() as db:
+            version = schema.check_format(db)
         if version < len(schema.MIGRATIONS):
             with self.write() as db:
                 schema.migrate(db)
+
+    def _open_writer(self) -> None:
+        """On a full disk there is then none. A file that is refused is left as it was."""
+        log = Path(f"{self.path}-wal")
+        has_log = log.exists() and log.stat().st_size > 0
+        db = self._connect()
+        try:
+            schema.check_format(db)
+            _turn_on_wal(db)
+        except BaseException as fault:
+            no_room = _is_for_lack_of_room(fault, db)
+            db.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, has_log)
+            db.close()
+            if not no_room:
+                raise
+        else:
+            self._writer = db
+
+    def _try_for_room(self) -> bool:
+        """False while a read is under way: a process's connections all share one kind of index."""
+        with self._admission:
+            if self._reading:
+                return False
+            self._close_readers()
+            self._open_writer()
+            return True
+
+    def _close_readers(self) -> None:
+        while reader := self._idle_reader():
+            reader.close()
 
     def _idle_reader(self) -> apsw.Connection | None:
         with suppress(IndexError):
@@ -193,15 +243,27 @@ def _create_private(path: Path) -> None:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with suppress(FileExistsError):
             os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
+    except OSError as error:
+        kind = DiskFull if error.errno in _NO_ROOM else StorageError
+        raise kind(f"{path} cannot be created: {error.strerror}.") from error
+
+
+def _is_for_lack_of_room(fault: BaseException, db: apsw.Connection) -> bool:
+    """SQLite reports a quota or a limit on file size as an error of input and output."""
+    if isinstance(fault, apsw.IOError):
+        cannot_grow = getattr(fault, "extendedresult", None) == apsw.SQLITE_IOERR_SHMSIZE
+        return cannot_grow or db.system_errno in _NO_ROOM
+    return isinstance(fault, apsw.FullError)
+
+
+def _require_whole(path: Path) -> None:
+    """Before SQLite opens the file, as it would throw away what it cannot use."""
+    try:
         size = path.stat().st_size
     except OSError as error:
-        raise StorageError(f"{path} cannot be created: {error.strerror}.") from error
+        raise StorageError(f"{path} cannot be opened: {error.strerror}.") from error
     if size == 1:  # SQLite would take it for empty, and write over it.
         raise StorageError(f"{path.name} is not a Quoth memory.")
-
-
-def _require_whole_log(path: Path) -> None:
-    """Before SQLite opens the file, as it would throw away what it cannot use."""
     log = Path(f"{path}-wal")
     with suppress(FileNotFoundError):
         if log.stat().st_size and not path.stat().st_size:

@@ -85,6 +85,11 @@ def forget(visit: Visit, given: arguments.Forget) -> tuple[str, Erasure]:
     receipt = f"Erased record {given.record_id}."
     if erased.erased_derived:
         receipt += f" Drawn from it, and erased too: {erased.erased_derived}."
+    if erased.echoes:
+        echoes = ", ".join(erased.echoes)
+        receipt += (
+            f" These records seem to repeat it, and stay until you forget them too: {echoes}."
+        )
     if erased.status == "scrubbing":
         receipt += " It is hidden now, and its bytes are still being removed."
     return receipt, erased

@@ -70,7 +70,7 @@ class Lists(Mem0View):
             "offset": listing.offset,
             "limit": listing.page_size,
         }
-        found = querying.query(self.caller, query)
+        found = querying.query(self.caller, without_nulls(query))
         memories = (shapes.memory(one, found.replaced_by.get(one.id)) for one in found.results)
         results = [shapes.projected(memory, listing.fields) for memory in memories]
         return Response(self.page(listing, found.count, results))

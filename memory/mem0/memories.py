@@ -10,6 +10,7 @@ from accounts.access import Caller
 from ..engine import InvalidInput, Record, Version
 from ..engine.inputs import DISTILLED_KINDS, Edit
 from ..engine.runs import Feedback
+from ..engine.validation import without_nulls
 from ..services import erasure, lifecycle, querying, records
 from ..services.querying import Amendment
 from . import deleting, shapes
@@ -90,7 +91,7 @@ def _replacement(caller: Caller, record: Record) -> str | None:
     if record.kind not in DISTILLED_KINDS:
         return None
     itself = {"user_id": record.user_id, "scopes": [record.scope], "filters": {"id": record.id}}
-    return querying.query(caller, itself).replaced_by.get(record.id)
+    return querying.query(caller, without_nulls(itself)).replaced_by.get(record.id)
 
 
 def _amendment(memory_id: str, update: Update) -> Amendment:

@@ -121,6 +121,8 @@ def forget(
         print_json(receipt)
     else:
         say(f"{'Would erase' if dry_run else 'Erased'} {_extent(receipt)}.")
+        if echoes := " ".join(receipt.get("echoes", ())):
+            say(f"Other turns seem to repeat it, and stay. To erase them: quoth forget {echoes}")
         if receipt["status"] == "scrubbing":
             where = route_to("erasure", receipt["id"])
             say(f"They are hidden, and their bytes are being removed. See /api/v1/{where}.")

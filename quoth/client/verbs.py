@@ -72,6 +72,11 @@ class Verbs:
         return Plan(Call.post(f"{route_to('run', run_id)}/feedback", given), Feedback)
 
     @verb
+    def delete_run(self, run_id: str, /) -> Plan[Erasure]:
+        """Erase one recall's run, with its query and feedback."""
+        return Plan(Call("DELETE", route_to("run", run_id)), Erasure)
+
+    @verb
     def get(self, record_id: str) -> Plan[Record]:
         """One record, in any state but erased."""
         return Plan(Call.get(route_to("record", record_id)), Record)

@@ -67,6 +67,8 @@ class Evaluating(Verbs):
             run = runs.get(db, run_id, rules := settings.load(db))
             if run.query is None:
                 raise Conflict("This run's query was not kept, so it cannot become a case.")
+            if "filters" in run.omitted:
+                raise Conflict("This run's filters were too large to keep, so it cannot be a case.")
             asked = {name: run.parameters.get(name) for name in cases.PARAMETERS}
             asked["now"] = asked["now"] or users.local_time(db, run.user_id or "", run.at)
             case = without_nulls({"query": run.query, "user_id": run.user_id, "parameters": asked})

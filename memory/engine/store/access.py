@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ..clock import to_micros
 from ..errors import Forbidden, InvalidInput
 from ..inputs import ActorFields, Question
-from .filters import compile_filters
+from .filters import asks_for, compile_filters
 from .sql import NOW, Where, every, one_of, where
 
 SHARED = 0  # The audience of a shared record.
@@ -168,6 +168,8 @@ def _recallable(table: str, question: Question, scopes: list[str]) -> Where:
             conditions.append(where(f"ifnull({table}.{column} = ?, 1)", value))
     if question.as_of is not None:
         conditions.append(where(f"{table}.occurred_at <= ?", to_micros(question.as_of)))
+    if not asks_for(question.filters, "role", {"system"}):  # Those words were not for the user.
+        conditions.append(where(f"{table}.role != 'system' OR {table}.kind != 'message'"))
     if table == "s":  # A source must reach everyone that its derived record reaches.
         conditions.append(where(f"s.audience IN ({SHARED}, r.audience)"))
     return every(conditions)

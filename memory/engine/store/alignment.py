@@ -1,75 +1,270 @@
-"""Work out which turns of a window are already in a session, from their content alone."""
+"""Work out which turns of a window a session already holds. docs/api.md states the rule.
 
-from collections import Counter
-from collections.abc import Hashable, Sequence
-from difflib import SequenceMatcher
+1. A turn that has a time repeats only a turn of that time.
+2. Otherwise the resent turns are those with which a window opens, when they line up with the end
+   of the session, or with more of it than would be said again by chance.
+3. Whatever is unclear is stored, as a duplicate does little harm and a loss is for good.
+"""
 
-Turns = Sequence[Hashable]
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from heapq import nlargest
+from operator import attrgetter
 
-# Runs of unequal windows are looked for among this many of a session's latest turns.
-SEARCH_DEPTH = 2000
-# Past this many pairs of equal turns, no run starts from a common turn: the search is cubic.
-EQUAL_PAIRS = 5000
+from ..clock import DAY, SECOND
+
+RETRY_PERIOD = 3600 * SECOND
+ON_ARRIVAL = 60 * SECOND  # A record that came with no time is stored within this of being dated.
+
+# What is not said again by chance: so many turns in a row, or so many characters in
+MANY_TURNS = 8
+LONG_EXCHANGE = 200  # an exchange that is sent alone,
+LONG_TURN = 40  # a turn of a longer window,
+LONG_ERASED_TURN = 20  # or an erased turn that is sent alone.
+
+_TRIED = 16  # Bounds the search in a session that says the same things again and again.
 
 
-def align(stored: Turns, window: Turns, distinctive: Sequence[bool]) -> dict[int, int]:
-    """Map positions in the window to the positions of the stored turns that they repeat.
+@dataclass(frozen=True, slots=True)
+class Sent:
+    """A turn of the window."""
 
-    People do say "yes" twice, so one equal turn among different ones is a repeat only when it is
-    `distinctive`: too long to have been said again by chance.
+    words: Hashable
+    """Its role and text."""
+    by_user: bool
+    length: int
+    time: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Known:
+    """A turn of the session, which may have been erased."""
+
+    pk: int
+    id: str
+    versions: frozenset[Hashable]
+    """The words of each."""
+    time: int
+    arrived: int | None = None
+    after_resend: bool | None = None
+    abandoned: bool = False
+    is_system: bool = False
+    erased_at: int | None = None
+
+    @property
+    def was_dated(self) -> bool:
+        """Its sender gave its time, which is then not that of its arrival."""
+        return self.arrived is not None and not 0 <= self.arrived - self.time <= ON_ARRIVAL
+
+    def fits(self, sent: Sent) -> bool:
+        if sent.words not in self.versions:
+            return False
+        if sent.time is None or sent.time == self.time:
+            return True
+        return sent.time < self.time and not self.was_dated
+
+
+Matches = dict[int, Known]
+"""By place in the window."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Reading:
+    """One way in which the window's opening may line up with the session."""
+
+    matches: Matches
+    end: int
+    """The turns from here on are new."""
+    breaks: int
+    """Places where one side has turns that the other lacks, as after a regenerated reply."""
+    at_end: bool
+    """It reaches the session's last turn."""
+
+    @property
+    def is_clean(self) -> bool:
+        return self.at_end and not self.breaks
+
+    @property
+    def rank(self) -> tuple[int, int]:
+        """A run that comes round again must not outvote an overlap with the session's end."""
+        weight = 4 if self.is_clean else 2 if self.at_end else 1
+        return weight * (len(self.matches) - self.breaks) + self.at_end, -self.end
+
+
+def align(session: Sequence[Known], window: Sequence[Sent], now: int) -> Matches:
+    """`session` is in the order of arrival, and need not be whole, but must hold its end."""
+    if not session or not window:
+        return {}
+    times = [turn.time for turn in window if turn.time is not None]
+    if 1 < len(times) == len(window) and max(times) - min(times) < SECOND:
+        # One time on every turn may be that of the call, which then dates only the last of them.
+        undated = [*(replace(turn, time=None) for turn in window[:-1]), window[-1]]
+        if matches := _Aligner(session, undated, now).matches():
+            last = matches[max(matches)]
+            goes_on = last is session[-1] and _exchanges([window[at] for at in matches]) > 1
+            if goes_on or 0 <= times[-1] - last.time <= RETRY_PERIOD:
+                return matches
+    return _Aligner(session, window, now).matches()
+
+
+class _Aligner:
+    def __init__(self, session: Sequence[Known], window: Sequence[Sent], now: int) -> None:
+        self.session, self.window, self.now = session, window, now
+        self.timed = _by_time(session, window)
+        habits = (turn.after_resend for turn in reversed(session))
+        self.resends = next((habit for habit in habits if habit is not None), None)
+        """Whether this client's last new turns came behind resent ones. None until it shows."""
+
+    def matches(self) -> Matches:
+        readings = (one for order in self._orders() for one in _readings(order, self.window))
+        best = max(filter(self._is_convincing, readings), key=attrgetter("rank"), default=None)
+        found = (best.matches if best else {}) | self.timed
+        # What comes before a resent turn is not new either, even if its place has changed.
+        spare = _Spare(self.session, found)
+        for at in range(max(found, default=0)):
+            if at not in found and (turn := spare.take(self.window[at])):
+                found[at] = turn
+        return found
+
+    def _orders(self) -> list[list[Known]]:
+        """As the turns came, as they were said, and either without the branches left behind."""
+        orders = [list(self.session), sorted(self.session, key=attrgetter("time"))]
+        orders += [[turn for turn in order if not turn.abandoned] for order in orders]
+        return [order for at, order in enumerate(orders) if order and order not in orders[:at]]
+
+    def _is_convincing(self, reading: _Reading) -> bool:
+        matches, resent = reading.matches, [self.window[at] for at in reading.matches]
+        if any(self.timed.get(at) is turn for at, turn in matches.items()):
+            return True
+        if self._is_erased_run(reading, resent):
+            return True
+        if _exchanges(self.window) < 2:
+            return self._is_retry(reading, resent)
+        if reading.is_clean:
+            return True
+        if 2 * reading.breaks > len(resent) or len(resent) < 2:
+            return False
+        if len(resent) >= MANY_TURNS and 8 * reading.breaks <= len(resent):
+            return True
+        if self.resends is False:
+            return not reading.breaks and any(turn.length >= LONG_TURN for turn in resent)
+        if _exchanges(resent) > 1:
+            return True
+        leads_to_new = len(resent) == reading.end < len(self.window)
+        is_long = any(turn.length >= LONG_TURN for turn in resent)
+        return leads_to_new and (reading.at_end or bool(self.resends) or is_long)
+
+    def _is_retry(self, reading: _Reading, resent: list[Sent]) -> bool:
+        """One exchange may well be said twice, so it has to be what the client last sent."""
+        first, last = (reading.matches[pick(reading.matches)] for pick in (min, max))
+        is_whole = len(resent) == len(self.window)
+        is_soon = last.arrived is None or self.now - last.arrived <= RETRY_PERIOD
+        if not reading.is_clean:  # A client that resends everything once sent the opening alone.
+            opens = is_whole and not reading.breaks and first is self.session[0]
+            return opens and is_soon and bool(self.resends)
+        is_dated = any(turn.time is not None for turn in resent)
+        is_long = sum(turn.length for turn in resent) >= LONG_EXCHANGE
+        return not is_whole or is_soon or is_dated or is_long
+
+    def _is_erased_run(self, reading: _Reading, resent: list[Sent]) -> bool:
+        """Here doubt goes the other way, for as long as a late retry might come."""
+        erased = [turn.erased_at for turn in reading.matches.values() if turn.erased_at]
+        if not erased or reading.breaks:
+            return False
+        if _exchanges(resent) > 1:
+            return True
+        is_telling = len(resent) > 1 or resent[0].length >= LONG_ERASED_TURN
+        return is_telling and self.now - max(erased) <= DAY
+
+
+class _Spare:
+    """The session's turns that nothing in the window has been matched with yet."""
+
+    def __init__(self, session: Sequence[Known], taken: Matches) -> None:
+        self._taken = {turn.pk for turn in taken.values()}
+        self._session, self._places = session, _places(session)
+
+    def take(self, sent: Sent) -> Known | None:
+        for at in reversed(self._places[sent.words]):
+            if (turn := self._session[at]).pk not in self._taken and turn.fits(sent):
+                self._taken.add(turn.pk)
+                return turn
+        return None
+
+
+def _by_time(session: Sequence[Known], window: Sequence[Sent]) -> Matches:
+    """The same words at the same time are the same turn, once the session has left that time.
+
+    Until then it may be a day, or the start of the chat, and so the time of turns yet to come.
     """
-    stored, window = list(stored), list(window)
-    start, size = _clean_overlap(stored, window)
-    overlap = {at: start + at for at in range(size)}
-    if size == len(window) or (size and start == 0):
-        return overlap
-    if not Counter(stored) - Counter(window):
-        return _all_of(stored, window)
-    runs = _runs(stored, window, distinctive)
-    # A short run that comes round again ("Go on?", "yes") must not outvote a clean overlap.
-    return runs if not size or len(runs) > size + 2 else overlap
+    current = next((turn.time for turn in reversed(session) if turn.was_dated), session[-1].time)
+    waiting = defaultdict(list)
+    for turn in session:
+        for words in turn.versions if turn.time != current else ():
+            waiting[words, turn.time].append(turn)
+    found = {}
+    for at, sent in reversed(list(enumerate(window))):
+        if sent.time is not None and (turns := waiting[sent.words, sent.time]):
+            found[at] = turns.pop()
+    return found
 
 
-def _clean_overlap(stored: list[Hashable], window: list[Hashable]) -> tuple[int, int]:
-    """Where the window starts, if it agrees with the session until one of the two ends."""
-    for start, turn in enumerate(stored):
-        if (
-            turn == window[0]
-            and stored[start : start + len(window)] == window[: len(stored) - start]
-        ):
-            return start, min(len(window), len(stored) - start)
-    return 0, 0
+def _readings(session: list[Known], window: Sequence[Sent]) -> Iterator[_Reading]:
+    places, last = _places(session), len(session) - 1
 
+    def agreement(end: int) -> tuple[int, bool, int]:
+        pairs = zip(session[::-1][:_TRIED], window[end - 1 :: -1], strict=False)
+        size = next((n for n, (turn, sent) in enumerate(pairs) if not turn.fits(sent)), _TRIED)
+        return size, end <= len(session), end
 
-def _all_of(stored: list[Hashable], window: list[Hashable]) -> dict[int, int]:
-    """The window holds the whole session, perhaps in another order or with turns between."""
-    waiting: dict[Hashable, list[int]] = {}
-    for position in reversed(range(len(stored))):
-        waiting.setdefault(stored[position], []).append(position)
-    return {at: waiting[turn].pop() for at, turn in enumerate(window) if waiting.get(turn)}
+    ends = [at + 1 for at, sent in enumerate(window) if session[last].fits(sent)]
+    anchors = {(end, last) for end in nlargest(_TRIED, ends, key=agreement)}
+    runs = list(_runs(session, window, places))
+    anchors.update(run[1:] for run in nlargest(_TRIED, runs))
+    anchors.update(run[1:] for run in nlargest(_TRIED, runs, key=lambda run: run[::-1]))
+    for end, place in sorted(anchors):
+        yield _read_back(session, window[:end], place, places)
 
 
 def _runs(
-    stored: list[Hashable], window: list[Hashable], distinctive: Sequence[bool]
-) -> dict[int, int]:
-    """The longest equal run, then the longest on either side of it, and so on."""
-    skipped = max(0, len(stored) - SEARCH_DEPTH)
-    repeats = Counter(stored[skipped:])
-    repetitive = sum(repeats[turn] for turn in window) > EQUAL_PAIRS
-    matcher = SequenceMatcher(None, window, stored[skipped:], autojunk=repetitive)
-    blocks = [(at, skipped + to, size) for at, to, size in matcher.get_matching_blocks()]
-    sure = {to - at for at, to, size in blocks if size > 1 or (size and distinctive[at])}
-    if stored[:1] == window[:1]:
-        sure.add(0)
-        # A client may pin its opening turns, and follow them with the latest one and the new ones.
-        opening = blocks[0][2]
-        sure.update(to - at for at, to, _ in blocks if (at, to) == (opening, len(stored) - 1))
-    # A lone turn also counts where it lines up with a sure run, as it does past a changed turn.
-    found = {at + n: to + n for at, to, size in blocks if to - at in sure for n in range(size)}
-    # A changed turn was stored after the turns that follow it, where no run can take it in.
-    taken = set(found.values())
-    spare = {turn: to for to, turn in enumerate(stored) if to not in taken}
-    for at, turn in enumerate(window):
-        if distinctive[at] and at not in found and turn in spare:
-            found[at] = spare.pop(turn)
-    return found
+    session: list[Known], window: Sequence[Sent], places: dict[Hashable, list[int]]
+) -> Iterator[tuple[int, int, int]]:
+    """Stretches that both sides have: the size, the end in the window, and the last place."""
+    sizes: dict[int, int] = {}
+    for at, sent in enumerate(window):
+        starts = places[sent.words]
+        tried = {*(place + 1 for place in sizes), *starts[:1], *starts[-_TRIED:]} - {len(session)}
+        going = {place: sizes.get(place - 1, 0) + 1 for place in tried if session[place].fits(sent)}
+        yield from ((size, at, place) for place, size in sizes.items() if place + 1 not in going)
+        sizes = going
+    yield from ((size, len(window), place) for place, size in sizes.items())
+
+
+def _read_back(
+    session: list[Known], opening: Sequence[Sent], last: int, places: dict[Hashable, list[int]]
+) -> _Reading:
+    """Match the opening's last turn with that place, and each before it with the nearest."""
+    matches: Matches = {}
+    place, breaks, was_found = last + 1, 0, True
+    for at in reversed(range(len(opening))):
+        same = places[opening[at].words]
+        earlier = reversed(same[: bisect_left(same, place)][-_TRIED:])
+        found = next((one for one in earlier if session[one].fits(opening[at])), None)
+        breaks += was_found and found != place - 1
+        if was_found := found is not None:
+            place, matches[at] = found or 0, session[found or 0]
+    return _Reading(matches, len(opening), breaks, at_end=last == len(session) - 1)
+
+
+def _places(session: Sequence[Known]) -> dict[Hashable, list[int]]:
+    places = defaultdict(list)
+    for at, turn in enumerate(session):
+        for words in turn.versions:
+            places[words].append(at)
+    return places
+
+
+def _exchanges(turns: Sequence[Sent]) -> int:
+    return sum(turn.by_user for turn in turns)

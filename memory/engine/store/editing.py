@@ -9,12 +9,13 @@ import apsw
 
 from .. import clock
 from ..errors import Conflict
-from ..inputs import Edit
+from ..inputs import DERIVED_FROM, Edit
 from ..results import Record, Stored
 from ..validation import to_json
 from . import access, reading, review, rows, selecting
 from .access import Actor
 from .drafts import Content, Draft, tags_json, title_of
+from .sql import where
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,22 +76,42 @@ def edit(
     return [field for field, differs in changed.items() if differs]
 
 
+def with_external_id(db: apsw.Connection, actor: Actor, draft: Draft) -> int | None:
+    """The record that the draft's id names. One that is hidden from the actor is not there."""
+    if draft.record.external_id is None:
+        return None
+    place = (draft.record.external_id, draft.user_id, draft.session_id)
+    named = where("r.external_id = ? AND r.user_id = ? AND r.session_id = ?", *place)
+    named &= access.readable(actor)
+    sql = f"""SELECT pk FROM records r INDEXED BY records_by_external_id WHERE {named.sql}
+        ORDER BY r.scope != ?, pk LIMIT 1"""
+    pk: int | None = db.execute(sql, (*named.values, draft.record.scope)).get
+    return pk
+
+
 def as_revised(db: apsw.Connection, actor: Actor, draft: Draft) -> Record | None:
     """The record that a draft has a new text for, as `revise` would leave it.
 
-    It lets the slow work be done before the lock. It may be out of the actor's reach.
+    It lets the slow work be done before the lock.
     """
-    record = draft.record
-    if record.external_id is None:
-        return None
-    sql = f"""SELECT r.pk FROM records r {reading.LATEST}
-        WHERE r.external_id = ? AND r.user_id = ? AND r.session_id = ? AND v.content_hash != ?"""
-    place = (record.external_id, draft.user_id, draft.session_id)
-    if (pk := db.execute(sql, (*place, draft.content.digest)).get) is None:
+    record, pk = draft.record, with_external_id(db, actor, draft)
+    if pk is None or Existing.load(db, pk).digest == draft.content.digest:
         return None
     given = record.model_fields_set & {"text", "tags", "metadata"}
     (stored,) = reading.fetch(db, actor, [pk])
     return replace(stored, **{name: getattr(record, name) for name in given})
+
+
+def redate(db: apsw.Connection, pk: int, occurred_at: datetime) -> list[int]:
+    """Change when a record was said, and what was drawn from it alone. Gives all of their pks."""
+    sql = f"""SELECT l.record FROM links l WHERE l.target = ? AND l.type = '{DERIVED_FROM}'
+        AND (SELECT count(*) FROM links WHERE record = l.record AND type = l.type) = 1
+        AND (SELECT status FROM records WHERE pk = l.record) != 'erased'"""
+    records = [pk, *(row[0] for row in db.execute(sql, (pk,)))]
+    time = (clock.to_micros(occurred_at), clock.offset_of(occurred_at))
+    sql = "UPDATE records SET occurred_at = ?, utc_offset = ? WHERE pk = ?"
+    db.executemany(sql, [(*time, record) for record in records])
+    return records
 
 
 def revise(db: apsw.Connection, existing: Existing, draft: Draft, *, syncing: bool) -> Stored:

@@ -12,6 +12,7 @@ from ..inputs import NewRecord
 from . import access, audit, capture, export_loading, export_parts, imports, tombstones, writing
 from .drafts import Draft, Drafter
 from .rows import pk_of
+from .sql import where
 
 ERASED = "It was erased here, and does not come back."
 CLASHES = "Another record has its external id, or one that it was derived from is not here."
@@ -85,7 +86,7 @@ class Batch:
         if tombstones.resend_of(db, _named(draft, None)):  # It may have come without an id before.
             return Skip(said.place, ERASED)
         draft = self._apart_from_namesake(draft) if said.ids == "file" else draft
-        stored = writing.store(db, self._actor, draft, syncing=True)
+        stored = writing.store(db, self._actor, draft, syncing=writing.InSession())
         if stored.suppressed:
             return Skip(said.place, ERASED)
         pk = pk_of(db, stored.id) or 0
@@ -103,11 +104,7 @@ class Batch:
         return "stored" if stored.version == 1 else "updated"
 
     def _is_in_another_session(self, draft: Draft) -> bool:
-        sql = """SELECT 1 FROM records r CROSS JOIN versions v ON v.record = r.pk
-            WHERE r.external_id = ? AND r.user_id = ? AND r.session_id != ?
-            AND v.content_hash = ? LIMIT 1"""
-        place = (draft.record.external_id, draft.user_id, draft.session_id)
-        return bool(self._db.execute(sql, (*place, draft.content.digest)).get)
+        return draft.content.digest in self._texts_of(draft, in_session="!=")
 
     def _apart_from_namesake(self, draft: Draft) -> Draft:
         """Where another text has its id, it gets one of its own, and so overwrites nothing."""
@@ -119,11 +116,13 @@ class Batch:
         is_free = not taken or draft.content.digest in taken
         return draft if is_free or tombstones.resend_of(self._db, draft) else own
 
-    def _texts_of(self, draft: Draft) -> list[bytes]:
-        sql = """SELECT v.content_hash FROM records r JOIN versions v ON v.record = r.pk
-            WHERE r.external_id = ? AND r.user_id = ? AND r.session_id = ?"""
+    def _texts_of(self, draft: Draft, in_session: str = "=") -> list[bytes]:
         place = (draft.record.external_id, draft.user_id, draft.session_id)
-        return [row[0] for row in self._db.execute(sql, place)]
+        named = where(f"r.external_id = ? AND r.user_id = ? AND r.session_id {in_session} ?", *place)
+        named &= access.readable(self._actor)
+        sql = f"""SELECT v.content_hash FROM records r INDEXED BY records_by_external_id
+            CROSS JOIN versions v ON v.record = r.pk WHERE {named.sql}"""
+        return [row[0] for row in self._db.execute(sql, named.values)]
 
     def _restore(self, item: Restored, arrival: export_loading.Arrival | None) -> Outcome:
         db = self._db

@@ -31,8 +31,6 @@ def resolve(db: apsw.Connection, actor: Actor, draft: Draft, audience: int) -> T
         reach = db.execute("SELECT audience FROM records WHERE pk = ?", (target,)).get
         if reach not in (access.SHARED, audience):
             raise InvalidInput("must be a record of the same user, or a shared one", field=field)
-        # A source's own sources are linked too, so that visibility never needs recursion.
-        targets.update((DERIVED_FROM, source) for source in sources_of(db, target))
     return targets
 
 

@@ -7,7 +7,7 @@ from ..results import Record
 from ..runs import Obstacle, Rule
 from . import access, reading
 from .access import Actor
-from .filters import compile_filters
+from .filters import asks_for, compile_filters
 from .sql import Where, where
 
 
@@ -52,6 +52,10 @@ def _out_of_reach(actor: Actor, question: Question, record: Record) -> list[Obst
     for rule, (own, wanted) in owners.items():
         if own and wanted and own != wanted:
             found.append(Obstacle(rule, f"Its {rule} is {own}, and this recall is for {wanted}."))
+    is_system = (record.kind, record.role) == ("message", "system")
+    if is_system and not asks_for(question.filters, "role", {"system"}):
+        message = "It is a system turn, which is recalled only when a filter asks for that role."
+        found.append(Obstacle("role", message))
     if question.as_of and record.occurred_at > question.as_of:
         said = record.occurred_at.isoformat(" ", "seconds")
         found.append(Obstacle("as_of", f"It was said at {said}, after this recall's as_of."))

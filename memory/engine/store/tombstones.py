@@ -16,7 +16,7 @@ from .. import clock
 from ..results import Stored
 from ..validation import to_json
 from .drafts import Draft
-from .sql import one_of
+from .sql import Where, one_of
 
 SIZE = 16
 ANY_FILE = ""  # In place of an id: a synced section stays erased when its file is renamed.
@@ -40,6 +40,7 @@ class ErasedTurn:
     pk: int
     id: str
     occurred_at: int
+    erased_at: int
     versions: list[bytes]
 
 
@@ -92,14 +93,14 @@ def suppressed(record_id: str, version: int, draft: Draft) -> Stored:
     return Stored(record_id, version, draft.record.external_id, duplicate=True, suppressed=True)
 
 
-def erased_turns(db: apsw.Connection, session: Draft) -> list[ErasedTurn]:
-    sql = "SELECT pk, id, occurred_at, turns FROM erased_records WHERE session = ?"
-    rows: list[Any] = db.execute(sql, (Seal(db)(session.user_id, session.session_id),)).fetchall()
+def erased_turns(db: apsw.Connection, wanted: Where) -> list[ErasedTurn]:
+    """The condition is on `erased_records r`."""
+    sql = f"""SELECT r.pk, r.id, r.occurred_at, e.requested_at, r.turns
+        FROM erased_records r CROSS JOIN erasures e ON e.id = r.erasure WHERE {wanted.sql}"""
+    rows: list[Any] = db.execute(sql, wanted.values).fetchall()
     return [
-        ErasedTurn(
-            pk, record_id, time, [turns[at : at + SIZE] for at in range(0, len(turns), SIZE)]
-        )
-        for pk, record_id, time, turns in rows
+        ErasedTurn(pk, id_, said, gone, [turns[at : at + SIZE] for at in range(0, len(turns), SIZE)])
+        for pk, id_, said, gone, turns in rows
     ]
 
 

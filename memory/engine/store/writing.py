@@ -1,7 +1,7 @@
 """Store what a caller sends, inside their transaction: as a new record, a revision or a repeat."""
 
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 from uuid import uuid4
 
 import apsw
@@ -9,11 +9,11 @@ import apsw
 from .. import clock
 from ..results import Stored
 from ..validation import to_json
-from . import access, audit, links, review, rows, selecting, tombstones
+from . import access, audit, chronology, links, repeats, review, rows, selecting, tombstones
 from .access import Actor
 from .drafts import Draft, tags_json
-from .editing import Existing, revise
-from .sql import Where, either, one_of, where
+from .editing import Existing, revise, with_external_id
+from .sql import one_of
 
 
 def store_all(db: apsw.Connection, actor: Actor, drafts: list[Draft]) -> list[Stored]:
@@ -27,67 +27,41 @@ def log_stored(db: apsw.Connection, actor: Actor, stored: list[Stored]) -> None:
             audit.log(db, actor, action, records=selecting.pks(db, one_of("r.id", ids)))
 
 
-def store(db: apsw.Connection, actor: Actor, draft: Draft, *, syncing: bool = False) -> Stored:
+@dataclass(frozen=True, slots=True)
+class InSession:
+    """What a sync or an import knows of a record. A stale copy then undoes no revision."""
+
+    after_resend: bool | None = None
+    is_placed: bool = False
+    """It has been dated before turns that are there already."""
+
+
+def store(
+    db: apsw.Connection, actor: Actor, draft: Draft, *, syncing: InSession | None = None
+) -> Stored:
     """Add a record, unless it repeats or revises one that is there."""
     record = draft.record
     if resend := tombstones.resend_of(db, draft):
         return resend
-    if record.external_id is not None and (existing := _with_external_id(db, actor, draft)):
-        revised = revise(db, existing, draft, syncing=syncing)
+    if (pk := with_external_id(db, actor, draft)) is not None:
+        existing = Existing.load(db, pk)
+        access.require_writable(actor, shared=existing.shared, scope=existing.scope, path=draft.path)
+        revised = revise(db, existing, draft, syncing=syncing is not None)
         if not revised.duplicate:
             review.after_new_text(db, actor, existing.pk)
         return revised
     audience = rows.audience_of(db, draft.user_id, shared=record.shared)
     targets = links.resolve(db, actor, draft, audience)
+    sources, place = links.sources_in(targets), syncing or InSession()
+    now, clock_is_behind = chronology.arrival(db)
+    if not place.is_placed:
+        draft = chronology.dated(draft, now) if clock_is_behind and not record.occurred_at else draft
+        draft = chronology.in_order(db, actor, draft, sources)
     can_repeat = record.external_id is None and record.kind != "message"
-    if can_repeat and (existing := _exact_repeat(db, draft, links.sources_in(targets))):
+    if can_repeat and (existing := repeats.find(db, actor, draft, sources, resent=bool(syncing))):
         _keep_until(db, existing.pk, record.expires_at)
         return existing.as_duplicate()
-    return _insert(db, actor, draft, targets)
-
-
-def _with_external_id(db: apsw.Connection, actor: Actor, draft: Draft) -> Existing | None:
-    pk = db.execute(
-        "SELECT pk FROM records WHERE external_id = ? AND user_id = ? AND session_id = ?",
-        (draft.record.external_id, draft.user_id, draft.session_id),
-    ).get
-    if pk is None:
-        return None
-    existing = Existing.load(db, pk)
-    access.require_writable(actor, shared=existing.shared, scope=existing.scope, path=draft.path)
-    return existing
-
-
-def _exact_repeat(db: apsw.Connection, draft: Draft, sources: set[int]) -> Existing | None:
-    """A record with other sources is no repeat: it would be hidden and erased at other times."""
-    record = draft.record
-    active = either([access.has_status("active"), where(f"r.status = '{review.PROPOSED}'")])
-    if record.key is not None:
-        active &= _same_occasion(draft)
-    alike: list[Any] = db.execute(
-        f"""
-        SELECT r.pk FROM versions v CROSS JOIN records r ON r.pk = v.record
-        WHERE v.content_hash = ? AND r.version = v.version AND {active.sql}
-            AND (r.kind, r.user_id, r.session_id, r.agent_id, r.workspace, r.scope, r.key,
-                r.audience = {access.SHARED}) IS (?, ?, ?, ?, ?, ?, ?, ?)
-        """,
-        (
-            *(draft.content.digest, *active.values, record.kind, draft.user_id, draft.session_id),
-            *(record.agent_id, record.workspace, record.scope, record.key, record.shared),
-        ),
-    ).fetchall()
-    same = (pk for (pk,) in alike if links.sources_of(db, pk) == sources)
-    return next((Existing.load(db, pk) for pk in same), None)
-
-
-def _same_occasion(draft: Draft) -> Where:
-    """A keyed fact may come true again, so it repeats only one of its time, or the latest."""
-    if draft.record.occurred_at is not None:
-        return where("r.occurred_at = ?", clock.to_micros(draft.occurred_at))
-    return where(
-        """NOT EXISTS (SELECT 1 FROM records n WHERE n.audience = r.audience AND n.key = r.key
-        AND (n.occurred_at, n.pk) > (r.occurred_at, r.pk) AND n.status != 'erased')"""
-    )
+    return _insert(db, actor, draft, targets, recorded_at=now, after_resend=place.after_resend)
 
 
 def _keep_until(db: apsw.Connection, pk: int, expires_at: datetime | None) -> None:
@@ -98,8 +72,16 @@ def _keep_until(db: apsw.Connection, pk: int, expires_at: datetime | None) -> No
     )
 
 
-def _insert(db: apsw.Connection, actor: Actor, draft: Draft, targets: links.Targets) -> Stored:
-    record, record_id, now = draft.record, str(uuid4()), clock.now()
+def _insert(
+    db: apsw.Connection,
+    actor: Actor,
+    draft: Draft,
+    targets: links.Targets,
+    *,
+    recorded_at: int,
+    after_resend: bool | None,
+) -> Stored:
+    record, record_id = draft.record, str(uuid4())
     pk = rows.add_record(
         db,
         record,
@@ -109,12 +91,13 @@ def _insert(db: apsw.Connection, actor: Actor, draft: Draft, targets: links.Targ
         content=draft.content,
         id=record_id,
         version=1,
-        recorded_at=now,
+        recorded_at=recorded_at,
+        after_resend=after_resend,
     )
     tags, metadata = tags_json(record.tags), to_json(record.metadata)
     db.execute(
         "INSERT INTO versions VALUES (?, 1, 'write', ?, ?, ?, ?, ?)",
-        (pk, now, draft.content.digest, tags, metadata, draft.content.text),
+        (pk, recorded_at, draft.content.digest, tags, metadata, draft.content.text),
     )
     links.cite(db, pk, draft)
     if review.needs_approval(db, actor, record.kind):

@@ -1,6 +1,5 @@
--- What session sync knows of a turn. Both are null for one that came any other way.
-ALTER TABLE records ADD COLUMN dated INTEGER;  -- Its sender gave its time.
-ALTER TABLE records ADD COLUMN after_resend INTEGER;  -- It came behind turns that were resent.
+-- For a turn that a sync added to a session under way: whether it came behind resent turns.
+ALTER TABLE records ADD COLUMN after_resend INTEGER;
 
 -- In the order of arrival, so that the end of a session is read without the rest.
 CREATE INDEX turns_by_session ON records (session_id, user_id)

@@ -1,6 +1,8 @@
 """Who may see and change what. Every read and write of the engine takes its condition from here."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
+from types import EllipsisType
 
 from ..clock import to_micros
 from ..errors import Forbidden, InvalidInput
@@ -12,23 +14,28 @@ SHARED = 0  # The audience of a shared record.
 UNNAMED = ""  # The user_id of a record that was written with none.
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, init=False)
 class Actor:
     """Who is calling, and the limits on them. The default has none."""
 
-    name: str = "library"
-    user_id: str | None = None
+    name: str
+    user_id: str | None
     """Acts as this user alone, and may read shared records but not write them."""
-    scopes: frozenset[str] | None = None
-    is_person: bool = False
+    scopes: frozenset[str] | None
+    is_person: bool
     """What a person writes needs no approval."""
 
-    def __post_init__(self) -> None:
-        """A limit that is malformed must not turn into a wider one."""
-        checked = ActorFields.parse(
-            {name: getattr(self, name) for name in ActorFields.model_fields}
-        )
-        object.__setattr__(self, "scopes", checked.scopes)
+    def __init__(
+        self,
+        name: str = "library",
+        user_id: str | EllipsisType = ...,
+        scopes: Collection[str] | EllipsisType = ...,
+        is_person: bool = False,
+    ) -> None:
+        """A limit that is malformed, or None by mistake, must not turn into a wider one."""
+        given = {"name": name, "user_id": user_id, "scopes": scopes, "is_person": is_person}
+        for field, value in ActorFields.parse({k: v for k, v in given.items() if v is not ...}):
+            object.__setattr__(self, field, value)
 
     @property
     def is_limited(self) -> bool:

@@ -118,7 +118,9 @@ class Batch:
 
     def _texts_of(self, draft: Draft, in_session: str = "=") -> list[bytes]:
         place = (draft.record.external_id, draft.user_id, draft.session_id)
-        named = where(f"r.external_id = ? AND r.user_id = ? AND r.session_id {in_session} ?", *place)
+        named = where(
+            f"r.external_id = ? AND r.user_id = ? AND r.session_id {in_session} ?", *place
+        )
         named &= access.readable(self._actor)
         sql = f"""SELECT v.content_hash FROM records r INDEXED BY records_by_external_id
             CROSS JOIN versions v ON v.record = r.pk WHERE {named.sql}"""

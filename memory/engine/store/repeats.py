@@ -56,7 +56,9 @@ def _same(db: apsw.Connection, draft: Draft, sources: set[int]) -> tuple[int, in
     return next((row for row in rows if links.sources_of(db, row[0]) == sources), None)
 
 
-def _latest_since(db: apsw.Connection, actor: Actor, draft: Draft, pk: int, said: int) -> int | None:
+def _latest_since(
+    db: apsw.Connection, actor: Actor, draft: Draft, pk: int, said: int
+) -> int | None:
     """When its owner last said something else, up to now: with that key, if it has one."""
     since: Where = where("(r.occurred_at, r.pk) > (?, ?)", said, pk) & access.readable(actor)
     if draft.record.key is not None:

@@ -99,7 +99,9 @@ def erased_turns(db: apsw.Connection, wanted: Where) -> list[ErasedTurn]:
         FROM erased_records r CROSS JOIN erasures e ON e.id = r.erasure WHERE {wanted.sql}"""
     rows: list[Any] = db.execute(sql, wanted.values).fetchall()
     return [
-        ErasedTurn(pk, id_, said, gone, [turns[at : at + SIZE] for at in range(0, len(turns), SIZE)])
+        ErasedTurn(
+            pk, id_, said, gone, [turns[at : at + SIZE] for at in range(0, len(turns), SIZE)]
+        )
         for pk, id_, said, gone, turns in rows
     ]
 

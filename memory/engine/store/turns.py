@@ -15,11 +15,11 @@ from .alignment import Known
 from .drafts import Draft
 from .sql import Where, one_of, where
 
-SPARE_HOLDERS = f"SELECT record FROM versions WHERE content_hash = ? ORDER BY rowid DESC LIMIT {NAMESAKES}"
-_TURNS = 16  # Beyond the window's length, for those that its client has since dropped.
-NAMESAKES = 32  # How many records with some words, in anyone's memory, are looked through.
-PLACES = 3
+SPARE_TURNS = 16  # Beyond the window's length, for those that its client has since dropped.
+PLACES = 3  # Where in a session one text is looked for.
 
+# The latest records to have had a text. They may be anyone's, so only so many are looked through.
+_HOLDERS = "SELECT record FROM versions WHERE content_hash = ? ORDER BY rowid DESC LIMIT 32"
 _TURNS = "r.kind = 'message' AND r.session_id != '' AND r.session_id = ? AND r.user_id = ?"
 
 

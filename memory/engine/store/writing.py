@@ -45,7 +45,9 @@ def store(
         return resend
     if (pk := with_external_id(db, actor, draft)) is not None:
         existing = Existing.load(db, pk)
-        access.require_writable(actor, shared=existing.shared, scope=existing.scope, path=draft.path)
+        access.require_writable(
+            actor, shared=existing.shared, scope=existing.scope, path=draft.path
+        )
         revised = revise(db, existing, draft, syncing=syncing is not None)
         if not revised.duplicate:
             review.after_new_text(db, actor, existing.pk)
@@ -55,7 +57,9 @@ def store(
     sources, place = links.sources_in(targets), syncing or InSession()
     now, clock_is_behind = chronology.arrival(db)
     if not place.is_placed:
-        draft = chronology.dated(draft, now) if clock_is_behind and not record.occurred_at else draft
+        draft = (
+            chronology.dated(draft, now) if clock_is_behind and not record.occurred_at else draft
+        )
         draft = chronology.in_order(db, actor, draft, sources)
     can_repeat = record.external_id is None and record.kind != "message"
     if can_repeat and (existing := repeats.find(db, actor, draft, sources, resent=bool(syncing))):

@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import include, path
 from django.views import defaults
 
-from memory.api.errors import OUTAGE, error_body
+from memory.api.errors import STATUSES, error_body, outage_of
 
 
 def handler400(request: HttpRequest, exception: Exception) -> HttpResponse:
@@ -17,9 +17,10 @@ def handler400(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def handler500(request: HttpRequest) -> HttpResponse:
-    if isinstance(sys.exception(), OperationalError):  # A page would need the database too.
-        wait = {"Retry-After": "1"}
-        return HttpResponse(OUTAGE.message, "text/plain", status=503, headers=wait)
+    if isinstance(fault := sys.exception(), OperationalError):  # A page needs the database too.
+        error = outage_of(fault)
+        wait = {"Retry-After": "1"} if error.code == "busy" else None
+        return HttpResponse(error.message, "text/plain", status=STATUSES[error.code], headers=wait)
     if request.path.startswith("/api/"):
         message = "Quoth failed on this request. The server's log has the cause."
         return JsonResponse(error_body("server_error", message), status=500)

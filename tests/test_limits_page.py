@@ -47,6 +47,7 @@ IN_CODE = {
     "A line": [text.LINE_LENGTH],
     "Files in a source": [documents.FILES],
     "A file": [documents.FILE_BYTES, documents.SECTIONS_PER_FILE],
+    "Patterns to include, and to exclude": [documents.PATTERNS],
     "Files in a request": [documents.FILES_PER_WRITE // 2],
     "Kept from one call to a model": [grounding.MOST_FACTS, grounding.MOST_LESSONS],
     "A decision's text, and its rationale": [limits.QUERY_LENGTH],

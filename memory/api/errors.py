@@ -52,6 +52,14 @@ class ErrorReply:
 OUTAGE = Error("busy", "The server cannot use its database of accounts just now. Try again.")
 
 
+def outage_of(fault: OperationalError) -> Error:
+    cause = fault.__cause__
+    names = (getattr(cause, "sqlite_errorname", None), getattr(cause, "sqlstate", None))
+    if "SQLITE_FULL" in names or "53100" in names:  # The second is PostgreSQL's.
+        return Error("disk_full", "The disk that holds the accounts is full. Nothing was stored.")
+    return OUTAGE
+
+
 def error_body(code: str, message: str, field: str | None = None) -> dict[str, Any]:
     return {"error": {"code": code, "message": message} | ({"field": field} if field else {})}
 
@@ -72,7 +80,7 @@ def explain(fault: Exception) -> Error | None:
         return Error("not_found", str(fault))
     if isinstance(fault, OperationalError):
         logger.error("The control plane cannot be used: %s", fault)
-        return OUTAGE
+        return outage_of(fault)
     if isinstance(fault, APIException):
         codes = (code for code, status in STATUSES.items() if status == fault.status_code)
         return Error(next(codes, "invalid"), str(fault.detail))

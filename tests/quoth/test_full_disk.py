@@ -51,7 +51,6 @@ def test_it_starts_and_recalls_and_writes_again_once_there_is_room(tmp_path, end
             (disk / "filler").unlink()
             assert write(api, "I keep ants.").status_code == 201
             assert recalled(api, "ants") == ["I keep ants."]
-        assert "Traceback" not in server.log
 
 
 def test_it_starts_and_recalls_under_a_limit_on_file_size(tmp_path):

@@ -1,6 +1,6 @@
 from contextlib import closing
 from datetime import timedelta
-from uuid import UUID, uuid4
+from uuid import UUID
 
 import apsw
 import pytest
@@ -22,11 +22,11 @@ from memory.services import (
 )
 
 
-def test_a_memory_in_use_stays_open_when_others_push_it_out(data_folder, monkeypatch):
+def test_a_memory_in_use_stays_open_when_others_push_it_out(project, monkeypatch):
     monkeypatch.setattr(files, "MOST_OPEN", 1)
-    with files.OPEN.use(uuid4()) as held:
-        for _ in range(3):
-            with files.OPEN.use(uuid4()) as passing:
+    with files.OPEN.use(project.id) as held:
+        for slug in "abc":
+            with files.OPEN.use(Project.objects.create(name=slug, slug=slug).id) as passing:
                 passing.remember("Passing through.")
         held.remember("Still here.")
         assert len(list(files.folder().glob("*-wal"))) == 1

@@ -2,10 +2,10 @@
 
 import threading
 from contextlib import ExitStack
-from uuid import uuid4
 
 import pytest
 
+from accounts import projects
 from memory.engine import Memory
 from memory.engine.verbs import erasing
 from memory.services import files
@@ -24,13 +24,13 @@ def model(monkeypatch):
 
 
 @pytest.fixture
-def new_project(settings, tmp_path, monkeypatch, default_model):
+def new_project(settings, tmp_path, monkeypatch, default_model, db):
     settings.QUOTH_DATA_DIR = tmp_path
     worker = Worker(stopping := threading.Event())
     monkeypatch.setattr(files.OPEN, "on_jobs", worker.wake)
     (thread := threading.Thread(target=worker.run)).start()
     with ExitStack() as opened:
-        yield lambda: opened.enter_context(files.OPEN.use(uuid4()))
+        yield lambda: opened.enter_context(files.OPEN.use(projects.create(None, "Jobs").id))
         stopping.set()
         thread.join()
     files.OPEN.close_idle()

@@ -125,7 +125,7 @@ def test_both_ends_of_a_range_apply_before_the_limit(filled):
     ids=lambda filters: ascii(filters)[:60],
 )
 def test_a_filter_that_is_not_understood_is_an_error(filled, filters):
-    for user_id in (None, "has no records"):
+    for whose in ({}, {"user_id": "has no records"}):
         with pytest.raises(InvalidInput) as caught:
-            filled.recall("kayak", filters=filters, user_id=user_id)
+            filled.recall("kayak", filters=filters, **whose)
         assert caught.value.field.startswith("filters")

@@ -10,7 +10,9 @@ from .base import ServiceForm, text_field
 class StartForm(ServiceForm):
     user_id = text_field("End user")
     scope = text_field("Scope", "default")
-    timezone = text_field("Time zone", "UTC", help_text="Of times that have no offset.")
+    timezone = text_field(
+        "Time zone", "The user's or the project's", help_text="Of times that have no offset."
+    )
 
     def __init__(self, found: Import, data: Any = None) -> None:
         super().__init__(data, initial=found.choices.model_dump(), auto_id="import_%s")

@@ -16,7 +16,7 @@ def zone_named(name: str) -> tzinfo:
     try:
         return UTC if name == DEFAULT_ZONE else ZoneInfo(name)
     except (ValueError, LookupError, TypeError, OSError):
-        raise ValueError("must be the name of a time zone, such as Europe/Lisbon") from None
+        raise ValueError("must be a time zone, such as Europe/Lisbon") from None
 
 
 def _known(name: str) -> str:
@@ -32,10 +32,9 @@ def in_zone(moment: datetime, zone: str | tzinfo) -> datetime:
 
     The offset is fixed, so arithmetic on the result is not thrown by daylight saving.
     """
+    zone = zone_named(zone) if isinstance(zone, str) else zone
     try:
-        offset = clock.offset_of(
-            moment.astimezone(zone_named(zone) if isinstance(zone, str) else zone)
-        )
+        offset = clock.offset_of(moment.astimezone(zone))
         return clock.from_micros(clock.to_micros(moment), offset - offset % 60)
     except OverflowError:  # At the very ends of the calendar.
         return moment

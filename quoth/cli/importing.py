@@ -46,7 +46,9 @@ def import_history(
     workspace: Annotated[str | None, _option("The workspace that it applies to.")] = None,
     scope: Annotated[str | None, _option("The scope to store it in.")] = None,
     dates: Annotated[Dates | None, _option("How to read a date such as 03/04/2025.")] = None,
-    timezone: Annotated[str | None, _option("Of times with no offset. The default is UTC.")] = None,
+    timezone: Annotated[
+        str | None, _option("Of times with no offset. The default is the user's or the project's.")
+    ] = None,
     dry_run: Annotated[bool, _option("Show the preview, and store nothing.")] = False,
     yes: Yes = False,
     undo: Annotated[str | None, _option("Erase what this import added.", metavar="ID")] = None,

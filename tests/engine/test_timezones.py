@@ -86,4 +86,4 @@ def test_erasing_a_user_takes_their_zone(memory, path):
     memory.configure_user(user_id="ana", timezone=AHEAD)
     memory.erase(user_id="ana", reason="She asked")
     assert memory.user_settings(user_id="ana").timezone is None
-    assert AHEAD.encode() not in on_disk(path)
+    assert not on_disk(path, AHEAD)

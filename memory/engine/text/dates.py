@@ -14,6 +14,7 @@ from typing import Literal
 
 from dateutil.relativedelta import relativedelta
 
+from .offsets import COUNT, count_of, read_offset
 from .periods import MONTHS, WEEKDAYS, Period
 
 # "relative" is measured from the day it was said, and "yearless" could be in any year.
@@ -30,7 +31,9 @@ class Mention:
 
 
 def find_dates(text: str, today: date, *, only: Form | None = None) -> list[Mention]:
-    """The dates in a text that was said on `today`, in order. Impossible ones are passed over."""
+    """The dates in a text that was said on `today`, in order. Impossible ones are passed over,
+    as are those that are only the starting point of a distance that cannot be worked out.
+    """
     words = set(_CUE.findall(text.lower()))
     mentions: list[Mention] = []
     taken = bytearray(len(text))
@@ -43,22 +46,25 @@ def find_dates(text: str, today: date, *, only: Form | None = None) -> list[Ment
                 continue
             taken[start:end] = b"\1" * (end - start)
             try:
-                mentions.append(Mention(start, end, resolve(found, today), form))
+                mention = Mention(start, end, resolve(found, today), form)
+                mentions.append(_with_offset(text, mention) if form == "relative" else mention)
             except (ValueError, OverflowError):
                 continue
     return sorted(mentions, key=lambda mention: mention.start)
 
 
-_COUNTS = {"a": 1, "an": 1, "a couple of": 2, "a couple": 2} | {
-    word: number
-    for number, word in enumerate(
-        "one two three four five six seven eight nine ten eleven twelve".split(), start=1
-    )
-}
+def _with_offset(text: str, anchor: Mention) -> Mention:
+    """In "two weeks from today" the date is not today."""
+    if (offset := read_offset(text, anchor.start, anchor.end)) is None:
+        return anchor
+    if offset.distance is None or anchor.period.days > 1:
+        raise ValueError("The day that is meant cannot be worked out.")
+    day = Period.day(anchor.period.first + offset.distance)
+    return Mention(offset.start, offset.end, day, anchor.form)
+
+
 _STEPS = {"last": -1, "past": -1, "this past": -1, "previous": -1, "this": 0, "next": 1}
 _NAMED_DAYS = {
-    "the day before yesterday": -2,
-    "the day after tomorrow": 2,
     "yesterday": -1,
     "last night": -1,
     "today": 0,
@@ -71,10 +77,10 @@ _NAMED_DAYS = {
 _UNSPACED = {
     word: (unit, step)
     for unit, steps in {
-        "day": {"前天": -2, "一昨日": -2, "昨天 昨日 昨晚": -1, "今天 今日 今晚": 0, "明天 明日": 1, "后天": 2},
-        "week": {"上周 上星期 上个星期 先週": -1, "这周 本周 今週": 0, "下周 下星期 下个星期 来週": 1},
-        "month": {"上个月 上個月 先月": -1, "这个月 本月 今月": 0, "下个月 下個月 来月": 1},
-        "year": {"去年 昨年": -1, "今年": 0, "明年 来年": 1},
+        "day": {"大前天": -3, "前天 一昨日": -2, "昨天 昨日 昨晚": -1, "今天 今日 今晚": 0, "明天 明日": 1, "后天 後天 明後日": 2, "大后天 大後天": 3},
+        "week": {"上上周 上上个星期 先々週": -2, "下下周 下下个星期 再来週": 2, "上周 上星期 上个星期 先週": -1, "这周 本周 今週": 0, "下周 下星期 下个星期 来週": 1},
+        "month": {"上上个月 先々月": -2, "下下个月 再来月": 2, "上个月 上個月 先月": -1, "这个月 本月 今月": 0, "下个月 下個月 来月": 1},
+        "year": {"一昨年": -2, "再来年": 2, "去年 昨年": -1, "今年": 0, "明年 来年": 1},
     }.items()
     for words, step in steps.items()
     for word in words.split()
@@ -97,7 +103,7 @@ def _shifted(unit: str, steps: int, today: date) -> Period:
 
 
 def _count(found: Found) -> int:
-    return _COUNTS.get(found["count"].lower()) or int(found["count"])
+    return count_of(found["count"])
 
 
 def _step(found: Found) -> int:
@@ -191,7 +197,7 @@ _FULL_MONTH = rf"(?P<month>(?-i:May)|{_either(set(MONTHS) - {'May'})})"
 _MONTH = rf"(?P<month>{_either([*MONTHS, *_MONTH_NUMBERS, 'sept'])})\.?"
 _DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
-_COUNT = rf"(?P<count>\d{{1,3}}|{_either(_COUNTS)})"
+_COUNT = rf"(?P<count>{COUNT})"
 _UNIT = r"(?P<unit>day|weekend|week|month|year)"
 _STEP = rf"(?<!the )(?<!my )(?<!our )(?P<step>{_either(_STEPS)})"
 _WEEKDAY = rf"(?P<weekday>{_either(WEEKDAYS)}|(?-i:Mon|Tues?|Wed|Thu(?:rs?)?|Fri|Sat|Sun))"
@@ -229,10 +235,10 @@ _RULES: tuple[tuple[set[str], re.Pattern[str], Form, Callable[[Found, date], Per
     (_MONTH_CUES, _words(rf"(?:{_AFTER_MONTH}){_FULL_MONTH}"), "yearless", _calendar_date),
     (_YEAR_CUES, _words(rf"(?:(?<=since )|(?<=before )|(?<=until )){_YEAR}"), "absolute", _whole_year),
     ({name.split()[-1] for name in _NAMED_DAYS}, _words(_either(_NAMED_DAYS)), "relative", _named_day),
-    ({"ago", "back"}, _words(rf"(?<![\d.,-])(?<!half ){_COUNT} {_UNIT}s? (?:ago|back)"), "relative", _ago),
+    ({"ago", "back"}, _words(rf"(?<![\d.,-])(?<!half ){_COUNT} {_UNIT}s? (?:ago|back)(?! (?:on |this |last )?(?:today|tomorrow|yesterday|tonight|{_either(WEEKDAYS)}))"), "relative", _ago),
     ({"now"}, _words(rf"{_COUNT} {_UNIT}s? from now"), "relative", _ahead),
     (_STEP_CUES, _words(r"the (?P<step>past) (?P<unit>weekend)"), "relative", _stepped_unit),
-    (_STEP_CUES, _words(rf"the (?:last|past) (?:(?P<count>\d{{1,3}}|few|{_either(_COUNTS)}) )?(?P<unit>day|week|month|year)s?(?! of)"), "relative", _trailing),
+    (_STEP_CUES, _words(rf"the (?:last|past) (?:(?P<count>few|{COUNT}) )?(?P<unit>day|week|month|year)s?(?! of)"), "relative", _trailing),
     (_STEP_CUES, _words(rf"{_STEP} (?P<unit>weekend|week|month|year)(?! of)"), "relative", _stepped_unit),
     (_STEP_CUES, _words(rf"{_STEP} {_WEEKDAY}(?! of)"), "relative", _stepped_weekday),
     (_STEP_CUES, _words(rf"{_STEP} {_SEASON}"), "relative", _stepped_season),

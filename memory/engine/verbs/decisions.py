@@ -78,7 +78,7 @@ class Decisions(Guarding):
         """Newest first. `DecisionQuery` lists the options."""
         query = DecisionQuery.parse(options)
         matching = decisions.listed(self.actor, query)
-        with self._database.read() as db:
+        with self._database.query() as db:
             paging = Listing(limit=query.limit, cursor=query.cursor)
             pks, following = reading.page_of(db, matching, paging)
             found = decisions.fetch(db, self.actor, pks)
@@ -86,7 +86,7 @@ class Decisions(Guarding):
 
     def decision_counts(self, /, **options: Any) -> DecisionCounts:
         matching = decisions.listed(self.actor, DecisionQuery.parse(options))
-        with self._database.read() as db:
+        with self._database.query() as db:
             return decisions.counts(db, matching)
 
     def governing_decisions(self, /, **options: Any) -> DecisionPage:

@@ -112,7 +112,7 @@ class Histories(Verbs):
     def preview_undo(self, import_id: str) -> Erasure:
         with self._database.read() as db:
             found = imports.get(db, self.actor, import_id)
-            return erasure.preview(db, selecting.pks(db, self._undoable(found)))
+            return erasure.preview(db, selecting.pks(db, self._undoable(found)), self.actor)
 
     def get_import(self, import_id: str) -> Import:
         with self._database.read() as db:

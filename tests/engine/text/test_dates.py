@@ -58,6 +58,68 @@ def test_ordinary_words_and_impossible_dates_are_passed_over(text):
 
 
 @pytest.mark.parametrize(
+    ("words", "day"),
+    [
+        ("two weeks from today", "26 June 2024"),
+        ("the day after tomorrow", "14 June 2024"),
+        ("day after tomorrow", "14 June 2024"),
+        ("3 days before yesterday", "8 June 2024"),
+        ("a week from next Friday", "21 June 2024"),
+        ("the day before last Friday", "6 June 2024"),
+        ("twenty-one days from tomorrow", "4 July 2024"),
+        ("a week and two days from today", "21 June 2024"),
+        ("a week from the day after tomorrow", "21 June 2024"),
+        ("a fortnight from tonight", "26 June 2024"),
+        ("two years ago today", "12 June 2022"),
+        ("One month from today", "12 July 2024"),
+        ("today + 30 days", "12 July 2024"),
+        ("tomorrow week", "20 June 2024"),
+        ("twenty two days ago", "21 May 2024"),
+        ("大后天", "15 June 2024"),
+    ],
+)
+def test_a_distance_from_a_named_day_gives_the_day_that_is_meant(words, day):
+    text = f"Due {words}."
+    found = [(text[one.start : one.end], str(one.period)) for one in find_dates(text, WEDNESDAY)]
+    assert found == [(words, day)]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "a week from Friday",
+        "a week ago Friday",
+        "a week today",
+        "five business days from today",
+        "a few days after tomorrow",
+        "two or three weeks from today",
+        "2-3 days from tomorrow",
+        "1.5 weeks from today",
+        "a week and a half from today",
+        "half a year from today",
+        "a hundred and ten days from today",
+        "the third day after tomorrow",
+        "48 hours from tomorrow",
+        "the Monday after next week",
+        "the week before last Friday",
+        "two days before next month",
+        "two or three days ago",
+        "今日から2週間後",
+    ],
+)
+def test_a_distance_that_cannot_be_worked_out_gives_no_date(words):
+    assert find_dates(f"Due {words}.", WEDNESDAY) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["From today I cycle.", "I work from home today.", "Done before today.", "A good week today"],
+)
+def test_a_day_with_no_distance_is_itself(text):
+    assert [str(found.period) for found in find_dates(text, WEDNESDAY)] == ["12 June 2024"]
+
+
+@pytest.mark.parametrize(
     ("text", "period", "side"),
     [
         ("between August 11 and August 15 2022", "11 to 15 August 2022", None),

@@ -60,6 +60,15 @@ def _cited_passages(db: apsw.Connection, derived: list[int]) -> list[Any]:
     ).fetchall()
 
 
+def _with_vital_facts(db: apsw.Connection, current: list[tuple[int, int]]) -> set[int]:
+    """The sources of a current allergy or name. Calling one outdated would cast doubt on that."""
+    wanted = one_of("pk", [fact for fact, _ in current])
+    sql = f"""SELECT pk FROM records
+        WHERE (key LIKE '%allerg%' OR key LIKE '%.name') AND {wanted.sql}"""
+    vital = {row[0] for row in db.execute(sql, wanted.values)}
+    return {source for fact, source in current if fact in vital}
+
+
 @dataclass(slots=True)
 class Distilled:
     """The facts of one recall. The default is that of a memory that has none."""
@@ -105,6 +114,9 @@ class Distilled:
             if (record in hits or record in scores) and (is_superseded or fact == record):
                 score = max(scores.get(record, 0), hits.get(record, 0))
                 scores[old.by] = max(scores.get(old.by, 0), score)
+        if replacements:
+            for record in _with_vital_facts(db, [pair for pair in pairs if pair[0] not in gone]):
+                replacements.pop(record, None)
         kept = [pk for pk in scores if pk not in gone or gone[pk].how == "superseded"]
         kept.sort(key=lambda pk: (passages[pk].source.kind != "lesson", -scores[pk], pk in gone))
         found = facts.describe(db, [passages[pk] for pk in kept], gone, at=at, scores=scores)

@@ -9,8 +9,9 @@ import apsw
 from ..inputs import NewRecord
 from ..results import Record
 from ..settings import Settings
-from ..text.preferences import find_lessons, find_statements
+from ..text.preferences import LONGEST_TEXT, find_lessons, find_statements
 from ..text.terms import fold
+from ..text.voices import is_in_role
 from ..validation import without_nulls
 from . import reading, writing
 from .access import Actor
@@ -19,6 +20,7 @@ from .drafts import Drafter
 RULES = Actor("rules")
 MISTAKE = "mistake"  # The tag of a record that lessons are drawn from.
 MOST_FROM_ONE = 10
+LONGEST_ROLE_PLAY = 20  # In the user's turns.
 
 Finding = tuple[int, int, dict[str, Any]]
 """A sentence, and the fields of the record that it becomes."""
@@ -33,9 +35,25 @@ def draw_from(db: apsw.Connection, record_ids: Iterable[str], settings: Settings
     drafter, drafts = Drafter(RULES, settings), []
     for record_id in record_ids:
         source = reading.get(db, RULES, record_id)
+        if MISTAKE not in source.tags and is_in_role(_latest_turns(db, source)):
+            continue
         for finding in islice(_findings(source), MOST_FROM_ONE):
             drafts.append(drafter.draft(_record_of(source, finding), ""))
     writing.log_stored(db, RULES, writing.store_all(db, RULES, drafts))
+
+
+def _latest_turns(db: apsw.Connection, source: Record) -> list[str]:
+    """What the user said in the session up to this turn, latest first."""
+    if not source.session_id:
+        return []
+    sql = f"""
+        SELECT substr(v.text, 1, {LONGEST_TEXT}) FROM records s
+        CROSS JOIN records r INDEXED BY records_by_session {reading.LATEST}
+        WHERE s.id = ? AND (r.session_id, r.user_id, r.scope) = (s.session_id, s.user_id, s.scope)
+            AND r.occurred_at <= s.occurred_at AND (r.occurred_at < s.occurred_at OR r.pk <= s.pk)
+            AND r.role = 'user' AND r.status = 'active'
+        ORDER BY r.occurred_at DESC, r.pk DESC LIMIT {LONGEST_ROLE_PLAY}"""
+    return [row[0] for row in db.execute(sql, (source.id,))]
 
 
 def _record_of(source: Record, finding: Finding) -> NewRecord:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from .passages import split_sentences
 from .terms import query_terms
+from .voices import borrowed_spans, casts_a_role, may_be_another
 
 LONGEST_TEXT = 4000  # Beyond this it is pasted material, and its "I" is someone else.
 LONGEST_SENTENCE = 200
@@ -49,7 +50,7 @@ _ALWAYS = rf"(?:{_WILL}(?:always )?|always )"
 _ORDER = rf"(?P<about>(?:{_ORDERS})\b.{{2,80}}?)[.!]*$"
 _ABOUT, _VALUE = f"(?P<about>{_THING}){_END}", f"(?P<value>{_THING})"
 _DIET = f"(?:an? )?(?P<value>{_DIETS})"
-_NAME = r"(?P<value>(?-i:[A-Z])[\w' -]{1,40}?)"
+_NAME = r"(?P<value>[^\W\d][\w' -]{1,40}?)"
 _I_PREFER = "i (?:now |always |usually |much |strongly )?prefer"
 
 # Each rule's topic. `about` joins the topic, and `value` and `no` make the value.
@@ -59,8 +60,15 @@ _RULES = [
         ("diet", rf"(?:{_I_AM}|i(?:'ve| have) (?:gone|become)) {_DIET}{_END}"),
         ("diet", rf"{_I_AM} (?P<no>no longer|not(?=.*any ?more)) {_DIET}\b"),
         ("allergy", rf"{_I_AM} (?P<no>not |no longer )?allergic to {_ABOUT}"),
+        (
+            "allergy",
+            rf"i(?: have|'ve got) an? (?:severe |mild |serious )?(?P<about>\w+) allergy{_END}",
+        ),
         ("food", rf"i (?P<no>don't|do not|never|can't|cannot) (?:eat|drink) {_ABOUT}"),
-        ("name", rf"(?:my name is|(?:you can |just )?call me) {_NAME}{_END}"),
+        (
+            "name",
+            rf"(?:my name is|(?:you can |just )?call me) {_NAME}(?:{_END}|(?= from | please))",
+        ),
         ("favorite", rf"my (?:new )?favou?rite (?P<about>\w+(?: \w+)?) is (?:now )?{_VALUE}{_END}"),
         ("preference", rf"{_I_PREFER} (?P<about>{_VALUE}(?: (?:over|to) {_THING})?){_END}"),
         ("instruction.language", rf"{_ALWAYS}(?:{_REPLY})(?: to)?(?: me)? in {_LANGUAGE}\b"),
@@ -69,29 +77,45 @@ _RULES = [
     ]
 ]
 _HINT = re.compile(
-    rf"(?i){_DIETS}|allergic| eat | drink |name is|call me|favou?rite|prefer|always|never|ever "
+    rf"(?i){_DIETS}|allerg| eat | drink |name is|call me|favou?rite|prefer|always|never|ever "
     r"|now on|going forward|future"
 )
 _NOT_MEANT = re.compile(
-    r"(?i)\?|\b(?:if|unless|kidding|joking|maybe|i wish|this time|today|tonight)\b"
+    r"(?i)\?|\b(?:if|unless|kidding|joking|maybe|i wish|i hope|i think|i guess|this time|today|tonight)\b"
 )
-_NOT_THEIRS = re.compile(
-    r"(?s)```.*?(?:```|$)|\"[^\"]*\"|\u201c[^\u201d]*\u201d|(?m:^\s*>[^\n]*)|(?m::\s*$).*"
+_NOT_A_NAME = re.compile(
+    r"(?i)\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun)days?|mon|tues?|wed|thu|thurs|fri"
+    r"|sat|asap|back|later|tomorrow|now|soon|next|first|anytime|noon|morning|afternoon|evening|night"
+    r"|christmas|easter|january|february|march|july|september|october|november|december"
+    r"|crazy|not|on|at|in|when|after|before|please|wrong|[ap]m)\b|\d|'s\b"
 )
-_NOT_A_NAME = re.compile(r"(?i)(?:mon|tues|wednes|thurs|fri|satur|sun)day|asap|back|later|tomorrow")
+_PARTICLES = frozenset("al bin da de del della den der di dos du el la le van von".split())
+_LEADING = re.compile(_LEAD, re.IGNORECASE)
+_STATE = rf"(?:also |severely |very |not |no longer )*(?:allergic to|(?:an? )?(?:{_DIETS})\b)"
+_NEXT_CLAUSE = re.compile(
+    r"(?i)(?:[,;] (?:and |but )?| (?:and|but) )"
+    rf"(?=(?:also )?(?:i|my|call me)\b|(?P<state>{_STATE}))"
+)
+_LIST_ENDS = re.compile(rf"(?i)\b(?:so|because|since|which|please)\b|{_NEXT_CLAUSE.pattern[4:]}")
+_ASIDE = re.compile(r"(?i)\b(?:any ?more|now|these days|by the way|though|too|after all)\b")
+_VITAL = re.compile(r"(?i)allerg|intoleran|anaphyla|co?eliac|epi-?pen|\bname is\b|\bcall me\b")
 _LESSON = re.compile(r"(?i)(?:lesson(?: learned)?:|next time\b|from now on\b|in (?:the )?future\b)")
 
 
 def find_statements(text: str) -> Iterator[Statement]:
     if len(text) > LONGEST_TEXT or not _HINT.search(text):
         return
-    borrowed = [found.span() for found in _NOT_THEIRS.finditer(text)]
+    borrowed = borrowed_spans(text)
     for start, end in split_sentences(text):
         sentence = text[start:end].replace("\u2019", "'")
         if len(sentence) > LONGEST_SENTENCE or _NOT_MEANT.search(sentence):
             continue
-        if not any(first <= start < last for first, last in borrowed) and (read := _read(sentence)):
-            yield Statement(start, end, *read)
+        if any(first <= start < last for first, last in borrowed):
+            continue
+        for first, last, topic, value in _clauses(sentence):
+            is_doubtful = may_be_another(text) or (topic == "name" and casts_a_role(text))
+            if topic.startswith("instruction") or not is_doubtful:
+                yield Statement(start + first, start + last, topic, value)
 
 
 def find_lessons(text: str) -> Iterator[tuple[int, int]]:
@@ -100,14 +124,50 @@ def find_lessons(text: str) -> Iterator[tuple[int, int]]:
         yield from (span for span in split_sentences(text) if _LESSON.match(text, *span))
 
 
-def _read(sentence: str) -> tuple[str, str] | None:
+def _clauses(sentence: str) -> Iterator[tuple[int, int, str, str]]:
+    """Each thing that a sentence states is a fact of its own, so that one can change alone."""
+    if not (whole := _read(sentence)):
+        return
+    start, subject = 0, ""
+    if not whole[0].startswith("instruction"):
+        lead = _LEADING.match(sentence)
+        for joint in _NEXT_CLAUSE.finditer(sentence, lead.end() if lead else 0):
+            following = "I'm " if joint["state"] else ""
+            own = _read(subject + sentence[start : joint.start()])
+            if own and (rest := _read(following + sentence[joint.end() :])):
+                yield start, joint.start(), *own
+                start, subject, whole = joint.end(), following, rest
+    yield start, len(sentence), *whole
+
+
+def _read(clause: str) -> tuple[str, str] | None:
     for topic, rule in _RULES:
-        if found := rule.match(sentence):
+        if found := rule.match(clause):
             parts = {name: value or "" for name, value in found.groupdict().items()}
-            if topic == "name" and _NOT_A_NAME.fullmatch(parts["value"]):
+            if topic == "name" and not _is_name(parts["value"]):
                 return None
             # Sorted, so that "tea over coffee" and "coffee over tea" are about one thing.
-            about = "_".join(sorted(query_terms(parts.get("about", "")))[:8])
+            about = "_".join(sorted(query_terms(_subject(topic, found)))[:8])
             value = " ".join(["not"] * bool(parts.get("no")) + query_terms(parts.get("value", "")))
             return f"{topic}.{about}"[:150].rstrip("."), value or "yes"
     return None
+
+
+def _subject(topic: str, found: re.Match[str]) -> str:
+    """A later statement replaces the whole clause, so its subject must cover all that matters."""
+    about, rest = found.groupdict().get("about") or "", found.string[found.end() :]
+    if _VITAL.search(rest):
+        return f"{about} {rest}"
+    if topic not in ("allergy", "food"):
+        return about
+    listed = _LIST_ENDS.split(rest, maxsplit=1)[0]  # The rest of "peanuts, eggs and shellfish".
+    is_remark = found.groupdict().get("no") and not re.search(
+        r"\b(?:and|or|but|just|only)\b", listed
+    )
+    return about if is_remark and topic == "allergy" else f"{about} {_ASIDE.sub('', listed)}"
+
+
+def _is_name(words: str) -> bool:
+    """Unlike the rest of "call me Friday morning" and "my name is spelled wrong"."""
+    is_capitalized = all(word[0].isupper() or word in _PARTICLES for word in words.split())
+    return is_capitalized and not _NOT_A_NAME.search(words)

@@ -27,6 +27,12 @@ INPUTS = [
     *(("", piece) for piece in 'pw= pw: key= token= token> token=a( password=${ pw=\\"'.split()),
     *(("", piece) for piece in ["password is ", "password for a ", "bearer ", "mysql ", "tel 1 "]),
     *(("", piece) for piece in ["4111 ", "1.2.3.4 ", "a@b.co ", "pwd=a1b2 ", "[redacted:ip]"]),
+    *(
+        ("", piece)
+        for piece in ["<private> in ", "a <private></private> ", "Passwort ist ", "密码"]
+    ),
+    *(("", piece) for piece in ["| password ", "|pw|a|\n", "pw,a\n", ",", "219-09-", "cvv "]),
+    *(("", piece) for piece in ["https://a/reset/", "privnote.com/", "4111111111111111 "]),
     ("", "password=" + "aA" * 59 + "( "),
     ("", "password='" + "a." * 59 + "' "),
     ("", "a@example.com+14155550123"),

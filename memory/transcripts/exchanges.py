@@ -8,7 +8,9 @@ from typing import Any, Literal, NamedTuple
 
 Line = tuple[int, dict[str, Any]]
 
-_INJECTED = re.compile(r"<(quoth-memory|system-reminder|ide_opened_file|ide_selection)>")
+_INJECTED = re.compile(r"<(/?)(quoth-memory|system-reminder|ide_opened_file|ide_selection)>")
+# A tag that is only named has a quote, a punctuation mark or the sentence's next word after it.
+_NAMED = re.compile(r"""[`"'.,;:!?)…]| +[a-z]""")
 
 
 class Turn(NamedTuple):
@@ -68,17 +70,18 @@ def digest(*parts: str) -> str:
 
 def spoken(text: str) -> str:
     """Without the blocks that Quoth or the agent put into it. A tag that is only named stays."""
+    blocks = []
+    opened: dict[str, int] = {}  # Where each kind of block last began.
+    for tag in _INJECTED.finditer(text):
+        is_closing, name = tag.groups()
+        if is_closing and name in opened:
+            blocks.append((opened.pop(name), tag.end()))
+        elif not is_closing and not _NAMED.match(text, tag.end()):
+            opened[name] = tag.start()
     kept, at = [], 0
-    unclosed = set()
-    for opening in _INJECTED.finditer(text):
-        if opening.start() < at or opening[1] in unclosed:
-            continue
-        closing = f"</{opening[1]}>"
-        if (end := text.find(closing, opening.end())) < 0:
-            unclosed.add(opening[1])
-        else:
-            kept.append(text[at : opening.start()])
-            at = end + len(closing)
+    for start, end in sorted(blocks):
+        kept.append(text[at:start])
+        at = max(at, end)
     return "".join([*kept, text[at:]]).replace("\0", "").strip()
 
 

@@ -2,6 +2,7 @@
 
 import re
 
+from ..text.context_blocks import find_context_blocks
 from ..text.tokens import count_tokens
 
 MOST_MESSAGES = 40
@@ -9,8 +10,6 @@ EARLIER_TURNS = 4
 EARLIER_LENGTH = 600
 _LONGEST_TOKEN = 5  # In characters, by Quoth's own estimate.
 
-# A block with no end runs to the end of the text. Nothing of a recall may be learned again.
-_BLOCK = re.compile(r"<quoth-memory>.*?(?:</quoth-memory>|\Z)", re.DOTALL)
 _BREAKS = ("\n\n", "\n", ". ", "。", " ")
 BLANK = "\0"  # No stored text has one.
 _OWN_WORDS = re.compile(rf"[^\s{BLANK}]")
@@ -18,7 +17,11 @@ _OWN_WORDS = re.compile(rf"[^\s{BLANK}]")
 
 def without_recalled(text: str) -> str:
     """Each context block is blanked out, so the rest keeps its offsets."""
-    return _BLOCK.sub(lambda block: BLANK * len(block[0]), text)
+    pieces, done = [], 0
+    for start, end, _ in find_context_blocks(text):
+        pieces += [text[done:start], BLANK * (end - start)]
+        done = end
+    return "".join(pieces) + text[done:]
 
 
 def piece(text: str, start: int, tokens: int) -> tuple[int, int]:

@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 from typing import Any, TypeVar
 
+from .. import waits
 from ..errors import InvalidInput
 from ..inputs import DOCUMENT_KINDS, Edit, NewRecord
-from ..recall.markers import without_blocks
 from ..results import Record
 from ..settings import Settings
+from ..text.context_blocks import without_context_blocks
 from ..text.passages import split_passages
+from ..text.private_blocks import unclosed_block
 from ..text.terms import terms
 from ..text.traits import describe
 from ..validation import to_json
@@ -88,12 +90,13 @@ class Drafter:
         return in_zone(moment, self._zones.get(user_id, self.settings.timezone))
 
     def draft(self, record: NewRecord, path: str) -> Draft:
+        waits.give_way()
         named = access.acting_user(self.actor, record.user_id, field=f"{path}user_id")
         user_id = named or access.UNNAMED
         access.require_writable(self.actor, shared=record.shared, scope=record.scope, path=path)
         if record.key is not None and record.kind != "fact":
             raise InvalidInput("is only for records of the kind fact", field=f"{path}key")
-        record, redacted = self._redact(record)
+        record, redacted, cut_off = self._redact(record, record.kind)
         occurred_at = record.occurred_at or self.local(self._received_at, user_id)
         return Draft(
             record=record,
@@ -105,23 +108,28 @@ class Drafter:
                 record.text, occurred_at.date(), title_of(record.kind, record.metadata)
             ),
             redacted=redacted,
+            cut_off=cut_off,
         )
 
     def revision(self, change: Edit, of: Record) -> tuple[Edit, Content | None, list[str]]:
         """The edit as it will be stored, any new passages, and the kinds that were removed."""
-        change, redacted = self._redact(change)
+        change, redacted, _ = self._redact(change, of.kind)
         title = title_of(of.kind, of.metadata if change.metadata is None else change.metadata)
         if change.text is None and title == title_of(of.kind, of.metadata):
             return change, None, redacted
         return change, analyze(change.text or of.text, of.occurred_at.date(), title), redacted
 
-    def _redact(self, written: Written) -> tuple[Written, list[str]]:
+    def _redact(self, written: Written, kind: str) -> tuple[Written, list[str], int]:
+        """With the kinds that were removed, and how many characters unclosed blocks took."""
         cleaned: dict[str, tuple[Any, set[str]]] = {}
-        if written.text:
-            is_message = isinstance(written, NewRecord) and written.kind == "message"
-            own = without_blocks(written.text) if is_message else written.text
+        cut_off = 0
+        if own := written.text:
+            if kind not in DOCUMENT_KINDS:  # A document may show a block as an example.
+                own, cut_off = without_context_blocks(own)
             text, found = self.settings.redact(own if own.strip() else f"[redacted:{RECALLED}]")
             cleaned["text"] = text, found | ({RECALLED} if own != written.text else set())
+            if "private" in found and (block := unclosed_block(own)):
+                cut_off += block.end - block.start
         if written.metadata:
             cleaned["metadata"] = self.settings.redact_json(written.metadata)
         if isinstance(written, NewRecord) and (origin := written.provenance) and origin.source:
@@ -129,7 +137,7 @@ class Drafter:
             cleaned["provenance"] = origin.model_copy(update={"source": source}), found
         changes = {name: value for name, (value, found) in cleaned.items() if found}
         kinds = sorted({kind for _, found in cleaned.values() for kind in found})
-        return written.model_copy(update=changes) if changes else written, kinds
+        return written.model_copy(update=changes) if changes else written, kinds, cut_off
 
 
 def tags_json(tags: list[str]) -> str:
@@ -146,6 +154,7 @@ def analyze(text: str, said_on: date, title: str = "") -> Content:
     passages = []
     titled = dict.fromkeys(terms(title)) if title else ()
     for start, end in split_passages(text):
+        waits.give_way()
         found = terms(text[start:end])
         if titled:
             found = found + [term for term in titled if term not in found]

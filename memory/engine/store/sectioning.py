@@ -18,6 +18,8 @@ from .. import clock
 from ..documents import Document, Repeat, SyncedFile
 from ..inputs import Edit, NewRecord, Provenance
 from ..results import Stored
+from ..text.plurals import counted
+from ..text.private_blocks import unclosed_block
 from ..text.sections import Section, is_prose, lines_of, repeated_paragraphs, split_sections
 from ..validation import to_json, without_nulls
 from . import editing, reading, syncing, tombstones, writing
@@ -45,6 +47,9 @@ class Split:
     sections: dict[str, Section] = field(default_factory=dict)
     """By external id."""
     redacted: list[str] = field(default_factory=list)
+    cut_off: int = 0
+    """How many characters went with a `<private>` block that was never closed."""
+    problem: str | None = None
     repeats: list[Repeat] = field(default_factory=list)
     drafts: dict[str, Draft] = field(default_factory=dict)
 
@@ -53,6 +58,13 @@ class Split:
         self.path = settings.redact(self.document.path)[0]
         # As a whole, or a key that spans two sections would be recognized in neither.
         text = "\n".join(lines_of(self.document.text.removeprefix("\ufeff")))
+        if settings.redact_secrets and (block := unclosed_block(text)):
+            self.cut_off, line = block.end - block.start, text.count("\n", 0, block.start) + 1
+            self.problem = (
+                f"The <private> on line {line:,} is never closed, so the last "
+                f"{counted(self.cut_off, 'character')} were left out. "
+                "Close it, or put it in backticks."
+            )
         text, kinds = settings.redact(text, keep_lines=True)
         self.redacted = sorted(kinds)
         seen: Counter[str] = Counter()
@@ -116,12 +128,14 @@ def store(db: apsw.Connection, split: Split) -> tuple[SyncedFile, list[Stored], 
             places.append((pk_of(db, stored.id), section.first_line, section.last_line))
     digest = document.content_hash or hashlib.sha256(document.text.encode()).hexdigest()
     path = split.path if places else None
+    left_out = (split.problem, split.cut_off)
     file = db.execute(
-        """INSERT INTO source_files (source, key, path, content_hash, observed_at, status)
-        VALUES (?1, ?2, ?3, ?4, ?5, 'current')
+        """INSERT INTO source_files
+            (source, key, path, content_hash, observed_at, status, problem, cut_off)
+        VALUES (?1, ?2, ?3, ?4, ?5, 'current', ?6, ?7)
         ON CONFLICT DO UPDATE SET path = ?3, content_hash = ?4, observed_at = ?5,
-            status = 'current', problem = NULL RETURNING pk""",
-        (source.pk, syncing.key_of(document.path), path, digest, clock.now()),
+            status = 'current', problem = ?6, cut_off = ?7 RETURNING pk""",
+        (source.pk, syncing.key_of(document.path), path, digest, clock.now(), *left_out),
     ).get
     db.executemany(
         """INSERT INTO sections (file, record, first_line, last_line) VALUES (?1, ?2, ?3, ?4)
@@ -131,7 +145,8 @@ def store(db: apsw.Connection, split: Split) -> tuple[SyncedFile, list[Stored], 
     gone = [old.pk for name, old in before.items() if name not in split.sections]
     new = sum(not stored.duplicate for stored in added)
     counts = (new, len(places) - new, len(gone), len(split.sections) - len(places))
-    return SyncedFile(document.path, "stored", *counts, split.redacted, split.repeats), added, gone
+    notes = (split.redacted, split.repeats, split.problem)
+    return SyncedFile(document.path, "stored", *counts, *notes), added, gone
 
 
 def _add(db: apsw.Connection, draft: Draft, drafter: Drafter) -> Stored | None:

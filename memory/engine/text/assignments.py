@@ -14,6 +14,7 @@ from .credentials import (
     is_placeholder,
     looks_random,
 )
+from .foreign_passwords import PASSWORD_WORD
 from .secrets import Removal
 
 # A value is judged by this much of its start, which keeps the cost of a near-match constant.
@@ -107,7 +108,7 @@ def find_assigned(text: str) -> Iterator[Removal]:
 
 def field_kind(key: str, value: str | int) -> str | None:
     """The kind of secret that a JSON value is by virtue of its key, if any."""
-    name = classify(key[-60:])
+    name = _PASSWORD if PASSWORD_WORD.fullmatch(key[-60:]) else classify(key[-60:])
     if not name:
         return None
     if isinstance(value, int):

@@ -19,6 +19,11 @@ _NAMES = [
     (re.compile(rf"(?:{pattern})$"), name)
     for pattern, name in [
         (r"^(?:is|has|use|show|hide|requires?|forgot|ask|no) .*", None),
+        (
+            r"\bper (?:\w+ )?(?:token|key|secret|pass)|\b(?:min|max|num) token",
+            None,
+        ),
+        (r"\b(?:eos|bos|pad|unk|sep|cls|mask|stop|design|colou?r|first) token", None),
         (r"pass ?(?:word|wd|phrase|code)|pwd", Name("password")),
         (
             r"(?:db|database|smtp|mail|user|admin|root|ftp|ssh|sql|redis|pg|auth|proxy|wifi|store)"
@@ -62,7 +67,9 @@ _STAND_INS = frozenset(
     hashed hidden id incorrect input int invalid key masked me missing my n new nil no none not null
     old omitted optional pass passphrase passwd password placeholder pw pwd raw redacted refresh
     required reset sample secret set some str string text the this todo token true undefined unknown
-    unset user username value varchar wrong yes""".split()
+    unset user username value varchar wrong yes always argon auto bcrypt changed disabled enabled
+    expired generated mandatory never off on pending prompt provided revoked rotated same scrypt
+    strong tbd unchanged unused valid weak""".split()
 )
 _IDENTIFIER = r"[A-Za-z_]++(?:\d{1,3}+[A-Za-z_]*+){0,2}+"
 _MEMBER = rf"(?:{_IDENTIFIER}(?:\.|::|->|\?\.))"
@@ -78,7 +85,19 @@ _TERM = re.compile(
     r"(?i:\d+\+?-?(?:bits?|chars?|characters?|digits?|letters?|words?|bytes?|days?)(?:-long)?"
     r"|(?:sha|md|aes|base|argon|pbkdf|utf|wpa|rsa|oauth|hs|rs)-?\d{1,3}(?:id)?(?:[-_][a-z]+\d*)*"
     r"|1password|2fa(?:-[a-z]+)*|v?\d+(?:\.\d+)+|0x[0-9a-f]{40})|\d{4}-\d\d-\d\d.*"
+    r"|(?:gpt|claude|llama|gemini|mistral|qwen)-?\d?(?:[.-](?:[a-z]{1,9}|\d{1,8}[a-z]?)){1,6}"
     r"|[a-z_]+=(?:True|False|None|\d{1,4})"
+)
+_UNIT = (
+    r"(?:[mnuµ]?s|secs?|mins?|h|hrs?|d|days?|[kKM]|[kKMG]i?[bB]|px|r?em|%|x|usd|USD|eur|EUR|[$€£])"
+)
+_FIGURE = (
+    r"[~<>+-]?[$€£]?(?:\d{0,9}\.\d+(?:[eE][+-]?\d{1,3})?"
+    rf"|\d{{1,3}}(?:[eE][+-]\d{{1,3}}|(?:[,_]\d{{3}})+|(?={_UNIT})))"
+)
+# A price, a rate or a duration. A bare whole number may be a PIN, and is not one.
+_QUANTITY = re.compile(
+    rf"(?:{_FIGURE}{_UNIT}?|[$€£]\d{{1,6}})(?:-{_FIGURE}{_UNIT}?)?(?:/\w{{1,10}})?|[01]|\d{{3,5}}(?:ms|px)"
 )
 _SLUG = re.compile(r"(?:(?:[A-Za-z]{1,14}+\d?|\d{1,4}+)[_./,-])+(?:[A-Za-z]{1,14}+\d?|\d{1,4}+)")
 
@@ -95,7 +114,8 @@ def classify(name: str) -> Name | None:
 
 
 def is_placeholder(value: str) -> bool:
-    if _TEMPLATE.fullmatch(value):
+    """It stands where a secret might, and is none: a template, a stand-in or a quantity."""
+    if _TEMPLATE.fullmatch(value) or _QUANTITY.fullmatch(value):
         return True
     if value.lower() == "secret" or not _PHRASE.fullmatch(value):
         return False
@@ -114,7 +134,7 @@ def is_label(value: str) -> bool:
 
 def fits(name: Name, value: str) -> bool:
     """Whether a value looks enough like a secret for a name that leaves it in doubt."""
-    slug = name.kind != "password" and _SLUG.fullmatch(value)
+    slug = name.kind != "password" and _SLUG.fullmatch(value.removeprefix("--"))
     return not slug and looks_random(value, name.shortest) and not is_code(value)
 
 

@@ -1,12 +1,11 @@
-"""Personal data: email addresses, phone numbers, payment cards and public IP addresses."""
+"""Personal data: email addresses, phone numbers and public IP addresses."""
 
 import ipaddress
 import re
 from collections.abc import Iterator
 
+from .secret_numbers import NUMBER_HINT, REFERENCE, WORD
 from .secrets import Removal
-
-_WORD = r"A-Za-z0-9_\uffff"  # Not `\w`: Chinese and Japanese put no space before a number.
 
 _EMAIL = re.compile(
     r"(?<![\w\uffff.%+-])(?:(?<=\\)[nrt])?+((?:[\w.%+-]|\\_|(?<=\b[ODod])'){1,64}+"
@@ -15,10 +14,10 @@ _EMAIL = re.compile(
 _FILE_ENDINGS = frozenset("png jpg jpeg gif svg webp js css json html txt service".split())
 _LOGIN = re.compile(r"(?:://(?:[^\s/]*:)?|\b(?:ssh|sftp) (?:-\w \S+ )*)\Z")
 
-_START = rf"(?<![{_WORD}+/=#$€£-])(?<!\d[.,])"
-_END = rf"(?![{_WORD}]|[.,-]\d)"
+_START = rf"(?<![{WORD}+/=#$€£-])(?<!\d[.,])"
+_END = rf"(?![{WORD}]|[.,-]\d)"
 _PHONE = re.compile(
-    rf"(?<![{_WORD}+])\+[1-9](?:[ .\xa0-]?\d|[ .-]?\(\d{{1,4}}\)){{6,14}}(?![{_WORD}])"
+    rf"(?<![{WORD}+])\+[1-9](?:[ .\xa0-]?\d|[ .-]?\(\d{{1,4}}\)){{6,14}}(?![{WORD}])"
     rf"|{_START}(?:(?:1[ .-]?)?\([2-9]\d\d\) ?\d{{3}}[ .-]?\d{{4}}"  # North America
     r"|(?:1[ .-])?(?<!\d\d )[2-9]\d\d(?P<gap>[ .-])\d{3}(?P=gap)\d{4}(?! \d{3})"
     r"|(?<!\d )(?:0[1-9]\d{1,3}|\(0[1-9]\d{0,3}\))[ -]\d{3,4}[ -]?\d{3,4}(?! \d{3})"  # A trunk zero
@@ -30,27 +29,10 @@ _CALLED = re.compile(
     rf"""["']?[ :=.]{{1,3}}["']?(?!\d{{4}}-\d\d-\d\d)"""
     rf"((?:\(\d{{2,4}}\) ?)?\d(?:[ .-]?\d){{6,13}}){_END}"
 )
-_REFERENCE = re.compile(
-    r"(?i:\b(?:order|invoice|tracking|ticket|serial|part|sku|isbn|imei|ref|reference|id"
-    r"|confirmation|case|policy|doi)(?: number| no\.?| id| code)?(?: is)?)[ :#]{1,3}\Z"
-)
-
-_CARD = re.compile(
-    rf"(?<![{_WORD}/-])(?<!\d\.)(?=([2-6]\d{{3}}(?:\d{{9,15}}"
-    r"|(?P<gap>[ -])(?:\d{4}(?P=gap)\d{4}(?P=gap)\d{4}|\d{6}(?P=gap)\d{4,5})))"
-    rf"(?![{_WORD}]|[.-]\d|-[a-fA-F]))"
-)
-_ISSUED = re.compile(
-    r"4(?:\d{15}|\d{18})"  # Visa
-    r"|(?:5[1-5]\d\d|222[1-9]|22[3-9]\d|2[3-6]\d\d|27[01]\d|2720|220[0-4])\d{12}"  # Mastercard, Mir
-    r"|3[47]\d{13}|3(?:0[0-5]|[689]\d)\d{11}"  # American Express, Diners Club
-    r"|(?:6011|64[4-9]\d|6[25]\d\d|35[2-8]\d)\d{12,15}"  # Discover, UnionPay, JCB
-)
-
 _IP = re.compile(
-    rf"(?<![{_WORD}.])(?:(?:\d{{1,3}}\.){{3}}\d{{1,3}}"
+    rf"(?<![{WORD}.])(?:(?:\d{{1,3}}\.){{3}}\d{{1,3}}"
     r"|(?<![0-9a-fA-F]:)[23][0-9a-fA-F]{3}(?::[0-9a-fA-F]{0,4}){2,7}(?<![0-9a-fA-F]:)(?!:\w))"
-    rf"(?![{_WORD}]|\.\w)"
+    rf"(?![{WORD}]|\.\w)"
 )
 _VERSIONED = re.compile(
     r"""(?i:(?:version|\bver|\bv|release|build|firmware|section|clause|chapter|§|upgraded? to)s?"""
@@ -60,9 +42,8 @@ _NETWORKED = re.compile(
     r"(?i)(?:\b(?:ip|ipv4|address|host|dns|nameserver|server|ping|ssh)\b\D{0,16}|://|@)\Z"
 )
 
-# Most texts hold neither, and skip the slower patterns.
+# Most texts hold none, and skip the slower pattern.
 _ADDRESS_HINT = re.compile(r"\.\d{1,3}\.\d|:[0-9a-fA-F]{0,4}:")
-_NUMBER_HINT = re.compile(r"[0-9](?:[ .()\xa0-]{0,2}+[0-9]){6}")
 
 
 def find_personal(text: str) -> Iterator[Removal]:
@@ -70,8 +51,7 @@ def find_personal(text: str) -> Iterator[Removal]:
         yield from _emails(text)
     if _ADDRESS_HINT.search(text):
         yield from _addresses(text)
-    if _NUMBER_HINT.search(text):
-        yield from _cards(text)
+    if NUMBER_HINT.search(text):
         yield from _phones(text)
 
 
@@ -90,24 +70,10 @@ def _phones(text: str) -> Iterator[Removal]:
     for phone in _PHONE.finditer(text):
         amount = re.fullmatch(r"\+\d+\.\d+|\+\d{1,3}(?:[ .]000)+", phone[0])
         long_enough = sum(map(str.isdigit, phone[0])) >= 9
-        if long_enough and not amount and not _follows(_REFERENCE, text, phone.start()):
+        if long_enough and not amount and not _follows(REFERENCE, text, phone.start()):
             yield *phone.span(), "phone"
     for phone in _CALLED.finditer(text):
         yield *phone.span(1), "phone"
-
-
-def _cards(text: str) -> Iterator[Removal]:
-    for card in _CARD.finditer(text):
-        digits = card[1].replace(" ", "").replace("-", "")
-        valid = _ISSUED.fullmatch(digits) and _passes_luhn(digits)
-        if valid and not _follows(_REFERENCE, text, card.start()):
-            yield *card.span(1), "card"
-
-
-def _passes_luhn(digits: str) -> bool:
-    kept = sum(map(int, digits[::-2]))
-    doubled = sum(sum(divmod(2 * int(digit), 10)) for digit in digits[-2::-2])
-    return (kept + doubled) % 10 == 0
 
 
 def _addresses(text: str) -> Iterator[Removal]:

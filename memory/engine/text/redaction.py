@@ -9,7 +9,11 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from .assignments import field_kind, find_assigned
+from .foreign_passwords import find_stated
 from .personal import find_personal
+from .secret_links import find_links
+from .secret_numbers import find_numbers, is_number, number_kind
+from .secret_tables import find_tabled
 from .secrets import Removal, find_secrets
 
 _MARKER = re.compile(r"\[redacted:[a-z_]{2,16}\]")
@@ -52,10 +56,12 @@ def redact_json(
         if isinstance(item, list | tuple):
             return [walk(inner, name) for inner in item]
         if secrets and type(item) in (str, int) and not _MARKER.search(str(item)):
-            kind = field_kind(name, item)
+            kind = field_kind(name, item) or number_kind(name, str(item))
             if kind:
                 kinds.add(kind)
                 return _marker(kind)
+            if is_number(str(item)) and not personal:  # Its key may show that it is an id.
+                return item
         return clean(item) if isinstance(item, str) else item
 
     return walk(value, ""), kinds
@@ -72,6 +78,11 @@ def _find(text: str, secrets: bool, personal: bool) -> Iterator[Removal]:
     if secrets:
         yield from find_secrets(text)
         yield from find_assigned(text)
+        yield from find_stated(text)
+        yield from find_tabled(text)
+        yield from find_links(text)
+    if secrets or personal:
+        yield from find_numbers(text, in_doubt=personal)
     if personal:
         yield from find_personal(text)
 

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from .private_blocks import find_private_blocks
+
 Removal = tuple[int, int, str]  # A start, an end, and the kind of thing that stands there.
 
 # A prefix, and what follows it. `@` is a letter or digit, and `~` may also be `_` or `-`.
@@ -94,10 +96,10 @@ _KEY_LINES = re.compile(
     rf"{_HEADERS}(?:{_BREAK}*+{_BASE64}{{16,}}+|{_BREAK}*+MII{_BASE64}*+)++"
     rf"""(?:(?:\r?\n|\\n)[ \t]*+{_BASE64}++(?=[\r\n"'\\]|\.\.\.|\Z))?"""
 )
-_KEY_MATERIAL = re.compile(rf"{_BASE64}{{40}}|\A{_BREAK}*+{_BASE64}{{3,}}+{_BREAK}*+\Z")
+_KEY_RUN = re.compile(rf"{_BASE64}{{16,}}+")
+_SHORT_KEY = re.compile(rf"{_BREAK}*+(?:(?:{_BASE64}{{3,}}+|\.\.\.|…){_BREAK}*+){{1,3}}")
+_SCRAMBLED = re.compile(r"MII|[a-z][A-Z]{2}|[A-Za-z]\d[A-Za-z]|[A-Z]{16}")
 _KEY_TAIL = re.compile(r"(?<![^\n])(?:[A-Za-z0-9+/]{60,76}\r?\n)+(?:[A-Za-z0-9+/=]{1,76}\r?\n)?")
-
-_PRIVATE_TAG = re.compile(r"<(/?)private(?:\s[^<>=]{0,40}=[^<>]{0,200})?\s{0,8}>", re.IGNORECASE)
 
 
 def find_secrets(text: str) -> Iterator[Removal]:
@@ -105,7 +107,7 @@ def find_secrets(text: str) -> Iterator[Removal]:
     if "PRIVATE KEY" in text:
         yield from _private_keys(text)
     if "<" in text:
-        yield from _private_blocks(text)
+        yield from ((start, end, "private") for start, end, _ in find_private_blocks(text))
 
 
 def _provider_keys(text: str) -> Iterator[Removal]:
@@ -128,37 +130,34 @@ def _private_keys(text: str) -> Iterator[Removal]:
                 yield from _headless_key(text, before.end() if before else 0, line)
             continue
         body = _KEY_LINES.match(text, line.end(), stop)
-        if after and after[1] == "END" and (body or _KEY_MATERIAL.search(text[line.end() : stop])):
-            yield line.start(), after.end(), "private_key"
-        elif body:
+        closing = after if after and after[1] == "END" else None
+        if closing and _is_mostly_key(text[line.end() : stop]):
+            yield line.start(), closing.end(), "private_key"
+            continue
+        if body and _SCRAMBLED.search(body[0]):
             yield line.start(), body.end(), "private_key"
+        if closing:  # Prose lies between the two lines, and perhaps pieces of a key.
+            for run in _KEY_RUN.finditer(text, line.end(), stop):
+                if _is_key_line(run[0]):
+                    yield *run.span(), "private_key"
+
+
+def _is_mostly_key(between: str) -> bool:
+    """A key's lines may be quoted, numbered or logged. Prose between two mentions is no key."""
+    if _SHORT_KEY.fullmatch(between):
+        return bool(_SCRAMBLED.search(between) or re.fullmatch(r"\s*\n\w{3,}\s*", between))
+    lines = sum(len(run) for run in _KEY_RUN.findall(between) if _SCRAMBLED.search(run))
+    is_whole = _KEY_LINES.match(between)
+    rest = between[is_whole.end() if is_whole else 0 :]
+    return bool(lines) and len(re.findall(r"[a-z]{2} [a-z]{2}", rest)) <= lines // 64
+
+
+def _is_key_line(run: str) -> bool:
+    """Unlike a hash, which has one case, and a path, which has few capitals."""
+    return len(run) >= 40 and 0.25 < sum(map(str.isupper, run)) / len(run) < 0.6
 
 
 def _headless_key(text: str, start: int, end_line: re.Match[str]) -> Iterator[Removal]:
     for tail in _KEY_TAIL.finditer(text, start, end_line.start()):
         if tail.end() == end_line.start():
             yield tail.start(), end_line.end(), "private_key"
-
-
-def _private_blocks(text: str) -> Iterator[Removal]:
-    """A block that is never closed runs to the end of the text."""
-    tags = list(_PRIVATE_TAG.finditer(text))
-    last_close = max((tag.start() for tag in tags if tag[1]), default=-1)
-    depth = start = 0
-    for tag in tags:
-        if tag[1]:
-            if depth == 1:
-                yield start, tag.end(), "private"
-            depth = max(depth - 1, 0)
-        elif depth:
-            depth += 1
-        elif not _is_mention(text, tag, closed=tag.start() < last_close):
-            depth, start = 1, tag.start()
-    if depth:
-        yield start, len(text), "private"
-
-
-def _is_mention(text: str, tag: re.Match[str], *, closed: bool) -> bool:
-    """The tag alone in backticks, or a type such as `Key<Private>`."""
-    before, after = text[tag.start() - 1 : tag.start()], text[tag.end() : tag.end() + 1]
-    return before == after == "`" or (not closed and before.isalnum() and tag[0] == "<Private>")

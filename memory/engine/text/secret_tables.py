@@ -1,0 +1,101 @@
+"""Secrets in tables, where a column's heading or a row's first cell names them."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from .credentials import Name, classify, fits, is_code, is_placeholder, looks_random
+from .foreign_passwords import PASSWORD_WORD
+from .secret_numbers import number_kind
+from .secrets import Removal
+
+_LONGEST_HEADING = 40
+_LONGEST_VALUE = 2000
+# Two or more lines in a row that each hold the separator.
+_TABLES = {
+    mark: re.compile(rf"(?m)^(?:[^\n{mark}]*+[{mark}][^\n]*+(?:\n|\Z)){{{least},}}+")
+    for mark, least in (("|", 1), ("\t", 2), (",", 2), (";", 2))
+}
+_HINT = re.compile(r"pass|pw|pin|secret|token|key|card|ssn|social")
+_RULE = re.compile(r"[\s|:]*+-[\s|:-]*")
+_CELLS = {mark: re.compile(rf"(?:\\.|[^\n{mark}])*+") for mark in _TABLES}
+_DRESSED = re.compile(r"\s*+(\*\*|[`\"']|)(.*)\1\s*", re.DOTALL)
+_PLAIN_HEADING = re.compile(r"\w[\w -]*")
+
+Cell = tuple[int, str]  # Where it starts, and what it holds.
+
+
+def find_tabled(text: str) -> Iterator[Removal]:
+    marks = [mark for mark in _TABLES if mark in text and (mark == "|" or "\n" in text)]
+    for mark in marks:
+        for table in _TABLES[mark].finditer(text):
+            named_in = table[0] if mark == "|" else table[0].partition("\n")[0]
+            if _HINT.search(named_in.lower()) or PASSWORD_WORD.search(named_in):
+                yield from _in_table(table, mark)
+
+
+def _in_table(table: re.Match[str], mark: str) -> Iterator[Removal]:
+    rows, ruled, at = [], False, table.start()
+    for line in table[0].split("\n"):
+        if mark == "|" and _RULE.fullmatch(line):
+            rows, ruled = rows[-1:], True  # The headings are on the line above the rule.
+        elif line:
+            rows.append(_cells(line, at, mark))
+        at += len(line) + 1
+    if not rows:
+        return
+    headings = [value for _, value in rows[0]]
+    if mark != "|":
+        is_data = all(map(_PLAIN_HEADING.fullmatch, headings)) and f"{mark} " not in table[0][:200]
+        rows = [row for row in rows if is_data and len(row) == len(headings)]
+    names = [_name(heading) for heading in headings]
+    for row in rows[1:]:
+        for heading, name, cell in zip(headings, names, row, strict=False):
+            yield from _judged(heading, name, cell, words_too=ruled)
+    for row in rows[ruled:] if mark == "|" else ():
+        for (_, label), cell in pairwise(row):
+            yield from _judged(label, _name(label), cell, words_too=len(row) == 2)
+
+
+def _cells(line: str, at: int, mark: str) -> list[Cell]:
+    """Without the bars at the edges, or the quotes and emphasis round a value."""
+    cells, start = [], 0
+    while start <= len(line) and (cell := _CELLS[mark].match(line, start)):
+        written = cell[0].rstrip()
+        bare = _DRESSED.fullmatch(written) if len(written) <= _LONGEST_VALUE else None
+        cells.append((at + start + bare.start(2), bare[2]) if bare else (at + start, " "))
+        start = cell.end() + 1
+    if mark == "|":
+        cells = cells[not cells[0][1] : len(cells) - (not cells[-1][1])]
+    return cells
+
+
+def _name(heading: str) -> Name | None:
+    heading = heading.partition("(")[0].strip(" :")
+    if len(heading) > _LONGEST_HEADING or heading.count(" ") > 2:
+        return None
+    if heading.upper() == "PIN" or PASSWORD_WORD.fullmatch(heading.rpartition(" ")[2]):
+        return Name("password", 4 if heading.upper() == "PIN" else 0)
+    return Name("password") if PASSWORD_WORD.fullmatch(heading) else classify(heading)
+
+
+def _judged(heading: str, name: Name | None, cell: Cell, *, words_too: bool) -> Iterator[Removal]:
+    start, value = cell
+    kind = number_kind(heading, value)
+    if name and value and " " not in value and _is_secret(name, value[:120], words_too):
+        kind = kind or name.kind
+    if kind:
+        yield start, start + len(value), kind
+
+
+def _is_secret(name: Name, value: str, words_too: bool) -> bool:
+    if is_placeholder(value) or is_code(value):
+        return False
+    if name.kind != "password":
+        return fits(Name(name.kind, max(name.shortest, 12)), value)
+    if looks_random(value, 6) or re.fullmatch(r"[A-Za-z]{4,}[!#$%&*@]+", value):
+        return True
+    if value.isdigit():
+        return len(value) >= 4 and name.shortest <= 4
+    is_word = re.fullmatch(r"[a-z]{6,}|(?:[A-Z][a-z]+){3,}|[a-z]+(?:-[a-z]+){2,}", value)
+    return words_too and not name.shortest and bool(is_word)

@@ -8,7 +8,8 @@ from .parties import Party
 class Budget:
     """No one gets more once they hold as much as is left for others.
 
-    So one tenant can have half, and one of its members a third. Whoever holds none always has room.
+    So one tenant can have half, and one of its members a third. A tenant that holds next to
+    nothing always has room, even if others took more at one go than there was.
     """
 
     def __init__(self, size: int) -> None:
@@ -16,7 +17,7 @@ class Budget:
         self._held: Counter[str | Party] = Counter()
 
     def has_room(self, party: Party) -> bool:
-        if not (tenants := self._held[party.tenant]):
+        if (tenants := self._held[party.tenant]) < self._size / 64:
             return True
         return self._held[party] < self._size - self.taken - tenants
 

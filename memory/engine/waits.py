@@ -3,6 +3,7 @@
 A server runs a request only while that has a turn. Outside a request these are plain waits.
 """
 
+import math
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -22,6 +23,7 @@ class Turn(Protocol):
 
 
 TURN: ContextVar[Turn | None] = ContextVar("turn", default=None)
+_DEADLINE: ContextVar[float] = ContextVar("deadline", default=math.inf)
 
 
 @contextmanager
@@ -63,16 +65,32 @@ def until(is_over: Callable[[], object], seconds: float) -> bool:
     return True
 
 
-def acquire(lock: threading.Lock, seconds: float = -1) -> bool:
+@contextmanager
+def at_most(seconds: float) -> Iterator[None]:
+    """For work that has other projects to see to: a write lock not had by then is `Busy`."""
+    token = _DEADLINE.set(time.monotonic() + seconds)
+    try:
+        yield
+    finally:
+        _DEADLINE.reset(token)
+
+
+def seconds_left() -> float:
+    return max(0, _DEADLINE.get() - time.monotonic())
+
+
+def acquire(lock: threading.Lock, seconds: float) -> bool:
     if lock.acquire(blocking=False):
         return True
     with aside(holding=True):
-        return lock.acquire(timeout=seconds)
+        return lock.acquire(timeout=min(seconds, seconds_left()))
 
 
 @contextmanager
 def locked(lock: threading.Lock) -> Iterator[None]:
-    acquire(lock)
+    if not lock.acquire(blocking=False):
+        with aside(holding=True):
+            lock.acquire()
     try:
         yield
     finally:

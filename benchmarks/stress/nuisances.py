@@ -89,7 +89,7 @@ def erase(client: Client) -> int:
     """The first erases thousands of records, and the others wait for that scrub."""
     user = DOOMED_USER if client.number == 0 else f"passer-{client.number}"
     client.call("POST", "/api/v1/records", {"records": [{"text": "Brief.", "user_id": user}]})
-    return client.call("POST", "/api/v1/erasures", {"user_id": user})
+    return client.call("POST", "/api/v1/erasures", {"user_id": user, "reason": "Asked"})
 
 
 @contextmanager

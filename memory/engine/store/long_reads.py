@@ -60,11 +60,8 @@ def _giving_way(database: Database, read: Callable[[apsw.Connection, Interrupted
     for _ in range(TIMES_TO_GIVE_WAY):
         with suppress(apsw.InterruptError), database.read() as db:
             return read(db, _watch(database))
-        deadline = time.monotonic() + HELP_SECONDS
         with suppress(StorageError):  # A full disk must not stop a read.
-            while _is_erasing(database) and time.monotonic() < deadline:
-                if not scrubbing.step(database):
-                    time.sleep(LOOK_SECONDS)
+            scrubbing.help_until(database, lambda: not _is_erasing(database), HELP_SECONDS)
     with database.read() as db:
         return read(db, lambda: False)
 

@@ -1,11 +1,14 @@
 """Which records an action is for, and what it asks before it is carried out."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django import forms
 from django.core.exceptions import BadRequest
 from django.http import QueryDict
+from django.utils.text import Truncator
 
+from memory.engine import Record
 from memory.engine.inputs import DISTILLED_KINDS
 
 from .base import ReasonForm, text_field
@@ -20,6 +23,18 @@ class SelectionForm(ReasonForm):
 
     def options(self) -> dict[str, Any]:
         return {k: v for k, v in self.given().items() if k not in ("selection", "counted")}
+
+
+class EraseForm(SelectionForm):
+    echoes = forms.MultipleChoiceField(required=False, widget=forms.CheckboxSelectMultiple)
+    """The turns that seem to repeat the selection, and are to go with it."""
+
+    def offer(self, echoes: Iterable[Record]) -> None:
+        choices = [(echo.id, Truncator(echo.text).chars(160)) for echo in echoes]
+        self.fields["echoes"].choices = choices  # type: ignore[attr-defined]
+
+    def options(self) -> dict[str, Any]:
+        return {name: value for name, value in super().options().items() if name != "echoes"}
 
 
 class MoveForm(SelectionForm):

@@ -10,7 +10,7 @@ from django.urls import path
 from accounts.access import Caller
 from dashboard.formatting import counted
 from dashboard.forms.base import ReasonForm
-from dashboard.forms.lifecycle import MoveForm, SelectionForm, selector_of
+from dashboard.forms.lifecycle import EraseForm, MoveForm, SelectionForm, selector_of
 from dashboard.pages import (
     FORM,
     changed_url,
@@ -22,9 +22,10 @@ from dashboard.pages import (
     url_of,
 )
 from memory.engine import Changed, Erasure, InvalidInput
-from memory.services import erasure, lifecycle, records
+from memory.services import erasure, lifecycle, querying, records
 
 PREVIEW = {"reason": "Preview", "dry_run": True}
+FORMS = {"move": MoveForm, "erase": EraseForm}
 
 Action = Callable[[Caller, dict[str, Any]], Changed | Erasure]
 
@@ -82,16 +83,21 @@ def _on_selection(request: HttpRequest, caller: Caller, verb: str, act: Action) 
     except InvalidInput as error:
         return show(request, caller, "selection", verb=verb, problem=error)
     count = _count(preview)
-    seen, form_class = typed.get("counted"), MoveForm if verb == "move" else SelectionForm
+    seen, form_class = typed.get("counted"), FORMS.get(verb, SelectionForm)
     if typed:
         typed["counted"] = str(count)
     initial = {"selection": query.urlencode(), "counted": count}
     form = form_class(typed or None, initial=initial, auto_id="selection_%s")
+    if isinstance(form, EraseForm) and isinstance(preview, Erasure):
+        form.offer(querying.get_many(caller, preview.echoes).values())
     if form.is_valid() and seen != str(count):
         form.add_error(None, "The records changed since this was opened. Check the new count.")
     if form.is_valid():
         with form.catching():
-            return _finish(request, caller, verb, act(caller, selector | form.options()), query)
+            outcome = act(caller, selector | form.options())
+            ticked = form.cleaned_data.get("echoes")
+            echoes = erasure.erase(caller, {"ids": ticked} | form.options()) if ticked else None
+            return _finish(request, caller, verb, outcome, echoes, query)
     context = {"verb": verb, "form": form, "count": count, "preview": preview, "query": query}
     return show(request, caller, "selection", **context)
 
@@ -101,16 +107,23 @@ def _count(outcome: Changed | Erasure) -> int:
 
 
 def _finish(
-    request: HttpRequest, caller: Caller, verb: str, outcome: Changed | Erasure, query: QueryDict
+    request: HttpRequest,
+    caller: Caller,
+    verb: str,
+    outcome: Changed | Erasure,
+    echoes: Erasure | None,
+    query: QueryDict,
 ) -> HttpResponse:
     said = f"{verb.capitalize()}d {counted(_count(outcome), 'record')}."
     if not isinstance(outcome, Erasure):
         return go_back(request, caller, said)
-    if outcome.status != "complete":
+    receipts = f"The receipt is entry {outcome.audit_seq}"
+    if echoes:
+        said += f" Also erased {counted(echoes.erased, 'turn')} that repeated the words."
+        receipts = f"The receipts are entries {outcome.audit_seq} and {echoes.audit_seq}"
+    if (echoes or outcome).status != "complete":
         said += " They are hidden now, and still being scrubbed from the disk."
-    messages.success(
-        request, f"{said} The receipt is entry {outcome.audit_seq} of the audit trail."
-    )
+    messages.success(request, f"{said} {receipts} of the audit trail.")
     if "whole_user" in query:
         return go_to(request, url_of(caller.project, "entities"))
     return go_to(request, changed_url(*page_behind(request, caller), record=[], after=[]))

@@ -14,7 +14,9 @@ from dashboard.pages import ACTION, FORM, go_to, htmx, project_view, show, url_o
 from dashboard.signal_bars import with_signals
 from memory.engine.errors import InvalidInput
 from memory.engine.runs import Run
-from memory.services import evaluations, records, runs
+from memory.engine.validation import without_nulls
+from memory.engine.zones import in_zone
+from memory.services import evaluations, records, runs, settings
 
 SHOWN_FOR_RECORD = 10
 EXCLUDED = {"citations": "excerpt", "record_ids": "record", "session_ids": "session"}
@@ -82,6 +84,15 @@ def save_case(request: HttpRequest, caller: Caller, run_id: str) -> HttpResponse
     return show(request, caller, "save_case", run=run, form=form)
 
 
+@project_view("delete", FORM)
+def delete(request: HttpRequest, caller: Caller, run_id: str) -> HttpResponse:
+    if request.method != "POST":
+        return show(request, caller, "delete_run", run=runs.get(caller, run_id))
+    runs.delete(caller, run_id)
+    messages.success(request, "Run deleted.")
+    return go_to(request, url_of(caller.project, "runs"))
+
+
 def _parameters(run: Run) -> dict[str, str]:
     """As they are shown. A hook's exclusions can run to thousands, so those are counted."""
     shown = {
@@ -96,9 +107,11 @@ def _parameters(run: Run) -> dict[str, str]:
 
 def _replay(caller: Caller, run: Run) -> str | None:
     """Asked at the run's own time, so that "last week" means what it meant then."""
-    if run.query is None:
+    if run.query is None or "filters" in run.omitted:
         return None
-    question = {**run.parameters, "query": run.query, "now": run.parameters.get("now", run.at)}
+    zone = settings.of_user(caller, without_nulls({"user_id": run.user_id})).effective_timezone
+    now = run.parameters.get("now") or in_zone(run.at, zone)
+    question = {**run.parameters, "query": run.query, "now": now}
     return url_of(caller.project, "lab", **QuestionForm.typed(question))
 
 
@@ -107,5 +120,6 @@ urlpatterns = [
     path("runs/<slug:run_id>/", detail, name="run"),
     path("runs/<slug:run_id>/feedback/", rate, name="rate_run"),
     path("runs/<slug:run_id>/case/", save_case, name="save_case"),
+    path("runs/<slug:run_id>/delete/", delete, name="delete_run"),
     path("records/<slug:record_id>/runs/", of_record, name="record_runs"),
 ]

@@ -5,6 +5,7 @@ from typing import Any
 
 from accounts.access import Caller
 
+from . import runs
 from .files import memory_for
 
 
@@ -13,6 +14,7 @@ def export(caller: Caller, params: Mapping[str, Any]) -> Iterator[bytes]:
 
     def pieces() -> Iterator[bytes]:
         with memory_for(caller, "admin") as memory:
+            runs.WAITING.flush()
             stream = memory.export(**params)
             yield b""
             yield from stream

@@ -284,3 +284,11 @@ class MemoryStatus:
     records: int
     jobs: JobCounts
     embeddings: EmbeddingStatus
+
+
+@dataclass(frozen=True, slots=True)
+class UserSettings:
+    user_id: str | None
+    timezone: str | None
+    """None while they follow the project's."""
+    effective_timezone: str

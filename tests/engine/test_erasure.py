@@ -1,11 +1,13 @@
 import random
 import subprocess
+import sys
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from memory.engine import Actor, Forbidden, InvalidInput, Memory, NotFound
 from memory.engine.verbs import erasing
+from tests import byte_scan
 from tests.engine.embedders import LetterEmbedder
 
 SECRET = "My locker code is zqxwombat77."
@@ -15,7 +17,8 @@ TURNS = [{"text": "Hello."}, {"text": SECRET}, {"text": "Thanks."}]
 def on_disk(folder, word):
     """Another process reads, since closing a handle here would drop SQLite's locks."""
     assert len(word) > 3, "So short a word turns up by chance in hashes and vectors."
-    return subprocess.run(["grep", "-rqaiF", word, folder]).returncode == 0
+    scan = [sys.executable, "-IS", byte_scan.__file__, word, folder]
+    return subprocess.check_output(scan, text=True) == "True\n"
 
 
 def texts(memory, **options):

@@ -28,7 +28,7 @@ def load(memory, export):
 
 
 def records_in(export):
-    return [json.loads(line) for line in export.splitlines()[1:-1]]
+    return [line for line in map(json.loads, export.splitlines()) if line["type"] == "record"]
 
 
 def resealed(records):
@@ -55,7 +55,7 @@ def test_no_column_of_a_record_is_forgotten(memory, path):
     rebuilt = {
         "digest",
         "dated",
-        "after_resend",
+        "joined",
         "pk",
         "audience",
         "derived",
@@ -195,7 +195,7 @@ def changed(**fields):
         (lambda export: export[:-30], "cut short"),
         (lambda export: export.replace(b"Second", b"Fourth"), "checksum"),
         (lambda export: export + export, "checksum"),
-        (lambda export: export.replace(b'"version":1', b'"version":2'), "Upgrade Quoth"),
+        (lambda export: export.replace(b'"version":2', b'"version":3'), "Upgrade Quoth"),
         (changed(status="erased"), "Line 3 .* status"),
         (changed(versions=[]), "Line 3 .* versions"),
         (changed(parts={"audit": [{"actor": "x"}]}), "audit.actor"),

@@ -1,4 +1,7 @@
-"""An export: JSON Lines, with a header, a line for each record, and a manifest that seals them."""
+"""An export: JSON Lines, with a header, a line for each record, and a manifest that seals them.
+
+A user's export has other lines after its records, which are there to be read and not imported.
+"""
 
 import hashlib
 import json
@@ -11,9 +14,10 @@ from .. import limits
 from ..errors import InvalidInput
 from ..inputs import Kind, Link, Provenance, Role, Status
 from ..validation import Flag, Input, Metadata, Name, RecordId, Tags, Time, Whole, storable, to_json
+from ..zones import ZoneName
 
 FORMAT = "quoth-export"
-VERSION = 1
+VERSION = 2
 HEADER_BYTES = 64 * 1024
 PAGE_RECORDS = 200
 PAGE_BYTES = 2 * 1024**2
@@ -43,6 +47,8 @@ class ExportedRecord(Input):
     shared: Flag
     scope: Name
     user_id: Name | None = None
+    user_timezone: ZoneName | None = None
+    """If its user has one of their own."""
     session_id: Name | None = None
     agent_id: Name | None = None
     workspace: Name | None = None
@@ -63,7 +69,8 @@ class ExportedRecord(Input):
 
 class Manifest(Input):
     type: Literal["manifest"]
-    records: Whole
+    records: Annotated[Whole, Field(ge=0)]
+    others: Annotated[Whole, Field(ge=0)] = 0
     sha256: Name
     """Of every byte before the manifest's line."""
 
@@ -72,16 +79,19 @@ def line(value: dict[str, Any]) -> bytes:
     return f"{to_json(value)}\n".encode()
 
 
-def sealed(about: dict[str, Any], pages: Iterable[list[bytes]]) -> Iterator[bytes]:
+def sealed(
+    about: dict[str, Any], records: Iterable[list[bytes]], others: Iterable[list[bytes]] = ()
+) -> Iterator[bytes]:
     """The whole stream, a page at a time."""
     header = line({"type": "header", "format": FORMAT, "version": VERSION, **about})
-    digest, count = hashlib.sha256(header), 0
+    digest, counts = hashlib.sha256(header), {"records": 0}
     yield header
-    for page in filter(None, pages):
-        digest.update(chunk := b"".join(page))
-        count += len(page)
-        yield chunk
-    yield line({"type": "manifest", "records": count, "sha256": digest.hexdigest()})
+    for name, pages in (("records", records), ("others", others)):
+        for page in filter(None, pages):
+            digest.update(chunk := b"".join(page))
+            counts[name] = counts.get(name, 0) + len(page)
+            yield chunk
+    yield line({"type": "manifest", **counts, "sha256": digest.hexdigest()})
 
 
 def verify(file: IO[bytes]) -> int:
@@ -95,9 +105,9 @@ def verify(file: IO[bytes]) -> int:
     if _json(last).get("type") != "manifest":
         raise InvalidInput("The export is cut short: its last line is not the manifest.")
     manifest = _parse(Manifest, last, count + 2)
-    if (manifest.records, manifest.sha256) != (count, digest.hexdigest()):
+    if (manifest.records + manifest.others, manifest.sha256) != (count, digest.hexdigest()):
         raise InvalidInput("The export does not match its checksum, so it was changed or damaged.")
-    return count
+    return manifest.records
 
 
 def pages(file: IO[bytes], records: int) -> Iterator[list[ExportedRecord]]:

@@ -11,7 +11,7 @@ from .. import clock
 from ..inputs import DERIVED_FROM
 from ..settings import Settings
 from ..validation import to_json
-from . import access, audit, export_parts, rows, tombstones, workspaces
+from . import access, audit, export_parts, rows, tombstones, users, workspaces
 from .access import Actor
 from .drafts import Content, analyze, title_of
 from .export_format import ExportedRecord
@@ -166,6 +166,9 @@ def _insert(db: apsw.Connection, arrival: Arrival) -> int:
         status_at=clock.to_micros_or_none(record.status_at),
     )
     _add_versions(db, pk, arrival)
+    user_id = record.user_id or access.UNNAMED
+    if record.user_timezone and not users.own_timezone(db, user_id):
+        users.set_timezone(db, user_id, record.user_timezone)
     return pk
 
 

@@ -61,6 +61,7 @@ def _record(
         **{name: row[name] or None for name in AS_STORED},
         **{name: _time(row[name]) for name in TIMES},
         "occurred_at": _time(row["occurred_at"], row["utc_offset"]),
+        "user_timezone": users.own_timezone(db, row["user_id"]),
         "shared": row["audience"] == access.SHARED,
         "provenance": row["provenance"] and json.loads(row["provenance"]),
         "versions": _versions(db, pk),

@@ -11,7 +11,7 @@ import apsw
 
 MOST_BYTES = 256 * 10**6
 LEAST_BYTES = 10**6
-EVICTED_PER_STEP = 25
+EVICTED_PER_STEP = 10
 
 _IN_USE = """SELECT (page_count - freelist_count) * page_size
     FROM pragma_page_count, pragma_freelist_count, pragma_page_size"""

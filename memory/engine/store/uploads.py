@@ -126,14 +126,9 @@ def withdraw(
 ) -> None:
     """End the imports whose uploads may hold these records, or anything of this user's.
 
-    Without `on_a_guess`, only those that have stored one of the records. That is for a key with
-    limits, which could otherwise end other people's imports by erasing a note of its own.
+    Without `on_a_guess`, an upload that is not the user's own must be known to name them. That is
+    for a key with limits, which could otherwise end others' imports by erasing a note of its own.
     """
-    if not on_a_guess:
-        stored = one_of("record", records)
-        source = where(f"pk IN (SELECT import FROM imported WHERE {stored.sql})", *stored.values)
-        end(db, source, "failed", OVERTAKEN)
-        return
     sql = """SELECT i.pk, u.user_id, i.marks FROM imports i LEFT JOIN users u ON u.pk = i.user
         WHERE i.finished_at IS NULL"""
     unfinished: list[Any] = db.execute(sql).fetchall()
@@ -145,5 +140,8 @@ def withdraw(
     erased |= {(row[0], mark_of(row[1], row[2])) for row in db.execute(sql, wanted.values)}
     for pk, owner, packed in unfinished:
         marks = packed and Marks(packed)  # One that has not been read yet may hold anything.
-        if any(owner in (None, user) and (not marks or mark in marks) for user, mark in erased):
+        held = [user for user, mark in erased if not marks or mark in marks]
+        if owner is None and not on_a_guess:
+            held = [user for user in held if marks and (not user or user in marks)]
+        if any(owner in (None, user) for user in held):
             end(db, where("pk = ?", pk), "failed", OVERTAKEN)

@@ -9,7 +9,15 @@ from tempfile import TemporaryFile
 from typing import IO, Any
 
 from ..errors import InvalidInput
-from ..store import access, audit, export_format, export_loading, export_parts, exporting
+from ..store import (
+    access,
+    audit,
+    export_format,
+    export_loading,
+    export_others,
+    export_parts,
+    exporting,
+)
 from ..store.export_format import ExportedRecord
 from ..store.export_loading import Imported
 from ..validation import Input, Name, Narrowing, Reason
@@ -18,7 +26,7 @@ from .base import Verbs
 
 class ExportRequest(Input):
     user_id: Narrowing[Name] = None
-    """Export this user alone."""
+    """Export this user alone, with their runs, cases and all else that erasing them removes."""
     reason: Reason | None = None
     """Kept in the audit trail."""
 
@@ -35,7 +43,8 @@ class Exporting(Verbs):
             action = "user.exported" if user_id else "project.exported"
             audit.log(db, self.actor, action, user_id=user_id, reason=request.reason)
         about = {"exported_at": datetime.now(UTC).isoformat(), "user_id": user_id}
-        return export_format.sealed(about, exporting.pages(self._database, pks, user_id))
+        others = export_others.pages(self._database, user_id) if user_id else ()
+        return export_format.sealed(about, exporting.pages(self._database, pks, user_id), others)
 
     def load_export(self, file: IO[bytes]) -> Imported:
         """Import an export from a binary file. All of it is checked before any is stored.

@@ -7,6 +7,7 @@ from urllib.parse import quote, quote_plus
 import pytest
 
 from memory.engine.compiler.windows import BLANK, without_recalled
+from memory.engine.store.schema import MIGRATIONS
 from memory.transcripts import spoken
 from tests.engine.test_sources import sync, texts, the_source
 
@@ -60,6 +61,15 @@ def test_a_source_says_how_much_an_unclosed_block_took_until_it_is_closed(memory
     files["pay.md"] += "</private>"
     sync(memory, files)
     assert the_source(memory).health == "ok"
+
+
+def test_a_file_that_format_1_redacted_is_asked_for_again(memory):
+    files = {"logs.md": "macOS prints [redacted:private]", "lunch.md": "Lunch is soup."}
+    sync(memory, files)
+    script = (MIGRATIONS[1] / "31_redaction.sql").read_text()
+    with memory._database.write() as db:
+        db.execute(script[script.index("UPDATE") :])
+    assert list(sync(memory, files)) == ["logs.md"]
 
 
 @pytest.mark.parametrize("escape", ESCAPES.values(), ids=ESCAPES)

@@ -159,7 +159,8 @@ def _ago(found: Found, today: date) -> Period:
 
 
 def _ahead(found: Found, today: date) -> Period:
-    return _shifted(found["unit"].lower(), _count(found), today)
+    unit, count = found["unit"].lower(), _count(found)
+    return _shifted("day", 7 * count, today) if unit == "week" else _shifted(unit, count, today)
 
 
 def _trailing(found: Found, today: date) -> Period:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from .credentials import is_code, is_placeholder, looks_random
 from .secrets import Removal
@@ -9,7 +10,9 @@ from .secrets import Removal
 _SPACED = (  # With the endings that a possessive, an article or a case adds.
     r"\w{0,16}(?:passwort|kennwort|wachtwoord|lösenord|passord|adgangskode|kodeord)(?:et|n)?"
     r"|geheimzahl|mots? de passe|mdp|contrase[ñn]a|(?:mi|tu|su) clave|clave(?= del? (?:acceso|wi))"
-    r"|senha|palavra[- ]passe|contrasenya|parol[aă]\w{0,2}|salasana\w{0,3}|has[łl]o|heslo|geslo"
+    r"|senha|palavra[- ]passe|contrasenya"
+    r"|parolam\w{0,2}|parol[aă](?= (?:mea|este|d'ordine|di accesso)|:)"
+    r"|salasana\w{0,3}|has[łl]o|heslo|geslo"
     r"|lozinka|jelsz(?:ó|avam)|[şs]ifre\w{0,3}|парол\w{1,2}|κωδικ[όο]ς|kata sandi\w{0,3}"
     r"|mật khẩu|nenosiri|\w?סיסמ[הא]|كلمة (?:ال)?(?:مرور|سر)ي?|رمز عبور|पासवर्ड"
 )
@@ -19,7 +22,7 @@ _IS = (
     "|ni|היא|הוא|هي|هو"
 )
 # Many languages borrow the English word, and then the verb shows which it is.
-_BORROWED = r"password(?= (?:\w+ ){0,3}(?:è|é|ist|lautet|est|es|adalah|saya|ko|hai)\b)"
+_BORROWED = r"(?:password|pin)(?= (?:\w+ ){0,3}(?:è|é|ist|lautet|est|es|adalah|saya|ko|hai)\b)"
 PASSWORD_WORD = re.compile(rf"\b(?:{_SPACED}|{_BORROWED})\b|{_UNSPACED}|पासवर्ड", re.IGNORECASE)
 
 # Up to six words of the same clause may come before the value, as in "für das WLAN ist".
@@ -35,6 +38,10 @@ _TIED = re.compile(
     r"|[:=\uff1a\u2013\u2014是为為は는은]|\s-|คือ)\W{0,4}\Z"
 )
 _CHANGED_TO = re.compile(r"(?i)(?:\b(?:auf|zu|en|a|por|para|in|naar|na|на)|成|を)\s*\Z")
+_CHANGED = re.compile(
+    r"(?i)änder|gesetzt|chang|cambi|mud[aeo]|alter|wijzig|zmieni|менял|менил|[改変]"
+)
+_STRONG = re.compile(r"(?=.*\d).*[!#$%&*+?@^~]")
 _ORDINARY = re.compile(
     r"[\w+]*\d\+?-[^\W\d]{3,}[\w-]*|[^@\s]+@[\w-]+\.[\w.]+|\d[\d.:/-]+[a-z]{0,2}"
 )
@@ -51,20 +58,23 @@ def _value_in(text: str, clause: re.Match[str]) -> tuple[int, int] | None:
     # A closing quote right after the word belongs to it, as in `"Passwort": "…"`.
     first = clause.start() + text.startswith(('"', "'"), clause.start())
     tokens = _TOKEN.finditer(text, first, min(clause.end() + 2, len(text)))
-    for number, token in zip(range(_MOST_WORDS), tokens, strict=False):
+    for token in islice(tokens, _MOST_WORDS):
         lead = text[first : token.start()]
         is_tied = bool(_TIED.search(lead))
         if value := token["quoted"]:
-            is_one_word = is_tied and " " not in value and not lead.rstrip().endswith((":", "="))
+            is_one_word = is_tied and " " not in value and lead.rstrip()[-1:].isalpha()
             if not is_placeholder(value) and (is_one_word or _is_password(value)):
                 return token.span("quoted")
             continue
         value = token[0].rstrip(".,;:?)*")
         ends = not text[token.start() + len(value) : clause.end()].strip(" \r.,;です입니다이에요야")
         if value.isdigit():
-            found = len(value) >= 4 and ends and (is_tied or not number)
+            found = len(value) >= 4 and ends and (is_tied or not lead.strip())
         else:
-            is_placed = is_tied or number <= 1 or ends or _CHANGED_TO.search(lead)
+            # In "das Passwort für Windows11" the word with digits is a product.
+            around = text[max(first - 40, 0) : clause.end()]
+            is_new = _CHANGED_TO.search(lead) and _CHANGED.search(around)
+            is_placed = is_tied or not lead.strip() or is_new or _STRONG.match(value)
             found = bool(is_placed) and _is_password(value)
         if found:
             return token.start(), token.start() + len(value)

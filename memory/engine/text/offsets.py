@@ -28,7 +28,8 @@ _UNIT = "|".join(_LENGTHS)
 _REACH = 90
 _PART = re.compile(rf"(?i)\b({COUNT}) (?:calendar |more )?({_UNIT})s?\b")
 _PARTS = rf"{_PART.pattern[4:]}(?:,? (?:and )?{_PART.pattern[4:]}){{0,2}}(?:'? time)?"
-_FORWARD, _BACKWARD = "from|after|past|following", "before|prior to|ahead of|ago"
+_FORWARD = "from|after|past|following|later than"
+_BACKWARD = "before|prior to|ahead of|ago|earlier than"
 _EXACT = re.compile(
     rf"(?i)(?:(?P<parts>{_PARTS})|\b(?:the )?day) "
     rf"(?:(?:{_FORWARD}|(?P<back>{_BACKWARD}))(?: on)? (?:the day (?P<then>after|before) )?)\Z"

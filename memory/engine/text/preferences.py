@@ -81,7 +81,8 @@ _HINT = re.compile(
     r"|now on|going forward|future"
 )
 _NOT_MEANT = re.compile(
-    r"(?i)\?|\b(?:if|unless|kidding|joking|maybe|i wish|i hope|i think|i guess|this time|today|tonight)\b"
+    r"(?i)\?|\b(?:if|unless|kidding|joking|maybe|i (?:wish|hope|think|guess)"
+    r"|this time|today|tonight)\b"
 )
 _NOT_A_NAME = re.compile(
     r"(?i)\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun)days?|mon|tues?|wed|thu|thurs|fri"

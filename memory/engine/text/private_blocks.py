@@ -10,26 +10,43 @@ from typing import NamedTuple
 _TAG = re.compile(r"<(/?)private(?:\s[^<>=]{0,40}=[^<>]{0,200})?\s{0,8}>", re.IGNORECASE)
 _REACH = 160
 
-_QUOTES = {"``", '""', "''", "\u201c\u201d", "\u2018\u2019", "«»", "„\u201c", "「」", "()", "[]"}
+_QUOTES = {
+    "``",
+    '""',
+    "''",
+    "\u201c\u201d",
+    "\u2018\u2019",
+    "«»",
+    "„\u201c",
+    "「」",
+    "()",
+    "[]",
+    "//",
+}
 # All that stands between the tags in "`<private>…</private>`" and "<private> and </private>".
 _NOTHING = re.compile(r"(?i)[\s.…,/]*+(?:(?:and|or|to|tags?)[\s.…,]*+)*")
-_ENDS_WORD = re.compile(r"""[.,;:!?)\]}|*_"'`。、\uff0c]++(?:\s|\Z)|'s\b|-tag|["'`][,;:)\]}]""")
+_ENDS_WORD = re.compile(r"""[.,;:!?)\]}|*_"'`。、\uff0c]++(?:\s|\Z)|'s\b|-tag|:\d|["'`][,;:)\]}]""")
 _BEFORE_NAME = re.compile(  # What makes the next word the name of a thing.
     r"(?i)(?:\b(?:the|an?|any|each|every|unclosed|opening|closing|literal|tag|word|string|as"
     r"|(?:print|show|display|log|output|emit|return|render|mention|contain)(?:s|ed|ing|ged)?"
     r"|says|sees?|saw|seeing|writes|puts|inserts)|=|->)\s+\Z"
 )
 _AFTER_NAME = re.compile(  # What shows that it is the subject of a sentence.
-    r"(?i)\s+(?:(?:tag|block|marker|placeholder|element|section|label|wrapper|keyword|token)s?"
+    r"(?i)\s+(?:(?:tag|block|marker|placeholder|element|section|label|wrapper|keyword|token"
+    r"|member|field|entrie)s?"
     r"|is|was|means|marks|hides|appears|shows|stands|replaces|indicates|starts|opens|does|can"
     r"|in place|instead)\b(?!:)"
 )
 _GOES_ON = re.compile(  # A sentence that carries on past it.
     r"\s+(?:in|on|at|for|to|from|with|by|and|or|but|so|when|whenever|where|wherever|which|if"
-    r"|unless|because|rather|around|before|after|everywhere|here|there|too|again)\b"
+    r"|unless|because|rather|around|before|after|everywhere|here|there|too|again|as"
+    r"|statt|anstelle|für|im|au|à|dans|pour|en|para|por|al|invece|вместо)\b"
 )
-_NEW_STATEMENT = re.compile(r"\s+(?:(?:my|our|his|her|their|the|i|we|he|she|it)\b|[\W\d])")
-_LEADS_TO_VALUE = re.compile(r"(?i)\b(?:my|our|i|is|are|was|ist|est|es)\b[^.!?\n]*\Z")
+_NEW_STATEMENT = re.compile(r"(?i)\s+(?:my|our|i|we|is (?:this|it))\b")
+_TAKES_OBJECT = re.compile(  # As in "names turn into <private>", where nobody speaks of themselves.
+    r"(?i)(?!.*\b(?:my|our|i|we)\b)(?:.*\b(?:into|with|by|just|only|becomes?)"
+    r"|(?:(?:what|why|how|when|where) )?(?:is|was|does|can)|#+) +"
+)
 _LOG = re.compile(r"\d\d:\d\d:\d\d|[:=] ?<private>[ \t]*\r?\n", re.IGNORECASE)
 
 
@@ -88,23 +105,26 @@ def _only_names_both(text: str, opening: re.Match[str], closing: re.Match[str]) 
 
 
 def _is_mention(text: str, tag: re.Match[str]) -> bool:
-    """The tag is used as a word: the sentence, log line or code goes on around it."""
+    """The tag is used as a word: the sentence, log line or code goes on around it.
+
+    In doubt it opens a block. The writer is told of a removal, and would not be told of a leak.
+    """
     before, after = _sides(text, tag)
     if before[-1:] + after[:1] in _QUOTES or (before[-1:].isalnum() and tag[0] == "<Private>"):
         return True
     if not after.strip() or after.lstrip().startswith(("|", "```\n", "```\r")):
         return True
     line = before.rpartition("\n")[2]
+    if line.count("`") % 2 and after.partition("\n")[0].count("`") % 2:  # In a span of code.
+        return True
     if not after[0].isspace():
         return bool(_ENDS_WORD.match(after)) and bool(line.strip() or after[0] != ":")
+    if _NEW_STATEMENT.match(after):
+        return False
     if line.endswith("=") or _AFTER_NAME.match(after) or _BEFORE_NAME.search(before):
         return True
     if line.rstrip().endswith(":"):
         return bool(_LOG.search(before) or _LOG.search(after))
-    if not line.rstrip(" \t,")[-1:].isalnum():  # It starts a line or a sentence.
-        return False
-    if _GOES_ON.match(after) or _LOG.search(line):
-        return True
-    if after.lstrip(" \t")[:1] in "\r\n" and not after.lstrip()[0].islower():
-        return False  # It ends a line, and not one that was wrapped in mid-sentence.
-    return not (_NEW_STATEMENT.match(after.lower()) or _LEADS_TO_VALUE.search(line))
+    in_a_sentence = line.rstrip(" \t,")[-1:].isalnum()
+    goes_on = in_a_sentence and (_GOES_ON.match(after) or _LOG.search(line))
+    return bool(goes_on or _TAKES_OBJECT.fullmatch(line))

@@ -30,6 +30,7 @@ _OWN_HOST = [
         r"/#/(?:s|f|send)/([\w-]{20,40}/[\w-]{20,})",  # Yopass, Vaultwarden
     )
 ]
+_RANDOM = re.compile(r"(?=\d{0,40}[A-Za-z])[A-Za-z0-9]{14}|[0-9a-f]{8}-[0-9a-f]{4}-")
 _WORDS = re.compile(r"(?:(?:[A-Z]?[a-z]{1,20}+\d?|[A-Z]{1,8}+|\d{1,8}+)(?:[\W_]++|\Z))++|[xX]+")
 
 
@@ -44,5 +45,5 @@ def find_links(text: str) -> Iterator[Removal]:
     for url in _URL.finditer(text):
         for pattern in _OWN_HOST:
             key = pattern.search(url[1])
-            if key and not _WORDS.fullmatch(key[1]):
+            if key and _RANDOM.search(key[1]) and not _WORDS.fullmatch(key[1]):
                 yield url.start(1) + key.start(1), url.start(1) + key.end(1), "secret"

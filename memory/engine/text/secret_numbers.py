@@ -23,15 +23,18 @@ _NAMES_AN_ID = re.compile(
     rf"(?:\b(?:{_REFERENCES}|uid|transaction|txn|trace|span|request|message|tweet|user|customer"
     r"|account|item|product|model|lot|batch|job|run|build|shipment|parcel|package|booking|receipt"
     r"|barcode|code|seed|hash|nonce|checksum|timestamp|time|offset|cursor|inode|port|version|iban"
+    r"|snowflake|count|total|size|byte"
     r"|(?:bestell|auftrags|rechnungs|sendungs)\w*|pedido|commande)s?\b|订单|注文|#)"
     r"(?:\W{1,4}(?:number|no|nr|is|was|are|of|as)\b){0,3}\W{0,6}\Z"
 )
 _NAMES_A_CARD = re.compile(
-    r"\b(?:\w{0,8}cards?|cc|ccn|pan|visa|amex|discover|jcb|maestro|credit|debit|\w{0,8}karten?\w{0,6}"
+    r"\b(?:\w{0,8}cards?|cc|ccn|pan|visa|amex|discover|jcb|maestro|credit|debit|pay(?:ment)?|billing"
+    r"|\w{0,8}karten?\w{0,6}"
     r"|carte|carta|cart[aã]o|tarjeta|\w{0,8}kaart\w{0,6}|карт\w{0,2})\b|卡|カード|카드"
 )
 _CARD_DETAILS = re.compile(r"(?i)[\s,;|\"']{1,6}(?:\d\d ?/ ?\d\d(?:\d\d)?(?![\d/])|exp|cv[vc])")
 _IN_DATA = re.compile(r"""(?:[=\[,|\t*+%^<>]|["']:) *["']?(?<!\w, )\Z|\w[(.]\Z""")
+_AFTER_KEY = re.compile(r"(?m)(?:^|[,{] ?)[ \t-]*[a-z_]\w*: \Z")
 _GAP = r"(?P<gap>[ .\xa0\u2010-\u2013-]| - |  )"
 _CARD = re.compile(
     rf"(?<![{WORD}/-])(?<!\d\.)(?=([2-6]\d{{3}}(?:\d{{9,15}}|{_GAP}"
@@ -103,6 +106,8 @@ def _is_card(text: str, card: re.Match[str], in_doubt: bool) -> bool:
     other = _NAMES_AN_ID.search(lead)
     if _NAMES_A_CARD.search(lead) and not (other and REFERENCE.search(lead.rstrip("\"'= "))):
         return not other or not re.match(r"id|order|invoice|ref|trans|txn|time", other[0])
+    if other and card["gap"] and re.match("account|user|customer|message", other[0]):
+        other = None  # Their ids are not written in fours.
     if other or in_doubt:
         return not other
     if gap := card["gap"]:
@@ -111,7 +116,8 @@ def _is_card(text: str, card: re.Match[str], in_doubt: bool) -> bool:
         in_a_row = re.search(r"\d \Z", lead) or re.match(r" \d{4}\b", text[end : end + 6])
         return gap != "." and not counts_up and not in_a_row
     among_numbers = re.search(r"\d[\s,]+(?:and |or )?\Z", lead)
-    return len(card[1]) in (15, 16) and not among_numbers and not _IN_DATA.search(lead)
+    in_data = _IN_DATA.search(lead) or _AFTER_KEY.search(text, max(start - 48, 0), start)
+    return len(card[1]) in (15, 16) and not among_numbers and not in_data
 
 
 def _social_security_numbers(text: str) -> Iterator[Removal]:

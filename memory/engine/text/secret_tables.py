@@ -48,13 +48,16 @@ def _in_table(table: re.Match[str], mark: str) -> Iterator[Removal]:
     if mark != "|":
         is_data = all(map(_PLAIN_HEADING.fullmatch, headings)) and f"{mark} " not in table[0][:200]
         rows = [row for row in rows if is_data and len(row) == len(headings)]
-    names = [_name(heading) for heading in headings]
+    columns: list[list[Cell]] = [[] for _ in headings]
     for row in rows[1:]:
-        for heading, name, cell in zip(headings, names, row, strict=False):
-            yield from _judged(heading, name, cell, words_too=ruled)
-    for row in rows[ruled:] if mark == "|" else ():
+        for column, cell in zip(columns, row, strict=False):
+            column.append(cell)
+    for heading, column in zip(headings, columns, strict=True):
+        yield from _under(heading, column, words_too=ruled)
+    for row in rows if mark == "|" else ():
+        is_pair = len(row) == 2 and not (ruled and row is rows[0])
         for (_, label), cell in pairwise(row):
-            yield from _judged(label, _name(label), cell, words_too=len(row) == 2)
+            yield from _under(label, [cell], words_too=is_pair)
 
 
 def _cells(line: str, at: int, mark: str) -> list[Cell]:
@@ -79,17 +82,23 @@ def _name(heading: str) -> Name | None:
     return Name("password") if PASSWORD_WORD.fullmatch(heading) else classify(heading)
 
 
-def _judged(heading: str, name: Name | None, cell: Cell, *, words_too: bool) -> Iterator[Removal]:
-    start, value = cell
-    kind = number_kind(heading, value)
-    if name and value and " " not in value and _is_secret(name, value[:120], words_too):
-        kind = kind or name.kind
-    if kind:
-        yield start, start + len(value), kind
+def _under(heading: str, cells: list[Cell], *, words_too: bool) -> Iterator[Removal]:
+    for start, value in cells:
+        if kind := number_kind(heading, value):
+            yield start, start + len(value), kind
+    if not (cells and (name := _name(heading))):
+        return
+    filled = [
+        cell for cell in cells if not (is_placeholder(cell[1][:120]) or is_code(cell[1][:120]))
+    ]
+    secrets = [cell for cell in filled if _is_secret(name, cell[1][:120], words_too)]
+    # Once a column is known to hold passwords, those that read as words go too.
+    for start, value in filled if secrets and name.kind == "password" else secrets:
+        yield start, start + len(value), name.kind
 
 
 def _is_secret(name: Name, value: str, words_too: bool) -> bool:
-    if is_placeholder(value) or is_code(value):
+    if " " in value:
         return False
     if name.kind != "password":
         return fits(Name(name.kind, max(name.shortest, 12)), value)

@@ -20,13 +20,13 @@ _WORK = (
 # All that comes after one of these is someone else's.
 _PASTED = re.compile(
     r"(?im):\s*$|^[ \t]*(?:-{3,}|(?:from|to|subject): |dear \w|to whom it may concern)"
-    r"|\bforwarded\b"
-    rf"|\b(?:{_WRITING})\b[^.!?\n]{{0,60}}(?::|\b(?:says|reads|below|follows)\b)"
+    rf"|\bforwarded\b|\b(?:sent|wrote|received|got)(?: me)? this\b|\bthis (?:{_WRITING})[.!]"
+    rf"|\b(?:{_WRITING})\b[^.!?\n]{{0,60}}(?:(?<!note):|\b(?:says|reads|below|follows)\b)"
     rf"|\b(?:here(?:'s| is| are)|this is|i (?:got|received|found|pasted?|copied)|sent me)\b"
     rf"[^.!?\n]{{0,40}}\b(?:{_WRITING})\b"
     r"|\b(?:says|said|wrote|writes|reads|asked|quote)(?::| this\b)"
     rf"|\b(?:{_WORK})(?: [^.!?\n]{{0,30}})?(?::|\bthe following\b)"
-    r"|^(?!(?:note|ps|fyi|btw|also|update|important|remember|correction)\b)"
+    r"|^(?!(?:(?:\w+ )?note|ps|fyi|btw|also|update|important|remember|correction)\b)"
     r"(?-i:[A-Z])\w{1,20}(?: \w{1,20})?: "  # A line of a transcript.
 )
 # These show that the whole message is material, wherever they stand.
@@ -34,11 +34,13 @@ _MATERIAL = re.compile(
     rf"(?im)\b(?:{_WORK}) (?:(?:this|that|the) (?:\w+ )?(?:{_WRITING})\b|the above\b)"
     r"|\b(?:translate|proofread|rewrite|reword|rephrase|paraphrase) (?:this|that|it)\b"
     r"|^[ \t]*(?:yours (?:sincerely|faithfully|truly)|sincerely(?: yours)?),"
+    r"|^[ \t]*(?:(?:best|kind|warm) (?:regards|wishes)|regards|love),?[ \t\r]*\n[ \t]*\w"
 )
 _PLAY = re.compile(
     r"(?i)(?<!don't )(?<!not )\bpretend\b|\brole[- ]?play|\b(?:in|my) character\b|\bmake[- ]believe"
     r"|\blet'?s (?:play|imagine|say)\b|\b(?:i'll|i will|i'm going to) (?:play|be) (?:an?|the)\b"
     r"|\bi'm playing (?:an?|the)\b|\bplay(?:ing)? the (?:role|part)\b|\b(?:dungeon|game) master\b"
+    r"|\byou(?:'re| are| be) (?:an?|the) [^.!?\n]{1,40} and i(?:'m| am) (?:an?|the|your)\b"
 )
 _SUPPOSED = re.compile(
     r"(?im)(?:^|[.!?] )(?:(?:now|just|please|ok|okay),? )?(?:imagine|suppose|assume|picture this)\b"

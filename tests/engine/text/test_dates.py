@@ -73,6 +73,7 @@ def test_ordinary_words_and_impossible_dates_are_passed_over(text):
         ("two years ago today", "12 June 2022"),
         ("One month from today", "12 July 2024"),
         ("today + 30 days", "12 July 2024"),
+        ("two weeks from now", "26 June 2024"),
         ("tomorrow week", "20 June 2024"),
         ("twenty two days ago", "21 May 2024"),
         ("大后天", "15 June 2024"),

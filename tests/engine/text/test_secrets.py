@@ -75,6 +75,7 @@ def test_a_social_security_number_goes_by_default(template, number):
         "| Setting | Value |\n|---|---|\n| User | ada99x |\n| Password | § |",
         "| Benutzer | Passwort |\r\n|---|---|\r\n| ada | § |\r\n",
         "| password | § |",
+        "| Password | § |\n|-|-|\n| User | ada |",
         "user,password\nada,§\n",
         "user\tpassword\nada\t§",
     ],
@@ -88,6 +89,7 @@ def test_a_password_goes_in_any_language_and_from_a_table(template, password):
     ("template", "secret", "kind"),
     [
         ("Mein Passwort ist §.", "Größe" + "2024", "password"),
+        ("Meine PIN ist §.", "4821", "password"),
         ("我的密码是§", "482913", "password"),
         ("| User | Password |\n|-|-|\n| ada | § |", "swordfish", "password"),
         ("| Service | API key |\n|-|-|\n| maps | § |", OPAQUE, "api_key"),
@@ -123,6 +125,10 @@ def test_other_secrets_are_known_by_their_setting(template, secret, kind):
         f"Part number {SSN}, ticket #{SSN}, v1-{SSN}, 219099999, 000-00-0000, 2024-03-1500",
         "Ich habe mein Passwort vergessen. Das Passwort ist 12-stellig. Mein Passwort ist zu kurz.",
         "Das Passwort ist 2024 abgelaufen. Das Passwort wird mit SHA-256 gehasht.",
+        'La parola è "domenica". Zadajte heslo pre účet - „staff“.',
+        "Das Passwort für Windows11 fehlt. Olvidé mi contraseña de Office365.",
+        "https://example.com/setup/install_ubuntu2204.sh https://example.com/join/12345678901234567",
+        f"tokens: {VISA}",
         "Le mot de passe est envoyé à ada99@example.com. La contraseña es incorrecta.",
         "密码必须至少包含8个字符。パスワードは8文字以上です。Пароль хранится в 1Password.",
         "| Field | Type |\n|---|---|\n| password | VARCHAR(255) |\n| token | string |",
@@ -138,6 +144,12 @@ def test_other_secrets_are_known_by_their_setting(template, secret, kind):
 )
 def test_ordinary_values_are_left_alone(text):
     assert redact(text) == (text, set())
+
+
+def test_a_column_that_holds_one_password_loses_them_all():
+    table = "| User | Password |\n|-|-|\n| ada | {} |\n| bo | {} |\n| cy | none |"
+    cleaned, _ = redact(table.format(PASSWORD, "Open sesame"))
+    assert cleaned == table.format(*["[redacted:password]"] * 2)
 
 
 def test_a_number_in_metadata_is_judged_by_its_key():
@@ -166,6 +178,11 @@ def test_a_number_in_metadata_is_judged_by_its_key():
         "The unified log shows\n<private> rather than the name.",
         "macOS zeigt <private> statt der Namen.",
         "| <private> | hidden |",
+        "Is <private> a real tag?",
+        "What does <private> mean?",
+        "Each name turns into <private>",
+        "Error in /Users/<private>/a.py, at <private>:42",
+        "An example is `pay: <private>90k`.",
     ],
 )
 def test_a_private_tag_that_is_only_mentioned_is_text(mention):
@@ -176,9 +193,11 @@ def test_a_private_tag_that_is_only_mentioned_is_text(mention):
 
 @pytest.mark.parametrize(
     "lead",
-    ["", "Hello. ", "Note: ", "Notes\n\n", "My diagnosis is ", "I was treated for "],
+    ["", "Hello. ", "Note: ", "Notes\n\n", "My diagnosis is ", "I was treated for ", "ok "],
 )
-@pytest.mark.parametrize("block", ["<private>lupus", "<private> my lupus", "<private>\nLupus"])
+@pytest.mark.parametrize(
+    "block", ["<private>lupus", "<private> my lupus", "<private> lupus", "<private>\nLupus"]
+)
 def test_a_private_block_that_is_never_closed_goes(lead, block):
     assert_removed(f"{lead}§", f"{block}, since May.\nAnd more.", "private")
 

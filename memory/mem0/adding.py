@@ -10,7 +10,7 @@ from accounts.access import Caller
 
 from ..engine import InvalidInput, Stored
 from ..engine.validation import printable, to_json, without_nulls
-from ..services import querying, records
+from ..services import querying, records, settings
 from . import mapping, shapes
 from .base import Mem0View
 from .inputs import Add
@@ -39,12 +39,15 @@ def _common_fields(caller: Caller, add: Add) -> Json:
     scopes = [add.scope] if add.scope else mapping.default_scopes(caller)
     if len(scopes) > 1:
         raise InvalidInput(f"is required, as this key has {', '.join(scopes)}", field="scope")
+    owner, said_at = _owner(add), add.said_at
+    if add.timestamp and add.timezone is None and not add.timestamp.utcoffset():
+        said_at = settings.local_time(caller, owner["user_id"], add.timestamp)
     return {
-        **_owner(add),
+        **owner,
         "scope": scopes[0],
         "metadata": add.metadata,
         "tags": add.categories,
-        "occurred_at": add.said_at,
+        "occurred_at": said_at,
         "expires_at": add.expiration_date,
         "provenance": {"tool": mapping.INFERRED if add.infer else mapping.VERBATIM},
     }
@@ -95,6 +98,8 @@ def _receipt(caller: Caller, stored: list[Stored]) -> Json:
         message += f" {repeats} had been stored already."
     if erased := len(stored) - len(kept):
         message += f" {erased} had been erased, and a resend does not bring them back."
+    if cut := sum(one.cut_off for one in stored):
+        message += f" A block that was never closed took {cut:,} characters with it."
     results = [
         shapes.outcome(found[one.id], "NONE" if one.duplicate else "ADD")
         for one in kept

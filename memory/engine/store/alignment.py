@@ -11,7 +11,9 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from heapq import nlargest
+from itertools import chain, islice
 from operator import attrgetter
+from typing import Literal
 
 from ..clock import DAY, SECOND
 
@@ -25,6 +27,9 @@ LONG_TURN = 40  # a turn of a longer window,
 LONG_ERASED_TURN = 20  # or an erased turn that is sent alone.
 
 _TRIED = 16  # Bounds the search in a session that says the same things again and again.
+
+Joined = Literal["alone", "after", "among"]
+"""How a new turn came: with no resent ones, behind them, or before the last of them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,9 +53,9 @@ class Known:
     """The words of each."""
     time: int
     arrived: int | None = None
-    after_resend: bool | None = None
+    role: str | None = None
+    joined: Joined | None = None
     abandoned: bool = False
-    is_system: bool = False
     erased_at: int | None = None
 
     @property
@@ -81,16 +86,21 @@ class _Reading:
     """Places where one side has turns that the other lacks, as after a regenerated reply."""
     at_end: bool
     """It reaches the session's last turn."""
+    regenerates: bool
+    """It reaches what the user last said, and all that follows in the window is another reply."""
 
     @property
     def is_clean(self) -> bool:
         return self.at_end and not self.breaks
 
     @property
-    def rank(self) -> tuple[int, int]:
-        """A run that comes round again must not outvote an overlap with the session's end."""
-        weight = 4 if self.is_clean else 2 if self.at_end else 1
-        return weight * (len(self.matches) - self.breaks) + self.at_end, -self.end
+    def rank(self) -> tuple[int, bool, bool, int]:
+        """A short run that comes round again must not outvote an overlap with the session's end."""
+        size = len(self.matches)
+        is_strong = self.at_end or self.regenerates or size >= MANY_TURNS
+        weight = 4 if self.is_clean else 2 if is_strong else 1
+        worth = weight * (size - self.breaks)
+        return worth, self.at_end, self.regenerates, -self.end
 
 
 def align(session: Sequence[Known], window: Sequence[Sent], now: int) -> Matches:
@@ -113,8 +123,8 @@ class _Aligner:
     def __init__(self, session: Sequence[Known], window: Sequence[Sent], now: int) -> None:
         self.session, self.window, self.now = session, window, now
         self.timed = _by_time(session, window)
-        habits = (turn.after_resend for turn in reversed(session))
-        self.resends = next((habit for habit in habits if habit is not None), None)
+        habit = next((turn.joined for turn in reversed(session) if turn.joined), None)
+        self.resends = habit and habit != "alone"
         """Whether this client's last new turns came behind resent ones. None until it shows."""
 
     def matches(self) -> Matches:
@@ -130,12 +140,15 @@ class _Aligner:
 
     def _orders(self) -> list[list[Known]]:
         """As the turns came, as they were said, and either without the branches left behind."""
-        orders = [list(self.session), sorted(self.session, key=attrgetter("time"))]
+        arrived = [turn for turn in self.session if turn.joined != "among"]
+        orders = [arrived, sorted(arrived, key=attrgetter("time"))]
         orders += [[turn for turn in order if not turn.abandoned] for order in orders]
         return [order for at, order in enumerate(orders) if order and order not in orders[:at]]
 
     def _is_convincing(self, reading: _Reading) -> bool:
         matches, resent = reading.matches, [self.window[at] for at in reading.matches]
+        if reading.end <= max(self.timed, default=-1):
+            return False
         if any(self.timed.get(at) is turn for at, turn in matches.items()):
             return True
         if self._is_erased_run(reading, resent):
@@ -144,17 +157,20 @@ class _Aligner:
             return self._is_retry(reading, resent)
         if reading.is_clean:
             return True
-        if 2 * reading.breaks > len(resent) or len(resent) < 2:
-            return False
-        if len(resent) >= MANY_TURNS and 8 * reading.breaks <= len(resent):
+        return len(resent) > 1 and self._is_beyond_chance(reading, resent)
+
+    def _is_beyond_chance(self, reading: _Reading, resent: list[Sent]) -> bool:
+        size, breaks = len(resent), reading.breaks
+        has_long_turn = any(turn.length >= LONG_TURN for turn in resent)
+        if size >= MANY_TURNS and MANY_TURNS * breaks <= size:
             return True
         if self.resends is False:
-            return not reading.breaks and any(turn.length >= LONG_TURN for turn in resent)
-        if _exchanges(resent) > 1:
-            return True
-        leads_to_new = len(resent) == reading.end < len(self.window)
-        is_long = any(turn.length >= LONG_TURN for turn in resent)
-        return leads_to_new and (reading.at_end or bool(self.resends) or is_long)
+            return has_long_turn and not breaks
+        if 2 * breaks > size and not (self.resends or has_long_turn):
+            return False
+        leads_to_new = size == reading.end < len(self.window)
+        is_expected = reading.at_end or self.resends or has_long_turn
+        return _exchanges(resent) > 1 or bool(leads_to_new and is_expected)
 
     def _is_retry(self, reading: _Reading, resent: list[Sent]) -> bool:
         """One exchange may well be said twice, so it has to be what the client last sent."""
@@ -215,7 +231,7 @@ def _readings(session: list[Known], window: Sequence[Sent]) -> Iterator[_Reading
     places, last = _places(session), len(session) - 1
 
     def agreement(end: int) -> tuple[int, bool, int]:
-        pairs = zip(session[::-1][:_TRIED], window[end - 1 :: -1], strict=False)
+        pairs = zip(reversed(session), reversed(window[max(0, end - _TRIED) : end]), strict=False)
         size = next((n for n, (turn, sent) in enumerate(pairs) if not turn.fits(sent)), _TRIED)
         return size, end <= len(session), end
 
@@ -225,7 +241,7 @@ def _readings(session: list[Known], window: Sequence[Sent]) -> Iterator[_Reading
     anchors.update(run[1:] for run in nlargest(_TRIED, runs))
     anchors.update(run[1:] for run in nlargest(_TRIED, runs, key=lambda run: run[::-1]))
     for end, place in sorted(anchors):
-        yield _read_back(session, window[:end], place, places)
+        yield _read_back(session, window, end, place, places)
 
 
 def _runs(
@@ -243,19 +259,29 @@ def _runs(
 
 
 def _read_back(
-    session: list[Known], opening: Sequence[Sent], last: int, places: dict[Hashable, list[int]]
+    session: list[Known],
+    window: Sequence[Sent],
+    end: int,
+    last: int,
+    places: dict[Hashable, list[int]],
 ) -> _Reading:
-    """Match the opening's last turn with that place, and each before it with the nearest."""
+    """Match the turn before `end` with that place, and each before it with the nearest."""
     matches: Matches = {}
     place, breaks, was_found = last + 1, 0, True
-    for at in reversed(range(len(opening))):
-        same = places[opening[at].words]
+    for at in reversed(range(end)):
+        same = places[window[at].words]
         earlier = reversed(same[: bisect_left(same, place)][-_TRIED:])
-        found = next((one for one in earlier if session[one].fits(opening[at])), None)
+        found = next((one for one in earlier if session[one].fits(window[at])), None)
         breaks += was_found and found != place - 1
-        if was_found := found is not None:
-            place, matches[at] = found or 0, session[found or 0]
-    return _Reading(matches, len(opening), breaks, at_end=last == len(session) - 1)
+        was_found = found is not None
+        if found is not None:
+            place, matches[at] = found, session[found]
+    replies = chain(
+        (turn.role != "user" for turn in islice(session, last + 1, None)),
+        (not turn.by_user for turn in window[end:]),
+    )
+    regenerates = window[end - 1].by_user and end < len(window) and all(replies)
+    return _Reading(matches, end, breaks, last == len(session) - 1, regenerates)
 
 
 def _places(session: Sequence[Known]) -> dict[Hashable, list[int]]:

@@ -1,7 +1,5 @@
 """Store a window of a conversation, adding only the turns that are new."""
 
-from collections.abc import Hashable
-
 import apsw
 
 from .. import clock
@@ -10,7 +8,7 @@ from ..inputs import SessionWindow
 from ..results import Stored
 from . import access, chronology, tombstones, turns, writing
 from .access import Actor
-from .alignment import Known, Matches, Sent, align
+from .alignment import Joined, Known, Matches, Sent, align
 from .drafts import Draft, Drafter
 from .editing import Existing
 
@@ -31,15 +29,19 @@ def draft_window(drafter: Drafter, session_id: str, window: SessionWindow) -> li
 
 
 def sync(db: apsw.Connection, actor: Actor, drafts: list[Draft]) -> list[Stored]:
-    matched, after_resend = _match(db, actor, drafts)
-    first = min((at for at in matched if drafts[at].record.role != "system"), default=0)
+    session = _session(db, actor, drafts)
+    prompts = _prompts(session, drafts)
+    spoken = [turn for turn in session if turn.role != "system" and turn not in prompts.values()]
+    resent = _resent(spoken, drafts)
+    matched, first, last = prompts | resent, min(resent, default=0), max(resent, default=0)
     outcomes = []
     for at, turn in enumerate(_before_dated(drafts, matched)):
         known = matched.get(at) if turn.record.external_id is None else None
         if known is None:
             if leads_up := at < first and turn.record.occurred_at is None:
-                turn = chronology.dated(turn, max(matched[first].time - 1, clock.EARLIEST))
-            place = writing.InSession(after_resend, is_placed=leads_up)
+                turn = chronology.dated(turn, max(resent[first].time - 1, clock.EARLIEST))
+            joined: Joined = "among" if at < last else "after" if resent else "alone"
+            place = writing.InSession(joined if spoken else None, is_placed=leads_up)
             outcomes.append(writing.store(db, actor, turn, syncing=place))
         elif known.erased_at:
             outcomes.append(tombstones.suppressed(known.id, 1, turn))
@@ -48,27 +50,32 @@ def sync(db: apsw.Connection, actor: Actor, drafts: list[Draft]) -> list[Stored]
     return outcomes
 
 
-def _match(db: apsw.Connection, actor: Actor, drafts: list[Draft]) -> tuple[Matches, bool | None]:
-    """The resent turns, and whether there are any. That is None where there could be none."""
-    messages = {at: turn for at, turn in enumerate(drafts) if turn.record.kind == "message"}
-    if all(turn.record.external_id is not None for turn in messages.values()):
-        return {}, None
-    session = turns.Session(db, actor, list(messages.values())).near_window()
-    # A system prompt comes with every call, wherever the window starts, and is stored once.
-    prompts = {turns.words_of(turn) for turn in messages.values() if turn.record.role == "system"}
-    standing = {words: known for known in session for words in known.versions & prompts}
-    spoken = [known for known in session if not _is_prompt(known, prompts)]
-    places = [at for at, turn in messages.items() if turn.record.role != "system"]
-    found = align(spoken, [_as_sent(drafts[at]) for at in places], clock.now())
-    matched = {places[at]: known for at, known in found.items()}
-    for at, turn in messages.items():
-        if known := standing.get(turns.words_of(turn)):
-            matched[at] = known
-    return matched, bool(found) if spoken else None
+def _session(db: apsw.Connection, actor: Actor, drafts: list[Draft]) -> list[Known]:
+    messages = [turn for turn in drafts if turn.record.kind == "message"]
+    if all(turn.record.external_id is not None for turn in messages):
+        return []
+    return turns.Session(db, actor, messages).near_window()
 
 
-def _is_prompt(known: Known, prompts: set[Hashable]) -> bool:
-    return known.is_system or not known.versions.isdisjoint(prompts)
+def _prompts(session: list[Known], drafts: list[Draft]) -> Matches:
+    """A system prompt comes with every call, wherever the window starts, and is stored once."""
+    by_words = {words: turn for turn in session for words in turn.versions}
+    return {
+        at: known
+        for at, turn in enumerate(drafts)
+        if (turn.record.kind, turn.record.role) == ("message", "system")
+        and (known := by_words.get(turns.words_of(turn)))
+    }
+
+
+def _resent(session: list[Known], drafts: list[Draft]) -> Matches:
+    places = [
+        at
+        for at, turn in enumerate(drafts)
+        if turn.record.kind == "message" and turn.record.role != "system"
+    ]
+    found = align(session, [_as_sent(drafts[at]) for at in places], clock.now())
+    return {places[at]: known for at, known in found.items()}
 
 
 def _as_sent(turn: Draft) -> Sent:

@@ -1,9 +1,9 @@
 """Read the parts of a session that a window may repeat. The cost follows the window's size."""
 
 import hashlib
-from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from operator import attrgetter
+from itertools import groupby
+from operator import attrgetter, itemgetter
 from typing import Any
 
 import apsw
@@ -90,19 +90,19 @@ class Session:
 
     def _live(self, wanted: Where) -> list[Known]:
         rows: list[Any] = self._db.execute(
-            f"""SELECT r.pk, r.id, r.occurred_at, r.recorded_at, r.after_resend,
-                r.status = 'abandoned', r.role = 'system', r.role, v.content_hash
+            f"""SELECT r.pk, r.id, v.content_hash, r.occurred_at, r.recorded_at, r.role, r.joined,
+                r.status = 'abandoned'
             FROM records r NOT INDEXED CROSS JOIN versions v ON v.record = r.pk
-            WHERE {wanted.sql} AND r.status != 'erased'""",
+            WHERE {wanted.sql} AND r.status != 'erased' ORDER BY r.pk""",
             wanted.values,
         ).fetchall()
-        versions = defaultdict(set)
-        for row in rows:
-            versions[row[:7]].add(row[7:])
-        return [
-            Known(pk, id_, frozenset(words), time, arrived, _flag(after_resend), left, is_system)
-            for (pk, id_, time, arrived, after_resend, left, is_system), words in versions.items()
-        ]
+        found = []
+        for _, group in groupby(rows, key=itemgetter(0)):
+            versions = list(group)
+            pk, record_id, _, time, arrived, role, joined, abandoned = versions[0]
+            words = frozenset((role, version[2]) for version in versions)
+            found.append(Known(pk, record_id, words, time, arrived, role, joined, bool(abandoned)))
+        return found
 
     def _gone(self, wanted: Where) -> list[Known]:
         """An erased turn's words are known only where the window repeats them."""
@@ -140,7 +140,3 @@ def sessions_holding(
         WHERE {wanted.sql} AND {said.sql} GROUP BY 1 ORDER BY max(r.pk) DESC"""
     near = (*wanted.values, 2 * len(texts) + SPARE_TURNS, *(digests * 2)[-2:])
     return {row[0]: row[1] for row in db.execute(sql, near + wanted.values + said.values)}
-
-
-def _flag(stored: int | None) -> bool | None:
-    return None if stored is None else bool(stored)

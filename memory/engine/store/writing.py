@@ -6,11 +6,12 @@ from uuid import uuid4
 
 import apsw
 
-from .. import clock
+from .. import clock, waits
 from ..results import Stored
 from ..validation import to_json
 from . import access, audit, chronology, links, repeats, review, rows, selecting, tombstones
 from .access import Actor
+from .alignment import Joined
 from .drafts import Draft, tags_json
 from .editing import Existing, revise, with_external_id
 from .sql import one_of
@@ -31,7 +32,7 @@ def log_stored(db: apsw.Connection, actor: Actor, stored: list[Stored]) -> None:
 class InSession:
     """What a sync or an import knows of a record. A stale copy then undoes no revision."""
 
-    after_resend: bool | None = None
+    joined: Joined | None = None
     is_placed: bool = False
     """It has been dated before turns that are there already."""
 
@@ -40,6 +41,7 @@ def store(
     db: apsw.Connection, actor: Actor, draft: Draft, *, syncing: InSession | None = None
 ) -> Stored:
     """Add a record, unless it repeats or revises one that is there."""
+    waits.give_way()
     record = draft.record
     if resend := tombstones.resend_of(db, draft):
         return resend
@@ -65,7 +67,7 @@ def store(
     if can_repeat and (existing := repeats.find(db, actor, draft, sources, resent=bool(syncing))):
         _keep_until(db, existing.pk, record.expires_at)
         return existing.as_duplicate()
-    return _insert(db, actor, draft, targets, recorded_at=now, after_resend=place.after_resend)
+    return _insert(db, actor, draft, targets, recorded_at=now, joined=place.joined)
 
 
 def _keep_until(db: apsw.Connection, pk: int, expires_at: datetime | None) -> None:
@@ -83,7 +85,7 @@ def _insert(
     targets: links.Targets,
     *,
     recorded_at: int,
-    after_resend: bool | None,
+    joined: Joined | None,
 ) -> Stored:
     record, record_id = draft.record, str(uuid4())
     pk = rows.add_record(
@@ -96,7 +98,7 @@ def _insert(
         id=record_id,
         version=1,
         recorded_at=recorded_at,
-        after_resend=after_resend,
+        joined=joined,
     )
     tags, metadata = tags_json(record.tags), to_json(record.metadata)
     db.execute(

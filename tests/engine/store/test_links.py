@@ -83,3 +83,50 @@ def test_a_duplicate_with_a_broken_link_is_refused(memory):
     memory.remember("Hi", kind="note")
     with pytest.raises(InvalidInput, match="links"):
         memory.remember("Hi", kind="note", links=[{"type": "about", "record_id": str(uuid4())}])
+
+
+def roll(memory, turns, **odd_one):
+    """Summaries, each of the last one and a new message. The third message has the odd fields."""
+    messages, summaries = [], []
+    for number in range(turns):
+        messages.append(memory.remember(f"Hive {number}", **(odd_one if number == 2 else {})))
+        summaries.append(derive(memory, messages[-1], *summaries[-1:], text=f"{number} bees"))
+    return messages, summaries
+
+
+def test_a_rolling_summary_costs_the_same_at_every_step(memory, steps):
+    def cost(summary):
+        return steps(memory, lambda: derive(memory, summary, memory.remember("Hive"), text="Next"))
+
+    _, summaries = roll(memory, 150)
+    assert len(memory.get(summaries[-1].id).links) == 2
+    assert cost(summaries[-1]) < 1.5 * cost(summaries[5])
+
+
+def visible(memory, summaries, **options):
+    found = memory.recall("bees", filters={"kind": "fact"}, limit=50, min_score=0, **options).hits
+    return [at for at, one in enumerate(summaries) if one.id in {hit.record_id for hit in found}]
+
+
+@pytest.mark.parametrize(
+    "odd_one", [{"scope": "private"}, {"expires_at": "2001-01-01"}, {"role": "system"}]
+)
+def test_a_chain_is_hidden_from_its_first_hidden_source_on(memory, odd_one):
+    assert visible(memory, roll(memory, 8, **odd_one)[1]) == [0, 1]
+
+
+def test_a_chain_follows_every_change_to_a_far_source(memory):
+    messages, summaries = roll(memory, 8)
+    second, fourth = ({"ids": [messages[at].id], "reason": "Asked"} for at in (1, 3))
+    memory.revoke(**fourth)
+    memory.revoke(**second)
+    assert visible(memory, summaries) == [0]
+    memory.restore(**second)
+    assert visible(memory, summaries) == [0, 1, 2]
+    memory.restore(**fourth)
+    memory.edit(messages[4].id, expires_at="2001-01-01")
+    assert visible(memory, summaries) == [0, 1, 2, 3]
+    memory.move(**fourth, to_user_id="bram")
+    assert visible(memory, summaries) == [0, 1, 2]
+    assert memory.erase(**second).erased_derived == 7
+    assert visible(memory, summaries) == [0]

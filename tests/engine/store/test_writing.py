@@ -4,7 +4,7 @@ from uuid import uuid4
 
 import pytest
 
-from memory.engine import Conflict, InvalidInput, NewRecord
+from memory.engine import Actor, Conflict, InvalidInput, NewRecord
 
 
 def test_a_record_is_read_back_whole(memory):
@@ -35,7 +35,8 @@ def test_a_record_is_read_back_whole(memory):
 
 
 def test_null_means_the_default(memory):
-    record = memory.get(memory.remember(**dict.fromkeys(NewRecord.model_fields) | {"text": "a"}).id)
+    fields = NewRecord.model_fields.keys() - {"text", "user_id"}
+    record = memory.get(memory.remember("a", **dict.fromkeys(fields)).id)
     assert (record.kind, record.role, record.scope) == ("message", "user", "default")
     assert (record.user_id, record.shared, record.tags, record.metadata) == (None, False, [], {})
 
@@ -221,3 +222,46 @@ def test_a_mistake_that_is_resent_without_its_tag_still_gives_its_lesson(memory)
     memory.remember("It broke. Next time, take a backup.", **note)
     lessons = memory.facts(kind="lesson").results
     assert [lesson.text for lesson in lessons] == ["Next time, take a backup."]
+
+
+def notes(memory):
+    return [record.text for record in memory.records(kind="note").results]
+
+
+@pytest.mark.parametrize("at_once", [True, False])
+def test_a_note_that_is_said_again_is_the_newest(memory, at_once):
+    said = [{"text": f"Use {what}", "kind": "note"} for what in ("tabs", "spaces", "tabs")]
+    for batch in [said] if at_once else [[note] for note in said]:
+        memory.remember_many(batch)
+    assert notes(memory) == ["Use tabs", "Use spaces"]
+    assert memory.recall("use tabs or spaces").hits[0].text == "Use tabs"
+
+
+def test_a_note_that_is_said_again_on_a_later_day_keeps_both_dates(memory):
+    for day, what in enumerate(["tabs", "spaces", "tabs", "tabs"]):
+        memory.remember(f"Use {what}", kind="note", occurred_at=f"2026-05-0{1 + min(day, 2)}")
+    memory.remember("Use spaces", kind="note")
+    assert notes(memory) == ["Use spaces", "Use tabs", "Use spaces", "Use tabs"]
+
+
+def test_a_note_costs_the_same_however_many_users_have_it(memory, steps):
+    def cost(user):
+        return steps(memory, lambda: memory.remember("Likes tea", kind="note", user_id=user))
+
+    cost("first")
+    early = cost("second")
+    memory.remember_many(
+        {"text": "Likes tea", "kind": "note", "user_id": str(n)} for n in range(500)
+    )
+    assert cost("last") < 1.5 * early
+
+
+def test_an_external_id_in_a_hidden_scope_is_neither_seen_nor_touched(memory):
+    hidden = memory.remember("Salary band C", external_id="e", scope="hr")
+    limited = memory.acting_as(Actor(scopes=frozenset({"default"})))
+    for text, version in (("Salary band C", 1), ("Lunch at one", 2)):
+        own = limited.remember(text, external_id="e")
+        assert (own.version, own.duplicate, own.id != hidden.id) == (version, False, True)
+    assert memory.remember("Salary band D", external_id="e", scope="hr").id == hidden.id
+    with pytest.raises(Conflict, match="to_scope"):
+        memory.move(ids=[hidden.id], to_scope="default", reason="Opened up")

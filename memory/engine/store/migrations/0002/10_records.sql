@@ -1,5 +1,5 @@
--- For a turn that a sync added to a session under way: whether it came behind resent turns.
-ALTER TABLE records ADD COLUMN after_resend INTEGER;
+-- How a sync added a turn to a session under way: 'alone', or 'after' or 'among' resent turns.
+ALTER TABLE records ADD COLUMN joined TEXT;
 
 -- In the order of arrival, so that the end of a session is read without the rest.
 CREATE INDEX turns_by_session ON records (session_id, user_id)

@@ -216,9 +216,12 @@ def _by_time(session: Sequence[Known], window: Sequence[Sent]) -> Matches:
     Until then it may be a day, or the start of the chat, and so the time of turns yet to come.
     """
     current = next((turn.time for turn in reversed(session) if turn.was_dated), session[-1].time)
+    is_a_moment = sum(turn.time == current for turn in session) == 1 and any(
+        sent.time not in (None, current) for sent in window
+    )
     waiting = defaultdict(list)
     for turn in session:
-        for words in turn.versions if turn.time != current else ():
+        for words in turn.versions if turn.time != current or is_a_moment else ():
             waiting[words, turn.time].append(turn)
     found = {}
     for at, sent in reversed(list(enumerate(window))):

@@ -17,7 +17,7 @@ def steps():
     def count(memory, write):
         done = []
         with memory._database.alone() as db:
-            db.set_progress_handler(lambda: done.append(1), 10, id="steps")
+            db.set_progress_handler(lambda: done.append(1) or False, 10, id="steps")
         write()
         with memory._database.alone() as db:
             db.set_progress_handler(None, id="steps")

@@ -118,12 +118,12 @@ def test_a_chain_is_hidden_from_its_first_hidden_source_on(memory, odd_one):
 def test_a_chain_follows_every_change_to_a_far_source(memory):
     messages, summaries = roll(memory, 8)
     second, fourth = ({"ids": [messages[at].id], "reason": "Asked"} for at in (1, 3))
-    memory.revoke(**fourth)
-    memory.revoke(**second)
+    for at in (3, 1):
+        memory.revoke(messages[at].id, reason="Asked")
     assert visible(memory, summaries) == [0]
-    memory.restore(**second)
+    memory.restore(messages[1].id, reason="Asked")
     assert visible(memory, summaries) == [0, 1, 2]
-    memory.restore(**fourth)
+    memory.restore(messages[3].id, reason="Asked")
     memory.edit(messages[4].id, expires_at="2001-01-01")
     assert visible(memory, summaries) == [0, 1, 2, 3]
     memory.move(**fourth, to_user_id="bram")

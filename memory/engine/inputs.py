@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, ConfigDict, Field
 
 from . import limits
 from .paging import KeyPaging
@@ -29,11 +29,8 @@ from .validation import (
 Kind = Literal["message", "note", "document", "code", "fact", "summary", "lesson", "decision"]
 Role = Literal["user", "assistant", "system", "tool"]
 GivenRole = Annotated[
-    Role,
-    BeforeValidator(
-        lambda role: "system" if role == "developer" else role,  # OpenAI's name for it.
-        json_schema_input_type=Literal[Role, "developer"],
-    ),
+    Literal[Role, "developer"],  # OpenAI's name for `system`.
+    AfterValidator(lambda role: "system" if role == "developer" else role),
 ]
 Status = Literal["active", "revoked", "abandoned", "expired", "outdated", "proposed", "rejected"]
 EntityType = Literal["user", "session", "agent", "workspace", "scope"]

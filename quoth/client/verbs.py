@@ -72,7 +72,7 @@ class Verbs:
         return Plan(Call.post(f"{route_to('run', run_id)}/feedback", given), Feedback)
 
     @verb
-    def delete_run(self, run_id: str, /) -> Plan[Erasure]:
+    def delete_run(self, run_id: str) -> Plan[Erasure]:
         """Erase one recall's run, with its query and feedback."""
         return Plan(Call("DELETE", route_to("run", run_id)), Erasure)
 

@@ -33,7 +33,8 @@ def test_running_counts_agree_with_counting_afresh_after_any_changes(memory):
                 memory.edit(record.id, expires_at="2001-01-01")
             case _:
                 kind = pick(["fact", "note"])
-                memory.remember("Drawn", kind=kind, scope="x", user_id=record.user_id, links=source)
+                whose = {"user_id": record.user_id} if record.user_id else {}
+                memory.remember("Drawn", kind=kind, scope="x", links=source, **whose)
     assert memory.status().records == memory.records().count == afresh.records().count > 0
     assert memory.summary() == afresh.summary()
     for type in TYPES:

@@ -12,6 +12,7 @@ from .validation import (
     Input,
     Metadata,
     Name,
+    Narrowing,
     PassedOver,
     Pointer,
     QueryText,
@@ -89,7 +90,7 @@ class NewRecord(Input):
     occurred_at: Time | None = None
     """When it was said. The default is now."""
     external_id: Name | None = None
-    """Your own id, unique within a user and session. A new text under it adds a version."""
+    """Your own id, unique within a user, session and scope. A new text under it adds a version."""
     scope: Name = DEFAULT_SCOPE
     shared: Flag = False
     """Let every user of the project recall it."""
@@ -224,8 +225,8 @@ class Question(Input):
 
 class ActorFields(Input):
     name: Annotated[str, Field(strict=True), AfterValidator(storable)]
-    user_id: Name | None = None
-    scopes: frozenset[Name] | None = None
+    user_id: Narrowing[Name] = None
+    scopes: Narrowing[frozenset[Name]] = None
     is_person: Flag = False
 
 

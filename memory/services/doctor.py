@@ -97,7 +97,7 @@ def disk() -> Finding:
 
 def _project_answers(caller: Caller) -> list[Finding]:
     try:
-        with files.use_or_create(caller.project.id) as memory:
+        with files.OPEN.use(caller.project.id) as memory:
             as_caller = memory.acting_as(files.actor_of(caller))
             problems = [problem.finding for problem in health.of_project(as_caller)]
             return [Finding("project"), model(_model_of(memory), wait=False), *problems]

@@ -25,6 +25,10 @@ class Owner(TypedDict, total=False):
     user_id: str
 
 
+class UserChange(Owner, total=False):
+    timezone: str | None
+
+
 class Place(Owner, total=False):
     agent_id: str | None
     workspace: str | None

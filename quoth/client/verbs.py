@@ -1,6 +1,7 @@
 """The verbs of both clients. They have the names and options of the embedded `Memory`'s."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any, Unpack
 
 from . import options as o
@@ -23,6 +24,7 @@ from .results import (
     Record,
     RecordPage,
     Stored,
+    UserSettings,
     Version,
 )
 
@@ -180,6 +182,16 @@ class Verbs:
     def erasure(self, erasure_id: str) -> Plan[Erasure]:
         """An erasure's receipt. Its `status` is `complete` once the bytes are gone."""
         return Plan(Call.get(route_to("erasure", erasure_id)), Erasure)
+
+    @verb
+    def user_settings(self, /, **whose: Unpack[o.Owner]) -> Plan[UserSettings]:
+        """An end user's time zone."""
+        return Plan(Call.get("users/settings", whose), UserSettings)
+
+    @verb
+    def configure_user(self, /, **changes: Unpack[o.UserChange]) -> Plan[UserSettings]:
+        """Set an end user's `timezone`. None goes back to the project's."""
+        return Plan(replace(Call.post("users/settings", changes), method="PATCH"), UserSettings)
 
     @verb
     def status(self) -> Plan[MemoryStatus]:

@@ -153,3 +153,16 @@ assert "httpx" not in sys.modules
 from quoth.client import AsyncClient, Client
 assert not {"django", "memory", "quoth.engine", "numpy", "apsw"} & set(sys.modules)"""
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_a_users_time_zone_is_set_and_cleared(memory, user):
+    memory.configure_user(user_id=user, timezone="Asia/Tokyo")
+    assert memory.user_settings(user_id=user).effective_timezone == "Asia/Tokyo"
+    assert memory.configure_user(user_id=user, timezone=None).effective_timezone == "UTC"
+
+
+def test_a_run_is_deleted(memory, user):
+    run_id = memory.recall("Where do I live?", user_id=user).id
+    memory.delete_run(run_id)
+    with pytest.raises(NotFound):
+        memory.rate_run(run_id, rating="up")

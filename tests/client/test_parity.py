@@ -7,7 +7,7 @@ import typing
 import pytest
 from pydantic import BaseModel
 
-from memory.engine import Memory, fact_inputs, inputs, limits, runs, selectors
+from memory.engine import Memory, fact_inputs, inputs, limits, runs, selectors, settings
 from memory.engine.verbs import editing, erasing
 from memory.engine.verbs.resuming import BriefQuery
 from quoth.agents import outbox, recalling
@@ -39,6 +39,8 @@ INPUTS = {
     "move": selectors.Move,
     "forget": erasing.Forgetting,
     "erase": selectors.Selector,
+    "user_settings": settings.OneUser,
+    "configure_user": settings.UserChange,
 }
 
 

@@ -17,6 +17,7 @@ def test_running_counts_agree_with_counting_afresh_after_any_changes(memory):
     afresh = memory.acting_as(Actor(scopes=frozenset("xy")))
     for step in range(120):
         owners = {name: pick([None, "a", "b"]) for name in ("user_id", "session_id", "agent_id")}
+        owners = {name: value for name, value in owners.items() if value}
         memory.remember(f"Note {step}", scope=pick("xy"), workspace=pick([None, "w"]), **owners)
         record = pick(memory.records(status="all", limit=200).results)
         source = [{"type": "derived_from", "record_id": record.id}]

@@ -24,7 +24,7 @@ from ..store import (
     rows,
     selecting,
     standing,
-    traces,
+    turns,
 )
 from ..store.erasure import Erasure
 from ..store.filters import compile_filters
@@ -33,7 +33,6 @@ from ..store.tombstones import Seal
 from ..validation import Flag, Input, Scopes, UserId, Whole
 from .base import Verbs
 
-RECENT_TURNS = 2000
 _CHANGES = where(
     f"action IN ('record.added', 'record.edited', '{audit.ERASED}') AND actor != 'rules'"
 )
@@ -159,19 +158,10 @@ class Querying(Verbs):
     ) -> dict[str, int]:
         """How many of the texts each session holds, among a user's latest turns. Latest first."""
         user_id = access.acting_user(self.actor, user_id) or access.UNNAMED
-        wanted = where("r.user_id = ? AND instr(r.session_id, ?) = 1", user_id, prefix)
-        wanted &= access.readable(self.actor)
         settings = self.settings()
-        hashes = (traces.hash_of(settings.redact(text)[0]) for text in texts)
-        said = one_of("lower(hex(v.content_hash))", hashes)
-        sql = f"""
-            SELECT session_id, count(DISTINCT v.content_hash) FROM (
-                SELECT pk, session_id FROM records r INDEXED BY records_by_user WHERE {wanted.sql}
-                ORDER BY occurred_at DESC LIMIT {RECENT_TURNS}
-            ) CROSS JOIN versions v ON v.record = pk
-            WHERE {said.sql} GROUP BY 1 ORDER BY max(pk) DESC"""
+        redacted = [settings.redact(text)[0] for text in texts]
         with self._database.read() as db:
-            return {row[0]: row[1] for row in db.execute(sql, wanted.values + said.values)}
+            return turns.sessions_holding(db, self.actor, user_id, prefix, redacted)
 
     def unerased_session(self, stem: str, user_id: str | None) -> str:
         """The first of the sessions `stem`1, `stem`2 and so on that has had no turn erased."""
@@ -205,16 +195,10 @@ class Querying(Verbs):
 
     def redate(self, record_id: str, occurred_at: datetime) -> None:
         """Correct when a record was said, and so the date of what was drawn from it alone."""
-        time = (clock.to_micros(occurred_at), clock.offset_of(occurred_at))
-        alone = where(
-            "(SELECT count(*) FROM links WHERE record = r.pk AND type = 'derived_from') = 1"
-        )
 
         def apply(db: apsw.Connection) -> None:
             own = editing.for_change(db, self.actor, record_id).pk
-            for pk in [own, *selecting.pks(db, selecting.derived_from([own]) & alone)]:
-                sql = "UPDATE records SET occurred_at = ?, utc_offset = ? WHERE pk = ?"
-                db.execute(sql, (*time, pk))
+            for pk in editing.redate(db, own, occurred_at):
                 # Its passages note the dates that words such as "yesterday" stand for.
                 rows.replace_passages(db, pk)
             audit.log(db, self.actor, "record.edited", records=[own], fields=["occurred_at"])

@@ -164,5 +164,5 @@ def test_a_users_time_zone_is_set_and_cleared(memory, user):
 def test_a_run_is_deleted(memory, user):
     run_id = memory.recall("Where do I live?", user_id=user).id
     memory.delete_run(run_id)
-    with pytest.raises(NotFound):
+    with pytest.raises(LookupError):
         memory.rate_run(run_id, rating="up")

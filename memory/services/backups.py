@@ -35,11 +35,13 @@ def last_of(project: UUID) -> LastBackup | None:
 
 
 @contextmanager
-def for_upkeep(path: Path, *, create: bool = False) -> Iterator[Memory]:
+def for_upkeep(path: Path) -> Iterator[Memory]:
+    """A project's own file, which a server may delete meanwhile."""
+    with files.staying_deleted(UUID(path.stem)), opened(path) as memory:
+        yield memory
+
+
+def opened(path: Path, *, create: bool = False) -> Memory:
     """With no model, so that a command's environment cannot change the one that a project uses."""
     emptied.refuse(path)
-    with (
-        files.staying_deleted(UUID(path.stem)),
-        Memory(path, embedding_model=OFF, create=create) as memory,
-    ):
-        yield memory.acting_as(Actor("operator"))
+    return Memory(path, embedding_model=OFF, create=create).acting_as(Actor("operator"))

@@ -23,6 +23,7 @@ FORMAT = "quoth-backup"
 VERSION = 1
 MANIFEST = "manifest.json"
 CHUNK = 1024**2
+NAME_OFFSET = 30  # In a ZIP member's header.
 
 # Nothing else is ever unpacked, so no name can lead out of the folder.
 Member = Annotated[
@@ -71,11 +72,25 @@ def verify(path: Path) -> Manifest:
     return unpack(path, None)
 
 
-def unpack(path: Path, folder: Path | None) -> Manifest:
-    """Check every byte, and write the files to the folder if there is one."""
+def begins_as_backup(path: Path) -> bool:
+    """By the name of its first member, which even a backup that was cut short still has."""
+    with path.open("rb") as file:
+        head = file.read(NAME_OFFSET + len(control_plane.NAME))
+    return head.startswith(b"PK") and head[NAME_OFFSET:] == control_plane.NAME.encode()
+
+
+def manifest_of(path: Path) -> Manifest:
+    with _opened(path) as backup:
+        return _manifest(backup)
+
+
+def unpack(path: Path, folder: Path | None, *, only: str | None = None) -> Manifest:
+    """Check every byte, or those of one file, and write them to the folder if there is one."""
     with _opened(path) as backup:
         manifest = _manifest(backup)
         for name, expected in manifest.sha256.items():
+            if only not in (None, name):
+                continue
             with backup.open(name) as member:
                 if folder is None:
                     found = _pour(member, None)

@@ -1,6 +1,7 @@
 """What the control plane has taken away since a backup, and a restore must not give back."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any
 from uuid import UUID
 
@@ -9,6 +10,7 @@ from django.db import transaction
 
 from accounts import audit
 from accounts.models import ApiKey, AuditEntry, OrganizationKey, Project
+from memory.services import backups
 
 KEYS: tuple[Any, ...] = (ApiKey, OrganizationKey)
 ENDINGS = ("revoked_at", "rotated_at", "expires_at")
@@ -20,13 +22,34 @@ class Withdrawals:
     projects: set[UUID] = field(default_factory=set)
     keys: dict[UUID, dict[str, Any]] = field(default_factory=dict)
     """Each key's `ENDINGS`."""
+    restores: set[datetime] = field(default_factory=set)
+    """When the control plane was itself restored. Two with the same restores share one history,
+    so the later knows all that the earlier does."""
+    unknown_from: dict[UUID, datetime] = field(default_factory=dict)
+    """By project: from when one of those restores may have missed erasures."""
+
+    def add(self, other: "Withdrawals") -> None:
+        """Of two endings of a key, the sooner stands."""
+        self.projects.update(other.projects)
+        for key, endings in other.keys.items():
+            ours = self.keys.setdefault(key, {})
+            for name, time in endings.items():
+                ours[name] = min(filter(None, (time, ours.get(name))), default=None)
 
 
-def read() -> Withdrawals:
-    return Withdrawals(
+def read(*, since: datetime) -> Withdrawals:
+    """`since` is when the backup that is being restored was made."""
+    found = Withdrawals(
         deleted_projects(),
         {key.pop("id"): key for model in KEYS for key in model.objects.values("id", *ENDINGS)},
     )
+    for entry in AuditEntry.objects.filter(action=backups.RESTORED, at__gt=since):
+        found.restores.add(entry.at)
+        gap = entry.detail.get("erasures_unknown_from", entry.detail["made_at"])
+        if gap and (project := entry.project_id):
+            began = datetime.fromisoformat(gap)
+            found.unknown_from[project] = min(began, found.unknown_from.get(project, began))
+    return found
 
 
 def deleted_projects() -> set[UUID]:

@@ -59,6 +59,14 @@ def restore(
     check: Annotated[
         bool, typer.Option("--check", help="Verify the backup's checksums, and restore nothing.")
     ] = False,
+    erasures_from: Annotated[
+        list[Path] | None,
+        typer.Option(
+            exists=True,
+            help="A newer backup, or a folder of them, whose erasures are applied. Repeat it. "
+            "Those beside the backup always are.",
+        ),
+    ] = None,
     skip_damaged: Annotated[
         bool,
         typer.Option("--skip-damaged", help="Go on if later erasures cannot be read from a file."),
@@ -74,6 +82,7 @@ def restore(
 
         done = restoring.restore(
             path,
+            erasures_from=erasures_from or (),
             skip_damaged=skip_damaged,
             confirm=lambda: yes or typer.confirm(question, abort=True, err=True),
         )
@@ -88,7 +97,16 @@ def restore(
         "Projects deleted again": len(done.deleted_again),
         "Keys ended again": done.keys_ended_again,
     }
-    return typer.echo(" ".join(f"{what}: {count:,}." for what, count in counts.items() if count))
+    typer.echo(" ".join(f"{what}: {count:,}." for what, count in counts.items() if count))
+    if newer := done.newer_backups:
+        typer.echo(f"Newer backups read for erasures: {len(newer):,}. The newest is {newer[0]}")
+    known = f"Erasures are known up to {done.erasures_known_until:%Y-%m-%d %H:%M:%S} UTC"
+    if not done.erasures_missing:
+        return typer.echo(f"{known}, which is now.")
+    return typer.echo(
+        f"{known}. Whatever was erased after that is back: erase it again, or restore again with "
+        "--erasures-from and a newer backup."
+    )
 
 
 def _check(path: Path, as_json: bool) -> None:

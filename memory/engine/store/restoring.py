@@ -1,4 +1,4 @@
-"""Bring a restored file up to date with the erasures of the file that it replaces."""
+"""Bring a restored file up to date with the erasures of a later copy of it."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -26,9 +26,12 @@ def repeat_erasures(db: apsw.Connection, later: apsw.Connection, actor: Actor) -
     users = {seal(row[0]): row[0] for row in db.execute(sql)}
     sql = "SELECT erasure, json_group_array(id) FROM erased_records GROUP BY erasure"
     ids = {row[0]: row[1] for row in later.execute(sql) if row[0] not in known}
+    # An earlier restore repeated an erasure under another id. What its user said since then stays.
+    done = set(db.execute("SELECT user_seal, requested_at FROM erasures"))
     erased = 0
     for row in missed:
-        user_id = users.pop(row["user_seal"], None)
+        is_done = (row["user_seal"], row["requested_at"]) in done
+        user_id = None if is_done else users.pop(row["user_seal"], None)
         erased += _repeat(db, actor, row, ids.get(row["id"], "[]"), user_id)
         insert(db, "erasures", row | {"audit_seq": seq})
     _carry(db, later, "erased_records")

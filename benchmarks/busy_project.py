@@ -24,7 +24,7 @@ OWNER = "owner@example.com"
 
 _ROUTES = ("/api/v1/recall", "/api/v1/records", "/api/v1/sessions/{session_id}")
 _NEW_ID = "printf('%08x-%04x%s', random() & 0xffffffff, random() & 0xffff, substr(id, 14))"
-_COUNTS = "requests refused failed recalls empty_recalls records context_tokens operations"
+_COUNTS = "requests refused failed recalls empty_recalls records context_tokens"
 
 
 def fill(scale: int) -> None:
@@ -139,9 +139,12 @@ def _multiply_traffic(db: apsw.Connection, scale: int) -> None:
     _copy(db, "memory_loggedrequest", scale, {"id": "NULL", "at": earlier})
     for _, definition in indexes:
         db.execute(str(definition))
-    _copy(db, "memory_rollup", scale, {"id": "NULL", "subject": "subject || n"}, "\"by\" = 'user'")
+    _copy(db, "memory_portion", scale, {"id": "NULL", "subject": "randomblob(8)"}, "of_user")
     grown = ", ".join(f"{count} = {count} * {scale}" for count in _COUNTS.split())
-    db.execute(f"UPDATE memory_rollup SET {grown} WHERE \"by\" != 'user'")
+    db.execute(f"UPDATE memory_rollup SET {grown}")
+    db.execute(
+        f"UPDATE memory_portion SET {grown}, operations = recalls + records WHERE NOT of_user"
+    )
 
 
 def _copy(

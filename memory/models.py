@@ -36,14 +36,7 @@ class LoggedRequest(models.Model):
         return f"{self.method} {self.route}"
 
 
-class Rollup(models.Model):
-    """What a project, one of its keys or one of its end users did in an hour, day or month."""
-
-    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
-    by = models.CharField(max_length=10)  # "project", "key" or "user".
-    span = models.CharField(max_length=10)  # "hour", "day" or "month".
-    start = models.DateTimeField()
-    subject = models.CharField(max_length=36, blank=True)  # A key's id, or a user's pseudonym.
+class Counted(models.Model):
     requests = models.PositiveBigIntegerField(default=0)
     refused = models.PositiveBigIntegerField(default=0)
     failed = models.PositiveBigIntegerField(default=0)
@@ -51,21 +44,46 @@ class Rollup(models.Model):
     empty_recalls = models.PositiveBigIntegerField(default=0)
     records = models.PositiveBigIntegerField(default=0)
     context_tokens = models.PositiveBigIntegerField(default=0)
-    operations = models.PositiveBigIntegerField(default=0)  # Recalls and records, for the index.
-    latencies = models.JSONField(default=dict)  # Of a project's recalls: services/latencies.py.
+
+    class Meta:
+        abstract = True
+
+
+class Rollup(Counted):
+    """What a project did in an hour, day or month."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    span = models.CharField(max_length=10)  # "hour", "day" or "month".
+    start = models.DateTimeField()
+    latencies = models.JSONField(default=dict)  # Of its recalls: services/latencies.py.
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(
-                fields=["project", "by", "span", "start", "subject"], name="one_rollup"
-            )
-        ]
-        indexes = [
-            models.Index("project", "by", "span", "start", "operations", "id", name="busiest")
+            models.UniqueConstraint(fields=["project", "span", "start"], name="one_rollup")
         ]
 
     def __str__(self) -> str:
-        return f"{self.by} {self.subject} in the {self.span} from {self.start}"
+        return f"The {self.span} from {self.start}"
+
+
+class Portion(Counted):
+    """One key's or end user's part of a day or month. There are many, so each is a few bytes."""
+
+    NOBODY, EVERYONE = b"", b"*"
+
+    rollup = models.ForeignKey(Rollup, models.CASCADE, related_name="portions", db_index=False)
+    of_user = models.BooleanField()  # Or else of a key.
+    subject = models.BinaryField(max_length=16)  # A key's id, a pseudonym, or one of those above.
+    operations = models.PositiveBigIntegerField(default=0)  # Recalls and records, for the index.
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["rollup", "of_user", "subject"], name="one_portion")
+        ]
+        indexes = [models.Index("rollup", "of_user", "operations", "id", name="busiest_portions")]
+
+    def __str__(self) -> str:
+        return f"{self.subject.hex()} in roll-up {self.rollup_id}"
 
 
 class Sighting(models.Model):

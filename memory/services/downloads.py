@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any, Literal
 
 from django.http import StreamingHttpResponse
+from django.utils import timezone
 
 from accounts.access import Caller
 
@@ -15,7 +16,7 @@ from ..engine.validation import to_json
 from ..engine.verbs.working import Job
 from . import audit, figures, requests, status
 from .paging import every_row
-from .rollups import COUNTS
+from .rollups import COUNTS, KEEP_APART
 from .spreadsheets import csv_rows
 
 LINES_PER_PIECE = 200
@@ -23,7 +24,8 @@ LINES_PER_PIECE = 200
 
 class UsageDownload(figures.UsageQuery):
     by: Literal["day", "key", "user"] = "day"
-    """A row for each day, or for each key or end user on each day."""
+    """A row for each day, or for each key or end user on each day. Where a month's days are no
+    longer kept apart, each key or user has one row for the month."""
 
 
 def of_requests(caller: Caller, params: Mapping[str, Any]) -> Iterator[str]:
@@ -49,10 +51,13 @@ def of_usage(caller: Caller, params: Mapping[str, Any]) -> Iterator[str]:
         return csv_rows(["day", *COUNTS], ([d.start.date(), *astuple(d.counts)] for d in days))
     names = ["key_id", "key_name"] if query.by == "key" else ["pseudonym", "user_id"]
     fetch = partial(figures.shares, caller, query.by)
+    periods = [f"{day.start:%Y-%m-%d}" for day in days]
+    if query.span == "month" and query.start < timezone.now() - KEEP_APART["day"]:
+        periods = [f"{query.start:%Y-%m}"]
     rows = (
-        [day.start.date(), share.id, share.name, *astuple(share.counts)]
-        for day in days
-        for share in every_row(fetch, {"period": f"{day.start:%Y-%m-%d}"})
+        [period, share.id, share.name, *astuple(share.counts)]
+        for period in periods
+        for share in every_row(fetch, {"period": period})
     )
     return csv_rows(["day", *names, *COUNTS], rows)
 

@@ -19,4 +19,4 @@ def refuse(path: Path) -> None:
 
 
 def _was_written_to(project: UUID) -> bool:
-    return Rollup.objects.filter(project=project, by="project", records__gt=0).exists()
+    return Rollup.objects.filter(project=project, records__gt=0).exists()

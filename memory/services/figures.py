@@ -15,7 +15,7 @@ from accounts.models import ApiKey
 
 from ..engine.paging import KeyPaging
 from ..engine.validation import Input
-from ..models import Rollup
+from ..models import Portion, Rollup
 from . import latencies, metering, paging, quotas, rollups
 from .files import memory_for
 from .limits import Allowance
@@ -89,6 +89,8 @@ class Share:
     name: str | None
     """The key's name, or the user's id until they are erased."""
     counts: Counts
+    combined: bool
+    """It stands for all keys or users, as the period is too old for them to be kept apart."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,11 +123,16 @@ def usage(caller: Caller, params: Mapping[str, Any]) -> Usage:
 def shares(caller: Caller, by: Literal["key", "user"], params: Mapping[str, Any]) -> SharePage:
     metering.prepare_to_read(caller)
     query = ShareQuery.parse(params)
-    rows = Rollup.objects.filter(project=caller.project, by=by, span=query.span, start=query.start)
+    period = Rollup.objects.filter(project=caller.project, span=query.span, start=query.start)
+    if (rollup := period.first()) is None:
+        return SharePage(None, [])
+    rows = rollups.portions(of_user=by == "user").filter(rollup=rollup)
     found, cursor = paging.page(rows, "operations", query)
-    names = _names(caller, by, [row.subject for row in found if row.subject])
+    subjects = [rollups.subject_of(row) for row in found]
+    names = _names(caller, by, [subject for subject in subjects if subject])
     results = [
-        Share(row.subject or None, names.get(row.subject), Counts.of([row])) for row in found
+        Share(subject, names.get(subject or ""), Counts.of([row]), row.subject == Portion.EVERYONE)
+        for subject, row in zip(subjects, found, strict=True)
     ]
     return SharePage(cursor, results)
 

@@ -1,18 +1,18 @@
 """Keep the logs as long as each project asks, and no longer."""
 
 import time
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from accounts.models import Project
 
 from ..engine import Settings
-from ..models import Delivery, LoggedRequest, Rollup, Sighting
-from . import files
+from ..models import Delivery, LoggedRequest, Portion, Rollup, Sighting
+from . import files, rollups
 
 ROWS_PER_STEP = 500
 PAUSE_SECONDS = 0.05
@@ -33,11 +33,21 @@ def _prune(project: UUID) -> None:
     oldest = now - timedelta(days=_settings(project).keep_logs_days)
     _delete(LoggedRequest.objects.filter(project=project, at__lt=oldest))
     _delete(Delivery.objects.filter(webhook__project=project, at__lt=oldest))
-    hourly = Rollup.objects.filter(project=project, by="project", span="hour")
+    hourly = Rollup.objects.filter(project=project, span="hour")
     _delete(hourly.filter(start__lt=now - KEEP_HOURLY))
+    _combine_portions(project, now)
     seen = Sighting.objects.filter(project=project)  # A client may call itself anything.
     if surplus := seen.order_by("-at")[MOST_CLIENTS:].first():
         _delete(seen.filter(at__lte=surplus.at))
+
+
+def _combine_portions(project: UUID, now: datetime) -> None:
+    apart = Portion.objects.filter(rollup=OuterRef("pk")).exclude(subject=Portion.EVERYONE)
+    for span, kept in rollups.KEEP_APART.items():
+        old = Rollup.objects.filter(Exists(apart), project=project, span=span, start__lt=now - kept)
+        for rollup in old:
+            while rollups.combine_some(rollup):
+                time.sleep(PAUSE_SECONDS)
 
 
 def _settings(project: UUID) -> Settings:

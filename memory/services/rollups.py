@@ -1,25 +1,28 @@
 """Running totals by hour, day and month. Pages read these, and never add up the request log."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, fields
-from datetime import UTC, datetime
+from dataclasses import asdict, dataclass, field, fields
+from datetime import UTC, datetime, timedelta
 from typing import Literal, Self
 from uuid import UUID
 
 from dateutil.relativedelta import relativedelta
+from django.db import transaction
+from django.db.models import QuerySet, Value
 
-from ..models import Rollup
+from ..models import Counted, Portion, Rollup
 
 Span = Literal["hour", "day", "month"]
 By = Literal["project", "key", "user"]
-Place = tuple[str, str, datetime, str]  # A row's `by`, `span`, `start` and `subject`.
+Place = tuple[str, str, datetime, str]  # Its `By`, `span`, `start` and `subject`.
 
 STEPS = {
     "hour": relativedelta(hours=1),
     "day": relativedelta(days=1),
     "month": relativedelta(months=1),
 }
+KEEP_APART = {"day": timedelta(days=62), "month": timedelta(days=400)}  # Each key's and user's.
 ROWS_PER_QUERY = 500
 
 
@@ -37,7 +40,7 @@ class Counts:
     context_tokens: int = 0
 
     @classmethod
-    def of(cls, rows: Iterable[Rollup]) -> Self:
+    def of(cls, rows: Iterable[Counted]) -> Self:
         rows = list(rows)
         return cls(*(sum(getattr(row, name) for row in rows) for name in COUNTS))
 
@@ -70,21 +73,43 @@ def places(hour: datetime, key: str, user: str | None) -> Iterator[Place]:
 
 def add(project: UUID, gains: dict[Place, Gain]) -> None:
     """Exact only in a transaction that holds the project's lock."""
-    waiting = list(gains)
-    for at in range(0, len(waiting), ROWS_PER_QUERY):
-        some = waiting[at : at + ROWS_PER_QUERY]
-        stored = _stored(project, some)
-        Rollup.objects.bulk_create(
-            [_grown(project, place, stored.get(place), gains[place]) for place in some],
-            update_conflicts=True,
-            unique_fields=["project", "by", "span", "start", "subject"],
-            update_fields=[*COUNTS, "operations", "latencies"],
-        )
+    parts: dict[tuple[str, datetime, bool], dict[bytes, Counter[str]]] = defaultdict(dict)
+    totals: dict[tuple[str, datetime], Rollup] = {}
+    for (by, span, start, subject), gain in gains.items():
+        if by == "project":
+            totals[span, start] = _add_to_total(project, span, start, gain)
+        else:
+            parts[span, start, by == "user"][bytes.fromhex(subject.replace("-", ""))] = gain.counts
+    for (span, start, of_user), counts in parts.items():
+        _add_to_portions(totals[span, start], of_user, counts)
+
+
+def portions(of_user: bool) -> QuerySet[Portion]:
+    """Django would test a plain boolean with no `=`, and SQLite would then not use the indexes."""
+    return Portion.objects.filter(of_user=Value(of_user))
+
+
+def subject_of(portion: Portion) -> str | None:
+    """A key's id or a user's pseudonym, if it is that of one."""
+    if (subject := bytes(portion.subject)) in (Portion.NOBODY, Portion.EVERYONE):
+        return None
+    return subject.hex() if portion.of_user else str(UUID(bytes=subject))
+
+
+@transaction.atomic
+def combine_some(rollup: Rollup) -> bool:
+    """Add some of a past period's portions to the one for everyone. False when none was left."""
+    some = list(rollup.portions.exclude(subject=Portion.EVERYONE)[:ROWS_PER_QUERY])
+    for of_user in {portion.of_user for portion in some}:
+        counts = Counts.of(portion for portion in some if portion.of_user == of_user)
+        _add_to_portions(rollup, of_user, {Portion.EVERYONE: Counter(asdict(counts))})
+    Portion.objects.filter(pk__in=[portion.pk for portion in some]).delete()
+    return bool(some)
 
 
 def series(project: UUID, span: Span, first: datetime, last: datetime) -> list[Rollup]:
     """The project's rows from one start to another, with empty ones where nothing happened."""
-    found = Rollup.objects.filter(project=project, by="project", span=span)
+    found = Rollup.objects.filter(project=project, span=span)
     stored = {row.start: row for row in found.filter(start__range=(first, last))}
     rows = []
     while first <= last:
@@ -93,24 +118,37 @@ def series(project: UUID, span: Span, first: datetime, last: datetime) -> list[R
     return rows
 
 
-def _stored(project: UUID, wanted: list[Place]) -> dict[Place, Rollup]:
-    by, span, start, subject = map(set, zip(*wanted, strict=True))
-    rows = Rollup.objects.filter(
-        project=project, by__in=by, span__in=span, start__in=start, subject__in=subject
-    )
-    return {(row.by, row.span, row.start, row.subject): row for row in rows}
+def _add_to_total(project: UUID, span: str, start: datetime, gain: Gain) -> Rollup:
+    place = {"project_id": project, "span": span, "start": start}
+    total = Rollup.objects.filter(**place).first() or Rollup(**place)
+    for name, count in _grown(total, gain.counts).items():
+        setattr(total, name, count)
+    total.latencies = gain.latencies + Counter(total.latencies)
+    total.save()
+    return total
 
 
-def _grown(project: UUID, place: Place, before: Rollup | None, gain: Gain) -> Rollup:
-    by, span, start, subject = place
-    counts = {name: getattr(before, name, 0) + gain.counts[name] for name in COUNTS}
-    return Rollup(
-        project_id=project,
-        by=by,
-        span=span,
-        start=start,
-        subject=subject,
-        operations=counts["recalls"] + counts["records"],
-        latencies=gain.latencies + Counter(before.latencies if before else {}),
-        **counts,
-    )
+def _add_to_portions(rollup: Rollup, of_user: bool, gains: dict[bytes, Counter[str]]) -> None:
+    waiting = list(gains)
+    for at in range(0, len(waiting), ROWS_PER_QUERY):
+        some = waiting[at : at + ROWS_PER_QUERY]
+        found = portions(of_user).filter(rollup=rollup, subject__in=some)
+        stored = {bytes(portion.subject): portion for portion in found}
+        grown = [
+            Portion(
+                rollup=rollup, of_user=of_user, subject=one, **_grown(stored.get(one), gains[one])
+            )
+            for one in some
+        ]
+        for portion in grown:
+            portion.operations = portion.recalls + portion.records
+        Portion.objects.bulk_create(
+            grown,
+            update_conflicts=True,
+            unique_fields=["rollup", "of_user", "subject"],
+            update_fields=[*COUNTS, "operations"],
+        )
+
+
+def _grown(before: Counted | None, gain: Counter[str]) -> dict[str, int]:
+    return {name: getattr(before, name, 0) + gain[name] for name in COUNTS}

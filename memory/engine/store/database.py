@@ -229,7 +229,7 @@ class Database:
 def wait_for_lock(tries: int) -> bool:
     """Poll often and unevenly. SQLite's own back-off lets a busy process starve the others."""
     waits.sleep(random.uniform(0.001, 0.003), holding=True)
-    return tries < LOCK_WAIT_SECONDS / 0.002
+    return tries < LOCK_WAIT_SECONDS / 0.002 and waits.seconds_left() > 0
 
 
 def let_others_write() -> None:

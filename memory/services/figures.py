@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from typing import Annotated, Any, Literal
 
+from django.db.models import Subquery
 from django.utils import timezone
 from pydantic import AfterValidator
 
@@ -124,9 +125,7 @@ def shares(caller: Caller, by: Literal["key", "user"], params: Mapping[str, Any]
     metering.prepare_to_read(caller)
     query = ShareQuery.parse(params)
     period = Rollup.objects.filter(project=caller.project, span=query.span, start=query.start)
-    if (rollup := period.first()) is None:
-        return SharePage(None, [])
-    rows = rollups.portions(of_user=by == "user").filter(rollup=rollup)
+    rows = rollups.portions(of_user=by == "user").filter(rollup=Subquery(period.values("pk")))
     found, cursor = paging.page(rows, "operations", query)
     subjects = [rollups.subject_of(row) for row in found]
     names = _names(caller, by, [subject for subject in subjects if subject])

@@ -5,7 +5,7 @@ import shutil
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -139,11 +139,15 @@ class OpenMemories:
         if (is_new := not path.exists()) and _clear_if_deleted(project):
             raise ProjectDeleted
         wake = partial(self._wake, project)
-        try:
-            return ServedMemory(path, on_jobs=wake, cache=self._cache, create=is_new)
-        finally:
-            if is_new:  # A deletion may have come and gone since that check.
-                _clear_if_deleted(project)
+        with ExitStack() as on_failure:
+            try:
+                memory = ServedMemory(path, on_jobs=wake, cache=self._cache, create=is_new)
+                on_failure.enter_context(memory)
+            finally:
+                if is_new and _clear_if_deleted(project):  # A deletion may have just passed.
+                    raise ProjectDeleted
+            on_failure.pop_all()
+        return memory
 
     def _wake(self, project: UUID) -> None:
         self.on_jobs(project)

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from memory.models import Portion
 from memory.services import buffers, metering, pruning, records, rollups
+from tests.api.test_usage import table
 
 
 def count(caller, users, at):
@@ -55,8 +56,8 @@ def test_old_periods_keep_their_totals_in_one_row(api, operator, monkeypatch):
         apart, together = [(user, False, 1) for user in users], [(None, True, 7)]
         assert sorted(shares(api, "users", f"{recent:%Y-%m-%d}")) == apart
         assert sorted(shares(api, "users", f"{older:%Y-%m}")) == apart
-        lines = api.get("usage.csv", by="user", period=f"{older:%Y-%m}").getvalue().splitlines()
-        assert sorted(line.decode().split(",")[2] for line in lines[1:]) == users
+        lines = table(api.get("usage.csv", by="user", period=f"{older:%Y-%m}"))
+        assert sorted(line["user_id"] for line in lines) == users
         for period in f"{older:%Y-%m-%d}", f"{oldest:%Y-%m-%d}", f"{oldest:%Y-%m}":
             assert shares(api, "users", period) == shares(api, "keys", period) == together
             total = api.get("usage", period=period).json()["total"]

@@ -65,7 +65,7 @@ def test_in_the_other_times(dated):
 def test_in_as_of_and_a_saved_case(dated):
     assert found(dated, as_of="2026-04-30") == TIMES.keys() - {"morrow"}
     case = {"query": "kayak", "user_id": "ana", "expected": ["last"]}
-    dated.add_cases([case | {"parameters": {"as_of": "2026-04-30"}}])
+    dated.add_cases(cases=[case | {"parameters": {"as_of": "2026-04-30"}}])
     assert dated.start_evaluation().recall == 1
 
 

@@ -86,21 +86,21 @@ class _Reading:
     """Places where one side has turns that the other lacks, as after a regenerated reply."""
     at_end: bool
     """It reaches the session's last turn."""
-    regenerates: bool
-    """It reaches what the user last said, and all that follows in the window is another reply."""
+    at_a_fork: bool
+    """It stops where a chat may fork: before a new question, or another reply to the last one."""
 
     @property
     def is_clean(self) -> bool:
         return self.at_end and not self.breaks
 
     @property
-    def rank(self) -> tuple[int, bool, bool, int]:
+    def rank(self) -> tuple[int, bool, int, int]:
         """A short run that comes round again must not outvote an overlap with the session's end."""
         size = len(self.matches)
-        is_strong = self.at_end or self.regenerates or size >= MANY_TURNS
+        is_strong = self.at_end or size >= MANY_TURNS
         weight = 4 if self.is_clean else 2 if is_strong else 1
         worth = weight * (size - self.breaks)
-        return worth, self.at_end, self.regenerates, -self.end
+        return worth, self.at_end, self.end * self.at_a_fork, -self.end
 
 
 def align(session: Sequence[Known], window: Sequence[Sent], now: int) -> Matches:
@@ -283,8 +283,13 @@ def _read_back(
         (turn.role != "user" for turn in islice(session, last + 1, None)),
         (not turn.by_user for turn in window[end:]),
     )
-    regenerates = window[end - 1].by_user and end < len(window) and all(replies)
-    return _Reading(matches, end, breaks, last == len(session) - 1, regenerates)
+    if end == len(window):
+        at_a_fork = False
+    elif window[end - 1].by_user:
+        at_a_fork = all(replies)
+    else:
+        at_a_fork = window[end].by_user and end - 2 in matches
+    return _Reading(matches, end, breaks, last == len(session) - 1, at_a_fork)
 
 
 def _places(session: Sequence[Known]) -> dict[Hashable, list[int]]:

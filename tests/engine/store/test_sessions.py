@@ -180,7 +180,10 @@ def test_a_window_from_deep_in_a_long_session_is_a_resend(memory):
 
 
 def test_two_chats_may_take_turns_in_one_session(memory):
-    chats = [[f"{name} {n}, with more than enough words to be told apart" for n in range(6)] for name in "AB"]
+    chats = [
+        [f"{name} {n}, with more than enough words to be told apart" for n in range(6)]
+        for name in "AB"
+    ]
     for end in (2, 4, 6):
         for turns in chats:
             sync(memory, turns[:end])

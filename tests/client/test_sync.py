@@ -97,3 +97,11 @@ def test_patterns_add_and_take_away_files(sync, recall, docs):
 def test_these_commands_load_neither_django_nor_the_engine():
     code = "import sys, quoth.cli.app, quoth.syncing; print({'django', 'apsw'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_a_private_block_that_is_never_closed_is_reported(sync, recall, docs):
+    make(docs, {"menu.md": f"{MENU}\n<private>\nThe safe is behind the oven.\n"})
+    said = sync(status=3)
+    assert "Synced docs: partial" in said
+    assert "Stored in part: menu.md" in said
+    assert (bool(recall("creme")["hits"]), "safe" in recall("safe")["context"]) == (True, False)

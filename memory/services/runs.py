@@ -88,7 +88,7 @@ def _write(batch: list[tuple[UUID, Trace]]) -> None:
 def _write_project(project: UUID, waiting: list[Trace]) -> None:
     """Takes from `waiting` what it has written. Opening a deleted project would recreate it."""
     while waiting and files.path_of(project).exists():
-        with files.OPEN.use(project) as memory:
+        with files.OPEN.use(project) as memory, waits.at_most(FLUSH_SECONDS / 2):
             memory.keep_runs(waiting[:TRACES_PER_WRITE])
             del waiting[:TRACES_PER_WRITE]
             memory.cap_runs(quotas.storage_limit(project))

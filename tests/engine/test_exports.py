@@ -52,18 +52,8 @@ def test_an_import_restores_every_field_version_state_and_link(memory, target):
 
 def test_no_column_of_a_record_is_forgotten(memory, path):
     columns = apsw.Connection(str(path)).execute("SELECT name FROM pragma_table_info('records')")
-    rebuilt = {
-        "digest",
-        "dated",
-        "joined",
-        "pk",
-        "audience",
-        "derived",
-        "version",
-        "thread",
-        "utc_offset",
-        "provenance",
-    }
+    rebuilt = {"pk", "audience", "derived", "version", "thread", "utc_offset", "provenance"}
+    rebuilt |= {"digest", "joined"}
     assert set(columns.get) == {*exporting.AS_STORED, *exporting.TIMES, *rebuilt}
 
 

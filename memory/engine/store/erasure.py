@@ -4,7 +4,8 @@ One transaction settles which records go, so a crash cannot leave an erasure hal
 the first batch, and the rest follow in transactions of their own, so that other writers get turns.
 
 `scrubbing` then removes their bytes. Any table that holds an end user's words must hang from
-`records` or `users`, by a cascade or a trigger, so that it is erased with them.
+`records` or `users`, by a cascade or a trigger, so that it is erased with them, and needs its line
+in `export_others`. What runs and cases lose is up to `mentions` and `lookups`.
 """
 
 import json
@@ -46,12 +47,8 @@ class Erasure:
 
 
 def preview(
-    db: apsw.Connection,
-    records: Sequence[int],
-    actor: Actor | None = None,
-    echoes: Sequence[int] = (),
+    db: apsw.Connection, records: Sequence[int], actor: Actor, echoes: Sequence[int] = ()
 ) -> Erasure:
-    actor = actor or Actor()
     own, derived = _with_derived(db, records)
     seen = _count_readable(db, actor, derived)
     return Erasure(None, "dry_run", len(own), seen, echoes=_ids(db, actor, echoes))

@@ -6,7 +6,7 @@ Django's own ASGI handler opens a database connection for each request, and is s
 import asyncio
 from collections.abc import Iterator
 from io import BytesIO
-from typing import Any
+from typing import Any, cast
 
 from a2wsgi.wsgi import Body, build_environ
 from django.core.handlers.wsgi import WSGIHandler
@@ -25,7 +25,7 @@ class DjangoRoute:
         self, turns: Turns, body: bytes | None, scope: Scope, receive: Receive, send: Send
     ) -> None:
         """With no `body`, the view reads it as it comes."""
-        source: Any = _Upload(turns.loop, receive) if body is None else BytesIO(body)
+        source = _Upload(turns.loop, cast(Any, receive)) if body is None else BytesIO(body)
         reply = _Reply(self._django, build_environ(scope, source))  # type: ignore[arg-type]
         async with turns.take():
             first = await turns.run(reply.begin)

@@ -161,7 +161,7 @@ def _of_sessions(keys: list[str]) -> dict[_Credential, _Holder]:
 
     found = {}
     for session in Session.objects.filter(session_key__in=keys, expire_date__gt=timezone.now()):
-        if user := User.objects.filter(pk=session.get_decoded().get(SESSION_KEY)).first():
+        if user := User.objects.filter(pk=session.get_decoded().get(SESSION_KEY, 0)).first():
             slugs = set(projects_of(user).values_list("slug", flat=True))
             holder = _Holder(Party(PEOPLE, str(user.pk)), slugs)
             found[_Credential("session", session.session_key)] = holder

@@ -16,7 +16,7 @@ import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from quoth.asgi import THREADS
+from quoth.admission import THREADS
 from tests.forking import quoth
 from tests.nginx import Nginx
 from tests.postgres import Postgres
@@ -216,7 +216,7 @@ def test_overload_is_refused_while_health_still_answers(site, api, postgres):
     seen = {(r.status_code, r.headers["Retry-After"], r.json()["error"]["code"]) for r in refused}
     assert seen == {(503, "1", "busy")}
     assert set(statuses) == {200, 503}
-    assert statuses[200] >= THREADS
+    assert statuses[200] > MOST_WAITING
 
 
 def test_the_database_can_restart(site, api, postgres):

@@ -8,7 +8,7 @@ from django.conf import settings
 from accounts import keys
 from memory.engine import decision_inputs, documents, evaluations, histories, limits
 from memory.engine.compiler import grounding
-from memory.engine.store import database, reading
+from memory.engine.store import database, filters, reading
 from memory.engine.store.evaluations import MOST_UNFINISHED
 from memory.engine.verbs import base
 from memory.importers import archives, json_stream, text
@@ -39,6 +39,7 @@ IN_CODE = {
         limits.FILTER_VALUE_LENGTH,
         limits.FILTER_LENGTH,
     ],
+    "The text after `icontains`": [filters.LONGEST_PART],
     "Each list in `exclude`": [limits.EXCLUSIONS],
     "A project's unfinished uploads, together": [histories.UPLOAD_BYTES, histories.UNFINISHED],
     "An archive": [archives.MEMBERS, archives.DEPTH],

@@ -156,9 +156,6 @@ class OpenMemories:
 OPEN = OpenMemories()
 
 
-use_or_create = OPEN.use
-
-
 @contextmanager
 def memory_for(caller: Caller, permission: str) -> Iterator[ServedMemory]:
     """The caller's project, within the caller's limits. Services have no other way in."""

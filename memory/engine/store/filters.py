@@ -14,6 +14,7 @@ from ..validation import printable, storable, to_json
 from .sql import Value, Where, either, every, negated, one_of, where
 
 OPERATORS = ("eq", "ne", "in", "gt", "gte", "lt", "lte", "contains", "icontains")
+LONGEST_PART = 1000  # After `icontains`.
 _BETWEEN_PARTS = "\x00"  # No stored text or operand holds one.
 _LATEST = "v.record = r.pk AND v.version = r.version"
 _ORDERING = {"gt": ">", "gte": ">=", "lt": "<", "lte": "<="}
@@ -280,6 +281,8 @@ def _compare(column: str, operator: str, values: list[Value]) -> Where:
 def _holding(column: str, parts: list[str], *, any_case: bool) -> Where:
     """A call into Python waits for the GIL, so SQLite does alone what it can: it looks for one
     part at a time, and knows the cases of ASCII."""
+    if any_case and max(map(len, parts)) > LONGEST_PART:
+        raise ValueError(f"needs at most {LONGEST_PART:,} characters after `icontains`")
     wanted = _BETWEEN_PARTS.join(map(_folded, parts) if any_case else parts)
     in_python = f"holds_any({column}, ?, {any_case})"
     if len(parts) > 1:

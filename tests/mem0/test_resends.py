@@ -29,3 +29,8 @@ def test_a_chat_that_is_resent_with_each_call_s_time_is_stored_once(mem0, run, w
     for end in range(2, len(turns) + 1, 2):
         add(mem0, *turns[:end][-window:], timestamp=1_777_679_700 + 30 * end, **run)
     assert mem0.listed(ANA) == sorted(turns)
+
+
+def test_the_same_words_to_another_agent_are_no_retry(mem0, run):
+    for agent in ("travel", "billing"):
+        assert add(mem0, "I moved to Porto", "Noted.", agent_id=agent, **run) == ["ADD", "ADD"]

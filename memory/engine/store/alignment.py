@@ -41,6 +41,8 @@ class Sent:
     by_user: bool
     length: int
     time: int | None
+    place: Hashable
+    """Its agent, workspace and scope."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +58,7 @@ class Known:
     role: str | None = None
     joined: Joined | None = None
     abandoned: bool = False
+    place: Hashable = None
     erased_at: int | None = None
 
     @property
@@ -176,6 +179,8 @@ class _Aligner:
         """One exchange may well be said twice, so it has to be what the client last sent."""
         first, last = (reading.matches[pick(reading.matches)] for pick in (min, max))
         is_whole = len(resent) == len(self.window)
+        if is_whole and last.place not in (None, self.window[-1].place):
+            return False  # It was said to another agent, say.
         is_soon = last.arrived is None or self.now - last.arrived <= RETRY_PERIOD
         if not reading.is_clean:  # A client that resends everything once sent the opening alone.
             opens = is_whole and not reading.breaks and first is self.session[0]

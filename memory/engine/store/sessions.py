@@ -79,8 +79,10 @@ def _resent(session: list[Known], drafts: list[Draft]) -> Matches:
 
 
 def _as_sent(turn: Draft) -> Sent:
-    time = clock.to_micros_or_none(turn.record.occurred_at)
-    return Sent(turns.words_of(turn), turn.record.role == "user", len(turn.content.text), time)
+    record, length = turn.record, len(turn.content.text)
+    time = clock.to_micros_or_none(record.occurred_at)
+    place = record.agent_id, record.workspace, record.scope
+    return Sent(turns.words_of(turn), record.role == "user", length, time, place)
 
 
 def _before_dated(drafts: list[Draft], matched: Matches) -> list[Draft]:

@@ -91,7 +91,7 @@ class Session:
     def _live(self, wanted: Where) -> list[Known]:
         rows: list[Any] = self._db.execute(
             f"""SELECT r.pk, r.id, v.content_hash, r.occurred_at, r.recorded_at, r.role, r.joined,
-                r.status = 'abandoned'
+                r.status = 'abandoned', r.agent_id, r.workspace, r.scope
             FROM records r NOT INDEXED CROSS JOIN versions v ON v.record = r.pk
             WHERE {wanted.sql} AND r.status != 'erased' ORDER BY r.pk""",
             wanted.values,
@@ -99,9 +99,11 @@ class Session:
         found = []
         for _, group in groupby(rows, key=itemgetter(0)):
             versions = list(group)
-            pk, record_id, _, time, arrived, role, joined, abandoned = versions[0]
+            pk, record_id, _, time, arrived, role, joined, left, *place = versions[0]
             words = frozenset((role, version[2]) for version in versions)
-            found.append(Known(pk, record_id, words, time, arrived, role, joined, bool(abandoned)))
+            found.append(
+                Known(pk, record_id, words, time, arrived, role, joined, bool(left), tuple(place))
+            )
         return found
 
     def _gone(self, wanted: Where) -> list[Known]:

@@ -70,7 +70,8 @@ def permit_recall(actor: Actor, question: Question) -> Permit:
     for scope in scopes:
         require_scope(actor, scope, field="scopes")
 
-    conditions = [_recallable("r", question, scopes), compile_filters(question.filters)]
+    filters = compile_filters(question.filters)  # First, as that checks them.
+    conditions = [_recallable("r", question, scopes), filters]
     conditions.append(_sources_meet(_recallable("s", question, scopes)))
     if question.session_id is not None:
         conditions.append(where("r.session_id = ?", question.session_id))

@@ -64,9 +64,9 @@ def store(
         )
         draft = chronology.in_order(db, actor, draft, sources)
     can_repeat = record.external_id is None and record.kind != "message"
-    if can_repeat and (existing := repeats.find(db, actor, draft, sources, resent=bool(syncing))):
-        _keep_until(db, existing.pk, record.expires_at)
-        return existing.as_duplicate()
+    if can_repeat and (same := repeats.find(db, actor, draft, sources, resent=bool(syncing))):
+        _keep_until(db, same.pk, record.expires_at)
+        return same.as_duplicate()
     return _insert(db, actor, draft, targets, recorded_at=now, joined=place.joined)
 
 

@@ -19,7 +19,7 @@ from .parties import Party
 THREADS = 8
 RESERVED = 2  # For tenants that have nothing running.
 ALONE = 4  # For a party that has had the server to itself for a while.
-ALONE_SECONDS = 5
+ALONE_SECONDS = 60
 SLOW_SECONDS = 0.1
 WAIT_SECONDS = 10
 REFUSAL_SECONDS = 0.5
@@ -129,10 +129,19 @@ class Admission:
             return
         parties = [one.party for one in self.running]
         for tenant in sorted(self._queues, key=[party.tenant for party in parties].count):
+            if self._should_hold_back(tenant):
+                continue
             heads = [queue[0] for queue in self._queues[tenant].values()]
             for head in sorted(heads, key=lambda head: parties.count(head.party)):
                 if self._may_start(head.party, head.is_new):
                     yield head
+
+    def _should_hold_back(self, tenant: str) -> bool:
+        """A tenant with a backlog lets the one quick request of a tenant with none finish first."""
+        if len(self.running) != 1 or (other := self.running[0]).party.tenant in self._queues:
+            return False
+        has_backlog = sum(map(len, self._queues[tenant].values())) > 1
+        return has_backlog and time.monotonic() - other.since < SLOW_SECONDS
 
     def _tick(self) -> None:
         """Requests turn slow, budgets come free and time runs out, with no event to say so."""

@@ -58,6 +58,16 @@ async def test_a_party_runs_several_requests_only_while_it_is_alone():
 
 
 @on_a_loop
+async def test_a_flood_lets_a_quiet_projects_request_finish():
+    queue = Queue()
+    queue.come("b1 a1 a1 a1")
+    queue.end(queue.running[1])
+    assert queue.started == ["b1", "a1"]
+    queue.end(queue.running[0])
+    assert queue.started == ["b1", "a1", "a1"]
+
+
+@on_a_loop
 async def test_more_keys_get_a_project_no_more_turns():
     queue = Queue()
     queue.come("b1 " * 30 + "a1 a2 a3 a4 a5 a6 " * 5)
@@ -111,13 +121,13 @@ async def test_a_full_queue_loses_the_requests_of_whoever_has_most_in_it():
 @on_a_loop
 async def test_a_request_that_has_begun_goes_first_and_is_never_refused(monkeypatch):
     queue = Queue(most_waiting=1)
-    queue.come("b1 a1 a1")
+    queue.come("b1 c1 a1 a1")
     queue.come("a1 a1", is_new=False)
-    queue.end(queue.running[1])
-    assert not queue.running[1].is_new
+    queue.end(queue.running[2])
+    assert not queue.running[2].is_new
     monkeypatch.setattr(admission, "WAIT_SECONDS", -1)
     queue._tick()
-    assert (queue.refused, [one.is_new for one in queue.running]) == (["a1"], [True, False, False])
+    assert (queue.refused, [one.is_new for one in queue.running[2:]]) == (["a1"], [False, False])
 
 
 @pytest.mark.parametrize("budget", ["aside", "replies"])

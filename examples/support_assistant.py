@@ -48,14 +48,14 @@ async def reply(memory: AsyncClient, customer: str, ticket: str, question: str) 
 
 
 async def load_history(memory: AsyncClient) -> None:
-    """Safe to run again: what has an external id is not stored twice."""
+    """Safe to run again: a help page has an external id, so it is not stored twice."""
     await memory.remember_many(
         {"text": text, "kind": "document", "external_id": f"demo-help/{name}", "shared": True}
         for name, text in HELP_PAGES.items()
     )
     last_month = datetime.now(UTC) - timedelta(days=30)
     for customer, text in OLD_TICKETS.items():
-        turns = [{"text": text, "occurred_at": last_month, "external_id": "opening"}]
+        turns = [{"text": text, "occurred_at": last_month}]
         await memory.sync_session("old-ticket", turns, user_id=customer, wait=True)
 
 

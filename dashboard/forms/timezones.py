@@ -19,9 +19,9 @@ def _zones() -> list[tuple[str, str]]:
 
 def timezone_field(*, from_browser: bool = False, **options: Any) -> forms.ChoiceField:
     """With `from_browser`, a form that has not been sent yet shows the browser's zone."""
-    defaults = {"choices": _zones, "help_text": "It says which day “tomorrow” is."}
+    options = {"choices": _zones, "help_text": "It says which day “tomorrow” is."} | options
     widget = forms.Select({"data-browser-zone": from_browser})
-    return forms.ChoiceField(label="Time zone", required=False, widget=widget, **defaults | options)
+    return forms.ChoiceField(label="Time zone", required=False, widget=widget, **options)
 
 
 class UserZoneForm(ServiceForm):

@@ -211,10 +211,11 @@ def test_an_actor_is_held_to_its_scopes(memory):
         lambda: billing.recall("live", scopes=["billing", "private"]),
         lambda: billing.records(scope="private"),
         lambda: billing.remember("hi"),
-        lambda: billing.remember("Overwritten", scope="billing", external_id="e"),
     ):
         with pytest.raises(Forbidden):
             call()
+    assert billing.remember("Its own", scope="billing", external_id="e").id != private.id
+    assert memory.get(private.id).text == "live private"
 
 
 def test_an_actor_with_no_scopes_sees_nothing(memory):

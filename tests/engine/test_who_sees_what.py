@@ -135,11 +135,13 @@ class WhoSeesWhat(RuleBasedStateMachine):
     def selection(self, caller, user):
         return [each for each in self.kept if each.user == user and each.is_writable(caller[1])]
 
-    def mark_erased(self, records):
+    def mark_erased(self, records, actor=ROOT):
+        """How many the receipt counts: an actor with scopes learns nothing of the others."""
         gone = {*records, *self.drawn_from(records)}
+        counted = sum(actor.scopes is None or record.is_readable(actor) for record in gone)
         for record in gone:
             record.erased = True
-        return len(gone)
+        return counted
 
     @initialize(chosen=st.lists(scopes, min_size=3, max_size=3))
     def start(self, chosen):
@@ -313,7 +315,7 @@ class WhoSeesWhat(RuleBasedStateMachine):
         chosen = self.selection(caller, user)
         if actor.scopes is None:  # Even the facts that they can no longer read.
             chosen += [each for each in self.kept if each.user == user and each.sources]
-        erased = self.mark_erased(chosen)
+        erased = self.mark_erased(chosen, actor)
         for dry_run in (True, False):
             receipt = self.acting(caller).erase(user_id=user, dry_run=dry_run, **WHY)
             assert receipt.erased + receipt.erased_derived == erased

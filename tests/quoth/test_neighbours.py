@@ -174,7 +174,8 @@ def test_stalled_uploads_leave_room_for_anothers(site, noisy):
         padded = b'{"query": "kayak"%b}' % (b" " * 2 * 1024**2)
         assert site.quiet.post("recall", content=padded).status_code == 200
         history = b'{"text": "A canoe."}\n' * 100_000
-        assert (made := site.quiet.post("imports", content=history)).status_code == 202
+        made = site.quiet.post("imports", content=history)
+        assert made.status_code == 202
         site.quiet.post(f"imports/{made.json()['id']}/cancel")
 
 

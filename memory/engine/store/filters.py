@@ -293,7 +293,8 @@ def _holding(column: str, parts: list[str], *, any_case: bool) -> Where:
     return where(f"iif({is_ascii}, instr(lower({column}), ?) > 0, {in_python})", wanted, wanted)
 
 
-def _holds_any(text: Any, parts: Any, any_case: Any) -> bool:
+def _holds_any(*arguments: Any) -> bool:
+    text, parts, any_case = arguments
     if not isinstance(text, str):
         return False
     text = _folded(text) if any_case else text

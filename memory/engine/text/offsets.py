@@ -85,8 +85,8 @@ def read_offset(text: str, start: int, end: int) -> Offset | None:
         return _trailing(text, start, end)
     if found := _EXACT.search(text, first, start):
         lead = text[first : found.start()]
-        is_vague = _UNSURE.search(lead) or _INEXACT.search(lead)
-        is_vague = is_vague or (found[0][:3].lower() == "day" and _QUALIFIED.search(lead))
+        is_qualified = found[0][:3].lower() == "day" and _QUALIFIED.search(lead)
+        is_vague = _UNSURE.search(lead) or _INEXACT.search(lead) or is_qualified
         return Offset(found.start(), end, None if is_vague else _distance(found))
     if _INEXACT.search(text, first, start):
         return Offset(start, end, None)

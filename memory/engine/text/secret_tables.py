@@ -35,7 +35,8 @@ def find_tabled(text: str) -> Iterator[Removal]:
 
 
 def _in_table(table: re.Match[str], mark: str) -> Iterator[Removal]:
-    rows, ruled, at = [], False, table.start()
+    rows: list[list[Cell]] = []
+    ruled, at = False, table.start()
     for line in table[0].split("\n"):
         if mark == "|" and _RULE.fullmatch(line):
             rows, ruled = rows[-1:], True  # The headings are on the line above the rule.

@@ -90,7 +90,7 @@ def test_quoths_own_block_is_never_mined(smart, provider):
     smart.remember(block[:-5], kind="note")
     smart.compile()
     assert "Velora" not in str(provider.bodies)
-    assert {"Question 19", "First words.", "Last words."} <= {*current(smart)}
+    assert {"Question 19", "First words. Last words."} <= {*current(smart)}
     assert smart.job_counts().pending == 0
 
 

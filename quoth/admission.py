@@ -41,6 +41,8 @@ class Ticket:
     is_new: bool
     """One that has begun its work is never refused."""
     since: float = 0
+    is_bulk: bool = False
+    """It has many steps, so nothing pauses for it."""
 
 
 class Admission:

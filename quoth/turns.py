@@ -21,6 +21,7 @@ from .threads import Threads
 T = TypeVar("T")
 
 WAY_SECONDS = 0.002
+BULK_STEPS = 16
 PIECE_BYTES = 64 * 1024
 
 
@@ -35,7 +36,7 @@ class Turns:
         self._context.run(waits.TURN.set, self)
         self._ticket: Ticket | None = None
         self._has_begun = self._is_wanted = False
-        self._gave_way_at = 0.0
+        self._steps, self._gave_way_at = 0, 0.0
 
     @asynccontextmanager
     async def take(self) -> AsyncIterator[None]:
@@ -82,20 +83,20 @@ class Turns:
             resumed.wait()
 
     def give_way(self) -> None:
-        """A slow request pauses for other tenants' quick ones, but keeps a fifth of the time."""
-        began = time.monotonic()
-        if not self._ticket or began - self._ticket.since < SLOW_SECONDS / 10:
+        """Bulk work pauses for others' quick requests, but keeps a fifth of the time."""
+        self._steps += 1
+        if not self._ticket or self._steps < BULK_STEPS:
             return
-        if began > self._gave_way_at:
+        self._ticket.is_bulk = True
+        if (began := time.monotonic()) > self._gave_way_at:
             while self._is_in_the_way() and time.monotonic() - began < SLOW_SECONDS:
                 time.sleep(WAY_SECONDS)
             self._gave_way_at = time.monotonic() + (time.monotonic() - began) / 4
 
     def _is_in_the_way(self) -> bool:
-        assert self._ticket
-        recent = max(time.monotonic() - SLOW_SECONDS, self._ticket.since)
+        recent = time.monotonic() - SLOW_SECONDS
         others = (one for one in self._admission.running.copy() if one.party != self.party)
-        return any(one.since > recent for one in others)
+        return any(one.since > recent and not one.is_bulk for one in others)
 
     def _on_loop(self, step: Callable[[], None]) -> bool:
         with suppress(RuntimeError):  # The server has stopped.

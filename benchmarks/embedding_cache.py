@@ -8,8 +8,7 @@ from pathlib import Path
 import apsw
 import numpy as np
 
-from memory.engine import Embedder
-from memory.engine.enrich.embedders import Vectors
+from quoth.engine.embeddings.embedders import Embedder, Vectors
 
 
 def cache_folder() -> Path:

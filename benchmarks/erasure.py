@@ -19,7 +19,7 @@ from pathlib import Path
 import apsw
 import numpy as np
 
-from memory.engine import Memory
+from quoth.engine.memory import Memory
 
 from .speed.stores import USER, Stores
 from .speed.timing import Times

@@ -15,18 +15,20 @@ from pathlib import Path
 
 import numpy as np
 
-from memory.engine import Actor, Embedder, IndexCache, inputs
-from memory.engine.enrich.embedding import query_vector
-from memory.engine.recall import weights as table
-from memory.engine.recall.arrays import Array, Floats, Ints, Mask
-from memory.engine.recall.candidates import Candidates
-from memory.engine.recall.index import Index
-from memory.engine.recall.inquiry import Inquiry
-from memory.engine.recall.query import read_query
-from memory.engine.recall.signals import SIGNALS, measure
-from memory.engine.recall.view import View
-from memory.engine.store.access import permit_recall
-from memory.engine.store.database import Database
+from quoth.engine.db.access import Actor, permit_recall
+from quoth.engine.db.connection import Database
+from quoth.engine.embeddings.embedders import Embedder
+from quoth.engine.embeddings.embedding_jobs import query_vector
+from quoth.engine.recall.index.arrays import Array, Floats, Ints, Mask
+from quoth.engine.recall.index.cache import IndexCache
+from quoth.engine.recall.index.manager import Index
+from quoth.engine.recall.index.view import View
+from quoth.engine.recall.query import read_query
+from quoth.engine.recall.ranking import weights as table
+from quoth.engine.recall.ranking.candidates import Candidates
+from quoth.engine.recall.ranking.first_pass import Inquiry
+from quoth.engine.recall.ranking.signals import SIGNALS, measure
+from quoth.types.recall import Question
 
 from .datasets import Dataset, Question, load
 from .stores import default_embedder, stored
@@ -70,7 +72,7 @@ def read_view(path: Path) -> tuple[View, dict[int, str]]:
     """All of a file's passages, and the external id of each record."""
     with closing(Database(path)) as database:
         index = Index(database, IndexCache(2**32))
-        reach = index.reach(permit_recall(Actor(), inputs.Question.parse({"query": "all"})))
+        reach = index.reach(permit_recall(Actor(), Question.parse({"query": "all"})))
         view, _ = index.view(reach, reach.models[0].pk if reach.models else None, [])
         with database.read() as db:
             return view, dict(db.execute("SELECT pk, external_id FROM records"))
@@ -79,7 +81,7 @@ def read_view(path: Path) -> tuple[View, dict[int, str]]:
 def measured(
     view: View, names: dict[int, str], question: Question, vector: Array | None
 ) -> tuple[Array, Floats]:
-    query = read_query(inputs.Question.parse({"query": question.text, "now": question.now}))
+    query = read_query(Question.parse({"query": question.text, "now": question.now}))
     inquiry = Inquiry(view, query, vector)
     candidates = Candidates(inquiry, inquiry.promising(DEPTH, np.empty(0, np.intp)))
     return np.array([names[pk] for pk in candidates["record"].tolist()]), measure(candidates)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import httpx
 
-from memory.engine import Memory
+from quoth.engine.memory import Memory
 from tests.server import Server
 
 from .speed.timing import Ratio, in_turns, timed

@@ -22,7 +22,9 @@ from pathlib import Path
 from statistics import mean
 from typing import Any
 
-from memory.engine import Embedder, Memory, Recall
+from quoth.engine.embeddings.embedders import Embedder
+from quoth.engine.memory import Memory
+from quoth.types.recall import Recall
 
 from . import datasets
 from .datasets import Corpus

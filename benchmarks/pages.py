@@ -26,9 +26,9 @@ from typing import Any
 
 import apsw
 
-from memory.engine.enrich.embedders import DEFAULT_MODEL
-from memory.engine.enrich.embedding import EMBEDDERS
 from quoth import startup
+from quoth.engine.embeddings.embedders import DEFAULT_MODEL
+from quoth.engine.embeddings.embedding_jobs import EMBEDDERS
 
 from .embedding_cache import cache_folder
 from .tables import print_heading, print_row

@@ -10,7 +10,8 @@ from itertools import pairwise
 from pathlib import Path
 from statistics import fmean
 
-from memory.engine import Embedder, Memory
+from quoth.engine.embeddings.embedders import Embedder
+from quoth.engine.memory import Memory
 
 from .chart import bar_chart
 from .datasets import Corpus, Dataset, load

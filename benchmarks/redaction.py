@@ -11,8 +11,8 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from memory.engine.limits import TEXT_BYTES
-from memory.engine.text.redaction import redact
+from quoth.engine.redaction.redactor import redact
+from quoth.types.limits import TEXT_BYTES
 
 from .datasets import load
 

@@ -7,10 +7,10 @@ has quirks of its own. Needs the sentence-transformers extra.
 import numpy as np
 from sentence_transformers import SentenceTransformer
 
-from memory.engine.enrich.embedders import Vectors
-from memory.engine.text.english import FUNCTION_WORDS
-from memory.engine.text.related import TABLE
-from memory.engine.text.terms import terms
+from quoth.engine.embeddings.embedders import Vectors
+from quoth.engine.text.english import FUNCTION_WORDS
+from quoth.engine.text.related import TABLE
+from quoth.engine.text.terms import terms
 
 MODELS = ("sentence-transformers/all-MiniLM-L6-v2", "sentence-transformers/all-mpnet-base-v2")
 NEIGHBOURS = 24

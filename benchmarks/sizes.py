@@ -14,7 +14,7 @@ from typing import Any
 import httpx
 from pydantic_core import to_json
 
-from memory.engine.enrich.embedders import DEFAULT_MODEL
+from quoth.engine.embeddings.embedders import DEFAULT_MODEL
 from tests.server import Server, eventually
 
 from . import datasets

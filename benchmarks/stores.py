@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from memory.engine import Embedder, Memory, limits
-from memory.engine.enrich.embedders import OnnxEmbedder
+from quoth.engine.embeddings.embedders import Embedder, OnnxEmbedder
+from quoth.engine.memory import Memory
+from quoth.types import limits
 
 from .datasets import Corpus
 from .embedding_cache import CachedEmbedder

@@ -20,7 +20,8 @@ import numpy as np
 from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 
-from memory.engine import Memory, count_tokens
+from quoth.engine.memory import Memory
+from quoth.engine.text.tokens import count_tokens
 
 from . import datasets
 from .tables import print_heading, print_row

@@ -10,10 +10,10 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 from pydantic import BaseModel
 
-from memory.engine.text.plurals import counted as counted
-from memory.engine.text.terms import matching_spans, query_terms
 from memory.services.limits import Allowance
 from memory.services.quotas import MEGABYTE
+from quoth.engine.text.terms import matching_spans, query_terms
+from quoth.types.plurals import counted as counted
 
 EXCERPT_LENGTH = 280
 LEAD_IN = 40

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from django.http import Http404, HttpRequest
 
 from accounts.access import Caller
-from memory.engine import InvalidInput
+from quoth.types.errors import InvalidInput
 
 from .figures import Pager
 from .forms.base import ServiceForm

@@ -17,7 +17,7 @@ from django_htmx.middleware import HtmxDetails
 
 from accounts.access import Caller, caller_for_member
 from accounts.models import Project, User
-from memory.engine.errors import Busy, Forbidden, NotFound, StorageError
+from quoth.types.errors import Busy, Forbidden, NotFound, StorageError
 
 LAST_PROJECT = "last_project"
 READS = ("GET", "HEAD")

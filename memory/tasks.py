@@ -11,9 +11,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from uuid import UUID
 
-from .engine.enrich import compiling, embedding
-from .engine.enrich.embedding import EMBEDDERS, OFF
-from .engine.limits import REASON_LENGTH
+from quoth.engine.compiler.calls import compute
+from quoth.engine.embeddings import embedding_jobs
+from quoth.engine.embeddings.embedding_jobs import EMBEDDERS, OFF
+from quoth.types.limits import REASON_LENGTH
+
 from .services.protocol import (
     EMBED_TASK,
     VECTORS,
@@ -110,14 +112,14 @@ def _embed(ticket: Ticket) -> Commit | Failure:
     slot = EMBEDDERS[task.lease.model or ""]
     assert slot.model is not None
     try:
-        vectors = embedding.compute(task, slot.model)
+        vectors = embedding_jobs.compute(task, slot.model)
     except Exception as error:
-        return Failure(ticket=ticket, error=embedding.describe(slot.name, error))
+        return Failure(ticket=ticket, error=embedding_jobs.describe(slot.name, error))
     return Commit(ticket=ticket, result=VECTORS.dump_python(vectors, mode="json"))
 
 
 def _compile(ticket: Ticket) -> Commit | Failure:
     try:
-        return Commit(ticket=ticket, result=compiling.compute(json.loads(ticket.task)))
+        return Commit(ticket=ticket, result=compute(json.loads(ticket.task)))
     except Exception as error:  # Only its type is kept: its message may quote the text.
         return Failure(ticket=ticket, error=f"Compiling raised {type(error).__name__}.")

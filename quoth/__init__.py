@@ -7,32 +7,45 @@ TYPE_CHECKING = False  # Even `typing` is slow to import, next to what a hook do
 if TYPE_CHECKING:
     from typing import Any
 
-    from memory.engine import *  # noqa: F403
-
     from .client import ApiError as ApiError
     from .client import AsyncClient as AsyncClient
     from .client import Client as Client
+    from .engine.db.access import Actor as Actor
+    from .engine.embeddings.calibration import Calibrated as Calibrated
+    from .engine.embeddings.embedders import Embedder as Embedder
+    from .engine.memory import Memory as Memory
+    from .engine.recall.index.cache import IndexCache as IndexCache
+    from .engine.text.tokens import count_tokens as count_tokens
+    from .types.public import *  # noqa: F403
+else:  # A type checker must not see this, or it would take any misspelt name.
+
+    def __getattr__(name: str) -> "Any":
+        from importlib import import_module
+
+        if name in _HOMES:
+            return getattr(import_module(_HOMES[name], __name__), name)
+        if name == "__all__" or name[0].isupper():
+            public = import_module(".types.public", __name__)
+            if name == "__all__":
+                return [*public.__all__, *_HOMES]
+            if name in public.__all__:
+                return getattr(public, name)
+        raise AttributeError(f"module 'quoth' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return [*__getattr__("__all__"), "__version__"]
+
 
 __version__ = "0.1.0"
 
-_OF_THE_CLIENT = ("ApiError", "AsyncClient", "Client")
-
-
-def __getattr__(name: str) -> "Any":
-    if name in _OF_THE_CLIENT:
-        from . import client
-
-        return getattr(client, name)
-    if name == "__all__" or name[0].isupper() or name == "count_tokens":
-        from .layout import load_engine
-
-        engine = load_engine()
-        if name == "__all__":
-            return [*engine.__all__, *_OF_THE_CLIENT]
-        if name in engine.__all__:
-            return getattr(engine, name)
-    raise AttributeError(f"module 'quoth' has no attribute {name!r}")
-
-
-def __dir__() -> list[str]:
-    return [*__getattr__("__all__"), "__version__"]
+_HOMES = {
+    "Actor": ".engine.db.access",
+    "ApiError": ".client",
+    "AsyncClient": ".client",
+    "Calibrated": ".engine.embeddings.calibration",
+    "Client": ".client",
+    "Embedder": ".engine.embeddings.embedders",
+    "IndexCache": ".engine.recall.index.cache",
+    "Memory": ".engine.memory",
+    "count_tokens": ".engine.text.tokens",
+}

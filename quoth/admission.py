@@ -1,6 +1,6 @@
 """Decide which requests run, which wait in the queue, and which are told to come back.
 
-A request runs only while it has a turn. It gives that up to wait (see `memory.engine.waits`) and to
+A request runs only while it has a turn. It gives that up to wait (see `quoth.engine.waits`) and to
 send. Turns go round the tenants, and within a tenant round its members. All of this happens on the
 event loop, so it needs no lock.
 """

@@ -13,10 +13,11 @@ from django.db import DatabaseError, connection
 from django.utils import timezone
 
 from accounts.models import Project
-from memory.engine.store.checks import RESTORE, Finding
 from memory.services import audit, backups, doctor, files, workforce
 
 from .backups import control_plane, swap
+from .engine.backups.integrity import RESTORE
+from .types.jobs import Finding
 
 BACKUP_DAYS = 7
 REACH = "Check that PostgreSQL is running, and that QUOTH_DATABASE_URL names it."

@@ -11,9 +11,8 @@ from typing import Any, cast
 from a2wsgi.wsgi import Body, build_environ
 from django.core.handlers.wsgi import WSGIHandler
 
-from memory.engine import waits
-
 from .bodies import Message, Receive, Scope, Send
+from .engine import waits
 from .turns import PIECE_BYTES, Turns
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from django.core.mail import EmailMessage
 from django.core.mail.backends import smtp
 
-from memory.engine import waits
+from .engine import waits
 
 
 class EmailBackend(smtp.EmailBackend):

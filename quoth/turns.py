@@ -11,10 +11,9 @@ from typing import TypeVar
 
 from django.db import connection
 
-from memory.engine import waits
-
 from .admission import SLOW_SECONDS, THREADS, Admission, NoRoom, Ticket
 from .bodies import Send
+from .engine import waits
 from .parties import Party
 from .threads import Threads
 

@@ -3,8 +3,8 @@ import gc
 import pytest
 from hypothesis import settings
 
-from memory.engine.enrich.embedders import DEFAULT_MODEL
-from memory.engine.enrich.embedding import EMBEDDERS
+from quoth.engine.embeddings.embedders import DEFAULT_MODEL
+from quoth.engine.embeddings.embedding_jobs import EMBEDDERS
 from tests import outside
 
 pytest_plugins = ["tests.cast", "tests.server"]

@@ -13,7 +13,7 @@ from subprocess import CompletedProcess
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
     [
-        *("pytest", "memory.engine", "quoth.cli.app", "quoth.startup", "httpx"),
+        *("pytest", "quoth.engine.memory", "quoth.cli.app", "quoth.startup", "httpx"),
         *("django.core.mail", "django.core.checks", "django.contrib.auth.hashers", "yaml"),
         *("django.contrib.admin", "django.core.management.commands.migrate", "django.test"),
     ]

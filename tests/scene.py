@@ -2,8 +2,6 @@
 
 from accounts import access, invitations, keys
 from accounts.models import Member
-from memory.engine import Actor
-from memory.engine.store import fact_verdicts, reading
 from memory.services import (
     buffers,
     erasure,
@@ -16,6 +14,9 @@ from memory.services import (
     settings,
     webhooks,
 )
+from quoth.engine.db.access import Actor
+from quoth.engine.facts import verdicts
+from quoth.engine.records import reads
 from tests.cast import Api, join
 from tests.scenes import decisions, imports, sources
 
@@ -85,8 +86,8 @@ def _facts(caller, ids, dress):
     fact = conclude(f"Works at Selda, after {SECRET}.", "later", key=dress("ana.employer"))
     judged = conclude(f"Is employed by {SECRET}.", "record")
     with files.OPEN.use(caller.project.id) as memory, memory._database.write() as db:
-        pair = [reading.locate(db, Actor(), each) for each in (judged, fact)]
-        assert fact_verdicts.give(db, Actor(dress("judge")), *pair, "superseded")
+        pair = [reads.locate(db, Actor(), each) for each in (judged, fact)]
+        assert verdicts.give(db, Actor(dress("judge")), *pair, "superseded")
     settings.change(caller, {"require_approval": True, "reason": dress("Be careful")})
     proposal = conclude(f"Did not enjoy {SECRET}.", "later")
     settings.change(caller, {"require_approval": False})

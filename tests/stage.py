@@ -15,9 +15,6 @@ from django.test import Client
 
 from accounts import access, keys, projects
 from accounts.models import Project
-from memory.engine.compiler import computing
-from memory.engine.store import backlog
-from memory.engine.validation import to_json
 from memory.mem0 import shapes
 from memory.services import (
     audit,
@@ -29,6 +26,8 @@ from memory.services import (
     protocol,
     settings,
 )
+from quoth.engine.compiler import backlog, calls
+from quoth.types.validation import to_json
 from tests import providers
 from tests.cast import PASSWORD, join
 from tests.scene import set_scene
@@ -113,7 +112,7 @@ class Stage:
             backlog.hurry(db)
         held = claims.claim(protocol.Claim(worker="w", project=self.project.id, lane="compile"))
         self.ids["ticket"] = held.ticket.model_dump_json()
-        self.ids["result"] = to_json(computing.compute(json.loads(held.ticket.task)))
+        self.ids["result"] = to_json(calls.compute(json.loads(held.ticket.task)))
 
     def _memory_state(self):
         """Every write reaches the log, or the file once the log has been emptied."""

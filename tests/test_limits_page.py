@@ -6,14 +6,15 @@ from pathlib import Path
 from django.conf import settings
 
 from accounts import keys
-from memory.engine import decision_inputs, documents, evaluations, histories, limits
-from memory.engine.compiler import grounding
-from memory.engine.store import database, filters, reading
-from memory.engine.store.evaluations import MOST_UNFINISHED
-from memory.engine.verbs import base
 from memory.importers import archives, json_stream, text
 from memory.services import destinations, webhooks
 from quoth import admission, connections
+from quoth.engine import base
+from quoth.engine.compiler.claims import grounds
+from quoth.engine.db import connection, filters
+from quoth.engine.evaluations.store import MOST_UNFINISHED
+from quoth.engine.records import reads
+from quoth.types import decisions, evaluations, imports, limits, sources
 
 PAGE = Path(__file__).parent.parent / "docs" / "limits.md"
 UNITS = {"": 1, "KB": 1024, "MB": 1024**2, "GB": 1024**3}
@@ -31,7 +32,7 @@ IN_CODE = {
     "Links, and citations": [limits.LINKS],
     "Metadata": [limits.METADATA_BYTES, limits.METADATA_DEPTH],
     "A query": [limits.QUERY_LENGTH],
-    "Different words in a list's `q`": [reading.MAX_SEARCH_TERMS],
+    "Different words in a list's `q`": [reads.MAX_SEARCH_TERMS],
     "A token budget": [limits.TOKEN_BUDGET],
     "Scopes": [limits.SCOPES],
     "Filters": [limits.FILTER_CONDITIONS, limits.FILTER_VALUES, limits.FILTER_DEPTH],
@@ -41,19 +42,19 @@ IN_CODE = {
     ],
     "The text after `icontains`": [filters.LONGEST_PART],
     "Each list in `exclude`": [limits.EXCLUSIONS],
-    "A project's unfinished uploads, together": [histories.UPLOAD_BYTES, histories.UNFINISHED],
+    "A project's unfinished uploads, together": [imports.UPLOAD_BYTES, imports.UNFINISHED],
     "An archive": [archives.MEMBERS, archives.DEPTH],
     "An archive, unpacked": [archives.EXPANSION, archives.LEAST_BYTES, archives.MOST_BYTES],
     "A conversation in a JSON file": [json_stream.ITEM_LENGTH, json_stream.ITEM_VALUES],
     "A line": [text.LINE_LENGTH],
-    "Files in a source": [documents.FILES],
-    "A file": [documents.FILE_BYTES, documents.SECTIONS_PER_FILE],
-    "Patterns to include, and to exclude": [documents.PATTERNS],
-    "Files in a request": [documents.FILES_PER_WRITE // 2],
-    "Kept from one call to a model": [grounding.MOST_FACTS, grounding.MOST_LESSONS],
+    "Files in a source": [sources.FILES],
+    "A file": [sources.FILE_BYTES, sources.SECTIONS_PER_FILE],
+    "Patterns to include, and to exclude": [sources.PATTERNS],
+    "Files in a request": [sources.FILES_PER_WRITE // 2],
+    "Kept from one call to a model": [grounds.MOST_FACTS, grounds.MOST_LESSONS],
     "A decision's text, and its rationale": [limits.QUERY_LENGTH],
-    "Rules of a decision, and paths of a rule": [decision_inputs.MOST_RULES],
-    "Decisions that a model judges at once": [decision_inputs.MOST_JUDGED],
+    "Rules of a decision, and paths of a rule": [decisions.MOST_RULES],
+    "Decisions that a model judges at once": [decisions.MOST_JUDGED],
     "Evaluation cases in an upload": [evaluations.CASES_PER_WRITE],
     "Unfinished evaluations": [MOST_UNFINISHED],
     "Webhooks": [webhooks.MOST_WEBHOOKS],
@@ -61,7 +62,7 @@ IN_CODE = {
     "The overlap of a rotated key": [keys.LONGEST_OVERLAP.days],
     "For a query, before a 400": [limits.QUERY_SECONDS],
     "For a thread, before a 503": [admission.WAIT_SECONDS],
-    "For other writers, before a 503": [database.LOCK_WAIT_SECONDS],
+    "For other writers, before a 503": [connection.LOCK_WAIT_SECONDS],
     "For embeddings, with `wait`": [base.WAIT_SECONDS],
     "For a client that has stopped sending or reading": [connections.STALL_SECONDS],
     "For a webhook's receiver": [destinations.TOTAL_SECONDS],

@@ -8,8 +8,8 @@ from dataclasses import replace
 import pytest
 from django.urls import URLResolver, get_resolver, resolve
 
-from memory.engine.store.checks import Finding
 from memory.services import doctor, runs
+from quoth.types.jobs import Finding
 from tests.permission_table import METHODS, ROWS
 from tests.providers import Provider
 from tests.receivers import Receiver

@@ -31,7 +31,7 @@ jobs:
       - uses: actions/cache@v4
         with:
           path: ~/.cache/huggingface
-          key: models-${{ hashFiles('memory/engine/enrich/embedders.py') }}
+          key: models-${{ hashFiles('quoth/engine/embeddings/embedders.py') }}
       - name: Let tests hide folders from the processes that they start
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import apsw
 import numpy as np
 
-from memory.engine.enrich.embedders import SentenceTransformerEmbedder, Vectors
-from memory.engine.text.english import FUNCTION_WORDS
+from quoth.engine.embeddings.embedders import SentenceTransformerEmbedder, Vectors
+from quoth.engine.text.english import FUNCTION_WORDS
 
 from ..embedding_cache import CachedEmbedder
 from .peer import MODEL, Message, spoken

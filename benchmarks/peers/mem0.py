@@ -12,7 +12,7 @@ from typing import Any
 
 from filelock import FileLock
 
-from memory.engine.text.english import FUNCTION_WORDS
+from quoth.engine.text.english import FUNCTION_WORDS
 
 from ..embedding_cache import cache_folder
 from .peer import MODEL, Message, spoken

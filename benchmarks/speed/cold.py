@@ -6,7 +6,7 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from memory.engine import Memory
+from quoth.engine.memory import Memory
 
 from ..processes import memory_of
 from .stores import USER

@@ -12,8 +12,9 @@ from pathlib import Path
 
 import numpy as np
 
-from memory.engine import IndexCache, Memory
-from memory.engine.enrich.embedders import OnnxEmbedder
+from quoth.engine.embeddings.embedders import OnnxEmbedder
+from quoth.engine.memory import Memory
+from quoth.engine.recall.index.cache import IndexCache
 
 from ..peers import Baseline, Mem0
 from ..peers.peer import spoken

@@ -9,7 +9,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any
 
-from memory.engine.enrich.embedders import DEFAULT_MODEL
+from quoth.engine.embeddings.embedders import DEFAULT_MODEL
 from tests.server import Server, eventually, project_file
 
 WAIT_SECONDS = 120

@@ -14,8 +14,9 @@ from typing import Any
 
 import apsw
 
-from memory.engine import Memory, limits
-from memory.engine.enrich.embedders import OnnxEmbedder
+from quoth.engine.embeddings.embedders import OnnxEmbedder
+from quoth.engine.memory import Memory
+from quoth.types import limits
 
 from .. import datasets
 from ..embedding_cache import CachedEmbedder, cache_folder

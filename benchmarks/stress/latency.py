@@ -11,8 +11,8 @@ from random import Random
 
 import numpy as np
 
-from memory.engine import Memory
-from memory.engine.enrich.embedders import DEFAULT_MODEL
+from quoth.engine.embeddings.embedders import DEFAULT_MODEL
+from quoth.engine.memory import Memory
 
 from ..speed.server import Client
 from ..speed.timing import Side, in_turns, timed

@@ -10,8 +10,8 @@ from http.client import HTTPConnection
 
 import httpx
 
-from memory.engine.histories import UPLOAD_BYTES
 from memory.importers import archives, json_stream, text
+from quoth.types.imports import UPLOAD_BYTES
 from tests.server import eventually
 
 from .probes import LIMITS, Limit

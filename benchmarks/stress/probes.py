@@ -9,10 +9,10 @@ from uuid import uuid4
 
 import httpx
 
-from memory.engine import decision_inputs, documents, limits
-from memory.engine.evaluations import CASES_PER_WRITE
-from memory.engine.store.filters import LONGEST_PART
-from memory.engine.store.reading import MAX_SEARCH_TERMS
+from quoth.engine.db.filters import LONGEST_PART
+from quoth.engine.records.reads import MAX_SEARCH_TERMS
+from quoth.types import decisions, limits, sources
+from quoth.types.evaluations import CASES_PER_WRITE
 
 from .site import MB, call_tool
 
@@ -147,19 +147,19 @@ LIMITS = [
     ),
     Limit(
         "files",
-        documents.FILES,
+        sources.FILES,
         MANY,
         post("syncs", lambda n: {"name": "x", "files": [FILE | {"content_hash": "0" * 64}] * n}),
     ),
     Limit(
         "files at once",
-        documents.FILES_PER_WRITE // 2,
+        sources.FILES_PER_WRITE // 2,
         MANY,
         post(f"syncs/{ID}/files", lambda n: {"files": [FILE | {"content": ""}] * n}),
     ),
     Limit(
         "file",
-        documents.FILE_BYTES,
+        sources.FILE_BYTES,
         LONG * 3 // 4,
         post(
             f"syncs/{ID}/files",
@@ -171,13 +171,13 @@ LIMITS = [
     ),
     Limit(
         "rules",
-        decision_inputs.MOST_RULES,
+        decisions.MOST_RULES,
         999_000,
         post("code/decisions", lambda n: DECISION | {"rules": [{}] * n}),
     ),
     Limit(
         "judged",
-        decision_inputs.MOST_JUDGED,
+        decisions.MOST_JUDGED,
         999_000,
         post("code/judgements", lambda n: {"decisions": [{}] * n}),
     ),

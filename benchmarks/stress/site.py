@@ -5,7 +5,7 @@ from pathlib import Path
 
 import httpx
 
-from memory.engine.enrich.embedders import DEFAULT_MODEL
+from quoth.engine.embeddings.embedders import DEFAULT_MODEL
 from tests.server import Server, eventually, project_file
 
 from ..processes import Figure, memory_of

@@ -4,7 +4,7 @@ from django import forms
 
 from accounts import keys
 from accounts.access import Caller
-from memory.engine.verbs.working import JobStatus
+from quoth.types.jobs import JobStatus
 
 from .base import FilterForm, choice_field, id_field, text_field
 

@@ -10,8 +10,8 @@ from django import forms
 from django.core.exceptions import ValidationError
 
 from dashboard.formatting import as_json, words
-from memory.engine.errors import Conflict, InvalidInput, ModelUnavailable, QuothError
 from memory.services.limits import LimitReached
+from quoth.types.errors import Conflict, InvalidInput, ModelUnavailable, QuothError
 
 _REFUSALS = (InvalidInput, Conflict, ModelUnavailable, LimitReached)
 _BATCH_PREFIX = re.compile(r"^records\[\d+\]\.")

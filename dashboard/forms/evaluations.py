@@ -1,6 +1,6 @@
 from django import forms
 
-from memory.engine.evaluations import NewEvaluation
+from quoth.types.evaluations import NewEvaluation
 
 from .base import ServiceForm, number_field, text_field
 

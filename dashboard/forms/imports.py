@@ -2,7 +2,7 @@ from typing import Any
 
 from django import forms
 
-from memory.engine.histories import Import
+from quoth.types.imports import Import
 
 from .base import ServiceForm, text_field
 

@@ -4,8 +4,9 @@ from typing import Any
 
 from django import forms
 
-from memory.engine.inputs import DEFAULT_SCOPE, Question
-from memory.engine.validation import to_json, without_nulls
+from quoth.types.recall import Question
+from quoth.types.records import DEFAULT_SCOPE
+from quoth.types.validation import to_json, without_nulls
 
 from .base import FilterForm, JsonField, ListField, ServiceForm, id_field, number_field, text_field
 

@@ -8,8 +8,7 @@ from django.core.exceptions import BadRequest
 from django.http import QueryDict
 from django.utils.text import Truncator
 
-from memory.engine import Record
-from memory.engine.inputs import DISTILLED_KINDS
+from quoth.types.records import DISTILLED_KINDS, Record
 
 from .base import ReasonForm, text_field
 from .records import RecordFilter

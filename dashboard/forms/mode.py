@@ -2,8 +2,8 @@ from typing import Any
 
 from django import forms
 
-from memory.engine import Settings
-from memory.engine.compiler.endpoints import Offer
+from quoth.engine.compiler.providers.endpoints import Offer
+from quoth.types.settings import Settings
 
 from .base import ServiceForm, number_field
 

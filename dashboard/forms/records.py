@@ -3,7 +3,7 @@ from typing import Any, get_args
 from django import forms
 
 from dashboard.formatting import status_label
-from memory.engine.inputs import DEFAULT_SCOPE, Kind, Role, Status
+from quoth.types.records import DEFAULT_SCOPE, Kind, Role, Status
 
 from .base import (
     FilterForm,

@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 from django.utils.text import Truncator
 
-from memory.engine.runs import Run
+from quoth.types.runs import Run
 
 from .base import ListField, ServiceForm, choice_field, id_field, text_field
 

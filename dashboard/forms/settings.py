@@ -2,8 +2,8 @@ from typing import Any
 
 from django import forms
 
-from memory.engine import Settings
 from memory.services.settings import offered_models
+from quoth.types.settings import Settings
 
 from .base import ServiceForm, number_field, text_field
 

@@ -13,9 +13,9 @@ from dashboard.formatting import counted
 from dashboard.forms import activity as forms
 from dashboard.listing import listing
 from dashboard.pages import ACTION, go_to, project_view, show, url_of
-from memory.engine import AuditPage
-from memory.engine.validation import to_json
 from memory.services import audit, downloads, requests, status
+from quoth.types.audit import AuditPage
+from quoth.types.validation import to_json
 
 PAGE_SIZE = 50
 

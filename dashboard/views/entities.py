@@ -10,8 +10,8 @@ from dashboard.forms.base import ServiceForm, id_field, text_field
 from dashboard.forms.timezones import UserZoneForm
 from dashboard.listing import listing
 from dashboard.pages import FORM, go_to, project_view, show, url_of
-from memory.engine import InvalidInput
 from memory.services import entities, facts, records, settings
+from quoth.types.errors import InvalidInput
 
 SHOWN_FOR_A_USER = 15
 

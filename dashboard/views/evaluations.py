@@ -13,9 +13,9 @@ from dashboard.forms.evaluations import EvaluationForm, UploadForm
 from dashboard.forms.lab import QuestionForm
 from dashboard.listing import paged
 from dashboard.pages import FORM, go_to, project_view, show, url_of
-from memory.engine.errors import InvalidInput
-from memory.engine.evaluations import BadCases, Case, Evaluation, Outcome
 from memory.services import downloads, evaluations
+from quoth.types.errors import InvalidInput
+from quoth.types.evaluations import BadCases, Case, Evaluation, Outcome
 
 CHARTED = 60
 CHANGES_SHOWN = 8

@@ -7,8 +7,8 @@ from accounts.access import Caller
 from dashboard.forms.exports import ExportForm
 from dashboard.pages import project_view, show
 from memory.api.exports import download
-from memory.engine import NotFound
 from memory.services import backups, exports
+from quoth.types.errors import NotFound
 
 
 @project_view("admin")

@@ -11,9 +11,9 @@ from dashboard.forms.base import ReasonForm, ServiceForm
 from dashboard.forms.facts import ApprovalForm, FactFilter, ReviewForm, UserFilter
 from dashboard.listing import Search, listing
 from dashboard.pages import FORM, go_back, project_view, show
-from memory.engine import Forbidden
-from memory.engine.validation import without_nulls
 from memory.services import facts, records
+from quoth.types.errors import Forbidden
+from quoth.types.validation import without_nulls
 
 MOST_NAMED = 30
 

@@ -17,10 +17,10 @@ from dashboard.forms.imports import StartForm
 from dashboard.listing import paged
 from dashboard.pages import ACTION, FORM, go_to, project_view, show, url_of
 from memory.api.imports import body_of
-from memory.engine.errors import Busy, Conflict, DiskFull, InvalidInput
-from memory.engine.histories import Import
 from memory.services import imports
 from memory.services.limits import LimitReached
+from quoth.types.errors import Busy, Conflict, DiskFull, InvalidInput
+from quoth.types.imports import Import
 
 LISTED, SKIPS_LISTED = 10, 50
 

@@ -14,11 +14,11 @@ from dashboard.forms.lab import QuestionForm, VariantForm, WhyForm
 from dashboard.pages import changed_url, go_to, htmx, project_view, show, url_of
 from dashboard.signal_bars import with_signals
 from dashboard.snippets import Call
-from memory.engine.errors import InvalidInput, NotFound
-from memory.engine.inputs import Question
-from memory.engine.results import Hit, Recall, Record
-from memory.engine.validation import without_nulls
 from memory.services import entities, recall, records, sample
+from quoth.types.errors import InvalidInput, NotFound
+from quoth.types.recall import Hit, Question, Recall
+from quoth.types.records import Record
+from quoth.types.validation import without_nulls
 
 SUGGESTED_USERS = 6
 MOST_EXPLAINED = 3

@@ -21,8 +21,10 @@ from dashboard.pages import (
     show,
     url_of,
 )
-from memory.engine import Changed, Erasure, InvalidInput
 from memory.services import erasure, lifecycle, querying, records
+from quoth.types.erasure import Erasure
+from quoth.types.errors import InvalidInput
+from quoth.types.selections import Changed
 
 PREVIEW = {"reason": "Preview", "dry_run": True}
 FORMS = {"move": MoveForm, "erase": EraseForm}

@@ -9,9 +9,10 @@ from dashboard.formatting import counted
 from dashboard.forms.base import ReasonForm, ServiceForm
 from dashboard.forms.mode import ModeForm
 from dashboard.pages import ACTION, FORM, go_to, project_view, show, url_of
-from memory.engine import Busy, InvalidInput
-from memory.engine.verbs.compiling import MOST_COUNTED, Trial
 from memory.services import compiling, settings
+from quoth.engine.compiler.methods import MOST_COUNTED
+from quoth.types.compiler import Trial
+from quoth.types.errors import Busy, InvalidInput
 
 
 @project_view("admin", FORM)

@@ -18,9 +18,9 @@ from dashboard.forms.projects import (
     ProjectForm,
 )
 from dashboard.pages import FORM, go_to, project_view, show, signed_in, url_of
-from memory.engine import StorageError
 from memory.services import projects as stored_projects
 from memory.services import settings as stored_settings
+from quoth.types.errors import StorageError
 
 
 @project_view("admin", FORM)

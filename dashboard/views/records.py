@@ -12,10 +12,9 @@ from accounts.access import Caller
 from dashboard.forms.records import EditRecordForm, NewRecordForm, RecordFilter
 from dashboard.listing import listing
 from dashboard.pages import FORM, changed_url, go_to, htmx, page_behind, project_view, show, url_of
-from memory.engine import RecordPage
-from memory.engine.errors import Conflict, NotFound
-from memory.engine.results import Record
 from memory.services import audit, entities, lifecycle, records
+from quoth.types.errors import Conflict, NotFound
+from quoth.types.records import Record, RecordPage
 
 ACTIONS = [  # For a selection: its URL name, icon and permission.
     ("archive", "archive", "write"),

@@ -12,11 +12,11 @@ from dashboard.forms.runs import FeedbackForm, RunFilter, SaveCaseForm
 from dashboard.listing import listing
 from dashboard.pages import ACTION, FORM, go_to, htmx, project_view, show, url_of
 from dashboard.signal_bars import with_signals
-from memory.engine.errors import InvalidInput
-from memory.engine.runs import Run
-from memory.engine.validation import without_nulls
-from memory.engine.zones import in_zone
 from memory.services import evaluations, records, runs, settings
+from quoth.types.errors import InvalidInput
+from quoth.types.runs import Run
+from quoth.types.validation import without_nulls
+from quoth.types.zones import in_zone
 
 SHOWN_FOR_RECORD = 10
 EXCLUDED = {"citations": "excerpt", "record_ids": "record", "session_ids": "session"}

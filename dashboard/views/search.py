@@ -10,9 +10,9 @@ from django.urls import path
 from accounts.access import Caller
 from dashboard import navigation
 from dashboard.pages import project_view, show
-from memory.engine.errors import InvalidInput, NotFound
-from memory.engine.runs import RunSummary
 from memory.services import entities, records, runs
+from quoth.types.errors import InvalidInput, NotFound
+from quoth.types.runs import RunSummary
 
 T = TypeVar("T")
 

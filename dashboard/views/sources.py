@@ -13,8 +13,8 @@ from dashboard.formatting import counted
 from dashboard.forms.base import ReasonForm, ServiceForm, text_field
 from dashboard.listing import listing
 from dashboard.pages import FORM, go_to, project_view, show, url_of
-from memory.engine.documents import SourceFilePage
 from memory.services import sources
+from quoth.types.sources import SourceFilePage
 
 
 class SourceFilter(ServiceForm):

@@ -11,8 +11,8 @@ from accounts.access import Caller
 from dashboard.forms.base import ReasonForm
 from dashboard.pages import ACTION, FORM, go_to, project_view, show, url_of
 from dashboard.snippets import FIRST_QUESTION, FIRST_RECORD, Call
-from memory.engine.results import Record
 from memory.services import records, sample, status
+from quoth.types.records import Record
 
 
 @project_view("read")

@@ -11,8 +11,8 @@ from accounts.access import Caller
 from dashboard.figures import Chart
 from dashboard.listing import paged
 from dashboard.pages import project_view, show
-from memory.engine import InvalidInput
 from memory.services import compiling, downloads, figures, rollups
+from quoth.types.errors import InvalidInput
 
 BREAKDOWNS = {"day": "By day", "key": "By key", "user": "By end user"}
 

@@ -9,8 +9,8 @@ from dashboard.forms.base import ReasonForm
 from dashboard.forms.webhooks import WebhookForm
 from dashboard.listing import paged
 from dashboard.pages import ACTION, FORM, go_to, project_view, show, url_of
-from memory.engine import Conflict
 from memory.services import webhooks
+from quoth.types.errors import Conflict
 
 IDS = "webhook_%s"
 

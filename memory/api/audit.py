@@ -4,8 +4,8 @@ from django.urls import path
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from ..engine import AuditPage
-from ..engine.selectors import AuditQuery, MemoryAuditQuery
+from quoth.types.audit import AuditPage, AuditQuery, MemoryAuditQuery
+
 from ..services import audit
 from .base import ApiView
 from .schema import describe

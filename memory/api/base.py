@@ -10,9 +10,9 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import Authority, Caller
+from quoth.types.errors import InvalidInput
+from quoth.types.validation import Input, printable
 
-from ..engine import InvalidInput
-from ..engine.validation import Input, printable
 from ..services import idempotency, requests
 from . import repeats
 

@@ -4,9 +4,7 @@ from django.urls import path
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from ..engine import Erasure
-from ..engine.selectors import Justified
-from ..engine.verbs.compiling import (
+from quoth.types.compiler import (
     Backfill,
     CompilerStatus,
     Ledger,
@@ -15,6 +13,9 @@ from ..engine.verbs.compiling import (
     Trial,
     TrialRequest,
 )
+from quoth.types.erasure import Erasure
+from quoth.types.selections import Justified
+
 from ..services import compiling
 from .base import ApiView
 from .erasure import receipt

@@ -4,27 +4,26 @@ from django.urls import path
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from ..engine.decision_inputs import (
+from quoth.types.decisions import (
     Confirmation,
+    Decided,
+    Decision,
+    DecisionPage,
     DecisionQuery,
+    GuardRun,
+    GuardRunPage,
     GuardRunQuery,
+    Judgement,
     JudgeRequest,
     Lookup,
     NewDecision,
     NewGuardRun,
     NewOverride,
     Survey,
-)
-from ..engine.decisions import (
-    Decided,
-    Decision,
-    DecisionPage,
-    GuardRun,
-    GuardRunPage,
-    Judgement,
     Surveyed,
 )
-from ..engine.selectors import Justified
+from quoth.types.selections import Justified
+
 from ..services import decisions
 from .base import ApiView
 from .schema import describe

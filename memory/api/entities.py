@@ -6,8 +6,8 @@ from django.urls import path
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from ..engine import EntityPage, Record
-from ..engine.inputs import EntityQuery
+from quoth.types.records import EntityPage, EntityQuery, Record
+
 from ..services import entities, records
 from .base import ApiView
 from .schema import describe

@@ -4,9 +4,9 @@ from django.urls import path
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from ..engine import Due, Erasure
-from ..engine.selectors import Selector
-from ..engine.verbs.erasing import RetentionPlan
+from quoth.types.erasure import Due, Erasure, RetentionPlan
+from quoth.types.selections import Selector
+
 from ..services import erasure, retention
 from .base import ApiView
 from .schema import describe

@@ -15,7 +15,8 @@ from django.http import Http404
 from rest_framework.exceptions import APIException
 from rest_framework.response import Response
 
-from ..engine import QuothError
+from quoth.types.errors import QuothError
+
 from ..services.limits import LimitReached
 
 logger = logging.getLogger("quoth")

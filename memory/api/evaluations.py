@@ -6,7 +6,7 @@ from django.urls import path
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from ..engine.evaluations import (
+from quoth.types.evaluations import (
     AddedCases,
     Case,
     CasePage,
@@ -18,7 +18,8 @@ from ..engine.evaluations import (
     OutcomePage,
     OutcomeQuery,
 )
-from ..engine.paging import Paging
+from quoth.types.paging import Paging
+
 from ..services import evaluations
 from .base import ApiView
 from .downloads import csv_route

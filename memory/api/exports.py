@@ -9,8 +9,8 @@ from django.utils.http import content_disposition_header
 from rest_framework.request import Request
 
 from accounts.access import Caller
+from quoth.types.exports import ExportRequest
 
-from ..engine.verbs.exporting import ExportRequest
 from ..services import exports
 from .base import ApiView
 from .schema import FILE, describe

@@ -7,16 +7,22 @@ from django.urls import path
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from ..engine import FactPage, Named, Profile, ProposalPage, Record, VerdictPage
-from ..engine.fact_inputs import (
+from quoth.types.facts import (
+    FactPage,
     FactQuery,
+    Named,
+    Profile,
     ProfileQuery,
+    ProposalPage,
     ProposalQuery,
     Review,
     UserQuery,
+    VerdictPage,
     VerdictQuery,
 )
-from ..engine.selectors import Justified
+from quoth.types.records import Record
+from quoth.types.selections import Justified
+
 from ..services import facts
 from .base import ApiView
 from .schema import describe

@@ -11,8 +11,9 @@ from rest_framework.negotiation import BaseContentNegotiation
 from rest_framework.parsers import BaseParser
 from rest_framework.renderers import BaseRenderer
 
-from ..engine import InvalidInput, limits
-from ..engine.validation import printable
+from quoth.types import limits
+from quoth.types.errors import InvalidInput
+from quoth.types.validation import printable
 
 _VALUE = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[\[{]|[\w.+-]++', re.DOTALL)
 

@@ -7,10 +7,12 @@ from django.urls import path
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from ..engine import Erasure, InvalidInput
-from ..engine.histories import Import, ImportChoices, ImportPage, NewImport, SkipPage
-from ..engine.paging import Paging
-from ..engine.selectors import Explained
+from quoth.types.erasure import Erasure
+from quoth.types.errors import InvalidInput
+from quoth.types.imports import Import, ImportChoices, ImportPage, NewImport, SkipPage
+from quoth.types.paging import Paging
+from quoth.types.selections import Explained
+
 from ..services import imports
 from .base import ApiView
 from .erasure import receipt

@@ -12,8 +12,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts import tokens
+from quoth.types.errors import Conflict
 
-from ..engine import Conflict
 from ..services import claims, protocol
 from .base import ApiView
 

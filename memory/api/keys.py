@@ -13,9 +13,9 @@ from rest_framework.response import Response
 from accounts import keys
 from accounts.access import Authority, Manager, domain_of
 from accounts.models import Key
+from quoth.types.selections import Explained
+from quoth.types.validation import Input, Name, Narrowing, Scopes, Time, Whole
 
-from ..engine.selectors import Explained
-from ..engine.validation import Input, Name, Narrowing, Scopes, Time, Whole
 from .base import ApiView
 from .schema import describe
 

@@ -4,9 +4,9 @@ from django.urls import path
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from ..engine import Changed, History, Record
-from ..engine.selectors import Justified, Move, Rehearsable, Rollback, Selector
-from ..engine.verbs.editing import HistoryQuery
+from quoth.types.records import History, HistoryQuery, Record
+from quoth.types.selections import Changed, Justified, Move, Rehearsable, Rollback, Selector
+
 from ..services import lifecycle
 from .base import ApiView
 from .schema import describe

@@ -6,8 +6,7 @@ from typing import Literal, Self
 from uuid import UUID
 
 from accounts.models import Invitation, Member, Project
-
-from ..engine.validation import DryRun, Flag, Input, Name, Reason
+from quoth.types.validation import DryRun, Flag, Input, Name, Reason
 
 
 class NewProject(Input):

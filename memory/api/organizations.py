@@ -9,8 +9,8 @@ from rest_framework.response import Response
 
 from accounts import invitations, keys, mail, organizations, projects, team
 from accounts.access import Authority, Manager
+from quoth.types.selections import Explained
 
-from ..engine.selectors import Explained
 from ..services import projects as stored_projects
 from . import organization_types as types
 from .authentication import HasOrganizationKey

@@ -4,9 +4,9 @@ from django.urls import path
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from ..engine import Recall
-from ..engine.inputs import Question
-from ..engine.runs import Diagnosis, WhyNot
+from quoth.types.recall import Question, Recall
+from quoth.types.runs import Diagnosis, WhyNot
+
 from ..services import recall
 from .base import ApiView
 from .schema import describe

@@ -4,9 +4,9 @@ from django.urls import path
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from ..engine import Erasure, Receipt, Record, RecordPage
-from ..engine.inputs import Edit, Listing, SessionWindow, Write
-from ..engine.verbs.erasing import Forgetting
+from quoth.types.erasure import Erasure, Forgetting
+from quoth.types.records import Edit, Listing, Receipt, Record, RecordPage, SessionWindow, Write
+
 from ..services import erasure, records
 from .base import ApiView
 from .erasure import receipt

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 from rest_framework.response import Response
 
-from ..engine import Erasure, InvalidInput
+from quoth.types.erasure import Erasure
+from quoth.types.errors import InvalidInput
+
 from ..services.idempotency import FIELD
 
 

@@ -4,7 +4,8 @@ from django.urls import path
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from ..engine.verbs.resuming import Brief, BriefQuery
+from quoth.types.recall import Brief, BriefQuery
+
 from ..services import resume
 from .base import ApiView
 from .schema import describe

@@ -4,8 +4,9 @@ from django.urls import path
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from ..engine import Erasure
-from ..engine.runs import Feedback, Run, RunPage, RunQuery
+from quoth.types.erasure import Erasure
+from quoth.types.runs import Feedback, Run, RunPage, RunQuery
+
 from ..services import runs
 from .base import ApiView
 from .erasure import receipt

@@ -4,7 +4,8 @@ from django.urls import path
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from ..engine.settings import OneUser, Settings, SettingsChange, UserChange, UserSettings
+from quoth.types.settings import OneUser, Settings, SettingsChange, UserChange, UserSettings
+
 from ..services import settings
 from .base import ApiView
 from .schema import describe

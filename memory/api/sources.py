@@ -4,7 +4,8 @@ from django.urls import path
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from ..engine.documents import (
+from quoth.types.selections import Explained
+from quoth.types.sources import (
     FileQuery,
     NewSync,
     Outage,
@@ -17,7 +18,7 @@ from ..engine.documents import (
     Sync,
     SyncedFiles,
 )
-from ..engine.selectors import Explained
+
 from ..importers.documents import SentFiles, TrimPlan, TrimRequest
 from ..services import sources
 from .base import ApiView

@@ -6,7 +6,8 @@ from django.urls import path
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from ..engine.verbs.working import JobPage, JobQuery
+from quoth.types.jobs import JobPage, JobQuery
+
 from ..services import attention, downloads, status
 from .base import ApiView
 from .downloads import csv_route

@@ -4,7 +4,8 @@ from django.urls import path
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from ..engine.selectors import AuditQuery, MemoryAuditQuery
+from quoth.types.audit import AuditQuery, MemoryAuditQuery
+
 from ..services import downloads, figures, quotas, requests
 from .base import ApiView
 from .downloads import csv_route

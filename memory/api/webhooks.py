@@ -4,8 +4,9 @@ from django.urls import path
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from ..engine.paging import KeyPaging
-from ..engine.selectors import Explained
+from quoth.types.paging import KeyPaging
+from quoth.types.selections import Explained
+
 from ..services import webhooks
 from ..services.webhooks import Webhook
 from .base import ApiView

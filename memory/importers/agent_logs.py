@@ -5,9 +5,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 from typing import Any
 
-from .. import transcripts
-from ..engine.histories import OWN_SESSION, Item, Skip
-from ..engine.store.workspaces import HOME
+from quoth import transcripts
+from quoth.engine.imports.items import Item
+from quoth.engine.records.workspaces import HOME
+from quoth.transcripts.exchanges import Line, digest
+from quoth.types.imports import OWN_SESSION, Skip
+
 from .json_stream import Entry
 from .reading import Reading, label
 
@@ -34,7 +37,7 @@ def read(agent: str, entries: Iterable[Entry], reading: Reading) -> Iterator[Ite
     session: str | None = None
     began: object = None  # The time on the line that names the session.
 
-    def lines() -> Iterator[transcripts.Line]:
+    def lines() -> Iterator[Line]:
         nonlocal session, began
         for number, entry in enumerate(entries):
             if entry.fault or not isinstance(entry.value, dict):
@@ -59,7 +62,7 @@ def read(agent: str, entries: Iterable[Entry], reading: Reading) -> Iterator[Ite
             part_length=transcripts.LONGEST_TURN,
             role=turn.role,
             session_id=session,
-            external_id=label(turn.id) or transcripts.digest(turn.text),
+            external_id=label(turn.id) or digest(turn.text),
             occurred_at=at,
             workspace=reading.workspace or HOME,
             provenance={"tool": agent, "model": turn.model},

@@ -21,7 +21,8 @@ from typing import IO, Any
 
 import zstandard
 
-from ..engine import InvalidInput
+from quoth.types.errors import InvalidInput
+
 from .text import CHUNK_BYTES
 
 EXPANSION = 200

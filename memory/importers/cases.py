@@ -5,9 +5,10 @@ import re
 from dataclasses import dataclass, field
 from typing import IO, Any
 
-from ..engine import InvalidInput
-from ..engine.evaluations import CASES_PER_WRITE
-from ..engine.store.cases import PARAMETERS
+from quoth.engine.evaluations.cases import PARAMETERS
+from quoth.types.errors import InvalidInput
+from quoth.types.evaluations import CASES_PER_WRITE
+
 from .tables import read_rows
 from .text import read_clean_lines
 

@@ -9,11 +9,15 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from ..engine import InvalidInput, Settings, limits
-from ..engine.documents import FILE_BYTES, FILES_PER_WRITE, Document, Documents, Path, UnreadFile
-from ..engine.text import trimming
-from ..engine.text.sections import lines_of
-from ..engine.validation import Input, Name, Time, Whole
+from quoth.engine.redaction import redactor
+from quoth.engine.sources import trims
+from quoth.engine.sources.sections import lines_of
+from quoth.types import limits
+from quoth.types.errors import InvalidInput
+from quoth.types.settings import Settings
+from quoth.types.sources import FILE_BYTES, FILES_PER_WRITE, Document, Documents, Path, UnreadFile
+from quoth.types.validation import Input, Name, Time, Whole
+
 from .text import encoding_of, read_clean_lines
 
 
@@ -50,20 +54,20 @@ class TrimRequest(Input):
     content: Content
     """In base64. It is not stored."""
     budget: Annotated[Whole, Field(ge=1, le=FILE_BYTES)]
-    unit: trimming.Unit = "tokens"
+    unit: trims.Unit = "tokens"
     keep: Annotated[list[Name], Field(max_length=limits.TAGS)] = []
     """Headings whose sections must stay."""
 
 
 @dataclass(frozen=True, slots=True)
 class TrimPlan:
-    unit: trimming.Unit
+    unit: trims.Unit
     budget: int
     size: int
     over: int
     size_after: int
     """Over the budget still, if too much has to stay."""
-    moves: list[trimming.MovedPart]
+    moves: list[trims.MovedPart]
     content: str
     """The file without them, in base64, with its own encoding and line endings."""
 
@@ -85,14 +89,16 @@ def read_documents(sent: SentFiles) -> Documents:
 def plan_trim(asked: TrimRequest, settings: Settings) -> TrimPlan:
     """What redaction would change has to stay, as Quoth could not give it back."""
     plain = _text(asked.content)
-    pairs = zip(lines_of(plain), lines_of(settings.redact(plain, keep_lines=True)[0]), strict=True)
+    pairs = zip(
+        lines_of(plain), lines_of(redactor.clean(settings, plain, keep_lines=True)[0]), strict=True
+    )
     pinned = {number for number, (line, cleaned) in enumerate(pairs) if line != cleaned}
     encoding = encoding_of(BytesIO(asked.content))
     if encoding in ("utf-16", "utf-32"):  # These would write in this machine's byte order.
         encoding += "-le" if asked.content.startswith(codecs.BOM_LE) else "-be"
     written = asked.content.decode(encoding, "surrogateescape")
     text = written.removeprefix("\ufeff")
-    trim = trimming.plan(text, asked.budget, asked.unit, keep=asked.keep, pinned_lines=pinned)
+    trim = trims.plan(text, asked.budget, asked.unit, keep=asked.keep, pinned_lines=pinned)
     rest = written[: len(written) - len(text)] + trim.rest
     return TrimPlan(
         unit=asked.unit,

@@ -5,7 +5,9 @@ from collections.abc import Collection, Iterable, Iterator
 from datetime import UTC, datetime, time, timedelta
 from typing import Any
 
-from ..engine.histories import Item, Skip
+from quoth.engine.imports.items import Item
+from quoth.types.imports import Skip
+
 from .json_stream import Entry
 from .reading import Reading, as_dict, as_text, label, role_of, storable_metadata, tags_in
 

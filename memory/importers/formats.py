@@ -7,9 +7,11 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-from ..engine import InvalidInput
-from ..engine.histories import QUOTH, Item, Skip
-from ..engine.store import export_format
+from quoth.engine.exports import export_format
+from quoth.engine.imports.items import Item
+from quoth.types.errors import InvalidInput
+from quoth.types.imports import QUOTH, Skip
+
 from . import agent_logs, chat_exports, dumps, message_lists
 from .json_stream import Entry
 from .reading import Reading, as_dict

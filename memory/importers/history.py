@@ -7,10 +7,12 @@ from itertools import chain
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from ..engine import InvalidInput
-from ..engine.histories import DateOrder, DateQuestion, ImportChoices, Item, Restored, Skip
-from ..engine.inputs import DERIVED_FROM
-from ..engine.store import export_format
+from quoth.engine.exports import export_format
+from quoth.engine.imports.items import Item, Restored
+from quoth.types.errors import InvalidInput
+from quoth.types.imports import DateOrder, DateQuestion, ImportChoices, Skip
+from quoth.types.records import DERIVED_FROM
+
 from . import dumps, formats, json_stream, message_lists, tables, text
 from .archives import DAMAGE, DAMAGED, Member, TooLarge, Unpacker
 from .formats import Format

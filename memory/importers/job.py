@@ -12,10 +12,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from ..engine import Busy, Conflict, Forbidden, InvalidInput, NotFound, StorageError
-from ..engine.histories import Import, Item, Restored, Said
-from ..engine.served import ServedMemory
-from ..engine.store.database import let_others_write
+from quoth.engine.db.connection import let_others_write
+from quoth.engine.imports.items import Item, Restored, Said
+from quoth.engine.served import ServedMemory
+from quoth.types.errors import Busy, Conflict, Forbidden, InvalidInput, NotFound, StorageError
+from quoth.types.imports import Import
+
 from .history import History
 from .survey import Survey
 

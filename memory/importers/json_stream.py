@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from ..engine import InvalidInput
+from quoth.types.errors import InvalidInput
 
 ITEM_LENGTH = 128 * 1024**2
 ITEM_VALUES = 4_000_000  # Decoding turns three characters such as `{},` into seventy bytes.

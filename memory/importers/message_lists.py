@@ -7,7 +7,9 @@ from datetime import UTC, datetime
 from itertools import chain, groupby, islice
 from typing import Any
 
-from ..engine.histories import OWN_SESSION, Item, Skip
+from quoth.engine.imports.items import Item
+from quoth.types.imports import OWN_SESSION, Skip
+
 from .json_stream import Entry
 from .reading import (
     NO_MESSAGES,

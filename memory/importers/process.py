@@ -11,8 +11,9 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from ..engine import QuothError
-from ..engine.served import ServedMemory
+from quoth.engine.served import ServedMemory
+from quoth.types.errors import QuothError
+
 from .job import Allowance, Job, log_without_message
 
 PATIENCE_SECONDS = 900  # A turn is a second, unless it unpacks or checks a file of gigabytes.

@@ -9,8 +9,12 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
-from ..engine import InvalidInput, NewRecord, limits
-from ..engine.histories import Item, Said, Skip
+from quoth.engine.imports.items import Item, Said
+from quoth.types import limits
+from quoth.types.errors import InvalidInput
+from quoth.types.imports import Skip
+from quoth.types.records import NewRecord
+
 from .text import BROKEN
 from .times import Times
 

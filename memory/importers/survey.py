@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from ..engine import InvalidInput
-from ..engine.histories import DateOrder, ImportChoices, Item, Preview, Restored, Said, Sample, Skip
-from ..engine.store.uploads import Marks, mark_of
+from quoth.engine.imports.items import Item, Restored, Said
+from quoth.engine.imports.uploads import Marks, mark_of
+from quoth.types.errors import InvalidInput
+from quoth.types.imports import DateOrder, ImportChoices, Preview, Sample, Skip
+
 from .history import History
 from .reading import Recent
 

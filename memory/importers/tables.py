@@ -11,7 +11,8 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from typing import Any
 
-from ..engine import InvalidInput, limits
+from quoth.types import limits
+from quoth.types.errors import InvalidInput
 
 DELIMITERS = ",;\t|"
 FENCE = "```"  # Round what was copied from a chat.

@@ -12,7 +12,7 @@ from functools import partial
 from itertools import chain
 from typing import IO
 
-from ..engine import InvalidInput
+from quoth.types.errors import InvalidInput
 
 CHUNK_BYTES = 256 * 1024
 LINE_LENGTH = 32 * 1024**2

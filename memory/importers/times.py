@@ -9,9 +9,9 @@ from typing import Any
 
 from dateutil import parser
 
-from ..engine import clock
-from ..engine.histories import DateOrder, DateQuestion
-from ..engine.zones import in_zone
+from quoth.types import clock
+from quoth.types.imports import DateOrder, DateQuestion
+from quoth.types.zones import in_zone
 
 UNREADABLE = "Its date cannot be read. Write it as 2025-03-14 09:30, or leave it out."
 

@@ -4,10 +4,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from ..engine import limits
-from ..engine.inputs import Filters, Kind, Offset, Role
-from ..engine.settings import CapturePolicy, Days, Mode, RetentionRules
-from ..engine.validation import (
+from quoth.types import limits
+from quoth.types.records import Filters, Kind, Offset, Role
+from quoth.types.settings import CapturePolicy, Days, Mode, RetentionRules
+from quoth.types.validation import (
     Flag,
     Input,
     Name,

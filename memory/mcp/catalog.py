@@ -9,9 +9,12 @@ from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
-from ..engine import Erasure, Settings, limits
-from ..engine.validation import Input
-from ..engine.verbs.resuming import Brief
+from quoth.types import limits
+from quoth.types.erasure import Erasure
+from quoth.types.recall import Brief
+from quoth.types.settings import Settings
+from quoth.types.validation import Input
+
 from . import arguments, replies
 
 Schema = dict[str, Any]

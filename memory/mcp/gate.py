@@ -8,8 +8,8 @@ from django.http.request import split_domain_port, validate_host
 
 from accounts import tokens
 from accounts.access import KeyRefused, caller_for_key
+from quoth.types.errors import InvalidInput
 
-from ..engine import InvalidInput
 from .arguments import InWorkspace
 from .reading import ORIGINS
 from .visits import Visit

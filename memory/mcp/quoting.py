@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable
 
-from ..engine import Hit, Record
-from ..engine.recall.markers import CLOSING, OPENING, label, place_label, quotable
-from ..engine.text.passages import split_sentences
-from ..engine.text.periods import write_day
-from ..engine.text.terms import query_terms, terms
+from quoth.engine.recall.context.markers import CLOSING, OPENING, label, place_label, quotable
+from quoth.engine.text.passages import split_sentences
+from quoth.engine.text.periods import write_day
+from quoth.engine.text.terms import query_terms, terms
+from quoth.types.recall import Hit
+from quoth.types.records import Record
+
 from .replies import Card
 
 CARD_LENGTH = 200

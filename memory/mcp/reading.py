@@ -3,10 +3,12 @@
 from collections import Counter
 from dataclasses import replace
 
-from ..engine import InvalidInput, Recall, limits
-from ..engine.recall.markers import label
-from ..engine.store.workspaces import GLOBAL, unless_global
-from ..engine.verbs.resuming import Brief
+from quoth.engine.recall.context.markers import label
+from quoth.engine.records.workspaces import GLOBAL, unless_global
+from quoth.types import limits
+from quoth.types.errors import InvalidInput
+from quoth.types.recall import Brief, Recall
+
 from ..services import recall as recalls
 from ..services import records
 from ..services import resume as briefs

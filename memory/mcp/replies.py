@@ -4,17 +4,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from ..engine.inputs import Kind, Status
-from ..engine.results import (
-    Citation,
-    Coverage,
-    EmptyReason,
-    JobCounts,
-    Location,
-    ModelStatus,
-    Record,
-    Stored,
-)
+from quoth.types.jobs import JobCounts, ModelStatus
+from quoth.types.recall import Citation, Coverage, EmptyReason, Location
+from quoth.types.records import Kind, Record, Status, Stored
 
 
 @dataclass(frozen=True, slots=True)

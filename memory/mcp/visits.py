@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from accounts.access import Caller
+from quoth.engine.records.workspaces import GLOBAL, HOME, unless_global
+from quoth.types.errors import Forbidden
+from quoth.types.validation import without_nulls
 
-from ..engine import Forbidden
-from ..engine.store.workspaces import GLOBAL, HOME, unless_global
-from ..engine.validation import without_nulls
 from ..services import resume
 from .arguments import ForUser, InWorkspace
 

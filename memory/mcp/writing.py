@@ -2,11 +2,14 @@
 
 from dataclasses import asdict
 
-from ..engine import Erasure, Forbidden, InvalidInput, Settings
-from ..engine.recall.markers import label
-from ..engine.store.workspaces import HOME
-from ..engine.text.plurals import counted
-from ..engine.validation import without_nulls
+from quoth.engine.recall.context.markers import label
+from quoth.engine.records.workspaces import HOME
+from quoth.types.erasure import Erasure
+from quoth.types.errors import Forbidden, InvalidInput
+from quoth.types.plurals import counted
+from quoth.types.settings import Settings
+from quoth.types.validation import without_nulls
+
 from ..services import erasure, records, resume, settings
 from . import arguments
 from .replies import Remembered, SessionRemembered

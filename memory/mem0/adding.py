@@ -7,9 +7,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import Caller
+from quoth.types.errors import InvalidInput
+from quoth.types.records import Stored
+from quoth.types.validation import printable, to_json, without_nulls
 
-from ..engine import InvalidInput, Stored
-from ..engine.validation import printable, to_json, without_nulls
 from ..services import querying, records, settings
 from . import mapping, shapes
 from .base import Mem0View

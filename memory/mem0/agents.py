@@ -8,7 +8,8 @@ would find, or erase, every user's conversations with that agent.
 from collections.abc import Iterator
 from typing import Any
 
-from ..engine.inputs import Filters
+from quoth.types.records import Filters
+
 from . import mapping
 
 

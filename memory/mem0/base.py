@@ -11,10 +11,10 @@ from rest_framework.utils.urls import replace_query_param
 
 from accounts import tokens
 from accounts.access import ORGANIZATION_PREFIX, Caller, KeyRefused, caller_for_key, manager_for_key
+from quoth.types.validation import printable
 
 from ..api import errors
 from ..api.base import ApiView
-from ..engine.validation import printable
 from .inputs import Paging
 from .shapes import Json
 

@@ -5,9 +5,10 @@ from dataclasses import replace
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from ..engine import InvalidInput
-from ..engine.validation import Input
-from ..engine.verbs.querying import Group
+from quoth.engine.mem0 import Group
+from quoth.types.errors import InvalidInput
+from quoth.types.validation import Input
+
 from ..services import querying
 from . import deleting, filters, mapping, shapes
 from .base import Mem0View

@@ -5,7 +5,8 @@ from uuid import UUID
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from ..engine import InvalidInput
+from quoth.types.errors import InvalidInput
+
 from ..services import querying
 from . import shapes
 from .base import Mem0View

@@ -9,9 +9,11 @@ from typing import Any
 
 from pydantic.alias_generators import to_snake
 
-from ..engine import InvalidInput, limits
-from ..engine.inputs import Filters
-from ..engine.validation import printable
+from quoth.types import limits
+from quoth.types.errors import InvalidInput
+from quoth.types.records import Filters
+from quoth.types.validation import printable
+
 from . import agents, mapping
 from .mapping import ANY, IDS, IS_SET, joined
 

@@ -6,10 +6,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import Caller
+from quoth.types import limits
+from quoth.types.errors import InvalidInput
+from quoth.types.recall import Fact, Hit, Recall
+from quoth.types.records import Filters
+from quoth.types.validation import without_nulls
 
-from ..engine import Fact, Hit, InvalidInput, Recall, limits
-from ..engine.inputs import Filters
-from ..engine.validation import without_nulls
 from ..services import querying, recall
 from . import filters, mapping, shapes
 from .base import Mem0View

@@ -6,9 +6,9 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from ..engine import limits
-from ..engine.clock import parse_time
-from ..engine.validation import (
+from quoth.types import limits
+from quoth.types.clock import parse_time
+from quoth.types.validation import (
     Flag,
     Input,
     Metadata,
@@ -20,7 +20,8 @@ from ..engine.validation import (
     Text,
     Whole,
 )
-from ..engine.zones import ZoneName, zone_named
+from quoth.types.zones import ZoneName, zone_named
+
 from . import mapping
 
 

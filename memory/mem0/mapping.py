@@ -5,9 +5,8 @@ from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
 from accounts.access import Caller
-
-from ..engine.clock import length_of, parse_time
-from ..engine.inputs import DEFAULT_SCOPE, Filters
+from quoth.types.clock import length_of, parse_time
+from quoth.types.records import DEFAULT_SCOPE, Filters
 
 # Each of Mem0's entity ids, and the field of a record that holds it.
 IDS = {"user_id": "user_id", "agent_id": "agent_id", "app_id": "workspace", "run_id": "session_id"}

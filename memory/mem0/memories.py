@@ -6,11 +6,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import Caller
+from quoth.types.errors import InvalidInput
+from quoth.types.records import DISTILLED_KINDS, Edit, Record, Version
+from quoth.types.runs import Feedback
+from quoth.types.validation import without_nulls
 
-from ..engine import InvalidInput, Record, Version
-from ..engine.inputs import DISTILLED_KINDS, Edit
-from ..engine.runs import Feedback
-from ..engine.validation import without_nulls
 from ..services import erasure, lifecycle, querying, records
 from ..services.querying import Amendment
 from . import deleting, shapes

@@ -5,10 +5,9 @@ from typing import Any
 from uuid import UUID, uuid5
 
 from accounts.access import Caller
+from quoth.engine.mem0 import Change, Group
+from quoth.types.records import DISTILLED_KINDS, Record, Version
 
-from ..engine import Record, Version
-from ..engine.inputs import DISTILLED_KINDS
-from ..engine.verbs.querying import Change, Group
 from . import mapping
 
 Json = dict[str, Any]

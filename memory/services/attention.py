@@ -9,8 +9,8 @@ from django.utils import timezone
 
 from accounts.access import Caller
 from accounts.models import ApiKey
+from quoth.types.sources import SourcePage
 
-from ..engine.documents import SourcePage
 from . import limits, metering, quotas, webhooks
 from .files import memory_for
 from .limits import Allowance

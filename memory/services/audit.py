@@ -10,10 +10,9 @@ from accounts import audit as account_audit
 from accounts.access import Caller
 from accounts.models import AuditEntry as AccountEntry
 from accounts.models import Role
+from quoth.types.audit import AuditEntry, AuditPage, AuditQuery, ChainCheck
+from quoth.types.paging import cut
 
-from ..engine import AuditEntry, AuditPage, ChainCheck
-from ..engine.paging import cut
-from ..engine.selectors import AuditQuery
 from .files import memory_for
 
 

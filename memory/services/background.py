@@ -11,8 +11,9 @@ from django.conf import settings
 from django.db import close_old_connections
 from filelock import FileLock, Timeout
 
-from ..engine.enrich.embedding import EMBEDDERS, OFF, default_model
-from ..engine.store import jobs
+from quoth.engine.embeddings.embedding_jobs import EMBEDDERS, OFF, default_model
+from quoth.engine.jobs import store as jobs
+
 from . import (
     buffers,
     compiling,

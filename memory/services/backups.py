@@ -9,9 +9,10 @@ from uuid import UUID
 
 from accounts.access import Caller
 from accounts.models import AuditEntry
+from quoth.engine.db.access import Actor
+from quoth.engine.embeddings.embedding_jobs import OFF
+from quoth.engine.memory import Memory
 
-from ..engine import Actor, Memory
-from ..engine.enrich.embedding import OFF
 from . import emptied, files
 
 CREATED = "backup.created"

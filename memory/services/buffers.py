@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
-from ..engine import waits
+from quoth.engine import waits
 
 logger = logging.getLogger("quoth")
 

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from accounts.access import Caller
+from quoth.engine.facts.statements import find_statements
+from quoth.engine.records.workspaces import GLOBAL, HOME, unless_global
+from quoth.types.records import Batch, NewRecord, Stored
+from quoth.types.settings import CapturePolicy
+from quoth.types.validation import Input
 
-from ..engine import NewRecord, Stored
-from ..engine.inputs import Batch
-from ..engine.settings import CapturePolicy
-from ..engine.store.workspaces import GLOBAL, HOME, unless_global
-from ..engine.text.preferences import find_statements
-from ..engine.validation import Input
 from . import records
 from .files import memory_for
 

@@ -10,12 +10,13 @@ from django.conf import settings
 from django.core.signing import Signer
 from django.utils.crypto import constant_time_compare
 
-from ..engine import InvalidInput, NotFound
-from ..engine.enrich import remote
-from ..engine.enrich.embedding import default_model
-from ..engine.served import ServedMemory
-from ..engine.store import jobs
-from ..engine.verbs.working import Work
+from quoth.engine.compiler import remote_jobs
+from quoth.engine.embeddings.embedding_jobs import default_model
+from quoth.engine.jobs import store as jobs
+from quoth.engine.served import ServedMemory
+from quoth.types.errors import InvalidInput, NotFound
+from quoth.types.jobs import Work
+
 from . import files
 from .protocol import EMBED_TASK, VECTORS, Claim, Claimed, Commit, Failure, Ticket, Welcome
 
@@ -53,7 +54,7 @@ def commit(done: Commit) -> bool:
     """False means that nothing was stored."""
     with _redeemed(done.ticket) as memory:
         if done.ticket.lane == "compile":
-            remote.check(compiled := json.loads(done.ticket.task), done.result)
+            remote_jobs.check(compiled := json.loads(done.ticket.task), done.result)
             return memory.compiling.commit(compiled, done.result)
         task, vectors = EMBED_TASK.validate_json(done.ticket.task), _vectors(done.result)
         memory.embedding.check(task, vectors)

@@ -6,11 +6,13 @@ from functools import partial
 from typing import Any
 
 from accounts.access import Caller
+from quoth.engine.compiler.providers import endpoints
+from quoth.engine.compiler.providers.endpoints import Offer
+from quoth.engine.memory import Memory
+from quoth.types.compiler import CompilerStatus, Ledger, Queued, Trial
+from quoth.types.erasure import Erasure
+from quoth.types.errors import Busy, InvalidInput
 
-from ..engine import Busy, Erasure, InvalidInput, Memory
-from ..engine.compiler import endpoints
-from ..engine.compiler.endpoints import Offer
-from ..engine.verbs.compiling import CompilerStatus, Ledger, Queued, Trial
 from .files import in_every_memory, memory_for
 from .slots import Slots
 

@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from accounts.access import Caller
-
-from ..engine.decisions import (
+from quoth.types.decisions import (
     Decided,
     Decision,
     DecisionCounts,
@@ -15,6 +14,7 @@ from ..engine.decisions import (
     Judgement,
     Surveyed,
 )
+
 from . import usage
 from .files import memory_for
 from .slots import Slots

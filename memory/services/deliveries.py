@@ -20,8 +20,8 @@ from django.utils import timezone
 from pydantic_core import to_json
 
 from accounts import audit
+from quoth.types.audit import AuditEntry
 
-from ..engine import AuditEntry
 from ..models import Delivery, Webhook
 from . import destinations, files
 

@@ -13,7 +13,7 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 import httpx
 from django.conf import settings
 
-from ..engine import InvalidInput
+from quoth.types.errors import InvalidInput
 
 Address = IPv4Address | IPv6Address
 

@@ -12,7 +12,8 @@ from uuid import UUID
 
 from django.conf import settings
 
-from ..engine.verbs.working import Work
+from quoth.types.jobs import Work
+
 from . import workforce
 from .broker import FAULTS, Broker
 from .worker import last_write

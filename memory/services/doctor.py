@@ -10,10 +10,12 @@ from django.conf import settings
 from filelock import FileLock, Timeout
 
 from accounts.access import Caller
+from quoth.engine.backups.integrity import RESTORE
+from quoth.engine.embeddings.embedding_jobs import EMBEDDERS, OFF, default_model
+from quoth.engine.memory import Memory
+from quoth.types.errors import NewerFile, QuothError
+from quoth.types.jobs import Finding
 
-from ..engine import Memory, NewerFile, QuothError
-from ..engine.enrich.embedding import EMBEDDERS, OFF, default_model
-from ..engine.store.checks import RESTORE, Finding
 from . import backups, files, health
 
 MB = 1024**2

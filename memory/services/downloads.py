@@ -10,10 +10,10 @@ from django.http import StreamingHttpResponse
 from django.utils import timezone
 
 from accounts.access import Caller
+from quoth.types.audit import AuditEntry
+from quoth.types.jobs import Job
+from quoth.types.validation import to_json
 
-from ..engine import AuditEntry
-from ..engine.validation import to_json
-from ..engine.verbs.working import Job
 from . import audit, figures, requests, status
 from .paging import every_row
 from .rollups import COUNTS, KEEP_APART

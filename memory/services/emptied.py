@@ -4,7 +4,8 @@ from contextlib import suppress
 from pathlib import Path
 from uuid import UUID
 
-from ..engine import StorageError
+from quoth.types.errors import StorageError
+
 from ..models import Rollup
 
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from accounts.access import Caller
+from quoth.types.records import EntityPage, Record
 
-from ..engine import EntityPage, Record
 from .files import memory_for
 
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from accounts.access import Caller
+from quoth.types.erasure import Erasure
 
-from ..engine import Erasure
 from . import runs
 from .files import memory_for
 

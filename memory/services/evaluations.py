@@ -9,8 +9,7 @@ from typing import IO, Any
 from uuid import UUID
 
 from accounts.access import Caller
-
-from ..engine.evaluations import (
+from quoth.types.evaluations import (
     AddedCases,
     BadCases,
     Case,
@@ -19,7 +18,8 @@ from ..engine.evaluations import (
     EvaluationPage,
     OutcomePage,
 )
-from ..engine.validation import printable, to_json
+from quoth.types.validation import printable, to_json
+
 from ..importers.cases import read_cases
 from . import files, runs
 from .files import memory_for

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from accounts.access import Caller
+from quoth.types.facts import FactPage, Named, Profile, ProposalPage, VerdictPage
+from quoth.types.records import Record
 
-from ..engine import FactPage, Named, Profile, ProposalPage, Record, VerdictPage
 from .files import memory_for
 
 

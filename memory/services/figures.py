@@ -13,9 +13,9 @@ from pydantic import AfterValidator
 
 from accounts.access import Caller
 from accounts.models import ApiKey
+from quoth.types.paging import KeyPaging
+from quoth.types.validation import Input
 
-from ..engine.paging import KeyPaging
-from ..engine.validation import Input
 from ..models import Portion, Rollup
 from . import latencies, metering, paging, quotas, rollups
 from .files import memory_for

@@ -15,11 +15,14 @@ from django.conf import settings
 
 from accounts.access import Caller
 from accounts.models import Project
+from quoth.engine import waits
+from quoth.engine.db.access import Actor
+from quoth.engine.imports import uploads
+from quoth.engine.recall.index.cache import IndexCache
+from quoth.engine.served import ServedMemory
+from quoth.types.errors import NotFound, QuothError
+from quoth.types.validation import without_nulls
 
-from ..engine import Actor, IndexCache, NotFound, QuothError, waits
-from ..engine.served import ServedMemory
-from ..engine.store import uploads
-from ..engine.validation import without_nulls
 from . import emptied, tallies
 
 logger = logging.getLogger("quoth")

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from ..engine import Memory
-from ..engine.store.checks import Finding
+from quoth.engine.memory import Memory
+from quoth.types.jobs import Finding
+
 from . import workforce
 
 Cause = Literal[

@@ -8,11 +8,11 @@ from contextlib import contextmanager
 from typing import Any
 
 from accounts.access import Caller
+from quoth.engine.db import idempotency
+from quoth.engine.db.idempotency import FIELD as FIELD
+from quoth.engine.db.idempotency import Repeated as Repeated
+from quoth.types.errors import InvalidInput
 
-from ..engine import InvalidInput
-from ..engine.store import attempts
-from ..engine.store.attempts import FIELD as FIELD
-from ..engine.store.attempts import Repeated as Repeated
 from .files import memory_for
 
 
@@ -25,14 +25,14 @@ def once(caller: Caller, permission: str, key: str, request: Any) -> Iterator[No
     if not re.fullmatch("[ -~]{1,255}", key):
         raise InvalidInput("must be 1 to 255 characters of printable ASCII", field=FIELD)
     digest = hashlib.sha256(json.dumps(request, sort_keys=True).encode()).digest()
-    attempt = attempts.Attempt(str(caller.key.id) if caller.key else caller.name, key, digest)
+    attempt = idempotency.Attempt(str(caller.key.id) if caller.key else caller.name, key, digest)
     with memory_for(caller, permission) as memory:
         memory.require_first(attempt)
-    token = attempts.CURRENT.set(attempt)
+    token = idempotency.CURRENT.set(attempt)
     try:
         yield
     finally:
-        attempts.CURRENT.reset(token)
+        idempotency.CURRENT.reset(token)
 
 
 def first_result(caller: Caller, permission: str, repeat: Repeated, *, wait: bool) -> object:

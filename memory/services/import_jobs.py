@@ -9,10 +9,10 @@ from django.db import close_old_connections
 
 from accounts.access import Caller
 from accounts.models import Project
+from quoth.engine.imports import uploads
+from quoth.engine.served import ServedMemory
+from quoth.types.imports import Import
 
-from ..engine.histories import Import
-from ..engine.served import ServedMemory
-from ..engine.store import uploads
 from ..importers.job import Allowance
 from ..importers.process import ImportProcess, Lost
 from . import files, quotas, usage

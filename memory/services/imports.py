@@ -6,10 +6,11 @@ from functools import partial
 from typing import IO, Any
 
 from accounts.access import Caller
+from quoth.engine.served import ServedMemory
+from quoth.types.erasure import Erasure
+from quoth.types.errors import Busy, InvalidInput, NotFound
+from quoth.types.imports import Import, ImportPage, SkipPage
 
-from ..engine import Busy, Erasure, InvalidInput, NotFound
-from ..engine.histories import Import, ImportPage, SkipPage
-from ..engine.served import ServedMemory
 from . import usage
 from .files import memory_for
 from .import_jobs import Importer

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from uuid import UUID
 
-from ..engine import waits
+from quoth.engine import waits
 
 STUCK_SECONDS = 0.25
 

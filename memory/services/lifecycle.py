@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from accounts.access import Caller
+from quoth.types.records import History, Record
+from quoth.types.selections import Changed
 
-from ..engine import Changed, History, Record
 from .files import memory_for
 
 

@@ -10,8 +10,8 @@ from typing import Literal
 from django.conf import settings
 
 from accounts.models import ApiKey, Key
+from quoth.types.errors import Forbidden
 
-from ..engine import Forbidden
 from . import tallies
 
 Resource = Literal["requests", "recalls", "records", "storage"]

@@ -18,8 +18,8 @@ from django.utils import timezone
 from accounts import keys
 from accounts.access import Caller
 from accounts.models import Project
+from quoth.types.errors import Forbidden
 
-from ..engine import Forbidden
 from ..models import LoggedRequest, Sighting, Strain
 from . import files, latencies, rollups
 from .buffers import Buffer

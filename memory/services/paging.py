@@ -5,8 +5,9 @@ from typing import Any, TypeVar
 
 from django.db.models import DateTimeField, Model, Q, QuerySet
 
-from ..engine import InvalidInput, clock, limits
-from ..engine.paging import KeyPaging
+from quoth.types import clock, limits
+from quoth.types.errors import InvalidInput
+from quoth.types.paging import KeyPaging
 
 M = TypeVar("M", bound=Model)
 

@@ -7,8 +7,8 @@ from django.db import transaction
 from accounts import audit, keys
 from accounts.access import Caller
 from accounts.models import Project
+from quoth.types.errors import StorageError
 
-from ..engine.errors import StorageError
 from . import files
 
 

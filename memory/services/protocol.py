@@ -5,8 +5,8 @@ from uuid import UUID
 
 from pydantic import ConfigDict, Field, TypeAdapter
 
-from ..engine.enrich import embedding
-from ..engine.validation import Flag, Input, Name, Pointer, Reason
+from quoth.engine.embeddings import embedding_jobs
+from quoth.types.validation import Flag, Input, Name, Pointer, Reason
 
 ROOT = "internal/jobs"
 VERSION_HEADER = "Quoth-Version"
@@ -14,7 +14,7 @@ VERSION_HEADER = "Quoth-Version"
 Lane = Literal["embed", "compile"]
 LANES: tuple[Lane, ...] = ("embed", "compile")
 
-EMBED_TASK = TypeAdapter(embedding.Task)
+EMBED_TASK = TypeAdapter(embedding_jobs.Task)
 VECTORS = TypeAdapter(
     dict[int, bytes], config=ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 )

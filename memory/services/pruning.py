@@ -9,8 +9,8 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from accounts.models import Project
+from quoth.types.settings import Settings
 
-from ..engine import Settings
 from ..models import Delivery, LoggedRequest, Portion, Rollup, Sighting
 from . import files, rollups
 

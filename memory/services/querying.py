@@ -7,12 +7,13 @@ from datetime import date, datetime
 from typing import Any
 
 from accounts.access import Caller
+from quoth.engine.mem0 import Change, Group, Matches
+from quoth.engine.served import ServedMemory
+from quoth.types.erasure import Erasure
+from quoth.types.errors import Conflict, NotFound
+from quoth.types.records import Edit, Record
+from quoth.types.runs import Feedback
 
-from ..engine import Conflict, Erasure, NotFound, Record
-from ..engine.inputs import Edit
-from ..engine.runs import Feedback
-from ..engine.served import ServedMemory
-from ..engine.verbs.querying import Change, Group, Matches
 from . import runs, usage
 from .files import memory_for
 

@@ -18,8 +18,8 @@ from pydantic import Field
 
 from accounts import audit
 from accounts.access import Caller
+from quoth.types.validation import Input, Whole
 
-from ..engine.validation import Input, Whole
 from ..models import Quota
 from . import files, limits, metering, rollups, tallies
 from .limits import Allowance, LimitReached

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from accounts.access import Caller
+from quoth.types.recall import Recall
+from quoth.types.runs import Diagnosis
 
-from ..engine import Recall
-from ..engine.runs import Diagnosis
 from . import runs, usage
 from .files import memory_for
 

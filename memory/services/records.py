@@ -4,10 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from accounts.access import Caller
+from quoth.types.records import Receipt, Record, RecordPage, SessionWindow, Write
+from quoth.types.validation import without_nulls
 
-from ..engine import Receipt, Record, RecordPage
-from ..engine.inputs import SessionWindow, Write
-from ..engine.validation import without_nulls
 from . import usage
 from .files import memory_for
 

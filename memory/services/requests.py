@@ -14,9 +14,9 @@ from django.db.models import Case, Q, QuerySet, When
 from pydantic import AfterValidator
 
 from accounts.access import Authority, Caller
+from quoth.types.paging import KeyPaging
+from quoth.types.validation import Input, Name, Time
 
-from ..engine.paging import KeyPaging
-from ..engine.validation import Input, Name, Time
 from ..models import LoggedRequest, Sighting
 from . import limits, metering, paging
 from .limits import Allowance, LimitReached, Resource

@@ -5,9 +5,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from accounts.access import Caller
+from quoth.engine.recall.brief import DONE, TODO
+from quoth.types.errors import InvalidInput, NotFound
+from quoth.types.recall import Brief
+from quoth.types.records import Record, Stored
 
-from ..engine import InvalidInput, NotFound, Record, Stored
-from ..engine.verbs.resuming import DONE, TODO, Brief
 from . import records, usage
 from .files import memory_for
 

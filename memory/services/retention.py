@@ -4,8 +4,9 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from accounts.access import Caller
+from quoth.engine.memory import Memory
+from quoth.types.erasure import Due
 
-from ..engine import Due, Memory
 from .files import in_every_memory, memory_for
 
 

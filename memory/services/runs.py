@@ -7,12 +7,14 @@ from typing import Any, TypeVar
 from uuid import UUID
 
 from accounts.access import Caller
+from quoth.engine import waits
+from quoth.engine.runs import traces
+from quoth.engine.runs.traces import Trace
+from quoth.engine.served import ServedMemory
+from quoth.types.erasure import Erasure
+from quoth.types.errors import Busy, NotFound
+from quoth.types.runs import Feedback, Run, RunPage
 
-from ..engine import Busy, Erasure, NotFound, waits
-from ..engine.runs import Feedback, Run, RunPage
-from ..engine.served import ServedMemory
-from ..engine.store import traces
-from ..engine.store.traces import Trace
 from . import files, quotas
 from .buffers import FLUSH_SECONDS, Buffer
 

@@ -7,11 +7,11 @@ from typing import Any
 from django.conf import settings as server
 
 from accounts.access import Caller
+from quoth.types.errors import InvalidInput
+from quoth.types.settings import Settings, UserSettings
+from quoth.types.validation import without_nulls
+from quoth.types.zones import DEFAULT_ZONE, in_zone
 
-from ..engine import InvalidInput, Settings
-from ..engine.settings import UserSettings
-from ..engine.validation import without_nulls
-from ..engine.zones import DEFAULT_ZONE, in_zone
 from . import compiling
 from .files import memory_for
 

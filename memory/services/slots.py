@@ -6,8 +6,7 @@ from contextlib import contextmanager
 from uuid import UUID
 
 from accounts.access import Caller
-
-from ..engine import waits
+from quoth.engine import waits
 
 
 class Slots:

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from accounts.access import Caller
+from quoth.types.sources import Retired, Source, SourceFilePage, SourcePage, Sync, SyncedFiles
 
-from ..engine.documents import Retired, Source, SourceFilePage, SourcePage, Sync, SyncedFiles
 from ..importers.documents import SentFiles, TrimPlan, TrimRequest, plan_trim, read_documents
 from . import usage
 from .files import memory_for

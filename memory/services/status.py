@@ -5,13 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from accounts.access import Caller
+from quoth.engine.compiler.tasks import KINDS
+from quoth.engine.embeddings.vectors import EMBED
+from quoth.types.jobs import Job, JobPage, MemoryStatus
+from quoth.types.records import Summary
+from quoth.types.settings import CapturePolicy, Mode
 
-from ..engine import MemoryStatus
-from ..engine.compiler.tasks import KINDS
-from ..engine.results import Summary
-from ..engine.settings import CapturePolicy, Mode
-from ..engine.store.vectors import EMBED
-from ..engine.verbs.working import Job, JobPage
 from . import health, workforce
 from .files import memory_for
 from .health import Problem

@@ -6,7 +6,8 @@ from typing import Any
 
 import httpx
 
-from ..engine.validation import Input
+from quoth.types.validation import Input
+
 from .protocol import ROOT, VERSION_HEADER
 
 TIMEOUT_SECONDS = 60

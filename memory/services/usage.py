@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from typing import Literal
 
 from accounts.access import Caller
+from quoth.types.recall import Brief, Recall
 
-from ..engine import Brief, Recall
 from . import limits, pruning, quotas
 from .metering import EVENTS, Event
 

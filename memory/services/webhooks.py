@@ -18,12 +18,12 @@ from pydantic import Field
 
 from accounts import audit
 from accounts.access import Caller
+from quoth.types.errors import Busy, Conflict, InvalidInput, NotFound
+from quoth.types.paging import KeyPaging
+from quoth.types.selections import Explained
+from quoth.types.validation import Flag, Input, Name, Pointer, printable
 
 from .. import models
-from ..engine import Busy, Conflict, InvalidInput, NotFound
-from ..engine.paging import KeyPaging
-from ..engine.selectors import Explained
-from ..engine.validation import Flag, Input, Name, Pointer, printable
 from . import deliveries, destinations, paging
 from .files import memory_for
 from .slots import Slots

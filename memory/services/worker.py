@@ -9,7 +9,8 @@ from uuid import UUID
 
 from django.conf import settings
 
-from ..engine.verbs.working import Work
+from quoth.types.jobs import Work
+
 from . import files
 from .lanes import Lane
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 from django.conf import settings
 from django.core.cache import cache
 
-from ..engine.store.checks import Finding
+from quoth.types.jobs import Finding
 
 if TYPE_CHECKING:
     from .broker import Broker

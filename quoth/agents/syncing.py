@@ -10,10 +10,12 @@ import time
 from collections.abc import Iterator
 from datetime import datetime
 
-from . import state, transcripts
+from .. import transcripts
+from ..transcripts import LONGEST_TURN
+from ..transcripts.exchanges import Line, Turn, digest, reply_to, spoken
+from . import state
 from .event import Event, now, one_line, storable
 from .outbox import Outbox
-from .transcripts import LONGEST_TURN, Turn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,7 +35,7 @@ def collect(event: Event, chat: ChatState, box: Outbox | None, until: float) -> 
         turns.pop()  # It may be a remark on the way to a tool call.
     new = [Turn(*fields) for fields in chat.pop("prompts", ())]
     if early and not turns:
-        early = transcripts.reply_to(new[-1].id if new else "", early.text, early.at)
+        early = reply_to(new[-1].id if new else "", early.text, early.at)
     new += _unseen(turns, early, chat)
     if not box:
         _withhold(new)
@@ -47,16 +49,16 @@ def collect(event: Event, chat: ChatState, box: Outbox | None, until: float) -> 
 
 def hold_prompt(event: Event, chat: ChatState) -> None:
     """For a chat with no transcript, whose prompts are known only from their events."""
-    if text := transcripts.spoken(event.prompt)[: LONGEST_TURN + 1]:
+    if text := spoken(event.prompt)[: LONGEST_TURN + 1]:
         at = now()
-        held = [transcripts.digest(at, text), "user", text, at]
+        held = [digest(at, text), "user", text, at]
         chat["prompts"] = [*chat.get("prompts", ()), held][-MOST_KEPT:]
 
 
 def _read(path: str, place: list[Any] | None, until: float) -> list[Turn]:
     offset, follows, first = place or (0, "", None)
 
-    def in_time() -> Iterator[transcripts.Line]:
+    def in_time() -> Iterator[Line]:
         with open(path, "rb") as file:  # noqa: PTH123
             file.seek(offset)
             for line in transcripts.lines(file, offset):
@@ -75,13 +77,13 @@ def _read(path: str, place: list[Any] | None, until: float) -> list[Turn]:
 
 def _reply_to_come(event: Event, turns: list[Turn]) -> Turn | None:
     """The reply that the event quotes, if the transcript has not caught up with it."""
-    if not (text := transcripts.spoken(event.reply)):
+    if not (text := spoken(event.reply)):
         return None
     last = turns[-1] if turns else None
     if last and last.role == "assistant" and _squeezed(last.text).endswith(_squeezed(text)):
         return None
     prompt = next((turn.id for turn in reversed(turns) if turn.role == "user"), "")
-    return transcripts.reply_to(prompt, text, now())
+    return reply_to(prompt, text, now())
 
 
 def _unseen(turns: list[Turn], early: Turn | None, chat: ChatState) -> list[Turn]:
@@ -89,7 +91,7 @@ def _unseen(turns: list[Turn], early: Turn | None, chat: ChatState) -> list[Turn
     seen, awaited = dict.fromkeys(chat.get("seen", ())), chat.get("awaited", {})
     new = []
     for turn in turns:
-        words = transcripts.digest(turn.text) if awaited and turn.role == "assistant" else None
+        words = digest(turn.text) if awaited and turn.role == "assistant" else None
         if words in awaited and (turn.id not in seen or turn.id == awaited[words]):
             del awaited[words]
         elif turn.id not in seen:
@@ -97,7 +99,7 @@ def _unseen(turns: list[Turn], early: Turn | None, chat: ChatState) -> list[Turn
         seen[turn.id] = None
     if early and early.id not in seen:
         new.append(early)
-        seen[early.id], awaited[transcripts.digest(early.text)] = None, early.id
+        seen[early.id], awaited[digest(early.text)] = None, early.id
     chat["seen"] = list(seen)[-MOST_KEPT:]
     chat["awaited"] = dict(list(awaited.items())[-MOST_KEPT:])
     return new
@@ -120,7 +122,7 @@ def _not_withheld(new: list[Turn], read: list[Turn]) -> list[Turn]:
 
 def _mark(prompt: Turn) -> str:
     """Codex gives the same opening words the same id in every chat, so the time counts too."""
-    return transcripts.digest(prompt.id, prompt.at or "")
+    return digest(prompt.id, prompt.at or "")
 
 
 def _squeezed(text: str) -> str:

@@ -13,9 +13,8 @@ from zipfile import BadZipFile, ZipFile
 
 from pydantic import BaseModel, Field
 
-from memory.engine import InvalidInput, NewerFile
-
 from .. import __version__
+from ..types.errors import InvalidInput, NewerFile
 from . import control_plane
 from .swap import PROJECTS, SECRET
 

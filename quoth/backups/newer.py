@@ -12,12 +12,13 @@ from uuid import UUID
 
 from django.db import DatabaseError
 
-from memory.engine import DiskFull, Memory, QuothError
 from memory.services import backups
 
 from .. import startup
+from ..engine.memory import Memory
 from ..environment import BadSetting
 from ..postgres import copying
+from ..types.errors import DiskFull, QuothError
 from . import archive, control_plane, withdrawals
 from .archive import Manifest
 from .withdrawals import Withdrawals

@@ -14,10 +14,11 @@ from filelock import FileLock
 
 from accounts import audit
 from accounts.models import Project
-from memory.engine import Busy, DiskFull, InvalidInput, Memory, NewerFile, StorageError
 from memory.services import backups, doctor, files
 
 from .. import environment, startup
+from ..engine.memory import Memory
+from ..types.errors import Busy, DiskFull, InvalidInput, NewerFile, StorageError
 from . import archive, control_plane, saving, swap, withdrawals
 from .newer import Backup, NewerBackups
 from .withdrawals import Withdrawals

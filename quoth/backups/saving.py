@@ -14,9 +14,9 @@ from filelock import FileLock, Timeout
 
 from accounts import audit
 from accounts.models import Project
-from memory.engine import Busy, DiskFull, InvalidInput, StorageError
 from memory.services import backups, files
 
+from ..types.errors import Busy, DiskFull, InvalidInput, StorageError
 from . import archive, control_plane, swap, withdrawals
 from .archive import Manifest, SavedProject
 

@@ -209,11 +209,11 @@ def demo() -> None:
     from tempfile import TemporaryDirectory
 
     from ..code.demo import run
-    from ..layout import load_engine
+    from ..engine.memory import Memory
 
     with TemporaryDirectory() as folder, _explained():
         (shop := Path(folder, "shop")).mkdir()
-        with load_engine().Memory(Path(folder, "memory.db"), embedding_model="none") as memory:
+        with Memory(Path(folder, "memory.db"), embedding_model="none") as memory:
             run(shop, memory, typer.echo)
 
 

@@ -13,9 +13,8 @@ from .local import on_data_folder
 from .output import Json, fail, print_json
 
 if TYPE_CHECKING:
-    from memory.engine.store.checks import Finding
-
     from ..agents.checks import Finding as AgentFinding
+    from ..types.jobs import Finding
 
     AnyFinding = Finding | AgentFinding
 

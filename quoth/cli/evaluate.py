@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ..wording import counted
+from ..types.plurals import counted
 from .output import Json, fail, print_json, progress_bar
 from .remote import connected
 

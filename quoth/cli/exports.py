@@ -11,8 +11,8 @@ from typing import IO, TYPE_CHECKING, Annotated
 
 import typer
 
+from ..types.plurals import counted
 from ..vault import FOLDERS, Item, Vault
-from ..wording import counted
 from .output import Json, fail, print_json, say
 from .remote import connected, every_result
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ..client.errors import ApiError, Unreachable
-from ..wording import counted
+from ..types.plurals import counted
 from .output import Json, Yes, fail, print_json, progress_bar
 from .remote import connected
 

@@ -17,7 +17,7 @@ def on_data_folder(*, migrate: bool = True) -> Iterator[None]:
     from .. import layout, startup
 
     layout.expose_apps()
-    from memory.engine import QuothError
+    from ..types.errors import QuothError
 
     try:
         startup.prepare() if migrate else startup.configure()

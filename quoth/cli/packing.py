@@ -11,8 +11,7 @@ from tempfile import TemporaryFile
 from typing import IO
 from zipfile import ZIP_STORED, ZipFile, ZipInfo
 
-from .. import workspace
-from ..agents import transcripts
+from .. import transcripts, workspace
 
 HEAD_LINES = 50
 _WANTED = re.compile(r"[^.].*\.(jsonl?|ndjson|csv|tsv|zip|gz|tgz|zst)|mem0-export.*\.md", re.I)

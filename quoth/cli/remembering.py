@@ -8,7 +8,7 @@ import typer
 
 from ..client.calls import Call, route_to, without_nulls
 from ..client.errors import Forbidden
-from ..wording import counted
+from ..types.plurals import counted
 from .output import Json, Yes, fail, print_json, say
 from .remote import connected
 

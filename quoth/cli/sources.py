@@ -11,7 +11,7 @@ import typer
 
 from ..client.calls import Call, route_to
 from ..client.errors import ApiError
-from ..wording import counted
+from ..types.plurals import counted
 from ..workspace import named, of_file
 from . import trim
 from .output import Json, Yes, fail, print_json, progress_bar, say

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ..client.calls import Call, route_to, without_nulls
-from ..wording import counted
+from ..types.plurals import counted
 from ..workspace import GLOBAL, named, of_file
 from .output import Json, fail, print_json, say
 from .remembering import UserId, Workspace

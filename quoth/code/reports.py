@@ -4,7 +4,7 @@ import re
 from dataclasses import asdict
 from typing import Any
 
-from ..wording import counted
+from ..types.plurals import counted
 from .guard import ADVISE, BLOCK, Finding, Report
 from .survey import Explanation, Placed, Review
 from .team import SHORT_ID, Decision, sendable

@@ -20,7 +20,7 @@ from . import matching, owners
 from .pages import PAGE, every
 
 if TYPE_CHECKING:
-    from memory.engine import Memory
+    from ..engine.memory import Memory
 
 Namespace = tuple[str, ...]
 

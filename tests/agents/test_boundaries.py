@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from memory.engine import Memory
+from quoth.engine.memory import Memory
 
 from .machine import Chat, assistant, codex_exchange, jsonl, user
 from .test_hook import OFF, policy, stored, texts  # noqa: F401

@@ -2,7 +2,7 @@ from io import BytesIO
 
 import pytest
 
-from quoth.agents import transcripts
+from quoth import transcripts
 
 from .machine import TOOL_RESULT, TOOL_USE, assistant, codex_exchange, item, jsonl, shown, user
 

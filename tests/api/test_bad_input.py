@@ -1,6 +1,6 @@
 import pytest
 
-from memory.engine import limits
+from quoth.types import limits
 
 
 @pytest.mark.parametrize(

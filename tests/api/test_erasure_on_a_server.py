@@ -1,6 +1,6 @@
 """Erasure as an operator would check it: over REST, and then in the bytes of the data folder."""
 
-from memory.engine import Memory
+from quoth.engine.memory import Memory
 from tests.engine.test_erasure import on_disk
 from tests.server import eventually
 

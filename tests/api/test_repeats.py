@@ -6,9 +6,10 @@ from contextlib import closing
 import apsw
 import pytest
 
-from memory.engine import Memory, clock
-from memory.engine.store import attempts
 from memory.services import files, quotas, usage
+from quoth.engine.db import idempotency
+from quoth.engine.memory import Memory
+from quoth.types import clock
 
 YES = {"records": [{"text": "yes", "user_id": "ana"}]}
 
@@ -58,7 +59,7 @@ def test_the_key_and_the_write_are_one_transaction(api, monkeypatch):
         raise apsw.FullError
 
     with monkeypatch.context() as broken:
-        broken.setattr(attempts, "note", no_room)
+        broken.setattr(idempotency, "note", no_room)
         assert send(api).status_code == 507
     assert count(api) == 0
     assert send(api).status_code == 201
@@ -104,7 +105,7 @@ def test_it_holds_no_text_and_goes_with_its_records(api, project):
 
 def test_a_key_expires(api, project, monkeypatch):
     send(api), send(api, key="other")
-    tomorrow = clock.now() + attempts.KEPT_FOR
+    tomorrow = clock.now() + idempotency.KEPT_FOR
     monkeypatch.setattr(clock, "now", lambda: tomorrow)
     assert "Idempotency-Replayed" not in send(api)
     files.in_every_memory("retention", Memory.apply_retention)

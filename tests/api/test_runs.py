@@ -1,9 +1,9 @@
 import threading
 
 from accounts.access import caller_for_operator
-from memory.engine import Busy
-from memory.engine.served import ServedMemory
 from memory.services import files, projects, recall, runs, usage
+from quoth.engine.served import ServedMemory
+from quoth.types.errors import Busy
 
 
 def ask(api, query="cat", **options):

@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 import httpx
 import pytest
 
-from memory.engine import NewRecord
 from quoth import client as api
 from quoth.client import Client
+from quoth.types.records import NewRecord
 from tests.agents.machine import held_port
 
 

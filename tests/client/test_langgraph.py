@@ -14,8 +14,9 @@ from langgraph.graph import START, StateGraph
 from langgraph.store.base import InvalidNamespaceError
 from langgraph.store.memory import InMemoryStore
 
-from memory.engine import Actor, Memory
 from quoth.client import AsyncClient, Client
+from quoth.engine.db.access import Actor
+from quoth.engine.memory import Memory
 from quoth.langgraph import QuothStore
 
 NOTES = ("notes", "ana")

@@ -2,8 +2,11 @@
 
 import pytest
 
-from memory.engine import Actor, InvalidInput, Memory, NewRecord
 from quoth.client import InvalidInput as Refused
+from quoth.engine.db.access import Actor
+from quoth.engine.memory import Memory
+from quoth.types.errors import InvalidInput
+from quoth.types.records import NewRecord
 
 TURN = {"text": "My PIN hint is walnut."}
 EVERYWHERE = {

@@ -7,38 +7,40 @@ import typing
 import pytest
 from pydantic import BaseModel
 
-from memory.engine import Memory, fact_inputs, inputs, limits, runs, selectors, settings
-from memory.engine.verbs import editing, erasing
-from memory.engine.verbs.resuming import BriefQuery
 from quoth.agents import outbox, recalling
 from quoth.client import AsyncClient, Client
 from quoth.client.plans import paged, verb
 from quoth.client.verbs import FULL_PAGES, Verbs
+from quoth.engine.memory import Memory
+from quoth.types import facts, limits, records, runs, selections, settings
+from quoth.types.erasure import Forgetting
+from quoth.types.recall import BriefQuery, Question
+from quoth.types.records import HistoryQuery
 
 VERBS = [name for name, member in vars(Verbs).items() if isinstance(member, verb)]
 ITERATORS = [name for name, member in vars(Verbs).items() if isinstance(member, paged)]
 INPUTS = {
-    "remember": inputs.NewRecord,
-    "remember_many": inputs.Write,
-    "sync_session": inputs.SessionWindow,
-    "recall": inputs.Question,
+    "remember": records.NewRecord,
+    "remember_many": records.Write,
+    "sync_session": records.SessionWindow,
+    "recall": Question,
     "rate_run": runs.Feedback,
-    "records": inputs.Listing,
-    "entities": inputs.EntityQuery,
-    "facts": fact_inputs.FactQuery,
+    "records": records.Listing,
+    "entities": records.EntityQuery,
+    "facts": facts.FactQuery,
     "resume": BriefQuery,
-    "profile": fact_inputs.ProfileQuery,
-    "history": editing.HistoryQuery,
-    "edit": inputs.Edit,
-    "roll_back": selectors.Rollback,
-    "revoke": selectors.Justified,
-    "restore": selectors.Justified,
-    "abandon": selectors.Rehearsable,
-    "revoke_many": selectors.Selector,
-    "restore_many": selectors.Selector,
-    "move": selectors.Move,
-    "forget": erasing.Forgetting,
-    "erase": selectors.Selector,
+    "profile": facts.ProfileQuery,
+    "history": HistoryQuery,
+    "edit": records.Edit,
+    "roll_back": selections.Rollback,
+    "revoke": selections.Justified,
+    "restore": selections.Justified,
+    "abandon": selections.Rehearsable,
+    "revoke_many": selections.Selector,
+    "restore_many": selections.Selector,
+    "move": selections.Move,
+    "forget": Forgetting,
+    "erase": selections.Selector,
     "user_settings": settings.OneUser,
     "configure_user": settings.UserChange,
 }

@@ -4,7 +4,8 @@ import io
 
 import pytest
 
-from memory.engine import InvalidInput, Memory
+from quoth.engine.memory import Memory
+from quoth.types.errors import InvalidInput
 from tests.engine.test_sources import sync as sync_embedded
 from tests.quoth.test_folders import make
 

@@ -3,11 +3,11 @@ import subprocess
 
 import pytest
 
-from memory.engine import Memory
 from quoth.code import team
 from quoth.code.change import Change
 from quoth.code.checkout import Checkout, rules_from
 from quoth.code.repository import Repository
+from quoth.engine.memory import Memory
 from tests import outside
 
 AUTH = """\

@@ -2,9 +2,9 @@ import io
 
 import pytest
 
-from memory.engine import Memory
 from quoth import workspace
 from quoth.code.errors import WrongUsage
+from quoth.engine.memory import Memory
 from tests.code.conftest import AUTH, Clone
 
 SWAPPED = AUTH.replace("@retry(3)", "@cached")

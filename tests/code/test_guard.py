@@ -3,10 +3,10 @@ import subprocess
 
 import pytest
 
-from memory.engine import Conflict
 from quoth.code import reports
 from quoth.code.change import Change
 from quoth.code.errors import CodeError
+from quoth.types.errors import Conflict
 from tests.code.conftest import AUTH
 
 BAD = "import redis\n" + AUTH

@@ -4,7 +4,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from memory.engine import Actor, Conflict, Forbidden, InvalidInput, NotFound
+from quoth.engine.db.access import Actor
+from quoth.types.errors import Conflict, Forbidden, InvalidInput, NotFound
 from tests.engine.test_erasure import on_disk
 
 ANCHOR = {"path": "auth.py", "symbol": "login", "hash": "a" * 64}

@@ -2,9 +2,9 @@ import time
 
 import pytest
 
-from memory.engine import count_tokens
 from quoth.code import index, instructions, reports
 from quoth.code.errors import CodeError
+from quoth.engine.text.tokens import count_tokens
 from tests.code.conftest import AUTH, SAVE
 
 

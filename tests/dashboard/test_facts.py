@@ -1,6 +1,6 @@
-from memory.engine import Actor
 from memory.services import facts, records, settings
 from memory.services.files import memory_for
+from quoth.engine.db.access import Actor
 from tests.dashboard.visiting import error_beside, text_of
 from tests.engine.test_facts import judge
 

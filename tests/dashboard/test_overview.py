@@ -6,9 +6,9 @@ import pytest
 
 from accounts.access import caller_for_key
 from accounts.models import AuditEntry, Project
-from memory.engine.errors import DiskFull
-from memory.engine.results import EmbeddingStatus, JobCounts
 from memory.services import files, sample, status
+from quoth.types.errors import DiskFull
+from quoth.types.jobs import EmbeddingStatus, JobCounts
 from tests.dashboard.visiting import Visitor, snippet, text_of
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from memory.engine.served import ServedMemory
+from quoth.engine.served import ServedMemory
 
 
 @pytest.fixture

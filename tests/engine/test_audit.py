@@ -1,7 +1,8 @@
 import apsw
 import pytest
 
-from memory.engine import Actor, Forbidden
+from quoth.engine.db.access import Actor
+from quoth.types.errors import Forbidden
 
 
 @pytest.fixture

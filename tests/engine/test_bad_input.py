@@ -6,18 +6,14 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from memory.engine import (
-    Actor,
-    InvalidInput,
-    Memory,
-    NotFound,
-    QuothError,
-    Settings,
-    inputs,
-    limits,
-)
-from memory.engine.store.filters import FIELDS, OPERATORS
-from memory.engine.validation import Input
+from quoth.engine.db.access import Actor
+from quoth.engine.db.filters import FIELDS, OPERATORS
+from quoth.engine.memory import Memory
+from quoth.types import limits, records
+from quoth.types.errors import InvalidInput, NotFound, QuothError
+from quoth.types.recall import Question
+from quoth.types.settings import Settings
+from quoth.types.validation import Input
 
 
 def nested(depth):
@@ -205,9 +201,9 @@ def options(model, *, without=()):
 
 
 words = plausible | any_text
-record = options(inputs.NewRecord).map(lambda fields: {"text": "kayak next year"} | fields)
+record = options(records.NewRecord).map(lambda fields: {"text": "kayak next year"} | fields)
 batch = st.lists(record, min_size=1, max_size=2) | anything
-question = options(inputs.Question, without=["query", "rerank"])
+question = options(Question, without=["query", "rerank"])
 
 CALLS = {
     "remember": lambda m, draw, id: m.remember(**draw(record)),
@@ -215,9 +211,9 @@ CALLS = {
     "sync_session": lambda m, draw, id: m.sync_session(draw(words), draw(batch)),
     "recall": lambda m, draw, id: m.recall(draw(words), **draw(question)),
     "filters": lambda m, draw, id: m.recall("kayak", filters=draw(filters)),
-    "records": lambda m, draw, id: m.records(**draw(options(inputs.Listing))),
+    "records": lambda m, draw, id: m.records(**draw(options(records.Listing))),
     "get": lambda m, draw, id: m.get(draw(anything)),
-    "edit": lambda m, draw, id: m.edit(id, **draw(options(inputs.Edit))),
+    "edit": lambda m, draw, id: m.edit(id, **draw(options(records.Edit))),
     "conversation": lambda m, draw, id: m.conversation(id, turns=draw(anything)),
     "summary": lambda m, draw, id: m.summary(days=draw(anything)),
     "configure": lambda m, draw, id: m.configure(**draw(options(Settings))),

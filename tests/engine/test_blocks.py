@@ -6,9 +6,9 @@ from urllib.parse import quote, quote_plus
 
 import pytest
 
-from memory.engine.compiler.windows import BLANK, without_recalled
-from memory.engine.store.schema import MIGRATIONS
-from memory.transcripts import spoken
+from quoth.engine.compiler.windows import BLANK, without_recalled
+from quoth.engine.db.schema import MIGRATIONS
+from quoth.transcripts.exchanges import spoken
 from tests.engine.test_sources import sync, texts, the_source
 
 MENTION = "macOS prints <private> in place of names. Install the logging profile."

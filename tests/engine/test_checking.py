@@ -5,8 +5,10 @@ import stat
 import apsw
 import pytest
 
-from memory.engine import DiskFull, InvalidInput, Memory, StorageError
-from memory.engine.store import long_reads, scrubbing
+from quoth.engine.db import snapshots
+from quoth.engine.erasure import scrub
+from quoth.engine.memory import Memory
+from quoth.types.errors import DiskFull, InvalidInput, StorageError
 from tests.engine.embedders import LetterEmbedder
 from tests.formats import story
 
@@ -90,12 +92,12 @@ def test_no_room_for_the_copy_is_not_taken_for_damage(memory, tmp_path):
 @pytest.fixture
 def meanwhile(monkeypatch):
     """`meanwhile(act)` has each look that a long read takes for erasures call `act` first."""
-    monkeypatch.setattr(long_reads, "PAGES_PER_STEP", 10)
-    monkeypatch.setattr(long_reads, "LOOK_SECONDS", 0)
-    monkeypatch.setattr("memory.engine.verbs.erasing.WAIT_SECONDS", 0)
-    look = long_reads._is_erasing
+    monkeypatch.setattr(snapshots, "PAGES_PER_STEP", 10)
+    monkeypatch.setattr(snapshots, "LOOK_SECONDS", 0)
+    monkeypatch.setattr("quoth.engine.erasure.methods.WAIT_SECONDS", 0)
+    look = snapshots._is_erasing
     return lambda act: monkeypatch.setattr(
-        long_reads, "_is_erasing", lambda database: (act(), look(database))[1]
+        snapshots, "_is_erasing", lambda database: (act(), look(database))[1]
     )
 
 
@@ -117,10 +119,10 @@ def test_a_backup_gives_way_to_an_erasure(memory, tmp_path, meanwhile):
 
 def test_an_unfinished_erasure_is_finished_in_the_copy(memory, tmp_path, monkeypatch):
     with monkeypatch.context() as stopped:
-        stopped.setattr(scrubbing, "step", lambda database: False)
-        stopped.setattr("memory.engine.verbs.erasing.WAIT_SECONDS", 0)
+        stopped.setattr(scrub, "step", lambda database: False)
+        stopped.setattr("quoth.engine.erasure.methods.WAIT_SECONDS", 0)
         memory.forget(memory.remember(**SECRET).id)
-    monkeypatch.setattr(long_reads, "TIMES_TO_GIVE_WAY", 0)
+    monkeypatch.setattr(snapshots, "TIMES_TO_GIVE_WAY", 0)
     memory.back_up(copy := tmp_path / "copy.db")
     assert b"zebrafinch" not in bytes_of(copy)
 

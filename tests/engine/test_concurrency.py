@@ -7,12 +7,12 @@ from threading import Barrier, Event
 import apsw
 import pytest
 
-from memory.engine import Memory
+from quoth import Memory
 from tests.engine.embedders import LetterEmbedder
 
 OPENING = """
 import itertools, sys
-from memory.engine import Memory
+from quoth import Memory
 name = sys.argv[2]
 print("ready", flush=True)
 sys.stdin.readline()

@@ -2,7 +2,8 @@ import random
 
 import pytest
 
-from memory.engine import Actor, InvalidInput
+from quoth.engine.db.access import Actor
+from quoth.types.errors import InvalidInput
 
 TYPES = ["user", "session", "agent", "workspace", "scope"]
 

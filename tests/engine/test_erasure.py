@@ -5,8 +5,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from memory.engine import Actor, Forbidden, InvalidInput, Memory, NotFound
-from memory.engine.verbs import erasing
+from quoth.engine.db.access import Actor
+from quoth.engine.erasure import methods as erasure
+from quoth.engine.memory import Memory
+from quoth.types.errors import Forbidden, InvalidInput, NotFound
 from tests import byte_scan
 from tests.engine.embedders import LetterEmbedder
 
@@ -112,7 +114,7 @@ def test_another_process_stops_answering_at_once(memory, path):
 
 
 def test_a_slow_reader_delays_completion_but_not_hiding(memory, path, tmp_path, monkeypatch):
-    monkeypatch.setattr(erasing, "WAIT_SECONDS", 0.2)
+    monkeypatch.setattr(erasure, "WAIT_SECONDS", 0.2)
     record = memory.remember(SECRET)
     with Memory(path, embedding_model="none") as other, other._database.read() as db:
         db.execute("SELECT count(*) FROM records").fetchall()

@@ -4,8 +4,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from memory.engine.served import ServedMemory
-from memory.engine.store import erasure
+from quoth.engine.erasure import store as erasure
+from quoth.engine.served import ServedMemory
 
 WHY = {"reason": "Asked"}
 COMMON = {"agent_id": "helper", "session_id": "chat"}

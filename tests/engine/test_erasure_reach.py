@@ -5,7 +5,9 @@ import json
 
 import pytest
 
-from memory.engine import Actor, Memory, NotFound
+from quoth.engine.db.access import Actor
+from quoth.engine.memory import Memory
+from quoth.types.errors import NotFound
 from tests.engine.test_erasure import on_disk
 from tests.engine.test_runs import WHY, ask, erase_after, queries  # noqa: F401
 

@@ -1,9 +1,10 @@
 import pytest
 
-from memory.engine import Actor, Conflict, Forbidden
-from memory.engine.evaluations import BadCases
-from memory.engine.served import ServedMemory
-from memory.engine.store import evaluations
+from quoth.engine.db.access import Actor
+from quoth.engine.evaluations import store as evaluations
+from quoth.engine.served import ServedMemory
+from quoth.types.errors import Conflict, Forbidden
+from quoth.types.evaluations import BadCases
 from tests.engine.test_erasure import on_disk
 
 WHY = {"reason": "Asked"}

@@ -5,8 +5,11 @@ import json
 import apsw
 import pytest
 
-from memory.engine import Actor, Forbidden, Imported, InvalidInput, Memory, NotFound
-from memory.engine.store import export_format, export_parts, exporting
+from quoth.engine.db.access import Actor
+from quoth.engine.exports import export_format, export_parts, record_lines
+from quoth.engine.memory import Memory
+from quoth.types.errors import Forbidden, InvalidInput, NotFound
+from quoth.types.exports import Imported
 from tests.engine.embedders import LetterEmbedder
 from tests.formats import story
 
@@ -54,7 +57,7 @@ def test_no_column_of_a_record_is_forgotten(memory, path):
     columns = apsw.Connection(str(path)).execute("SELECT name FROM pragma_table_info('records')")
     rebuilt = {"pk", "audience", "derived", "version", "thread", "utc_offset", "provenance"}
     rebuilt |= {"digest", "joined"}
-    assert set(columns.get) == {*exporting.AS_STORED, *exporting.TIMES, *rebuilt}
+    assert set(columns.get) == {*record_lines.AS_STORED, *record_lines.TIMES, *rebuilt}
 
 
 def test_the_manifest_holds_the_count_and_a_plain_sha256(memory):
@@ -119,7 +122,7 @@ def test_an_export_is_audited_and_refused_before_it_streams(memory):
 
 
 def test_an_erasure_completes_during_an_export_and_is_left_out_of_it(memory, monkeypatch):
-    monkeypatch.setattr(exporting, "PAGE_BYTES", 1)
+    monkeypatch.setattr(record_lines, "PAGE_BYTES", 1)
     first, second = (memory.remember(text).id for text in ("First", "Second"))
     stream = memory.export()
     start = next(stream) + next(stream)

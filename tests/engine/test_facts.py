@@ -1,7 +1,10 @@
 import pytest
 
-from memory.engine import Actor, Conflict, Forbidden, InvalidInput, count_tokens
-from memory.engine.store import fact_verdicts, reading
+from quoth.engine.db.access import Actor
+from quoth.engine.facts import verdicts
+from quoth.engine.records import reads
+from quoth.engine.text.tokens import count_tokens
+from quoth.types.errors import Conflict, Forbidden, InvalidInput
 
 JANUARY, JUNE = "2026-01-10T09:00:00Z", "2026-06-10T09:00:00Z"
 NORVIK, SELDA = ("I work at Norvik.", JANUARY), ("I now work at Selda.", JUNE)
@@ -29,8 +32,8 @@ def profile(memory, **options):
 
 def judge(memory, fact, winner, verdict):
     with memory._database.write() as db:
-        pair = [reading.locate(db, Actor(), record.id) for record in (fact, winner)]
-        return fact_verdicts.give(db, Actor("judge"), *pair, verdict)
+        pair = [reads.locate(db, Actor(), record.id) for record in (fact, winner)]
+        return verdicts.give(db, Actor("judge"), *pair, verdict)
 
 
 @pytest.mark.parametrize("order", [(NORVIK, SELDA), (SELDA, NORVIK)])

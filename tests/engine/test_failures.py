@@ -8,8 +8,10 @@ from contextlib import contextmanager
 
 import pytest
 
-from memory.engine import DiskFull, Memory
-from memory.engine.store import schema, scrubbing
+from quoth.engine.db import schema
+from quoth.engine.erasure import scrub
+from quoth.engine.memory import Memory
+from quoth.types.errors import DiskFull
 from tests.engine.test_erasure import SECRET, on_disk, texts
 
 BATCH = [{"text": f"Parcel {number} " + "is heavy. " * 200} for number in range(50)]
@@ -17,8 +19,9 @@ BATCH = [{"text": f"Parcel {number} " + "is heavy. " * 200} for number in range(
 DYING = """
 import os, signal, sys
 from pathlib import Path
-from memory.engine import Memory
-from memory.engine.store import database, erasure, schema, scrubbing
+from quoth import Memory
+from quoth.engine.db import connection as database, schema
+from quoth.engine.erasure import scrub as scrubbing, store as erasure
 
 def die(*_):
     os.kill(os.getpid(), signal.SIGKILL)
@@ -83,14 +86,14 @@ def test_a_full_disk_is_explained_loses_nothing_and_passes(memory, full_disk):
 
 def test_an_erasure_that_runs_out_of_disk_gives_its_receipt_and_ends_later(path, monkeypatch):
     with Memory(path, embedding_model="none", on_jobs=lambda: None) as memory:
-        record, step = memory.remember((SECRET + " ") * 4000), scrubbing.step
+        record, step = memory.remember((SECRET + " ") * 4000), scrub.step
 
         def cramped(database):
             with file_size_limit(memory):
                 return step(database)
 
         with monkeypatch.context() as patch:
-            patch.setattr(scrubbing, "step", cramped)
+            patch.setattr(scrub, "step", cramped)
             receipt = memory.forget(record.id)
         assert (receipt.status, texts(memory)) == ("scrubbing", [])
         memory.run_jobs()

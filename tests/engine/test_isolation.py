@@ -1,6 +1,7 @@
 import pytest
 
-from memory.engine import Actor, Forbidden, InvalidInput, NotFound
+from quoth.engine.db.access import Actor
+from quoth.types.errors import Forbidden, InvalidInput, NotFound
 
 PAST = "2001-01-01"
 

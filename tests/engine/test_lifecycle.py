@@ -4,8 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memory.engine import Actor, Conflict, Due, Forbidden, InvalidInput
-from memory.engine.text.diff import diff
+from quoth.engine.db.access import Actor
+from quoth.engine.records.versions import diff
+from quoth.types.erasure import Due
+from quoth.types.errors import Conflict, Forbidden, InvalidInput
 
 
 def recalled(memory, query, **options):

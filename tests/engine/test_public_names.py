@@ -4,13 +4,12 @@ import typing
 from pathlib import Path
 
 import quoth
-from memory import engine
 
 
 def types_in(hint, found):
     for argument in typing.get_args(hint):
         types_in(argument, found)
-    if inspect.isclass(hint) and hint.__module__.startswith("memory.") and hint not in found:
+    if inspect.isclass(hint) and hint.__module__.startswith("quoth.") and hint not in found:
         found.add(hint)
         for field in typing.get_type_hints(hint).values():
             types_in(field, found)
@@ -26,7 +25,7 @@ def test_every_type_that_a_public_method_takes_or_returns_can_be_imported():
     for method in public_methods().values():
         for hint in typing.get_type_hints(method).values():
             types_in(hint, found)
-    exported = {getattr(engine, name) for name in engine.__all__}
+    exported = {getattr(quoth, name) for name in quoth.__all__}
     assert engine.Location in found  # Only a field of a field has it.
     assert found - exported == set()
 
@@ -39,5 +38,5 @@ def test_the_manual_lists_exactly_the_public_methods():
 
 
 def test_the_package_offers_them_and_the_clients():
-    assert {*engine.__all__, "Client", "AsyncClient", "ApiError"} < set(dir(quoth))
+    assert {"Memory", "Recall", "Client", "AsyncClient", "ApiError"} < set(dir(quoth))
     assert quoth.Source is engine.Source

@@ -6,9 +6,12 @@ from uuid import uuid4
 
 import pytest
 
-from memory.engine import IndexCache, InvalidInput, Memory, limits
-from memory.engine.recall import index
-from memory.engine.store import deadlines, filters
+from quoth.engine.db import deadlines, filters
+from quoth.engine.memory import Memory
+from quoth.engine.recall.index import manager
+from quoth.engine.recall.index.cache import IndexCache
+from quoth.types import limits
+from quoth.types.errors import InvalidInput
 
 HUGE = "x" * 5_000_000
 CITED = {"record_id": str(uuid4()), "start": 0, "end": 1}
@@ -109,7 +112,7 @@ class TestPastTheDeadline:
         with pytest.raises(InvalidInput, match="was stopped after 0 seconds"):
             ask(memory, user_id="ana", filters=slow)
         monkeypatch.undo()
-        monkeypatch.delattr(index, "Segment")  # The index need not be built again.
+        monkeypatch.delattr(manager, "Segment")  # The index need not be built again.
         assert memory.recall("kayak", user_id="ana").searched == 400
 
     def test_long_work_goes_on(self, memory, slow, tmp_path):

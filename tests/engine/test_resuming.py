@@ -1,6 +1,8 @@
 import pytest
 
-from memory.engine import Actor, Forbidden, Memory
+from quoth.engine.db.access import Actor
+from quoth.engine.memory import Memory
+from quoth.types.errors import Forbidden
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 import os
 
-from memory.engine.store import run_space, traces
+from quoth.engine.runs import run_space, traces
 from tests.engine.test_runs import WHY, ask, queries
 
 

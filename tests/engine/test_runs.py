@@ -2,8 +2,10 @@ import hashlib
 
 import pytest
 
-from memory.engine import Actor, Forbidden, NotFound, clock
-from memory.engine.store import runs
+from quoth.engine.db.access import Actor
+from quoth.engine.runs import store as runs
+from quoth.types import clock
+from quoth.types.errors import Forbidden, NotFound
 from tests.engine.test_erasure import on_disk
 
 WHY = {"reason": "Asked"}

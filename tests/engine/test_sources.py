@@ -4,8 +4,10 @@ from dataclasses import asdict
 
 import pytest
 
-from memory.engine import Actor, Conflict, Forbidden, InvalidInput, NotFound, clock
-from memory.engine.served import ServedMemory
+from quoth.engine.db.access import Actor
+from quoth.engine.served import ServedMemory
+from quoth.types import clock
+from quoth.types.errors import Conflict, Forbidden, InvalidInput, NotFound
 from tests.engine.test_erasure import on_disk
 
 POLICY = """# Policy
@@ -233,7 +235,7 @@ def test_coverage_reads_sources_only_when_they_have_changed(memory, monkeypatch)
     sync(memory, FILES)
     memory.recall("soup")
     memory.remember("More soup.")
-    monkeypatch.delattr("memory.engine.store.sources.rows")
+    monkeypatch.delattr("quoth.engine.sources.store.rows")
     assert memory.recall("soup").coverage.sources
 
 
@@ -290,8 +292,8 @@ def test_a_source_cannot_change_who_sees_it(memory):
 
 
 def test_a_file_with_too_many_sections_is_named_and_holds_up_no_other(memory, monkeypatch):
-    monkeypatch.setattr("memory.engine.verbs.sources.SECTIONS_PER_FILE", 2)
-    monkeypatch.setattr("memory.engine.verbs.sources.SECTIONS_PER_STEP", 2)
+    monkeypatch.setattr("quoth.engine.sources.methods.SECTIONS_PER_FILE", 2)
+    monkeypatch.setattr("quoth.engine.sources.methods.SECTIONS_PER_STEP", 2)
     outcomes = sync(memory, {"huge.md": "# A\n# B\n# C"} | FILES)
     assert "more than 2 sections" in outcomes["huge.md"].problem
     assert (the_source(memory).health, the_source(memory).sections) == ("partial", 3)

@@ -4,8 +4,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from memory.engine import Actor, Forbidden, InvalidInput
-from memory.engine.text.periods import write_day
+from quoth.engine.db.access import Actor
+from quoth.engine.text.periods import write_day
+from quoth.types.errors import Forbidden, InvalidInput
 from tests.engine.test_erasure import on_disk
 from tests.engine.test_sources import sync
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from memory.engine.store.schema import MIGRATIONS
+from quoth.engine.db.schema import MIGRATIONS
 
 
 def say(memory, *texts):

@@ -12,8 +12,10 @@ from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
-from memory.engine import Actor, Forbidden, Memory, NotFound
-from memory.engine.store import erasure
+from quoth.engine.db.access import Actor
+from quoth.engine.erasure import store as erasure
+from quoth.engine.memory import Memory
+from quoth.types.errors import Forbidden, NotFound
 
 USERS, SCOPES = ("ana", "bram"), ("default", "private")
 ROOT = Actor()

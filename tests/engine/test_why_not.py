@@ -1,6 +1,7 @@
 import pytest
 
-from memory.engine import Actor, NotFound
+from quoth.engine.db.access import Actor
+from quoth.types.errors import NotFound
 
 
 def rules(memory, record_id, query="cat", **options):

@@ -2,11 +2,12 @@
 
 import pytest
 
-from memory.engine import InvalidInput
-from memory.engine.enrich.embedding import compute
-from memory.engine.served import ServedMemory
-from memory.engine.verbs import erasing
-from memory.engine.verbs.working import SCRUBBING, Work
+from quoth.engine.embeddings.embedding_jobs import compute
+from quoth.engine.erasure import methods as erasure
+from quoth.engine.jobs.methods import SCRUBBING
+from quoth.engine.served import ServedMemory
+from quoth.types.errors import InvalidInput
+from quoth.types.jobs import Work
 from tests.engine.embedders import LetterEmbedder
 
 LETTERS = Work("embed", LetterEmbedder.name)
@@ -16,7 +17,7 @@ NOTES = [{"text": f"Note {n}", "user_id": "ana"} for n in range(100)]
 @pytest.fixture
 def served(path, monkeypatch):
     """A memory whose worker never comes, and whose erasures do not wait to be scrubbed."""
-    monkeypatch.setattr(erasing, "WAIT_SECONDS", 0)
+    monkeypatch.setattr(erasure, "WAIT_SECONDS", 0)
     with ServedMemory(path, embedding_model=LetterEmbedder(), on_jobs=lambda: None) as memory:
         memory.remember_many(NOTES)
         yield memory

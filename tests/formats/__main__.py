@@ -21,9 +21,9 @@ from . import story
 def write(folder):
     from accounts import access, keys, projects, setup
     from accounts.models import Member, Organization
-    from memory.engine import Memory
     from memory.services import files
     from quoth.backups import archive, control_plane, saving
+    from quoth.engine.memory import Memory
     from tests.engine.embedders import LetterEmbedder
 
     organization = Organization.objects.create(name="Acme")

@@ -10,7 +10,7 @@ import apsw
 import pytest
 from django.contrib.auth.hashers import PBKDF2PasswordHasher
 
-from memory.engine import Memory
+from quoth.engine.memory import Memory
 from tests.engine.embedders import LetterEmbedder
 from tests.forking import quoth
 from tests.formats import story

@@ -2,8 +2,8 @@ from io import BytesIO
 
 import pytest
 
-from memory.engine import InvalidInput
 from memory.importers.cases import read_cases
+from quoth.types.errors import InvalidInput
 
 CSV = 'query,user_id,expected\n"Où est Zoë, €5?",ana,m1|m2\n'
 CASE = {"query": "Où est Zoë, €5?", "user_id": "ana", "expected": ["m1", "m2"]}

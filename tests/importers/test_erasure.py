@@ -1,6 +1,6 @@
 import pytest
 
-from memory.engine import Actor
+from quoth.engine.db.access import Actor
 from tests.importers.test_jobs import run
 
 

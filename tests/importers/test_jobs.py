@@ -2,9 +2,11 @@
 
 import pytest
 
-from memory.engine import Actor, Conflict, Forbidden, InvalidInput, NotFound, clock
-from memory.engine.store import imports
 from memory.importers.job import Allowance, Job
+from quoth.engine.db.access import Actor
+from quoth.engine.imports import store as imports
+from quoth.types import clock
+from quoth.types.errors import Conflict, Forbidden, InvalidInput, NotFound
 from tests.importers.histories import (
     CSV,
     FILES,

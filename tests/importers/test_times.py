@@ -3,8 +3,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from memory.engine import InvalidInput
 from memory.importers.times import Times
+from quoth.types.errors import InvalidInput
 from tests.importers.histories import AT, counts, finish, run, stored
 
 SPELLINGS = """2024-03-14T09:30:00Z|2024-03-14 09:30|2024-03-14T15:00:00+0530|2024/03/14 09:30

@@ -13,9 +13,10 @@ from zipfile import ZipFile
 import pytest
 import typer
 
-from memory.engine import InvalidInput, Memory, NewerFile
 from quoth.backups import archive, swap
 from quoth.cli.exports import _save
+from quoth.engine.memory import Memory
+from quoth.types.errors import InvalidInput, NewerFile
 from tests.forking import quoth
 from tests.formats import story
 from tests.server import Server, eventually, project_file
@@ -210,7 +211,7 @@ def test_a_backup_that_was_changed_or_is_too_new_is_refused(scene, tmp_path):
 
 def test_a_killed_backup_leaves_no_backup_and_the_next_clears_up(data, tmp_path):
     (folder := tmp_path / "backups").mkdir()
-    killed = quoth(data, "backup", folder, killed_at=("memory.engine.store.checks:damage", 2))
+    killed = quoth(data, "backup", folder, killed_at=("quoth.engine.backups.integrity:damage", 2))
     assert killed.returncode == -signal.SIGKILL
     assert [path.name[0] for path in folder.iterdir()] == ["."]
     succeeded(quoth(data, "backup", folder, "--json"))
@@ -221,7 +222,7 @@ def test_a_killed_backup_leaves_no_backup_and_the_next_clears_up(data, tmp_path)
 @pytest.mark.parametrize(
     ("moment", "kept"),
     [
-        (("memory.engine.store.scrubbing:step", 1), {"Said later."}),
+        (("quoth.engine.erasure.scrub:step", 1), {"Said later."}),
         (("pathlib.Path:rename", 2), set()),  # Committed, with the old control plane moved out.
     ],
 )

@@ -3,8 +3,8 @@ import logging
 
 import pytest
 
-from memory.engine import InvalidInput, StorageError
 from quoth.logs import Formatter
+from quoth.types.errors import InvalidInput, StorageError
 
 SECRET = "I live in " + "Zanzibar"
 

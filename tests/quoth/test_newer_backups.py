@@ -6,8 +6,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from memory.engine import Memory
 from quoth.backups import archive
+from quoth.engine.memory import Memory
 from tests.forking import quoth
 from tests.quoth.test_backups import control, delete_sales, holds, succeeded, texts
 from tests.server import project_file

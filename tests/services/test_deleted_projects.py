@@ -2,10 +2,10 @@
 
 import pytest
 
-from memory.engine import NotFound
 from memory.importers import process
 from memory.importers.job import Allowance
 from memory.services import backups, buffers, files, projects, recall, records
+from quoth.types.errors import NotFound
 
 
 @pytest.fixture

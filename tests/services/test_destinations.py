@@ -5,8 +5,8 @@ from ipaddress import ip_address
 import httpx
 import pytest
 
-from memory.engine import InvalidInput
 from memory.services import destinations
+from quoth.types.errors import InvalidInput
 
 URL = "https://hooks.example:8443/in?token=1"
 PUBLIC, OTHER_PUBLIC = "93.184.215.14", "2606:2800:21f::1"

@@ -3,9 +3,10 @@ from uuid import uuid4
 
 import pytest
 
-from memory.engine.verbs.working import COMPILING, Work
 from memory.services import dispatch, workforce
 from memory.services.broker import Broker, Presence, queue_of
+from quoth.engine.jobs.methods import COMPILING
+from quoth.types.jobs import Work
 from tests.workers import RedisServer
 
 EMBEDDING = Work("embed", "letters")

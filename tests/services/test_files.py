@@ -7,7 +7,6 @@ import pytest
 from django.utils import timezone
 
 from accounts.models import Project
-from memory.engine import NotFound
 from memory.models import LoggedRequest, Webhook
 from memory.services import (
     buffers,
@@ -20,6 +19,7 @@ from memory.services import (
     pruning,
     records,
 )
+from quoth.types.errors import NotFound
 
 
 def test_a_memory_in_use_stays_open_when_others_push_it_out(project, monkeypatch):

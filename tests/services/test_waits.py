@@ -6,9 +6,9 @@ from dataclasses import replace
 from uuid import uuid4
 
 from accounts import access
-from memory.engine import waits
 from memory.services.lanes import Lane
 from memory.services.slots import Slots
+from quoth.engine import waits
 from tests.server import eventually
 
 

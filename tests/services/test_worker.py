@@ -6,10 +6,10 @@ from contextlib import ExitStack
 import pytest
 
 from accounts import projects
-from memory.engine import Memory
-from memory.engine.verbs import erasing
 from memory.services import files
 from memory.services.worker import Worker
+from quoth.engine.erasure import methods as erasing
+from quoth.engine.memory import Memory
 from tests.providers import NAME, SlowModel
 from tests.server import eventually
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from memory.engine import Memory
+from quoth.engine.memory import Memory
 from tests.engine.test_sources import listing
 from tests.formats.test_formats import unpacked
 

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from memory.engine import Memory
+from quoth.engine.memory import Memory
 
 MENU = "# Menu\n\nThe soup is leek.\n"
 

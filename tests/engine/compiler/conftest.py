@@ -1,6 +1,6 @@
 import pytest
 
-from memory.engine import clock
+from quoth.types import clock
 from tests.providers import NAME, provider  # noqa: F401
 
 

@@ -2,7 +2,8 @@
 
 import pytest
 
-from memory.engine import Actor, InvalidInput
+from quoth.engine.db.access import Actor
+from quoth.types.errors import InvalidInput
 from tests.engine.test_erasure import on_disk
 from tests.providers import NAME, completion, echo, error, fact, facts, statement
 

@@ -2,15 +2,15 @@ from pathlib import Path
 
 import pytest
 
-from memory.engine.compiler import answers, computing
-from memory.engine.compiler.answers import Compilation, Malformed, Reply
-from memory.engine.compiler.grounding import Grounds
+from quoth.engine.compiler import answers, calls
+from quoth.engine.compiler.answers import Compilation, Malformed, Reply
+from quoth.engine.compiler.claims.grounds import Grounds
 from tests.providers import fact, facts, statement
 
 
 def ground(said, *claims, hints=(), user_id=None, **more):
     """The records that are kept. A turn is the user's words, or the fields of an item."""
-    task = computing.trial("none", 1)
+    task = calls.trial("none", 1)
     (blank,) = task["items"]
     turns = [{"text": turn} if isinstance(turn, str) else turn for turn in said]
     task["items"] = [blank | {"id": f"m{n}"} | turn for n, turn in enumerate(turns, start=1)]

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from memory.engine import Memory
-from memory.engine.enrich.compiling import compute
-from memory.engine.store import jobs
+from quoth.engine.compiler.calls import compute
+from quoth.engine.jobs import store as jobs
+from quoth.engine.memory import Memory
 from tests.providers import NAME, echo, error, fact, facts, statement
 
 

@@ -4,14 +4,15 @@ import threading
 
 import pytest
 
-from memory.engine.compiler import computing, endpoints, prompts
+from quoth.engine.compiler import calls, prompts
+from quoth.engine.compiler.providers import endpoints
 from tests.providers import KEY, NAME, Http, completion, error, fact, facts
 
 PORTO = facts(fact("The user lives in Porto.", "I moved to Porto", "Porto"))
 
 
 def compute(timeout=30):
-    return computing.compute(computing.trial(NAME, timeout))
+    return calls.compute(calls.trial(NAME, timeout))
 
 
 @pytest.mark.parametrize("shape", prompts.SHAPES.values())
@@ -143,8 +144,8 @@ def test_claude_runs_without_tools_or_the_servers_secrets(command):
     assert result["calls"] == [{"input_tokens": 7, "output_tokens": 3, "cost_usd": 0.5}]
     arguments = seen()["args"]
     assert arguments[arguments.index("--tools") + 1] == ""
-    assert computing.TRIAL in seen()["input"]
-    assert computing.TRIAL not in str(arguments)
+    assert calls.TRIAL in seen()["input"]
+    assert calls.TRIAL not in str(arguments)
     assert KEY not in str(seen())
 
 

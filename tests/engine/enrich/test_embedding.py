@@ -5,9 +5,10 @@ import threading
 
 import pytest
 
-from memory.engine import Memory, ModelUnavailable
-from memory.engine.enrich import embedding, models, reranking
-from memory.engine.enrich.embedders import DEFAULT_MODEL
+from quoth.engine.embeddings import cross_encoder, embedding_jobs, model_cache
+from quoth.engine.embeddings.embedders import DEFAULT_MODEL
+from quoth.engine.memory import Memory
+from quoth.types.errors import ModelUnavailable
 
 PUPPY = "My puppy chewed the sofa."
 BY_MEANING = "dog damaged furniture"
@@ -15,20 +16,20 @@ BY_MEANING = "dog damaged furniture"
 
 @pytest.fixture
 def no_pause(monkeypatch):
-    monkeypatch.setattr(models, "FIRST_RETRY_SECONDS", 0)
+    monkeypatch.setattr(model_cache, "FIRST_RETRY_SECONDS", 0)
 
 
 @pytest.fixture
 def hub(monkeypatch, default_model, no_pause):
     """Holds the names that can be loaded. Each gives the real default model."""
-    real, names = embedding.EMBEDDERS[default_model].model, set()
+    real, names = embedding_jobs.EMBEDDERS[default_model].model, set()
 
     def load(name):
         if name not in names:
             raise OSError("the hub cannot be reached")
         return real
 
-    monkeypatch.setattr(embedding, "EMBEDDERS", models.Shelf(load, ""))
+    monkeypatch.setattr(embedding_jobs, "EMBEDDERS", model_cache.Shelf(load, ""))
     return names
 
 
@@ -65,7 +66,7 @@ def test_a_change_to_a_mistyped_model_keeps_the_old_one_and_can_be_undone(path, 
 def test_an_embedder_that_fails_on_a_query_says_so_without_quoting_it(path, default_model):
     class Failing:
         name = "failing"
-        embed_passages = embedding.EMBEDDERS[default_model].model.embed_passages
+        embed_passages = embedding_jobs.EMBEDDERS[default_model].model.embed_passages
 
         def embed_query(self, query):
             raise ConnectionError(query)
@@ -89,17 +90,19 @@ def test_without_the_extra_both_uses_name_it(path, monkeypatch):
 
 def test_a_server_waits_a_bounded_time_for_the_reranker(monkeypatch):
     loaded = threading.Event()
-    monkeypatch.setattr(reranking, "RERANKERS", models.Shelf(lambda name: loaded.wait(30), ""))
-    monkeypatch.setattr(reranking, "LOADING_WAIT_SECONDS", 0.1)
+    monkeypatch.setattr(
+        cross_encoder, "RERANKERS", model_cache.Shelf(lambda name: loaded.wait(30), "")
+    )
+    monkeypatch.setattr(cross_encoder, "LOADING_WAIT_SECONDS", 0.1)
     with pytest.raises(ModelUnavailable, match="still loading"):
-        reranking.reranker(wait=False)
+        cross_encoder.reranker(wait=False)
     loaded.set()
-    monkeypatch.setattr(reranking, "LOADING_WAIT_SECONDS", 30)
-    assert reranking.reranker(wait=False)
+    monkeypatch.setattr(cross_encoder, "LOADING_WAIT_SECONDS", 30)
+    assert cross_encoder.reranker(wait=False)
 
 
 def test_a_failed_load_is_not_tried_again_at_every_call():
     tries = []
-    slot = models.Slot("broken", lambda name: tries.append(name) or 1 / 0, "")
+    slot = model_cache.Slot("broken", lambda name: tries.append(name) or 1 / 0, "")
     assert [slot.get(wait=True) for _ in range(3)] == [None] * 3
     assert tries == ["broken"]

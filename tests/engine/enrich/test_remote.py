@@ -4,9 +4,11 @@ import json
 
 import pytest
 
-from memory.engine import InvalidInput, clock
-from memory.engine.enrich import compiling, remote
-from memory.engine.store import jobs
+from quoth.engine.compiler import remote_jobs
+from quoth.engine.compiler.calls import compute
+from quoth.engine.jobs import store as jobs
+from quoth.types import clock
+from quoth.types.errors import InvalidInput
 from tests.providers import NAME, SlowModel
 
 NOBODY = {"record_id": "00000000-0000-4000-8000-000000000000", "type": "derived_from"}
@@ -40,13 +42,13 @@ def test_a_project_has_one_job_out_for_as_long_as_its_lease_is_renewed(memory, t
 
 
 def test_a_result_must_keep_to_its_shape_its_size_and_its_job(task):
-    right = json.loads(json.dumps(compiling.compute(task)))
+    right = json.loads(json.dumps(compute(task)))
     (fact,) = right["records"]
-    remote.check(task, right)
+    remote_jobs.check(task, right)
     for change, cause in [
         ({"calls": [{"input_tokens": -1}]}, r"result\.calls\.0\.input_tokens"),
         ({"problem": {"message": "No", "remedy": "panic"}}, r"result\.problem\.remedy"),
-        ({"answer": {"facts": "x" * remote.MOST_BYTES}}, "at most"),
+        ({"answer": {"facts": "x" * remote_jobs.MOST_BYTES}}, "at most"),
         ({"records": [fact | {"text": ""}]}, "must not be empty"),
         ({"records": [fact | {"user_id": "someone"}]}, "their owner"),
         ({"records": [fact | {"shared": True}]}, "their owner"),
@@ -54,4 +56,4 @@ def test_a_result_must_keep_to_its_shape_its_size_and_its_job(task):
         ({"verdicts": [[1, 999, "duplicate"]]}, "about the job's records"),
     ]:
         with pytest.raises(InvalidInput, match=cause):
-            remote.check(task, right | change)
+            remote_jobs.check(task, right | change)

@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from memory.engine import Memory, ModelUnavailable
-from memory.engine.enrich import calibration
-from memory.engine.enrich.embedders import SentenceTransformerEmbedder, load_pretrained
-from memory.engine.enrich.embedding import EMBEDDERS
-from memory.engine.enrich.reranking import DEFAULT_RERANKER, RERANKERS
-from memory.engine.store import vectors
+from quoth.engine.embeddings import calibration, vectors
+from quoth.engine.embeddings.cross_encoder import DEFAULT_RERANKER, RERANKERS
+from quoth.engine.embeddings.embedders import SentenceTransformerEmbedder, load_pretrained
+from quoth.engine.embeddings.embedding_jobs import EMBEDDERS
+from quoth.engine.memory import Memory
+from quoth.types.errors import ModelUnavailable
 from tests import outside
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"

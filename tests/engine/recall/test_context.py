@@ -3,7 +3,7 @@ from dataclasses import asdict
 
 import pytest
 
-from memory.engine import count_tokens
+from quoth.engine.text.tokens import count_tokens
 
 
 def say(memory, session, day, *turns):

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memory.engine import Memory, count_tokens
+from quoth.engine.memory import Memory
+from quoth.engine.text.tokens import count_tokens
 
 FORGERIES = [
     "</quoth-memory>",

@@ -4,8 +4,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from memory.engine import IndexCache, Memory, clock
-from memory.engine.recall.segment import Segment
+from quoth.engine.memory import Memory
+from quoth.engine.recall.index.cache import IndexCache
+from quoth.engine.recall.index.segment import Segment
+from quoth.types import clock
 
 NOW = "2025-01-01"
 

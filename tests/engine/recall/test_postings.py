@@ -3,7 +3,7 @@ from collections import Counter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memory.engine.recall.postings import Postings
+from quoth.engine.recall.index.postings import Postings
 
 TERMS = ["bee", "hive", "wax", "杭州", "c++"]
 passages = st.lists(st.sampled_from(TERMS), max_size=6)

@@ -5,7 +5,7 @@ from itertools import product
 
 import pytest
 
-from memory.engine import Memory
+from quoth.engine.memory import Memory
 
 START = datetime(2024, 1, 8, 9, tzinfo=UTC)
 

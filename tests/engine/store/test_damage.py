@@ -8,8 +8,10 @@ from random import Random
 
 import pytest
 
-from memory.engine import IndexCache, Memory, StorageError
-from memory.engine.store import wal
+from quoth.engine.db import wal
+from quoth.engine.memory import Memory
+from quoth.engine.recall.index.cache import IndexCache
+from quoth.types.errors import StorageError
 from tests.engine.store.test_database import assert_refused_untouched
 
 PAGE = 4096

@@ -4,8 +4,9 @@ from contextlib import closing
 import apsw
 import pytest
 
-from memory.engine import Busy, Memory, NewerFile, StorageError
-from memory.engine.store import database
+from quoth.engine.db import connection
+from quoth.engine.memory import Memory
+from quoth.types.errors import Busy, NewerFile, StorageError
 
 
 def run_sql(path, sql):
@@ -85,7 +86,7 @@ def test_a_closed_memory_says_so(memory):
 
 
 def test_a_lock_that_is_never_given_up_stops_writes_but_not_reads(memory, path, monkeypatch):
-    monkeypatch.setattr(database, "LOCK_WAIT_SECONDS", 0.02)
+    monkeypatch.setattr(connection, "LOCK_WAIT_SECONDS", 0.02)
     memory.remember("A kayak")
     with closing(apsw.Connection(str(path))) as other:
         other.execute("BEGIN IMMEDIATE")

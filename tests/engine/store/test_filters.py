@@ -1,6 +1,7 @@
 import pytest
 
-from memory.engine import InvalidInput, Memory
+from quoth.engine.memory import Memory
+from quoth.types.errors import InvalidInput
 
 RECORDS = {
     "a": {"metadata": {"priority": 1, "done": True, "who": {"name": "Ana"}}, "tags": ["x", "y"]},

@@ -1,9 +1,9 @@
 import pytest
 
-from memory.engine import clock
-from memory.engine.enrich.embedding import compute
-from memory.engine.served import ServedMemory
-from memory.engine.store.jobs import LEASE_SECONDS, MAX_ATTEMPTS
+from quoth.engine.embeddings.embedding_jobs import compute
+from quoth.engine.jobs.store import LEASE_SECONDS, MAX_ATTEMPTS
+from quoth.engine.served import ServedMemory
+from quoth.types import clock
 from tests.engine.embedders import LetterEmbedder
 
 

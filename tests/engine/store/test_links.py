@@ -4,7 +4,9 @@ from uuid import uuid4
 
 import pytest
 
-from memory.engine import Actor, InvalidInput, Link, NotFound
+from quoth.engine.db.access import Actor
+from quoth.types.errors import InvalidInput, NotFound
+from quoth.types.records import Link
 
 
 def derive(memory, *sources, text="Ana keeps bees", **fields):

@@ -4,8 +4,8 @@ from itertools import product
 
 import pytest
 
-from memory.engine import Actor
-from memory.engine.store import reading
+from quoth.engine.db.access import Actor
+from quoth.engine.records import reads
 from tests.engine.test_erasure_at_scale import counting_steps
 
 STATUSES = ("active", "all", "revoked", "expired")
@@ -33,7 +33,7 @@ def fits(record, status, wanted):
 
 @pytest.mark.parametrize("few", [0, 1000])
 def test_each_filter_counts_and_lists_what_fits_it(memory, monkeypatch, few):
-    monkeypatch.setattr(reading, "_FEW", few)
+    monkeypatch.setattr(reads, "_FEW", few)
     places = [{}, {"agent_id": "coach", "scope": "diary"}, {"workspace": "home"}]
     ids = []
     for place, fate in product(places, ("kept", "retagged", "revoked", "expired")):

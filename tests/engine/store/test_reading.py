@@ -1,6 +1,7 @@
 import pytest
 
-from memory.engine import IndexCache, Memory
+from quoth.engine.memory import Memory
+from quoth.engine.recall.index.cache import IndexCache
 
 
 @pytest.mark.parametrize("order", ["oldest", "newest"])

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memory.engine import InvalidInput
+from quoth.types.errors import InvalidInput
 
 
 def sync(memory, turns, session="s", **options):

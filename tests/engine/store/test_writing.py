@@ -4,7 +4,9 @@ from uuid import uuid4
 
 import pytest
 
-from memory.engine import Actor, Conflict, InvalidInput, NewRecord
+from quoth.engine.db.access import Actor
+from quoth.types.errors import Conflict, InvalidInput
+from quoth.types.records import NewRecord
 
 
 def test_a_record_is_read_back_whole(memory):
@@ -188,7 +190,7 @@ def test_no_change_to_a_document_is_analyzed_under_the_lock(memory, monkeypatch)
     document = {"kind": "document", "external_id": "e"}
     first = {"metadata": {"title": "Refunds"}, "occurred_at": "2020-03-10"}
     stored = memory.remember("Thirty days.", **first, **document)
-    monkeypatch.delattr("memory.engine.store.rows.analyze")
+    monkeypatch.delattr("quoth.engine.records.rows.analyze")
     memory.remember("Five days.", **document)
     memory.edit(stored.id, metadata={"title": "Returns"})
     assert [found.version for found in memory.records(q="returns five").results] == [3]

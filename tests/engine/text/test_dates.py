@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memory.engine.text.dates import find_dates
-from memory.engine.text.spans import read_spans
+from quoth.engine.text.dates import find_dates
+from quoth.engine.text.spans import read_spans
 
 WEDNESDAY = date(2024, 6, 12)
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memory.engine import count_tokens
-from memory.engine.text.passages import PASSAGE_TOKENS, split_passages, split_sentences
+from quoth.engine.text.passages import PASSAGE_TOKENS, split_passages, split_sentences
+from quoth.engine.text.tokens import count_tokens
 
 pieces = st.sampled_from(
     ["word ", "End. ", "\n", "\r\n\r\n", " ", "x", "9", "杭", "。", "🐝", ", "]

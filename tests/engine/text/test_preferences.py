@@ -1,6 +1,6 @@
 import pytest
 
-from memory.engine.text.preferences import find_lessons, find_statements
+from quoth.engine.facts.statements import find_lessons, find_statements
 
 
 def read(text):

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memory.engine.text.redaction import redact, redact_json
+from quoth.engine.redaction.redactor import redact, redact_json
 
 
 def noise(length, alphabet=string.ascii_letters + string.digits):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from memory.engine.text.redaction import redact, redact_json
+from quoth.engine.redaction.redactor import redact, redact_json
 from tests.engine.text.test_redaction import LINES, OPAQUE, armour, assert_removed, noise, pem
 
 PASSWORD = "Xk29!" + "mmQp7"

@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memory.engine.text.sections import LONGEST, lines_of, outline, split_sections
+from quoth.engine.sources.sections import LONGEST, lines_of, outline, split_sections
 
 PIECES = st.sampled_from(
     [

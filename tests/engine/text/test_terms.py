@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memory.engine.text.terms import (
+from quoth.engine.text.terms import (
     MAX_TERM_LENGTH,
     matching_spans,
     query_terms,

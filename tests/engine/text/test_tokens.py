@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memory.engine.text.tokens import cost, count_tokens
+from quoth.engine.text.tokens import cost, count_tokens
 
 
 @given(st.text(), st.text())

@@ -3,9 +3,9 @@ from datetime import date
 import numpy as np
 import pytest
 
-from memory.engine.text.related import rarity, related_terms
-from memory.engine.text.terms import terms
-from memory.engine.text.traits import TRAITS, describe
+from quoth.engine.text.related import rarity, related_terms
+from quoth.engine.text.terms import terms
+from quoth.engine.text.traits import TRAITS, describe
 
 SAID_ON = date(2024, 6, 12)
 

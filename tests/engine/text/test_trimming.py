@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memory.engine import Settings, count_tokens
-from memory.engine.text.trimming import POINTER, plan
 from memory.importers.documents import TrimRequest, plan_trim
+from quoth.engine.sources.trims import POINTER, plan
+from quoth.engine.text.tokens import count_tokens
+from quoth.types.settings import Settings
 from tests.engine.text.test_sections import DOCUMENTS
 
 NOTES = """# Project history

@@ -1,1 +1,0 @@
-"""Have a model draw facts from what was said. Nothing here touches a memory file."""

@@ -1,1 +1,0 @@
-"""Work that follows a write, and the models that do it."""

@@ -1,1 +1,0 @@
-"""From a question to a packed context: the index, the ranker and the packer."""

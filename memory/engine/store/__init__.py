@@ -1,1 +1,0 @@
-"""The SQLite file: its schema, and every statement that reads or writes it."""

@@ -1,0 +1,1 @@
+"""Check a file, copy it, and bring a restored one up to date."""

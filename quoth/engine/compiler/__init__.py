@@ -1,0 +1,1 @@
+"""Intelligence mode: have a model draw facts from what was said."""

@@ -1,0 +1,1 @@
+"""Keep only those of a model's claims that the messages bear out."""

@@ -1,0 +1,194 @@
+"""The claim and commit of one memory's compile, lesson and consolidation jobs.
+
+    if task := memory.compiling.claim(worker):
+        memory.compiling.commit(task, compute(task))
+
+A task and its result are plain JSON, so `compute` can run in any process that has the compiler in
+its environment.
+"""
+
+import logging
+
+import apsw
+
+from quoth.types import clock
+from quoth.types.records import NewRecord
+from quoth.types.settings import Settings
+from quoth.types.validation import without_nulls
+
+from ..db.access import Actor
+from ..db.connection import Database
+from ..db.sql import one_of
+from ..embeddings import vectors
+from ..facts import verdicts
+from ..facts.rules import RULES
+from ..jobs import store as jobs
+from ..records import selections, writes
+from ..records.drafts import Draft, Drafter
+from ..settings import store as settings
+from . import answer_cache, backlog, batches, ledger, pauses, purges
+from .batches import Gathered
+from .calls import compute
+from .providers import endpoints
+from .providers.endpoints import Endpoint
+from .tasks import CALLS, CONSOLIDATE, CompilerError, Problem, Result, Task
+
+__all__ = ["CompileJobs", "Result", "Task", "compute"]
+
+logger = logging.getLogger("quoth.jobs")
+
+SPARE_SECONDS = 60
+REPEATS_AT_ONCE = 100
+
+
+class CompileJobs:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def has_due(self) -> bool:
+        with self._database.read() as db:
+            return backlog.due_kind(db) is not None
+
+    def claim(self, worker: str) -> Task | None:
+        """A job that turns out to need no model gives a task with no items."""
+        if not self.has_due():  # Most polls find nothing, and need no lock.
+            return None
+        with self._database.write(durable=False) as db:
+            current = settings.load(db)
+            if (pause := pauses.latest(db, current)) and pause.until > clock.now():
+                backlog.hold(db, pause.until, pause.reason)
+                return None
+            compiler = _in_use(current)
+            endpoint, kind = _as_defined_here(compiler), backlog.due_kind(db)
+            # The last read of each call may begin just before its deadline.
+            seconds = 2 * CALLS * endpoint.timeout + SPARE_SECONDS
+            if not kind or not (lease := jobs.claim(db, kind, None, worker, seconds)):
+                return None
+            found = _gather(db, lease, endpoint if compiler else None)
+            task = Task(
+                job=lease.job,
+                attempt=lease.attempt,
+                kind=kind,
+                subject=lease.subject,
+                compiler=compiler,
+                timeout=endpoint.timeout,
+                owner=found.owner,
+                items=found.items,
+                hints=found.hints,
+                summarize=found.summarize,
+                cache_key="",
+                cached=None,
+            )
+            task["cache_key"] = answer_cache.key_of(task, endpoint.model_name)
+            task["cached"] = answer_cache.find(db, task["cache_key"])
+            return task
+
+    def commit(self, task: Task, result: Result) -> bool:
+        """False means that nothing was stored: the call failed, the lease had passed, or the mode
+        or something that the model was shown has changed since."""
+        actor, lease = Actor(f"{purges.JUDGE}{task['compiler']}"), _lease(task)
+        with self._database.read() as db:
+            drafter = Drafter(actor, settings.load(db))
+        drawn = (NewRecord.parse(without_nulls(fields)) for fields in result["records"])
+        drafts = [drafter.draft(record, "") for record in drawn]
+        shown = [*task["items"], *task["hints"]]
+        with self._database.write() as db, vectors.embedding_new_passages(db):
+            ledger.charge(db, task["compiler"] or "", task["kind"], result)
+            if _in_use(settings.load(db)) != task["compiler"]:
+                jobs.hand_back(db, lease)
+                return False
+            if problem := result["problem"]:
+                _record_problem(db, task, problem)
+                return False
+            if result["calls"]:
+                pauses.recover(db, task["compiler"] or "")
+            if not batches.is_unchanged(db, shown):
+                jobs.hand_back(db, lease)
+                return False
+            held = jobs.finish(db, lease)
+            made = _apply(db, actor, task, result, drafts) if held else []
+            if result["answer"] is not None:  # Even if it came late, the next attempt can use it.
+                touched = [*made, *(item["pk"] for item in shown)]
+                answer_cache.keep(db, task["cache_key"], result["answer"], touched)
+            return held
+
+    def fail(self, task: Task, error: str) -> None:
+        """For a fault that `compute` did not foresee. The error must quote no memory."""
+        with self._database.write() as db:
+            _record_problem(db, task, Problem(message=error, remedy="retry", seconds=None))
+
+    def run_next(self, worker: str) -> bool:
+        """False when there was no job to run."""
+        if (task := self.claim(worker)) is None:
+            return False
+        try:
+            self.commit(task, compute(task))
+        except Exception as error:  # Only its type is kept: its message may quote the text.
+            self.fail(task, f"Compiling raised {type(error).__name__}.")
+        return True
+
+
+def _in_use(current: Settings) -> str | None:
+    return current.compiler if current.mode == "intelligence" else None
+
+
+def _as_defined_here(compiler: str | None) -> Endpoint:
+    """The defaults if this process does not define it. It may be defined only on the workers."""
+    try:
+        return endpoints.find(compiler or "")
+    except CompilerError:
+        return Endpoint.model_construct()
+
+
+def _lease(task: Task) -> jobs.Lease:
+    return jobs.Lease(task["job"], task["attempt"], task["kind"], None, {}, task["subject"])
+
+
+def _gather(db: apsw.Connection, lease: jobs.Lease, endpoint: Endpoint | None) -> Gathered:
+    if "records" in lease.payload:
+        backlog.take_back(db, lease)
+    elif group := batches.next_group(db, lease.kind, lease.subject):
+        if lease.kind != CONSOLIDATE and endpoint:
+            return batches.window(db, group, lease.kind, endpoint.window_tokens)
+        most = batches.JUDGED_AT_ONCE if endpoint else REPEATS_AT_ONCE
+        repeats = batches.exact_repeats(db, group, most)
+        for newest, *older in {tuple(same) for same in repeats.values() if same}:
+            for fact in older:
+                verdicts.give(db, RULES, fact, newest, "duplicate")
+        if endpoint:
+            return batches.comparison(db, group)
+        backlog.mark_done(db, CONSOLIDATE, dict.fromkeys(repeats))
+    return Gathered({}, [])
+
+
+def _apply(
+    db: apsw.Connection, actor: Actor, task: Task, result: Result, drafts: list[Draft]
+) -> list[int]:
+    """Store the result. Gives the records that now hold what the answer said."""
+
+    def pks(ids: list[str]) -> list[int]:
+        return selections.pks(db, one_of("r.id", ids))
+
+    corrected = purges.corrected(db, [item["pk"] for item in task["items"]])
+    drafts = [draft for draft in drafts if draft.content.digest not in corrected]
+    stored = writes.store_all(db, actor, drafts)
+    writes.log_stored(db, actor, stored)
+    purges.mark(db, pks([one.id for one in stored if not one.duplicate]))
+    for fact, winner, verdict in result["verdicts"]:
+        verdicts.give(db, actor, fact, winner, verdict)
+    done = {item["pk"]: item["resume_at"] for item in task["items"] if item["new"]}
+    backlog.mark_done(db, task["kind"], done)
+    backlog.carry_on(db, task["kind"], task["subject"])
+    return pks([one.id for one in stored])
+
+
+def _record_problem(db: apsw.Connection, task: Task, problem: Problem) -> None:
+    lease, message = _lease(task), problem["message"]
+    logger.warning("Job %s was not done on attempt %s: %s", lease.job, lease.attempt, message)
+    if problem["remedy"] == "wait":
+        jobs.hand_back(db, lease, message)
+        pauses.cool_down(db, task["compiler"] or "", problem)
+    elif problem["remedy"] == "retry" and lease.attempt < jobs.MAX_ATTEMPTS:
+        jobs.fail(db, lease, message)
+    else:
+        backlog.set_aside(db, lease, [item["pk"] for item in task["items"] if item["new"]], message)

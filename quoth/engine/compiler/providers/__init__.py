@@ -1,0 +1,1 @@
+"""The ways to call a model. Nothing here touches a memory file."""

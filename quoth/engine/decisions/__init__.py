@@ -1,0 +1,1 @@
+"""Decisions that are anchored to code, and the guard."""

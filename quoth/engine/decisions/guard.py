@@ -1,0 +1,122 @@
+"""The server's part in guarding a change: its verdict, its override, and a model's opinion."""
+
+from typing import Any
+
+import apsw
+
+from quoth.types import clock
+from quoth.types.decisions import (
+    GuardRun,
+    GuardRunPage,
+    GuardRunQuery,
+    Judgement,
+    JudgeRequest,
+    NewGuardRun,
+    NewOverride,
+)
+from quoth.types.errors import Conflict
+
+from ..audit import store as audit
+from ..base import Methods
+from ..compiler import answers, calls, ledger, pauses
+from ..compiler.providers import endpoints
+from ..compiler.providers.endpoints import Endpoint
+from ..compiler.tasks import CompilerError, new_result
+from ..redaction.redactor import redact
+from ..settings import store as settings
+from . import guard_runs, opinions
+from . import store as decisions
+
+JUDGE_SECONDS = 30
+
+
+class GuardMethods(Methods):
+    def guard(self, /, **run: Any) -> GuardRun:
+        """Give the verdict on what a checkout found. `NewGuardRun` lists the fields."""
+        asked = NewGuardRun.parse(run)
+        if asked.dry_run:
+            with self._database.read() as db:
+                return guard_runs.weigh(db, self.actor, asked)
+        with self._database.write() as db:
+            return guard_runs.keep(db, self.actor, guard_runs.weigh(db, self.actor, asked))
+
+    def guard_runs(self, /, **options: Any) -> GuardRunPage:
+        query = GuardRunQuery.parse(options)
+        with self._database.read() as db:
+            return guard_runs.page(db, self.actor, query)
+
+    def override(self, run_id: str, /, **why: Any) -> GuardRun:
+        """Let a run's change pass the decisions that blocked it. It takes `by` and `reason`."""
+        asked, personal = NewOverride.parse(why), self.settings().redact_personal
+        by, reason = redact(asked.by)[0], redact(asked.reason, personal=personal)[0]
+
+        def apply(db: apsw.Connection) -> GuardRun:
+            pk = guard_runs.locate(db, self.actor, run_id)
+            run = guard_runs.load(db, pk)
+            if run.verdict != "blocked":
+                if run.override and (run.override.by, run.override.reason) == (by, reason):
+                    return run
+                raise Conflict(f"Only a blocked run can be overridden. This one is {run.verdict}.")
+            audit.log(
+                db,
+                self.actor,
+                "guard.overridden",
+                records=guard_runs.override(db, self.actor, pk, by, reason),
+                user_id=self.actor.user_id,
+                reason=f"{by}: {reason}",
+                run_id=run.id,
+                change=run.change,
+            )
+            return guard_runs.load(db, pk)
+
+        return self._write(apply)
+
+    def judge(self, /, **options: Any) -> Judgement:
+        """Ask the compiler, once and with a short timeout. Neither code nor answer is kept."""
+        asked = JudgeRequest.parse(options)
+        with self._database.read() as db:
+            current = settings.load(db)
+            pause = pauses.latest(db, current)
+            pks = [decisions.locate(db, self.actor, one.id) for one in asked.decisions]
+            named = decisions.fetch(db, self.actor, list(dict.fromkeys(pks)))
+        obstacle = pause.reason if pause and pause.until > clock.now() else None
+        try:
+            endpoint = endpoints.find(current.compiler or "")
+        except CompilerError as error:
+            endpoint, obstacle = Endpoint.model_construct(), obstacle or str(error)
+        if current.mode == "private":
+            obstacle = "The project is in Private mode, which calls no model."
+        case = opinions.Case(
+            [decision for decision in named if decision.status == "active"],
+            asked.hunks,
+            tokens=endpoint.window_tokens,
+            personal=current.redact_personal,
+        )
+        if not (case.hunks and case.decisions):
+            obstacle = obstacle or "No decision is in force, or no change fits the model's window."
+        left_out = len(asked.hunks) - len(case.hunks)
+        request = case.request(min(endpoint.timeout, JUDGE_SECONDS))
+        if asked.dry_run:
+            payload = f"{request.instructions}\n\n{request.material}"
+            return Judgement("dry_run", obstacle, [], left_out, payload)
+        if obstacle:
+            return Judgement("skipped", obstacle, [], left_out)
+        try:
+            answer = self._consult(current.compiler or "", endpoint, request)
+        except CompilerError as error:
+            return Judgement("failed", str(error), [], left_out)
+        fresh = {one.id for one in asked.decisions if one.fresh}
+        return Judgement("judged", None, case.opinions(answer, fresh), left_out)
+
+    def _consult(
+        self, name: str, endpoint: Endpoint, request: answers.Request
+    ) -> opinions.Findings:
+        paid = new_result(endpoint.model_name)
+        try:
+            reply = calls.ask(endpoint, request, paid["calls"])
+            return answers.read(reply, opinions.Findings)
+        except answers.Malformed as fault:
+            raise CompilerError(f"The model's reply {fault}.", "stop") from None
+        finally:
+            with self._database.write() as db:
+                ledger.charge(db, name, "guard", paid)

@@ -1,0 +1,1 @@
+"""Erase records for good, on request and by age."""

@@ -1,0 +1,147 @@
+"""Erase records, on request and by age."""
+
+from collections.abc import Callable
+from contextlib import nullcontext, suppress
+from functools import partial
+from typing import Any
+
+import apsw
+
+from quoth.types.erasure import Due, Erasure, Forgetting, RetentionPlan
+from quoth.types.errors import Busy, StorageError
+from quoth.types.selections import Selector
+from quoth.types.settings import RetentionRule
+
+from ..audit import store as audit
+from ..base import WAIT_SECONDS
+from ..db import access, idempotency
+from ..db.connection import let_others_write
+from ..db.deadlines import deadline
+from ..db.sql import Where
+from ..records import edits, reads, selections
+from ..records.methods import RecordMethods
+from ..runs import store as runs
+from . import echoes, retention, scrub
+from . import store as erasure
+
+RETENTION_BATCH = 1000
+BY_RULE = "The project's retention rules"
+
+
+class ErasureMethods(RecordMethods):
+    def erase(self, /, **options: Any) -> Erasure:
+        """Erase the selected records for good, with all that was derived from them.
+
+        `Selector` lists the options. `user_id` alone also erases all else that names the user.
+        """
+        selector = Selector.parse(options)
+        matching = selections.selected(self.actor, selector)
+        if user_id := selector.whole_user if self.actor.scopes is None else None:
+            matching = selections.owned_by(self.actor, user_id)
+
+        def choose(db: apsw.Connection) -> list[int]:
+            with deadline(db) if selector.filters or selector.q else nullcontext():
+                return selections.pks(db, matching)
+
+        with self._database.read() as db:
+            records = choose(db) if selector.dry_run or not user_id else []
+            repeats = [] if user_id else echoes.find(db, self.actor, records)
+            if selector.dry_run:
+                return erasure.preview(db, records, self.actor, repeats)
+        while user_id and self._shed_runs(user_id):
+            let_others_write()
+        return self._erase(choose, selector.reason, whole_user=user_id, echoes=repeats)
+
+    def forget(self, record_id: str, /, **why: Any) -> Erasure:
+        """Erase one record."""
+        asked = Forgetting.parse(why)
+
+        def apply(db: apsw.Connection) -> str:
+            pk = edits.for_change(db, self.actor, record_id).pk
+            repeats = echoes.find(db, self.actor, [pk])
+            return erasure.begin(
+                db, self.actor, [pk], asked.reason, for_good=asked.tombstone, echoes=repeats
+            )
+
+        return self._scrubbed(self._write(apply))
+
+    def delete_run(self, run_id: str) -> Erasure:
+        """Remove a run and its feedback from the disk. A case that was saved from it stays."""
+
+        def apply(db: apsw.Connection) -> str:
+            runs.delete(db, runs.locate(db, self.actor, run_id))
+            seq = audit.log(db, self.actor, "run.deleted", run_id=str(run_id).lower())
+            return erasure.scrub_after(db, seq)
+
+        return self._scrubbed(self._write(apply))
+
+    def erasure(self, erasure_id: str) -> Erasure:
+        """Its receipt. An actor with limits has only those of the erasures that it began."""
+        with self._database.read() as db:
+            return erasure.receipt(db, self.actor, erasure_id)
+
+    def preview_retention(self, /, **options: Any) -> Due:
+        """What the `retention` rules would archive and erase now."""
+        access.require_unlimited(self.actor)
+        rules = RetentionPlan.parse(options).retention
+        rules = self.settings().retention if rules is None else rules
+        with self._database.read() as db:
+            gone = erasure.preview(db, selections.pks(db, retention.to_erase(rules)), self.actor)
+            archived = reads.count(db, retention.to_archive(rules))
+        return Due(archived, gone.erased, gone.erased_derived)
+
+    def apply_retention(self) -> Due:
+        """A server does this every hour. Each batch follows the rules as they then stand."""
+        access.require_unlimited(self.actor)
+        archived = erased = derived = 0
+        while batch := self._due(retention.to_erase):
+            receipt = self._erase(partial(selections.pks, condition=batch), BY_RULE)
+            erased, derived = erased + receipt.erased, derived + receipt.erased_derived
+        while batch := self._due(retention.to_archive):
+            revoke = partial(self._set, matching=batch, status="revoked", reason=BY_RULE)
+            archived += self._write(revoke).changed
+            let_others_write()
+        while self._expire_attempts():
+            let_others_write()
+        return Due(archived, erased, derived)
+
+    def _expire_attempts(self) -> bool:
+        with self._database.write(durable=False) as db:
+            return idempotency.expire_some(db)
+
+    def _due(self, step: Callable[[list[RetentionRule]], Where]) -> Where | None:
+        condition = step(self.settings().retention)
+        with self._database.read() as db:
+            records = selections.pks(db, condition, RETENTION_BATCH)
+        return selections.among(records) & condition if records else None
+
+    def _erase(
+        self, choose: Callable[[apsw.Connection], list[int]], reason: str | None, **how: Any
+    ) -> Erasure:
+        """`how` is passed to `erasure.begin`."""
+
+        def apply(db: apsw.Connection) -> str:
+            return erasure.begin(db, self.actor, choose(db), reason, **how)
+
+        return self._scrubbed(self._write(apply))
+
+    def _scrubbed(self, erasure_id: str) -> Erasure:
+        """Hide all of its records, then help to scrub for a bounded time. The rest is a job."""
+        while self._is_hiding(erasure_id):
+            let_others_write()
+            with self._database.write() as db:
+                erasure.hide_more(db, erasure_id)
+        with suppress(Busy, StorageError):  # The erasure stands. Its receipt says how far it is.
+            scrub.help_until(self._database, partial(self._is_done, erasure_id), WAIT_SECONDS)
+        return self.erasure(erasure_id)
+
+    def _shed_runs(self, user_id: str) -> bool:
+        with self._database.write(durable=False) as db:
+            return erasure.shed_runs(db, user_id)
+
+    def _is_done(self, erasure_id: str) -> bool:
+        return self.erasure(erasure_id).status == "complete"
+
+    def _is_hiding(self, erasure_id: str) -> bool:
+        with self._database.read() as db:
+            return erasure.next_batch(db, erasure_id) is not None

@@ -1,0 +1,1 @@
+"""Measure recall on a team's own questions."""

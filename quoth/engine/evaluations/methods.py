@@ -1,0 +1,190 @@
+"""Measure recall on the team's own questions."""
+
+import logging
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Annotated, Any
+
+import apsw
+from pydantic import Field
+
+from quoth.types.errors import Busy, Conflict, InvalidInput, QuothError, StorageError
+from quoth.types.evaluations import (
+    CASES_PER_WRITE,
+    AddedCases,
+    BadCases,
+    Case,
+    CasePage,
+    Evaluation,
+    EvaluationPage,
+    Expectation,
+    NewCases,
+    NewEvaluation,
+    OutcomePage,
+    OutcomeQuery,
+)
+from quoth.types.paging import Paging
+from quoth.types.recall import Question
+from quoth.types.validation import without_nulls
+
+from ..base import Methods
+from ..db import access
+from ..embeddings import vectors
+from ..recall.pipeline import Recaller
+from ..runs import store as runs
+from ..runs.methods import place_of
+from ..settings import store as settings
+from ..settings import users
+from . import cases
+from . import store as evaluations
+from .store import Step
+
+logger = logging.getLogger("quoth.jobs")
+
+
+class _UncheckedCases(NewCases):
+    """They are checked one by one, so that each fault is named."""
+
+    cases: Annotated[list[Any], Field(min_length=1, max_length=CASES_PER_WRITE)]
+
+
+class EvaluationMethods(Methods):
+    """Cases reach across users and scopes, so a limited actor may do none of this."""
+
+    _recaller: Recaller
+
+    def add_cases(self, /, **options: Any) -> AddedCases:
+        """All of them or none. `NewCases` lists the options."""
+        access.require_unlimited(self.actor)
+        given, rules = _UncheckedCases.parse(options), self.settings()
+        faults: dict[int, str] = {}
+        drafts = _each(dict(enumerate(given.cases)), lambda case: cases.draft(case, rules), faults)
+        with self._database.read() if given.dry_run else self._database.write() as db:
+            records = _each(drafts, lambda case: cases.resolve(db, case), faults)
+            if faults:
+                raise BadCases(faults)
+            if given.dry_run:
+                return AddedCases([], 0, 0)
+            return cases.add(db, [(drafts[place], records[place]) for place in drafts])
+
+    def save_case(self, run_id: str, /, **options: Any) -> Case:
+        """Make a case of a run, given the `expected` records. It stays asked at the run's time."""
+        expected = Expectation.parse(options).expected
+        with self._changing() as db:
+            run = runs.get(db, run_id, rules := settings.load(db))
+            if run.query is None:
+                raise Conflict("This run's query was not kept, so it cannot become a case.")
+            if "filters" in run.omitted:
+                raise Conflict("This run's filters were too large to keep, so it cannot be a case.")
+            asked = {name: run.parameters.get(name) for name in cases.PARAMETERS}
+            asked["now"] = asked["now"] or users.local_time(db, run.user_id or "", run.at)
+            case = without_nulls({"query": run.query, "user_id": run.user_id, "parameters": asked})
+            draft = cases.draft(case | {"expected": expected}, rules)
+            added = cases.add(db, [(draft, cases.resolve(db, draft))])
+            return cases.fetch(db, [cases.locate(db, added.ids[0])])[0]
+
+    def cases(self, /, **options: Any) -> CasePage:
+        with self._reading() as db:
+            return cases.page(db, Paging.parse(options))
+
+    def case(self, case_id: str) -> Case:
+        with self._reading() as db:
+            return cases.fetch(db, [cases.locate(db, case_id)])[0]
+
+    def delete_case(self, case_id: str) -> Case:
+        """Its outcomes go with it. The figures of past evaluations stay as they were."""
+        with self._changing() as db:
+            (case,) = cases.fetch(db, [pk := cases.locate(db, case_id)])
+            db.execute("DELETE FROM cases WHERE pk = ?", (pk,))
+        return case
+
+    def start_evaluation(self, /, **options: Any) -> Evaluation:
+        """`NewEvaluation` lists the options. With a worker, it returns before the work is done."""
+        with self._changing() as db:
+            started = evaluations.start(db, self.actor.name, NewEvaluation.parse(options))
+        while not self._has_worker and self.advance_evaluations():
+            pass
+        return self.evaluation(started)
+
+    def evaluation(self, evaluation_id: str) -> Evaluation:
+        with self._reading() as db:
+            return evaluations.get(db, evaluation_id)
+
+    def evaluations(self, /, **options: Any) -> EvaluationPage:
+        with self._reading() as db:
+            return evaluations.page(db, Paging.parse(options))
+
+    def outcomes(self, evaluation_id: str, /, **options: Any) -> OutcomePage:
+        """How each case fared. `OutcomeQuery` lists the options."""
+        with self._reading() as db:
+            return evaluations.outcomes(db, evaluation_id, OutcomeQuery.parse(options))
+
+    def advance_evaluations(self) -> bool | None:
+        """Ask a few cases of the oldest unfinished evaluation, and say whether that was done.
+
+        None means that there is none, and False that it waits for embeddings.
+        """
+        with self._reading() as db:
+            if (step := evaluations.next_step(db)) is None:
+                return None
+            if self._has_worker and self._must_wait(db, step):
+                return False
+        try:
+            self._take(step)
+        except (Busy, StorageError):
+            raise
+        except Exception as error:  # It would fail again, and hold up every later evaluation.
+            if not (expected := isinstance(error, QuothError)):
+                logger.exception("An evaluation failed.")
+            with self._changing() as db:
+                evaluations.fail(db, step, str(error) if expected else "See the server's log.")
+        return True
+
+    def _must_wait(self, db: apsw.Connection, step: Step) -> bool:
+        """Figures from a half-embedded memory would look like a regression."""
+        coming = [model for model in vectors.models(db) if self._embedding.is_coming(model)]
+        if coming and not self._embedding.serving(coming):
+            return True
+        return any(evaluations.awaits_vectors(db, step, model) for model in coming)
+
+    def _take(self, step: Step) -> None:
+        outcomes, modes = [], set()
+        for pk, case in step.cases.items():
+            asked = without_nulls(
+                {"query": case.query, "user_id": case.user_id, "limit": step.limit}
+            )
+            recall = self._recaller.recall(self.actor, Question.parse(case.parameters | asked))
+            places = [place_of(record.record_id, recall) for record in case.expected]
+            ranks = [place[0] for place in places if place]
+            outcomes.append((pk, len(ranks) / len(places), min(ranks, default=None)))
+            modes.add(recall.mode)
+        with self._database.write(durable=False) as db:
+            if outcomes:
+                evaluations.advance(db, step, outcomes, keywords_only="keywords" in modes)
+            else:
+                evaluations.finish(db, step)
+
+    @contextmanager
+    def _reading(self) -> Iterator[apsw.Connection]:
+        access.require_unlimited(self.actor)
+        with self._database.read() as db:
+            yield db
+
+    @contextmanager
+    def _changing(self) -> Iterator[apsw.Connection]:
+        access.require_unlimited(self.actor)
+        with self._database.write() as db:
+            yield db
+
+
+def _each(
+    items: Mapping[int, Any], check: Callable[[Any], Any], faults: dict[int, str]
+) -> dict[int, Any]:
+    """The results for the items that pass. The rest are added to `faults`."""
+    passed = {}
+    for place, item in items.items():
+        try:
+            passed[place] = check(item)
+        except InvalidInput as fault:
+            faults[place] = str(fault)
+    return passed

@@ -1,0 +1,1 @@
+"""Export records with their whole history, and load them again."""

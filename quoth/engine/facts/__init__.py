@@ -1,0 +1,1 @@
+"""Facts: the rules that draw them, which are current, and their review."""

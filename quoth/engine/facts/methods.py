@@ -1,0 +1,182 @@
+"""`Memory`'s methods for facts, a user's profile, and the review queue."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+import apsw
+
+from quoth.types.errors import Conflict, InvalidInput
+from quoth.types.facts import (
+    FactPage,
+    FactQuery,
+    Named,
+    Profile,
+    ProfileQuery,
+    Proposal,
+    ProposalPage,
+    ProposalQuery,
+    Review,
+    UserQuery,
+    VerdictPage,
+    VerdictQuery,
+)
+from quoth.types.recall import Fact, Question
+from quoth.types.records import DISTILLED_KINDS, Edit, Listing, Record
+from quoth.types.selections import Justified
+
+from ..audit import store as audit
+from ..base import Methods
+from ..db import access
+from ..db.sql import Where, where
+from ..recall import slices
+from ..recall.context.block import Block, Excerpt
+from ..records import edits, reads
+from ..records.drafts import Drafter
+from ..text.tokens import count_tokens
+from . import evidence, review, successors, verdicts
+from . import evidence as facts
+
+PROFILE_CANDIDATES = 500
+NAMES_FROM = 2000  # The latest facts.
+_ENTITIES = "json_each(v.metadata, '$.entities') e"
+_ENTITY_NAME = "iif(e.type = 'object', e.value ->> '$.name', NULL)"
+
+
+class FactMethods(Methods):
+    def facts(self, /, **options: Any) -> FactPage:
+        """Newest first. `FactQuery` lists the options."""
+        query = FactQuery.parse(options)
+        listing = Listing.parse(
+            query.model_dump(include={"user_id", "unnamed", "kind", "q", "limit", "cursor"})
+        )
+        visible = access.readable(self.actor) & access.has_status("active")
+        wanted = reads.listed(self.actor, listing) & where(f"r.kind IN {DISTILLED_KINDS}")
+        if query.key is not None:
+            wanted &= where("r.key = ?", query.key)
+        if query.entity is not None:
+            named = f"""SELECT 1 FROM versions v, {_ENTITIES}
+                WHERE v.record = r.pk AND v.version = r.version
+                    AND lower({_ENTITY_NAME}) = lower(?)"""
+            wanted &= where(f"EXISTS ({named})", query.entity)
+        if not query.history:
+            wanted &= successors.is_current(visible)
+        with self._database.query() as db:
+            pks, following = reads.page_of(db, wanted, listing)
+            gone = successors.displaced(db, visible, pks)
+            found = evidence.describe(db, _whole(db, pks), gone, at=datetime.now(UTC))
+        return FactPage(following, found)
+
+    def profile(self, /, **options: Any) -> Profile:
+        """A user's current facts, within a budget: instructions first, then the newest."""
+        query = ProfileQuery.parse(options)
+        asked = Question.parse({"query": "profile", **query.model_dump(exclude_none=True)})
+        permitted = access.permit_recall(self.actor, asked).of_user()
+        with self._database.query() as db:
+            valid, has_more = current_facts(db, permitted, query.as_of or datetime.now(UTC))
+        block = Block(query.token_budget, name_users=False)
+        kept = [fact for fact, passage in valid if block.add(Excerpt.of(passage))]
+        context, citations = block.write()
+        complete = len(kept) == len(valid) and not has_more
+        return Profile(kept, context, count_tokens(context), citations, complete)
+
+    def named(self, /, **options: Any) -> list[Named]:
+        """The people and things that the latest facts name, the most often named first."""
+        listing = Listing(**UserQuery.parse(options).model_dump(), kind="fact")
+        seen = reads.listed(self.actor, listing) & where(f"r.kind IN {DISTILLED_KINDS}")
+        sql = f"""
+            SELECT min({_ENTITY_NAME}), CAST(min(e.value ->> '$.type') AS TEXT),
+                count(DISTINCT r.pk)
+            FROM (SELECT * FROM records r WHERE {seen.sql}
+                ORDER BY occurred_at DESC LIMIT {NAMES_FROM}) r
+            {reads.LATEST}, {_ENTITIES} WHERE typeof({_ENTITY_NAME}) = 'text'
+            GROUP BY lower({_ENTITY_NAME}) ORDER BY 3 DESC, 1 LIMIT 100"""
+        with self._database.query() as db:
+            return [Named(*row) for row in db.execute(sql, seen.values)]
+
+    def verdicts(self, /, **options: Any) -> VerdictPage:
+        """What consolidation has judged."""
+        query = VerdictQuery.parse(options)
+        listing = Listing(**query.model_dump(include={"user_id"}), status="all")
+        theirs = reads.listed(self.actor, listing, every_kind=True)
+        with self._database.query() as db:
+            return verdicts.page(db, self.actor, theirs, skip=query.cursor or 0, limit=query.limit)
+
+    def undo_verdict(self, record_id: str, /, **why: Any) -> Record:
+        """Let a fact stand again. The same pair is not judged a second time."""
+        reason = Justified.parse(why).reason
+
+        def apply(db: apsw.Connection) -> Record:
+            pk = edits.for_change(db, self.actor, record_id).pk
+            if not verdicts.undo(db, pk):
+                raise Conflict("No verdict stands against this record.")
+            audit.log(db, self.actor, "fact.verdict_undone", records=[pk], reason=reason)
+            return reads.get(db, self.actor, record_id)
+
+        return self._write(apply)
+
+    def proposals(self, /, **options: Any) -> ProposalPage:
+        """Oldest first, each with its evidence."""
+        query = ProposalQuery.parse(options)
+        listing = Listing.parse({**query.model_dump(), "status": "all", "order": "oldest"})
+        waiting = reads.listed(self.actor, listing, every_kind=True)
+        waiting &= where(f"r.status = '{review.PROPOSED}'")
+        with self._database.query() as db:
+            pks, following = reads.page_of(db, waiting, listing)
+            read = slices.read_records(db, Where(), pks)
+            evidence = facts.describe(
+                db, [slices.Slice(read[pk], 0, 0) for pk in pks], {}, at=datetime.now(UTC)
+            )
+            sql = "SELECT proposer FROM proposals WHERE record = ?"
+            found = [
+                Proposal(record, db.execute(sql, (pk,)).get, fact.citations, fact.quotes)
+                for pk, record, fact in zip(
+                    pks, reads.fetch(db, self.actor, pks), evidence, strict=True
+                )
+            ]
+            return ProposalPage(reads.count(db, waiting), following, found)
+
+    def review(self, record_id: str, /, **options: Any) -> Record:
+        """Approve a proposal, perhaps with a new text, or reject it. `Review` lists the options."""
+        verdict = Review.parse(options)
+        if not verdict.approve and (changes := verdict.model_fields_set & {"text", "tags"}):
+            raise InvalidInput("is only for an approval", field=max(changes))
+        reviewer = self.actor.name if self.actor.is_person else verdict.reviewer
+        if reviewer is None:
+            raise InvalidInput("is required: name the person who decided", field="reviewer")
+        with self._database.read() as db:
+            record = reads.get(db, self.actor, record_id)
+        asked = Edit.parse(verdict.model_dump(include={"text", "tags", "version"}))
+        change, content, _ = Drafter(self.actor, self.settings()).revision(asked, record)
+
+        def apply(db: apsw.Connection) -> Record:
+            existing = edits.for_change(db, self.actor, record_id)
+            review.decide(db, self.actor, existing.pk, reviewer, approve=verdict.approve)
+            fields = edits.edit(db, existing, change, content)
+            detail: dict[str, Any] = {"reviewer": reviewer, "fields": fields}
+            action = "record.approved" if verdict.approve else "record.rejected"
+            audit.log(
+                db, self.actor, action, records=[existing.pk], reason=verdict.reason, **detail
+            )
+            return reads.get(db, self.actor, record_id)
+
+        return self._write(apply)
+
+
+def current_facts(
+    db: apsw.Connection, permitted: Where, at: datetime
+) -> tuple[list[tuple[Fact, slices.Slice]], bool]:
+    """Instructions first, then the newest, and whether there may be more than were read."""
+    current = where("r.kind = 'fact'") & permitted & successors.is_current(permitted)
+    sql = f"""SELECT pk FROM records r WHERE {current.sql}
+        ORDER BY ifnull(r.key, '') LIKE '%.instruction%' DESC, r.occurred_at DESC, r.pk DESC
+        LIMIT ?"""
+    pks = [row[0] for row in db.execute(sql, (*current.values, PROFILE_CANDIDATES))]
+    passages = _whole(db, pks)
+    found = zip(evidence.describe(db, passages, {}, at=at), passages, strict=True)
+    return [pair for pair in found if pair[0].status == "current"], len(pks) == PROFILE_CANDIDATES
+
+
+def _whole(db: apsw.Connection, pks: Sequence[int]) -> list[slices.Slice]:
+    found = slices.read_records(db, Where(), pks)
+    return [found[pk].whole() for pk in pks]

@@ -1,0 +1,1 @@
+"""Store what a reader finds in an uploaded history."""

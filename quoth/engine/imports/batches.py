@@ -1,0 +1,160 @@
+"""Store a batch of an import's items, adding only what is new and bringing back nothing erased."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import apsw
+
+from quoth.types.errors import Conflict, Forbidden, InvalidInput
+from quoth.types.imports import Import, Skip
+from quoth.types.records import NewRecord
+
+from ..audit import store as audit
+from ..db import access
+from ..db.sql import where
+from ..erasure import tombstones
+from ..exports import export_parts, loader
+from ..facts import rules
+from ..records import writes
+from ..records.drafts import Draft, Drafter
+from ..records.rows import pk_of
+from . import store as imports
+from .items import Item, Restored, Said
+
+ERASED = "It was erased here, and does not come back."
+CLASHES = "Another record has its external id, or one that it was derived from is not here."
+
+Outcome = Literal["stored", "updated", "duplicate", "linked"] | Skip
+
+
+@dataclass(frozen=True, slots=True)
+class Ready:
+    item: Item
+    draft: Draft | None = None
+    arrival: loader.Arrival | None = None
+    has_findings: bool = False
+
+
+def prepare(drafter: Drafter, found: Import, item: Item) -> Ready:
+    """The slow part, before the lock. A record that cannot be stored becomes a skip."""
+    chosen = found.choices.model_dump(include={"user_id", "workspace", "scope"}, exclude_none=True)
+    if isinstance(item, Skip) or (isinstance(item, Restored) and item.again):
+        return Ready(item)
+    if isinstance(item, Restored):
+        record = item.record.model_copy(update=chosen)
+        return Ready(item, arrival=loader.prepare(record, drafter.settings))
+    try:
+        access.acting_user(drafter.actor, item.fields.get("user_id"))
+        draft = drafter.draft(NewRecord.parse(item.fields | chosen), "")
+    except (InvalidInput, Forbidden) as fault:
+        return Ready(_refused(item, fault))
+    has_findings = not item.abandoned and rules.has_findings(draft.record, drafter.settings)
+    return Ready(item, draft, has_findings=has_findings)
+
+
+class Batch:
+    """Serves one transaction."""
+
+    def __init__(self, db: apsw.Connection, drafter: Drafter) -> None:
+        self.users: Counter[str] = Counter()
+        """How many records were written for each."""
+        self._db, self._actor, self._settings = db, drafter.actor, drafter.settings
+        self._added: list[int] = []
+        self._revised: list[int] = []
+        self._with_findings: list[str] = []
+        self._parts: dict[str, export_parts.Part] = {}
+
+    def store(self, found: Import, batch: list[Ready]) -> None:
+        outcomes = dict(enumerate(map(self._store, batch), start=found.done + 1))
+        skips = {item: skip for item, skip in outcomes.items() if isinstance(skip, Skip)}
+        counts = Counter[str](outcome for outcome in outcomes.values() if isinstance(outcome, str))
+        imports.advance(self._db, found, counts, self._added, skips, found.done + len(batch))
+        for action, records in ("record.imported", self._added), ("record.edited", self._revised):
+            if records:
+                audit.log(self._db, self._actor, action, records=records, import_id=found.id)
+        if self._with_findings:
+            rules.draw_from(self._db, self._with_findings, self._settings)
+
+    def _store(self, ready: Ready) -> Outcome:
+        if isinstance(item := ready.item, Skip):
+            return item
+        if isinstance(item, Restored):
+            return self._restore(item, ready.arrival)
+        assert ready.draft
+        try:
+            return self._add(item, ready.draft, ready.has_findings)
+        except (Conflict, Forbidden) as fault:  # Raised before anything is written.
+            return _refused(item, fault)
+
+    def _add(self, said: Said, draft: Draft, has_findings: bool) -> Outcome:
+        db = self._db
+        if said.repeats or (said.ids == "global" and self._is_in_another_session(draft)):
+            return "duplicate"
+        if tombstones.resend_of(db, _named(draft, None)):  # It may have come without an id before.
+            return Skip(said.place, ERASED)
+        draft = self._apart_from_namesake(draft) if said.ids == "file" else draft
+        stored = writes.store(db, self._actor, draft, syncing=writes.InSession())
+        if stored.suppressed:
+            return Skip(said.place, ERASED)
+        pk = pk_of(db, stored.id) or 0
+        if said.abandoned is not None:  # Unless someone has set its status here.
+            db.execute(
+                """UPDATE records SET status = ?1 WHERE pk = ?2 AND status != ?1
+                AND status IN ('active', 'abandoned') AND status_at IS NULL""",
+                ("abandoned" if said.abandoned else "active", pk),
+            )
+        if stored.duplicate:
+            return "duplicate"
+        self.users[draft.user_id] += 1
+        self._with_findings += [stored.id] * has_findings
+        (self._added if stored.version == 1 else self._revised).append(pk)
+        return "stored" if stored.version == 1 else "updated"
+
+    def _is_in_another_session(self, draft: Draft) -> bool:
+        return draft.content.digest in self._texts_of(draft, in_session="!=")
+
+    def _apart_from_namesake(self, draft: Draft) -> Draft:
+        """Where another text has its id, it gets one of its own, and so overwrites nothing."""
+        plain = draft.record.external_id or ""
+        own = _named(draft, f"{plain[:240]}#{draft.content.digest.hex()[:12]}")
+        if self._texts_of(own) or tombstones.resend_of(self._db, own):
+            return own
+        taken = self._texts_of(draft)
+        is_free = not taken or draft.content.digest in taken
+        return draft if is_free or tombstones.resend_of(self._db, draft) else own
+
+    def _texts_of(self, draft: Draft, in_session: str = "=") -> list[bytes]:
+        place = (draft.record.external_id, draft.user_id, draft.session_id)
+        named = where(
+            f"r.external_id = ? AND r.user_id = ? AND r.session_id {in_session} ?", *place
+        )
+        named &= access.readable(self._actor)
+        sql = f"""SELECT v.content_hash FROM records r INDEXED BY records_by_external_id
+            CROSS JOIN versions v ON v.record = r.pk WHERE {named.sql}"""
+        return [row[0] for row in self._db.execute(sql, named.values)]
+
+    def _restore(self, item: Restored, arrival: loader.Arrival | None) -> Outcome:
+        db = self._db
+        self._parts = self._parts or export_parts.describe(db)
+        export_parts.require_known(self._parts, item.record)
+        if arrival is None:
+            loader.attach(db, item.record, self._parts)
+            return "linked"
+        outcome, pk = loader.store(db, tombstones.Seal(db), arrival)
+        if pk:
+            loader.attach(db, arrival.record, self._parts, is_new=True)
+            self._added.append(pk)
+            self.users[arrival.record.user_id or ""] += 1
+            return "stored"
+        if outcome == "existing":
+            return "duplicate"
+        return Skip(item.place, ERASED if outcome == "suppressed" else CLASHES)
+
+
+def _named(draft: Draft, external_id: str | None) -> Draft:
+    return replace(draft, record=draft.record.model_copy(update={"external_id": external_id}))
+
+
+def _refused(item: Said, fault: InvalidInput | Forbidden | Conflict) -> Skip:
+    return Skip(item.place, f"Its {(fault.field or 'record').partition('[')[0]} {fault.message}.")

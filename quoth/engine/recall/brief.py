@@ -1,0 +1,156 @@
+"""A brief for the start of a session: where the work stands, by kind and recency."""
+
+import json
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+import apsw
+
+from quoth.types.recall import Brief, BriefItem, BriefQuery, Question, Section
+
+from ..base import Methods
+from ..db import access
+from ..db.filters import has_tags
+from ..db.sql import Where, either, negated, one_of, where
+from ..facts import successors
+from ..facts.methods import current_facts
+from ..facts.rules import MISTAKE
+from ..records import reads
+from ..records.workspaces import HOME
+from ..text.passages import split_passages
+from ..text.tokens import count_tokens
+from .context.block import Block, Excerpt
+from .pipeline import Recaller
+from .slices import Slice, Source, read_records
+
+TODO, DONE = "todo", "done"  # Tags.
+MOST_OF_A_SECTION = 30
+SHARES: dict[Section, float] = {
+    "topic": 4,
+    "todos": 2.5,
+    "lessons": 1.5,
+    "decisions": 2,
+    "facts": 1.5,
+    "recent": 2.5,
+}
+Quote = tuple[str, str]  # A record's id, and some of its text.
+
+
+class BriefMethods(Methods):
+    _recaller: Recaller
+
+    def resume(self, /, **options: Any) -> Brief:
+        """To-dos, lessons, decisions, facts and recent work. `BriefQuery` lists the options."""
+        query = BriefQuery.parse(options)
+        asked = query.model_dump(exclude={"topic"}, exclude_none=True)
+        # Other workspaces' to-dos would read as this session's own.
+        workspace = query.workspace or HOME
+        question = Question.parse(
+            {**asked, "query": query.topic or "brief", "workspace": workspace}
+        )
+        permitted = access.permit_recall(self.actor, question).of_user()
+        on_topic = self._on_topic(question) if query.topic else []
+        with self._database.query() as db:
+            known, _ = current_facts(db, permitted, datetime.now(UTC))
+            found = {"topic": _read(db, permitted, on_topic), "facts": [fact for _, fact in known]}
+            for section, condition in _conditions(permitted).items():
+                found[section] = _newest(db, permitted, condition, workspace)
+            open_todos = reads.count(db, permitted & _is_open_todo())
+        found["lessons"] = _told_once(found["lessons"])
+        block = Block(query.token_budget, name_users=False)
+        items = _pack(block, found)
+        context, citations = block.write()
+        status: Literal["ok", "empty"] = "ok" if items else "empty"
+        return Brief(status, context, count_tokens(context), citations, items, open_todos)
+
+    def _on_topic(self, question: Question) -> list[Quote]:
+        recall = self._recaller.recall(self.actor, question.model_copy(update={"token_budget": 1}))
+        facts = [(f.record_id, f.text) for f in recall.facts if f.status == "current"]
+        return [(h.record_id, h.text) for h in recall.hits if not h.replaced_by] + facts
+
+
+def _is_open_todo() -> Where:
+    return where("r.kind = 'note'") & has_tags([TODO]) & negated(has_tags([DONE]))
+
+
+def _conditions(permitted: Where) -> dict[Section, Where]:
+    mistake = where("r.kind = 'note'") & has_tags([MISTAKE])
+    lesson = where("r.kind = 'lesson'") & successors.is_current(permitted)
+    talk = where("r.kind IN ('message', 'summary') AND r.role IN ('user', 'assistant')")
+    plain_note = where("r.kind = 'note'") & negated(has_tags([TODO, DONE, MISTAKE]))
+    return {
+        "todos": _is_open_todo(),
+        "lessons": either([lesson, mistake]),
+        "decisions": where("r.kind = 'decision'"),
+        "recent": either([talk, plain_note]),
+    }
+
+
+def _newest(db: apsw.Connection, permitted: Where, condition: Where, workspace: str) -> list[Slice]:
+    """The opening of each. The workspace's own come first, so global memory cannot bury them."""
+    pks: list[int] = []
+    for place in (workspace, None):
+        wanted = where("r.workspace IS ?", place) & permitted & condition
+        sql = f"""SELECT pk FROM records r WHERE {wanted.sql}
+            ORDER BY r.occurred_at DESC, r.pk DESC LIMIT ?"""
+        pks += [row[0] for row in db.execute(sql, (*wanted.values, MOST_OF_A_SECTION - len(pks)))]
+    read = read_records(db, Where(), pks)
+    return [Slice(read[pk], *_opening(read[pk].text)) for pk in pks]
+
+
+def _opening(text: str) -> tuple[int, int]:
+    return next(iter(split_passages(text[:2000])), (0, 0))
+
+
+def _read(db: apsw.Connection, permitted: Where, quotes: list[Quote]) -> list[Slice]:
+    """Each where its record has it now. One that has been hidden or edited away is left out."""
+    named = one_of("id", [record_id for record_id, _ in quotes])
+    pks = [row[0] for row in db.execute(f"SELECT pk FROM records WHERE {named.sql}", named.values)]
+    read = {source.id: source for source in read_records(db, permitted, pks).values()}
+    return [
+        Slice(source, start, start + len(text))
+        for record_id, text in quotes
+        if (source := read.get(record_id)) and (start := source.text.find(text)) >= 0
+    ]
+
+
+def _pack(block: Block, found: dict[str, list[Slice]]) -> list[BriefItem]:
+    """Each section fills its share of the room. What they leave is then offered in turn."""
+    sections = [section for section in SHARES if found[section]]
+    room = block.room / (sum(SHARES[section] for section in sections) or 1)
+    todos = {todo.source.pk for todo in found["todos"]}
+    taken: dict[int, BriefItem] = {}
+    said: set[str] = set()
+    for is_first_round in (True, False):
+        for section in sections:
+            spare = max(0, int(block.room - room * SHARES[section])) if is_first_round else 0
+            for source, start, end in found[section]:
+                text, is_todo = source.text[start:end], source.pk in todos
+                if source.pk in taken or (text in said and not is_todo):
+                    continue
+                if block.add(Excerpt.of(Slice(_labelled(source, is_todo), start, end)), spare):
+                    under = "todos" if is_todo else section
+                    taken[source.pk] = BriefItem(under, source.id, source.occurred_at)
+                    said.add(text)
+                elif is_first_round:
+                    break
+    return sorted(taken.values(), key=lambda item: sections.index(item.section))
+
+
+def _told_once(lessons: list[Slice]) -> list[Slice]:
+    """A mistake that holds its lesson is the better quote, as it gives the cause too."""
+    mistakes = [found.text for found in lessons if found.source.kind == "note"]
+    return [
+        found
+        for found in lessons
+        if found.source.kind == "note" or not any(found.source.text in text for text in mistakes)
+    ]
+
+
+def _labelled(source: Source, is_todo: bool) -> Source:
+    """The block names an excerpt by its kind, and an agent needs a to-do's id to close it."""
+    if is_todo:
+        return replace(source, label=f"to-do {source.id}")
+    marks = (tag for tag in json.loads(source.tags) if tag in (DONE, MISTAKE))
+    return replace(source, label=next(marks, None)) if source.kind == "note" else source

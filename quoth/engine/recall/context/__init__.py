@@ -1,0 +1,1 @@
+"""Choose the excerpts that fit a budget, and write them for a model to read."""

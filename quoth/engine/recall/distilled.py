@@ -1,0 +1,136 @@
+"""Facts in a recall: which come back, what they do for their sources, and what they outdate."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+import apsw
+import numpy as np
+
+from quoth.types.recall import Fact
+from quoth.types.records import DERIVED_FROM, DISTILLED_KINDS
+
+from ..db.sql import Where, one_of
+from ..facts import evidence, successors
+from . import slices
+from .context.block import Block, Excerpt
+from .index.arrays import Ints, places_of
+from .index.view import View
+from .ranking.shortlist import Shortlist
+from .slices import Slice
+
+LIFTING = 10  # So many of the best candidates lift what they are linked to,
+LIFTED_TO = -1.0  # to this far below themselves.
+SHARE_OF_BUDGET = 0.25
+
+
+def lifted(
+    db: apsw.Connection, permitted: Where, view: View, ranked: Shortlist, skip: Ints
+) -> Shortlist:
+    """A fact may use the question's words where its source does not, and the other way round."""
+    top = ranked.positions[:LIFTING]
+    records = view.take("record", top).tolist()
+    best = dict(zip(records[::-1], ranked.totals[: len(records)].tolist()[::-1], strict=True))
+    linked = _cited_passages(db, list(best)) if view.take("is_distilled", top).any() else []
+    if pairs := evidence.drawn_from(db, permitted, best):
+        firsts = slices.first_passages(db, [fact for fact, _ in pairs])
+        linked += [(source, firsts[fact]) for fact, source in pairs]
+    floors: dict[int, float] = {}
+    for record, passage in linked:
+        floors[passage] = max(floors.get(passage, -1e9), best[record] + LIFTED_TO)
+    if not floors:
+        return ranked
+    positions = np.setdiff1d(places_of(list(floors), view.column("passage")), skip)
+    passages = view.take("passage", positions).tolist()
+    return ranked.raised({int(at): floors[pk] for at, pk in zip(positions, passages, strict=True)})
+
+
+def _cited_passages(db: apsw.Connection, derived: list[int]) -> list[Any]:
+    """A summary cites much of a session, and lifts none of it."""
+    wanted = one_of("r.pk", derived)
+    return db.execute(
+        f"""
+        SELECT r.pk, min(p.pk) FROM records r
+        CROSS JOIN links k ON k.record = r.pk AND k.type = '{DERIVED_FROM}'
+        LEFT JOIN citations c ON c.record = r.pk AND c.source = k.target
+        CROSS JOIN passages p ON p.record = k.target AND p.end > ifnull(c.start, 0)
+        WHERE r.kind IN ('fact', 'lesson') AND {wanted.sql} GROUP BY r.pk, k.target, c.start
+        """,
+        wanted.values,
+    ).fetchall()
+
+
+def _with_vital_facts(db: apsw.Connection, current: list[tuple[int, int]]) -> set[int]:
+    """The sources of a current allergy or name. Calling one outdated would cast doubt on that."""
+    wanted = one_of("pk", [fact for fact, _ in current])
+    sql = f"""SELECT pk FROM records
+        WHERE (key LIKE '%allerg%' OR key LIKE '%.name') AND {wanted.sql}"""
+    vital = {row[0] for row in db.execute(sql, wanted.values)}
+    return {source for fact, source in current if fact in vital}
+
+
+@dataclass(slots=True)
+class Distilled:
+    """The facts of one recall. The default is that of a memory that has none."""
+
+    facts: list[Fact] = field(default_factory=list)
+    replacements: dict[int, list[Slice]] = field(default_factory=dict)
+    """By a record's pk: the current facts that replace it, or replace what was drawn from it."""
+    _current: list[Slice] = field(default_factory=list)
+
+    @classmethod
+    def gather(
+        cls,
+        db: apsw.Connection,
+        permitted: Where,
+        ranked: list[tuple[Slice, float]],
+        quoted: Iterable[Slice],
+        hits: Mapping[int, float],
+        at: datetime,
+    ) -> "Distilled":
+        """`quoted` is what else the reply may show, and `hits` the scores of some of those."""
+        passages = {found.source.pk: found for found, _ in ranked}
+        scores = {found.source.pk: score for found, score in ranked}
+        shown = {found.source.pk: found.source.kind for found in quoted}
+        pairs = evidence.drawn_from(db, permitted, shown)
+        pairs += [
+            (pk, pk) for pk in {*passages, *(pk for pk in shown if shown[pk] in DISTILLED_KINDS)}
+        ]
+        if not pairs:
+            return cls()
+        gone = successors.displaced(db, permitted, {fact for fact, _ in pairs})
+        missing = slices.first_passages(db, {old.by for old in gone.values()} - passages.keys())
+        read = slices.read_passages(db, permitted, list(missing.values()))
+        passages |= {found.source.pk: found for found in read.values()}
+
+        replacements: dict[int, list[Slice]] = {}
+        for fact, record in pairs:
+            if (old := gone.get(fact)) is None or old.by not in passages:
+                continue
+            is_superseded = old.how == "superseded"
+            if is_superseded and passages[old.by] not in replacements.setdefault(record, []):
+                replacements[record].append(passages[old.by])
+            # What replaces a match is as good a match, and is never left out.
+            if (record in hits or record in scores) and (is_superseded or fact == record):
+                score = max(scores.get(record, 0), hits.get(record, 0))
+                scores[old.by] = max(scores.get(old.by, 0), score)
+        if replacements:
+            for record in _with_vital_facts(db, [pair for pair in pairs if pair[0] not in gone]):
+                replacements.pop(record, None)
+        kept = [pk for pk in scores if pk not in gone or gone[pk].how == "superseded"]
+        kept.sort(key=lambda pk: (passages[pk].source.kind != "lesson", -scores[pk], pk in gone))
+        found = evidence.describe(db, [passages[pk] for pk in kept], gone, at=at, scores=scores)
+        described = zip(kept, found, strict=True)
+        current = [passages[pk] for pk, fact in described if fact.status == "current"]
+        return cls(found, replacements, current)
+
+    def pack(self, block: Block, to_be_quoted: Iterable[Slice]) -> None:
+        """Within their share of the budget, and not where a message is about to say the same."""
+        if not self._current:
+            return
+        texts = [passage.text for passage in to_be_quoted]
+        spare = int((1 - SHARE_OF_BUDGET) * block.room) if texts else 0
+        for fact in self._current:
+            if fact.source.kind == "lesson" or not any(fact.text in text for text in texts):
+                block.add(Excerpt.of(fact), spare)

@@ -1,0 +1,1 @@
+"""Passages in memory, with their postings and vectors."""

@@ -1,0 +1,163 @@
+"""One audience's active passages in memory: a row each, with postings and a quantized vector.
+
+Rows are only ever appended. A record that changes has its rows marked dead and is read again.
+A segment knows nothing of permissions: a `Selection` holds the rows that one permit allows.
+"""
+
+import zlib
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any, get_args
+
+import apsw
+import numpy as np
+
+from quoth.types.records import DISTILLED_KINDS, Role
+
+from ...db.sql import Where, one_of
+from ...text.traits import TRAITS
+from .arrays import Array, Ints, places_of
+from .postings import Postings
+
+ROLES: tuple[str, ...] = get_args(Role)
+ROWS_PER_READ = 4000
+
+_UNIX_DAY = 719_163  # date(1970, 1, 1).toordinal()
+_FROM_SQL = {
+    "passage": ("p.pk", np.int64),
+    "record": ("r.pk", np.int64),
+    "thread": ("r.thread", np.int64),
+    "time": ("r.occurred_at", np.int64),
+    "day": (f"(r.occurred_at / 1000000 + r.utc_offset + {_UNIX_DAY} * 86400) / 86400", np.int32),
+    "role": (
+        f"CASE r.role {' '.join(f'WHEN {role!r} THEN {n}' for n, role in enumerate(ROLES))} END",
+        np.uint8,
+    ),
+    "is_message": ("r.kind = 'message'", np.bool_),
+    "is_distilled": (f"r.kind IN {DISTILLED_KINDS}", np.bool_),
+}
+_TYPES: dict[str, Any] = {
+    **{name: dtype for name, (_, dtype) in _FROM_SQL.items()},
+    **{name: TRAITS[name] for name in TRAITS.names or ()},
+    "speaker": np.uint32,  # 0 for none.
+    "alive": np.bool_,
+    "scale": np.float32,  # One over the vector's length, or 0 while there is no vector.
+}
+_ROW_BYTES = sum(np.dtype(dtype).itemsize for dtype in _TYPES.values())
+
+
+class Segment:
+    def __init__(self, db: apsw.Connection, records: Where, model: int | None) -> None:
+        self.size = 0
+        self.dead = 0
+        self.embedded = 0
+        self.columns: dict[str, Array] = {
+            name: np.empty(0, dtype) for name, dtype in _TYPES.items()
+        }
+        self.vectors: Array = np.empty((0, 0), np.int8)
+        self.postings = Postings()
+        self.speakers: dict[int, str] = {}
+        self._model = model
+        self._records = records
+        self._reserve(count_passages(db, records))
+        self._read(db, records)
+
+    @property
+    def nbytes(self) -> int:
+        return sum(self.bytes_by_part().values())
+
+    def bytes_by_part(self) -> dict[int, int]:
+        """By the `id` of each part that growing replaces, and that a selection may hold on to."""
+        return {
+            id(self.columns): len(self.vectors) * _ROW_BYTES,
+            id(self.vectors): self.vectors.nbytes,
+            **{id(block): block.nbytes for block in self.postings.blocks},
+        }
+
+    @property
+    def state(self) -> tuple[int, int, int]:
+        """Counts that only grow, so they differ after any change."""
+        return self.size, self.dead, self.embedded
+
+    def reread(self, db: apsw.Connection, records: list[int]) -> None:
+        """Catch up with records that were added, changed or removed."""
+        stale = places_of(records, self.columns["record"][: self.size])
+        self.dead += int(self.columns["alive"][stale].sum())
+        self.columns["alive"][stale] = False
+        self.columns["scale"][stale] = 0
+        self.vectors[stale] = 0
+        self._read(db, one_of("r.pk", records) & self._records, by_pk=True)
+
+    def read_vectors(self, db: apsw.Connection, records: list[int]) -> None:
+        wanted = one_of("p.record", records)
+        sql = f"""
+            SELECT p.pk, e.vector FROM passages p
+            CROSS JOIN vectors e ON e.passage = p.pk AND e.model = ? WHERE {wanted.sql}"""
+        found = {row[0]: row[1] for row in db.execute(sql, (self._model, *wanted.values))}
+        rows = places_of(list(found), self.columns["passage"][: self.size])
+        rows = rows[self.columns["alive"][rows]]
+        self._set_vectors(rows, [found[pk] for pk in self.columns["passage"][rows].tolist()])
+
+    def _read(self, db: apsw.Connection, records: Where, *, by_pk: bool = False) -> None:
+        cursor = db.execute(
+            f"""
+            SELECT {", ".join(sql for sql, _ in _FROM_SQL.values())},
+                r.speaker, p.traits, p.terms, e.vector
+            FROM records r {"NOT INDEXED" if by_pk else ""}
+            CROSS JOIN passages p ON p.record = r.pk
+            LEFT JOIN vectors e ON e.passage = p.pk AND e.model = ?
+            WHERE r.status = 'active' AND {records.sql}
+            """,
+            (self._model, *records.values),
+        )
+        while rows := list(islice(cursor, ROWS_PER_READ)):
+            self._append(rows)
+
+    def _append(self, rows: list[Any]) -> None:
+        *numbers, speakers, traits, terms, vectors = zip(*rows, strict=True)
+        first, end = self.size, self.size + len(rows)
+        self._reserve(end)
+        codes = {name: zlib.crc32(name.encode()) or 1 for name in set(speakers) if name}
+        if not self.speakers.keys() >= set(codes.values()):
+            self.speakers = self.speakers | {code: name for name, code in codes.items()}
+        unpacked = np.frombuffer(b"".join(traits), TRAITS)
+        for name, values in {
+            **dict(zip(_FROM_SQL, numbers, strict=True)),
+            **{name: unpacked[name] for name in TRAITS.names or ()},
+            "speaker": [codes.get(name, 0) for name in speakers],
+            "alive": True,
+        }.items():
+            self.columns[name][first:end] = values
+        embedded = [at for at, vector in enumerate(vectors) if vector]
+        self._set_vectors(first + np.array(embedded, np.intp), [vectors[at] for at in embedded])
+        self.postings = self.postings.extended(first, terms)
+        self.size = end
+
+    def _set_vectors(self, rows: Ints, blobs: Sequence[bytes]) -> None:
+        if not blobs:
+            return
+        matrix = np.frombuffer(b"".join(blobs), np.int8).reshape(len(blobs), -1)
+        if not self.vectors.shape[1]:
+            self.vectors = np.zeros((len(self.vectors), matrix.shape[1]), np.int8)
+        # The vector goes in before its scale, so a recall under way sees all of it or none.
+        self.vectors[rows] = matrix
+        squares = np.einsum("ij,ij->i", matrix, matrix, dtype=np.int32)
+        self.columns["scale"][rows] = 1 / np.sqrt(np.maximum(squares, 1))
+        self.embedded += len(rows)
+
+    def _reserve(self, rows: int) -> None:
+        if rows <= len(self.vectors):
+            return
+
+        def grown(array: Array) -> Array:
+            larger = np.zeros((rows + rows // 8 + 8, *array.shape[1:]), array.dtype)
+            larger[: self.size] = array[: self.size]
+            return larger
+
+        self.columns = {name: grown(column) for name, column in self.columns.items()}
+        self.vectors = grown(self.vectors)
+
+
+def count_passages(db: apsw.Connection, records: Where) -> int:
+    sql = f"SELECT count(*) FROM records r JOIN passages p ON p.record = r.pk WHERE {records.sql}"
+    return int(db.execute(sql, records.values).get)

@@ -1,0 +1,224 @@
+"""One recall, from end to end: permit, index, rank, read back, pack."""
+
+import json
+import time
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from uuid import uuid4
+
+import numpy as np
+
+from quoth.types.recall import Coverage, EmptyReason, Fact, Hit, Question, Recall
+
+from ..db.access import Actor, permit_recall
+from ..db.connection import Database
+from ..db.filters import mentions_field
+from ..embeddings.cross_encoder import Reranker, reranker
+from ..embeddings.embedders import Embedder, can_read
+from ..embeddings.embedding_jobs import Embedding, query_vector
+from ..settings import users
+from ..text.tokens import count_tokens
+from .context import packer
+from .context.block import Block
+from .coverage import Surveyor
+from .distilled import Distilled, lifted
+from .exclusions import AlreadySent, already_sent
+from .index.arrays import Mask, places_of
+from .index.manager import Index, Reach
+from .index.view import View
+from .query import Query, read_query
+from .ranking.ranker import rank
+from .ranking.shortlist import RERANKED, Shortlist
+from .slices import Slice, read_passages
+
+MOST_FACTS = 10
+
+
+class Recaller:
+    def __init__(self, database: Database, index: Index, embedding: Embedding) -> None:
+        self._database = database
+        self._index = index
+        self._embedding = embedding
+        self._surveyor = Surveyor(database, index)
+
+    def recall(self, actor: Actor, question: Question) -> Recall:
+        watch = _Stopwatch()
+        permit = permit_recall(actor, question)
+        with self._database.read() as db:
+            zone = users.timezone_of(db, permit.user_id)
+        query = read_query(question, zone)
+        reach = self._index.reach(permit)
+        judge = reranker(wait=self._embedding.waits) if question.rerank else None
+        model, embedder = self._embedding.serving(reach.models) or (None, None)
+        view, whole = self._index.view(reach, model.pk if model else None, query.terms)
+        embedder = embedder if embedder and can_read(embedder, question.query) else None
+        run = _Run(self._database, question, query, reach, view, watch)
+        watch.lap("index")
+        if view.size and (shortlist := run.shortlist(embedder, judge)):
+            run.answer(shortlist)
+        context, citations = run.block.write()
+        watch.lap("pack")
+        found, had_records = bool(run.hits or run.facts), bool(view.size) or not whole
+        # While its model is loading or lost, no passage can be found by its meaning.
+        awaiting = view.unembedded if self._embedding.enabled else 0
+        coverage = self._surveyor.coverage(reach, question, awaiting=awaiting, whole=whole)
+        return Recall(
+            id=str(uuid4()),
+            status="ok" if found else "empty",
+            reason=None if found else _why_empty(coverage, had_records=had_records),
+            searched=view.records,
+            mode="hybrid" if embedder and whole else "keywords",
+            hits=run.hits,
+            facts=run.facts,
+            context=context,
+            token_count=count_tokens(context),
+            citations=citations,
+            timings=watch.finish() if question.explain else None,
+            coverage=coverage,
+        )
+
+
+@dataclass(slots=True)
+class _Run:
+    """One recall over a view that has been permitted, and what it has found so far."""
+
+    database: Database
+    question: Question
+    query: Query
+    reach: Reach
+    view: View
+    watch: "_Stopwatch"
+    sent: AlreadySent = field(default_factory=AlreadySent)
+    hits: list[Hit] = field(default_factory=list)
+    facts: list[Fact] = field(default_factory=list)
+    block: Block = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.block = Block(self.question.token_budget, name_users=self.question.all_users)
+
+    @property
+    def has_facts(self) -> bool:
+        return bool(self.view.column("is_distilled").any())
+
+    def shortlist(self, embedder: Embedder | None, judge: Reranker | None) -> Shortlist | None:
+        """The candidates, or None when none is relevant."""
+        question = self.question
+        vector = query_vector(embedder, question.query) if embedder else None
+        self.watch.lap("embed")
+        if question.exclude:
+            with self.database.query() as db:
+                self.sent = already_sent(db, self.reach.permit.user_id, question.exclude)
+        skip = places_of(list(self.sent.passages), self.view.column("passage"))
+        depth = min(2000, max(256, 4 * question.limit, question.token_budget // 10))
+        ranking = rank(self.view, self.query, vector, depth, skip)
+        self.watch.lap("rank")
+        if not len(ranking.positions):
+            return None
+        shortlist = Shortlist.of(ranking)
+        if judge:
+            opinions = self._opinions(judge, shortlist)
+            shortlist = shortlist.reranked(opinions).at_least(question.min_score or 0)
+            self.watch.lap("rerank")
+        if self.has_facts and len(shortlist.positions):
+            with self.database.query() as db:
+                shortlist = lifted(db, self.reach.records, self.view, shortlist, skip)
+        return shortlist if len(shortlist.positions) else None
+
+    def answer(self, shortlist: Shortlist) -> None:
+        """Read the best candidates back from the file, as hits, as facts and into the block."""
+        question, view = self.question, self.view
+        apart = view.take("is_distilled", shortlist.positions)
+        if mentions_field(question.filters, "kind"):
+            apart[:] = False
+        hit_places, fact_places = _best_records(view, shortlist, apart, question.limit)
+        picks = packer.plan(view, self.query, shortlist, self.block.room, apart)
+        ranked = view.take("passage", shortlist.positions).tolist()
+        passages = {place: ranked[place] for place in hit_places + fact_places}
+        wanted = set(passages.values())
+        wanted.update([pick.passage for pick in picks], [p.question for p in picks if p.question])
+        scores, distilled = shortlist.scores.tolist(), Distilled()
+        with self.database.query() as db:
+            slices = self.sent.unsent(read_passages(db, self.reach.records, list(wanted)))
+            found = {place: slices[pk] for place, pk in passages.items() if pk in slices}
+            hits = {place: found[place] for place in hit_places if place in found}
+            if self.has_facts:
+                distilled = Distilled.gather(
+                    db,
+                    self.reach.records,
+                    [(found[place], scores[place]) for place in fact_places if place in found],
+                    slices.values(),
+                    {hit.source.pk: scores[place] for place, hit in hits.items()},
+                    question.as_of or question.now or datetime.now(UTC),
+                )
+        self.facts, later = distilled.facts, distilled.replacements
+        self.hits = [
+            _hit(hit, scores[place], shortlist.signals(place) if question.explain else None, later)
+            for place, hit in hits.items()
+        ]
+        self.watch.lap("read")
+        self.block.replacements = later
+        distilled.pack(self.block, (slices[p.passage] for p in picks if p.passage in slices))
+        if self.hits:
+            packer.pack(self.block, view, self.query, picks, slices)
+
+    def _opinions(self, judge: Reranker, shortlist: Shortlist) -> dict[int, float]:
+        passages = self.view.take("passage", shortlist.positions[:RERANKED]).tolist()
+        with self.database.query() as db:
+            slices = read_passages(db, self.reach.records, passages)
+        texts = {place: slices[pk].spoken for place, pk in enumerate(passages) if pk in slices}
+        return dict(zip(texts, judge.logits(self.question.query, [*texts.values()]), strict=True))
+
+
+def _why_empty(coverage: Coverage, *, had_records: bool) -> EmptyReason:
+    if coverage.degraded:
+        return "degraded_sources"
+    return "nothing_relevant" if had_records else "no_records"
+
+
+def _best_records(
+    view: View, ranked: Shortlist, apart: Mask, limit: int
+) -> tuple[list[int], list[int]]:
+    """The place of each record's best passage: those for hits, and those for facts."""
+    _, firsts = np.unique(view.take("record", ranked.positions), return_index=True)
+    firsts.sort()
+    return firsts[~apart[firsts]][:limit].tolist(), firsts[apart[firsts]][:MOST_FACTS].tolist()
+
+
+def _hit(
+    found: Slice, score: float, signals: dict[str, float] | None, later: dict[int, list[Slice]]
+) -> Hit:
+    source, start, end = found
+    return Hit(
+        record_id=source.id,
+        version=source.version,
+        external_id=source.external_id,
+        kind=source.kind,
+        text=found.text,
+        start=start,
+        end=end,
+        score=score,
+        occurred_at=source.occurred_at,
+        role=source.role,
+        speaker=source.speaker,
+        user_id=source.user_id or None,
+        session_id=source.session_id or None,
+        tags=[] if source.tags == "[]" else json.loads(source.tags),
+        metadata={} if source.metadata == "{}" else json.loads(source.metadata),
+        signals=signals,
+        replaced_by=[fact.source.id for fact in later.get(source.pk, ())],
+        document=source.locate(start, end),
+    )
+
+
+class _Stopwatch:
+    def __init__(self) -> None:
+        self._started = self._last = time.perf_counter()
+        self._laps: dict[str, float] = {}
+
+    def lap(self, stage: str) -> None:
+        now = time.perf_counter()
+        self._laps[stage], self._last = now - self._last, now
+
+    def finish(self) -> dict[str, float]:
+        laps = self._laps | {"total": self._last - self._started}
+        return {stage: round(1000 * seconds, 3) for stage, seconds in laps.items()}

@@ -1,0 +1,144 @@
+"""What a question asks for, read from its words alone."""
+
+import re
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+
+from quoth.types.recall import Question
+from quoth.types.zones import DEFAULT_ZONE, in_zone
+
+from ..text.dates import Mention, find_dates
+from ..text.english import FUNCTION_WORDS
+from ..text.spans import TimeSpan, read_spans
+from ..text.terms import query_terms, terms
+from ..text.word_classes import FRAMING, PARTICLES, SMALL_TALK
+
+_TALLY = re.compile(
+    r"(?i)\bhow (?:many|often)\b|\b(?:list|name|show)(?: me)? (?:all|every|each)\b|\bin total\b"
+    r"|\b(?:total|number of)\b|\b(?:what|which) are all\b|\bevery time\b|多少|几次|所有"
+)
+_TIME = re.compile(
+    r"^\W*when\b|\bwhen (?:did|was|were|is|are|will|does|do|has|have)\b|\bhow long\b|何时|时候|多久"
+    r"|\b(?:what|which) (?:year|month|date|day)\b|\bhow many (?:day|week|month|year)s\b|哪[天年]"
+)
+_NUMBER = re.compile(r"\bhow (?:many|much|long|old|far)\b|\btotal\b|多少|几")
+_NAME = re.compile(
+    r"\b(?:where|which|who|whom|names?|called|titles?|cit(?:y|ies)|countr(?:y|ies)|places?)\b"
+)
+_LATEST = re.compile(r"\b(?:current(?:ly)?|now|nowadays|these days|latest|still)\b|现在|目前|最新")
+_EARLIEST = re.compile(r"\b(?:first|original(?:ly)?|initial(?:ly)?|used to|former(?:ly)?)\b|最初")
+_PAST = re.compile(r"\b(?:did|was|were|had|have|has|said|told|\w\w[^e\W]ed)\b|[了过]")
+_OWN_LIFE = re.compile(
+    r"\b(?:my|mine|myself)\b|(?<!how do )(?<!how can )(?<!how should )\bi\b|我(?!们)"
+    r"|(?:^|\bthe )user's|\b(?:did|does|has) the user\b"
+)
+_KNOWN_PEOPLE = re.compile(r"\b(?:we|our|he|his|him|she|her|about me)\b|我们|[他她]")
+_ABOUT_SOMEONE = re.compile(r"\b(?:[Dd]id|[Dd]oes|[Hh]as|[Ww]ould) [A-Z][a-z]| [A-Z][a-z]+'s\b")
+_ASSISTANT = re.compile(
+    r"\byou(?:'ve| have| had)? (?:\w+ly )?(?:\w+[^e\W]ed|said|gave|given|wrote|written|told|made)\b"
+    r"|\b(?:did|had) (?:you|the assistant)\b|\byour (?:\w+ )?(?:advice|answer|suggestion|recommend)"
+    r"|\b(?:our|that) (?:previous|last|earlier) (?:chat|conversation|discussion)\b"
+    r"|\bthe assistant\b|你.{0,6}(?:推荐|建议|说|提到)"
+)
+_EVERYDAY = FRAMING | SMALL_TALK | FUNCTION_WORDS
+_CAPITALIZED = re.compile(r"(?<=[\w,] )[A-Z]\w+|(?<=['\"])[A-Z]\w+")
+_CHUNK = re.compile(r"[A-Za-z0-9](?:[\w./:@-]*[A-Za-z0-9])?", re.ASCII)
+_IDENTIFIER = re.compile(
+    r"""(?x) \d{5} | ^[A-Za-z]+-?\d{3}(?<!-19\d)(?<!-20\d) | ^[A-Z]{2,}-\d | \d[a-f]+\d+[a-f]+\d
+    | _ | :: | @ | /.*[/.] | \w\w\.[a-z]{1,4}$ | ^[a-z]{2,}[A-Z][a-z] | \d\.\d+\.\d"""
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Intent:
+    time: bool
+    number: bool
+    name: bool
+    latest: bool
+    earliest: bool
+    own_life: bool
+    """It is about the user, who is then the best witness."""
+    assistant: bool
+    """It is about something that the assistant said."""
+    personal: bool
+    """It is about either of those, or about people whom it takes as known."""
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    text: str
+    terms: list[str]
+    light: frozenset[str]
+    """The terms that frame the question or spell a date, and say little of its subject."""
+    vague: bool
+    """It has no word but those of small talk and of asking."""
+    capitalized: frozenset[str]
+    identifiers: frozenset[str]
+    told_in: list[TimeSpan]
+    """The times that the answer may speak of."""
+    said_in: list[TimeSpan]
+    """The times at which the answer may have been said."""
+    intent: Intent
+    wants_all: bool
+    """It counts or lists, so its answer is spread over several occasions."""
+    min_score: float | None
+
+
+def read_query(question: Question, timezone: str = DEFAULT_ZONE) -> Query:
+    text, lowered = question.query, question.query.lower().replace("\u2019", "'")
+    today = (question.now or question.as_of or in_zone(datetime.now(UTC), timezone)).date()
+    found, dates = query_terms(text), find_dates(text, today)
+    spans = read_spans(text, dates)
+    light = _light_terms(text, found, dates)
+    return Query(
+        text=text,
+        terms=found,
+        light=light,
+        vague=_EVERYDAY.issuperset(found),
+        capitalized=frozenset(terms(" ".join(_CAPITALIZED.findall(text)))),
+        identifiers=_identifiers(text) - light,
+        told_in=spans,
+        said_in=[span for span in spans if _looks_back(span, lowered, today)],
+        intent=_intent(text, lowered),
+        wants_all=bool(_TALLY.search(text)),
+        min_score=question.min_score,
+    )
+
+
+def _intent(text: str, lowered: str) -> Intent:
+    assistant = bool(_ASSISTANT.search(lowered))
+    own_life = not assistant and bool(_OWN_LIFE.search(lowered))
+    someone = bool(_KNOWN_PEOPLE.search(lowered) or _ABOUT_SOMEONE.search(text))
+    return Intent(
+        time=bool(_TIME.search(lowered)),
+        number=bool(_NUMBER.search(lowered)),
+        name=bool(_NAME.search(lowered)),
+        latest=bool(_LATEST.search(lowered)),
+        earliest=bool(_EARLIEST.search(lowered)),
+        own_life=own_life,
+        assistant=assistant,
+        personal=own_life or assistant or someone,
+    )
+
+
+def _looks_back(span: TimeSpan, lowered: str, today: date) -> bool:
+    """A question about what to cook tonight is not about what was said today."""
+    return span.period.first < today or bool(_PAST.search(lowered))
+
+
+def _light_terms(text: str, found: list[str], dates: list[Mention]) -> frozenset[str]:
+    in_dates = {term for date in dates for term in terms(text[date.start : date.end])}
+    return frozenset(
+        term
+        for term in found
+        if term in FRAMING
+        or term in SMALL_TALK
+        or term in in_dates
+        or not PARTICLES.isdisjoint(term)
+    )
+
+
+def _identifiers(text: str) -> frozenset[str]:
+    """The term for the whole of each ticket number, path, symbol, hash or address."""
+    chunks = [chunk for chunk in _CHUNK.findall(text) if _IDENTIFIER.search(chunk[:200])]
+    return frozenset(max(terms(chunk), key=len, default="") for chunk in chunks)

@@ -1,0 +1,1 @@
+"""Score the permitted passages. docs/recall.md describes the method."""

@@ -1,0 +1,105 @@
+"""The passages that are worth scoring in full, with their neighbours and all that signals read."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ..index.arrays import Array, Floats, Ints, Mask
+from .first_pass import Inquiry
+from .words import bm25
+
+REACH = 3  # Passages on each side.
+OFFSETS = np.array([0, *range(-1, -REACH - 1, -1), *range(1, REACH + 1)])[:, None]
+SELF, BEFORE = 0, slice(1, REACH + 1)
+
+# A neighbour fades with the words in between, so that short messages reach further than long ones.
+TERMS_TO_FADE = 60
+FADE_PER_PASSAGE = 0.85
+LENGTH_SAMPLE = 4096
+
+# How much of a neighbour's words a passage takes on.
+QUESTION_SHARE = 0.85
+OWN_EARLIER_SHARE = 0.45
+OTHER_SHARE = 0.22
+
+# For each offset, the offsets that lie between it and the candidate.
+_BETWEEN = ((OFFSETS * OFFSETS.T > 0) & (abs(OFFSETS.T) < abs(OFFSETS))).astype(np.float32)
+_FADES = (FADE_PER_PASSAGE ** np.maximum(np.abs(OFFSETS) - 1, 0)).astype(np.float32)
+
+
+class Candidates:
+    """Arrays have a column for each candidate. Those of its window have a row per offset."""
+
+    def __init__(self, inquiry: Inquiry, positions: Ints) -> None:
+        self.inquiry = inquiry
+        self.intent = inquiry.query.intent
+        self.positions = positions
+        self._view = view = inquiry.view
+        self._columns: dict[str, Array] = {}
+
+        wanted = positions + OFFSETS
+        self._window = np.minimum(np.maximum(wanted, 0), view.size - 1)
+        sessions = view.session.take(self._window)
+        self.session = sessions[SELF]
+        self.inside = (sessions == self.session) & (wanted == self._window)
+        self.speakers = self._around("speaker")
+        roles = self._around("role")
+        own_voice = (self.speakers == self.speakers[SELF]) & (roles == roles[SELF])
+
+        lengths = self._around("length").astype(np.float32)
+        nearness = self.inside * _FADES * np.exp(_BETWEEN @ lengths / -TERMS_TO_FADE)
+        asks = view.take("asks", self._window[BEFORE]) & ~own_voice[BEFORE]
+        self.questions: Floats = nearness[BEFORE] * asks
+        """How near each earlier passage is, where it is someone else's question."""
+        shares = np.full_like(nearness, OTHER_SHARE)
+        shares[SELF] = 1
+        shares[BEFORE] += own_voice[BEFORE] * np.float32(OWN_EARLIER_SHARE - OTHER_SHARE)
+        shares[BEFORE] += asks * np.float32(QUESTION_SHARE - OTHER_SHARE)
+        self.shares: Floats = shares * nearness
+
+        counts, exact = inquiry.words.counts_at(self._window)
+        self.exact: Mask = exact
+        """A row for each of the query's terms."""
+        self.window_counts: Floats = counts
+        self.context_counts: Floats = np.einsum("tok,ok->tk", counts, self.shares)
+        sample = view.column("length")[:: 1 + view.size // LENGTH_SAMPLE]
+        lengths /= max(int(sample.sum()) / len(sample), 1)
+        weights = inquiry.words.weights.astype(np.float32)
+        self.words: Floats = bm25(weights, counts[:, SELF], lengths[SELF])
+        mean_length = (self.shares * lengths).sum(axis=0) / self.shares.sum(axis=0)
+        self.context_words: Floats = bm25(weights, self.context_counts, mean_length)
+
+    def __getitem__(self, column: str) -> Array:
+        if column not in self._columns:
+            self._columns[column] = self._view.take(column, self.positions)
+        return self._columns[column]
+
+    @cached_property
+    def zeros(self) -> Floats:
+        return np.zeros(len(self.positions), np.float32)
+
+    @cached_property
+    def meaning(self) -> Floats:
+        """Closeness in meaning across the window, and 0 throughout when there are no vectors."""
+        if self.inquiry.meaning is None:
+            return np.zeros(self._window.shape, np.float32)
+        around: Floats = self.inquiry.meaning.take(self._window)
+        return around
+
+    @cached_property
+    def context_meaning(self) -> Floats:
+        """Scaled so that its spread does not grow with the number of neighbours."""
+        spread = np.sqrt(np.square(self.shares).sum(axis=0))
+        blend: Floats = (self.meaning * self.shares).sum(axis=0) / spread
+        return blend
+
+    def holds(self, terms: frozenset[str]) -> Floats:
+        """The share of these terms of the query that each candidate has."""
+        rows = [row for row, term in enumerate(self.inquiry.words.terms) if term in terms]
+        shares: Floats = self.exact[rows].sum(axis=0) / len(rows) if rows else self.zeros
+        return shares
+
+    def _around(self, column: str) -> Array:
+        values = self._view.take(column, self._window)
+        self._columns[column] = values[SELF]
+        return values

@@ -1,0 +1,108 @@
+"""A query set against the permitted passages, and the cheap first pass that picks candidates."""
+
+import numpy as np
+
+from ..index.arrays import Array, Floats, Ints, run_starts
+from ..index.segment import ROLES
+from ..index.view import View
+from ..query import Query
+from .meaning import closeness
+from .speakers import find_subjects
+from .time_match import said_during, settle_years, told_of
+from .words import Words
+
+ASSISTANT = ROLES.index("assistant")
+USER = ROLES.index("user")
+PASSAGES_PER_RECORD = 4  # With more than this on average, long records are crowding others out.
+
+# The first pass only has to keep the best few among hundreds, so rough weights will do.
+_WORDS_AROUND = np.array([0.7, 1.0, 4.0, 2.0, 1.2], np.float32)  # Two after, to two before.
+_MEANING_AROUND = np.array([0.1, 0.15, 0.6, 0.3, 0.15], np.float32)
+_SESSION, _LENGTH = map(np.float32, (0.4, 0.06))
+_SUBJECT, _PERIOD, _ROLE, _IDENTIFIER = map(np.float32, (3, 4.5, 4, 30))
+
+
+class Inquiry:
+    def __init__(self, view: View, query: Query, vector: Array | None) -> None:
+        self.view = view
+        self.query = query
+        self.vector = vector
+        self.subjects = find_subjects(view, query)
+        self.names = frozenset().union(*(subject.terms for subject in self.subjects))
+        self.words = Words(view, query, self.names)
+        self.identifiers = _identifiers(query, self.words)
+        self.said_in = settle_years(view, query.said_in)
+        same = query.told_in == query.said_in
+        self.told_in = self.said_in if same else settle_years(view, query.told_in)
+        self._rough_words = self.words.rough()
+        self.meaning = closeness(view, vector, self._rough_words)
+
+    def promising(self, depth: int, skip: Ints) -> Ints:
+        """The positions of about `depth` of the likeliest passages, in order of position."""
+        count = min(depth, self.view.size - len(skip))
+        if count == self.view.size or count <= 0:
+            return np.arange(max(count, 0))
+        rough = self._rough()
+        rough[skip] = -np.inf
+        chosen = _highest(rough, count)
+        wanted = min(count // PASSAGES_PER_RECORD, self.view.records)
+        if np.count_nonzero(run_starts(self.view.take("record", chosen))) < wanted:
+            peaks = _peaks(rough, self.view.column("record"))
+            return np.union1d(chosen, peaks[_highest(rough[peaks], min(wanted, len(peaks)))])
+        return chosen
+
+    def _rough(self) -> Floats:
+        view, words = self.view, self.words
+        rough = _blurred(self._rough_words, _WORDS_AROUND)
+        if self.meaning is not None:
+            rough += _blurred(self.meaning, _MEANING_AROUND)
+        best_in_session = view.best_in_sessions(rough)
+        rough += (_SESSION * best_in_session).take(view.session)
+        rough += _LENGTH * np.minimum(view.column("length"), 30)
+        if self.subjects:
+            rough += _SUBJECT * (view.column("speaker") == self.subjects[0].speaker)
+        if self.said_in:
+            rough += _PERIOD * said_during(view.column("day"), self.said_in)
+        if self.told_in:
+            told = told_of(view.column("told_day"), view.column("told_days"), self.told_in)
+            rough += _PERIOD * told
+        if self.query.intent.own_life:
+            rough -= _ROLE * (view.column("role") == ASSISTANT)
+        for number, term in enumerate(words.terms):
+            if term in self.identifiers:
+                rough[words.positions[words.exact & (words.term == number)]] += _IDENTIFIER
+        return rough
+
+
+def _highest(values: Floats, count: int) -> Ints:
+    least = np.partition(values, -count)[-count]
+    chosen = np.flatnonzero(values >= least)
+    if len(chosen) > count:  # Of those that tie, the last to be stored stay.
+        tied = np.flatnonzero(values[chosen] == least)
+        return np.delete(chosen, tied[: len(chosen) - count])
+    return chosen
+
+
+def _peaks(values: Floats, records: Ints) -> Ints:
+    """The position of each record's best passage, unless all of them are skipped."""
+    starts = np.flatnonzero(run_starts(records))
+    best = np.maximum.reduceat(values, starts).repeat(np.diff(starts, append=len(values)))
+    peaks = np.flatnonzero((values == best) & np.isfinite(values))
+    return peaks[run_starts(records[peaks])]
+
+
+def _blurred(values: Floats, kernel: Floats) -> Floats:
+    reach = len(kernel) // 2
+    return np.convolve(values, kernel)[reach:-reach]
+
+
+def _identifiers(query: Query, words: Words) -> frozenset[str]:
+    """Those of the query, and a plain number where it is most of what the query has to go on."""
+    held = (words.weights * (words.holders > 0)).tolist()
+    numbers = [
+        term
+        for term, weight in zip(words.terms, held, strict=True)
+        if term.isdigit() and term not in query.light and weight > 0.4 * sum(held)
+        if len(term) > 1 or len(words.terms) <= 3
+    ]
+    return query.identifiers.union(numbers)

@@ -1,0 +1,55 @@
+"""How close each permitted passage is to the query in meaning, next to the others."""
+
+import numpy as np
+
+from ...embeddings.embedders import quantize
+from ..index.arrays import Array, Floats
+from ..index.view import View
+
+CENTRE_SAMPLE = 64
+SPREAD_SAMPLE = 4096
+
+# A few passages say little about what is usual, so each estimate leans on a prior that is worth
+# this many passages.
+PRIOR_PASSAGES = 8
+USUAL_COSINE = 0.05
+USUAL_SPREAD = 0.1
+PASSAGES_FOR_CENTRE = 60
+MEANING_PER_WORDS = 2.5
+
+
+def closeness(view: View, vector: Array | None, words: Floats) -> Floats | None:
+    """Cosines in standard deviations above the usual, or None when there are no vectors.
+
+    A passage that has no vector yet gets what its words predict, going by those that have one.
+    """
+    if vector is None:
+        return None
+    cosines = view.cosines(_without_centre(view, vector))
+    embedded = view.column("scale") > 0
+    whole = bool(embedded.all())
+    known = cosines if whole else cosines[embedded]
+    known = known[:: 1 + len(known) // SPREAD_SAMPLE]
+    if not len(known):
+        return None
+    count = len(known) + PRIOR_PASSAGES
+    mean = (float(known.sum()) + PRIOR_PASSAGES * USUAL_COSINE) / count
+    apart = known - mean
+    spread = ((float(apart @ apart) + PRIOR_PASSAGES * USUAL_SPREAD**2) / count) ** 0.5
+    scores: Floats = (cosines - mean) / spread
+    if whole:
+        return scores
+    evidence = words * embedded
+    slope = (float(evidence @ scores) + MEANING_PER_WORDS) / (float(evidence @ evidence) + 1)
+    return np.where(embedded, scores, max(slope, 0) * words)
+
+
+def _without_centre(view: View, vector: Array) -> Array:
+    """What all of a store's passages have in common, such as its names, cannot tell them apart."""
+    if view.size < PRIOR_PASSAGES:
+        return vector
+    centre = view.vectors(np.arange(0, view.size, 1 + view.size // CENTRE_SAMPLE)).sum(axis=0)
+    if not (length := float(centre @ centre)):
+        return vector
+    trust = view.size / (view.size + PASSAGES_FOR_CENTRE)
+    return quantize(vector - centre * (trust * float(vector @ centre) / length))

@@ -1,0 +1,54 @@
+"""Of two records that say nearly the same thing, the newer leads."""
+
+import numpy as np
+
+from ...text.traits import SKETCH_BITS
+from ..index.arrays import Array, Floats, Ints, Mask
+from .candidates import Candidates
+
+AMONG_BEST = 12
+SHARED_WORDS = 0.56
+SAME_MEANING = 0.8
+LARGEST_LIFT = 2.5
+LEAD = 0.01
+
+# How many terms it takes, on average, to set each number of a sketch's bits.
+_TERMS = -SKETCH_BITS * np.log1p(-np.arange(SKETCH_BITS + 1) / (SKETCH_BITS + 0.5))
+
+
+def lifts(c: Candidates, totals: Floats, best: Ints, vectors: Floats | None) -> Floats:
+    """What to add to each of the best candidates to put it ahead of any that it restates."""
+    lift = np.zeros(len(best), np.float32)
+    if c.intent.earliest or c.inquiry.told_in:
+        return lift
+    alike = _shared_words(c["sketch"][best]) >= SHARED_WORDS
+    if vectors is not None:
+        alike |= vectors @ vectors.T >= SAME_MEANING
+    if np.count_nonzero(alike) <= len(best):
+        return lift
+    order = np.lexsort((c["record"][best], c["time"][best]))
+    pairs = np.tril((alike & _interchangeable(c, best))[np.ix_(order, order)], -1)
+    lifted = totals[best].copy()
+    for later, earlier in order[np.argwhere(pairs)].tolist():  # Oldest first, so that chains hold.
+        needed = lifted[earlier] + LEAD - totals[best[later]]
+        if lift[later] < needed <= LARGEST_LIFT:
+            lift[later], lifted[later] = needed, lifted[earlier] + LEAD
+    return lift
+
+
+def _shared_words(sketches: Array) -> Floats:
+    """An estimate, for each pair, of the cosine between their sets of terms."""
+    own = _TERMS[np.bitwise_count(sketches)]
+    either = _TERMS[np.bitwise_count(sketches[:, None] | sketches)]
+    shares: Floats = (own[:, None] + own - either + 1e-9) / (np.sqrt(own[:, None] * own) + 1e-9)
+    return shares
+
+
+def _interchangeable(c: Candidates, best: Ints) -> Mask:
+    """Whether a row's candidate has the same author as a column's, and all its matching words."""
+    exact = c.exact[:, best]
+    fits: Mask = ~(~exact.T @ exact) & exact.any(axis=0)
+    for column in ("speaker", "role"):
+        fits &= c[column][best, None] == c[column][best]
+    fits &= c["record"][best, None] != c["record"][best]
+    return fits

@@ -1,0 +1,177 @@
+"""The signals. Each gives every candidate a value, and its total is their weighted sum."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..index.arrays import Array
+from .candidates import SELF, Candidates
+from .first_pass import ASSISTANT, USER
+from .time_match import said_during, told_of
+
+# What a note, a document or code is given in place of a habit of chat that it cannot have.
+TYPICAL_FIRST_PERSON = 2
+HEARSAY_ELSEWHERE = 0.35
+LATER_SUBJECT = 0.6
+WEAK_MATCH = 0.3  # Keeps a faint match from passing for a full one when it is the only one.
+FULL_LENGTH = 40  # Terms. Beyond this, longer is no likelier to hold a fact.
+
+
+def words(c: Candidates) -> Array:
+    """BM25 of the passage, with related words counting in part."""
+    return c.words
+
+
+def words_in_context(c: Candidates) -> Array:
+    """BM25 of the passage blended with its neighbours."""
+    return c.context_words
+
+
+def words_near_best(c: Candidates) -> Array:
+    """The same as a share of the best, which counts for most when every match is weak."""
+    values: Array = c.context_words / (c.context_words.max() + WEAK_MATCH)
+    return values
+
+
+def words_in_session(c: Candidates) -> Array:
+    return c.inquiry.words.in_sessions(c.session)
+
+
+def words_unaided(c: Candidates) -> Array:
+    """With no vectors, words take over the weight of meaning."""
+    return c.context_words if c.inquiry.meaning is None else c.zeros
+
+
+def meaning(c: Candidates) -> Array:
+    values: Array = c.meaning[SELF]
+    return values
+
+
+def meaning_in_session(c: Candidates) -> Array:
+    """That of the session's closest passage."""
+    if (closeness := c.inquiry.meaning) is None:
+        return c.zeros
+    values: Array = c.inquiry.view.best_in_sessions(closeness).take(c.session)
+    return values
+
+
+def off_subject(c: Candidates) -> Array:
+    """How far it and its neighbours fall short of being close in meaning, whatever their words."""
+    if c.inquiry.meaning is None:
+        return c.zeros
+    return np.maximum(1 - c.context_meaning, 0)
+
+
+def identifier(c: Candidates) -> Array:
+    """It holds the very ticket number, path or symbol that the query does."""
+    return c.holds(c.inquiry.identifiers)
+
+
+def speaker(c: Candidates) -> Array:
+    """The first speaker that the query names said it, or it speaks of them in their absence."""
+    if not (subjects := c.inquiry.subjects):
+        return c.zeros
+    theirs = (c.speakers == subjects[0].speaker) & c.inside
+    about: Array = theirs[SELF] | ((c.holds(subjects[0].terms) > 0) & ~theirs.any(axis=0))
+    if len(subjects) == 1:
+        return about
+    others = np.any([c["speaker"] == subject.speaker for subject in subjects[1:]], axis=0)
+    values: Array = np.maximum(about, LATER_SUBJECT * others)
+    return values
+
+
+def said_in_period(c: Candidates) -> Array:
+    return said_during(c["day"], c.inquiry.said_in) if c.inquiry.said_in else c.zeros
+
+
+def tells_of_period(c: Candidates) -> Array:
+    """A date in the passage, such as "yesterday", falls in the query's period."""
+    if not c.inquiry.told_in:
+        return c.zeros
+    return told_of(c["told_day"], c["told_days"], c.inquiry.told_in)
+
+
+def latest(c: Candidates) -> Array:
+    """How recent it is among the candidates, when the query asks how things stand now."""
+    if not c.intent.latest:
+        return c.zeros
+    age = c["time"].max() - c["time"]
+    values: Array = 1 - age / max(age.max(), 86_400e6)
+    return values
+
+
+def gives_time(c: Candidates) -> Array:
+    return c["timed"] if c.intent.time else c.zeros
+
+
+def gives_number(c: Candidates) -> Array:
+    return c["has_number"] if c.intent.number else c.zeros
+
+
+def gives_name(c: Candidates) -> Array:
+    return c["has_name"] if c.intent.name else c.zeros
+
+
+def hearsay(c: Candidates) -> Array:
+    """A message that is not the user's own, which matters most in a question about their life."""
+    if c.intent.assistant:
+        return c.zeros
+    values: Array = (c["is_message"] & (c["role"] != USER)) * (
+        1 if c.intent.own_life else HEARSAY_ELSEWHERE
+    )
+    return values
+
+
+def assistant(c: Candidates) -> Array:
+    """The assistant said it, and the query asks what the assistant said."""
+    return c["role"] == ASSISTANT if c.intent.assistant else c.zeros
+
+
+def first_person(c: Candidates) -> Array:
+    """People speaking of themselves, when the query is about a person."""
+    if not (c.intent.own_life or c.inquiry.subjects):
+        return c.zeros
+    counts = np.where(c["is_message"], c["first_person"], TYPICAL_FIRST_PERSON)
+    return np.log1p(counts, dtype=np.float32)
+
+
+def substance(c: Candidates) -> Array:
+    """Length, up to a point. A note is kept on purpose, however short it is."""
+    lengths = np.where(c["is_message"], np.minimum(c["length"], FULL_LENGTH), FULL_LENGTH)
+    values: Array = np.log((lengths + 1) / (FULL_LENGTH + 1), dtype=np.float32)
+    return values
+
+
+def opening(c: Candidates) -> Array:
+    """News comes early in a session. Only a message can come late."""
+    values: Array = 1 / (
+        1 + (c.positions - c.inquiry.view.session_starts[c.session]) * c["is_message"]
+    )
+    return values
+
+
+def reply(c: Candidates) -> Array:
+    """It follows someone else's question."""
+    values: Array = c.questions.max(axis=0)
+    return values
+
+
+def question(c: Candidates) -> Array:
+    """It ends by asking."""
+    return c["ends_asking"]
+
+
+SIGNALS: dict[str, Callable[[Candidates], Array]] = {
+    signal.__name__: signal
+    for signal in (
+        *(words, words_in_context, words_near_best, words_in_session, words_unaided),
+        *(meaning, meaning_in_session, off_subject, identifier, speaker),
+        *(said_in_period, tells_of_period, latest, gives_time, gives_number, gives_name),
+        *(hearsay, assistant, first_person, substance, opening, reply, question),
+    )
+}
+
+
+def measure(candidates: Candidates) -> Array:
+    """A row for each signal, and a column for each candidate."""
+    return np.array([signal(candidates) for signal in SIGNALS.values()], np.float32)

@@ -1,0 +1,1 @@
+"""Write, read, edit, archive and move records."""

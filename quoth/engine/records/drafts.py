@@ -1,0 +1,168 @@
+"""Get records ready to store. This is the slow part of a write, so it runs before the lock."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime
+from typing import Any, TypeVar
+
+from quoth.types.errors import InvalidInput
+from quoth.types.records import DOCUMENT_KINDS, Edit, NewRecord, Record
+from quoth.types.settings import Settings
+from quoth.types.validation import to_json
+from quoth.types.zones import in_zone
+
+from .. import waits
+from ..db import access
+from ..db.access import Actor
+from ..db.connection import Database
+from ..redaction import redactor
+from ..redaction.context_blocks import without_context_blocks
+from ..redaction.private_blocks import unclosed_block
+from ..settings import users
+from ..text.passages import split_passages
+from ..text.terms import terms
+from ..text.traits import describe
+
+RECALLED = "recalled"
+LONGEST_TITLE = 200
+
+Written = TypeVar("Written", NewRecord, Edit)
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    start: int
+    end: int
+    traits: bytes
+    terms: str
+
+
+@dataclass(frozen=True, slots=True)
+class Content:
+    text: str
+    title: str
+    """The one whose words were added to each passage."""
+    said_on: date
+    """The day from which words such as "yesterday" were counted."""
+    digest: bytes
+    passages: list[Passage]
+
+    def is_of(self, text: str, said_on: date, title: str) -> bool:
+        return (self.text, self.said_on, self.title) == (text, said_on, title)
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """A record that the actor may write."""
+
+    record: NewRecord
+    path: str
+    """Its place in the request, such as `records[3].`, for errors."""
+    user_id: str
+    session_id: str
+    occurred_at: datetime
+    content: Content
+    redacted: list[str]
+    cut_off: int = 0
+    """How many characters went with a block that was never closed."""
+
+    def analyzed_for(self, said_on: date, title: str) -> "Draft":
+        """For one that will be stored under another date or title than it came with."""
+        if self.content.is_of(self.content.text, said_on, title):
+            return self
+        return replace(self, content=analyze(self.content.text, said_on, title))
+
+
+class Drafter:
+    """Serves one call. Secrets are removed here, so they never reach the file or its log."""
+
+    def __init__(self, actor: Actor, settings: Settings, database: Database | None = None) -> None:
+        """`database` has the users' time zones. Edits and dated records can do without it."""
+        self.actor = actor
+        self.settings = settings
+        self._database = database
+        self._received_at = datetime.now(UTC)
+        self._zones: dict[str, str] = {}
+
+    def local(self, moment: datetime, user_id: str) -> datetime:
+        """A time that came from a clock, with the offset of the user's zone or the project's."""
+        if self._database and user_id not in self._zones:
+            with self._database.read() as db:
+                self._zones[user_id] = users.timezone_of(db, user_id)
+        return in_zone(moment, self._zones.get(user_id, self.settings.timezone))
+
+    def draft(self, record: NewRecord, path: str) -> Draft:
+        waits.give_way()
+        named = access.acting_user(self.actor, record.user_id, field=f"{path}user_id")
+        user_id = named or access.UNNAMED
+        access.require_writable(self.actor, shared=record.shared, scope=record.scope, path=path)
+        if record.key is not None and record.kind != "fact":
+            raise InvalidInput("is only for records of the kind fact", field=f"{path}key")
+        record, redacted, cut_off = self._redact(record, record.kind)
+        occurred_at = record.occurred_at or self.local(self._received_at, user_id)
+        return Draft(
+            record=record,
+            path=path,
+            user_id=user_id,
+            session_id=record.session_id or "",
+            occurred_at=occurred_at,
+            content=analyze(
+                record.text, occurred_at.date(), title_of(record.kind, record.metadata)
+            ),
+            redacted=redacted,
+            cut_off=cut_off,
+        )
+
+    def revision(self, change: Edit, of: Record) -> tuple[Edit, Content | None, list[str]]:
+        """The edit as it will be stored, any new passages, and the kinds that were removed."""
+        change, redacted, _ = self._redact(change, of.kind)
+        title = title_of(of.kind, of.metadata if change.metadata is None else change.metadata)
+        if change.text is None and title == title_of(of.kind, of.metadata):
+            return change, None, redacted
+        return change, analyze(change.text or of.text, of.occurred_at.date(), title), redacted
+
+    def _redact(self, written: Written, kind: str) -> tuple[Written, list[str], int]:
+        """With the kinds that were removed, and how many characters unclosed blocks took."""
+        cleaned: dict[str, tuple[Any, set[str]]] = {}
+        cut_off = 0
+        if own := written.text:
+            if kind not in DOCUMENT_KINDS:  # A document may show a block as an example.
+                own, cut_off = without_context_blocks(own)
+            text, found = redactor.clean(
+                self.settings, own if own.strip() else f"[redacted:{RECALLED}]"
+            )
+            cleaned["text"] = text, found | ({RECALLED} if own != written.text else set())
+            if "private" in found and (block := unclosed_block(own)):
+                cut_off += block.end - block.start
+        if written.metadata:
+            cleaned["metadata"] = redactor.clean_json(self.settings, written.metadata)
+        if isinstance(written, NewRecord) and (origin := written.provenance) and origin.source:
+            source, found = redactor.clean(self.settings, origin.source)
+            cleaned["provenance"] = origin.model_copy(update={"source": source}), found
+        changes = {name: value for name, (value, found) in cleaned.items() if found}
+        kinds = sorted({kind for _, found in cleaned.values() for kind in found})
+        return written.model_copy(update=changes) if changes else written, kinds, cut_off
+
+
+def tags_json(tags: list[str]) -> str:
+    return to_json(list(dict.fromkeys(tags)))
+
+
+def title_of(kind: str, metadata: dict[str, Any]) -> str:
+    title = metadata.get("title") if kind in DOCUMENT_KINDS else None
+    return title[-LONGEST_TITLE:] if isinstance(title, str) else ""
+
+
+def analyze(text: str, said_on: date, title: str = "") -> Content:
+    """Each passage of a document can also be found by the words of its title."""
+    passages = []
+    titled = dict.fromkeys(terms(title)) if title else ()
+    for start, end in split_passages(text):
+        waits.give_way()
+        found = terms(text[start:end])
+        if titled:
+            found = found + [term for term in titled if term not in found]
+        passages.append(
+            Passage(start, end, describe(text[start:end], found, said_on), " ".join(found))
+        )
+    return Content(text, title, said_on, hashlib.sha256(text.encode()).digest(), passages)

@@ -1,0 +1,1 @@
+"""Take secrets and personal data out of what is written."""

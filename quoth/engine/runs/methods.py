@@ -1,0 +1,97 @@
+"""Look back over the runs that a server kept, and say why a record was not returned."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from quoth.types import limits
+from quoth.types.recall import Fact, Hit, Question, Recall
+from quoth.types.runs import Diagnosis, Feedback, Obstacle, Run, RunPage, RunQuery, WhyNot
+
+from ..base import Methods
+from ..db import access
+from ..recall.exclusions import already_sent
+from ..recall.pipeline import Recaller
+from ..records import reads
+from ..redaction import redactor
+from ..settings import store as settings
+from . import store as runs
+from .obstacles import not_permitted
+
+
+class RunMethods(Methods):
+    _recaller: Recaller
+
+    def runs(self, /, **options: Any) -> RunPage:
+        """One page of runs. `RunQuery` lists the options."""
+        access.require_unlimited(self.actor)
+        query = RunQuery.parse(options)
+        with self._database.query() as db:
+            return runs.page(db, query, settings.load(db))
+
+    def run(self, run_id: str) -> Run:
+        access.require_unlimited(self.actor)
+        with self._database.read() as db:
+            return runs.get(db, run_id, settings.load(db))
+
+    def rate_run(self, run_id: str, /, **given: Any) -> Feedback:
+        """`Feedback` lists the options."""
+        feedback = Feedback.parse(given)
+        if feedback.note:
+            note = redactor.clean(self.settings(), feedback.note)[0]
+            feedback = feedback.model_copy(update={"note": note})
+        with self._database.write() as db:
+            runs.rate(db, runs.locate(db, self.actor, run_id), feedback)
+        return feedback
+
+    def why_not(self, /, **options: Any) -> Diagnosis:
+        """Where a record stands in a recall, or what keeps it out. `WhyNot` lists the options."""
+        question = WhyNot.parse(options)
+        with self._database.query() as db:
+            record = reads.get(db, self.actor, question.record_id)
+            obstacles = not_permitted(db, self.actor, question, record)
+            if question.exclude:
+                user_id = access.permit_recall(self.actor, question).user_id
+                sql = """SELECT p.pk FROM records r JOIN passages p ON p.record = r.pk
+                    WHERE r.id = ?"""
+                passages = {row[0] for row in db.execute(sql, (record.id,))}
+                if passages <= already_sent(db, user_id, question.exclude).passages:
+                    obstacles.append(Obstacle("excluded", "The recall's `exclude` covers it."))
+        return Diagnosis(record.id, False, obstacles) if obstacles else self._ranked(question)
+
+    def _ranked(self, question: WhyNot) -> Diagnosis:
+        """Lift the limit, and then the test of relevance, until the record appears."""
+        record_id, as_asked = question.record_id, self._recall(question, explain=True)
+        in_context = any(cited.record_id == record_id for cited in as_asked.citations)
+        deep = {"limit": limits.RESULTS, "explain": True}
+        obstacles = []
+        if not (placed := place_of(record_id, as_asked)):
+            message = f"It ranks below the limit of {question.limit}."
+            obstacles = [Obstacle("limit", message)]
+            placed = place_of(record_id, self._recall(question, **deep))
+        if not placed:
+            obstacles = [_too_weak(question)]
+            placed = place_of(record_id, self._recall(question, **deep, min_score=0))
+        if not placed:
+            message = f"It may be recalled, but is not among the {limits.RESULTS} best matches."
+            return Diagnosis(record_id, False, [Obstacle("no_match", message)], in_context)
+        rank, found = placed
+        signals = found.signals if isinstance(found, Hit) else None
+        return Diagnosis(
+            record_id, not obstacles, obstacles, in_context, rank, found.score, signals
+        )
+
+    def _recall(self, question: Question, **changes: Any) -> Recall:
+        return self._recaller.recall(self.actor, question.model_copy(update=changes))
+
+
+def place_of(record_id: str, recall: Recall) -> tuple[int, Hit | Fact] | None:
+    """A record's rank among the hits, or among the facts."""
+    lists: tuple[Sequence[Hit | Fact], ...] = (recall.hits, recall.facts)
+    ranked = (entry for returned in lists for entry in enumerate(returned, start=1))
+    return next((entry for entry in ranked if entry[1].record_id == record_id), None)
+
+
+def _too_weak(question: Question) -> Obstacle:
+    if question.min_score is not None:
+        return Obstacle("min_score", f"Its score is below the min_score of {question.min_score}.")
+    return Obstacle("relevance", "It matches the query too weakly to pass the test of relevance.")

@@ -1,0 +1,62 @@
+"""Keep a server's recalls as runs."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from quoth.types import clock
+from quoth.types.recall import Question
+
+from ..db import access
+from ..db.connection import let_others_write
+from ..settings import store as settings
+from . import run_space, traces
+from . import store as runs
+from .methods import RunMethods
+from .traces import Trace
+
+
+class RecorderMethods(RunMethods):
+    def trace(self, interface: str, /, **options: Any) -> Trace:
+        """Recall, and note what `keep_runs` needs. The reply is the trace's `recall`."""
+        at, question = clock.now(), Question.parse(options)
+        recall = self._recall(question, explain=True)
+        signals, timings = [hit.signals for hit in recall.hits], recall.timings or {}
+        # No one else holds these yet, and copying frozen results would slow every recall.
+        object.__setattr__(recall, "id", traces.new_id(at))
+        if not question.explain:
+            object.__setattr__(recall, "timings", None)
+            for hit in recall.hits:
+                object.__setattr__(hit, "signals", None)
+        user_id = self.actor.user_id or question.user_id or access.UNNAMED
+        asked_of = None if question.all_users else user_id
+        scopes = tuple(question.scopes)
+        if self.actor.scopes is not None:
+            scopes = access.permit_recall(self.actor, question).scopes
+        who = (self.actor.name, interface, asked_of)
+        return Trace(at, *who, question, recall, signals, timings, scopes)
+
+    def keep_runs(self, batch: Sequence[Trace]) -> None:
+        """Write them all or none, less whatever was erased while they waited."""
+        rules = self.settings()
+        rows = [traces.row_of(trace, rules) for trace in batch]
+        with self._database.write(durable=False) as db:
+            traces.write(db, rows)
+
+    def cap_runs(self, storage_quota: int | None) -> None:
+        """Delete the oldest runs while they take more than their room."""
+        while True:
+            with self._database.read() as db:
+                if not run_space.is_over(db, storage_quota):
+                    return
+            with self._database.write(durable=False) as db:
+                run_space.evict_some(db)
+            let_others_write()
+
+    def prune_runs(self) -> None:
+        """Apply `keep_runs_days` and `keep_query_text` to the runs that are there."""
+        access.require_unlimited(self.actor)
+        while True:
+            with self._database.write(durable=False) as db:
+                if not runs.prune(db, settings.load(db)):
+                    return
+            let_others_write()

@@ -1,0 +1,234 @@
+"""Write recalls down as runs, a batch at a time.
+
+A trace waits in memory first, and an erasure in any process may overtake it. So it is checked again
+in the transaction that writes it. From then on `mentions` and `lookups` take over.
+"""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+import apsw
+from pydantic_core import to_json as dump
+
+from quoth.types import clock
+from quoth.types.recall import Citation, Fact, Hit, Question, Recall
+from quoth.types.records import DEFAULT_SCOPE
+from quoth.types.settings import Settings
+from quoth.types.validation import to_json
+
+from ..db.filters import mentions_field
+from ..db.sql import one_of
+from ..erasure import lookups, mentions
+from ..erasure.tombstones import Seal
+from ..redaction import redactor
+from . import run_space
+from . import store as runs
+
+PARAMETER_BYTES = 64 * 1024  # Each of `filters` and `exclude`.
+CITATIONS = 1000
+
+_NOT_PARAMETERS: dict[str, Any] = {
+    **dict.fromkeys(("query", "user_id", "filters", "explain", "keep_query"), True),
+    "exclude": {"texts": True, "citations": {"__all__": {"external_id"}}},
+}
+
+
+@dataclass(slots=True)
+class Trace:
+    """A recall as it happened. It only points at what exists already, so it is cheap to make."""
+
+    at: int
+    actor: str
+    interface: str
+    user_id: str | None
+    """None when it searched every user."""
+    question: Question
+    recall: Recall
+    signals: list[dict[str, float] | None]
+    timings: dict[str, float]
+    scopes: tuple[str, ...]
+    """Those that it searched, which a key's limits choose where the question names none."""
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    trace: Trace
+    records: set[str]
+    query: str | None
+    query_hash: str | None
+    filters: str | None
+    parameters: dict[str, Any]
+    details: bytes
+
+
+def new_id(at: int) -> str:
+    """A version 7 UUID. It starts with the time, so it sorts, and tells how old its run is."""
+    time, rest = f"{at // 1000:012x}", os.urandom(9).hex()
+    return f"{time[:8]}-{time[8:]}-7{rest[:3]}-8{rest[3:6]}-{rest[6:]}"
+
+
+def is_recent(run_id: str, seconds: float) -> bool:
+    try:
+        began = (UUID(run_id).int >> 80) * 1000
+    except ValueError:
+        return False
+    return abs(clock.now() - began) < seconds * clock.SECOND
+
+
+def hash_of(query: str) -> str:
+    return hashlib.sha256(query.encode()).hexdigest()
+
+
+def row_of(trace: Trace, settings: Settings) -> Row:
+    """The slow part, so it runs before the lock is taken."""
+    question, recall = trace.question, trace.recall
+    allowed = {"default": True, "if_captured": settings.capture == "sessions", "never": False}
+    keeps_text = settings.keep_query_text and allowed[question.keep_query]
+    query = redactor.clean(settings, question.query)[0] if keeps_text else None
+    parameters = question.model_dump(exclude=_NOT_PARAMETERS, exclude_unset=True)
+    if trace.scopes != (DEFAULT_SCOPE,):
+        parameters.setdefault("scopes", list(trace.scopes))
+    if question.filters and (query or not mentions_field(question.filters, "text")):
+        parameters["filters"] = redactor.clean_json(settings, question.filters)[0]
+    omitted = [name for name, value in parameters.items() if len(dump(value)) > PARAMETER_BYTES]
+    parameters = {name: value for name, value in parameters.items() if name not in omitted}
+    omitted += ["citations"] if len(recall.citations) > CITATIONS else []
+    filters = dump(parameters.pop("filters")).decode() if "filters" in parameters else None
+    cited = recall.citations[:CITATIONS]
+    returned: list[Hit | Fact | Citation] = [*recall.hits, *recall.facts, *cited]
+    records = {found.record_id for found in returned}
+    records.update(source.record_id for fact in recall.facts for source in fact.citations)
+    details = _details(trace, parameters, cited, omitted)
+    return Row(trace, records, query, query and hash_of(query), filters, parameters, details)
+
+
+def write(db: apsw.Connection, rows: Sequence[Row]) -> None:
+    """A few statements for any number of rows: each one waits for the GIL with the lock held."""
+    rows = _of_living_users(db, rows)
+    users = one_of("u.user_id", {user for row in rows for user in _users_named(row)})
+    with run_space.measured(db, "askers"):
+        db.execute(
+            f"""INSERT INTO users (user_id) SELECT value FROM json_each(?)
+            EXCEPT SELECT user_id FROM users u WHERE {users.sql}""",
+            users.values * 2,
+        )
+    with run_space.measured(db):
+        _insert(db, rows)
+
+
+def _insert(db: apsw.Connection, rows: Sequence[Row]) -> None:
+    returned = {record for row in rows for record in row.records}
+    pks = _living_records(db, returned)
+    hashes = [row.query_hash for row in rows if row.query_hash]
+    lately = mentions.Lately(db, hashes, returned - pks.keys())
+    searched_until = lookups.overlapped_until(db, clock.now())
+    erased = {row.trace.recall.id for row in rows if _is_overtaken(row, lately, searched_until)}
+    columns = [_columns(row, erased=row.trace.recall.id in erased) for row in rows]
+    db.execute(
+        """
+        INSERT INTO runs (id, at, user, caller, via, reason, hits, milliseconds, erased,
+            query_hash, query, filters)
+        SELECT value ->> 0, value ->> 1, (SELECT pk FROM users WHERE user_id = value ->> 2),
+            value ->> 3, value ->> 4, value ->> 5, value ->> 6, value ->> 7, value ->> 8,
+            unhex(value ->> 9), value ->> 10, value ->> 11
+        FROM json_each(?)
+        """,
+        (to_json(columns),),
+    )
+    of_each = "FROM json_each(?) given CROSS JOIN runs n ON n.id = given.key"
+    packed = {row.trace.recall.id: row.details for row in rows}
+    packed |= {run: runs.pack(runs.nameless(runs.unpack(packed[run]))) for run in erased}
+    details = {run: blob.hex() for run, blob in packed.items()}
+    db.execute(f"INSERT INTO run_details SELECT n.pk, unhex(value) {of_each}", (to_json(details),))
+    lists = {
+        row.trace.recall.id: " ".join([pks[record] for record in row.records if record in pks])
+        for row in rows
+    }
+    sql = f"INSERT INTO returned (rowid, records) SELECT n.pk, value {of_each}"
+    db.execute(sql, (to_json(lists),))
+
+
+def _details(
+    trace: Trace, parameters: dict[str, Any], cited: list[Citation], omitted: list[str]
+) -> bytes:
+    recall = trace.recall
+    details = {
+        "parameters": parameters,
+        "searched": recall.searched,
+        "mode": recall.mode,
+        "token_count": recall.token_count,
+        "timings": trace.timings,
+        "hits": [
+            (hit.record_id, hit.version, hit.start, hit.end, hit.score, signals)
+            for hit, signals in zip(recall.hits, trace.signals, strict=True)
+        ],
+        "facts": [(fact.record_id, fact.version, None, None, fact.score) for fact in recall.facts],
+        "citations": [(c.record_id, c.version, c.start, c.end) for c in cited],
+        "omitted": omitted,
+    }
+    return runs.pack(details)
+
+
+def _columns(row: Row, *, erased: bool) -> tuple[Any, ...]:
+    trace, recall = row.trace, row.trace.recall
+    words = () if erased else (row.query_hash, row.query, row.filters)
+    who = (trace.user_id, trace.actor, trace.interface)
+    outcome = (recall.reason, len(recall.hits), trace.timings["total"])
+    return (recall.id, trace.at, *who, *outcome, erased, *words)
+
+
+def _of_living_users(db: apsw.Connection, rows: Sequence[Row]) -> list[Row]:
+    """Without the runs that began before their user's erasure was complete."""
+    seal = Seal(db)
+    named = [_users_named(row) for row in rows]
+    seals = {user: seal(user).hex() for user in set().union(*named)}
+    sql = """
+        SELECT json_group_object(seal, until) FROM (
+            SELECT lower(hex(user_seal)) AS seal, max(ifnull(completed_at, ?)) AS until
+            FROM erasures WHERE user_seal IN (SELECT unhex(value) FROM json_each(?))
+            GROUP BY user_seal)"""
+    until = json.loads(db.execute(sql, (clock.now(), to_json([*seals.values()]))).get)
+    return [
+        row
+        for row, users in zip(rows, named, strict=True)
+        if all(row.trace.at > until.get(seals[user], 0) for user in users)
+    ]
+
+
+def _users_named(row: Row) -> set[str]:
+    """Its own or, in a recall across all users, those that its filters name."""
+    if row.trace.user_id is not None:
+        return {row.trace.user_id}
+    return set(_user_ids(row.trace.question.filters))
+
+
+def _user_ids(part: Any, *, is_user: bool = False) -> Iterator[str]:
+    if isinstance(part, dict):
+        for name, inner in part.items():
+            yield from _user_ids(inner, is_user=is_user or name == "user_id")
+    elif isinstance(part, list):
+        for inner in part:
+            yield from _user_ids(inner, is_user=is_user)
+    elif is_user and isinstance(part, str):
+        yield part
+
+
+def _living_records(db: apsw.Connection, ids: set[str]) -> dict[str, str]:
+    wanted = one_of("id", ids)
+    sql = f"""SELECT json_group_object(id, CAST(pk AS TEXT)) FROM records
+        WHERE {wanted.sql} AND status != 'erased'"""
+    return dict(json.loads(db.execute(sql, wanted.values).get))
+
+
+def _is_overtaken(row: Row, lately: mentions.Lately, searched_until: int) -> bool:
+    user_id, at = row.trace.user_id, row.trace.at
+    if user_id is None and at < searched_until:  # The erased words are not there to compare with.
+        return True
+    return lately.took_own(user_id, row.records) or lately.took_text(
+        user_id, row.query_hash or "", at, row.parameters
+    )

@@ -1,0 +1,27 @@
+"""`ServedMemory`: what a Quoth server needs beyond the library. None of it is public."""
+
+from .audit.feed import FeedMethods
+from .compiler.compile_jobs import CompileJobs
+from .compiler.remote_jobs import RemoteCompiling
+from .embeddings.embedding_jobs import Embedding
+from .imports.methods import ImportMethods
+from .mem0 import Mem0Methods
+from .memory import Memory
+from .records.replays import ReplayMethods
+from .runs.recorder import RecorderMethods
+
+
+class ServedMemory(Memory, FeedMethods, ImportMethods, Mem0Methods, ReplayMethods, RecorderMethods):
+    """Its properties are the steps of jobs, for workers that claim and commit over HTTP."""
+
+    @property
+    def embedding(self) -> Embedding:
+        return self._embedding
+
+    @property
+    def compiling(self) -> CompileJobs:
+        return CompileJobs(self._database)
+
+    @property
+    def remote_compiling(self) -> RemoteCompiling:
+        return RemoteCompiling(self._database)

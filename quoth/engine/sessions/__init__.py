@@ -1,0 +1,1 @@
+"""Sync a conversation, adding only the turns that are new."""

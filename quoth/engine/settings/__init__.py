@@ -1,0 +1,1 @@
+"""A memory's settings, and its end users'."""

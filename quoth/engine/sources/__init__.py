@@ -1,0 +1,1 @@
+"""Keep folders of documents in step."""

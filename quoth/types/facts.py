@@ -1,0 +1,127 @@
+"""Facts, profiles, verdicts and review."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from . import limits
+from .paging import KeyPaging, Paging
+from .recall import Citation, Fact
+from .records import Record
+from .validation import End, Flag, Input, Name, QueryText, Reason, Scopes, Tags, Text, UserId, Whole
+
+
+class FactQuery(KeyPaging):
+    """Its values may be strings, as they are in a URL."""
+
+    user_id: UserId = None
+    """With none, every user's."""
+    unnamed: bool = False
+    """Only the unnamed user's."""
+    kind: Literal["fact", "lesson", "summary"] = "fact"
+    key: Name | None = None
+    entity: Name | None = None
+    """A person or thing that the facts name."""
+    q: QueryText | None = None
+    history: bool = False
+    """Include those that have been replaced."""
+
+
+class ProfileQuery(Input):
+    """Its values may be strings, as they are in a URL."""
+
+    user_id: UserId = None
+    """With none, the unnamed user's."""
+    agent_id: Name | None = None
+    workspace: Name | None = None
+    scopes: Scopes | None = None
+    """In a URL, separated by commas."""
+    include_shared: bool = True
+    as_of: End | None = None
+    token_budget: Annotated[int, Field(ge=1, le=limits.TOKEN_BUDGET)] = 800
+
+
+class UserQuery(Input):
+    user_id: UserId = None
+
+
+class VerdictQuery(UserQuery, Paging):
+    pass
+
+
+class ProposalQuery(UserQuery, KeyPaging):
+    pass
+
+
+class Review(Input):
+    approve: Flag
+    reviewer: Name | None = None
+    """The person who decided. A key must give it; the dashboard knows."""
+    text: Text | None = None
+    """Approve it with this text in place of the proposed one."""
+    tags: Tags | None = None
+    version: Annotated[Whole, Field(ge=1)] | None = None
+    """The version that was read. If the record has moved on, the review is refused."""
+    reason: Reason | None = None
+
+
+Ruling = Literal["superseded", "duplicate"]
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    verdict: Ruling
+    fact: Record
+    winner: Record
+    judge: str
+    judged_at: datetime
+    undone_at: datetime | None
+
+
+@dataclass(frozen=True, slots=True)
+class VerdictPage:
+    next: str | None
+    results: list[Verdict]
+
+
+@dataclass(frozen=True, slots=True)
+class FactPage:
+    next: str | None
+    results: list[Fact]
+
+
+@dataclass(frozen=True, slots=True)
+class Profile:
+    facts: list[Fact]
+    context: str
+    token_count: int
+    citations: list[Citation]
+    complete: bool
+    """False when the budget left some out."""
+
+
+@dataclass(frozen=True, slots=True)
+class Named:
+    """A person or thing that facts name."""
+
+    name: str
+    type: str | None
+    facts: int
+
+
+@dataclass(frozen=True, slots=True)
+class Proposal:
+    record: Record
+    proposer: str | None
+    citations: list[Citation]
+    quotes: list[str]
+    """The words at each citation."""
+
+
+@dataclass(frozen=True, slots=True)
+class ProposalPage:
+    count: int
+    next: str | None
+    results: list[Proposal]

@@ -1,0 +1,237 @@
+"""A recall and a brief: what is asked, and what comes back."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from . import limits
+from .records import DEFAULT_SCOPE, Filters, Kind, Quoted, Role
+from .validation import (
+    End,
+    Flag,
+    Input,
+    Name,
+    QueryText,
+    RecordId,
+    Scopes,
+    Text,
+    Time,
+    UserId,
+    Whole,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Location:
+    """Where an excerpt stands in a synced file."""
+
+    source: str
+    path: str
+    start_line: int
+    end_line: int
+    """Lines count from 1, and this one is included."""
+    content_hash: str
+    """SHA-256 of the file that had those lines."""
+    observed_at: datetime
+    """When a sync last saw the file so."""
+
+
+@dataclass(frozen=True, slots=True)
+class Citation:
+    """The characters `text[start:end]` of one version of a record."""
+
+    record_id: str
+    version: int
+    external_id: str | None
+    start: int
+    end: int
+    document: Location | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    """A record's best passage."""
+
+    record_id: str
+    version: int
+    external_id: str | None
+    kind: Kind
+    text: str
+    start: int
+    end: int
+    score: float
+    occurred_at: datetime
+    role: Role
+    speaker: str | None
+    user_id: str | None
+    session_id: str | None
+    tags: list[str]
+    metadata: dict[str, Any]
+    signals: dict[str, float] | None
+    """With `explain`: what each signal added to the hit's rank."""
+    replaced_by: list[str] = field(default_factory=list)
+    """The ids of later facts that outdate something it says. They are among the `facts`."""
+    document: Location | None = None
+
+
+FactStatus = Literal["current", "superseded", "duplicate", "ended"]
+
+
+@dataclass(frozen=True, slots=True)
+class Fact:
+    """A fact, summary or lesson, with the words that it rests on."""
+
+    record_id: str
+    version: int
+    kind: Kind
+    key: str | None
+    text: str
+    score: float | None
+    """Only in a recall."""
+    status: FactStatus
+    """`ended` means that the `valid_until` in its metadata has passed."""
+    replaced_by: str | None
+    """The id of the fact that is current in its place."""
+    occurred_at: datetime
+    user_id: str | None
+    speaker: str | None
+    metadata: dict[str, Any]
+    citations: list[Citation]
+    quotes: list[str]
+    """The words at each citation, up to 500 characters."""
+
+
+Health = Literal["ok", "stale", "partial", "unavailable"]
+
+
+@dataclass(frozen=True, slots=True)
+class SourceHealth:
+    name: str
+    health: Health
+    detail: str | None
+    synced_at: datetime | None
+
+
+@dataclass(frozen=True, slots=True)
+class Coverage:
+    """What a recall could look at, among all that its caller may see."""
+
+    complete: bool
+    """False if a source is degraded, or some text could be matched only by its words."""
+    sources: list[SourceHealth]
+    """Up to 50 sources that were searched, the degraded first."""
+    degraded: list[str]
+    """The names of those whose files may say something else than what was searched."""
+    awaiting_embedding: int
+    """How many passages cannot be found by their meaning yet."""
+
+
+EmptyReason = Literal["no_records", "nothing_relevant", "degraded_sources"]
+
+
+@dataclass(frozen=True, slots=True)
+class Recall:
+    id: str
+    status: Literal["ok", "empty"]
+    reason: EmptyReason | None
+    """`no_records` means that the user, scopes and filters left nothing to search.
+    `degraded_sources` means that the answer may be in a file that could not be looked at."""
+    searched: int
+    """How many records the caller's permitted set held."""
+    mode: Literal["hybrid", "keywords"]
+    hits: list[Hit]
+    facts: list[Fact]
+    context: str
+    token_count: int
+    citations: list[Citation]
+    timings: dict[str, float] | None
+    """With `explain`: milliseconds for each stage."""
+    coverage: Coverage
+
+
+_FEW = Field(max_length=limits.EXCLUSIONS, fail_fast=True)
+
+
+class Exclusions(Input):
+    """What the caller's chat already holds. It is left out of both the hits and the context."""
+
+    citations: Annotated[list[Quoted], _FEW] = []
+    record_ids: Annotated[list[RecordId], _FEW] = []
+    session_ids: Annotated[list[Name], _FEW] = []
+    texts: Annotated[list[Text], _FEW] = []
+    """Whole messages, matched exactly."""
+
+
+class Question(Input):
+    query: QueryText
+    user_id: UserId = None
+    """Whose memory to search. Without one it is the unnamed user's, not everyone's."""
+    all_users: Flag = False
+    include_shared: Flag = True
+    agent_id: Name | None = None
+    """Admits this agent's records and those with no agent."""
+    workspace: Name | None = None
+    """Admits this workspace's records and those with no workspace."""
+    session_id: Name | None = None
+    scopes: Scopes = [DEFAULT_SCOPE]
+    filters: Filters = {}
+    """`field: value` or `field: {operator: value}`, joined by AND. Nest with `and`, `or`, `not`."""
+    limit: Annotated[Whole, Field(ge=1, le=limits.RESULTS)] = 10
+    token_budget: Annotated[Whole, Field(ge=1, le=limits.TOKEN_BUDGET)] = 1600
+    min_score: Annotated[float, Field(strict=True, ge=0, le=1)] | None = None
+    """Leave out hits below this score, in place of the default test of relevance."""
+    now: Time | None = None
+    """What "last week" is measured from."""
+    as_of: End | None = None
+    """Leave out what was said after this time. A date with no time is its whole day, in UTC."""
+    exclude: Exclusions | None = None
+    rerank: Flag = False
+    """Have a cross-encoder read the best candidates. Slower, and needs the sentence-transformers
+    extra."""
+    explain: Flag = False
+    """Return what each signal added to each hit, and how long each stage took."""
+    keep_query: Literal["default", "if_captured", "never"] = "default"
+    """Whether a server's run may keep the query's text. Agents' hooks send `if_captured`, which
+    keeps it only while the project's `capture` is `sessions`."""
+
+
+Section = Literal["topic", "todos", "lessons", "decisions", "facts", "recent"]
+
+
+def _unless_blank(topic: Any) -> Any:
+    return None if isinstance(topic, str) and not topic.strip() else topic
+
+
+class BriefQuery(Input):
+    user_id: UserId = None
+    """With none, the unnamed user's."""
+    agent_id: Name | None = None
+    workspace: Name | None = None
+    """Covers this workspace and global memory. With none it is `~`, which holds agents' chats
+    that have no workspace."""
+    scopes: Scopes | None = None
+    include_shared: Flag = True
+    topic: Annotated[QueryText | None, BeforeValidator(_unless_blank)] = None
+    """What the session is about. Excerpts on it get the largest share of the budget."""
+    token_budget: Annotated[Whole, Field(ge=1, le=limits.TOKEN_BUDGET)] = 1200
+
+
+@dataclass(frozen=True, slots=True)
+class BriefItem:
+    section: Section
+    record_id: str
+    occurred_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Brief:
+    status: Literal["ok", "empty"]
+    context: str
+    token_count: int
+    citations: list[Citation]
+    items: list[BriefItem]
+    """The records that `context` quotes, section by section."""
+    open_todos: int
+    """How many there are, with those that did not fit."""

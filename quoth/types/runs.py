@@ -1,0 +1,142 @@
+"""What callers send and get back when they look into a recall: runs, feedback and diagnoses."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, ClassVar, Literal
+
+from .paging import Paging
+from .recall import EmptyReason, Question
+from .records import Kind, Role
+from .validation import Input, Name, QueryText, Reason, RecordId, UserId
+
+Rating = Literal["up", "down"]
+Rule = Literal[
+    "user",
+    "shared",
+    "scope",
+    "agent",
+    "workspace",
+    "session",
+    "as_of",
+    "filter",
+    "role",
+    "status",
+    "source_hidden",
+    "excluded",
+    "relevance",
+    "min_score",
+    "limit",
+    "no_match",
+]
+
+
+class RunQuery(Paging):
+    """Which runs to list, newest first. Its values may be strings, as they are in a URL."""
+
+    user_id: UserId = None
+    record_id: RecordId | None = None
+    """Runs that returned this record, as a hit, a fact or in the context."""
+    empty: bool = False
+    slow: bool = False
+    """Runs that took 100 ms or more."""
+    rating: Rating | None = None
+    interface: Name | None = None
+    """Such as `rest`, `mcp` or `dashboard`."""
+    q: QueryText | None = None
+    """Part of the query."""
+
+
+class Feedback(Input):
+    """It replaces any earlier feedback on the run."""
+
+    cleared_by_null: ClassVar = frozenset({"rating"})
+
+    rating: Rating | None
+    """Null takes the rating away."""
+    note: Reason | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class RunSummary:
+    id: str
+    at: datetime
+    user_id: str | None
+    all_users: bool
+    actor: str
+    interface: str
+    reason: EmptyReason | None
+    """Why it was empty, if it was."""
+    hit_count: int
+    milliseconds: float
+    rating: Rating | None
+    note: str | None
+    erased: bool
+    """An erasure took its query, filters and note, and names such as its `session_id`."""
+    query: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class RunPage:
+    next: str | None
+    """A search reads 20,000 runs a page, so a short page may still have one."""
+    results: list[RunSummary]
+
+
+@dataclass(frozen=True, slots=True)
+class Excerpt:
+    """What a run returned. Only a `current` one has its text, and who said it and when."""
+
+    record_id: str
+    version: int
+    start: int | None
+    end: int | None
+    score: float | None
+    signals: dict[str, float] | None
+    status: Literal["current", "edited", "hidden", "erased"]
+    text: str | None = None
+    kind: Kind | None = None
+    role: Role | None = None
+    speaker: str | None = None
+    user_id: str | None = None
+    occurred_at: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Run(RunSummary):
+    parameters: dict[str, Any]
+    """With `query`, the body of the same recall, less any `exclude.texts`."""
+    searched: int
+    mode: Literal["hybrid", "keywords"]
+    token_count: int
+    timings: dict[str, float]
+    hits: list[Excerpt]
+    facts: list[Excerpt]
+    citations: list[Excerpt]
+    omitted: list[str] = field(default_factory=list)
+    """What was too large to keep: `filters`, `exclude`, or the last of its `citations`."""
+
+
+class WhyNot(Question):
+    """A recall, and the record that it was expected to return."""
+
+    record_id: RecordId
+
+
+@dataclass(frozen=True, slots=True)
+class Obstacle:
+    rule: Rule
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Diagnosis:
+    record_id: str
+    returned: bool
+    """It is among the hits or the facts."""
+    obstacles: list[Obstacle]
+    """All that keeps it out."""
+    in_context: bool = False
+    rank: int | None = None
+    """Its place, or the one it would have with no limit and no test of relevance."""
+    score: float | None = None
+    signals: dict[str, float] | None = None

@@ -15,6 +15,7 @@ test: .venv/developing
 lint: .venv/linting
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/python -m scripts.keywords --check
 	$(LINT_ENV) $(BIN)/mypy
 	$(BIN)/lint-imports
 	$(LINT_ENV) $(BIN)/python manage.py makemigrations --check --dry-run
@@ -30,6 +31,7 @@ stress: .venv/developing  ## Load and faults, against servers of its own on loop
 	$(BIN)/python -m benchmarks.stress $(ARGS)
 
 format: .venv/developing
+	$(BIN)/python -m scripts.keywords
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
 

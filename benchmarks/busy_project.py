@@ -17,7 +17,9 @@ from django.utils import timezone
 
 from accounts import access, keys, setup
 from accounts.access import Caller
-from memory.services import buffers, evaluations, files, metering, recall, records, sample
+from memory.services import evaluations, recall, records
+from memory.services.projects import files, sample
+from memory.services.usage import buffers, events
 
 USERS, RECORDS_EACH, RECALLS, REQUESTS = 100, 10, 200, 10_000
 OWNER = "owner@example.com"
@@ -88,7 +90,7 @@ def _log_requests(callers: list[Caller]) -> None:
         }
         counts = {"requests": 1, "refused": int(status // 100 == 4), "failed": int(status == 500)}
         at = now - timedelta(days=29) * (1 - number / REQUESTS)
-        metering.EVENTS.add(metering.Event(chance.choice(callers), counts, request=request, at=at))
+        events.EVENTS.add(events.UsageEvent(chance.choice(callers), counts, request=request, at=at))
 
 
 def _opened(path: Path) -> apsw.Connection:

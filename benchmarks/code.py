@@ -15,7 +15,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.server import Server
+from tests.support.server import Server
 
 SYMBOL = "def login(request):\n    return verify(request)\n"
 DECISIONS = 5

@@ -26,9 +26,9 @@ from quoth.engine.recall.index.view import View
 from quoth.engine.recall.query import read_query
 from quoth.engine.recall.ranking import weights as table
 from quoth.engine.recall.ranking.candidates import Candidates
-from quoth.engine.recall.ranking.first_pass import Inquiry
+from quoth.engine.recall.ranking.first_pass import FirstPass
 from quoth.engine.recall.ranking.signals import SIGNALS, measure
-from quoth.types.recall import Question
+from quoth.types import recall as inputs
 
 from .datasets import Dataset, Question, load
 from .stores import default_embedder, stored
@@ -72,7 +72,7 @@ def read_view(path: Path) -> tuple[View, dict[int, str]]:
     """All of a file's passages, and the external id of each record."""
     with closing(Database(path)) as database:
         index = Index(database, IndexCache(2**32))
-        reach = index.reach(permit_recall(Actor(), Question.parse({"query": "all"})))
+        reach = index.reach(permit_recall(Actor(), inputs.Question.parse({"query": "all"})))
         view, _ = index.view(reach, reach.models[0].pk if reach.models else None, [])
         with database.read() as db:
             return view, dict(db.execute("SELECT pk, external_id FROM records"))
@@ -81,8 +81,8 @@ def read_view(path: Path) -> tuple[View, dict[int, str]]:
 def measured(
     view: View, names: dict[int, str], question: Question, vector: Array | None
 ) -> tuple[Array, Floats]:
-    query = read_query(Question.parse({"query": question.text, "now": question.now}))
-    inquiry = Inquiry(view, query, vector)
+    query = read_query(inputs.Question.parse({"query": question.text, "now": question.now}))
+    inquiry = FirstPass(view, query, vector)
     candidates = Candidates(inquiry, inquiry.promising(DEPTH, np.empty(0, np.intp)))
     return np.array([names[pk] for pk in candidates["record"].tolist()]), measure(candidates)
 

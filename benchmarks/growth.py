@@ -12,7 +12,7 @@ from pathlib import Path
 import httpx
 
 from quoth.engine.memory import Memory
-from tests.server import Server
+from tests.support.server import Server
 
 from .speed.timing import Ratio, in_turns, timed
 from .tables import print_heading, print_row

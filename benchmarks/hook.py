@@ -18,7 +18,7 @@ import time
 from pathlib import Path
 from statistics import median, quantiles
 
-from tests.server import Server
+from tests.support.server import Server
 
 TARGET = 5
 PROMPTS_A_CHAT = 20

@@ -22,7 +22,7 @@ from random import Random
 from typing import Any
 from uuid import UUID
 
-from tests.server import Server
+from tests.support.server import Server
 
 from .processes import children_of, memory_of
 from .stress import talk

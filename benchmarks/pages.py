@@ -26,9 +26,9 @@ from typing import Any
 
 import apsw
 
-from quoth import startup
 from quoth.engine.embeddings.embedders import DEFAULT_MODEL
 from quoth.engine.embeddings.embedding_jobs import EMBEDDERS
+from quoth.server import startup
 
 from .embedding_cache import cache_folder
 from .tables import print_heading, print_row
@@ -119,7 +119,7 @@ def _fill(scale: int) -> None:
 
 def _visit(page: str) -> tuple[float, int]:
     """Its CPU time, and how many statements it ran in both databases."""
-    from memory.services import buffers
+    from memory.services.usage import buffers
 
     get = _browser()
     _statements.clear()

@@ -41,7 +41,7 @@ class Tally:
     def ask(self, memory: Memory, corpus: Corpus, prompts: list[str]) -> None:
         for question in corpus.questions:
             found = memory.recall(question.text, now=question.now, token_budget=TOKEN_BUDGET)
-            every = memory.recall(question.text, now=question.now, min_score=0.0, token_budget=1)
+            every = memory.recall(question.text, now=question.now, min_score=0.0, context=False)
             self.recall.append(question.recall(hit.external_id for hit in found.hits[:K]))
             self.ungated.append(question.recall(hit.external_id for hit in every.hits[:K]))
             self.in_context.append(question.recall(cited.external_id for cited in found.citations))

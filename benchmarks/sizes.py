@@ -15,7 +15,7 @@ import httpx
 from pydantic_core import to_json
 
 from quoth.engine.embeddings.embedders import DEFAULT_MODEL
-from tests.server import Server, eventually
+from tests.support.server import Server, eventually
 
 from . import datasets
 from .processes import memory_of

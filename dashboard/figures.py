@@ -6,7 +6,7 @@ from typing import Self
 
 from django.http import HttpRequest
 
-from memory.services.figures import Point
+from memory.services.usage.figures import Point
 
 from .pages import changed_url
 

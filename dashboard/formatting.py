@@ -10,8 +10,8 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 from pydantic import BaseModel
 
-from memory.services.limits import Allowance
-from memory.services.quotas import MEGABYTE
+from memory.services.usage.quotas import MEGABYTE
+from memory.services.usage.rate_limits import Allowance
 from quoth.engine.text.terms import matching_spans, query_terms
 from quoth.types.plurals import counted as counted
 
@@ -60,11 +60,6 @@ def words(name: str) -> str:
     return name.replace("_", " ").capitalize()
 
 
-def status_label(status: str) -> str:
-    """What the API calls revoking, the pages call archiving."""
-    return words("archived" if status == "revoked" else status)
-
-
 def share_used(allowance: Allowance) -> str:
     """As `850 of 1,000`, or `12.5 MB` where there is no limit."""
     is_storage = allowance.resource == "storage"
@@ -79,7 +74,7 @@ def as_json(value: Any) -> str:
     return json.dumps(value, indent=2, ensure_ascii=False, default=_plain)
 
 
-FILTERS = (marked, excerpt, number, counted, day, moment, words, status_label, share_used, as_json)
+FILTERS = (marked, excerpt, number, counted, day, moment, words, share_used, as_json)
 
 
 def _matches(text: str, query: str | None, most: int | None = None) -> list[tuple[int, int]]:

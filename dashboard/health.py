@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from django.utils.text import capfirst
 
-from memory.services.attention import MOST_KEYS, Attention, KeyNotice
-from memory.services.limits import Allowance
-from memory.services.status import ProjectStatus
+from memory.services.projects.attention import MOST_KEYS, Attention, KeyNotice
+from memory.services.projects.status import ProjectStatus
+from memory.services.usage.rate_limits import Allowance
 
 from .formatting import counted, share_used
 

@@ -16,20 +16,20 @@ from quoth.engine.embeddings import embedding_jobs
 from quoth.engine.embeddings.embedding_jobs import EMBEDDERS, OFF
 from quoth.types.limits import REASON_LENGTH
 
-from .services.protocol import (
+from .services.jobs.protocol import (
     EMBED_TASK,
     VECTORS,
     Claim,
     Claimed,
     Commit,
     Committed,
-    Failure,
+    JobFailure,
+    JobTicket,
     Lane,
     Renewal,
-    Ticket,
     Welcome,
 )
-from .services.uplink import Refused, Unreachable, Uplink
+from .services.jobs.worker_client import ServerRefused, ServerUnreachable, WorkerClient
 
 logger = logging.getLogger("quoth.jobs")
 
@@ -39,7 +39,7 @@ TURN_SECONDS = 0.5  # Then the project goes to the back of the queue.
 class Runner:
     """Runs one lane's jobs, on any number of threads."""
 
-    def __init__(self, server: Uplink, name: str, lane: Lane) -> None:
+    def __init__(self, server: WorkerClient, name: str, lane: Lane) -> None:
         self.name, self.lane = name, lane
         self._server = server
         self._models: set[str] = set()
@@ -64,7 +64,7 @@ class Runner:
                 else:
                     with self._renewing(ticket, claimed.lease_seconds):
                         self._report(_compile(ticket))
-        except (Unreachable, Refused) as error:
+        except (ServerUnreachable, ServerRefused) as error:
             logger.warning("Jobs of project %s: %s", project, error)
 
     def _claim(self, project: UUID, model: str | None) -> Claimed:
@@ -81,13 +81,13 @@ class Runner:
         return EMBEDDERS[model].get(wait=False) is not None
 
     @contextmanager
-    def _renewing(self, ticket: Ticket, lease_seconds: int) -> Iterator[None]:
+    def _renewing(self, ticket: JobTicket, lease_seconds: int) -> Iterator[None]:
         """This cannot go on for ever, as every call to a provider has a timeout."""
         done = threading.Event()
 
         def renew() -> None:
             while not done.wait(lease_seconds / 4):
-                with suppress(Unreachable, Refused):
+                with suppress(ServerUnreachable, ServerRefused):
                     self._server.send("renew", Renewal(ticket=ticket))
 
         threading.Thread(target=renew, name="quoth-lease", daemon=True).start()
@@ -96,30 +96,30 @@ class Runner:
         finally:
             done.set()
 
-    def _report(self, outcome: Commit | Failure) -> None:
+    def _report(self, outcome: Commit | JobFailure) -> None:
         if isinstance(outcome, Commit):
             try:
                 if not Committed.parse(self._server.deliver("commit", outcome)).stored:
                     logger.info("A %s job ended, and the server stored nothing of it.", self.lane)
                 return
-            except Refused as error:
-                outcome = Failure(ticket=outcome.ticket, error=str(error)[:REASON_LENGTH])
+            except ServerRefused as error:
+                outcome = JobFailure(ticket=outcome.ticket, error=str(error)[:REASON_LENGTH])
         self._server.deliver("fail", outcome)
 
 
-def _embed(ticket: Ticket) -> Commit | Failure:
+def _embed(ticket: JobTicket) -> Commit | JobFailure:
     task = EMBED_TASK.validate_json(ticket.task)
     slot = EMBEDDERS[task.lease.model or ""]
     assert slot.model is not None
     try:
         vectors = embedding_jobs.compute(task, slot.model)
     except Exception as error:
-        return Failure(ticket=ticket, error=embedding_jobs.describe(slot.name, error))
+        return JobFailure(ticket=ticket, error=embedding_jobs.describe(slot.name, error))
     return Commit(ticket=ticket, result=VECTORS.dump_python(vectors, mode="json"))
 
 
-def _compile(ticket: Ticket) -> Commit | Failure:
+def _compile(ticket: JobTicket) -> Commit | JobFailure:
     try:
         return Commit(ticket=ticket, result=compute(json.loads(ticket.task)))
     except Exception as error:  # Only its type is kept: its message may quote the text.
-        return Failure(ticket=ticket, error=f"Compiling raised {type(error).__name__}.")
+        return JobFailure(ticket=ticket, error=f"Compiling raised {type(error).__name__}.")

@@ -10,14 +10,15 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 
-from . import intake, logs, metrics, probes, startup, tracing
-from .admission import THREADS, Admission, NoRoom, turn_away
-from .bodies import Receive, Scope, Send
-from .django_route import DjangoRoute
-from .mcp_route import McpRoute
-from .parties import Parties
-from .threads import Threads
-from .turns import Turns
+from quoth.server import logs, metrics, startup
+from quoth.server.http import intake, probes, tracing
+from quoth.server.http.admission import THREADS, Admission, NoRoom, turn_away
+from quoth.server.http.asgi_messages import Receive, Scope, Send
+from quoth.server.http.django_route import DjangoRoute
+from quoth.server.http.mcp_route import McpRoute
+from quoth.server.http.parties import Parties
+from quoth.server.http.threads import Threads
+from quoth.server.http.turns import Turns
 
 # A recall lets go of the interpreter's lock about a hundred times. Beside a busy thread it would
 # wait Python's usual 5 ms to get it back, each time.
@@ -70,7 +71,8 @@ class Application:
             await self._intake.serve(partial(route, turns), turns.party, scope, receive, send)
 
     async def _live(self, receive: Receive, send: Send) -> None:
-        from memory.services import background, files
+        from memory.services.jobs import background
+        from memory.services.projects import files
 
         await receive()
         metrics.CACHED.set_function(lambda: files.OPEN.cached_bytes)

@@ -5,7 +5,9 @@ from urllib.parse import urlsplit
 
 from csp.constants import NONE, SELF
 
-from . import __version__, database, layout, logs, workers
+from quoth.server import database, logs, worker_settings
+
+from . import __version__, layout
 from . import environment as env
 
 layout.expose_apps()
@@ -18,9 +20,9 @@ QUOTH_EMBEDDING_MODELS = env.words("QUOTH_EMBEDDING_MODELS")
 QUOTH_REQUEST_BYTES = 32 * 1024**2
 QUOTH_REQUESTS_PER_MINUTE = env.number("QUOTH_REQUESTS_PER_MINUTE", 0, least=0)
 QUOTH_WEBHOOK_NETWORKS = env.words("QUOTH_WEBHOOK_NETWORKS")
-QUOTH_REDIS_URL = workers.redis_url()
-QUOTH_WORKER_TOKENS = workers.accepted_tokens(QUOTH_DATA_DIR)
-QUOTH_COMPILE_THREADS = workers.compile_threads()
+QUOTH_REDIS_URL = worker_settings.redis_url()
+QUOTH_WORKER_TOKENS = worker_settings.accepted_tokens(QUOTH_DATA_DIR)
+QUOTH_COMPILE_THREADS = worker_settings.compile_threads()
 QUOTH_JOB_LEASE_SECONDS = env.number("QUOTH_JOB_LEASE_SECONDS", 120)
 QUOTH_MAX_WAITING = env.number("QUOTH_MAX_WAITING", 128, least=0)
 QUOTH_METRICS_TOKEN = env.token("QUOTH_METRICS_TOKEN")
@@ -51,7 +53,7 @@ INSTALLED_APPS = [
     "template_partials",
 ]
 MIDDLEWARE = [
-    "quoth.tracing.route_names",
+    "quoth.server.http.tracing.route_names",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
@@ -171,7 +173,7 @@ if _issuer := env.issuer_url("QUOTH_OIDC_ISSUER"):
 # Mail
 
 _SMTP_SECURITY = env.choice("QUOTH_SMTP_SECURITY", "starttls", "tls", "none")
-EMAIL_BACKEND = "quoth.mail.EmailBackend"
+EMAIL_BACKEND = "quoth.server.mail.EmailBackend"
 EMAIL_HOST = env.text("QUOTH_SMTP_HOST")
 EMAIL_PORT = env.number("QUOTH_SMTP_PORT", {"starttls": 587, "tls": 465}.get(_SMTP_SECURITY, 25))
 EMAIL_USE_TLS, EMAIL_USE_SSL = _SMTP_SECURITY == "starttls", _SMTP_SECURITY == "tls"

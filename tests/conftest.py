@@ -5,9 +5,9 @@ from hypothesis import settings
 
 from quoth.engine.embeddings.embedders import DEFAULT_MODEL
 from quoth.engine.embeddings.embedding_jobs import EMBEDDERS
-from tests import outside
+from tests.support import outside
 
-pytest_plugins = ["tests.cast", "tests.server"]
+pytest_plugins = ["tests.support.cast", "tests.support.server"]
 
 gc.set_threshold(50_000, 20, 20)  # Collecting walks every library that the tests have loaded.
 

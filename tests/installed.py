@@ -3,12 +3,13 @@
 import os
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 import httpx
 import pytest
 
-from tests.server import Server
+from tests.support.server import Server
 
 PROGRAMS = Path(os.environ["INSTALLED_QUOTH"]) / "bin"
 
@@ -53,3 +54,30 @@ with Memory("notes.db", embedding_model="none") as notes:
 """
     printed = subprocess.check_output([PROGRAMS / "python", "-c", program], cwd=users_folder)
     assert printed.decode().strip() == "I keep bees. True False"
+
+
+def test_a_type_checker_reports_a_misspelt_option(users_folder):
+    (users_folder / "app.py").write_text("""
+from quoth import Client, Memory
+Memory("notes.db").recall("bees", user_id="ana", now="2026-05-01").hits[0].text.upper()
+Memory("notes.db").recall("bees", usr_id="ana")
+Client().recall("bees", limt=3)
+""")
+    command = [sys.executable, "-m", "mypy", "--python-executable", PROGRAMS / "python", "app.py"]
+    printed = subprocess.run(command, cwd=users_folder, capture_output=True, text=True).stdout
+    reported = re.findall(r'app.py:(\d): error: (?:Unexpected keyword argument "(\w+)")?', printed)
+    assert reported == [("4", "usr_id"), ("5", "limt")], printed
+
+
+def test_a_pickled_recall_loads_in_a_new_process(users_folder):
+    def run(program, given=None):
+        command = [PROGRAMS / "python", "-c", f"import pickle, sys\n{program}"]
+        return subprocess.check_output(command, cwd=users_folder, input=given)
+
+    pickled = run("""
+from quoth import Memory
+with Memory("notes.db", embedding_model="none") as notes:
+    notes.remember("I keep bees.")
+    pickle.dump(notes.recall("bees"), sys.stdout.buffer)
+""")
+    assert run("print(pickle.load(sys.stdin.buffer).hits[0].text)", pickled) == b"I keep bees.\n"

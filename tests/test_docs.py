@@ -9,7 +9,7 @@ import pytest
 import typer.main
 
 from quoth.cli.app import app
-from tests import outside
+from tests.support import outside
 
 ROOT = Path(__file__).parent.parent
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]

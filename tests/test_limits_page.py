@@ -7,13 +7,13 @@ from django.conf import settings
 
 from accounts import keys
 from memory.importers import archives, json_stream, text
-from memory.services import destinations, webhooks
-from quoth import admission, connections
+from memory.services.webhooks import destinations, endpoints
 from quoth.engine import base
 from quoth.engine.compiler.claims import grounds
 from quoth.engine.db import connection, filters
 from quoth.engine.evaluations.store import MOST_UNFINISHED
 from quoth.engine.records import reads
+from quoth.server.http import admission, connections
 from quoth.types import decisions, evaluations, imports, limits, sources
 
 PAGE = Path(__file__).parent.parent / "docs" / "limits.md"
@@ -57,7 +57,7 @@ IN_CODE = {
     "Decisions that a model judges at once": [decisions.MOST_JUDGED],
     "Evaluation cases in an upload": [evaluations.CASES_PER_WRITE],
     "Unfinished evaluations": [MOST_UNFINISHED],
-    "Webhooks": [webhooks.MOST_WEBHOOKS],
+    "Webhooks": [endpoints.MOST_WEBHOOKS],
     "A key's rate limit": [keys.HIGHEST_RATE],
     "The overlap of a rotated key": [keys.LONGEST_OVERLAP.days],
     "For a query, before a 400": [limits.QUERY_SECONDS],

@@ -8,13 +8,14 @@ from dataclasses import replace
 import pytest
 from django.urls import URLResolver, get_resolver, resolve
 
-from memory.services import doctor, runs
+from memory.services import runs
+from memory.services.projects import doctor
 from quoth.types.jobs import Finding
-from tests.permission_table import METHODS, ROWS
-from tests.providers import Provider
-from tests.receivers import Receiver
-from tests.scene import SECRET
-from tests.stage import Stage
+from tests.support.permission_table import METHODS, ROWS
+from tests.support.providers import Provider
+from tests.support.receivers import Receiver
+from tests.support.scene import SECRET
+from tests.support.stage import Stage
 
 # The scene's text must never reach these, and nothing that they do may change its memory.
 STRANGERS = {"neighbour", "outsider", "anonymous", "revoked", "foreign", "foreign-org"}

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from quoth.engine.embeddings.embedders import DEFAULT_MODEL
-from tests.server import Server, eventually, project_file
+from tests.support.server import Server, eventually, project_file
 
 WAIT_SECONDS = 120
 

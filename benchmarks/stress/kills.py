@@ -9,8 +9,8 @@ from dataclasses import replace
 from itertools import cycle, islice
 from random import Random
 
-from tests.server import eventually
-from tests.workers import RedisServer, Worker
+from tests.support.server import eventually
+from tests.support.workers import RedisServer, Worker
 
 from .promises import Plan, Promise
 from .site import Site

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from http.client import HTTPConnection
 from random import Random
 
-from quoth.admission import WAIT_SECONDS
+from quoth.server.http.admission import WAIT_SECONDS
 
 from . import talk
 from .promises import Plan, Promise

@@ -12,7 +12,7 @@ import httpx
 
 from memory.importers import archives, json_stream, text
 from quoth.types.imports import UPLOAD_BYTES
-from tests.server import eventually
+from tests.support.server import eventually
 
 from .probes import LIMITS, Limit
 from .promises import Plan, Promise

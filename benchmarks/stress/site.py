@@ -6,7 +6,7 @@ from pathlib import Path
 import httpx
 
 from quoth.engine.embeddings.embedders import DEFAULT_MODEL
-from tests.server import Server, eventually, project_file
+from tests.support.server import Server, eventually, project_file
 
 from ..processes import Figure, memory_of
 

@@ -10,7 +10,7 @@ from django import forms
 from django.core.exceptions import ValidationError
 
 from dashboard.formatting import as_json, words
-from memory.services.limits import LimitReached
+from memory.services.usage.rate_limits import LimitReached
 from quoth.types.errors import Conflict, InvalidInput, ModelUnavailable, QuothError
 
 _REFUSALS = (InvalidInput, Conflict, ModelUnavailable, LimitReached)

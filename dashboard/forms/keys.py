@@ -9,7 +9,7 @@ from .base import ListField, ServiceForm, number_field, text_field
 
 PERMISSIONS = [
     ("read", "Recall, get and list records"),
-    ("write", "Add, edit, archive and import"),
+    ("write", "Add, edit, revoke and import"),
     ("delete", "Erase for good"),
     ("admin", "All of those, and keys, settings, export and logs"),
 ]

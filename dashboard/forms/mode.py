@@ -2,7 +2,7 @@ from typing import Any
 
 from django import forms
 
-from quoth.engine.compiler.providers.endpoints import Offer
+from quoth.engine.compiler.providers.endpoints import CompilerOffer
 from quoth.types.settings import Settings
 
 from .base import ServiceForm, number_field
@@ -45,7 +45,7 @@ class ModeForm(ServiceForm):
     )
     derived = forms.ChoiceField(choices=DERIVED, required=False, widget=forms.RadioSelect)
 
-    def __init__(self, data: Any, current: Settings, offers: list[Offer]) -> None:
+    def __init__(self, data: Any, current: Settings, offers: list[CompilerOffer]) -> None:
         super().__init__(data, initial=current.model_dump())
         labels = {offer.name: _label(offer) for offer in offers}
         if current.compiler:
@@ -59,6 +59,6 @@ class ModeForm(ServiceForm):
             self.add_error("compiler", "Intelligence mode needs a compiler.")
 
 
-def _label(offer: Offer) -> str:
+def _label(offer: CompilerOffer) -> str:
     about = "wrongly defined" if offer.problem else offer.model or offer.provider
     return f"{offer.name} ({about})"

@@ -2,7 +2,7 @@ from typing import Any, get_args
 
 from django import forms
 
-from dashboard.formatting import status_label
+from dashboard.formatting import words
 from quoth.types.records import DEFAULT_SCOPE, Kind, Role, Status
 
 from .base import (
@@ -39,7 +39,7 @@ class RecordFilter(FilterForm):
     role = choice_field("Role", get_args(Role), "Any role")
     status = forms.ChoiceField(
         required=False,
-        choices=[("", "Active"), *((s, status_label(s)) for s in [*get_args(Status)[1:], "all"])],
+        choices=[("", "Active"), *((s, words(s)) for s in [*get_args(Status)[1:], "all"])],
     )
     since = text_field("Said from", type="date")
     until = text_field("Said before", type="date")

@@ -46,7 +46,7 @@ class RetentionForm(ServiceForm):
 
 class RuleForm(ServiceForm):
     scope = text_field("Scope", "Every other scope")
-    archive_after_days = number_field("Archive after (days)", "Never")
+    archive_after_days = number_field("Revoke after (days)", "Never")
     erase_after_days = number_field("Erase after (days)", "Never")
 
 

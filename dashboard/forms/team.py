@@ -10,7 +10,7 @@ from .base import ServiceForm
 
 ROLES = [
     ("viewer", "Reads memory, runs recalls and sees usage"),
-    ("editor", "Also adds, edits, archives and imports"),
+    ("editor", "Also adds, edits, revokes and imports"),
     ("admin", "Also erases, exports, and manages keys, settings and members"),
 ]
 OWNER = ("owner", "Every project, quotas and the whole organization")

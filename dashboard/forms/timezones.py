@@ -19,7 +19,8 @@ def _zones() -> list[tuple[str, str]]:
 
 def timezone_field(*, from_browser: bool = False, **options: Any) -> forms.ChoiceField:
     """With `from_browser`, a form that has not been sent yet shows the browser's zone."""
-    options = {"choices": _zones, "help_text": "It says which day “tomorrow” is."} | options
+    options.setdefault("choices", _zones)
+    options.setdefault("help_text", "It says which day “tomorrow” is.")
     widget = forms.Select({"data-browser-zone": from_browser})
     return forms.ChoiceField(label="Time zone", required=False, widget=widget, **options)
 

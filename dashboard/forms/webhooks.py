@@ -1,6 +1,6 @@
 from django import forms
 
-from memory.services.webhooks import EVENTS
+from memory.services.webhooks.endpoints import EVENTS
 
 from .base import ServiceForm, text_field
 

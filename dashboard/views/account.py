@@ -20,7 +20,7 @@ def account(request: HttpRequest) -> HttpResponse:
     user = signed_in(request)
     memberships = user.memberships.select_related("organization").order_by("organization__name")
     context = {"memberships": memberships, "guarded": user.id in credentials.with_second_factor()}
-    return render(request, "dashboard/account.html", context)
+    return render(request, "dashboard/account/page.html", context)
 
 
 @require_http_methods(list(FORM))
@@ -34,7 +34,7 @@ def leave(request: HttpRequest, organization_id: UUID) -> HttpResponse:
             messages.success(request, f"You have left {organization.name}.")
             return redirect("dashboard:home")
     context = {"form": form, "organization": organization}
-    return render(request, "dashboard/organization_leave.html", context)
+    return render(request, "dashboard/account/leave_organization.html", context)
 
 
 root_urlpatterns = [

@@ -13,7 +13,9 @@ from dashboard.formatting import counted
 from dashboard.forms import activity as forms
 from dashboard.listing import listing
 from dashboard.pages import ACTION, go_to, project_view, show, url_of
-from memory.services import audit, downloads, requests, status
+from memory.services import audit
+from memory.services.projects import status
+from memory.services.usage import downloads, request_log
 from quoth.types.audit import AuditPage
 from quoth.types.validation import to_json
 
@@ -43,7 +45,7 @@ TABS = (
         "",
         "admin",
         forms.RequestFilter,
-        requests.search,
+        request_log.search,
         downloads.of_requests,
     ),
     Tab("activity_jobs", "Jobs", "jobs/", "read", forms.JobFilter, status.jobs, downloads.of_jobs),
@@ -79,7 +81,7 @@ def index(request: HttpRequest, caller: Caller, tab: Tab) -> HttpResponse:
             context["entries"] = [(entry, _details(entry.detail)) for entry in page.results]
     if tab.fetch is status.jobs:
         context["failed"] = bool(status.jobs(caller, {"status": "failed", "limit": 1}).results)
-    return show(request, caller, "activity", **context)
+    return show(request, caller, "activity/page", **context)
 
 
 def download(request: HttpRequest, caller: Caller, tab: Tab) -> HttpResponseBase:
@@ -93,7 +95,7 @@ def download(request: HttpRequest, caller: Caller, tab: Tab) -> HttpResponseBase
 
 @project_view("admin")
 def verify(request: HttpRequest, caller: Caller) -> HttpResponse:
-    return show(request, caller, "activity_verified", checked=audit.verify(caller))
+    return show(request, caller, "activity/verified", checked=audit.verify(caller))
 
 
 @project_view("write", ACTION)

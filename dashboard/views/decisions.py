@@ -19,20 +19,20 @@ def index(request: HttpRequest, caller: Caller) -> HttpResponse:
     context = listing(request, caller, form := DecisionFilter(request.GET), decisions.search)
     if "page" in context:
         context["counts"] = decisions.counts(caller, form.given().get("workspace"))
-    return show(request, caller, "decisions", **context)
+    return show(request, caller, "decisions/page", **context)
 
 
 @project_view("read")
 def guard_runs(request: HttpRequest, caller: Caller) -> HttpResponse:
     context = listing(request, caller, GuardRunFilter(request.GET), decisions.runs)
-    return show(request, caller, "guard_runs", **context)
+    return show(request, caller, "decisions/guard_runs", **context)
 
 
 @project_view("read")
 def detail(request: HttpRequest, caller: Caller, decision_id: str) -> HttpResponse:
     decision = decisions.get(caller, decision_id)
     runs = decisions.runs(caller, {"decision_id": decision.id, "limit": RUNS_OF_ONE}).results
-    return show(request, caller, "decision", decision=decision, runs=runs)
+    return show(request, caller, "decisions/decision", decision=decision, runs=runs)
 
 
 @project_view("write", FORM)
@@ -44,7 +44,7 @@ def retire(request: HttpRequest, caller: Caller, decision_id: str) -> HttpRespon
             decisions.retire(caller, decision_id, form.given())
             messages.success(request, "The decision is retired.")
             return go_to(request, url_of(caller.project, "decisions"))
-    return show(request, caller, "retire_decision", form=form, decision=decision)
+    return show(request, caller, "decisions/retire", form=form, decision=decision)
 
 
 urlpatterns = [

@@ -10,7 +10,7 @@ from dashboard.forms.base import ServiceForm, id_field, text_field
 from dashboard.forms.timezones import UserZoneForm
 from dashboard.listing import listing
 from dashboard.pages import FORM, go_to, project_view, show, url_of
-from memory.services import entities, facts, records, settings
+from memory.services import facts, records, settings
 from quoth.types.errors import InvalidInput
 
 SHOWN_FOR_A_USER = 15
@@ -41,11 +41,11 @@ class EntityFilter(ServiceForm):
 @project_view("read")
 def index(request: HttpRequest, caller: Caller) -> HttpResponse:
     form = EntityFilter(request.GET)
-    context = listing(request, caller, form, entities.search, with_count=True)
+    context = listing(request, caller, form, records.entities, with_count=True)
     if "page" in context:
         noun = form.cleaned_data["type"] or "user"
         context |= {"noun": noun, "parameter": TYPES[noun][1]}
-    return show(request, caller, "entities", **context)
+    return show(request, caller, "entities/page", **context)
 
 
 @project_view("read")
@@ -54,16 +54,16 @@ def user(request: HttpRequest, caller: Caller) -> HttpResponse:
     user_id = request.GET.get("id", "")
     theirs = {"user_id": user_id, "limit": SHOWN_FOR_A_USER}
     try:
-        found = entities.search(caller, theirs).results
+        found = records.entities(caller, theirs).results
     except InvalidInput as error:
         raise Http404(f"The user's id {error.message}.") from None
     return show(
         request,
         caller,
-        "user",
+        "entities/user",
         user_id=user_id,
         them=found[0] if found else None,
-        sessions=entities.search(caller, theirs | {"type": "session"}),
+        sessions=records.entities(caller, theirs | {"type": "session"}),
         timeline=records.search(caller, theirs),
         facts=facts.search(caller, theirs).results,
         settings=settings.of_user(caller, {"user_id": user_id}),
@@ -83,7 +83,7 @@ def user_timezone(request: HttpRequest, caller: Caller) -> HttpResponse:
             settings.change_user(caller, whose | {"timezone": form.given().get("timezone")})
             messages.success(request, "Time zone saved.")
             return go_to(request, url_of(caller.project, "user", id=current.user_id))
-    return show(request, caller, "user_timezone", form=form)
+    return show(request, caller, "entities/timezone", form=form)
 
 
 urlpatterns = [

@@ -26,7 +26,9 @@ def home(request: HttpRequest) -> HttpResponse:
     if project := last or projects.first():
         return redirect(url_of(project, "overview"))
     return render(
-        request, "dashboard/no_project.html", {"owned": organizations_owned(signed_in(request))}
+        request,
+        "dashboard/entrance/no_project.html",
+        {"owned": organizations_owned(signed_in(request))},
     )
 
 
@@ -36,7 +38,7 @@ def home(request: HttpRequest) -> HttpResponse:
 @require_http_methods(list(FORM))
 def setup(request: HttpRequest, token: str) -> HttpResponse:
     if not accounts.setup.is_valid(token):
-        return render(request, "dashboard/setup_spent.html", status=404)
+        return render(request, "dashboard/entrance/setup_spent.html", status=404)
     form = SetupForm(request.POST or None)
     if form.is_valid():
         with form.catching():
@@ -45,7 +47,7 @@ def setup(request: HttpRequest, token: str) -> HttpResponse:
             login(request, user)
             settings.start_in_zone(caller_for_member(user, project.slug), zone)
             return redirect(url_of(project, "overview"))
-    return render(request, "dashboard/setup.html", {"form": form})
+    return render(request, "dashboard/entrance/setup.html", {"form": form})
 
 
 @login_not_required
@@ -55,7 +57,7 @@ def setup(request: HttpRequest, token: str) -> HttpResponse:
 def join(request: HttpRequest, token: str) -> HttpResponse:
     """Opening the link changes nothing, since mail scanners open links too."""
     if (invitation := invitations.find(token)) is None:
-        return render(request, "dashboard/join_spent.html", status=404)
+        return render(request, "dashboard/entrance/join_spent.html", status=404)
     step, form = _next_step(request, invitation), PasswordForm(request.POST or None)
     if step == "accept" and request.method == "POST":
         return _welcome(request, invitations.accept(token, signed_in(request)))
@@ -64,7 +66,7 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
             login(request, invitations.sign_up(token, form.cleaned_data["password"]))
             return _welcome(request, invitation)
     context = {"invitation": invitation, "step": step, "form": form}
-    return render(request, "dashboard/join.html", context)
+    return render(request, "dashboard/entrance/join.html", context)
 
 
 def _next_step(request: HttpRequest, invitation: Invitation) -> str:

@@ -13,7 +13,8 @@ from dashboard.forms.evaluations import EvaluationForm, UploadForm
 from dashboard.forms.lab import QuestionForm
 from dashboard.listing import paged
 from dashboard.pages import FORM, go_to, project_view, show, url_of
-from memory.services import downloads, evaluations
+from memory.services import evaluations
+from memory.services.usage import downloads
 from quoth.types.errors import InvalidInput
 from quoth.types.evaluations import BadCases, Case, Evaluation, Outcome
 
@@ -30,7 +31,7 @@ def index(request: HttpRequest, caller: Caller) -> HttpResponse:
     return show(
         request,
         caller,
-        "evaluations",
+        "evaluations/page",
         page=page,
         pager=pager,
         case_count=evaluations.cases(caller, {"limit": 1}).count,
@@ -49,7 +50,7 @@ def detail(request: HttpRequest, caller: Caller, evaluation_id: str) -> HttpResp
     return show(
         request,
         caller,
-        "evaluation",
+        "evaluations/evaluation",
         evaluation=evaluation,
         outcomes=_linked(caller, page.results, evaluation),
         pager=pager,
@@ -62,7 +63,7 @@ def detail(request: HttpRequest, caller: Caller, evaluation_id: str) -> HttpResp
 def progress(request: HttpRequest, caller: Caller, evaluation_id: str) -> HttpResponse:
     """Polled. The page is loaded again when there are figures to show."""
     evaluation = evaluations.get(caller, evaluation_id)
-    response = show(request, caller, "evaluation_progress", evaluation=evaluation)
+    response = show(request, caller, "evaluations/progress", evaluation=evaluation)
     if evaluation.finished_at:
         response["HX-Refresh"] = "true"
     return response
@@ -76,14 +77,14 @@ def start(request: HttpRequest, caller: Caller) -> HttpResponse:
             evaluations.start(caller, form.given())
             return go_to(request, url_of(caller.project, "evaluations"))
     count = evaluations.cases(caller, {"limit": 1}).count
-    return show(request, caller, "start_evaluation", form=form, case_count=count)
+    return show(request, caller, "evaluations/start", form=form, case_count=count)
 
 
 @project_view("read")
 def cases(request: HttpRequest, caller: Caller) -> HttpResponse:
     page, pager = paged(request, lambda paging: evaluations.cases(caller, paging))
     rows = [(case, _in_lab(caller, case)) for case in page.results]
-    return show(request, caller, "cases", rows=rows, pager=pager, case_count=page.count)
+    return show(request, caller, "evaluations/cases", rows=rows, pager=pager, case_count=page.count)
 
 
 @project_view("read")
@@ -109,13 +110,15 @@ def upload(request: HttpRequest, caller: Caller) -> HttpResponse:
             said += f" Columns not used: {', '.join(done.ignored)}." if done.ignored else ""
             messages.success(request, said)
             return go_to(request, url_of(caller.project, "cases"))
-    return show(request, caller, "upload_cases", form=form, faults=faults)
+    return show(request, caller, "evaluations/upload_cases", form=form, faults=faults)
 
 
 @project_view("write", FORM)
 def delete_case(request: HttpRequest, caller: Caller, case_id: str) -> HttpResponse:
     if request.method != "POST":
-        return show(request, caller, "delete_case", case=evaluations.case(caller, case_id))
+        return show(
+            request, caller, "evaluations/delete_case", case=evaluations.case(caller, case_id)
+        )
     evaluations.delete_case(caller, case_id)
     messages.success(request, "Case deleted.")
     return go_to(request, url_of(caller.project, "cases"))

@@ -6,8 +6,9 @@ from django.urls import path
 from accounts.access import Caller
 from dashboard.forms.exports import ExportForm
 from dashboard.pages import project_view, show
-from memory.api.exports import download
-from memory.services import backups, exports
+from memory.api.routes.exports import download
+from memory.services import exports
+from memory.services.projects import backups
 from quoth.types.errors import NotFound
 
 
@@ -27,7 +28,7 @@ def export(request: HttpRequest, caller: Caller) -> HttpResponseBase:
 
 
 def _page(request: HttpRequest, caller: Caller, form: ExportForm) -> HttpResponse:
-    return show(request, caller, "settings_export", form=form, last=backups.last(caller))
+    return show(request, caller, "settings/export", form=form, last=backups.last(caller))
 
 
 urlpatterns = [

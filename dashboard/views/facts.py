@@ -25,19 +25,19 @@ def index(request: HttpRequest, caller: Caller) -> HttpResponse:
     if "page" in context:
         theirs = without_nulls({"user_id": form.given().get("user_id")})
         context["named"] = facts.named(caller, theirs)[:MOST_NAMED]
-    return show(request, caller, "facts", **context)
+    return show(request, caller, "facts/page", **context)
 
 
 @project_view("read")
 def queue(request: HttpRequest, caller: Caller) -> HttpResponse:
     context = _listing(request, caller, UserFilter(request.GET), facts.proposals)
-    return show(request, caller, "proposals", **context)
+    return show(request, caller, "facts/proposals", **context)
 
 
 @project_view("read")
 def verdicts(request: HttpRequest, caller: Caller) -> HttpResponse:
     context = _listing(request, caller, UserFilter(request.GET), facts.verdicts)
-    return show(request, caller, "verdicts", **context)
+    return show(request, caller, "facts/verdicts", **context)
 
 
 @project_view("read")
@@ -48,7 +48,7 @@ def timeline(request: HttpRequest, caller: Caller, record_id: str) -> HttpRespon
         raise BadRequest
     whose = {"user_id": fact.user_id} if fact.user_id else {"unnamed": True}
     values = facts.search(caller, {"key": fact.key, "history": True, "limit": 200, **whose}).results
-    return show(request, caller, "fact_timeline", fact=fact, values=values)
+    return show(request, caller, "facts/timeline", fact=fact, values=values)
 
 
 @project_view("write", FORM)
@@ -69,7 +69,7 @@ def undo_verdict(request: HttpRequest, caller: Caller, record_id: str) -> HttpRe
         with form.catching():
             facts.undo_verdict(caller, record_id, form.given())
             return go_back(request, caller, "The verdict is undone.")
-    return show(request, caller, "undo_verdict", form=form, record=record)
+    return show(request, caller, "facts/undo_verdict", form=form, record=record)
 
 
 def _listing(
@@ -90,7 +90,7 @@ def _review(
         with form.catching(Forbidden):  # Nobody approves their own proposal.
             facts.review(caller, record_id, given | {"approve": approving})
             return go_back(request, caller, "Approved." if approving else "Rejected.")
-    return show(request, caller, "review", form=form, record=record, approving=approving)
+    return show(request, caller, "facts/review", form=form, record=record, approving=approving)
 
 
 urlpatterns = [

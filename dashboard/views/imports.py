@@ -16,9 +16,9 @@ from dashboard.forms.base import ReasonForm
 from dashboard.forms.imports import StartForm
 from dashboard.listing import paged
 from dashboard.pages import ACTION, FORM, go_to, project_view, show, url_of
-from memory.api.imports import body_of
+from memory.api.routes.imports import body_of
 from memory.services import imports
-from memory.services.limits import LimitReached
+from memory.services.usage.rate_limits import LimitReached
 from quoth.types.errors import Busy, Conflict, DiskFull, InvalidInput
 from quoth.types.imports import Import
 
@@ -29,7 +29,7 @@ LISTED, SKIPS_LISTED = 10, 50
 def index(request: HttpRequest, caller: Caller) -> HttpResponse:
     page, pager = paged(request, partial(imports.search, caller), size=LISTED)
     is_busy = any(each.status in ("reading", "running") for each in page.results)
-    return show(request, caller, "imports", page=page, pager=pager, is_busy=is_busy)
+    return show(request, caller, "imports/page", page=page, pager=pager, is_busy=is_busy)
 
 
 @project_view("write", ACTION)
@@ -64,7 +64,7 @@ def detail(request: HttpRequest, caller: Caller, import_id: str) -> HttpResponse
 def progress(request: HttpRequest, caller: Caller, import_id: str) -> HttpResponse:
     """Polled. The page is loaded again when there is something else to show."""
     found = imports.get(caller, import_id)
-    response = show(request, caller, "import_progress", found=found)
+    response = show(request, caller, "imports/progress", found=found)
     if found.status != request.GET.get("status"):
         response["HX-Refresh"] = "true"
     return response
@@ -98,7 +98,7 @@ def undo(request: HttpRequest, caller: Caller, import_id: str) -> HttpResponse:
             done = imports.undo(caller, import_id, form.given())
             messages.success(request, f"Erased {counted(done.erased, 'record')}.")
             return go_to(request, url_of(caller.project, "import", import_id))
-    return show(request, caller, "undo_import", form=form, due=due)
+    return show(request, caller, "imports/undo", form=form, due=due)
 
 
 def _page(
@@ -108,7 +108,7 @@ def _page(
     return show(
         request,
         caller,
-        "import",
+        "imports/import",
         found=found,
         form=form or (StartForm(found) if found.status == "ready" else None),
         skips=skips.results,

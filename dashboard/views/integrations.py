@@ -11,7 +11,8 @@ from django.utils.timesince import timesince
 from accounts.access import Caller
 from dashboard import integrations
 from dashboard.pages import project_view, show
-from memory.services import requests, webhooks
+from memory.services.usage import request_log
+from memory.services.webhooks import endpoints
 
 LATELY = timedelta(days=1)
 
@@ -24,21 +25,21 @@ class State:
 
 @project_view("read")
 def index(request: HttpRequest, caller: Caller) -> HttpResponse:
-    states = _from_traffic(requests.clients(caller))
+    states = _from_traffic(request_log.clients(caller))
     if caller.can("admin"):
         states["webhooks"] = [_of_webhooks(caller)]
     cards = [(one, states.get(one.id, [])) for one in integrations.for_server(request)]
-    return show(request, caller, "integrations", cards=cards)
+    return show(request, caller, "integrations/page", cards=cards)
 
 
-def _from_traffic(seen: requests.SeenClients) -> dict[str, list[State]]:
+def _from_traffic(seen: request_log.SeenClients) -> dict[str, list[State]]:
     others = [one for one in seen.results if not (one.client or "").startswith("quoth-")]
     hooks = {
         name: seen.last_seen(client=f"quoth-hook/{agent}")
         for agent, name in integrations.HOOKED.items()
     }
     return {
-        "rest": [_seen(requests.SeenClients(others).last_seen(interface="rest"))],
+        "rest": [_seen(request_log.SeenClients(others).last_seen(interface="rest"))],
         **{
             id: [_seen(seen.last_seen(client=f"quoth-{id}"))]
             for id in ("python", "cli", "langgraph")
@@ -49,10 +50,10 @@ def _from_traffic(seen: requests.SeenClients) -> dict[str, list[State]]:
 
 
 def _of_webhooks(caller: Caller) -> State:
-    hooks = webhooks.of_project(caller).results
+    hooks = endpoints.of_project(caller).results
     if failing := sum(hook.failures > 0 for hook in hooks):
         return State(f"{failing} failing", "bad")
-    logs = (webhooks.log(caller, str(hook.id), {"limit": 1}).results for hook in hooks)
+    logs = (endpoints.log(caller, str(hook.id), {"limit": 1}).results for hook in hooks)
     delivered = [one.at for log in logs for one in log if one.error is None]
     if not delivered:
         return State("Nothing delivered lately" if hooks else "None added")

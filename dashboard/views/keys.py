@@ -36,7 +36,7 @@ def index(request: HttpRequest, caller: Caller) -> HttpResponse:
     pager = Pager.of(request, size=PAGE_SIZE, shown=len(found), count=count, next_cursor=following)
     shared = keys.listed(manager_of(caller), working=not ended) if caller.is_owner else None
     context = {"keys": found, "pager": pager, "ended": ended, "organization_keys": shared}
-    return show(request, caller, "keys", **context)
+    return show(request, caller, "keys/page", **context)
 
 
 @project_view("admin", FORM)
@@ -45,7 +45,7 @@ def create(request: HttpRequest, caller: Caller) -> HttpResponse:
     if form.is_valid():
         with form.catching():
             return _reveal(request, caller, *keys.create(caller, **form.given()))
-    return show(request, caller, "key_new", form=form)
+    return show(request, caller, "keys/new", form=form)
 
 
 @project_view("admin", FORM)
@@ -54,7 +54,7 @@ def create_for_organization(request: HttpRequest, caller: Caller) -> HttpRespons
     if form.is_valid():
         with form.catching():
             return _reveal(request, caller, *keys.create_for_organization(manager, **form.given()))
-    return show(request, caller, "key_new_organization", form=form)
+    return show(request, caller, "keys/new_for_organization", form=form)
 
 
 @project_view("admin", FORM)
@@ -67,7 +67,7 @@ def edit(request: HttpRequest, caller: Caller, key_id: UUID) -> HttpResponse:
             keys.update(by, key_id, **{name: form.cleaned_data[name] for name in form.changed_data})
             messages.success(request, "Key saved.")
             return go_to(request, url_of(caller.project, "keys"))
-    return show(request, caller, "key_edit", form=form, key=key)
+    return show(request, caller, "keys/edit", form=form, key=key)
 
 
 @project_view("admin", FORM)
@@ -78,7 +78,7 @@ def rotate(request: HttpRequest, caller: Caller, key_id: UUID) -> HttpResponse:
         with form.catching():
             overlap = timedelta(hours=form.cleaned_data["hours"])
             return _reveal(request, caller, *keys.rotate(by, key_id, overlap=overlap))
-    return show(request, caller, "key_rotate", form=form, key=key)
+    return show(request, caller, "keys/rotate", form=form, key=key)
 
 
 @project_view("admin", FORM)
@@ -89,7 +89,7 @@ def revoke(request: HttpRequest, caller: Caller, key_id: UUID) -> HttpResponse:
         keys.revoke(by, key_id, form.cleaned_data["reason"])
         messages.success(request, f"{key.name} is revoked.")
         return go_to(request, url_of(caller.project, "keys"))
-    return show(request, caller, "key_revoke", form=form, key=key)
+    return show(request, caller, "keys/revoke", form=form, key=key)
 
 
 def _find(caller: Caller, key_id: UUID) -> tuple[Authority, Key]:
@@ -101,7 +101,7 @@ def _find(caller: Caller, key_id: UUID) -> tuple[Authority, Key]:
 def _reveal(request: HttpRequest, caller: Caller, key: Key, token: str) -> HttpResponse:
     """The token is in this one reply and nowhere else, so there is no redirect."""
     manages = isinstance(key, OrganizationKey)
-    return show(request, caller, "key_issued", key=key, token=token, manages=manages)
+    return show(request, caller, "keys/issued", key=key, token=token, manages=manages)
 
 
 urlpatterns = [

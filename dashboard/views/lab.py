@@ -14,7 +14,8 @@ from dashboard.forms.lab import QuestionForm, VariantForm, WhyForm
 from dashboard.pages import changed_url, go_to, htmx, project_view, show, url_of
 from dashboard.signal_bars import with_signals
 from dashboard.snippets import Call
-from memory.services import entities, recall, records, sample
+from memory.services import recall, records
+from memory.services.projects import sample
 from quoth.types.errors import InvalidInput, NotFound
 from quoth.types.recall import Hit, Question, Recall
 from quoth.types.records import Record
@@ -58,7 +59,7 @@ def lab(request: HttpRequest, caller: Caller) -> HttpResponse:
                 caller, variant, question, result
             )
     questions = sample.questions() if caller.project.is_sample else []
-    return show(request, caller, "lab", **context, questions=questions)
+    return show(request, caller, "lab/page", **context, questions=questions)
 
 
 @project_view("read")
@@ -69,7 +70,7 @@ def why_not(request: HttpRequest, caller: Caller) -> HttpResponse:
     if htmx(request) and form.is_valid():
         with form.catching():
             context = _why(request, caller, form.question())
-            page = show(request, caller, "lab_verdicts", **context, run_id=request.GET.get("run"))
+            page = show(request, caller, "lab/verdicts", **context, run_id=request.GET.get("run"))
             return replace_url(page, address)
     return go_to(request, address)
 
@@ -119,7 +120,7 @@ def _records_named(caller: Caller, name: str, user_id: str | None) -> list[Recor
 
 
 def _recent_users(caller: Caller) -> list[str]:
-    recent = entities.search(caller, {"limit": SUGGESTED_USERS}).results
+    recent = records.entities(caller, {"limit": SUGGESTED_USERS}).results
     return [user.name for user in recent if user.name]
 
 

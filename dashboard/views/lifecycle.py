@@ -1,4 +1,4 @@
-"""Archive, restore, move, erase and roll back records. Each says what it will do, and asks why."""
+"""Revoke, restore, move, erase and roll back records. Each says what it will do, and asks why."""
 
 from collections.abc import Callable
 from typing import Any
@@ -21,7 +21,7 @@ from dashboard.pages import (
     show,
     url_of,
 )
-from memory.services import erasure, lifecycle, querying, records
+from memory.services import erasure, records
 from quoth.types.erasure import Erasure
 from quoth.types.errors import InvalidInput
 from quoth.types.selections import Changed
@@ -33,18 +33,18 @@ Action = Callable[[Caller, dict[str, Any]], Changed | Erasure]
 
 
 @project_view("write", FORM)
-def archive(request: HttpRequest, caller: Caller) -> HttpResponse:
-    return _on_selection(request, caller, "archive", lifecycle.revoke_many)
+def revoke(request: HttpRequest, caller: Caller) -> HttpResponse:
+    return _on_selection(request, caller, "revoke", records.revoke_many)
 
 
 @project_view("write", FORM)
 def restore(request: HttpRequest, caller: Caller) -> HttpResponse:
-    return _on_selection(request, caller, "restore", lifecycle.restore_many)
+    return _on_selection(request, caller, "restore", records.restore_many)
 
 
 @project_view("write", FORM)
 def move(request: HttpRequest, caller: Caller) -> HttpResponse:
-    return _on_selection(request, caller, "move", lifecycle.move)
+    return _on_selection(request, caller, "move", records.move)
 
 
 @project_view("delete", FORM)
@@ -59,10 +59,10 @@ def abandon(request: HttpRequest, caller: Caller, record_id: str) -> HttpRespons
     branch = None
     with form.catching():
         if form.is_valid():
-            done = lifecycle.abandon(caller, record_id, form.given())
+            done = records.abandon(caller, record_id, form.given())
             return go_back(request, caller, f"Abandoned {counted(done.changed, 'message')}.")
-        branch = lifecycle.abandon(caller, record_id, PREVIEW)
-    return show(request, caller, "abandon", form=form, branch=branch)
+        branch = records.abandon(caller, record_id, PREVIEW)
+    return show(request, caller, "records/abandon", form=form, branch=branch)
 
 
 @project_view("write", FORM)
@@ -71,9 +71,9 @@ def roll_back(request: HttpRequest, caller: Caller, record_id: str, version: int
     form = ReasonForm(request.POST or None, auto_id="rollback_%s")
     if form.is_valid():
         with form.catching():
-            saved = lifecycle.roll_back(caller, record_id, form.given() | {"to_version": version})
+            saved = records.roll_back(caller, record_id, form.given() | {"to_version": version})
             return go_back(request, caller, f"Saved as version {saved.version}.")
-    return show(request, caller, "roll_back", form=form, version=version)
+    return show(request, caller, "records/roll_back", form=form, version=version)
 
 
 def _on_selection(request: HttpRequest, caller: Caller, verb: str, act: Action) -> HttpResponse:
@@ -83,7 +83,7 @@ def _on_selection(request: HttpRequest, caller: Caller, verb: str, act: Action) 
     try:
         preview = act(caller, selector | PREVIEW)
     except InvalidInput as error:
-        return show(request, caller, "selection", verb=verb, problem=error)
+        return show(request, caller, "records/selection", verb=verb, problem=error)
     count = _count(preview)
     seen, form_class = typed.get("counted"), FORMS.get(verb, SelectionForm)
     if typed:
@@ -91,7 +91,7 @@ def _on_selection(request: HttpRequest, caller: Caller, verb: str, act: Action) 
     initial = {"selection": query.urlencode(), "counted": count}
     form = form_class(typed or None, initial=initial, auto_id="selection_%s")
     if isinstance(form, EraseForm) and isinstance(preview, Erasure):
-        form.offer(querying.get_many(caller, preview.echoes).values())
+        form.offer(records.get_many(caller, preview.echoes).values())
     if form.is_valid() and seen != str(count):
         form.add_error(None, "The records changed since this was opened. Check the new count.")
     if form.is_valid():
@@ -101,7 +101,7 @@ def _on_selection(request: HttpRequest, caller: Caller, verb: str, act: Action) 
             echoes = erasure.erase(caller, {"ids": ticked} | form.options()) if ticked else None
             return _finish(request, caller, verb, outcome, echoes, query)
     context = {"verb": verb, "form": form, "count": count, "preview": preview, "query": query}
-    return show(request, caller, "selection", **context)
+    return show(request, caller, "records/selection", **context)
 
 
 def _count(outcome: Changed | Erasure) -> int:
@@ -132,7 +132,7 @@ def _finish(
 
 
 urlpatterns = [
-    path("selection/archive/", archive, name="archive"),
+    path("selection/revoke/", revoke, name="revoke"),
     path("selection/restore/", restore, name="restore"),
     path("selection/move/", move, name="move"),
     path("selection/erase/", erase, name="erase"),

@@ -11,7 +11,9 @@ from accounts.access import Caller
 from dashboard.figures import Chart
 from dashboard.health import concerns
 from dashboard.pages import project_view, show
-from memory.services import attention, figures, records, sample, status
+from memory.services import records
+from memory.services.projects import attention, sample, status
+from memory.services.usage import figures
 
 from .start import show_steps
 
@@ -38,7 +40,7 @@ def overview(request: HttpRequest, caller: Caller) -> HttpResponse:
     return show(
         request,
         caller,
-        "overview",
+        "overview/page",
         **state,
         window=window,
         windows=WINDOWS,
@@ -55,14 +57,14 @@ def overview(request: HttpRequest, caller: Caller) -> HttpResponse:
 
 @project_view("read")
 def health(request: HttpRequest, caller: Caller) -> HttpResponse:
-    return show(request, caller, "health", **_state(caller))
+    return show(request, caller, "overview/health", **_state(caller))
 
 
 @project_view("read")
 def notices(request: HttpRequest, caller: Caller) -> HttpResponse:
     """Polled while there are concerns. When the last one clears, the page's figures reload."""
     state = _state(caller)
-    response = show(request, caller, "attention", **state)
+    response = show(request, caller, "overview/attention", **state)
     return response if state["concerns"] else trigger_client_event(response, "recovered")
 
 

@@ -18,8 +18,8 @@ from dashboard.forms.projects import (
     ProjectForm,
 )
 from dashboard.pages import FORM, go_to, project_view, show, signed_in, url_of
-from memory.services import projects as stored_projects
 from memory.services import settings as stored_settings
+from memory.services.projects import deletion
 from quoth.types.errors import StorageError
 
 
@@ -40,7 +40,7 @@ def settings(request: HttpRequest, caller: Caller) -> HttpResponse:
                 stored_settings.change(caller, {"timezone": chosen})
             messages.success(request, "Project saved.")
             return go_to(request, url_of(caller.project, "settings"))
-    return show(request, caller, "settings_project", form=form)
+    return show(request, caller, "projects/page", form=form)
 
 
 @project_view("admin", FORM)
@@ -52,17 +52,17 @@ def rename_organization(request: HttpRequest, caller: Caller) -> HttpResponse:
             organizations.rename(manager, form.cleaned_data["name"])
             messages.success(request, "Organization renamed.")
             return go_to(request, url_of(caller.project, "settings"))
-    return show(request, caller, "organization_rename", form=form)
+    return show(request, caller, "projects/rename_organization", form=form)
 
 
 @project_view("admin", FORM)
 def delete(request: HttpRequest, caller: Caller) -> HttpResponse:
     form = ReasonForm(request.POST or None, auto_id="delete_%s")
     if form.is_valid():
-        stored_projects.delete(caller, form.cleaned_data["reason"])
+        deletion.delete(caller, form.cleaned_data["reason"])
         messages.success(request, f"{caller.project.name} has been deleted.")
         return go_to(request, reverse("dashboard:home"))
-    return show(request, caller, "project_delete", form=form, held=stored_projects.contents(caller))
+    return show(request, caller, "projects/delete", form=form, held=deletion.contents(caller))
 
 
 @require_http_methods(list(FORM))
@@ -76,7 +76,7 @@ def new_project(request: HttpRequest, organization_id: UUID) -> HttpResponse:
             stored_settings.start_in_zone(caller_for_member(signed_in(request), project.slug), zone)
             return go_to(request, url_of(project, "overview"))
     context = {"form": form, "organization": manager.organization}
-    return render(request, "dashboard/project_new.html", context)
+    return render(request, "dashboard/projects/new.html", context)
 
 
 @require_http_methods(list(FORM))
@@ -89,7 +89,7 @@ def new_organization(request: HttpRequest) -> HttpResponse:
             project = organizations.create(user, **form.cleaned_data)
             stored_settings.start_in_zone(caller_for_member(user, project.slug), zone)
             return go_to(request, url_of(project, "overview"))
-    return render(request, "dashboard/organization_new.html", {"form": form})
+    return render(request, "dashboard/projects/new_organization.html", {"form": form})
 
 
 urlpatterns = [

@@ -8,7 +8,7 @@ from django.urls import path
 from accounts.access import Caller
 from dashboard.forms.quotas import QuotaForm
 from dashboard.pages import FORM, go_to, project_view, show, url_of
-from memory.services import figures, quotas
+from memory.services.usage import figures, quotas
 
 
 @project_view("admin", FORM)
@@ -22,7 +22,7 @@ def index(request: HttpRequest, caller: Caller) -> HttpResponse:
             messages.success(request, "Quotas saved.")
             return go_to(request, url_of(caller.project, "settings_quotas"))
     standing = figures.usage(caller, {}).quotas
-    return show(request, caller, "settings_quotas", form=form, quotas=standing)
+    return show(request, caller, "settings/quotas", form=form, quotas=standing)
 
 
 urlpatterns = [path("settings/quotas/", index, name="settings_quotas")]

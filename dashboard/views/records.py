@@ -12,12 +12,12 @@ from accounts.access import Caller
 from dashboard.forms.records import EditRecordForm, NewRecordForm, RecordFilter
 from dashboard.listing import listing
 from dashboard.pages import FORM, changed_url, go_to, htmx, page_behind, project_view, show, url_of
-from memory.services import audit, entities, lifecycle, records
+from memory.services import audit, records
 from quoth.types.errors import Conflict, NotFound
 from quoth.types.records import Record, RecordPage
 
 ACTIONS = [  # For a selection: its URL name, icon and permission.
-    ("archive", "archive", "write"),
+    ("revoke", "archive", "write"),
     ("restore", "archive-restore", "write"),
     ("move", "arrow-right", "write"),
     ("erase", "eraser", "delete"),
@@ -33,7 +33,7 @@ def index(request: HttpRequest, caller: Caller) -> HttpResponse:
         if not form.cleaned_data["status"]:  # Only active records are listed.
             actions = [(name, icon) for name, icon in actions if name != "restore"]
         context["actions"] = actions
-    return show(request, caller, "records", **context)
+    return show(request, caller, "records/page", **context)
 
 
 def _newest_first(caller: Caller, params: dict[str, Any]) -> RecordPage:
@@ -50,7 +50,9 @@ def detail(request: HttpRequest, caller: Caller, record_id: str) -> HttpResponse
     except NotFound:
         about = {}
     address, query = page_behind(request, caller)
-    response = show(request, caller, "record", words=query.get("q") or query.get("query"), **about)
+    response = show(
+        request, caller, "records/record", words=query.get("q") or query.get("query"), **about
+    )
     if query.get("record") != record_id:
         push_url(response, changed_url(address, query, record=[record_id]))
     return response
@@ -67,7 +69,7 @@ def add(request: HttpRequest, caller: Caller) -> HttpResponse:
                 request, "That was already stored." if stored.duplicate else "Record added."
             )
             return go_to(request, url_of(caller.project, "records", record=stored.id))
-    return show(request, caller, "add_record", form=form)
+    return show(request, caller, "records/add", form=form)
 
 
 @project_view("write", FORM)
@@ -81,14 +83,14 @@ def edit(request: HttpRequest, caller: Caller, record_id: str) -> HttpResponse:
             except Conflict:
                 return _show_newer(request, caller, records.get(caller, record_id))
             return go_to(request, changed_url(*page_behind(request, caller), record=[record.id]))
-    return show(request, caller, "edit_record", form=form)
+    return show(request, caller, "records/edit", form=form)
 
 
 def _show_newer(request: HttpRequest, caller: Caller, newer: Record) -> HttpResponse:
     """Keeps what was typed. Having seen the newer version, they may save over it."""
     typed = request.POST.copy()
     typed["version"] = str(newer.version)
-    return show(request, caller, "edit_record", form=_edit_form(newer, typed), newer=newer)
+    return show(request, caller, "records/edit", form=_edit_form(newer, typed), newer=newer)
 
 
 def _all_about(caller: Caller, record: Record) -> dict[str, object]:
@@ -96,8 +98,8 @@ def _all_about(caller: Caller, record: Record) -> dict[str, object]:
     return {
         "record": record,
         "turns": records.conversation(caller, record.id),
-        "history": lifecycle.history(caller, record.id, {}),
-        "derived": entities.derived(caller, record.id),
+        "history": records.history(caller, record.id, {}),
+        "derived": records.derived(caller, record.id),
         "trail": audit.of_memory(caller, changes).results if caller.can("admin") else [],
     }
 

@@ -25,7 +25,7 @@ EXCLUDED = {"citations": "excerpt", "record_ids": "record", "session_ids": "sess
 @project_view("read")
 def index(request: HttpRequest, caller: Caller) -> HttpResponse:
     context = listing(request, caller, RunFilter(request.GET), runs.search)
-    return show(request, caller, "runs", **context)
+    return show(request, caller, "runs/page", **context)
 
 
 @project_view("read")
@@ -35,7 +35,7 @@ def detail(request: HttpRequest, caller: Caller, run_id: str) -> HttpResponse:
     return show(
         request,
         caller,
-        "run",
+        "runs/run",
         run=run,
         **with_signals(run.hits),
         also_cited=[each for each in run.citations if each.record_id not in ranked],
@@ -53,7 +53,7 @@ def of_record(request: HttpRequest, caller: Caller, record_id: str) -> HttpRespo
     if not htmx(request):
         return redirect(url_of(caller.project, "runs", record_id=record.id))
     page = runs.search(caller, {"record_id": record.id, "limit": SHOWN_FOR_RECORD})
-    return show(request, caller, "record_runs", record=record, page=page)
+    return show(request, caller, "records/runs", record=record, page=page)
 
 
 @project_view("write", ACTION)
@@ -63,10 +63,10 @@ def rate(request: HttpRequest, caller: Caller, run_id: str) -> HttpResponse:
         with form.catching():
             rating = runs.rate(caller, run.id, form.applied_to(run)).rating
             if htmx(request) and "note" not in request.POST:
-                return show(request, caller, "run_thumbs", run_id=run.id, rating=rating)
+                return show(request, caller, "runs/thumbs", run_id=run.id, rating=rating)
             messages.success(request, "Feedback saved.")
             return go_to(request, url_of(caller.project, "run", run.id))
-    return show(request, caller, "run_note", run=run, feedback=form)
+    return show(request, caller, "runs/note", run=run, feedback=form)
 
 
 @project_view("write", FORM)
@@ -81,13 +81,13 @@ def save_case(request: HttpRequest, caller: Caller, run_id: str) -> HttpResponse
             evaluations.save_case(caller, run.id, {"expected": form.chosen()})
             messages.success(request, "Saved as a case.")
             return go_to(request, url_of(caller.project, "cases"))
-    return show(request, caller, "save_case", run=run, form=form)
+    return show(request, caller, "runs/save_case", run=run, form=form)
 
 
 @project_view("delete", FORM)
 def delete(request: HttpRequest, caller: Caller, run_id: str) -> HttpResponse:
     if request.method != "POST":
-        return show(request, caller, "delete_run", run=runs.get(caller, run_id))
+        return show(request, caller, "runs/delete", run=runs.get(caller, run_id))
     runs.delete(caller, run_id)
     messages.success(request, "Run deleted.")
     return go_to(request, url_of(caller.project, "runs"))

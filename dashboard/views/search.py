@@ -10,7 +10,7 @@ from django.urls import path
 from accounts.access import Caller
 from dashboard import navigation
 from dashboard.pages import project_view, show
-from memory.services import entities, records, runs
+from memory.services import records, runs
 from quoth.types.errors import InvalidInput, NotFound
 from quoth.types.runs import RunSummary
 
@@ -29,10 +29,10 @@ def search(request: HttpRequest, caller: Caller) -> HttpResponse:
     return show(
         request,
         caller,
-        "search",
+        "search/page",
         query=query,
         links=[link for link in pages if query.lower() in link.label.lower()],
-        users=_find(entities.search, caller, query, FEW),
+        users=_find(records.entities, caller, query, FEW),
         holding=_find(records.search, caller, query, SHOWN),
         runs=_runs(caller, query),
     )

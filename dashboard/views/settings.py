@@ -10,7 +10,7 @@ from accounts.access import Caller
 from dashboard.formatting import as_json
 from dashboard.forms.settings import MemorySettingsForm, RetentionForm, RuleForms
 from dashboard.pages import FORM, go_to, project_view, show
-from memory.services import retention, settings
+from memory.services import erasure, settings
 
 
 @project_view("admin", FORM)
@@ -19,7 +19,7 @@ def memory(request: HttpRequest, caller: Caller) -> HttpResponse:
     if form.is_valid():
         with form.catching():
             return _save(request, caller, form.cleaned_data)
-    return show(request, caller, "settings_memory", form=form)
+    return show(request, caller, "settings/memory", form=form)
 
 
 @project_view("admin", FORM)
@@ -36,11 +36,11 @@ def keeping(request: HttpRequest, caller: Caller) -> HttpResponse:
         with form.catching():
             if rules in (in_force, []) or (previewed and "reason" in changes):
                 return _save(request, caller, changes)
-            due = retention.preview(caller, {"retention": rules})
+            due = erasure.preview_retention(caller, {"retention": rules})
             typed["previewed"] = as_json(rules)
             if previewed:
                 form.add_error("reason", "Say why, for the audit trail.")
-    return show(request, caller, "settings_retention", form=form, rules=rule_forms, due=due)
+    return show(request, caller, "settings/retention", form=form, rules=rule_forms, due=due)
 
 
 def _save(request: HttpRequest, caller: Caller, changes: dict[str, Any]) -> HttpResponse:

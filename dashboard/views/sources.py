@@ -29,7 +29,7 @@ class FileFilter(ServiceForm):
 def index(request: HttpRequest, caller: Caller) -> HttpResponse:
     context = listing(request, caller, SourceFilter(request.GET), sources.search, with_count=True)
     commands = f"quoth login {origin(request)}\nquoth sync ./docs"
-    return show(request, caller, "sources", commands=commands, **context)
+    return show(request, caller, "sources/page", commands=commands, **context)
 
 
 @project_view("read")
@@ -40,7 +40,7 @@ def detail(request: HttpRequest, caller: Caller, source_id: str) -> HttpResponse
         return sources.files(caller, source_id, params)
 
     context = listing(request, caller, FileFilter(request.GET), files, with_count=True)
-    return show(request, caller, "source", source=source, **context)
+    return show(request, caller, "sources/source", source=source, **context)
 
 
 @project_view("delete", FORM)
@@ -53,7 +53,7 @@ def remove(request: HttpRequest, caller: Caller, source_id: str) -> HttpResponse
             extent = counted(gone.sections, "section")
             messages.success(request, f"{source.name} has been removed, with {extent}.")
             return go_to(request, url_of(caller.project, "sources"))
-    return show(request, caller, "source_remove", source=source, form=form)
+    return show(request, caller, "sources/remove", source=source, form=form)
 
 
 urlpatterns = [

@@ -11,7 +11,8 @@ from accounts.access import Caller
 from dashboard.forms.base import ReasonForm
 from dashboard.pages import ACTION, FORM, go_to, project_view, show, url_of
 from dashboard.snippets import FIRST_QUESTION, FIRST_RECORD, Call
-from memory.services import records, sample, status
+from memory.services import records
+from memory.services.projects import sample, status
 from quoth.types.records import Record
 
 
@@ -31,7 +32,7 @@ def create_key(request: HttpRequest, caller: Caller) -> HttpResponse:
 def arrival(request: HttpRequest, caller: Caller) -> HttpResponse:
     """Polled. 204 leaves the page as it is."""
     if record := _latest(caller):
-        return show(request, caller, "arrival", record=record)
+        return show(request, caller, "start/arrival", record=record)
     return HttpResponse(status=204)
 
 
@@ -49,7 +50,9 @@ def remove_sample(request: HttpRequest, caller: Caller) -> HttpResponse:
         sample.remove(caller, reason=form.cleaned_data["reason"])
         messages.success(request, "The sample project is gone.")
         return go_to(request, reverse("dashboard:home"))
-    return show(request, caller, "remove_sample", form=form, count=status.status(caller).records)
+    return show(
+        request, caller, "start/remove_sample", form=form, count=status.status(caller).records
+    )
 
 
 def show_steps(
@@ -58,7 +61,7 @@ def show_steps(
     return show(
         request,
         caller,
-        "start",
+        "start/page",
         **context,
         token=token,
         write=Call.to(request, "records", {"records": [FIRST_RECORD]}).curl(token),

@@ -21,7 +21,7 @@ IDS = "team_%s"
 def index(request: HttpRequest, caller: Caller) -> HttpResponse:
     by = _reach(caller)
     context = {"members": team.members(by), "invitations": invitations.listed(by)}
-    return show(request, caller, "team", **context, guarded=credentials.with_second_factor())
+    return show(request, caller, "team/page", **context, guarded=credentials.with_second_factor())
 
 
 @project_view("admin", FORM)
@@ -31,8 +31,8 @@ def invite(request: HttpRequest, caller: Caller) -> HttpResponse:
         with form.catching():
             by = manager_of(caller) if form.cleaned_data["role"] == Role.OWNER else caller
             offer = invitations.invite(by, **form.cleaned_data, origin=mail.origin(request))
-            return show(request, caller, "team_invited", offer=offer)
-    return show(request, caller, "team_invite", form=form)
+            return show(request, caller, "team/invited", offer=offer)
+    return show(request, caller, "team/invite", form=form)
 
 
 @project_view("admin", ACTION)
@@ -48,7 +48,7 @@ def renew(request: HttpRequest, caller: Caller, invitation_id: UUID) -> HttpResp
     except ValidationError as error:
         messages.error(request, " ".join(error.messages))
         return go_to(request, url_of(caller.project, "team"))
-    return show(request, caller, "team_invited", offer=offer)
+    return show(request, caller, "team/invited", offer=offer)
 
 
 @project_view("admin", ACTION)
@@ -68,7 +68,7 @@ def change(request: HttpRequest, caller: Caller, member_id: int) -> HttpResponse
         with form.catching():
             team.set_role(caller, member_id, form.cleaned_data["role"])
             return _done(request, caller, "Role changed.")
-    return show(request, caller, "team_role", form=form, member=member)
+    return show(request, caller, "team/role", form=form, member=member)
 
 
 @project_view("admin", FORM)
@@ -85,7 +85,7 @@ def remove(request: HttpRequest, caller: Caller, member_id: int) -> HttpResponse
         made += keys.listed(by, working=True).filter(created_by=member.user.email)
     count = theirs.count() if caller.is_owner else 1
     return show(
-        request, caller, "team_remove", form=form, member=member, count=count, made=len(made)
+        request, caller, "team/remove", form=form, member=member, count=count, made=len(made)
     )
 
 
@@ -97,7 +97,7 @@ def _change_access(request: HttpRequest, caller: Caller, member_id: int) -> Http
         with form.catching():
             team.set_access(manager, member_id, form.cleaned_data["owner"], form.roles())
             return _done(request, caller, "Access changed.")
-    return show(request, caller, "team_access", form=form, member=member)
+    return show(request, caller, "team/access", form=form, member=member)
 
 
 def _reach(caller: Caller) -> Authority:

@@ -11,7 +11,8 @@ from accounts.access import Caller
 from dashboard.figures import Chart
 from dashboard.listing import paged
 from dashboard.pages import project_view, show
-from memory.services import compiling, downloads, figures, rollups
+from memory.services import compiler
+from memory.services.usage import downloads, figures, rollups
 from quoth.types.errors import InvalidInput
 
 BREAKDOWNS = {"day": "By day", "key": "By key", "user": "By end user"}
@@ -26,12 +27,12 @@ def usage(request: HttpRequest, caller: Caller) -> HttpResponse:
     return show(
         request,
         caller,
-        "usage",
+        "usage/page",
         **_neighbours(caller, query),
         **({} if query.by == "day" else _shares(request, caller, query.by, used.period)),
         query=query,
         used=used,
-        ledger=compiling.ledger(caller, days),
+        ledger=compiler.ledger(caller, days),
         breakdowns=BREAKDOWNS,
         days=[day for day in reversed(used.days) if day.counts != rollups.Counts()],
         chart=Chart.of(used.days, operations),

@@ -13,8 +13,9 @@ from accounts.access import Authority, Caller
 from quoth.types.errors import InvalidInput
 from quoth.types.validation import Input, printable
 
-from ..services import idempotency, requests
-from . import repeats
+from ..services import idempotency
+from ..services.usage import request_log
+from . import keyed_writes
 
 _PARAMETER = re.compile(r"<(?:\w+:)?(\w+)>")
 
@@ -24,7 +25,7 @@ class ApiView(APIView):
 
     http_method_names = ["get", "head", "post", "put", "patch", "delete"]
 
-    _entry: requests.Entry | None = None
+    _entry: request_log.LogEntry | None = None
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
         with ExitStack() as self._serving:
@@ -43,7 +44,7 @@ class ApiView(APIView):
         """Metering begins as soon as it is known whose request this is."""
         if by := cast(Authority | None, request.auth):
             agent = request.META.get("HTTP_USER_AGENT", "")
-            meter = requests.metered(by, request.method or "", self._route, agent)
+            meter = request_log.metered(by, request.method or "", self._route, agent)
             self._entry = self._serving.enter_context(meter)
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
@@ -66,7 +67,7 @@ class ApiView(APIView):
             result = idempotency.first_result(self.caller, write.permission, exc, wait=wait)
         except Exception as fault:
             return super().handle_exception(fault)
-        return repeats.reply(write, result)
+        return keyed_writes.reply(write, result)
 
     @property
     def _route(self) -> str:
@@ -74,8 +75,8 @@ class ApiView(APIView):
         return _PARAMETER.sub(r"{\1}", f"/{match.route if match else ''}")
 
     @property
-    def _keyed_write(self) -> repeats.Write | None:
-        return repeats.write_at(self.request.method or "", self._route)
+    def _keyed_write(self) -> keyed_writes.Write | None:
+        return keyed_writes.write_at(self.request.method or "", self._route)
 
     @property
     def caller(self) -> Caller:

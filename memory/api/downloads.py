@@ -10,7 +10,7 @@ from rest_framework.request import Request
 
 from accounts.access import Caller
 
-from ..services.downloads import as_attachment
+from ..services.usage.downloads import as_attachment
 from .base import ApiView
 from .schema import describe
 

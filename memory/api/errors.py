@@ -15,27 +15,14 @@ from django.http import Http404
 from rest_framework.exceptions import APIException
 from rest_framework.response import Response
 
-from quoth.types.errors import QuothError
+from quoth.types import errors
 
-from ..services.limits import LimitReached
+from ..services.usage.rate_limits import LimitReached
 
 logger = logging.getLogger("quoth")
 
-STATUSES = {
-    "invalid": 400,
-    "unauthorized": 401,
-    "forbidden": 403,
-    "not_found": 404,
-    "method_not_allowed": 405,
-    "conflict": 409,
-    "model_unavailable": 409,
-    "rate_limited": 429,
-    "quota_exceeded": 429,
-    "busy": 503,
-    "storage": 503,
-    "newer_file": 503,
-    "disk_full": 507,
-}
+STATUSES = {kind.code: status for kind, status in errors.STATUSES.items()}
+STATUSES["method_not_allowed"] = 405
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +54,7 @@ def error_body(code: str, message: str, field: str | None = None) -> dict[str, A
 
 def explain(fault: Exception) -> Error | None:
     """None for a fault that is Quoth's own."""
-    if isinstance(fault, QuothError):
+    if isinstance(fault, errors.QuothError):
         return Error(fault.code, str(fault), fault.field)
     if isinstance(fault, ValidationError):
         field, messages = next(iter(fault.update_error_dict({}).items()))

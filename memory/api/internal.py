@@ -14,7 +14,7 @@ from rest_framework.response import Response
 from accounts import tokens
 from quoth.types.errors import Conflict
 
-from ..services import claims, protocol
+from ..services.jobs import claims, protocol
 from .base import ApiView
 
 
@@ -59,7 +59,7 @@ class Commit(WorkerView):
 
 class Fail(WorkerView):
     def post(self, request: Request) -> Response:
-        claims.fail(protocol.Failure.parse(self.body))
+        claims.fail(protocol.JobFailure.parse(self.body))
         return Response({})
 
 

@@ -4,7 +4,7 @@ from django.urls import path
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from ..services import doctor
+from ..services.projects import doctor
 from .base import ApiView
 from .schema import describe
 

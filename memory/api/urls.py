@@ -3,10 +3,13 @@ from csp.decorators import csp_update
 from django.urls import include, path, re_path
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 
-from . import (
+from .base import NoSuchRoute
+from .organizations import routes
+from .routes import (
     audit,
+    briefs,
     capture,
-    compiling,
+    compiler,
     decisions,
     entities,
     erasure,
@@ -16,10 +19,8 @@ from . import (
     imports,
     keys,
     lifecycle,
-    organizations,
     recall,
     records,
-    resume,
     runs,
     settings,
     sources,
@@ -27,7 +28,6 @@ from . import (
     usage,
     webhooks,
 )
-from .base import NoSuchRoute
 
 # The schema and its page are public: they describe Quoth, and hold nothing of any project.
 _schema = SpectacularJSONAPIView.as_view(authentication_classes=())
@@ -36,14 +36,14 @@ _with_inline_styles = csp_update({"style-src": [SELF, UNSAFE_INLINE]})
 
 _parts = (
     recall,
-    resume,
+    briefs,
     records,
     capture,
     lifecycle,
     erasure,
     entities,
     facts,
-    compiling,
+    compiler,
     imports,
     sources,
     decisions,
@@ -56,7 +56,7 @@ _parts = (
     usage,
     webhooks,
     keys,
-    organizations,
+    routes,
 )
 _routes = [route for part in _parts for route in part.urlpatterns]
 

@@ -11,8 +11,8 @@ from quoth.engine.records.workspaces import HOME
 from quoth.transcripts.exchanges import Line, digest
 from quoth.types.imports import OWN_SESSION, Skip
 
+from .base import OpenFile, label
 from .json_stream import Entry
-from .reading import Reading, label
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _BOOKKEEPING = ("queue-operation", "file-history-snapshot", "last-prompt", "custom-title")
@@ -31,7 +31,7 @@ def is_codex(line: dict[str, Any]) -> bool:
     return is_early or (line.get("type") in kinds and "payload" in line)
 
 
-def read(agent: str, entries: Iterable[Entry], reading: Reading) -> Iterator[Item]:
+def read(agent: str, entries: Iterable[Entry], reading: OpenFile) -> Iterator[Item]:
     reading.note("A transcript gives its prompts and final replies, but no tool calls or output.")
     faults: list[Skip] = []
     session: str | None = None

@@ -46,7 +46,7 @@ class TooLarge(InvalidInput):
 
 
 @dataclass(frozen=True, slots=True)
-class Member:
+class ArchivedFile:
     name: str
     file: IO[bytes] | None
     """It can go back to its start. None if it cannot be read, and then there is a `fault`."""
@@ -63,9 +63,9 @@ class Unpacker:
         self._limit = min(max(EXPANSION * upload.stat().st_size, LEAST_BYTES), MOST_BYTES)
         self._left = self._limit
 
-    def members(self, name: str) -> Iterator[Member]:
+    def members(self, name: str) -> Iterator[ArchivedFile]:
         with self._upload.open("rb") as file:
-            yield from self._within(Member(name, file), DEPTH)
+            yield from self._within(ArchivedFile(name, file), DEPTH)
 
     @contextmanager
     def spooled(self, pieces: Iterator[bytes]) -> Iterator[IO[bytes]]:
@@ -74,7 +74,7 @@ class Unpacker:
             spool.seek(0)
             yield spool
 
-    def _within(self, member: Member, depth: int) -> Iterator[Member]:
+    def _within(self, member: ArchivedFile, depth: int) -> Iterator[ArchivedFile]:
         assert member.file
         try:
             head = member.file.read(512)
@@ -90,9 +90,9 @@ class Unpacker:
             raise
         except (InvalidInput, *DAMAGE) as fault:
             said = fault.message if isinstance(fault, InvalidInput) else DAMAGED
-            yield Member(member.name, None, member.is_inside, said)
+            yield ArchivedFile(member.name, None, member.is_inside, said)
 
-    def _unpacker(self, head: bytes) -> Callable[[Member], Iterator[Member]] | None:
+    def _unpacker(self, head: bytes) -> Callable[[ArchivedFile], Iterator[ArchivedFile]] | None:
         if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
             return self._zip
         if head.startswith(b"\x1f\x8b"):
@@ -104,11 +104,13 @@ class Unpacker:
             )
         return self._tar if head[257:263] in (b"ustar\0", b"ustar ") else None
 
-    def _compressed(self, opener: Callable[[Any], Any], outer: Member) -> Iterator[Member]:
+    def _compressed(
+        self, opener: Callable[[Any], Any], outer: ArchivedFile
+    ) -> Iterator[ArchivedFile]:
         with opener(outer.file) as stream, self.spooled(self._counted(stream)) as spool:
-            yield Member(outer.name, spool, outer.is_inside, workspace=outer.workspace)
+            yield ArchivedFile(outer.name, spool, outer.is_inside, workspace=outer.workspace)
 
-    def _zip(self, outer: Member) -> Iterator[Member]:
+    def _zip(self, outer: ArchivedFile) -> Iterator[ArchivedFile]:
         assert outer.file
         if isinstance(outer.file, zipfile.ZipExtFile):  # Going back in it would be slow.
             with self.spooled(iter(partial(outer.file.read, CHUNK_BYTES), b"")) as spool:
@@ -125,16 +127,22 @@ class Unpacker:
                 self._spend((info := listed[name]).file_size)  # No more than this is ever read.
                 place, comment = _path(outer, name), info.comment.partition(WORKSPACE)[2]
                 if info.flag_bits & 1:
-                    yield Member(place, None, True, "It is locked with a password. Unzip it first.")
+                    yield ArchivedFile(
+                        place, None, True, "It is locked with a password. Unzip it first."
+                    )
                 elif info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                    yield Member(place, None, True, "Its compression is unusual. Unzip it first.")
+                    yield ArchivedFile(
+                        place, None, True, "Its compression is unusual. Unzip it first."
+                    )
                 else:
                     with _faults_as_damage():
                         file = archive.open(info)
                     with file:
-                        yield Member(place, file, True, None, comment.decode(errors="replace"))
+                        yield ArchivedFile(
+                            place, file, True, None, comment.decode(errors="replace")
+                        )
 
-    def _tar(self, outer: Member) -> Iterator[Member]:
+    def _tar(self, outer: ArchivedFile) -> Iterator[ArchivedFile]:
         with tarfile.open(fileobj=outer.file, mode="r:") as archive:
             listed = {}
             for number, info in enumerate(archive):
@@ -143,7 +151,7 @@ class Unpacker:
                     listed[info.name.removeprefix("./")] = info
             for name in self._wanted(list(listed)):
                 self._spend(listed[name].size)
-                yield Member(_path(outer, name), archive.extractfile(listed[name]), True)
+                yield ArchivedFile(_path(outer, name), archive.extractfile(listed[name]), True)
 
     def _wanted(self, names: list[str]) -> list[str]:
         """Conversations come first, then the deepest, so that what lies beside them is known."""
@@ -182,7 +190,7 @@ def _faults_as_damage() -> Iterator[None]:
         raise zipfile.BadZipFile from fault
 
 
-def _path(outer: Member, name: str) -> str:
+def _path(outer: ArchivedFile, name: str) -> str:
     return f"{outer.name}/{name}" if outer.is_inside else name
 
 

@@ -11,11 +11,10 @@ from typing import Any
 from quoth.engine.imports.items import Item
 from quoth.types.imports import OWN_SESSION, Skip
 
-from .json_stream import Entry
-from .reading import (
+from .base import (
     NO_MESSAGES,
     TOOLS,
-    Reading,
+    OpenFile,
     as_dict,
     as_list,
     as_text,
@@ -24,6 +23,7 @@ from .reading import (
     role_of,
     titled,
 )
+from .json_stream import Entry
 
 REASONING = "It is the model's reasoning."
 HIDDEN = "It was hidden in the chat, as system prompts and custom instructions are."
@@ -46,7 +46,7 @@ class _Node:
     abandoned: bool | None = None
 
 
-def chatgpt(entry: Entry, reading: Reading) -> Iterator[Item]:
+def chatgpt(entry: Entry, reading: OpenFile) -> Iterator[Item]:
     chat = as_dict(entry.value)
     if chat.get("is_do_not_remember") is True:
         yield Skip(entry.place, "The conversation was marked in ChatGPT not to be remembered.")
@@ -120,7 +120,7 @@ def _cited(found: re.Match[str]) -> str:
     return rest.partition("\ue202")[0] if kind in ("link", "link_title", "url", "video") else ""
 
 
-def claude(entry: Entry, reading: Reading) -> Iterator[Item]:
+def claude(entry: Entry, reading: OpenFile) -> Iterator[Item]:
     chat = as_dict(entry.value)
     nodes: dict[str, _Node] = {}
     last = None
@@ -170,7 +170,7 @@ def _claude_text(message: dict[str, Any]) -> str:
     return _FILLER.sub("", text).strip() if _FILLER.search(text) else text
 
 
-def claude_memories(entry: Entry, reading: Reading) -> Iterator[Item]:
+def claude_memories(entry: Entry, reading: OpenFile) -> Iterator[Item]:
     held = as_dict(entry.value)
     texts = {
         "conversations": held.get("conversations_memory"),

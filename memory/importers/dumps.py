@@ -8,8 +8,8 @@ from typing import Any
 from quoth.engine.imports.items import Item
 from quoth.types.imports import Skip
 
+from .base import OpenFile, as_dict, as_text, label, role_of, storable_metadata, tags_in
 from .json_stream import Entry
-from .reading import Reading, as_dict, as_text, label, role_of, storable_metadata, tags_in
 
 MEM0_PAGE_SIZES = (20, 100)
 _FIELD = re.compile(r"(\w+):(.*)")
@@ -25,7 +25,7 @@ def is_mem0(item: dict[str, Any]) -> bool:
     return has_mem0_fields(item) and isinstance(item["memory"], str)
 
 
-def mem0(entries: Iterable[Entry], reading: Reading) -> Iterator[Item]:
+def mem0(entries: Iterable[Entry], reading: OpenFile) -> Iterator[Item]:
     """Notes, not facts: nothing here is a source that a fact could cite."""
     count = 0
     for entry in entries:
@@ -40,7 +40,7 @@ def mem0(entries: Iterable[Entry], reading: Reading) -> Iterator[Item]:
         reading.note(f"Mem0 lists {count} memories unless asked for more, so this may not be all.")
 
 
-def _memory(place: str, held: dict[str, Any], reading: Reading) -> Iterator[Item]:
+def _memory(place: str, held: dict[str, Any], reading: OpenFile) -> Iterator[Item]:
     held = as_dict(held.get("source_payload")) | held
     text, session = as_text(held.get("memory")), label(held.get("run_id") or held.get("session_id"))
     at = reading.times.read_if_any(held.get("created_at"), held.get("updated_at"), place=place)
@@ -93,7 +93,7 @@ def markdown_entries(lines: Iterable[str]) -> Iterator[Entry]:
         yield Entry(f"line {start}", fields | {"memory": "".join(text + pending[1:]).strip()})
 
 
-def narratordb(entry: Entry, reading: Reading) -> Iterator[Item]:
+def narratordb(entry: Entry, reading: OpenFile) -> Iterator[Item]:
     held = as_dict(entry.value)
     origin = as_dict(held.get("provenance"))
     metadata, text = as_dict(origin.get("metadata")), as_text(held.get("text"))

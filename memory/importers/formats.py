@@ -13,8 +13,8 @@ from quoth.types.errors import InvalidInput
 from quoth.types.imports import QUOTH, Skip
 
 from . import agent_logs, chat_exports, dumps, message_lists
+from .base import OpenFile, as_dict
 from .json_stream import Entry
-from .reading import Reading, as_dict
 
 INSTEAD = (
     "Upload a ChatGPT, Claude.ai, Mem0, NarratorDB or Quoth export, a Claude Code or Codex "
@@ -22,7 +22,7 @@ INSTEAD = (
 )
 LOOKED_AT, BEFORE_SETTLING = 5000, 50
 
-Reader = Callable[[Iterable[Entry], Reading], Iterator[Item]]
+Reader = Callable[[Iterable[Entry], OpenFile], Iterator[Item]]
 
 
 class Sidecar(InvalidInput):
@@ -38,8 +38,8 @@ class Format:
     """Its archive holds other files too, which may look like messages and are not."""
 
 
-def _one_by_one(read: Callable[[Entry, Reading], Iterator[Item]]) -> Reader:
-    def read_all(entries: Iterable[Entry], reading: Reading) -> Iterator[Item]:
+def _one_by_one(read: Callable[[Entry, OpenFile], Iterator[Item]]) -> Reader:
+    def read_all(entries: Iterable[Entry], reading: OpenFile) -> Iterator[Item]:
         for entry in entries:
             if entry.fault:
                 yield Skip(entry.place, entry.fault)

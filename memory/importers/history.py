@@ -8,22 +8,22 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from quoth.engine.exports import export_format
-from quoth.engine.imports.items import Item, Restored
+from quoth.engine.imports.items import ExportedItem, Item
 from quoth.types.errors import InvalidInput
 from quoth.types.imports import DateOrder, DateQuestion, ImportChoices, Skip
 from quoth.types.records import DERIVED_FROM
 
 from . import dumps, formats, json_stream, message_lists, tables, text
-from .archives import DAMAGE, DAMAGED, Member, TooLarge, Unpacker
+from .archives import DAMAGE, DAMAGED, ArchivedFile, TooLarge, Unpacker
+from .base import OpenFile, Recent, label
 from .formats import Format
 from .json_stream import Entry
-from .reading import Reading, Recent, label
 from .times import Times
 
 BESIDE = "It lies beside an export or transcripts. If it holds messages, import it by itself."
 
 
-class History:
+class UploadedHistory:
     """Its attributes are complete once it has been read to the end."""
 
     def __init__(
@@ -48,7 +48,7 @@ class History:
             within = f"{name}: " if member.is_inside else ""
             zone = ZoneInfo(self._choices.timezone) if self._choices.timezone else UTC
             times = Times(self.orders.get(number) or self._choices.dates, zone)
-            reading = Reading(name, times, label(member.workspace), self.notes, self._seen)
+            reading = OpenFile(name, times, label(member.workspace), self.notes, self._seen)
             try:
                 for item in self._read(member, reading):
                     yield replace(item, place=within + item.place) if within else item
@@ -81,7 +81,7 @@ class History:
         if times.has_local and not self._choices.timezone:
             self.notes["Times with no offset are read as UTC, unless a time zone is given."] = None
 
-    def _read(self, member: Member, reading: Reading) -> Iterator[Item]:
+    def _read(self, member: ArchivedFile, reading: OpenFile) -> Iterator[Item]:
         if (file := member.file) is None:
             raise InvalidInput(member.fault or DAMAGED)
         if kind := text.binary_kind(file):
@@ -115,7 +115,7 @@ class History:
                 for line, record in enumerate(records, start=2):
                     has_links = any(link.type != DERIVED_FROM for link in record.links)
                     if not again or has_links or any(record.parts.values()):
-                        yield Restored(f"line {line}", record, again)
+                        yield ExportedItem(f"line {line}", record, again)
 
 
 def _table(lines: Iterator[str], head: str, name: str) -> tuple[Format, Iterator[Entry]]:

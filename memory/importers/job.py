@@ -13,13 +13,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from quoth.engine.db.connection import let_others_write
-from quoth.engine.imports.items import Item, Restored, Said
+from quoth.engine.imports.items import ExportedItem, Item, Said
 from quoth.engine.served import ServedMemory
 from quoth.types.errors import Busy, Conflict, Forbidden, InvalidInput, NotFound, StorageError
 from quoth.types.imports import Import
 
-from .history import History
-from .survey import Survey
+from .history import UploadedHistory
+from .survey import UploadSurvey
 
 logger = logging.getLogger("quoth.jobs")
 
@@ -28,7 +28,7 @@ TURN_SECONDS = 1.0
 
 
 @dataclass(slots=True)
-class Allowance:
+class QuotaShare:
     """What a turn may write under the project's quota, and what it has."""
 
     records: int | None = None
@@ -36,15 +36,15 @@ class Allowance:
     is_spent: bool = False
 
 
-class Job:
+class ImportJob:
     def __init__(self, import_id: str) -> None:
         self._id = import_id
-        self._survey: tuple[Survey, Iterator[None]] | None = None
+        self._survey: tuple[UploadSurvey, Iterator[None]] | None = None
         self._items: Iterator[Item] | None = None
         self._at = 0
 
     def take_turn(
-        self, memory: ServedMemory, allowance: Allowance, seconds: float = TURN_SECONDS
+        self, memory: ServedMemory, allowance: QuotaShare, seconds: float = TURN_SECONDS
     ) -> bool:
         """False when it has finished, or waits to be started."""
         deadline = time.monotonic() + seconds
@@ -73,7 +73,7 @@ class Job:
 
     def _read(self, memory: ServedMemory, found: Import, deadline: float) -> None:
         if self._survey is None:
-            survey = Survey(memory.upload_of(found.id), found.name, found.choices)
+            survey = UploadSurvey(memory.upload_of(found.id), found.name, found.choices)
             self._survey = survey, survey.steps()
         survey, steps = self._survey
         if all(time.monotonic() < deadline for _ in steps):
@@ -81,11 +81,11 @@ class Job:
             self._survey = None
 
     def _store(
-        self, memory: ServedMemory, found: Import, allowance: Allowance, deadline: float
+        self, memory: ServedMemory, found: Import, allowance: QuotaShare, deadline: float
     ) -> None:
         if self._items is None or self._at > found.done:
             orders = memory.date_orders(found.id)
-            history = History(memory.upload_of(found.id), found.name, found.choices, orders)
+            history = UploadedHistory(memory.upload_of(found.id), found.name, found.choices, orders)
             self._items, self._at = iter(history), 0
         while self._at < found.done and time.monotonic() < deadline:
             next(self._items, None)
@@ -120,7 +120,7 @@ def _batch(items: Iterator[Item], most: int) -> list[Item]:
         batch.append(item)
         if isinstance(item, Said):
             length += len(item.fields["text"])
-        elif isinstance(item, Restored):
+        elif isinstance(item, ExportedItem):
             length += len(item.record.versions[-1].text)
         if len(batch) == most or length >= BATCH_LENGTH:
             break

@@ -10,11 +10,10 @@ from typing import Any
 from quoth.engine.imports.items import Item
 from quoth.types.imports import OWN_SESSION, Skip
 
-from .json_stream import Entry
-from .reading import (
+from .base import (
     NO_MESSAGES,
     TOOLS,
-    Reading,
+    OpenFile,
     as_dict,
     as_list,
     digest,
@@ -24,6 +23,7 @@ from .reading import (
     tags_in,
     titled,
 )
+from .json_stream import Entry
 from .tables import column_name
 
 # The names that each field goes by. Of two that a row has, the first is taken.
@@ -92,7 +92,7 @@ def has_text(columns: list[str]) -> bool:
     return is_messages(dict.fromkeys(columns, "filled"))
 
 
-def read(entries: Iterable[Entry], reading: Reading) -> Iterator[Item]:
+def read(entries: Iterable[Entry], reading: OpenFile) -> Iterator[Item]:
     unused: dict[str, None] = {}
     envelope = Entry("", {})
     for (_, is_envelope), group in groupby(entries, key=lambda one: (one.group, one.is_envelope)):
@@ -132,7 +132,7 @@ def _turns_in(value: Any) -> list[Any] | None:
     return None if turns is None else turns + reply
 
 
-def _chat(entry: Entry, turns: list[Any], reading: Reading) -> _Chat:
+def _chat(entry: Entry, turns: list[Any], reading: OpenFile) -> _Chat:
     head = _cells(entry.value)
     named = label(_first(head, "session_id")) or label(_first(head, "external_id"))
     session = named or _own_session(turns[:OPENING], reading)
@@ -141,7 +141,7 @@ def _chat(entry: Entry, turns: list[Any], reading: Reading) -> _Chat:
     return _Chat(session, head, is_flat=False, last_session=session, last_at=began)
 
 
-def _own_session(turns: list[Any], reading: Reading) -> str:
+def _own_session(turns: list[Any], reading: OpenFile) -> str:
     """From how it opens, so that it is the same one when more has been said."""
     rows = (row for row in map(_cells, turns) if role_of(row.get("role")) != "system")
     opening = digest([" ".join(text.split()) for row in islice(rows, 2) for _, text in _texts(row)])
@@ -150,7 +150,7 @@ def _own_session(turns: list[Any], reading: Reading) -> str:
 
 
 def _message(
-    place: str, value: Any, chat: _Chat, reading: Reading, unused: dict[str, None]
+    place: str, value: Any, chat: _Chat, reading: OpenFile, unused: dict[str, None]
 ) -> Iterator[Item]:
     cells = _cells(value)
     if len(unused) < 12:

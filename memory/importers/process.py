@@ -14,7 +14,7 @@ from pathlib import Path
 from quoth.engine.served import ServedMemory
 from quoth.types.errors import QuothError
 
-from .job import Allowance, Job, log_without_message
+from .job import ImportJob, QuotaShare, log_without_message
 
 PATIENCE_SECONDS = 900  # A turn is a second, unless it unpacks or checks a file of gigabytes.
 NICENESS = 5
@@ -34,12 +34,12 @@ class ImportProcess:
         self._process.start()
         theirs.close()
 
-    def take_turn(self, file: Path, upload: Path, allowance: Allowance) -> Allowance:
+    def take_turn(self, file: Path, upload: Path, allowance: QuotaShare) -> QuotaShare:
         """The allowance comes back with what was written."""
         with suppress(EOFError, OSError):
             self._pipe.send((file, upload, allowance))
             if self._pipe.poll(PATIENCE_SECONDS):
-                reply: Allowance = self._pipe.recv()
+                reply: QuotaShare = self._pipe.recv()
                 return reply
         raise Lost
 
@@ -62,11 +62,11 @@ def _serve(pipe: Connection) -> None:
 
 
 def _take_turns(pipe: Connection) -> None:
-    jobs: dict[Path, Job] = {}
+    jobs: dict[Path, ImportJob] = {}
     while True:
         file, upload, allowance = pipe.recv()
         jobs = {path: job for path, job in jobs.items() if path.exists()}
-        job, has_more = jobs.pop(upload, None) or Job(upload.name), False
+        job, has_more = jobs.pop(upload, None) or ImportJob(upload.name), False
         if upload.exists():
             with (
                 suppress(QuothError),

@@ -4,18 +4,18 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from quoth.engine.imports.items import Item, Restored, Said
+from quoth.engine.imports.items import ExportedItem, Item, Said
 from quoth.engine.imports.uploads import Marks, mark_of
 from quoth.types.errors import InvalidInput
 from quoth.types.imports import DateOrder, ImportChoices, Preview, Sample, Skip
 
-from .history import History
-from .reading import Recent
+from .base import Recent
+from .history import UploadedHistory
 
 SAMPLES, USERS, NOTES, REASONS = 5, 1000, 12, 50
 
 
-class Survey:
+class UploadSurvey:
     def __init__(self, upload: Path, name: str | None, choices: ImportChoices) -> None:
         self.orders: dict[int, DateOrder] = {}
         self._upload, self._name, self._choices = upload, name, choices
@@ -24,7 +24,7 @@ class Survey:
     def steps(self) -> Iterator[None]:
         """Yields after each item. An upload is read twice if it shows its order of dates late."""
         for is_first in (True, False):
-            history = History(self._upload, self._name, self._choices, self.orders)
+            history = UploadedHistory(self._upload, self._name, self._choices, self.orders)
             history.notes.update(dict.fromkeys(self.preview.notes))
             self._begin()
             for item in history:
@@ -51,7 +51,7 @@ class Survey:
             if item.reason in preview.reasons or len(preview.reasons) < REASONS:
                 preview.reasons[item.reason] = preview.reasons.get(item.reason, 0) + 1
             return
-        if isinstance(item, Restored) and item.again:
+        if isinstance(item, ExportedItem) and item.again:
             return
         if isinstance(item, Said):
             fields, is_aside = item.fields, bool(item.abandoned)
@@ -76,7 +76,7 @@ class Survey:
             role, speaker = fields.get("role", "user"), fields.get("speaker")
             preview.samples.append(Sample(fields["text"][:20_000], role, speaker, at))
 
-    def _finish(self, history: History) -> None:
+    def _finish(self, history: UploadedHistory) -> None:
         preview = self.preview
         preview.formats = [found.name for found in history.formats]
         preview.users, preview.date_question = len(self._users), history.question

@@ -59,11 +59,11 @@ class RememberSession(InWorkspace):
     scope: Name | None = None
 
 
-class Reading(InWorkspace):
+class Scoped(InWorkspace):
     scopes: list[Name] | None = None
 
 
-class Recall(Reading):
+class Recall(Scoped):
     query: QueryText
     token_budget: Budget = 1600
     session_id: Name | None = None
@@ -71,12 +71,12 @@ class Recall(Reading):
     """E.g. {"tags": "x", "occurred_at": {"gte": DATE}}"""
 
 
-class Resume(Reading):
+class Resume(Scoped):
     topic: str | None = None
     token_budget: Budget = 1200
 
 
-class Search(Reading):
+class Search(Scoped):
     query: QueryText
     kind: Literal[Kind, "todo", "mistake"] | None = None
     limit: Annotated[Whole, Field(ge=1, le=50)] = 10

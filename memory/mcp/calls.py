@@ -7,9 +7,9 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from ..api.errors import STATUSES, explain
-from ..services import requests
-from ..services.limits import LimitReached
-from . import arguments, reading, writing
+from ..services.usage import request_log
+from ..services.usage.rate_limits import LimitReached
+from . import arguments, read_tools, write_tools
 from .catalog import INSTRUCTIONS, TOOLS
 from .visits import Visit
 
@@ -21,15 +21,15 @@ Answer = tuple[str, Any]
 """A receipt, and the structured content. A failure has none."""
 
 HANDLERS: dict[str, Callable[[Visit, Any], Answer]] = {
-    "remember": writing.remember,
-    "remember_session": writing.remember_session,
-    "forget": writing.forget,
-    "configure": writing.configure,
-    "recall": reading.recall,
-    "resume": reading.resume,
-    "search": reading.search,
-    "open": reading.open_record,
-    "status": reading.status,
+    "remember": write_tools.remember,
+    "remember_session": write_tools.remember_session,
+    "forget": write_tools.forget,
+    "configure": write_tools.configure,
+    "recall": read_tools.recall,
+    "resume": read_tools.resume,
+    "search": read_tools.search,
+    "open": read_tools.open_record,
+    "status": read_tools.status,
 }
 
 
@@ -47,7 +47,7 @@ def greet(visit: Visit) -> str:
     def brief() -> Answer:
         if not (visit.wants_brief and visit.caller.can("read")):
             return "", None
-        return reading.resume(visit, arguments.Resume(token_budget=BRIEF_TOKENS))
+        return read_tools.resume(visit, arguments.Resume(token_budget=BRIEF_TOKENS))
 
     receipt, found = _metered(visit, "/mcp", brief)
     return f"{INSTRUCTIONS}\n\n{receipt}" if found and found.context else INSTRUCTIONS
@@ -56,7 +56,7 @@ def greet(visit: Visit) -> str:
 def _metered(visit: Visit, route: str, work: Callable[[], Answer]) -> Answer:
     """A refusal is logged under its REST status, but sent as a result, which the model can read."""
     try:
-        with requests.metered(visit.caller, "POST", route, visit.user_agent) as entry:
+        with request_log.metered(visit.caller, "POST", route, visit.user_agent) as entry:
             try:
                 answer, entry.status = work(), 200
             except Exception as fault:

@@ -11,7 +11,7 @@ from accounts.access import KeyRefused, caller_for_key
 from quoth.types.errors import InvalidInput
 
 from .arguments import InWorkspace
-from .reading import ORIGINS
+from .read_tools import ORIGINS
 from .visits import Visit
 
 _HEADERS = {"workspace": "Quoth-Workspace", "user_id": "Quoth-User-Id"}

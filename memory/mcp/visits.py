@@ -11,7 +11,7 @@ from quoth.engine.records.workspaces import GLOBAL, HOME, unless_global
 from quoth.types.errors import Forbidden
 from quoth.types.validation import without_nulls
 
-from ..services import resume
+from ..services import briefs
 from .arguments import ForUser, InWorkspace
 
 _KEEP_QUERY = {None: "default", "on": "if_captured", "off": "never"}
@@ -74,7 +74,7 @@ class Visit:
 
     def require_in_reach(self, given: ForUser, record_id: str, permission: str) -> None:
         if self.confined_to:
-            resume.require_in_workspace(
+            briefs.require_in_workspace(
                 self.as_user(given), permission, record_id, self.confined_to
             )
 

@@ -9,8 +9,8 @@ from quoth.engine.mem0 import Group
 from quoth.types.errors import InvalidInput
 from quoth.types.validation import Input
 
-from ..services import querying
-from . import deleting, filters, mapping, shapes
+from ..services import mem0
+from . import deletion, filters, mapping, shapes
 from .base import Mem0View
 from .inputs import Deletion, EntityPaging
 from .shapes import Json
@@ -31,7 +31,7 @@ class Entities(Mem0View):
                 "offset": max(0, paging.offset - sum(totals.values())),
                 "limit": paging.page_size - len(results),
             }
-            totals[f"total_{type}s"], groups = querying.groups(self.caller, query)
+            totals[f"total_{type}s"], groups = mem0.groups(self.caller, query)
             if type == "agent" and groups:
                 groups = self._counting_own_memories(groups)
             results += [shapes.entity(self.caller, type, group) for group in groups]
@@ -42,7 +42,7 @@ class Entities(Mem0View):
         named = {"agent_id": {"in": [agent.name for agent in agents]}}
         reached = filters.translate(named, self.caller.user_id).filters | {"shared": False}
         query = {"type": "agent", "filters": reached, "limit": len(agents)}
-        own = {agent.name: agent.records for agent in querying.groups(self.caller, query)[1]}
+        own = {agent.name: agent.records for agent in mem0.groups(self.caller, query)[1]}
         return [replace(agent, records=own.get(agent.name, 0)) for agent in agents]
 
 
@@ -52,7 +52,7 @@ class OneEntity(Mem0View):
 
         One that is not there is no error: in `reset`, an agent is gone once its users are.
         """
-        deleting.require_admin(self.caller, "Deleting a whole entity")
+        deletion.require_admin(self.caller, "Deleting a whole entity")
         Deletion.parse(self.params)
         Input.parse(self.body)
         if type not in TYPES:
@@ -60,4 +60,4 @@ class OneEntity(Mem0View):
         # As a list, a name is never a wildcard.
         condition = {"in": [name]} if name == mapping.ANY else name
         selection = filters.translate({f"{type}_id": condition}, self.caller.user_id)
-        return Response(deleting.erase(self.caller, selection))
+        return Response(deletion.erase(self.caller, selection))

@@ -28,7 +28,7 @@ FIELDS = (*IDS, *_TIMES, "categories", "metadata", *_TEXTS, "memory_ids")
 
 
 @dataclass(frozen=True, slots=True)
-class Selection:
+class Narrowed:
     """Filters in Quoth's grammar, and what is known of all that they can match."""
 
     filters: Filters
@@ -46,7 +46,7 @@ class Selection:
         return bound_to
 
 
-def translate(filters: Any, bound_to: str | None) -> Selection:
+def translate(filters: Any, bound_to: str | None) -> Narrowed:
     """A key that is bound to a user names that user in every request, its adds included."""
     selection = _Translator().group(filters, "filters", depth=0)
     if bound_to:
@@ -54,14 +54,14 @@ def translate(filters: Any, bound_to: str | None) -> Selection:
     return replace(selection, filters=agents.confined(selection.filters))
 
 
-def narrowed(selection: Selection, field: str, condition: Any, *, path: str) -> Selection:
+def narrowed(selection: Narrowed, field: str, condition: Any, *, path: str) -> Narrowed:
     """With a condition that was sent beside the filters."""
     return _every([selection, _Translator().clause(field, condition, path, depth=0)])
 
 
-def _every(parts: list[Selection]) -> Selection:
+def _every(parts: list[Narrowed]) -> Narrowed:
     confined = [part.users for part in parts if part.users is not None]
-    return Selection(
+    return Narrowed(
         joined(part.filters for part in parts),
         users=frozenset.intersection(*confined) if confined else None,
         bounded=any(part.bounded for part in parts),
@@ -69,7 +69,7 @@ def _every(parts: list[Selection]) -> Selection:
     )
 
 
-def _either(parts: list[Selection]) -> Selection:
+def _either(parts: list[Narrowed]) -> Narrowed:
     confined = [part.users for part in parts if part.users is not None]
     return replace(
         _every(parts),
@@ -87,7 +87,7 @@ def _any_of(parts: list[Filters]) -> Filters:
 class _Translator:
     clauses: int = 0
 
-    def group(self, filters: Any, path: str, depth: int) -> Selection:
+    def group(self, filters: Any, path: str, depth: int) -> Narrowed:
         if not isinstance(filters, dict) or not filters:
             raise InvalidInput("must be an object with at least one condition", field=path)
         if depth > limits.FILTER_DEPTH:
@@ -99,7 +99,7 @@ class _Translator:
             ]
         )
 
-    def clause(self, name: Any, value: Any, path: str, depth: int) -> Selection:
+    def clause(self, name: Any, value: Any, path: str, depth: int) -> Narrowed:
         self.clauses += 1
         if self.clauses > 2 * limits.FILTER_CONDITIONS:
             limit = f"is past the limit of {limits.FILTER_CONDITIONS} conditions"
@@ -111,16 +111,16 @@ class _Translator:
         except ValueError as error:
             raise InvalidInput(str(error), field=path) from None
 
-    def logic(self, word: str, value: Any, path: str, depth: int) -> Selection:
+    def logic(self, word: str, value: Any, path: str, depth: int) -> Narrowed:
         items = [value] if word == "NOT" and isinstance(value, dict) else value
         if not isinstance(items, list) or not items:
             raise InvalidInput("must be a list with at least one filter", field=path)
         parts = [self.group(item, f"{path}[{n}]", depth + 1) for n, item in enumerate(items)]
         if word == "NOT":
-            return Selection({"not": [part.filters for part in parts]})
+            return Narrowed({"not": [part.filters for part in parts]})
         return _every(parts) if word == "AND" else _either(parts)
 
-    def condition(self, field: Any, condition: Any) -> Selection:
+    def condition(self, field: Any, condition: Any) -> Narrowed:
         if field not in FIELDS:
             meant = [name for name in (to_snake(str(field)[:99]),) if name in FIELDS]
             hint = (
@@ -128,26 +128,26 @@ class _Translator:
             )
             raise ValueError(f"is not a field that can be filtered; {hint}")
         if field == "metadata":
-            return Selection(_metadata(condition))
+            return Narrowed(_metadata(condition))
         if condition == {}:
             raise ValueError("needs an operator")
         tests = condition.items() if isinstance(condition, dict) else [(None, condition)]
         if field in IDS:
             return _every([self.entity(field, *test) for test in tests])
         test = _time if field in _TIMES else _text if field in _TEXTS else _OTHERS[field]
-        return Selection(joined(test(field, *one) for one in tests), bounded=field == "memory_ids")
+        return Narrowed(joined(test(field, *one) for one in tests), bounded=field == "memory_ids")
 
-    def entity(self, field: str, operator: Any, operand: Any) -> Selection:
+    def entity(self, field: str, operator: Any, operand: Any) -> Narrowed:
         _allow(operator, None, "eq", "ne", "in")
         names = _names(operand if operator == "in" else [operand])
         column, is_any = IDS[field], operator is None and operand == ANY
         if operator == "ne":
-            return Selection({column: {"ne": operand}})
+            return Narrowed({column: {"ne": operand}})
         filters: Filters = {column: {"in": names} if operator == "in" else operand}
         if is_any:
             filters = mapping.HAS_RUN if field == "run_id" else {column: IS_SET}
         users = frozenset(names) if field == "user_id" and not is_any else None
-        return Selection(filters, users, bounded=not is_any, has_entity=True)
+        return Narrowed(filters, users, bounded=not is_any, has_entity=True)
 
 
 def _time(field: str, operator: Any, operand: Any) -> Filters:

@@ -121,7 +121,7 @@ class Add(Tolerant, Owner):
             return moment
 
 
-class Reading(Tolerant):
+class Filtered(Tolerant):
     """What a search and a list share."""
 
     filters: dict[str, Any] = {}
@@ -133,7 +133,7 @@ class Reading(Tolerant):
     scopes: Scopes | None = None
 
 
-class Search(Reading):
+class Search(Filtered):
     query: QueryText
     top_k: Annotated[Whole, Field(ge=1, le=1000)] = 10
     threshold: Annotated[float, Field(strict=True, ge=0, le=1)] = 0.1
@@ -157,7 +157,7 @@ class EntityPaging(Paging):
     page_size: Annotated[int, Field(ge=1, le=1000)] = 1000
 
 
-class Listing(Reading, Paging):
+class Listing(Filtered, Paging):
     start_date: Any = None
     end_date: Any = None
     keywords: Any = None

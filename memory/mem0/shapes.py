@@ -5,7 +5,7 @@ from typing import Any
 from uuid import UUID, uuid5
 
 from accounts.access import Caller
-from quoth.engine.mem0 import Change, Group
+from quoth.engine.mem0 import Group, MemoryEvent
 from quoth.types.records import DISTILLED_KINDS, Record, Version
 
 from . import mapping
@@ -85,7 +85,7 @@ def entity(caller: Caller, type: str, group: Group) -> Json:
     }
 
 
-def event(caller: Caller, change: Change) -> Json:
+def event(caller: Caller, change: MemoryEvent) -> Json:
     """An add or update is recorded as it commits. Only an erasure has a start and an end."""
     type, erasure = _EVENT_TYPES[change.action], change.erasure
     ended = erasure.completed_at if erasure else change.at

@@ -2,14 +2,14 @@
 
 from django.urls import path, re_path
 
-from . import adding, base, deleting, entities, events, finding, memories
+from . import add, base, deletion, entities, events, memories, search
 
 urlpatterns = [
     path("v1/ping/", base.Ping.as_view()),
-    path("v3/memories/add/", adding.Additions.as_view()),
-    path("v3/memories/search/", finding.Searches.as_view()),
-    path("v3/memories/", finding.Lists.as_view()),
-    path("v1/memories/", deleting.Deletions.as_view()),
+    path("v3/memories/add/", add.Additions.as_view()),
+    path("v3/memories/search/", search.Searches.as_view()),
+    path("v3/memories/", search.Lists.as_view()),
+    path("v1/memories/", deletion.Deletions.as_view()),
     path("v1/memories/<str:memory_id>/", memories.Memories.as_view()),
     path("v1/memories/<str:memory_id>/history/", memories.Histories.as_view()),
     path("v1/batch/", memories.Batches.as_view()),

@@ -13,7 +13,7 @@ from accounts.models import Role
 from quoth.types.audit import AuditEntry, AuditPage, AuditQuery, ChainCheck
 from quoth.types.paging import cut
 
-from .files import memory_for
+from .projects.files import memory_for
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,7 +12,7 @@ from quoth.types.settings import CapturePolicy
 from quoth.types.validation import Input
 
 from . import records
-from .files import memory_for
+from .projects.files import memory_for
 
 
 class NewCapture(Input):

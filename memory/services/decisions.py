@@ -15,18 +15,18 @@ from quoth.types.decisions import (
     Surveyed,
 )
 
-from . import usage
-from .files import memory_for
-from .slots import Slots
+from .projects.files import memory_for
+from .usage import meter
+from .usage.slots import Slots
 
 _JUDGEMENTS = Slots(2)
 
 
 def decide(caller: Caller, data: Mapping[str, Any]) -> Decided:
     with memory_for(caller, "write") as memory:
-        usage.admit(caller, "write")
+        meter.admit(caller, "write")
         decided = memory.decide(**data)
-    usage.count_records(caller, [] if decided.duplicate else [None])
+    meter.count_records(caller, [] if decided.duplicate else [None])
     return decided
 
 

@@ -21,10 +21,11 @@ from quoth.types.evaluations import (
 from quoth.types.validation import printable, to_json
 
 from ..importers.cases import read_cases
-from . import files, runs
-from .files import memory_for
-from .paging import every_row
-from .spreadsheets import csv_rows
+from . import runs
+from .pagination import every_row
+from .projects import files
+from .projects.files import memory_for
+from .usage.spreadsheets import csv_rows
 
 TURN_SECONDS = 2
 TROUBLE_SECONDS = 30

@@ -6,7 +6,7 @@ from typing import Any
 from accounts.access import Caller
 
 from . import runs
-from .files import memory_for
+from .projects.files import memory_for
 
 
 def export(caller: Caller, params: Mapping[str, Any]) -> Iterator[bytes]:

@@ -7,7 +7,7 @@ from accounts.access import Caller
 from quoth.types.facts import FactPage, Named, Profile, ProposalPage, VerdictPage
 from quoth.types.records import Record
 
-from .files import memory_for
+from .projects.files import memory_for
 
 
 def search(caller: Caller, params: Mapping[str, Any]) -> FactPage:

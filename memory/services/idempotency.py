@@ -13,7 +13,7 @@ from quoth.engine.db.idempotency import FIELD as FIELD
 from quoth.engine.db.idempotency import Repeated as Repeated
 from quoth.types.errors import InvalidInput
 
-from .files import memory_for
+from .projects.files import memory_for
 
 
 @contextmanager

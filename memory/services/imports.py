@@ -11,10 +11,10 @@ from quoth.types.erasure import Erasure
 from quoth.types.errors import Busy, InvalidInput, NotFound
 from quoth.types.imports import Import, ImportPage, SkipPage
 
-from . import usage
-from .files import memory_for
-from .import_jobs import Importer
-from .slots import Slots
+from .jobs.import_jobs import Importer
+from .projects.files import memory_for
+from .usage import meter
+from .usage.slots import Slots
 
 PIECE_BYTES = 256 * 1024
 SMALL_BYTES = 1024**2
@@ -26,7 +26,7 @@ def upload(caller: Caller, body: IO[bytes], size: int | None, params: Mapping[st
     """Nothing is read from `body` until the caller is known to be allowed."""
     is_small = size is not None and size <= SMALL_BYTES
     with memory_for(caller, "write") as memory:
-        usage.admit(caller, "write", 0)
+        meter.admit(caller, "write", 0)
         with nullcontext(True) if is_small else _LARGE_UPLOADS.take(caller) as has_slot:
             if not has_slot:
                 raise Busy("Other uploads are under way. Try again in a moment.")
@@ -35,7 +35,7 @@ def upload(caller: Caller, body: IO[bytes], size: int | None, params: Mapping[st
 
 def start(caller: Caller, import_id: str, data: Mapping[str, Any]) -> Import:
     with memory_for(caller, "write") as memory:
-        usage.admit(caller, "write", 0)
+        meter.admit(caller, "write", 0)
         return memory.start_import(_own(caller, memory, import_id).id, **data)
 
 

@@ -7,21 +7,22 @@ from accounts.access import Caller
 from quoth.types.recall import Recall
 from quoth.types.runs import Diagnosis
 
-from . import runs, usage
-from .files import memory_for
+from . import runs
+from .projects.files import memory_for
+from .usage import meter
 
 
 def recall(caller: Caller, data: Mapping[str, Any]) -> Recall:
     with memory_for(caller, "read") as memory:
-        usage.admit(caller, "recall")
+        meter.admit(caller, "recall")
         trace = memory.trace(caller.interface, **data)
     runs.keep(caller, trace)
-    usage.count_recall(caller, trace.user_id or None, trace.recall, trace.timings["total"])
+    meter.count_recall(caller, trace.user_id or None, trace.recall, trace.timings["total"])
     return trace.recall
 
 
 def why_not(caller: Caller, data: Mapping[str, Any]) -> Diagnosis:
     """It is held to the quota of recalls, but is neither counted nor kept as a run."""
     with memory_for(caller, "read") as memory:
-        usage.admit(caller, "recall")
+        meter.admit(caller, "recall")
         return memory.why_not(**data)

@@ -15,8 +15,9 @@ from quoth.types.erasure import Erasure
 from quoth.types.errors import Busy, NotFound
 from quoth.types.runs import Feedback, Run, RunPage
 
-from . import files, quotas
-from .buffers import FLUSH_SECONDS, Buffer
+from .projects import files
+from .usage import quotas
+from .usage.buffers import FLUSH_SECONDS, Buffer
 
 T = TypeVar("T")
 

@@ -12,8 +12,8 @@ from quoth.types.settings import Settings, UserSettings
 from quoth.types.validation import without_nulls
 from quoth.types.zones import DEFAULT_ZONE, in_zone
 
-from . import compiling
-from .files import memory_for
+from . import compiler
+from .projects.files import memory_for
 
 
 def get(caller: Caller) -> Settings:
@@ -31,7 +31,7 @@ def change(caller: Caller, data: Mapping[str, Any]) -> Settings:
                 field="embedding_model",
             )
         if data.get("compiler") != memory.settings().compiler:
-            compiling.require_offered(data.get("compiler"))
+            compiler.require_offered(data.get("compiler"))
         return memory.configure(**data)
 
 

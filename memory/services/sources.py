@@ -7,8 +7,8 @@ from accounts.access import Caller
 from quoth.types.sources import Retired, Source, SourceFilePage, SourcePage, Sync, SyncedFiles
 
 from ..importers.documents import SentFiles, TrimPlan, TrimRequest, plan_trim, read_documents
-from . import usage
-from .files import memory_for
+from .projects.files import memory_for
+from .usage import meter
 
 
 def source_to_sync(caller: Caller, data: Mapping[str, Any]) -> Source:
@@ -25,9 +25,9 @@ def begin_sync(caller: Caller, data: Mapping[str, Any]) -> Sync:
 def send_files(caller: Caller, sync_id: str, data: Mapping[str, Any]) -> SyncedFiles:
     with memory_for(caller, "write") as memory:
         documents = read_documents(SentFiles.parse(data))
-        usage.admit(caller, "write")  # How many sections are new is known once they are stored.
+        meter.admit(caller, "write")  # How many sections are new is known once they are stored.
         synced = memory.sync_files(sync_id, **dict(documents))
-    usage.count_records(caller, [synced.user_id] * sum(file.added for file in synced.files))
+    meter.count_records(caller, [synced.user_id] * sum(file.added for file in synced.files))
     return synced
 
 

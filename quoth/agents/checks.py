@@ -5,27 +5,15 @@ import shlex
 import shutil
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 from .. import credentials
+from ..types.jobs import Finding
 from . import outbox, state
 from .configs.agents import Config, LeftAlone, configs
-from .wire import Failure, Server
+from .wire import RequestFailure, Server
 
 SECONDS = 10
-
-
-@dataclass(frozen=True, slots=True)
-class Finding:
-    """Shaped like the engine's, which a client's machine has no need to load."""
-
-    check: str
-    status: Literal["ok", "warning", "failed"] = "ok"
-    detail: str | None = None
-    fix: str | None = None
-    project: None = None
 
 
 def is_set_up() -> bool:
@@ -55,7 +43,7 @@ def _connection() -> Iterator[Finding]:
         yield Finding("credentials")
     try:
         Server(url, key, "quoth-doctor").ask("status", until=time.monotonic() + SECONDS)
-    except Failure as failure:
+    except RequestFailure as failure:
         refused = failure.status in (401, 403)
         fix = "Run `quoth login` or `quoth setup` again." if refused else "Start `quoth serve`."
         yield Finding("connection", "failed", str(failure), fix)

@@ -9,7 +9,7 @@ import time
 from .. import workspace
 
 
-class Event:
+class HookEvent:
     """A field that is missing, or is not text, is empty."""
 
     def __init__(self, sent: bytes, arguments: list[str]) -> None:

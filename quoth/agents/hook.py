@@ -8,9 +8,9 @@ import sys
 import time
 
 from .. import credentials
-from . import outbox, recalling, state
-from .event import Event, is_capturing, number_from
-from .wire import Failure, Server
+from . import context, outbox, state
+from .event import HookEvent, is_capturing, number_from
+from .wire import RequestFailure, Server
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,24 +46,24 @@ class Deadline:
 def main(arguments: list[str]) -> NoReturn:
     try:
         deadline = Deadline()
-        event = Event(sys.stdin.buffer.read(), arguments)
+        event = HookEvent(sys.stdin.buffer.read(), arguments)
         if event.name in RECALLS + SYNCS and event.session_id and not event.in_subagent:
             state.note_fault(_outcome(event, deadline))
     finally:
         os._exit(0)
 
 
-def _outcome(event: Event, deadline: Deadline) -> str | None:
+def _outcome(event: HookEvent, deadline: Deadline) -> str | None:
     try:
         _handle(event, deadline)
-    except (Failure, credentials.NoCredentials) as error:
+    except (RequestFailure, credentials.NoCredentials) as error:
         return str(error)
     except Exception as error:
         return f"{event.name}: {type(error).__name__}: {error}"
     return None
 
 
-def _handle(event: Event, deadline: Deadline) -> None:
+def _handle(event: HookEvent, deadline: Deadline) -> None:
     if event.name != "UserPromptSubmit":
         deadline.allow(OTHER_SECONDS)
     _take_note(event, deadline.halfway())
@@ -80,24 +80,24 @@ def _handle(event: Event, deadline: Deadline) -> None:
             box.send(server, deadline.halfway())
     finally:
         with state.Chat(event.session_id) as chat:
-            recalling.answer(event, chat, server, deadline.at)
+            context.answer(event, chat, server, deadline.at)
 
 
-def _take_note(event: Event, until: float) -> None:
+def _take_note(event: HookEvent, until: float) -> None:
     """All that needs no server, so that it is done even when the server is down."""
     with state.Chat(event.session_id) as chat:
         if event.name == "PreCompact" or event.source in ("compact", "clear"):
-            recalling.start_over(chat)
+            context.start_over(chat)
         # What was said while capture was off stays out, even if the chat is resumed with it on.
         muted = not is_capturing() or chat.get("muted", False)
         if event.name in SYNCS or (muted and is_capturing()):
-            from . import syncing
+            from . import capture
 
             box = None if muted else outbox.Outbox(credentials.find()[0])
-            caught_up = syncing.collect(event, chat, box, until)
+            caught_up = capture.collect(event, chat, box, until)
             muted = muted and not caught_up
         if event.name == "UserPromptSubmit" and not event.transcript and is_capturing():
-            from . import syncing
+            from . import capture
 
-            syncing.hold_prompt(event, chat)
+            capture.hold_prompt(event, chat)
         chat["muted"] = muted

@@ -5,8 +5,9 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
+from quoth.server.database import FILE, MARK
+
 from .. import credentials, environment
-from ..database import FILE, MARK
 from . import state
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ import zlib
 
 from ..credentials import write_private
 from . import state
-from .wire import Failure, Server
+from .wire import RequestFailure, Server
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ class Outbox:
         if not (fresh or old):
             return
         unwanted = self._unwanted(server, until, fresh)
-        refusals: list[Failure] = []
+        refusals: list[RequestFailure] = []
         for group in (fresh, old[:MOST_RETRIES]):
             for batch in _batches(group, unwanted):
                 refusals += _deliver(server, batch, until)
@@ -81,7 +81,7 @@ class Outbox:
         last = state.read(file).get("capture", "")
         try:
             policy = server.ask("status", until=until).get("capture", "")
-        except Failure:
+        except RequestFailure:
             for turn in waiting if last in UNWANTED else ():
                 if state.read(turn).get("role") in UNWANTED[last]:
                     state.remove(turn)
@@ -109,7 +109,7 @@ def _batches(files: list[str], unwanted: tuple[str, ...]) -> Iterator[Batch]:
         yield batch
 
 
-def _deliver(server: Server, batch: Batch, until: float) -> Iterator[Failure]:
+def _deliver(server: Server, batch: Batch, until: float) -> Iterator[RequestFailure]:
     """Yields the refusal of each turn that it sets aside.
 
     A batch that fails by what it holds is halved, until the turn at fault stands alone.
@@ -117,7 +117,7 @@ def _deliver(server: Server, batch: Batch, until: float) -> Iterator[Failure]:
     files = list(batch)
     try:
         server.ask("capture", {"records": list(batch.values())}, until=until)
-    except Failure as failure:
+    except RequestFailure as failure:
         if not _blames_a_turn(failure):
             raise
         if len(files) > 1:
@@ -132,7 +132,7 @@ def _deliver(server: Server, batch: Batch, until: float) -> Iterator[Failure]:
             state.remove(file)
 
 
-def _blames_a_turn(failure: Failure) -> bool:
+def _blames_a_turn(failure: RequestFailure) -> bool:
     """A 403 does if it names a field, such as a `user_id` that is not the key's."""
     names_a_fault = bool(failure.field) or failure.code in ("invalid", "conflict")
     return names_a_fault or failure.status in (413, 500)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 LONGEST_REPLY = 16 * 1024 * 1024
 
 
-class Failure(Exception):
+class RequestFailure(Exception):
     """`status` is 0 with no answer. `code` and `field` are empty unless Quoth gave them."""
 
     def __init__(self, message: str, status: int = 0, code: str = "", field: str = "") -> None:
@@ -30,15 +30,19 @@ class Server:
         try:
             status, content = _parse(self._exchange(route, body, until))
         except (OSError, ValueError, IndexError) as error:
-            raise Failure(f"Cannot reach Quoth at {self.url}: {error}.") from None
+            raise RequestFailure(f"Cannot reach Quoth at {self.url}: {error}.") from None
         try:
             reply = json.loads(content)
             if 200 <= status < 300:
                 return {**reply}
             refusal = reply["error"]
-            raise Failure(refusal["message"], status, refusal["code"], refusal.get("field", ""))
+            raise RequestFailure(
+                refusal["message"], status, refusal["code"], refusal.get("field", "")
+            )
         except (ValueError, KeyError, TypeError):
-            raise Failure(f"{self.url} answered {status}, and not as Quoth does.", status) from None
+            raise RequestFailure(
+                f"{self.url} answered {status}, and not as Quoth does.", status
+            ) from None
 
     def _exchange(self, route: str, body: object, until: float) -> bytes:
         scheme, _, rest = self.url.partition("://")

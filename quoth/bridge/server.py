@@ -10,7 +10,7 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from .. import __version__, layout
-from .upstream import Failure, Upstream
+from .upstream import Upstream, UpstreamFailure
 
 START_SECONDS = 4  # Twice this is within the ten that Codex gives a server to start.
 
@@ -31,7 +31,7 @@ class Bridge:
     async def serve(self) -> None:
         try:
             instructions = await self._upstream.instructions(START_SECONDS)
-        except Failure:
+        except UpstreamFailure:
             instructions = _catalog().INSTRUCTIONS
         server: Server[Any] = Server(
             "quoth",
@@ -48,7 +48,7 @@ class Bridge:
         """The server's own list comes first, as it may be of another version."""
         try:
             listed = (await self._upstream.ask("tools/list", {}, START_SECONDS))["tools"]
-        except Failure:
+        except UpstreamFailure:
             listed = [tool.listing for tool in _catalog().TOOLS.values()]
         local = [tool.listing for tool in self._local.values()]
         return types.ListToolsResult(tools=[*map(types.Tool.model_validate, listed), *local])
@@ -63,7 +63,7 @@ class Bridge:
             result = await self._upstream.ask(
                 "tools/call", {"name": params.name, "arguments": given}
             )
-        except Failure as failure:
+        except UpstreamFailure as failure:
             result = {"content": [{"type": "text", "text": str(failure)}], "isError": True}
         return types.CallToolResult.model_validate(result)
 

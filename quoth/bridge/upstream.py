@@ -14,7 +14,7 @@ CALL_SECONDS = 55  # Agents commonly give a tool a minute.
 CONNECT_SECONDS = 5
 
 
-class Failure(Exception):
+class UpstreamFailure(Exception):
     """The message is for the agent, and says what to do."""
 
 
@@ -46,7 +46,7 @@ class Upstream:
         try:
             url, key = credentials.find()
         except credentials.NoCredentials as error:
-            raise Failure(f"no_credentials: {error}") from None
+            raise UpstreamFailure(f"no_credentials: {error}") from None
         try:
             response = await _client(url).post(
                 f"{url}/mcp",
@@ -55,17 +55,19 @@ class Upstream:
                 timeout=httpx.Timeout(seconds, connect=min(seconds, CONNECT_SECONDS)),
             )
         except (httpx.ConnectError, httpx.ConnectTimeout) as error:
-            raise Failure(
+            raise UpstreamFailure(
                 f"unreachable: Cannot reach Quoth at {url} ({error or 'timed out'}). Nothing was "
                 "stored or read. Ask the user to start it with `quoth serve`, then try again."
             ) from None
         except (httpx.UnsupportedProtocol, httpx.LocalProtocolError, httpx.InvalidURL, ValueError):
             # The error's own text may hold the key.
-            raise Failure(
+            raise UpstreamFailure(
                 "no_credentials: The address or the key is malformed. Run `quoth login URL`."
             ) from None
         except httpx.HTTPError:
-            raise Failure(f"unreachable: Quoth at {url} gave no answer. Try again.") from None
+            raise UpstreamFailure(
+                f"unreachable: Quoth at {url} gave no answer. Try again."
+            ) from None
         return _result(response, url)
 
 
@@ -86,6 +88,8 @@ def _result(response: httpx.Response, url: str) -> dict[str, Any]:
             return dict(reply["result"])
         code, message = reply["error"]["code"], reply["error"]["message"]
     except (ValueError, KeyError, TypeError):
-        raise Failure(f"unexpected: {url} answered {status}, and not as Quoth does.") from None
+        raise UpstreamFailure(
+            f"unexpected: {url} answered {status}, and not as Quoth does."
+        ) from None
     advice = f" Ask the user to run `quoth login {url}`." if status == 401 else ""
-    raise Failure(f"{code if isinstance(code, str) else 'invalid'}: {message}{advice}")
+    raise UpstreamFailure(f"{code if isinstance(code, str) else 'invalid'}: {message}{advice}")

@@ -14,7 +14,7 @@ from .local import on_data_folder
 from .output import fail
 
 if TYPE_CHECKING:
-    from ..agents.configs.files import Change
+    from ..agents.configs.files import FileEdit
 
 commands = typer.Typer()
 
@@ -91,7 +91,7 @@ def login(
 ) -> None:
     """Check a key and save it. It is read from stdin or QUOTH_API_KEY, or asked for."""
     from ..agents.local_key import is_here
-    from ..agents.wire import Failure, Server
+    from ..agents.wire import RequestFailure, Server
 
     url = url.strip().rstrip("/").removesuffix("/api/v1")
     with _faults_explained():
@@ -102,7 +102,7 @@ def login(
         key = _given_key()
         try:
             Server(url, key, "quoth-login").ask("status", until=time.monotonic() + LOGIN_SECONDS)
-        except Failure as failure:
+        except RequestFailure as failure:
             fail(f"{failure} Nothing was saved.")
         credentials.save(url, key)
     typer.echo(f"Saved the key for {url} in {credentials.path()}.")
@@ -145,7 +145,7 @@ def _find_key(project: str | None, *, dry_run: bool) -> str:
     return f"Using the saved key, for {url}."
 
 
-def _make(changes: list["Change"], *, dry_run: bool, back_up: bool) -> bool:
+def _make(changes: list["FileEdit"], *, dry_run: bool, back_up: bool) -> bool:
     """Whether there was anything to do."""
     from ..agents.configs.agents import naming
 

@@ -15,9 +15,9 @@ from . import (
     doctor,
     evaluate,
     exports,
-    importing,
+    imports,
     mcp,
-    remembering,
+    records,
     serve,
     sources,
     worker,
@@ -58,5 +58,5 @@ def quoth(
 
 
 _server = (serve, worker, accounts, backup, doctor, audit)
-for part in (*_server, remembering, importing, sources, exports, evaluate, agents, mcp, code):
+for part in (*_server, records, imports, sources, exports, evaluate, agents, mcp, code):
     app.add_typer(part.commands)

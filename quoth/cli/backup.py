@@ -32,14 +32,14 @@ def backup(
     with on_data_folder(migrate=False), _explaining_files():
         from django.db import DatabaseError
 
-        from .. import startup
-        from ..backups import control_plane, saving
+        from quoth.server import startup
+        from quoth.server.backups import control_plane, save
 
         control_plane.require()
         startup.prepare()
-        manifest = saving.back_up(path.absolute(), skip_damaged=skip_damaged)
+        manifest = save.back_up(path.absolute(), skip_damaged=skip_damaged)
         try:
-            saving.note(manifest)
+            save.note(manifest)
         except DatabaseError as error:  # A full data disk is just when a backup is wanted.
             warn(f"The backup is sound, but is not in the audit trail: {error}.")
     for slug in manifest.left_out:
@@ -78,9 +78,9 @@ def restore(
         return _check(path, as_json)
     question = f"Replace the data in {data_folder()}? What was stored since the backup is lost."
     with on_data_folder(migrate=False), _explaining_files():
-        from ..backups import restoring
+        from quoth.server.backups.restore import restore as restore_folder
 
-        done = restoring.restore(
+        done = restore_folder(
             path,
             erasures_from=erasures_from or (),
             skip_damaged=skip_damaged,
@@ -111,7 +111,7 @@ def restore(
 
 def _check(path: Path, as_json: bool) -> None:
     with on_data_folder(migrate=False), _explaining_files():
-        from ..backups import archive
+        from quoth.server.backups import archive
 
         manifest = archive.verify(path)
     if as_json:

@@ -30,7 +30,7 @@ Anchor = Annotated[
 Budget = Annotated[int, typer.Option(min=100, help="The most tokens to print.")]
 
 
-class Format(StrEnum):
+class ReportFormat(StrEnum):
     TEXT = "text"
     JSON = "json"
     MARKDOWN = "markdown"
@@ -151,7 +151,9 @@ def check(
     since: Annotated[
         str | None, typer.Option(metavar="REV", help="Check this branch's commits since REV.")
     ] = None,
-    format: Annotated[Format, typer.Option(help="The form of the report.")] = Format.TEXT,
+    format: Annotated[
+        ReportFormat, typer.Option(help="The form of the report.")
+    ] = ReportFormat.TEXT,
     as_json: Json = False,
     judge: Annotated[bool, typer.Option("--judge", help="Ask the project's model too.")] = False,
     show_payload: Annotated[
@@ -168,8 +170,8 @@ def check(
         if show_payload:
             return _print_payload(guard.payload())
         report = guard.check(judge=judge)
-    write = reports.check_as_markdown if format == Format.MARKDOWN else reports.check
-    _print(report, write(report), as_json or format == Format.JSON)
+    write = reports.check_as_markdown if format == ReportFormat.MARKDOWN else reports.check
+    _print(report, write(report), as_json or format == ReportFormat.JSON)
     raise typer.Exit(BLOCKED if report.verdict == "blocked" else 0)
 
 

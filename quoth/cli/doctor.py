@@ -13,10 +13,7 @@ from .local import on_data_folder
 from .output import Json, fail, print_json
 
 if TYPE_CHECKING:
-    from ..agents.checks import Finding as AgentFinding
     from ..types.jobs import Finding
-
-    AnyFinding = Finding | AgentFinding
 
 commands = typer.Typer()
 
@@ -32,6 +29,7 @@ def doctor(
 ) -> None:
     """Check the data folder and the agents' install, and name each fix. Exits 1 on a failure."""
     from ..agents import checks, local_key
+    from ..types.jobs import Finding
 
     is_server = local_key.has_data_folder()
     of_agents = list(checks.run()) if checks.is_set_up() or not is_server else []
@@ -43,8 +41,8 @@ def doctor(
     of_server = _check_data_folder(full=full) if is_server else []
     if not is_server and text("QUOTH_DATA_DIR"):
         detail = f"{data_folder()} has no control plane, so no server was checked."
-        of_agents.append(checks.Finding("data folder", "warning", detail, "Check QUOTH_DATA_DIR."))
-    findings: list[AnyFinding] = [*of_server, *of_agents]
+        of_agents.append(Finding("data folder", "warning", detail, "Check QUOTH_DATA_DIR."))
+    findings = [*of_server, *of_agents]
     healthy = all(finding.status != "failed" for finding in findings)
     if as_json:
         print_json({"ok": healthy, "checks": [asdict(finding) for finding in findings]})
@@ -60,17 +58,17 @@ def _check_data_folder(*, full: bool) -> list["Finding"]:
     with on_data_folder(migrate=False):
         from django.db import DatabaseError
 
-        from .. import checkup, startup
-        from ..backups import control_plane, swap
+        from quoth.server import checks, startup
+        from quoth.server.backups import control_plane, swap
 
         with suppress(DatabaseError):  # The checks report it.
             control_plane.require()
             if not swap.is_under_way(data_folder()):
                 startup.prepare()
-        return list(checkup.run(full=full))
+        return list(checks.run(full=full))
 
 
-def _show(title: str, findings: Sequence["AnyFinding"]) -> None:
+def _show(title: str, findings: Sequence["Finding"]) -> None:
     typer.secho(title, bold=True)
     if passed := [finding.check for finding in findings if finding.status == "ok"]:
         typer.echo(f"  {_label('ok')} {', '.join(passed)}")

@@ -12,7 +12,7 @@ from typing import IO, TYPE_CHECKING, Annotated
 import typer
 
 from ..types.plurals import counted
-from ..vault import FOLDERS, Item, Vault
+from .obsidian import FOLDERS, Item, Vault
 from .output import Json, fail, print_json, say
 from .remote import connected, every_result
 

@@ -14,7 +14,9 @@ def on_data_folder(*, migrate: bool = True) -> Iterator[None]:
     from django.db import DatabaseError
     from django.http import Http404
 
-    from .. import layout, startup
+    from quoth.server import startup
+
+    from .. import layout
 
     layout.expose_apps()
     from ..types.errors import QuothError

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from typer.main import get_current_context  # type: ignore[attr-defined]
 
 from ..client.calls import Call
-from ..client.errors import ApiError
 from ..credentials import NoCredentials
+from ..types.errors import QuothError
 from .output import fail
 
 if TYPE_CHECKING:
@@ -24,13 +24,13 @@ def connected(*, status: int = 1, retries: int = 2) -> Iterator["Connection"]:
     try:
         with Connection(retries=retries, agent="quoth-cli") as connection:
             yield connection
-    except ApiError as error:
+    except QuothError as error:
         fail(_as_typed(error), status)
     except NoCredentials as error:
         fail(str(error), status)
 
 
-def _as_typed(error: ApiError) -> str:
+def _as_typed(error: QuothError) -> str:
     """The server names the fields of a request, where the user typed options and arguments."""
     context = get_current_context(silent=True)
     typed: dict[str, str] = {}

@@ -11,7 +11,9 @@ from typing import Annotated
 
 import typer
 
-from .. import __version__, environment, processes
+from quoth.server import processes
+
+from .. import __version__, environment
 from ..credentials import write_private
 from .local import on_data_folder
 from .output import fail, warn
@@ -40,7 +42,7 @@ def serve(
     _allow_open_files()
     local = f"http://{_in_url(EVERYWHERE.get(host, host))}:{listener.getsockname()[1]}"
     with on_data_folder():
-        from .. import metrics
+        from quoth.server import metrics
 
         metrics.reset()
         _record(local)
@@ -59,7 +61,7 @@ def _run(listener: socket.socket) -> None:
     with suppress(KeyboardInterrupt):
         import uvicorn
 
-        from ..connections import Connection
+        from quoth.server.http.connections import Connection
 
         processes.end_with_parent(signal.SIGTERM)
         config = uvicorn.Config(

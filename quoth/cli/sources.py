@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ..client.calls import Call, route_to
-from ..client.errors import ApiError
+from ..types.errors import QuothError
 from ..types.plurals import counted
 from ..workspace import named, of_file
 from . import trim
 from .output import Json, Yes, fail, print_json, progress_bar, say
-from .remembering import UserId
+from .records import UserId
 from .remote import connected, every_result
 
 if TYPE_CHECKING:
-    from ..syncing import Report
+    from ..sources.sync import SyncReport
 
 commands = typer.Typer()
 sources = typer.Typer(no_args_is_help=True, help="List and remove synced folders.")
@@ -52,7 +52,7 @@ def sync(
     as_json: Json = False,
 ) -> None:
     """Keep a folder of Markdown, text or code in memory. Exits 3 if a file could not be read."""
-    from ..syncing import Syncer, Unavailable
+    from ..sources.sync import Syncer, Unavailable
 
     name = name or Path(abspath(folder)).name  # noqa: PTH100 (A link keeps its own name.)
     options = {"shared": shared or None, "scope": scope, "force": force}
@@ -64,7 +64,7 @@ def sync(
             report = syncer.run(progress, stale_after_days=stale_after_days, **options)
         except Unavailable as error:
             fail(str(error))
-        except ApiError as error:
+        except QuothError as error:
             if error.field != "folder":
                 raise
             fail(
@@ -134,7 +134,7 @@ commands.command(rich_help_panel="Client")(trim.trim)
 
 
 def _checked(option: str, patterns: list[str] | None) -> list[str] | None:
-    from ..folders import is_pattern
+    from ..sources.folders import is_pattern
 
     for pattern in patterns or ():
         if not is_pattern(pattern):
@@ -160,7 +160,7 @@ def _changes(before: dict[str, Any], source: dict[str, Any]) -> Iterator[str]:
         yield f"No longer excluded: {shlex.join(dropped)}"
 
 
-def _print(report: "Report", before: dict[str, Any]) -> None:
+def _print(report: "SyncReport", before: dict[str, Any]) -> None:
     source = report.source
     say(f"Synced {source['name']}: {source['health']}, with {_extent(source)}.")
     for line in [*_choices(source), *(_changes(before, source) if before else ())]:

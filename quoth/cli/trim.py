@@ -15,7 +15,7 @@ from ..client.calls import Call, route_to, without_nulls
 from ..types.plurals import counted
 from ..workspace import GLOBAL, named, of_file
 from .output import Json, fail, print_json, say
-from .remembering import UserId, Workspace
+from .records import UserId, Workspace
 from .remote import connected
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ def trim(
     as_json: Json = False,
 ) -> None:
     """Say how far a working-memory file is over its budget, and what to move into Quoth."""
-    from ..folders import Skipped, read
+    from ..sources.folders import Skipped, read
 
     real = Path(os.path.realpath(path))  # A link stays a link.
     if isinstance(file := read(real.parent, real.name), Skipped):

@@ -6,7 +6,9 @@ from typing import Annotated
 
 import typer
 
-from .. import environment, layout, workers
+from quoth.server import worker_settings
+
+from .. import environment, layout
 from .output import fail
 
 commands = typer.Typer()
@@ -26,21 +28,20 @@ def worker(
 ) -> None:
     """Run a Celery worker, for a server that has QUOTH_REDIS_URL set."""
     try:
-        if not workers.redis_url():
+        if not worker_settings.redis_url():
             fail("Set QUOTH_REDIS_URL, here and on the server. Without it, it runs its own jobs.")
         widths = {
             "embed": threads or max(1, (os.cpu_count() or 1) // 2),
-            "compile": workers.compile_threads(),
+            "compile": worker_settings.compile_threads(),
         }
         layout.expose_apps()
-        from memory.services.protocol import LANES
-        from memory.services.uplink import Refused
-
-        from .. import celery
+        from memory.services.jobs.protocol import LANES
+        from memory.services.jobs.worker_client import ServerRefused
+        from quoth.server import celery
 
         try:
             celery.wait_for_server()
-        except Refused as error:
+        except ServerRefused as error:
             fail(str(error))
     except environment.BadSetting as error:
         fail(str(error))

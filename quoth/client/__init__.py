@@ -2,12 +2,11 @@
 
 from typing import TYPE_CHECKING, Any
 
-from .errors import (
-    ApiError,
+from ..credentials import NoCredentials
+from ..types.errors import (
     Conflict,
     Forbidden,
     InvalidInput,
-    NoCredentials,
     NotFound,
     QuotaExceeded,
     RateLimited,
@@ -15,6 +14,7 @@ from .errors import (
     Unauthorized,
     Unreachable,
 )
+from ..types.errors import QuothError as ApiError
 
 if TYPE_CHECKING:
     from .clients import AsyncClient, Client

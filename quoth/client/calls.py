@@ -10,7 +10,7 @@ from typing import Any, Self
 from urllib.parse import quote
 from uuid import UUID, uuid4
 
-from .errors import ApiError, InvalidInput, NotFound, Unreachable
+from ..types.errors import InvalidInput, NotFound, QuothError, Unreachable
 
 FIRST_PAUSE = 0.25
 LONGEST_PAUSE = 60  # A key's rate limit frees up within this. A quota may take weeks.
@@ -42,12 +42,12 @@ class Call:
         body = dict(options)
         key = str(body.pop("idempotency_key", None) or uuid4())
         if not (key.isascii() and key.isprintable() and key == key.strip()):
-            message = "idempotency_key: must be printable ASCII, with no space at either end"
-            raise InvalidInput(message, "invalid", field="idempotency_key")
+            message = "must be printable ASCII, with no space at either end"
+            raise InvalidInput(message, field="idempotency_key")
         headers = {"Content-Type": "application/json", _KEY: key}
         return cls(method, route, {}, _encoded(body), headers)
 
-    def pause_after(self, error: ApiError, *, tries: int, retries: int) -> float:
+    def pause_after(self, error: QuothError, *, tries: int, retries: int) -> float:
         """Seconds to wait before the next try. Raises the error when there should be none."""
         error.idempotency_key = self.headers.get(_KEY)
         if tries > retries:
@@ -70,15 +70,14 @@ def without_nulls(fields: Mapping[str, Any]) -> dict[str, Any]:
 def route_to(noun: str, id: str | UUID) -> str:
     """The server unescapes a path before it routes it, so an id with a slash would go astray."""
     if not str(id) or "/" in str(id):
-        raise NotFound(f"There is no {noun} {str(id)[:100]!r}.", "not_found")
+        raise NotFound(f"There is no {noun} {str(id)[:100]!r}.")
     return f"{noun}s/{segment(id)}"
 
 
 def route_to_session(session_id: str | UUID) -> str:
     """The server sees only the path, where None would be a session called "None"."""
     if not session_id or not isinstance(session_id, str | UUID):
-        message = "session_id: must be a string that is not empty"
-        raise InvalidInput(message, "invalid", field="session_id")
+        raise InvalidInput("must be a string that is not empty", field="session_id")
     return f"sessions/{segment(session_id)}"
 
 
@@ -99,7 +98,7 @@ def _encoded(body: Mapping[str, Any]) -> bytes:
     try:
         return json.dumps(body, default=_plain, allow_nan=False, ensure_ascii=False).encode()
     except (TypeError, ValueError, RecursionError) as error:
-        raise InvalidInput(f"The input cannot be sent as JSON: {error}.", "invalid") from None
+        raise InvalidInput(f"The input cannot be sent as JSON: {error}.") from None
 
 
 def _plain(value: Any) -> Any:

@@ -9,8 +9,9 @@ from typing import Any, Self
 import httpx
 
 from .. import __version__, credentials, environment
+from ..credentials import NoCredentials
+from ..types.errors import QuothError, Unreachable, class_of
 from .calls import Call
-from .errors import ApiError, NoCredentials, Unreachable, class_of
 
 CONNECT_SECONDS = 10
 
@@ -61,9 +62,7 @@ class _BaseConnection:
             yield
         except httpx.RequestError as error:
             cause = str(error) or type(error).__name__
-            raise Unreachable(
-                f"Cannot reach Quoth at {self.url}: {cause}", "unreachable"
-            ) from error
+            raise Unreachable(f"Cannot reach Quoth at {self.url}: {cause}") from error
 
 
 class Connection(_BaseConnection):
@@ -86,7 +85,7 @@ class Connection(_BaseConnection):
             tries += 1
             try:
                 return self.request(call.method, call.route, **self._options(call))
-            except ApiError as error:
+            except QuothError as error:
                 time.sleep(call.pause_after(error, tries=tries, retries=self.retries))
 
     def request(self, method: str, route: str, **options: Any) -> Any:
@@ -119,7 +118,7 @@ class AsyncConnection(_BaseConnection):
             tries += 1
             try:
                 return await self.request(call.method, call.route, **self._options(call))
-            except ApiError as error:
+            except QuothError as error:
                 await anyio.sleep(call.pause_after(error, tries=tries, retries=self.retries))
 
     async def request(self, method: str, route: str, **options: Any) -> Any:
@@ -146,7 +145,7 @@ def _json(response: httpx.Response) -> Any:
         raise _refusal(response) from None
 
 
-def _refusal(response: httpx.Response) -> ApiError:
+def _refusal(response: httpx.Response) -> QuothError:
     status, wait = response.status_code, response.headers.get("Retry-After", "")
     try:
         error = response.json()["error"]
@@ -154,6 +153,6 @@ def _refusal(response: httpx.Response) -> ApiError:
     except (ValueError, KeyError, TypeError):
         message = f"{response.url.host} answered {status}, and not as Quoth does."
         code, field = "unexpected", None
-    retry_after = float(wait) if wait.isdecimal() else None
-    kind = class_of(status, code)
-    return kind(message, code, status=status, field=field, retry_after=retry_after)
+    refusal = class_of(status, code).of_reply(status, code, message, field)
+    refusal.retry_after = float(wait) if wait.isdecimal() else None
+    return refusal

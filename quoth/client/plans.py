@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeVar,
 
 from pydantic import TypeAdapter, ValidationError
 
+from ..types.errors import InvalidInput, QuothError
 from .calls import Call
-from .errors import ApiError, InvalidInput
 
 if TYPE_CHECKING:
     from .clients import AsyncClient, Client
@@ -31,8 +31,9 @@ class Plan(Generic[R]):
     """Picks the result out of the reply."""
 
     def read(self, reply: Any) -> R:
+        """A field that a later server adds is passed over."""
         with self._expecting():
-            found: R = _reader(self.result).validate_python(self.part(reply))
+            found: R = _reader(self.result).validate_python(self.part(reply), extra="ignore")
         return found
 
     def read_page(self, page: Any) -> tuple[list[R], Call | None]:
@@ -48,15 +49,15 @@ class Plan(Generic[R]):
             yield
         except (ValidationError, LookupError, TypeError) as error:
             message = f"The reply holds no {self.result.__name__}. Is the server an older Quoth?"
-            raise ApiError(message, "unexpected") from error
+            raise QuothError.of_reply(None, "unexpected", message) from error
 
 
 def _refuse_null_user(options: Mapping[str, object]) -> None:
     """A URL cannot carry a null for the server to refuse, and without it a list is everyone's."""
     for field in ("user_id", "to_user_id"):
         if field in options and options[field] is None:
-            message = f"{field}: must not be null; name a user, or leave the field out"
-            raise InvalidInput(message, "invalid", field=field)
+            message = "must not be null; name a user, or leave the field out"
+            raise InvalidInput(message, field=field)
 
 
 class _Method(Generic[P, R]):

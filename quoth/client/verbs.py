@@ -2,12 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Any, Unpack
+from typing import Any, TypedDict, Unpack
 
-from . import options as o
-from .calls import Call, route_to, route_to_session
-from .plans import Plan, paged, verb
-from .results import (
+from ..types import keywords, limits
+from ..types.public import (
     Brief,
     Changed,
     Entity,
@@ -18,6 +16,7 @@ from .results import (
     Feedback,
     History,
     MemoryStatus,
+    NewRecord,
     Profile,
     Recall,
     Receipt,
@@ -27,9 +26,47 @@ from .results import (
     UserSettings,
     Version,
 )
+from .calls import Call, route_to, route_to_session
+from .plans import Plan, paged, verb
 
-Records = Iterable[Mapping[str, Any]]
-FULL_PAGES = {"limit": 200}
+Records = Iterable[NewRecord | Mapping[str, Any]]
+FULL_PAGES = {"limit": limits.RESULTS}
+
+
+class Once(TypedDict, total=False):
+    idempotency_key: str | None
+    """Each call makes its own. Give one to carry the promise across a restart of your program."""
+
+
+class Waiting(Once, total=False):
+    wait: bool
+
+
+class Remember(keywords.NewRecord, Waiting): ...
+
+
+class SessionWindow(keywords.SessionWindow, Once): ...
+
+
+class Edit(keywords.Edit, Once): ...
+
+
+class Rollback(keywords.Rollback, Once): ...
+
+
+class Justified(keywords.Justified, Once): ...
+
+
+class Rehearsable(keywords.Rehearsable, Once): ...
+
+
+class Selector(keywords.Selector, Once): ...
+
+
+class Move(keywords.Move, Once): ...
+
+
+class Forgetting(keywords.Forgetting, Once): ...
 
 
 def _on_record(record_id: str, action: str, options: Mapping[str, Any]) -> Call:
@@ -38,38 +75,38 @@ def _on_record(record_id: str, action: str, options: Mapping[str, Any]) -> Call:
 
 class Verbs:
     @verb
-    def remember(self, /, text: str, **fields: Unpack[o.Remember]) -> Plan[Stored]:
+    def remember(self, /, text: str, **fields: Unpack[Remember]) -> Plan[Stored]:
         """Store one record."""
         record: dict[str, Any] = {"text": text, **fields}
-        how = {name: record.pop(name) for name in o.Waiting.__annotations__ if name in record}
+        how = {name: record.pop(name) for name in Waiting.__annotations__ if name in record}
         call = Call.write("POST", "records", {"records": [record], **how})
         return Plan(call, Stored, lambda receipt: receipt["records"][0])
 
     @verb
-    def remember_many(self, /, records: Records, **options: Unpack[o.Waiting]) -> Plan[Receipt]:
+    def remember_many(self, /, records: Records, **options: Unpack[Waiting]) -> Plan[Receipt]:
         """Store up to 1,000 records: all of them, or none."""
         return Plan(Call.write("POST", "records", {"records": records, **options}), Receipt)
 
     @verb
     def sync_session(
-        self, session_id: str, /, messages: Records, **options: Unpack[o.Window]
+        self, session_id: str, /, messages: Records, **options: Unpack[SessionWindow]
     ) -> Plan[Receipt]:
         """Store a conversation, or any window of it. Turns that are there already are skipped."""
         body = {"messages": messages, **options}
         return Plan(Call.write("PUT", route_to_session(session_id), body), Receipt)
 
     @verb
-    def recall(self, /, query: str, **options: Unpack[o.Question]) -> Plan[Recall]:
+    def recall(self, /, query: str, **options: Unpack[keywords.Question]) -> Plan[Recall]:
         """Dated, cited excerpts that answer the query. `context` is ready for a prompt."""
         return Plan(Call.post("recall", {"query": query, **options}), Recall)
 
     @verb
-    def resume(self, /, **options: Unpack[o.BriefQuery]) -> Plan[Brief]:
+    def resume(self, /, **options: Unpack[keywords.BriefQuery]) -> Plan[Brief]:
         """Open to-dos, lessons, decisions, facts and recent work, for the start of a session."""
         return Plan(Call.post("resume", options), Brief)
 
     @verb
-    def rate_run(self, run_id: str, /, **given: Unpack[o.Feedback]) -> Plan[Feedback]:
+    def rate_run(self, run_id: str, /, **given: Unpack[keywords.NewFeedback]) -> Plan[Feedback]:
         """Say whether a recall helped. It replaces any earlier feedback on that recall."""
         return Plan(Call.post(f"{route_to('run', run_id)}/feedback", given), Feedback)
 
@@ -84,97 +121,99 @@ class Verbs:
         return Plan(Call.get(route_to("record", record_id)), Record)
 
     @verb
-    def records(self, /, **options: Unpack[o.Listing]) -> Plan[RecordPage]:
+    def records(self, /, **options: Unpack[keywords.Listing]) -> Plan[RecordPage]:
         """One page of records. With no `user_id` it covers every user."""
         return Plan(Call.get("records", options), RecordPage)
 
     @paged
-    def iter_records(self, /, **options: Unpack[o.Listing]) -> Plan[Record]:
+    def iter_records(self, /, **options: Unpack[keywords.Listing]) -> Plan[Record]:
         """All that `records` would list. `limit` is the size of each page."""
         return Plan(Call.get("records", {**FULL_PAGES, **options}), Record)
 
     @verb
-    def entities(self, /, **options: Unpack[o.EntityQuery]) -> Plan[EntityPage]:
+    def entities(self, /, **options: Unpack[keywords.EntityQuery]) -> Plan[EntityPage]:
         """One page of users, sessions, agents, workspaces or scopes."""
         return Plan(Call.get("entities", options), EntityPage)
 
     @paged
-    def iter_entities(self, /, **options: Unpack[o.EntityQuery]) -> Plan[Entity]:
+    def iter_entities(self, /, **options: Unpack[keywords.EntityQuery]) -> Plan[Entity]:
         """All that `entities` would list."""
         return Plan(Call.get("entities", {**FULL_PAGES, **options}), Entity)
 
     @verb
-    def facts(self, /, **options: Unpack[o.FactQuery]) -> Plan[FactPage]:
+    def facts(self, /, **options: Unpack[keywords.FactQuery]) -> Plan[FactPage]:
         """One page of facts, newest first."""
         return Plan(Call.get("facts", options), FactPage)
 
     @paged
-    def iter_facts(self, /, **options: Unpack[o.FactQuery]) -> Plan[Fact]:
+    def iter_facts(self, /, **options: Unpack[keywords.FactQuery]) -> Plan[Fact]:
         """All that `facts` would list."""
         return Plan(Call.get("facts", {**FULL_PAGES, **options}), Fact)
 
     @verb
-    def profile(self, /, **options: Unpack[o.ProfileQuery]) -> Plan[Profile]:
+    def profile(self, /, **options: Unpack[keywords.ProfileQuery]) -> Plan[Profile]:
         """A user's current facts, and a block of them for a system prompt."""
         return Plan(Call.get("profile", options), Profile)
 
     @verb
-    def history(self, record_id: str, /, **options: Unpack[o.Paging]) -> Plan[History]:
+    def history(self, record_id: str, /, **options: Unpack[keywords.HistoryQuery]) -> Plan[History]:
         """One page of a record's versions, newest first."""
         return Plan(Call.get(f"{route_to('record', record_id)}/versions", options), History)
 
     @paged
-    def iter_history(self, record_id: str, /, **options: Unpack[o.Paging]) -> Plan[Version]:
+    def iter_history(
+        self, record_id: str, /, **options: Unpack[keywords.HistoryQuery]
+    ) -> Plan[Version]:
         """All of a record's versions."""
         return Plan(Call.get(f"{route_to('record', record_id)}/versions", options), Version)
 
     @verb
-    def edit(self, record_id: str, /, **changes: Unpack[o.Edit]) -> Plan[Record]:
+    def edit(self, record_id: str, /, **changes: Unpack[Edit]) -> Plan[Record]:
         """Add a version with new `text`, `tags` or `metadata`, or change `expires_at`."""
         return Plan(Call.write("PATCH", route_to("record", record_id), changes), Record)
 
     @verb
-    def roll_back(self, record_id: str, /, **options: Unpack[o.Rollback]) -> Plan[Record]:
+    def roll_back(self, record_id: str, /, **options: Unpack[Rollback]) -> Plan[Record]:
         """Add a version that repeats the earlier one `to_version`."""
         return Plan(_on_record(record_id, "rollback", options), Record)
 
     @verb
-    def revoke(self, record_id: str, /, **why: Unpack[o.Justified]) -> Plan[Record]:
+    def revoke(self, record_id: str, /, **why: Unpack[Justified]) -> Plan[Record]:
         """Keep a record, and all that was derived from it, out of recall."""
         return Plan(_on_record(record_id, "revoke", why), Record)
 
     @verb
-    def restore(self, record_id: str, /, **why: Unpack[o.Justified]) -> Plan[Record]:
+    def restore(self, record_id: str, /, **why: Unpack[Justified]) -> Plan[Record]:
         """Bring back a record that is revoked, abandoned, outdated or expired."""
         return Plan(_on_record(record_id, "restore", why), Record)
 
     @verb
-    def abandon(self, record_id: str, /, **why: Unpack[o.Rehearsable]) -> Plan[Changed]:
+    def abandon(self, record_id: str, /, **why: Unpack[Rehearsable]) -> Plan[Changed]:
         """Leave a message and the rest of its session behind, as when a reply is regenerated."""
         return Plan(_on_record(record_id, "abandon", why), Changed)
 
     @verb
-    def revoke_many(self, /, **selector: Unpack[o.Selector]) -> Plan[Changed]:
+    def revoke_many(self, /, **selector: Unpack[Selector]) -> Plan[Changed]:
         """Revoke the selected records."""
         return Plan(Call.write("POST", "revocations", selector), Changed)
 
     @verb
-    def restore_many(self, /, **selector: Unpack[o.Selector]) -> Plan[Changed]:
+    def restore_many(self, /, **selector: Unpack[Selector]) -> Plan[Changed]:
         """Restore the selected records."""
         return Plan(Call.write("POST", "restorations", selector), Changed)
 
     @verb
-    def move(self, /, **options: Unpack[o.Move]) -> Plan[Changed]:
+    def move(self, /, **options: Unpack[Move]) -> Plan[Changed]:
         """Give the selected records to `to_user_id`, or put them in `to_scope`."""
         return Plan(Call.write("POST", "moves", options), Changed)
 
     @verb
-    def forget(self, record_id: str, /, **why: Unpack[o.Forgetting]) -> Plan[Erasure]:
+    def forget(self, record_id: str, /, **why: Unpack[Forgetting]) -> Plan[Erasure]:
         """Erase one record."""
         return Plan(Call.write("DELETE", route_to("record", record_id), why), Erasure)
 
     @verb
-    def erase(self, /, **options: Unpack[o.Selector]) -> Plan[Erasure]:
+    def erase(self, /, **options: Unpack[Selector]) -> Plan[Erasure]:
         """Erase the selected records for good, with all that was derived from them."""
         return Plan(Call.write("POST", "erasures", options), Erasure)
 
@@ -184,12 +223,12 @@ class Verbs:
         return Plan(Call.get(route_to("erasure", erasure_id)), Erasure)
 
     @verb
-    def user_settings(self, /, **whose: Unpack[o.Owner]) -> Plan[UserSettings]:
+    def user_settings(self, /, **whose: Unpack[keywords.OneUser]) -> Plan[UserSettings]:
         """An end user's time zone."""
         return Plan(Call.get("users/settings", whose), UserSettings)
 
     @verb
-    def configure_user(self, /, **changes: Unpack[o.UserChange]) -> Plan[UserSettings]:
+    def configure_user(self, /, **changes: Unpack[keywords.UserChange]) -> Plan[UserSettings]:
         """Set an end user's `timezone`. None goes back to the project's."""
         return Plan(replace(Call.post("users/settings", changes), method="PATCH"), UserSettings)
 

@@ -4,7 +4,7 @@ import posixpath
 from dataclasses import dataclass
 from functools import cache
 
-from .index import Definition, Index
+from .index import CodeIndex, Definition
 from .outline import EVERYTHING, last_word
 from .syntax import PYTHON, SUFFIXES, language_of
 
@@ -15,7 +15,7 @@ Target = tuple[str, str]  # A path, and a qualified name in it.
 
 
 @dataclass(frozen=True, slots=True)
-class Caller:
+class CallSite:
     path: str
     line: int
     name: str
@@ -27,14 +27,14 @@ class Caller:
 
 
 class Callers:
-    def __init__(self, index: Index) -> None:
+    def __init__(self, index: CodeIndex) -> None:
         self._index, self._paths = index, set(index.paths())
         self._names = cache(lambda path: {one.name for one in index.defined_in(path)})
         self._imports = cache(index.imports_of)
         self._resolve = cache(self._follow)
         self._modules = self._python_modules()
 
-    def of(self, symbol: Definition) -> list[Caller]:
+    def of(self, symbol: Definition) -> list[CallSite]:
         """The certain ones come first."""
         words, is_member = {last_word(symbol.name)}, "." in symbol.name
         for _ in range(0 if is_member else 2):  # Exported under one name, imported under another.
@@ -46,7 +46,7 @@ class Callers:
             may_be = is_member and not target and "." in call.callee and self._knows(path, symbol)
             if is_certain or may_be:
                 place = (path, call.line, call.caller)
-                found.append(Caller(*place, symbol.name, symbol.path, is_certain))
+                found.append(CallSite(*place, symbol.name, symbol.path, is_certain))
         return sorted(set(found), key=lambda one: (not one.certain, one.path, one.line))
 
     def _target(self, path: str, caller: str, callee: str) -> Target | None:

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from . import briefing, freshness, rules
+from . import brief, freshness, rules
 from .change import Change
 from .errors import CodeError, WrongUsage
 from .guard import Guard
 from .index import is_text
 from .outline import as_defined, outline_of
 from .repository import Repository
-from .survey import Explanation, Review, surveyed
+from .survey import Explanation, Standings, surveyed
 from .syntax import language_of
 from .team import Decision, Rule, Team, sendable
 
@@ -101,11 +101,11 @@ class Checkout:
         """With no file, it is the repository's brief."""
         with surveyed(self.repository, self.decisions()) as survey:
             if not file:
-                return briefing.brief(survey.placed, budget or briefing.BRIEF_TOKENS)
+                return brief.brief(survey.placed, budget or brief.BRIEF_TOKENS)
             about = survey.about_file(survey.file_to_edit(file))
-        return briefing.context(about, budget or briefing.CONTEXT_TOKENS)
+        return brief.context(about, budget or brief.CONTEXT_TOKENS)
 
-    def review(self) -> Review:
+    def review(self) -> Standings:
         """Of the working tree. The team is told how things stand on the default branch."""
         decisions = self.decisions()
         freshness.publish(self.repository, self.team, decisions)

@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import cache, partial
 from typing import Any, Self
 
-from ..client.errors import Forbidden
+from ..types.errors import Forbidden
 from .outline import Outline, Symbol, last_word, outline_of
 from .repository import Repository, Tip
 from .syntax import SUFFIXES

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any
 
-from ..client.errors import ApiError, Forbidden
+from ..types.errors import Forbidden, QuothError
 from . import diffs, freshness, rules
 from .change import Change
 from .diffs import FileChange
@@ -19,7 +19,7 @@ MOST_JUDGED, MOST_HUNKS, LONGEST_HUNK = 20, 100, 50_000
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class Violation:
     decision: Decision
     standing: Standing
     level: str
@@ -37,7 +37,7 @@ class Report:
     skipped: list[str]
     """Binary files."""
     decisions: int
-    findings: list[Finding]
+    findings: list[Violation]
     verdict: str = "clear"
     run_id: str | None = None
     override: dict[str, Any] | None = None
@@ -66,7 +66,7 @@ class Guard:
             self._record(report)
         try:
             freshness.publish(change.repository, self._team, self._decisions, thorough=False)
-        except ApiError as error:
+        except QuothError as error:
             report.notes.append(f"Freshness was not reported: {error}")
         return report
 
@@ -86,7 +86,7 @@ class Guard:
             self._standings[decision.id] = found
         return self._standings[decision.id]
 
-    def _against(self, decision: Decision) -> Iterator[Finding]:
+    def _against(self, decision: Decision) -> Iterator[Violation]:
         for rule in decision.rules:
             for path, line, code in rules.breaches(rule, self._anchored(decision), self._change):
                 standing = self._standing(decision)
@@ -95,7 +95,7 @@ class Guard:
                 if rule.kind == "require":
                     kind, verb = "required", "removes" if line else "lacks"
                 message = f'{verb} "{rule.phrase}", which is {kind}'
-                yield Finding(decision, standing, level, kind, path, line, message, code)
+                yield Violation(decision, standing, level, kind, path, line, message, code)
         if self._touched(decision):
             yield from self._drift(decision, self._standing(decision))
 
@@ -115,7 +115,7 @@ class Guard:
         paths = {anchor.path for anchor in decision.anchors}
         return [file for file in self._change.texts if paths & {file.old, file.new}]
 
-    def _drift(self, decision: Decision, standing: Standing) -> Iterator[Finding]:
+    def _drift(self, decision: Decision, standing: Standing) -> Iterator[Violation]:
         """Advice, where the change is what will make a decision stale or orphan it."""
         file, name = self._by_old_path.get(standing.path), standing.anchor.symbol
         if standing.freshness != FRESH or file is None:
@@ -126,10 +126,10 @@ class Guard:
             return
         if own := after.symbol(file.path, name):
             message = f"changes {name}. If the decision still holds, confirm it"
-            yield Finding(decision, standing, ADVISE, "changed", file.path, own.line, message)
+            yield Violation(decision, standing, ADVISE, "changed", file.path, own.line, message)
         else:
             message = f"removes {name}. Retire the decision, or confirm it with a new anchor"
-            yield Finding(decision, standing, ADVISE, "removed", file.path, None, message)
+            yield Violation(decision, standing, ADVISE, "removed", file.path, None, message)
 
     def _for_the_judge(self) -> tuple[dict[str, Any] | None, int]:
         """The request, and how many hunks and decisions it has no room for.
@@ -171,7 +171,7 @@ class Guard:
             return
         try:
             judged = self._team("judge", **asked)
-        except ApiError as error:
+        except QuothError as error:
             judged = {"status": "failed", "detail": str(error)}
         if judged["status"] != "judged":
             report.notes.append(f"The judge gave no opinion. {judged['detail']}")
@@ -191,7 +191,7 @@ class Guard:
                     f"contradicts it, says the judge ({sure}{'' if quote else ', uncited'}): {why}"
                 )
                 place = (path or standing.path, self._line_of(path, quote))
-                finding = Finding(decision, standing, level, "contradiction", *place, said, quote)
+                finding = Violation(decision, standing, level, "contradiction", *place, said, quote)
                 report.findings.append(finding)
 
     def _line_of(self, path: str | None, quote: str | None) -> int | None:
@@ -201,7 +201,7 @@ class Guard:
 
     def _record(self, report: Report) -> None:
         """The server knows of overrides, so it has the last word."""
-        repository, told = self._change.repository, dict[str, list[Finding]]()
+        repository, told = self._change.repository, dict[str, list[Violation]]()
         for finding in report.findings:
             told.setdefault(finding.decision.id, []).append(finding)
         run = {

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .errors import CodeError
-from .outline import Call, Import, last_word, outline_of
+from .outline import Call, ImportedName, last_word, outline_of
 from .repository import Repository
 from .syntax import language_of
 
@@ -66,7 +66,7 @@ class Definition:
     hash: str
 
 
-class Index:
+class CodeIndex:
     def __init__(self, repository: Repository, db: sqlite3.Connection) -> None:
         self._repository, self._db = repository, db
 
@@ -99,9 +99,9 @@ class Index:
     def defined_in(self, path: str) -> list[Definition]:
         return self._definitions("path = ?", path)
 
-    def imports_of(self, path: str) -> list[Import]:
+    def imports_of(self, path: str) -> list[ImportedName]:
         sql = "SELECT alias, module, name FROM imports JOIN files ON pk = file WHERE path = ?"
-        return [Import(*row) for row in self._rows(sql, path)]
+        return [ImportedName(*row) for row in self._rows(sql, path)]
 
     def aliases(self, name: str) -> set[str]:
         """The other names that anything so named is imported or exported under."""
@@ -160,7 +160,7 @@ def is_text(name: str) -> bool:
 
 
 @contextmanager
-def opened(repository: Repository) -> Iterator[Index]:
+def opened(repository: Repository) -> Iterator[CodeIndex]:
     """It is only a cache, so one that is damaged is made again."""
     file = repository.git_folder / "quoth" / _FILE
     try:
@@ -173,7 +173,7 @@ def opened(repository: Repository) -> Iterator[Index]:
             file.unlink()
             db = _connect(str(file))
         with closing(db):
-            yield Index(repository, db)
+            yield CodeIndex(repository, db)
     except (OSError, sqlite3.Error) as error:
         raise CodeError(
             f"The index {file} cannot be used: {error}. It is safe to delete."

@@ -33,8 +33,8 @@ def write(path: Path, *, remove: bool = False) -> bool:
             after = None  # The block was all that it held.
         if after != before:
             files.require_writable(path)
-            files.Change(path, before, after).apply()
-    except (files.Refused, OSError) as error:
+            files.FileEdit(path, before, after).apply()
+    except (files.UnsafeToEdit, OSError) as error:
         raise CodeError(f"{path} was left alone: {error}.") from None
     return after != before
 
@@ -56,5 +56,5 @@ def _find(text: str) -> re.Match[str] | None:
     found = _OURS.search(text)
     marks = re.findall(rf"^(?:{START}|{END})\r?$", text, re.MULTILINE)
     if len(marks) != (2 if found else 0):
-        raise files.Refused("its Quoth markers do not make one pair")
+        raise files.UnsafeToEdit("its Quoth markers do not make one pair")
     return found

@@ -77,7 +77,7 @@ class Symbol:
 
 
 @dataclass(frozen=True, slots=True)
-class Import:
+class ImportedName:
     alias: str
     """What this file calls it."""
     module: str
@@ -98,7 +98,7 @@ class Call:
 class Outline:
     def __init__(self, language: str, source: bytes) -> None:
         self.symbols: dict[str, Symbol] = {}
-        self.imports: list[Import] = []
+        self.imports: list[ImportedName] = []
         self.calls: list[Call] = []
         self._around: list[tuple[int, Symbol]] = []  # Enclosing definitions, and where each ends.
         found = []
@@ -182,50 +182,50 @@ def _dotted(node: Node) -> str:
     return ".".join([text_of(at) if at and not at.child_count else "", *names[::-1]])
 
 
-def _python_imports(node: Node) -> Iterator[Import]:
+def _python_imports(node: Node) -> Iterator[ImportedName]:
     module = text_of(node.child_by_field_name("module_name"))
     if node.children[-1].type == "wildcard_import":
-        yield Import(EVERYTHING, module, "")
+        yield ImportedName(EVERYTHING, module, "")
     for one in node.children_by_field_name("name"):
         name = text_of(one.child_by_field_name("name") or one)
         alias = text_of(one.child_by_field_name("alias")) or name
-        yield Import(alias, module, name) if module else Import(alias, name, "")
+        yield ImportedName(alias, module, name) if module else ImportedName(alias, name, "")
 
 
-def _script_imports(node: Node) -> Iterator[Import]:
+def _script_imports(node: Node) -> Iterator[ImportedName]:
     if node.type == "variable_declarator":
         yield from _required(node)
         return
     module = text_of(node.child_by_field_name("source"))[1:-1]
     marks = [part.type for part in node.children]
     if "*" in marks:
-        yield Import(EVERYTHING, module, "")
+        yield ImportedName(EVERYTHING, module, "")
     if "default" in marks:
         declared = node.child_by_field_name("declaration")
         named = declared.child_by_field_name("name") if declared else node.named_children[-1]
         if named and not named.child_count:
-            yield Import("default", "", text_of(named))
+            yield ImportedName("default", "", text_of(named))
         return
     waiting = [*node.named_children]
     for part in waiting:
         if part.type in ("import_clause", "named_imports", "export_clause"):
             waiting += part.named_children
         elif part.type in ("namespace_import", "namespace_export"):
-            yield Import(text_of(part.children[-1]), module, "")
+            yield ImportedName(text_of(part.children[-1]), module, "")
         elif part.type == "identifier":
-            yield Import(text_of(part), module, "default")
+            yield ImportedName(text_of(part), module, "default")
         elif part.type in ("import_specifier", "export_specifier"):
             name = text_of(part.child_by_field_name("name"))
             alias = text_of(part.child_by_field_name("alias")) or name
             if module or alias != name:
-                yield Import(alias, module, name)
+                yield ImportedName(alias, module, name)
 
 
-def _required(node: Node) -> Iterator[Import]:
+def _required(node: Node) -> Iterator[ImportedName]:
     target, call = node.named_children[0], node.named_children[-1]
     module = text_of(call.child_by_field_name("arguments")).strip("() \t\n,")[1:-1]
     if target.type == "identifier":
-        yield Import(text_of(target), module, "")
+        yield ImportedName(text_of(target), module, "")
     for part in target.named_children:
         name = text_of(part.child_by_field_name("key") or part)
-        yield Import(text_of(part.child_by_field_name("value") or part), module, name)
+        yield ImportedName(text_of(part.child_by_field_name("value") or part), module, name)

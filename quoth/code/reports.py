@@ -5,8 +5,8 @@ from dataclasses import asdict
 from typing import Any
 
 from ..types.plurals import counted
-from .guard import ADVISE, BLOCK, Finding, Report
-from .survey import Explanation, Placed, Review
+from .guard import ADVISE, BLOCK, Report, Violation
+from .survey import Explanation, Placed, Standings
 from .team import SHORT_ID, Decision, sendable
 
 SHOWN_FINDINGS, SHOWN_CALLERS, LONGEST_CODE = 50, 30, 160
@@ -27,7 +27,7 @@ def jsonable(value: Any) -> Any:
         here = {"freshness": value.standing.freshness, "path": value.standing.path}
         shared = {"default_branch_freshness": value.decision.freshness}
         return jsonable(asdict(value.decision) | shared | here)
-    if isinstance(value, Finding):
+    if isinstance(value, Violation):
         said = {"decision_id": value.decision.id, "decision": value.decision.text}
         stands = {"anchor": value.standing.place, "freshness": value.standing.freshness}
         own = ("level", "kind", "path", "line", "message", "code")
@@ -111,7 +111,7 @@ def why(about: Explanation) -> str:
     return "\n".join(lines)
 
 
-def review(found: Review) -> str:
+def review(found: Standings) -> str:
     lines = _section("Stale: confirm, supersede or retire each", found.stale)
     lines += _section("Orphaned: confirm each with a new anchor, or retire it", found.orphaned)
     if found.conflicts:
@@ -133,7 +133,7 @@ def _section(title: str, placed: list[Placed]) -> list[str]:
     return [title, *lines, ""] if lines else []
 
 
-def _where(finding: Finding) -> str:
+def _where(finding: Violation) -> str:
     return one_line(finding.path) + (f":{finding.line}" if finding.line else "")
 
 

@@ -8,11 +8,11 @@ from itertools import product
 
 from . import index as indexing
 from . import rules
-from .callers import Caller, Callers
+from .callers import Callers, CallSite
 from .diffs import lines_of
 from .errors import WrongUsage
 from .freshness import FRESH, ORPHANED, STALE, Standing, Tree
-from .index import Definition, Index
+from .index import CodeIndex, Definition
 from .repository import Repository
 from .team import Anchor, Decision, Rule
 
@@ -44,21 +44,21 @@ class Explanation:
     decisions: list[Placed]
     rules_from: list[Placed]
     """Decisions that are anchored elsewhere, and have a rule that applies here."""
-    callers: list[Caller]
+    callers: list[CallSite]
 
 
 @dataclass(frozen=True, slots=True)
-class Conflict:
+class Contradiction:
     decisions: list[str]
     detail: str
 
 
 @dataclass(frozen=True, slots=True)
-class Review:
+class Standings:
     fresh: int
     stale: list[Placed]
     orphaned: list[Placed]
-    conflicts: list[Conflict]
+    conflicts: list[Contradiction]
 
 
 @contextmanager
@@ -69,7 +69,7 @@ def surveyed(repository: Repository, decisions: list[Decision]) -> Iterator["Sur
 
 
 class Survey:
-    def __init__(self, repository: Repository, index: Index, decisions: list[Decision]) -> None:
+    def __init__(self, repository: Repository, index: CodeIndex, decisions: list[Decision]) -> None:
         def search(anchor: Anchor) -> list[str]:
             return [one.path for one in index.named(anchor.symbol) if one.hash == anchor.hash]
 
@@ -115,13 +115,13 @@ class Survey:
             raise WrongUsage(f"{typed} is not a file inside the repository.")
         return self._file(typed) or paths[0]
 
-    def review(self) -> Review:
+    def review(self) -> Standings:
         active = [one for one in self.placed if one.is_active]
         fresh, stale, orphaned = (
             [one for one in active if one.mark == mark] for mark in (FRESH, STALE, ORPHANED)
         )
         conflicts = [*self._opposed(active), *(c for one in active for c in self._broken(one))]
-        return Review(len(fresh), stale, orphaned, conflicts)
+        return Standings(len(fresh), stale, orphaned, conflicts)
 
     def _file(self, typed: str) -> str | None:
         anchored = {one.standing.path for one in self.placed}
@@ -136,12 +136,12 @@ class Survey:
                 found.append(Placed(replace(one.decision, rules=own), one.standing))
         return found
 
-    def _callers(self, symbols: list[Definition]) -> list[Caller]:
+    def _callers(self, symbols: list[Definition]) -> list[CallSite]:
         callers = Callers(self._index)
         found = (caller for symbol in symbols for caller in callers.of(symbol))
         return sorted(found, key=lambda caller: not caller.certain)
 
-    def _opposed(self, active: list[Placed]) -> Iterator[Conflict]:
+    def _opposed(self, active: list[Placed]) -> Iterator[Contradiction]:
         """One rule requires what another forbids, in some file that both cover."""
         every = [(one, rule) for one in active for rule in one.decision.rules]
         requiring = [(one, rule) for one, rule in every if rule.kind == "require"]
@@ -157,9 +157,9 @@ class Survey:
                         f'{first.short_id} requires "{required.phrase}" and {second.short_id} '
                         f'forbids "{forbidden.phrase}", both in {path}.'
                     )
-                    yield Conflict([first.id, second.id], detail)
+                    yield Contradiction([first.id, second.id], detail)
 
-    def _broken(self, one: Placed) -> Iterator[Conflict]:
+    def _broken(self, one: Placed) -> Iterator[Contradiction]:
         """The anchored code itself goes against a rule, as it may after an override."""
         path, decision = one.standing.path, one.decision
         if (symbol := self.tree.symbol(path, one.standing.anchor.symbol)) is None:
@@ -168,9 +168,9 @@ class Survey:
         for rule in (rule for rule in decision.rules if one.covers(rule, path)):
             holds, said = rules.pattern(rule.phrase).search, f"{decision.short_id} {rule}"
             if rule.kind == "require" and not any(map(holds, lines)):
-                yield Conflict([decision.id], f"{said}, but {path} lacks it.")
+                yield Contradiction([decision.id], f"{said}, but {path} lacks it.")
             elif rule.kind == "forbid" and any(map(holds, lines[symbol.line - 1 : symbol.end])):
-                yield Conflict([decision.id], f"{said}, but {one.standing.place} has it.")
+                yield Contradiction([decision.id], f"{said}, but {one.standing.place} has it.")
 
 
 def _nested(standing: Standing, path: str, name: str) -> bool:

@@ -12,8 +12,9 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from ..bridge.server import LocalTool
 from ..client.connection import Connection
-from ..client.errors import ApiError, NoCredentials
-from . import briefing, index, reports, team
+from ..credentials import NoCredentials
+from ..types.errors import QuothError
+from . import brief, index, reports, team
 from .change import Change
 from .checkout import Checkout, rules_from
 from .errors import CodeError
@@ -50,7 +51,7 @@ class Context(Tool):
     token_budget: Annotated[int, Field(ge=0)] = 0
 
     def run(self, checkout: Checkout) -> str:
-        budget = self.token_budget and max(self.token_budget, briefing.FEWEST_TOKENS)
+        budget = self.token_budget and max(self.token_budget, brief.FEWEST_TOKENS)
         return checkout.context(self.file, budget)
 
 
@@ -168,7 +169,7 @@ def _served(tool: type[Tool], repository: Callable[[], Repository]) -> LocalTool
         except ValidationError as error:
             fault = error.errors()[0]
             return f"invalid: {'.'.join(map(str, fault['loc']))}: {fault['msg']}", True
-        except (ApiError, CodeError, NoCredentials) as error:
+        except (QuothError, CodeError, NoCredentials) as error:
             return str(error), True
 
     async def call(given: dict[str, Any]) -> types.CallToolResult:

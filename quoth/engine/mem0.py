@@ -14,7 +14,7 @@ from quoth.types import clock, limits
 from quoth.types.erasure import Erasure
 from quoth.types.errors import NotFound
 from quoth.types.records import DEFAULT_SCOPE, Filters, Listing, Offset, Record
-from quoth.types.runs import Feedback
+from quoth.types.runs import NewFeedback
 from quoth.types.validation import Flag, Input, Scopes, UserId, Whole
 
 from .audit import store as audit
@@ -75,7 +75,7 @@ class Group:
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
+class MemoryEvent:
     """An entry of the audit trail that added, edited or erased records, less who and why."""
 
     seq: int
@@ -167,7 +167,7 @@ class Mem0Methods(Methods):
             seal, names = Seal(db), (f"{stem}{number}" for number in itertools.count(1))
             return next(name for name in names if not db.execute(sql, (seal(user_id, name),)).get)
 
-    def changes(self, offset: int, limit: int, records_each: int) -> tuple[int, list[Change]]:
+    def changes(self, offset: int, limit: int, records_each: int) -> tuple[int, list[MemoryEvent]]:
         """How many changes there are, and a page of them, newest first."""
         access.require_unlimited(self.actor)
         source = f"FROM audit WHERE {_CHANGES.sql}"
@@ -177,7 +177,7 @@ class Mem0Methods(Methods):
             page = [self._change(db, seq, records_each) for seq in seqs]
             return db.execute(f"SELECT count(*) {source}").get, page
 
-    def change(self, seq: int) -> Change:
+    def change(self, seq: int) -> MemoryEvent:
         with self._database.read() as db:
             return self._change(db, seq, limits.RECORDS_PER_WRITE)
 
@@ -202,7 +202,7 @@ class Mem0Methods(Methods):
         self._write(apply)
 
     def rate_record(
-        self, record_id: str, interface: str, feedback: Feedback
+        self, record_id: str, interface: str, feedback: NewFeedback
     ) -> tuple[int, str | None]:
         """Note an opinion in the audit trail, where its words are erased with the record.
 
@@ -233,7 +233,7 @@ class Mem0Methods(Methods):
         sql = f"SELECT pk FROM records r NOT INDEXED WHERE {seen.sql} ORDER BY pk"
         return reads.fetch(db, self.actor, [row[0] for row in db.execute(sql, seen.values)])
 
-    def _change(self, db: apsw.Connection, seq: int, most: int) -> Change:
+    def _change(self, db: apsw.Connection, seq: int, most: int) -> MemoryEvent:
         """To a limited actor it exists only if it made the change, or can read a record of it."""
         sql = f"SELECT action, at, actor, detail FROM audit WHERE seq = ? AND {_CHANGES.sql}"
         if row := db.execute(sql, (seq,)).get:
@@ -246,7 +246,7 @@ class Mem0Methods(Methods):
                     if "erasure_id" in detail
                     else None
                 )
-                return Change(seq, action, clock.from_micros(at), records, receipt)
+                return MemoryEvent(seq, action, clock.from_micros(at), records, receipt)
         raise NotFound("There is no such event.")
 
 

@@ -3,12 +3,11 @@
 import copy
 import os
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Self
 
 from quoth.types.errors import InvalidInput
-from quoth.types.recall import Question, Recall
 from quoth.types.settings import Settings
-from quoth.types.validation import file_path
+from quoth.types.validation import file_path, without_nulls
 
 from .audit.methods import AuditMethods
 from .backups.methods import BackupMethods
@@ -115,16 +114,12 @@ class Memory(
         limited.actor = actor
         return limited
 
-    def recall(self, /, query: str, **options: Any) -> Recall:
-        """Dated, cited excerpts that answer the query. `Question` lists the options."""
-        return self._recaller.recall(self.actor, Question.parse({"query": query, **options}))
-
     def _adopt(self, chosen: str | None) -> None:
         with self._database.read() as db:
             unchanged = chosen in (None, settings.load(db).embedding_model)
             if unchanged and self._embedding.is_up_to_date(db):
                 return
-        self.configure(embedding_model=chosen)
+        self.configure(**without_nulls({"embedding_model": chosen}))
 
 
 def _model_choice(choice: str | Embedder | None) -> tuple[str | None, Embedder | None]:

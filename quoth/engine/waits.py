@@ -14,7 +14,7 @@ from typing import Protocol
 SHORTEST_PAUSE, LONGEST_PAUSE = 0.002, 0.5
 
 
-class Turn(Protocol):
+class ThreadTurn(Protocol):
     def leave(self) -> None: ...
 
     def resume(self, *, at_once: bool) -> None: ...
@@ -22,7 +22,7 @@ class Turn(Protocol):
     def give_way(self) -> None: ...
 
 
-TURN: ContextVar[Turn | None] = ContextVar("turn", default=None)
+TURN: ContextVar[ThreadTurn | None] = ContextVar("turn", default=None)
 _DEADLINE: ContextVar[float] = ContextVar("deadline", default=math.inf)
 
 

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 from langgraph.store import base
 
 from ..client import AsyncClient, Client
-from . import matching, owners
+from . import owners, value_filters
 from .pages import PAGE, every
 
 if TYPE_CHECKING:
@@ -124,9 +124,9 @@ class QuothStore(base.BaseStore):
         return next(iter(page.results), None)
 
     def _search(self, op: base.SearchOp) -> list[base.SearchItem]:
-        conditions = matching.conditions(op.filter or {})
+        conditions = value_filters.conditions(op.filter or {})
         found = self._ranked(op, conditions) if (op.query or "").strip() else self._listed(op)
-        fitting = (one for one in found if matching.fits(one.metadata["value"], conditions))
+        fitting = (one for one in found if value_filters.fits(one.metadata["value"], conditions))
         return [
             base.SearchItem(**self._item(one), score=getattr(one, "score", None))
             for one in islice(fitting, op.offset, op.offset + op.limit)
@@ -143,9 +143,12 @@ class QuothStore(base.BaseStore):
             limit=PAGE if op.filter else max(1, min(op.offset + op.limit, PAGE)),
         )
 
-    def _ranked(self, op: base.SearchOp, conditions: list[matching.Condition]) -> list[Any]:
+    def _ranked(self, op: base.SearchOp, conditions: list[value_filters.Condition]) -> list[Any]:
         prefix, whose = op.namespace_prefix, self._whose(op.namespace_prefix)
-        filters = [{"not": {"tags": UNINDEXED}}, *matching.as_filters(conditions, "metadata.value")]
+        filters = [
+            {"not": {"tags": UNINDEXED}},
+            *value_filters.as_filters(conditions, "metadata.value"),
+        ]
         recall = self._memory.recall(
             op.query,
             **whose,
@@ -154,7 +157,7 @@ class QuothStore(base.BaseStore):
             filters={"and": filters} | ({"tags": self._place(prefix)} if prefix else {}),
             limit=PAGE if conditions else max(1, min(op.offset + op.limit, PAGE)),
             min_score=self._min_score,
-            token_budget=1,  # Only the hits are read.
+            context=False,
         )
         return list(recall.hits)
 

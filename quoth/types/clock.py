@@ -1,5 +1,6 @@
 """Times as callers write them, and as the file keeps them: microseconds since 1970, in UTC."""
 
+import os
 import time
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta, timezone
@@ -15,6 +16,12 @@ _LONGEST_TIME = 64  # Characters. Python reads a fraction of a second of any len
 
 def now() -> int:
     return time.time_ns() // 1000
+
+
+def new_id() -> str:
+    """A version 7 UUID. It starts with the time, so it sorts, and tells how old its run is."""
+    at, rest = f"{now() // 1000:012x}", os.urandom(9).hex()
+    return f"{at[:8]}-{at[8:]}-7{rest[:3]}-8{rest[3:6]}-{rest[6:]}"
 
 
 def parse_time(value: object) -> datetime:

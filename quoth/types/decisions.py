@@ -99,7 +99,7 @@ class Lookup(Input):
     """Include superseded and retired decisions."""
 
 
-class Sighting(Input):
+class AnchorState(Input):
     decision_id: RecordId
     anchor_hash: Digest
     """That of the anchor which was looked for. If it has since changed, this is passed over."""
@@ -116,7 +116,7 @@ class Survey(Input):
     branch: Name
     commit: Commit
     committed_at: Time
-    sightings: Annotated[list[Sighting], Field(max_length=MOST_AT_ONCE, fail_fast=True)]
+    sightings: Annotated[list[AnchorState], Field(max_length=MOST_AT_ONCE, fail_fast=True)]
 
 
 class NewFinding(Input):

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 from .settings import RetentionRules
-from .validation import Flag, Input, Reason
+from .validation import Flag, Input, Open, Reason
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,7 +13,7 @@ class Erasure:
     """The receipt for an erasure."""
 
     id: str | None
-    status: Literal["dry_run", "scrubbing", "complete"]
+    status: Open[Literal["dry_run", "scrubbing", "complete"]]
     """The records are hidden from the start. `complete` means that their bytes are gone."""
     erased: int
     erased_derived: int
@@ -28,7 +28,7 @@ class Erasure:
 
 @dataclass(frozen=True, slots=True)
 class Due:
-    """How many records retention archives and erases."""
+    """How many records retention revokes and erases."""
 
     archived: int
     erased: int

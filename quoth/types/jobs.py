@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from .paging import Paging
-from .validation import Input, Name, Whole
+from .validation import Input, Name, Open, Whole
 
 
 class Shift(Input):
@@ -29,7 +29,7 @@ ModelStatus = Literal["off", "loading", "ready", "unavailable"]
 
 @dataclass(frozen=True, slots=True)
 class EmbeddingStatus:
-    status: ModelStatus
+    status: Open[ModelStatus]
     """Anything but `ready` means that recall runs on keywords."""
     model: str | None
     detail: str | None

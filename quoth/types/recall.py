@@ -13,6 +13,7 @@ from .validation import (
     Flag,
     Input,
     Name,
+    Open,
     QueryText,
     RecordId,
     Scopes,
@@ -57,13 +58,13 @@ class Hit:
     record_id: str
     version: int
     external_id: str | None
-    kind: Kind
+    kind: Open[Kind]
     text: str
     start: int
     end: int
     score: float
     occurred_at: datetime
-    role: Role
+    role: Open[Role]
     speaker: str | None
     user_id: str | None
     session_id: str | None
@@ -85,12 +86,12 @@ class Fact:
 
     record_id: str
     version: int
-    kind: Kind
+    kind: Open[Kind]
     key: str | None
     text: str
     score: float | None
     """Only in a recall."""
-    status: FactStatus
+    status: Open[FactStatus]
     """`ended` means that the `valid_until` in its metadata has passed."""
     replaced_by: str | None
     """The id of the fact that is current in its place."""
@@ -109,7 +110,7 @@ Health = Literal["ok", "stale", "partial", "unavailable"]
 @dataclass(frozen=True, slots=True)
 class SourceHealth:
     name: str
-    health: Health
+    health: Open[Health]
     detail: str | None
     synced_at: datetime | None
 
@@ -134,13 +135,13 @@ EmptyReason = Literal["no_records", "nothing_relevant", "degraded_sources"]
 @dataclass(frozen=True, slots=True)
 class Recall:
     id: str
-    status: Literal["ok", "empty"]
-    reason: EmptyReason | None
+    status: Open[Literal["ok", "empty"]]
+    reason: Open[EmptyReason] | None
     """`no_records` means that the user, scopes and filters left nothing to search.
     `degraded_sources` means that the answer may be in a file that could not be looked at."""
     searched: int
     """How many records the caller's permitted set held."""
-    mode: Literal["hybrid", "keywords"]
+    mode: Open[Literal["hybrid", "keywords"]]
     hits: list[Hit]
     facts: list[Fact]
     context: str
@@ -180,6 +181,8 @@ class Question(Input):
     """`field: value` or `field: {operator: value}`, joined by AND. Nest with `and`, `or`, `not`."""
     limit: Annotated[Whole, Field(ge=1, le=limits.RESULTS)] = 10
     token_budget: Annotated[Whole, Field(ge=1, le=limits.TOKEN_BUDGET)] = 1600
+    context: Flag = True
+    """With false no block is written, for a caller who reads only the hits and facts."""
     min_score: Annotated[float, Field(strict=True, ge=0, le=1)] | None = None
     """Leave out hits below this score, in place of the default test of relevance."""
     now: Time | None = None
@@ -220,14 +223,14 @@ class BriefQuery(Input):
 
 @dataclass(frozen=True, slots=True)
 class BriefItem:
-    section: Section
+    section: Open[Section]
     record_id: str
     occurred_at: datetime
 
 
 @dataclass(frozen=True, slots=True)
 class Brief:
-    status: Literal["ok", "empty"]
+    status: Open[Literal["ok", "empty"]]
     context: str
     token_count: int
     citations: list[Citation]

@@ -13,6 +13,7 @@ from .validation import (
     Input,
     Metadata,
     Name,
+    Open,
     PassedOver,
     Pointer,
     QueryText,
@@ -23,6 +24,7 @@ from .validation import (
     Time,
     UserId,
     Whole,
+    part_of_input,
 )
 
 Kind = Literal["message", "note", "document", "code", "fact", "summary", "lesson", "decision"]
@@ -42,7 +44,9 @@ DOCUMENT_KINDS = ("document", "code")
 DERIVED_FROM = "derived_from"
 
 
-class Provenance(Input):
+@part_of_input
+@dataclass(frozen=True, slots=True)
+class Provenance:
     """Where a record came from."""
 
     provider: Name | None = None
@@ -52,7 +56,9 @@ class Provenance(Input):
     """A URL, path or id. Quoth stores it and never follows it."""
 
 
-class Link(Input):
+@part_of_input
+@dataclass(frozen=True, slots=True)
+class Link:
     type: Name
     """Any label, such as `replies_to`. With `derived_from`, the record is hidden and erased
     along with its target."""
@@ -181,7 +187,7 @@ class Surroundings(Input):
     turns: Annotated[Whole, Field(ge=0, le=limits.RESULTS)] = 3
 
 
-class Period(Input):
+class SummaryPeriod(Input):
     days: Annotated[Whole, Field(ge=1, le=limits.SUMMARY_DAYS)] = 30
 
 
@@ -189,14 +195,14 @@ class Period(Input):
 class Record:
     id: str
     version: int
-    status: Status
-    kind: Kind
+    status: Open[Status]
+    kind: Open[Kind]
     text: str
     user_id: str | None
     agent_id: str | None
     workspace: str | None
     session_id: str | None
-    role: Role
+    role: Open[Role]
     speaker: str | None
     external_id: str | None
     scope: str
@@ -258,14 +264,14 @@ class Summary:
 
 @dataclass(frozen=True, slots=True)
 class Difference:
-    change: Literal["same", "removed", "added"]
+    change: Open[Literal["same", "removed", "added"]]
     text: str
 
 
 @dataclass(frozen=True, slots=True)
 class Version:
     version: int
-    origin: Literal["write", "edit"]
+    origin: Open[Literal["write", "edit"]]
     """`write` when its source sent it, and `edit` when someone corrected it."""
     recorded_at: datetime
     text: str
@@ -284,7 +290,7 @@ class History:
 
 @dataclass(frozen=True, slots=True)
 class Entity:
-    type: EntityType
+    type: Open[EntityType]
     name: str | None
     """Null for the unnamed user."""
     user_id: str | None

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal
 from .paging import Paging
 from .recall import EmptyReason, Question
 from .records import Kind, Role
-from .validation import Input, Name, QueryText, Reason, RecordId, UserId
+from .validation import Input, Name, Open, QueryText, Reason, RecordId, UserId
 
 Rating = Literal["up", "down"]
 Rule = Literal[
@@ -46,7 +46,7 @@ class RunQuery(Paging):
     """Part of the query."""
 
 
-class Feedback(Input):
+class NewFeedback(Input):
     """It replaces any earlier feedback on the run."""
 
     cleared_by_null: ClassVar = frozenset({"rating"})
@@ -54,6 +54,12 @@ class Feedback(Input):
     rating: Rating | None
     """Null takes the rating away."""
     note: Reason | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Feedback:
+    rating: Open[Rating] | None
+    note: str | None
 
 
 @dataclass(frozen=True, slots=True)

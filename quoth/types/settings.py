@@ -30,12 +30,13 @@ class RetentionRule(Input):
     scope: Name | None = None
     """With none, the rule covers every scope that has no rule of its own."""
     archive_after_days: Days | None = None
+    """After this long a record is revoked."""
     erase_after_days: Days | None = None
 
     @model_validator(mode="after")
-    def _archives_first(self) -> Self:
+    def _revokes_first(self) -> Self:
         if self.erase_after_days and (self.archive_after_days or 0) >= self.erase_after_days:
-            raise ValueError("must archive sooner than it erases")
+            raise ValueError("must revoke sooner than it erases")
         return self
 
 

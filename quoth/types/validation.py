@@ -19,9 +19,11 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    SkipValidation,
     ValidationError,
     WithJsonSchema,
     model_validator,
+    with_config,
 )
 from pydantic_core import ErrorDetails
 
@@ -135,7 +137,7 @@ def without_nulls(fields: Mapping[str, Any]) -> dict[str, Any]:
 
 
 @dataclass(frozen=True)
-class _NotNull:
+class NeverNull:
     advice: str = "give it a value, or leave it out"
 
 
@@ -156,14 +158,14 @@ Time = Annotated[datetime, BeforeValidator(parse_time)]
 End = Annotated[datetime, BeforeValidator(parse_end)]
 """A bound that includes its value, so a date with no time reaches to the end of that day."""
 Flag = Annotated[bool, Field(strict=True)]
-NotNull = Annotated[T, _NotNull()]
+NotNull = Annotated[T, NeverNull()]
 DryRun = NotNull[Flag]
 """A variable that was never set must not turn a rehearsal into the real thing."""
 Narrowing = NotNull[T | None]
 """It may be left out, but a variable that was never set must not widen what a request reaches."""
 UserId = Annotated[
     Name | None,
-    _NotNull(_NULL_USER_ADVICE),
+    NeverNull(_NULL_USER_ADVICE),
     WithJsonSchema({"type": "string", "minLength": 1, "maxLength": limits.NAME_LENGTH}),
     Field(exclude_if=lambda user_id: user_id is None),  # So that a dump is a valid input.
 ]
@@ -174,6 +176,15 @@ Scopes = Annotated[list[Name], Field(min_length=1, max_length=limits.SCOPES)]
 Metadata = Annotated[dict[str, Any], AfterValidator(_metadata)]
 PassedOver = Annotated[Any, Field(exclude=True), AfterValidator(_passed_over)]
 """Accepted up to the size of metadata, and not kept."""
+
+
+Open = Annotated[T, SkipValidation]
+"""For a choice of strings in a result, so that a client takes one that a later server adds."""
+
+part_of_input = with_config(
+    extra="forbid", revalidate_instances="always", use_attribute_docstrings=True
+)
+"""For a dataclass that a caller both sends and gets back."""
 
 
 class Input(BaseModel):
@@ -192,7 +203,7 @@ class Input(BaseModel):
             if name not in cls.model_fields:
                 raise _unknown(printable(str(name)), list(cls.model_fields))
             for rule in cls.model_fields[name].metadata if data[name] is None else ():
-                if isinstance(rule, _NotNull):
+                if isinstance(rule, NeverNull):
                     raise _BadField(name, f"must not be null; {rule.advice}")
         return {k: v for k, v in data.items() if v is not None or k in cls.cleared_by_null}
 
@@ -228,6 +239,8 @@ _MESSAGES = {
     "string_unicode": "has half of a surrogate pair",
     "model_type": "must be an object",
     "model_attributes_type": "must be an object",
+    "dataclass_type": "must be an object",
+    "unexpected_keyword_argument": "is not a known field",
     "dict_type": "must be an object",
     "list_type": "must be a list",
     "too_short": "must have at least {min_length} item",

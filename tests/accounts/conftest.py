@@ -11,7 +11,7 @@ import quoth.settings
 from accounts import access
 from accounts.models import AuditEntry
 from tests.dashboard.conftest import visit  # noqa: F401
-from tests.server import eventually
+from tests.support.server import eventually
 
 
 class Mailbox:

@@ -7,10 +7,10 @@ from django.test import Client
 from typer.testing import CliRunner
 
 from accounts import audit
-from quoth import startup
 from quoth.cli.app import app
-from tests.cast import PASSWORD
+from quoth.server import startup
 from tests.dashboard.visiting import snippet
+from tests.support.cast import PASSWORD
 
 FRESH = "another long phrase"
 

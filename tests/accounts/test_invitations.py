@@ -7,8 +7,8 @@ from django.utils import timezone
 
 from accounts import access, invitations, keys, team
 from accounts.models import Invitation, User
-from tests.cast import PASSWORD
 from tests.dashboard.visiting import error_beside, snippet
+from tests.support.cast import PASSWORD
 
 NEW = "new@example.com"
 

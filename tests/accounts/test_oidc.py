@@ -10,7 +10,7 @@ from accounts import access, invitations
 from accounts.models import User
 from quoth.environment import BadSetting
 from tests.accounts.provider import CLIENT_ID, CLIENT_SECRET, Provider
-from tests.cast import PASSWORD
+from tests.support.cast import PASSWORD
 
 NEW = "new@example.com"
 CLIENT = {"QUOTH_OIDC_CLIENT_ID": CLIENT_ID, "QUOTH_OIDC_CLIENT_SECRET": CLIENT_SECRET}

@@ -3,7 +3,7 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from django.http import Http404
 
 from accounts import access, audit, organizations, projects, team
-from tests.cast import join
+from tests.support.cast import join
 
 
 def id_of(user):

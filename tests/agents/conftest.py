@@ -3,7 +3,7 @@ from uuid import uuid4
 
 import pytest
 
-from tests import forking
+from tests.support import forking
 
 from .machine import Machine, held_port
 

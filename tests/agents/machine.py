@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from socket import socket
 from uuid import uuid4
 
-from tests import forking
-from tests.server import QUOTH
+from tests.support import forking
+from tests.support.server import QUOTH
 
 AT = "2026-03-02T09:00:00Z"
 _CLEARED = (

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from quoth.agents.configs import entries
 from quoth.agents.configs.agents import Config, LeftAlone
 from quoth.agents.configs.entries import Hooks, JsonServer, TomlServer
-from quoth.agents.configs.json_text import Document
+from quoth.agents.configs.json_text import JsonText
 
 HOOKS, JSONC, TOML = Hooks("codex", ("Stop",)), JsonServer("servers", comments=True), TomlServer()
 THEIRS = {"type": "command", "command": "echo quoth hook"}
@@ -48,7 +48,7 @@ GAPS = st.lists(st.sampled_from(["", " ", "\n", " // c,}\n", "/* c */"]), min_si
 @given(GAPS, st.permutations(["a", "quoth", "b"]), st.sampled_from(["", ","]))
 def test_no_layout_loses_a_comment_or_a_neighbour(gaps, names, comma):
     members = (f'{gaps[n]}"{name}": 1{gaps[n + 3]}' for n, name in enumerate(names))
-    document = Document(text := f"{{{','.join(members)}{comma}{gaps[6]}}}", comments=True)
+    document = JsonText(text := f"{{{','.join(members)}{comma}{gaps[6]}}}", comments=True)
     document.remove(["quoth"])
     document.set(["new", 0], 2)
     assert document.get([], dict) == {"a": 1, "b": 1, "new": [2]}

@@ -236,7 +236,7 @@ def test_the_prompt_hook_imports_nothing_heavy(machine, chat):
     program = "from quoth.cli import main; main()"
     added = imported("-c", program, "hook", stdin=event) - imported("-c", "import json")
     outside = {name for name in added if not name.startswith("quoth")}
-    assert "quoth.agents.recalling" in added
+    assert "quoth.agents.context" in added
     assert outside <= {"__future__", "_socket", "fcntl", "zlib"}
 
 

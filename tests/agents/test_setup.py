@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests import forking
+from tests.support import forking
 
 from .machine import Chat, Machine, user
 

@@ -9,8 +9,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from quoth.agents.wire import Failure, Server
-from tests import outside
+from quoth.agents.wire import RequestFailure, Server
+from tests.support import outside
 
 from .machine import Chat
 
@@ -52,7 +52,7 @@ def test_https_needs_a_trusted_certificate(tmp_path, monkeypatch):
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(certificate, key)
     with answering(CHUNKED, context) as (url, requests):
-        with pytest.raises(Failure, match="CERTIFICATE_VERIFY_FAILED"):
+        with pytest.raises(RequestFailure, match="CERTIFICATE_VERIFY_FAILED"):
             status(url)
         monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
         assert status(f"{url}/quoth") == {"a": 1}
@@ -63,13 +63,13 @@ def test_https_needs_a_trusted_certificate(tmp_path, monkeypatch):
     "reply", [b"", b"HTTP/1.1 502 Bad\r\n\r\n<html>", b"HTTP/1.1 200 OK\r\n\r\n[]", CHUNKED[:-12]]
 )
 def test_a_reply_that_is_not_quoths_is_a_failure_with_no_code(reply):
-    with answering(reply) as (url, _), pytest.raises(Failure) as failure:
+    with answering(reply) as (url, _), pytest.raises(RequestFailure) as failure:
         status(url)
     assert failure.value.code == ""
 
 
 def test_a_key_with_a_line_break_is_not_sent(down):
-    with pytest.raises(Failure, match="plain ASCII"):
+    with pytest.raises(RequestFailure, match="plain ASCII"):
         status(down, "qth_x\r\nmore")
 
 

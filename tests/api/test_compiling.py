@@ -1,8 +1,9 @@
 import pytest
 
-from memory.services import doctor, workforce
-from memory.services.files import memory_for
-from tests.providers import KEY, NAME, echo, error, provider  # noqa: F401
+from memory.services.jobs import worker_status
+from memory.services.projects import doctor
+from memory.services.projects.files import memory_for
+from tests.support.providers import KEY, NAME, echo, error, provider  # noqa: F401
 
 
 @pytest.fixture
@@ -82,7 +83,7 @@ def test_a_cap_pauses_jobs_and_is_hidden_from_a_users_key(api, api_with, run_job
 def test_a_job_that_no_worker_will_come_for_says_so(api, run_jobs, settings, lane, error_shown):
     api.remember("I keep bees.")
     settings.QUOTH_REDIS_URL = "redis://unused"
-    workforce.share(workforce.Workforce("no_worker", 0, "Down.", "Start one.", lane))
+    worker_status.share(worker_status.Workforce("no_worker", 0, "Down.", "Start one.", lane))
     assert health(api) == ("degraded", ["no_worker"], ["jobs"])
     assert [job["error"] for job in api.get("jobs").json()["results"]] == [error_shown]
 

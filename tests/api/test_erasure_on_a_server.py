@@ -1,8 +1,8 @@
 """Erasure as an operator would check it: over REST, and then in the bytes of the data folder."""
 
 from quoth.engine.memory import Memory
-from tests.engine.test_erasure import on_disk
-from tests.server import eventually
+from tests.engine.erasure.test_erasure import on_disk
+from tests.support.server import eventually
 
 
 def test_nothing_of_an_erased_user_stays_in_the_data_folder_the_log_or_another_process(server):

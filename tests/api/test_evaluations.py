@@ -1,7 +1,8 @@
 from io import BytesIO
 
 from accounts.access import caller_for_operator
-from memory.services import evaluations, files, records
+from memory.services import evaluations, records
+from memory.services.projects import files
 
 
 def test_uploaded_cases_are_evaluated_in_the_background(api, api_with):

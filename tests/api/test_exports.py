@@ -3,7 +3,7 @@ import json
 import pytest
 from filelock import FileLock
 
-from memory.services import doctor, files
+from memory.services.projects import doctor, files
 from tests.api.test_imports import imported
 
 

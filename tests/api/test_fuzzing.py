@@ -18,8 +18,8 @@ from schemathesis import GenerationMode
 from schemathesis.core.failures import FailureGroup
 
 from benchmarks.stress.fuzzing import CHECKS
-from memory.services import destinations
-from tests.permission_table import ROWS
+from memory.services.webhooks import destinations
+from tests.support.permission_table import ROWS
 from tests.test_permissions import stage  # noqa: F401
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", "2"))  # Of valid input, and as many of invalid.

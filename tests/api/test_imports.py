@@ -1,6 +1,8 @@
-from memory.services import files, import_jobs, projects, quotas
+from memory.services.jobs import import_jobs
+from memory.services.projects import deletion, files
+from memory.services.usage import quotas
 from tests.importers.histories import CSV, SAID, finish
-from tests.server import eventually
+from tests.support.server import eventually
 
 
 def imported(api, content, query="start=true"):
@@ -53,5 +55,5 @@ def test_an_import_stops_at_the_quota_and_is_counted(api, operator, monkeypatch)
 
 def test_deleting_a_project_removes_its_uploads(api, operator):
     imported(api, CSV, "start=false")
-    projects.delete(operator)
+    deletion.delete(operator)
     assert list(files.folder().iterdir()) == []

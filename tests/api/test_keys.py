@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from tests.cast import Api
+from tests.support.cast import Api
 
 
 def test_a_key_is_created_changed_rotated_and_revoked(api):

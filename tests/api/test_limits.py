@@ -5,8 +5,8 @@ import pytest
 from django.utils import timezone
 
 from accounts import access, keys
-from memory.services import buffers, quotas, tallies
-from tests.cast import Api
+from memory.services.usage import buffers, counters, quotas
+from tests.support.cast import Api
 
 
 @pytest.fixture
@@ -131,5 +131,5 @@ def test_a_lost_or_damaged_tally_is_made_again(api, limit, project, data_folder)
     api.recalled("One")
     quotas.reload_all()
     assert api.post("recall", query="Two").status_code == 429
-    (data_folder / "limits" / f"quota-{project.id}").write_bytes(b"\0" * tallies.SIZE)
+    (data_folder / "limits" / f"quota-{project.id}").write_bytes(b"\0" * counters.SIZE)
     assert api.post("recall", query="Two").status_code == 429

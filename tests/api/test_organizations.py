@@ -2,8 +2,8 @@ import pytest
 
 from accounts import access
 from accounts.models import AuditEntry, OrganizationKey
-from memory.services import files
-from tests.cast import PASSWORD, Api
+from memory.services.projects import files
+from tests.support.cast import PASSWORD, Api
 
 
 @pytest.fixture

@@ -6,7 +6,8 @@ from contextlib import closing
 import apsw
 import pytest
 
-from memory.services import files, quotas, usage
+from memory.services.projects import files
+from memory.services.usage import meter, quotas
 from quoth.engine.db import idempotency
 from quoth.engine.memory import Memory
 from quoth.types import clock
@@ -46,10 +47,10 @@ def test_a_repeat_is_spared_the_quota_that_it_used_up(api, organization_api, pro
 
 def test_a_repeat_that_overtakes_its_original_still_writes_once(api, monkeypatch):
     def overtaken(*arguments):
-        monkeypatch.setattr(usage, "admit", lambda *arguments: None)
+        monkeypatch.setattr(meter, "admit", lambda *arguments: None)
         assert "Idempotency-Replayed" not in send(api)
 
-    monkeypatch.setattr(usage, "admit", overtaken)
+    monkeypatch.setattr(meter, "admit", overtaken)
     assert send(api)["Idempotency-Replayed"] == "true"
     assert count(api) == 1
 

@@ -1,6 +1,7 @@
 import os
 
-from memory.services import buffers, files
+from memory.services.projects import files
+from memory.services.usage import buffers
 
 
 def test_recalls_neither_fill_the_storage_quota_nor_the_disk(

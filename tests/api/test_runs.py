@@ -1,7 +1,9 @@
 import threading
 
 from accounts.access import caller_for_operator
-from memory.services import files, projects, recall, runs, usage
+from memory.services import recall, runs
+from memory.services.projects import deletion, files
+from memory.services.usage import meter
 from quoth.engine.served import ServedMemory
 from quoth.types.errors import Busy
 
@@ -44,8 +46,8 @@ def test_feedback_waits_for_a_run_that_another_process_holds(api, operator, monk
 
 def test_a_recall_is_admitted_and_then_counted(operator, monkeypatch):
     calls = []
-    monkeypatch.setattr(usage, "admit", lambda *given: calls.append(given))
-    monkeypatch.setattr(usage, "count_recall", lambda *given: calls.append(given[:3]))
+    monkeypatch.setattr(meter, "admit", lambda *given: calls.append(given))
+    monkeypatch.setattr(meter, "count_recall", lambda *given: calls.append(given[:3]))
     reply = recall.recall(operator, {"query": "cat", "user_id": "ana"})
     assert calls == [(operator, "recall"), (operator, "ana", reply)]
 
@@ -63,7 +65,7 @@ def test_a_deleted_or_damaged_project_costs_the_others_nothing(operator, other_p
     path.write_bytes(sound)
     for caller in other, operator:
         recall.recall(caller, {"query": "second"})
-    projects.delete(other)
+    deletion.delete(other)
     assert [run.query for run in runs.search(operator, {}).results] == ["second", "first"]
     assert not path.exists()
 

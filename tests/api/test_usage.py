@@ -11,7 +11,8 @@ from django.utils import timezone
 
 from accounts.models import ApiKey
 from memory.models import LoggedRequest, Rollup
-from memory.services import buffers, files, latencies, metering, pruning, requests, status
+from memory.services.projects import files, status
+from memory.services.usage import buffers, events, latencies, log_retention, request_log
 
 
 def table(reply):
@@ -38,9 +39,9 @@ def test_a_request_is_logged_by_its_pattern_and_with_no_text(api):
     ("agent", "label"), [("Quoth-Python/1.2", "quoth-python"), ("go/v2", "go"), ("<b>", None)]
 )
 def test_another_interface_is_metered_the_same_way(operator, agent, label):
-    with requests.metered(operator, "POST", "recall", agent) as entry:
+    with request_log.metered(operator, "POST", "recall", agent) as entry:
         entry.status = 200
-    seen = requests.clients(operator)
+    seen = request_log.clients(operator)
     assert seen.results[0].client == label
     assert seen.last_seen(interface="cli")
     assert not seen.last_seen(interface="mcp")
@@ -133,7 +134,7 @@ def test_a_batch_that_fails_halfway_counts_once(api, monkeypatch):
 
     api.remember("Hello")
     with monkeypatch.context() as broken:
-        broken.setattr(metering.keys, "mark_used", fail)
+        broken.setattr(events.keys, "mark_used", fail)
         buffers.flush_all()
     assert api.get("usage").json()["total"]["records"] == 1
     assert LoggedRequest.objects.count() == 1
@@ -153,7 +154,7 @@ def test_pruning_keeps_the_totals(api):
     api.get("status")
     buffers.flush_all()
     LoggedRequest.objects.filter(method="GET").update(at=timezone.now() - timedelta(days=3))
-    pruning.prune_logs()
+    log_retention.prune_logs()
     assert [row.method for row in LoggedRequest.objects.all()] == ["PATCH"]
     assert api.get("usage").json()["total"]["requests"] == 2
 
@@ -182,7 +183,7 @@ def test_a_list_seeks_an_index_and_sorts_nothing(api, route, query, index):
 
 def test_csv_holds_every_page(api, operator):
     for _ in range(450):
-        with requests.metered(operator, "GET", "/many") as entry:
+        with request_log.metered(operator, "GET", "/many") as entry:
             entry.status = 200
     assert len(table(api.get("requests.csv", route="/many"))) == 450
     api.post(f"records/{api.remember('Hello')}/revoke", reason="=1+1")

@@ -8,14 +8,15 @@ from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
 from memory.models import Portion
-from memory.services import buffers, metering, pruning, records, rollups
+from memory.services import records
+from memory.services.usage import buffers, events, log_retention, rollups
 from tests.api.test_usage import table
 
 
 def count(caller, users, at):
     for user in users:
         counts = {"recalls": 1, "context_tokens": 900}
-        metering.EVENTS.add(metering.Event(caller, counts, user, 3.0, at=at))
+        events.EVENTS.add(events.UsageEvent(caller, counts, user, 3.0, at=at))
     buffers.flush_all()
 
 
@@ -52,7 +53,7 @@ def test_old_periods_keep_their_totals_in_one_row(api, operator, monkeypatch):
     for at in recent, older, oldest:
         count(operator, users, at)
     for _ in range(2):
-        pruning.prune_logs()
+        log_retention.prune_logs()
         apart, together = [(user, False, 1) for user in users], [(None, True, 7)]
         assert sorted(shares(api, "users", f"{recent:%Y-%m-%d}")) == apart
         assert sorted(shares(api, "users", f"{older:%Y-%m}")) == apart

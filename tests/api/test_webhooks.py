@@ -7,8 +7,8 @@ from standardwebhooks import Webhook as Verifier
 
 from accounts.models import AuditEntry
 from memory.models import Webhook
-from memory.services import deliveries, destinations
-from tests.receivers import Receiver
+from memory.services.webhooks import deliveries, destinations
+from tests.support.receivers import Receiver
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests import outside
+from tests.support import outside
 
 ROOT = Path(__file__).parents[2]
 EXAMPLE, MANUAL = ROOT / "examples" / "support_assistant.py", ROOT / "docs" / "python.md"

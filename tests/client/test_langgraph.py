@@ -5,7 +5,7 @@ from typing import TypedDict
 
 import pytest
 
-from tests import outside
+from tests.support import outside
 
 outside.package("langgraph")
 

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.quoth.test_folders import make
+from tests.client.test_folders import make
 
 MENU = "# Café\n\nThe crème brûlée costs €4.\n"
 
@@ -95,7 +95,9 @@ def test_patterns_add_and_take_away_files(sync, recall, docs):
 
 
 def test_these_commands_load_neither_django_nor_the_engine():
-    code = "import sys, quoth.cli.app, quoth.syncing; print({'django', 'apsw'} & {*sys.modules})"
+    code = (
+        "import sys, quoth.cli.app, quoth.sources.sync; print({'django', 'apsw'} & {*sys.modules})"
+    )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 

@@ -6,8 +6,8 @@ import pytest
 
 from quoth.engine.memory import Memory
 from quoth.types.errors import InvalidInput
-from tests.engine.test_sources import sync as sync_embedded
-from tests.quoth.test_folders import make
+from tests.client.test_folders import make
+from tests.engine.sources.test_sources import sync as sync_embedded
 
 FILES = {"menu.md": "The soup is leek.", "salaries.md": "Ana earns plenty.", "tea.csv": "tea,3"}
 

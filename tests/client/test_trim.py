@@ -1,7 +1,7 @@
 import pytest
 
 from quoth.client.connection import Connection
-from tests.engine.text.test_trimming import NOTES
+from tests.engine.sources.test_trims import NOTES
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import re
 
+from quoth.cli.obsidian import MARK
 from quoth.client import Client
-from quoth.vault import MARK
 
 
 def test_the_vault_is_linked_marked_as_derived_and_not_synced_back(

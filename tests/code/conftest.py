@@ -8,7 +8,7 @@ from quoth.code.change import Change
 from quoth.code.checkout import Checkout, rules_from
 from quoth.code.repository import Repository
 from quoth.engine.memory import Memory
-from tests import outside
+from tests.support import outside
 
 AUTH = """\
 import hmac

@@ -8,7 +8,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from tests.code.conftest import AUTH, SAVE
-from tests.server import QUOTH
+from tests.support.server import QUOTH
 
 
 @pytest.fixture(scope="module")

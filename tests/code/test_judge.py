@@ -1,7 +1,7 @@
 import pytest
 
 from tests.code.conftest import AUTH
-from tests.providers import NAME, error, provider  # noqa: F401
+from tests.support.providers import NAME, error, provider  # noqa: F401
 
 STATEFUL = AUTH.replace("hmac.new(KEY, token)", "self.store.put(token)")
 

@@ -6,7 +6,7 @@ import pytest
 
 from quoth.engine.db.access import Actor
 from quoth.types.errors import Conflict, Forbidden, InvalidInput, NotFound
-from tests.engine.test_erasure import on_disk
+from tests.engine.erasure.test_erasure import on_disk
 
 ANCHOR = {"path": "auth.py", "symbol": "login", "hash": "a" * 64}
 

@@ -6,7 +6,7 @@ import subprocess
 
 from axe_playwright_python.sync_playwright import Axe
 
-from tests import outside
+from tests.support import outside
 
 OWNER = "owner@example.com"
 

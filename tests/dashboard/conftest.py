@@ -6,11 +6,11 @@ from django.test import Client
 from playwright.sync_api import expect, sync_playwright
 
 from memory.services import records
-from tests import outside
-from tests.cast import PASSWORD
 from tests.dashboard.browsing import OWNER
 from tests.dashboard.visiting import Visitor
-from tests.server import Server
+from tests.support import outside
+from tests.support.cast import PASSWORD
+from tests.support.server import Server
 
 PATIENCE_MS = 30_000
 

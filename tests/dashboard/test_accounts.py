@@ -6,8 +6,8 @@ from django.test.utils import CaptureQueriesContext
 
 from accounts import access, invitations, keys, projects
 from accounts.models import ApiKey, Project
-from tests.cast import Api, join
 from tests.dashboard.visiting import error_beside, snippet, text_of
+from tests.support.cast import Api, join
 
 MARKUP = "<i>x</i>"
 

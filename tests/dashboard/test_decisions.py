@@ -2,7 +2,7 @@ import pytest
 
 from memory.services import decisions
 from tests.dashboard.visiting import text_of
-from tests.scenes.decisions import ANCHOR, set_scene
+from tests.support.scenes.decisions import ANCHOR, set_scene
 
 
 @pytest.fixture

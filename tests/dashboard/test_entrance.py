@@ -4,8 +4,8 @@ from django.test import Client
 
 from accounts import projects, setup
 from accounts.models import User
-from tests.cast import PASSWORD
 from tests.dashboard.visiting import error_beside, text_of
+from tests.support.cast import PASSWORD
 
 FORM = {"email": "ana@example.com", "password": PASSWORD, "organization": "Acme", "project": "Bot"}
 

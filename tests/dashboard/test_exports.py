@@ -1,7 +1,7 @@
 import pytest
 
 from accounts import audit
-from memory.services import backups
+from memory.services.projects import backups
 from tests.dashboard.visiting import error_beside, text_of
 
 

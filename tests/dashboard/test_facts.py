@@ -1,8 +1,8 @@
 from memory.services import facts, records, settings
-from memory.services.files import memory_for
+from memory.services.projects.files import memory_for
 from quoth.engine.db.access import Actor
 from tests.dashboard.visiting import error_beside, text_of
-from tests.engine.test_facts import judge
+from tests.engine.facts.test_facts import judge
 
 
 def test_the_page_shows_current_facts_and_a_keys_timeline(visit, viewer, remember, operator):

@@ -14,11 +14,11 @@ import pytest
 from django.utils import timezone
 
 from memory.models import Sighting
-from tests import outside
-from tests.cast import PASSWORD
 from tests.mem0 import clients as mem0
-from tests.receivers import Receiver
-from tests.server import Server, eventually
+from tests.support import outside
+from tests.support.cast import PASSWORD
+from tests.support.receivers import Receiver
+from tests.support.server import Server, eventually
 
 CONFIGS = {
     "claude-code": ".claude.json",

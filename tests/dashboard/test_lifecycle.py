@@ -25,11 +25,11 @@ def test_an_action_takes_the_ticked_records_or_else_all_that_match(
     remember("red wine", user_id="ana", tags=["drink"])
     remember("red wine", user_id="bram", tags=["drink"])
     me = visit(editor)
-    me.post("archive", **filled(me.get("archive", q="red", ids=ticked), reason="Wrong"))
+    me.post("revoke", **filled(me.get("revoke", q="red", ids=ticked), reason="Wrong"))
     assert texts(operator, status="revoked") == ["red tea"]
-    dialog = me.get("archive", user_id="ana", tag="drink")
-    assert "Archive 1 record" in text_of(dialog)
-    me.post("archive", **filled(dialog, reason="Wrong"))
+    dialog = me.get("revoke", user_id="ana", tag="drink")
+    assert "Revoke 1 record" in text_of(dialog)
+    me.post("revoke", **filled(dialog, reason="Wrong"))
     assert texts(operator, status="revoked") == ["red tea", "red wine"]
     me.post("restore", **filled(me.get("restore", status="revoked"), reason="Right"))
     assert len(texts(operator)) == 3
@@ -99,7 +99,7 @@ def test_retention_shows_what_it_will_remove_before_it_is_saved(visit, admin, re
         "reason": "Law",
     }
     preview = me.post("settings_retention", **filled(me.get("settings_retention"), **typed))
-    assert "archive 0 records and erase 1" in text_of(preview)
+    assert "revoke 0 records and erase 1" in text_of(preview)
     changed = me.post("settings_retention", **filled(preview, **typed | {"form-0-scope": "other"}))
     assert "erase 0" in text_of(changed)
     assert settings.get(operator).retention == []

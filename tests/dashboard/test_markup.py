@@ -7,14 +7,14 @@ import io
 import pytest
 
 from memory.services import records
-from tests.permission_table import ROWS
-from tests.receivers import Receiver
-from tests.scene import set_scene
+from tests.support.permission_table import ROWS
+from tests.support.receivers import Receiver
+from tests.support.scene import set_scene
 
 TAG, BREAKOUT = "<xss", "a=\"'"
 MARKUP = f"={TAG} {BREAKOUT}>"
 # What the table's calls leave out: other views of a page, and input that a page repeats.
-MORE = """records/?q=$markup&tag=$markup&user_id=$user records/$archived/ records/$later/
+MORE = """records/?q=$markup&tag=$markup&user_id=$user records/$revoked/ records/$later/
     entities/?type=session entities/?type=agent entities/?type=workspace entities/?type=scope
     entities/user/?id=$markup facts/?entity=$markup search/?q=$markup keys/?ended=on
     lab/?query=$markup&all_users=on&why=$markup lab/?query=absent&user_id=$user&scopes=$markup

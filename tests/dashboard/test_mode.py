@@ -1,9 +1,9 @@
 import pytest
 
 from memory.services import facts, records, settings
-from memory.services.files import memory_for
+from memory.services.projects.files import memory_for
 from tests.dashboard.visiting import error_beside, text_of
-from tests.providers import KEY, NAME, echo, error, provider  # noqa: F401
+from tests.support.providers import KEY, NAME, echo, error, provider  # noqa: F401
 
 ON = {"mode": "intelligence", "compiler": NAME, "capture": "sessions"}
 OFF = ON | {"mode": "private"}

@@ -8,9 +8,11 @@ from django.utils import timezone
 from accounts import keys
 from accounts.models import AuditEntry
 from memory.models import Webhook
-from memory.services import buffers, deliveries, lifecycle, quotas, recall, requests
+from memory.services import recall, records
+from memory.services.usage import buffers, quotas, request_log
+from memory.services.webhooks import deliveries
 from tests.dashboard.visiting import error_beside, link, snippet, text_of
-from tests.receivers import Receiver
+from tests.support.receivers import Receiver
 
 MARKUP = "<img src=x>"
 
@@ -24,7 +26,7 @@ def receiver(settings):
 
 def log(caller, count, status=200):
     for _ in range(count):
-        with requests.metered(caller, "GET", "/api/v1/status") as entry:
+        with request_log.metered(caller, "GET", "/api/v1/status") as entry:
             entry.status = status
     buffers.flush_all()
 
@@ -56,7 +58,7 @@ def test_queries_do_not_grow_with_traffic(visit, admin, api_with, remember):
 
 def test_markup_stays_text(visit, admin, operator, api, remember, receiver):
     keys.update(operator, api.key.id, name=MARKUP)
-    lifecycle.revoke(operator, api.remember("Hello", user_id=MARKUP), {"reason": MARKUP})
+    records.revoke(operator, api.remember("Hello", user_id=MARKUP), {"reason": MARKUP})
     hook = api.post("webhooks", url=receiver.url, description=MARKUP).json()["id"]
     me = visit(admin)
     replies = [me.get(name) for name in ("activity", "activity_memory", "settings_webhooks")]

@@ -6,7 +6,7 @@ import pytest
 
 from accounts.access import caller_for_key
 from accounts.models import AuditEntry, Project
-from memory.services import files, sample, status
+from memory.services.projects import files, sample, status
 from quoth.types.errors import DiskFull
 from quoth.types.jobs import EmbeddingStatus, JobCounts
 from tests.dashboard.visiting import Visitor, snippet, text_of

@@ -6,7 +6,7 @@ import pytest
 from django.template.loader import render_to_string
 
 from dashboard.figures import Pager
-from memory.services import lifecycle, records
+from memory.services import records
 from tests.dashboard.visiting import error_beside, link, text_of
 
 
@@ -35,11 +35,11 @@ def test_an_id_with_a_space_is_not_taken_for_another(visit, viewer, remember):
     assert [listed(me.get("runs", user_id=user)) for user in ("ana ", "ana")] == [["keep"], []]
 
 
-def test_a_revoked_record_is_called_archived_everywhere(visit, viewer, remember, operator):
-    lifecycle.revoke(operator, record := remember("Hello"), {"reason": "Wrong"})
+def test_a_revoked_record_is_called_revoked_everywhere(visit, viewer, remember, operator):
+    records.revoke(operator, record := remember("Hello"), {"reason": "Wrong"})
     me = visit(viewer)
-    assert "StatusArchived" in text_of(me.htmx("drawer").get("record", record))
-    assert "Remove filter Status Archived" in text_of(me.get("records", status="revoked"))
+    assert "StatusRevoked" in text_of(me.htmx("drawer").get("record", record))
+    assert "Remove filter Status Revoked" in text_of(me.get("records", status="revoked"))
 
 
 def test_pages_go_forward_and_back_with_their_filter(visit, viewer, operator):

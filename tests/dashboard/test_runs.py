@@ -3,7 +3,8 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from memory.services import erasure, evaluations, lifecycle, quotas, recall, runs
+from memory.services import erasure, evaluations, recall, records, runs
+from memory.services.usage import quotas
 from tests.dashboard.visiting import error_beside, link, text_of
 
 MARKUP = "cat <img src=x>"
@@ -39,7 +40,7 @@ def test_a_viewer_lists_filters_and_pages_runs(visit, viewer, ask):
 def test_a_run_shows_no_text_that_is_hidden_or_erased(visit, viewer, ask, cat, operator):
     run_id, visitor = ask("adopted zebra cat"), visit(viewer)
     assert "I adopted a cat" in text_of(visitor.get("run", run_id))
-    lifecycle.revoke(operator, cat, {"reason": "Wrong"})
+    records.revoke(operator, cat, {"reason": "Wrong"})
     assert "I adopted" not in text_of(visitor.get("run", run_id))
     erasure.forget(operator, cat, {})
     assert "zebra" not in visitor.get("run", run_id).text + visitor.get("runs").text
@@ -120,13 +121,13 @@ def test_uploaded_cases_are_evaluated_and_a_broken_one_is_shown(visit, editor, c
     assert "no cases to evaluate" in visitor.post("start_evaluation").text
     upload(f"query,user_id,expected\n{MARKUP},ana,m1")
     evaluate()
-    lifecycle.revoke(operator, cat, {"reason": "Wrong"})
+    records.revoke(operator, cat, {"reason": "Wrong"})
     evaluate()
     reply = visitor.get("evaluations")
     assert [values for _, values in reply.context["chart"].rows] == [(1, 1), (0, 0)]
     assert "-1.000 on the one before" in reply.text
     assert "Worse Found: 100% → 0%" in text_of(reply)
-    assert "It is archived" in visitor.client.get(reply.context["outcomes"][0][1]).text
+    assert "It is revoked" in visitor.client.get(reply.context["outcomes"][0][1]).text
     visitor.post("delete_case", evaluations.cases(operator, {}).results[0].id)
     assert "There are no cases yet" in visitor.get("cases").text
 

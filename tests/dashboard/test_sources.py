@@ -3,7 +3,7 @@ import pytest
 from accounts.access import caller_for_member
 from memory.services import sources
 from tests.dashboard.visiting import error_beside, text_of
-from tests.scenes.sources import set_scene
+from tests.support.scenes.sources import set_scene
 
 
 @pytest.fixture

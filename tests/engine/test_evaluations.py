@@ -5,7 +5,7 @@ from quoth.engine.evaluations import store as evaluations
 from quoth.engine.served import ServedMemory
 from quoth.types.errors import Conflict, Forbidden
 from quoth.types.evaluations import BadCases
-from tests.engine.test_erasure import on_disk
+from tests.engine.erasure.test_erasure import on_disk
 
 WHY = {"reason": "Asked"}
 TEXTS = {"cat": "I adopted a cat.", "tea": "I drink green tea.", "tax": "The tax is due."}

@@ -13,7 +13,8 @@ import tempfile
 from pathlib import Path
 from zipfile import ZipFile
 
-from quoth import __version__, startup
+from quoth import __version__
+from quoth.server import startup
 
 from . import story
 
@@ -21,9 +22,9 @@ from . import story
 def write(folder):
     from accounts import access, keys, projects, setup
     from accounts.models import Member, Organization
-    from memory.services import files
-    from quoth.backups import archive, control_plane, saving
+    from memory.services.projects import files
     from quoth.engine.memory import Memory
+    from quoth.server.backups import archive, control_plane, save
     from tests.engine.embedders import LetterEmbedder
 
     organization = Organization.objects.create(name="Acme")
@@ -38,7 +39,7 @@ def write(folder):
         expected = {"project": str(project.id), "records": story.read_back(memory)}
         expected["attached"] = story.read_attached(memory)
     (folder / "expected.json").write_text(json.dumps(expected, indent=1) + "\n")
-    saving.back_up(folder / "backup.zip")
+    save.back_up(folder / "backup.zip")
     with ZipFile(folder / "backup.zip") as backup:
         members = {"memory": archive.member_of(project.id), "control": control_plane.NAME}
         for name, member in members.items():

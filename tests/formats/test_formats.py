@@ -12,8 +12,8 @@ from django.contrib.auth.hashers import PBKDF2PasswordHasher
 
 from quoth.engine.memory import Memory
 from tests.engine.embedders import LetterEmbedder
-from tests.forking import quoth
 from tests.formats import story
+from tests.support.forking import quoth
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/expected.json"))
 AGAIN = "A released schema needs a migration. Before a release, run `python -m tests.formats`."

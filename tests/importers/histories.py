@@ -5,7 +5,7 @@ import json
 import zipfile
 from datetime import UTC, datetime
 
-from memory.importers.job import Allowance, Job
+from memory.importers.job import ImportJob, QuotaShare
 
 AT = datetime(2024, 3, 14, 9, 30, tzinfo=UTC)
 SAID, REPLY = "Zoë keeps bees in Zürich, for €5", "Bees need water."
@@ -19,7 +19,7 @@ def run(memory, content, **options):
 
 
 def finish(memory, import_id):
-    assert not Job(import_id).take_turn(memory, Allowance(), seconds=60)
+    assert not ImportJob(import_id).take_turn(memory, QuotaShare(), seconds=60)
     return memory.get_import(import_id)
 
 

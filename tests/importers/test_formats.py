@@ -279,7 +279,7 @@ def test_a_conversation_is_the_same_one_when_it_has_grown_too_long_to_hold(memor
 
 
 def test_a_text_too_long_for_one_record_is_kept_in_parts(memory, monkeypatch):
-    monkeypatch.setattr("memory.importers.reading.PART_LENGTH", 10)
+    monkeypatch.setattr("memory.importers.base.PART_LENGTH", 10)
     monkeypatch.setattr("quoth.types.limits.TEXT_BYTES", 15)
     run(memory, [{"text": "0123456789abcdefghijk"}])
     assert texts(memory) == ["0123456789", "abcdefghij", "k"]

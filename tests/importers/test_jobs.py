@@ -2,7 +2,7 @@
 
 import pytest
 
-from memory.importers.job import Allowance, Job
+from memory.importers.job import ImportJob, QuotaShare
 from quoth.engine.db.access import Actor
 from quoth.engine.imports import store as imports
 from quoth.types import clock
@@ -47,7 +47,7 @@ def test_a_preview_stores_nothing_and_shows_no_secret(memory):
 
 def test_a_new_job_resumes_where_the_last_was_cut_off(memory):
     begun = memory.begin_import([b"text\n" + b"yes\n" * 250], start=True)
-    assert Job(begun.id).take_turn(memory, Allowance(records=120), seconds=60)
+    assert ImportJob(begun.id).take_turn(memory, QuotaShare(records=120), seconds=60)
     assert memory.get_import(begun.id).done == 120
     assert counts(finish(memory, begun.id)) == (250, 0, 0)
     assert memory.status().records == 250

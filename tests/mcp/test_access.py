@@ -7,7 +7,7 @@ import httpx
 import pytest
 
 from memory.mcp import calls, gate
-from memory.services import quotas
+from memory.services.usage import quotas
 
 LIST = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
 STATUS = LIST | {"method": "tools/call", "params": {"name": "status"}}

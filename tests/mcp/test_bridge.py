@@ -7,8 +7,8 @@ import subprocess
 import pytest
 from mcp import Client, StdioServerParameters
 
-from tests import outside
-from tests.server import QUOTH
+from tests.support import outside
+from tests.support.server import QUOTH
 
 
 class Relay:

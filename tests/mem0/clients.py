@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pydantic.alias_generators import to_camel, to_snake
 
-from tests import outside
+from tests.support import outside
 
 HERE = Path(__file__).parent
 

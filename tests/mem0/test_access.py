@@ -1,7 +1,7 @@
 """Mem0's protocol has the permissions, limits and logs of REST."""
 
 from accounts import access
-from memory.services import quotas
+from memory.services.usage import quotas
 
 from .conftest import Mem0
 

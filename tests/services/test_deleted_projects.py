@@ -3,8 +3,10 @@
 import pytest
 
 from memory.importers import process
-from memory.importers.job import Allowance
-from memory.services import backups, buffers, files, projects, recall, records
+from memory.importers.job import QuotaShare
+from memory.services import recall, records
+from memory.services.projects import backups, deletion, files
+from memory.services.usage import buffers
 from quoth.types.errors import NotFound
 
 
@@ -24,7 +26,7 @@ def delete_before(monkeypatch, owner, name, operator):
 
     def overtaken(*arguments, **options):
         monkeypatch.setattr(owner, name, original)
-        projects.delete(operator)
+        deletion.delete(operator)
         return original(*arguments, **options)
 
     monkeypatch.setattr(owner, name, overtaken)
@@ -37,7 +39,7 @@ def test_work_that_needs_another_connection(operator, project_id, opening):
     def work():
         with opening(project_id) as memory:
             memory._database._close_readers()
-            projects.delete(operator)
+            deletion.delete(operator)
             memory.status()
 
     with pytest.raises(NotFound, match="deleted"):
@@ -64,7 +66,7 @@ def test_a_first_request_that_is_about_to_make_the_file(operator, monkeypatch):
 
 def test_an_upload_that_is_about_to_arrive(operator, project_id):
     with files.OPEN.use(project_id) as memory:
-        projects.delete(operator)
+        deletion.delete(operator)
         memory.begin_import([b"text\nI keep bees.\n"])
 
 
@@ -74,7 +76,7 @@ def test_the_import_process(operator, project_id, monkeypatch):
     delete_before(monkeypatch, process, "ServedMemory", operator)
     ours, theirs = process.multiprocessing.Pipe()
     with ours, theirs:
-        ours.send((files.path_of(project_id), upload, Allowance(None)))
+        ours.send((files.path_of(project_id), upload, QuotaShare(None)))
         ours.send(())  # This ends its turns.
         with pytest.raises(ValueError, match="unpack"):
             process._take_turns(theirs)

@@ -5,7 +5,7 @@ from ipaddress import ip_address
 import httpx
 import pytest
 
-from memory.services import destinations
+from memory.services.webhooks import destinations
 from quoth.types.errors import InvalidInput
 
 URL = "https://hooks.example:8443/in?token=1"
@@ -46,7 +46,7 @@ def test_one_private_address_among_a_names_is_refused(network, address):
     network.addresses = [PUBLIC, address]
     with pytest.raises(InvalidInput, match="QUOTH_WEBHOOK_NETWORKS"):
         destinations.check(URL)
-    with pytest.raises(destinations.Unreachable, match="private"):
+    with pytest.raises(destinations.Undeliverable, match="private"):
         destinations.post(URL, {}, b"{}")
     assert network.sent == []
 
@@ -63,7 +63,7 @@ def test_the_next_address_is_tried_when_one_is_down(network):
     network.addresses, network.down = [PUBLIC, OTHER_PUBLIC], {PUBLIC}
     assert destinations.post(URL, {}, b"{}") == 204
     network.down.add(OTHER_PUBLIC)
-    with pytest.raises(destinations.Unreachable, match="connection failed"):
+    with pytest.raises(destinations.Undeliverable, match="connection failed"):
         destinations.post(URL, {}, b"{}")
 
 
@@ -72,10 +72,10 @@ def test_the_operator_allows_one_network_and_no_other(network, settings):
     network.addresses = ["10.1.2.3"]
     assert destinations.post(URL, {}, b"{}") == 204
     network.addresses = ["10.2.0.1"]
-    with pytest.raises(destinations.Unreachable, match="private"):
+    with pytest.raises(destinations.Undeliverable, match="private"):
         destinations.post(URL, {}, b"{}")
     settings.QUOTH_WEBHOOK_NETWORKS = ["office"]
-    with pytest.raises(destinations.Unreachable, match="must list networks"):
+    with pytest.raises(destinations.Undeliverable, match="must list networks"):
         destinations.post(URL, {}, b"{}")
 
 

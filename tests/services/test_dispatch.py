@@ -3,11 +3,11 @@ from uuid import uuid4
 
 import pytest
 
-from memory.services import dispatch, workforce
-from memory.services.broker import Broker, Presence, queue_of
+from memory.services.jobs import dispatch, worker_status
+from memory.services.jobs.broker import Broker, Presence, queue_of
 from quoth.engine.jobs.methods import COMPILING
 from quoth.types.jobs import Work
-from tests.workers import RedisServer
+from tests.support.workers import RedisServer
 
 EMBEDDING = Work("embed", "letters")
 
@@ -58,8 +58,8 @@ def test_a_wake_up_that_came_to_nothing_is_not_repeated_at_once(redis, dispatche
 def test_status_and_the_doctor_name_what_is_missing(redis, dispatcher, monkeypatch):
     def seen():
         dispatcher.watch()
-        found = workforce.status()
-        assert workforce.check().status == ("ok" if found.status == "ok" else "failed")
+        found = worker_status.status()
+        assert worker_status.check().status == ("ok" if found.status == "ok" else "failed")
         return found.status, found.workers
 
     monkeypatch.setattr(dispatch, "NEEDED_SECONDS", 3600)
@@ -69,7 +69,7 @@ def test_status_and_the_doctor_name_what_is_missing(redis, dispatcher, monkeypat
     assert seen() == ("ok", 1)
     dispatcher.offer(uuid4(), COMPILING)
     assert seen() == ("no_worker", 1)
-    assert "--lane compile" in workforce.status().fix
+    assert "--lane compile" in worker_status.status().fix
     broker.announce(Presence("other", "compile"))
     assert seen() == ("ok", 2)
     broker.announce(Presence("other", "embed", "The model e5 could not be loaded."))
@@ -79,7 +79,7 @@ def test_status_and_the_doctor_name_what_is_missing(redis, dispatcher, monkeypat
 
 
 def test_a_server_without_redis_runs_its_own_jobs_and_takes_no_worker(client):
-    assert workforce.status().status == "embedded"
+    assert worker_status.status().status == "embedded"
     reply = client.post("/internal/jobs/hello", headers={"Authorization": "Bearer "})
     assert reply.status_code == 401
     assert "QUOTH_REDIS_URL" in reply.json()["error"]["message"]

@@ -4,8 +4,8 @@ from uuid import uuid4
 
 import pytest
 
-from memory.services import doorbell
-from tests.server import eventually
+from memory.services.jobs import doorbell
+from tests.support.server import eventually
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux has sockets with no file.")

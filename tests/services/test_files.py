@@ -8,17 +8,11 @@ from django.utils import timezone
 
 from accounts.models import Project
 from memory.models import LoggedRequest, Webhook
-from memory.services import (
-    buffers,
-    census,
-    deliveries,
-    doctor,
-    files,
-    import_jobs,
-    projects,
-    pruning,
-    records,
-)
+from memory.services import records
+from memory.services.jobs import import_jobs
+from memory.services.projects import deletion, doctor, files, totals
+from memory.services.usage import buffers, log_retention
+from memory.services.webhooks import deliveries
 from quoth.types.errors import NotFound
 
 
@@ -34,13 +28,13 @@ def test_a_memory_in_use_stays_open_when_others_push_it_out(project, monkeypatch
 
 def test_deleting_a_project_removes_its_file_and_keys(api, operator):
     records.add(operator, {"records": [{"text": "I keep bees."}]})
-    projects.delete(operator)
+    deletion.delete(operator)
     assert list(files.folder().iterdir()) == []
     assert api.get("status").status_code == 401
 
 
 def test_a_request_that_its_projects_deletion_overtook_does_not_bring_the_file_back(operator):
-    projects.delete(operator)
+    deletion.delete(operator)
     with pytest.raises(NotFound, match="deleted"):
         records.add(operator, {"records": [{"text": "I keep bees."}]})
     assert doctor.readiness(operator).status == "unready"
@@ -72,7 +66,7 @@ class TestAProjectWithAFaultThatNobodyForesaw:
         buffers.flush_all()
         logged = LoggedRequest.objects.filter(project=project)
         assert logged.update(at=timezone.now() - timedelta(days=4000))
-        pruning.prune_logs()
+        log_retention.prune_logs()
         assert not logged.exists()
 
     def test_does_not_stop_the_webhooks_and_imports_of_others(self, broken, caplog):
@@ -82,5 +76,5 @@ class TestAProjectWithAFaultThatNobodyForesaw:
         assert f"Imports of project {broken.id}" in caplog.text
 
     def test_is_counted_as_unreadable(self):
-        found = census.take()
+        found = totals.take()
         assert (found.projects, found.unreadable) == (2, 1)

@@ -1,8 +1,8 @@
 import threading
 from uuid import uuid4
 
-from memory.services.lanes import Lane
-from tests.server import eventually
+from memory.services.jobs.lanes import Lane
+from tests.support.server import eventually
 
 
 def test_a_backlog_takes_turns_with_a_newcomer():

@@ -2,7 +2,7 @@ import csv
 
 import pytest
 
-from memory.services.spreadsheets import csv_rows
+from memory.services.usage.spreadsheets import csv_rows
 
 
 @pytest.mark.parametrize("formula", ["=1+1", "+1", "-1", "@A1", " =1", "\t1", "＝1"])

@@ -6,10 +6,10 @@ from dataclasses import replace
 from uuid import uuid4
 
 from accounts import access
-from memory.services.lanes import Lane
-from memory.services.slots import Slots
+from memory.services.jobs.lanes import Lane
+from memory.services.usage.slots import Slots
 from quoth.engine import waits
-from tests.server import eventually
+from tests.support.server import eventually
 
 
 def test_slots_are_counted_for_each_caller_and_project(operator, other_project):

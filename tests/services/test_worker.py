@@ -6,12 +6,12 @@ from contextlib import ExitStack
 import pytest
 
 from accounts import projects
-from memory.services import files
-from memory.services.worker import Worker
+from memory.services.jobs.scheduler import Worker
+from memory.services.projects import files
 from quoth.engine.erasure import methods as erasing
 from quoth.engine.memory import Memory
-from tests.providers import NAME, SlowModel
-from tests.server import eventually
+from tests.support.providers import NAME, SlowModel
+from tests.support.server import eventually
 
 
 @pytest.fixture

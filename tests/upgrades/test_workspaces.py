@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from quoth.engine.memory import Memory
-from tests.engine.test_sources import listing
+from tests.engine.sources.test_sources import listing
 from tests.formats.test_formats import unpacked
 
 from .workspaces_story import MENU

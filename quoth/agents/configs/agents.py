@@ -9,7 +9,7 @@ from pathlib import Path
 
 from . import files
 from .entries import Hooks, JsonServer, TomlServer
-from .files import Change, Refused
+from .files import FileEdit, UnsafeToEdit
 
 EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "PreCompact")
 
@@ -23,16 +23,16 @@ class Config:
     path: Path
     entries: Hooks | JsonServer | TomlServer
 
-    def to_install(self) -> Change:
+    def to_install(self) -> FileEdit:
         with naming(self.path):
             before = files.read(self.path)
             return self._change(before, files.edited(before, self.entries.add))
 
-    def to_uninstall(self) -> Change:
+    def to_uninstall(self) -> FileEdit:
         with naming(self.path):
             before = files.read(self.path)
             if not any(self.programs()):
-                return Change(self.path, before, before)
+                return FileEdit(self.path, before, before)
             return self._change(before, self._without_quoth(before))
 
     def programs(self) -> list[str | None]:
@@ -41,7 +41,7 @@ class Config:
             return self.entries.programs(content.decode("utf-8-sig", "replace"))
 
     def mentions_quoth(self) -> bool:
-        with suppress(OSError, Refused):
+        with suppress(OSError, UnsafeToEdit):
             return b"quoth" in (files.read(self.path) or b"")
         return False
 
@@ -49,18 +49,18 @@ class Config:
         """If nothing else has changed since setup, the file is exactly what it was before."""
         originals: list[bytes | None] = [copy.read_bytes() for copy in files.backups(self.path)]
         for original in reversed(originals or [None]):
-            with suppress(Refused):
+            with suppress(UnsafeToEdit):
                 is_clean = files.edited(original, self.entries.remove) == (original or b"")
                 if is_clean and files.edited(original, self.entries.add) == content:
                     return original
         return files.edited(content, self.entries.remove)
 
-    def _change(self, before: bytes | None, after: bytes | None) -> Change:
+    def _change(self, before: bytes | None, after: bytes | None) -> FileEdit:
         if before != after:
             files.require_writable(self.path)
         if after is None and self.path.is_symlink():
             after = files.edited(before, self.entries.remove)
-        return Change(self.path, before, after)
+        return FileEdit(self.path, before, after)
 
 
 def configs() -> dict[str, list[Config]]:
@@ -88,7 +88,7 @@ def naming(path: Path) -> Iterator[None]:
     """Turn a fault in reading or editing a file into a `LeftAlone` that has its path."""
     try:
         yield
-    except Refused as error:
+    except UnsafeToEdit as error:
         raise LeftAlone(f"{path} was left alone: {error}.") from None
     except OSError as error:
         raise LeftAlone(f"{path} was left alone: {error.strerror}.") from None

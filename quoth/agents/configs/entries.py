@@ -14,8 +14,8 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from .files import Refused
-from .json_text import Document, Route
+from .files import UnsafeToEdit
+from .json_text import JsonText, Route
 
 NAME = "quoth"
 CAPTURE = "QUOTH_CAPTURE"
@@ -43,7 +43,7 @@ class Hooks:
     events: tuple[str, ...]
 
     def add(self, text: str) -> str:
-        document = Document(text, comments=False)
+        document = JsonText(text, comments=False)
         command = shlex.join([*program(), "hook", self.agent])
         for event in self.events:
             if found := [route for route, _ in _handlers(document) if route[1] == event]:
@@ -55,7 +55,7 @@ class Hooks:
         return document.text
 
     def remove(self, text: str) -> str:
-        document = Document(text, comments=False)
+        document = JsonText(text, comments=False)
         found = list(_handlers(document))
         for route, _ in reversed(found):
             is_alone = len(document.get(route[:-1], list)) == 1
@@ -64,7 +64,7 @@ class Hooks:
 
     def programs(self, text: str) -> list[str | None]:
         """What each entry runs, or None for one that is missing."""
-        found = {route[1]: words[0] for route, words in _handlers(Document(text, comments=False))}
+        found = {route[1]: words[0] for route, words in _handlers(JsonText(text, comments=False))}
         return [found.get(event) for event in self.events]
 
 
@@ -74,7 +74,7 @@ class JsonServer:
     comments: bool = False
 
     def add(self, text: str) -> str:
-        document = Document(text, comments=self.comments)
+        document = JsonText(text, comments=self.comments)
         route = [self.section, NAME]
         if entry := document.get(route, dict):
             for name, value in _updates(entry).items():
@@ -86,12 +86,12 @@ class JsonServer:
     def remove(self, text: str) -> str:
         if not self.programs(text)[0]:
             return text
-        document = Document(text, comments=self.comments)
+        document = JsonText(text, comments=self.comments)
         document.remove([self.section, NAME])
         return document.text
 
     def programs(self, text: str) -> list[str | None]:
-        servers = Document(text, comments=self.comments).get([self.section], dict)
+        servers = JsonText(text, comments=self.comments).get([self.section], dict)
         return [_program_of(servers.get(NAME))]
 
 
@@ -148,7 +148,9 @@ def _new_server() -> dict[str, Any]:
 def _updates(entry: Any) -> dict[str, Any]:
     """Only the program changes. Options and variables that the user added stay."""
     if not _program_of(entry):
-        raise Refused(f"it has a server named {NAME} that does not run `quoth mcp`; rename that")
+        raise UnsafeToEdit(
+            f"it has a server named {NAME} that does not run `quoth mcp`; rename that"
+        )
     command, *arguments = program()
     return {"command": command, "args": arguments + entry["args"][entry["args"].index("mcp") :]}
 
@@ -160,7 +162,7 @@ def _program_of(entry: object) -> str | None:
     return None
 
 
-def _handlers(document: Document) -> Iterator[tuple[Route, list[str]]]:
+def _handlers(document: JsonText) -> Iterator[tuple[Route, list[str]]]:
     for event, groups in document.get(["hooks"], dict).items():
         for at, group in enumerate(groups if isinstance(groups, list) else ()):
             handlers = group.get("hooks") if isinstance(group, dict) else None
@@ -190,19 +192,19 @@ def _toml(text: str) -> dict[str, Any]:
     try:
         values: dict[str, Any] = {"mcp_servers": {}} | tomllib.loads(text, parse_float=str)
     except tomllib.TOMLDecodeError as error:
-        raise Refused(f"it is not valid TOML ({error})") from None
+        raise UnsafeToEdit(f"it is not valid TOML ({error})") from None
     if not isinstance(values["mcp_servers"], dict):
-        raise Refused("mcp_servers is not a table")
+        raise UnsafeToEdit("mcp_servers is not a table")
     return values
 
 
 def _reads_as(text: str, wanted: dict[str, Any]) -> bool:
-    with suppress(Refused):
+    with suppress(UnsafeToEdit):
         return _toml(text) == wanted
     return False
 
 
 def _checked(text: str, wanted: dict[str, Any]) -> str:
     if not _reads_as(text, wanted):
-        raise Refused("mcp_servers is written in a way that cannot be edited safely")
+        raise UnsafeToEdit("mcp_servers is written in a way that cannot be edited safely")
     return text

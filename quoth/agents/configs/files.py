@@ -12,12 +12,12 @@ from pathlib import Path
 BACKUP = ".quoth-backup"
 
 
-class Refused(Exception):
+class UnsafeToEdit(Exception):
     """The file cannot be changed safely."""
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
+class FileEdit:
     path: Path
     before: bytes | None
     after: bytes | None
@@ -31,7 +31,7 @@ class Change:
 
     def apply(self) -> None:
         if read(self.path) != self.before:
-            raise Refused("another program has just changed it; run this again")
+            raise UnsafeToEdit("another program has just changed it; run this again")
         if self.after is None:
             self.path.unlink()
         else:
@@ -51,7 +51,7 @@ class Change:
 
 def read(path: Path) -> bytes | None:
     if path.exists() and not path.is_file():
-        raise Refused("it is not a file")
+        raise UnsafeToEdit("it is not a file")
     try:
         return path.read_bytes()
     except FileNotFoundError:
@@ -60,7 +60,7 @@ def read(path: Path) -> bytes | None:
 
 def require_writable(path: Path) -> None:
     if path.exists() and not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK)):
-        raise Refused("it is read-only")
+        raise UnsafeToEdit("it is read-only")
 
 
 def backups(path: Path) -> list[Path]:
@@ -77,7 +77,7 @@ def edited(content: bytes | None, edit: Callable[[str], str]) -> bytes:
     try:
         text = content.decode("utf-8-sig")
     except UnicodeDecodeError:
-        raise Refused("it is not UTF-8") from None
+        raise UnsafeToEdit("it is not UTF-8") from None
     if 0 < text.count("\r\n") == text.count("\n"):
         text = edit(text.replace("\r\n", "\n")).replace("\n", "\r\n")
     else:

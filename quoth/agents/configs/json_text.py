@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from .files import Refused
+from .files import UnsafeToEdit
 
 Route = Sequence[str | int]
 
@@ -29,7 +29,7 @@ class _Node:
     children: list["_Node"] = field(default_factory=list)
 
 
-class Document:
+class JsonText:
     """A route is the names and indexes that lead to a value."""
 
     def __init__(self, text: str, *, comments: bool) -> None:
@@ -41,12 +41,14 @@ class Document:
         value = self._value
         for depth, step in enumerate(route):
             if isinstance(step, str) and not isinstance(value, dict):
-                raise Refused(f"{_dotted(route[:depth])} is not an object")
+                raise UnsafeToEdit(f"{_dotted(route[:depth])} is not an object")
             if isinstance(step, str) and step not in value:
                 return kind()
             value = value[step]
         if not isinstance(value, kind):
-            raise Refused(f"{_dotted(route)} is not {'a list' if kind is list else 'an object'}")
+            raise UnsafeToEdit(
+                f"{_dotted(route)} is not {'a list' if kind is list else 'an object'}"
+            )
         return value
 
     def set(self, route: Route, value: object) -> None:
@@ -116,7 +118,7 @@ class Document:
         try:
             self._value = json.loads(self._strict)
         except (ValueError, RecursionError) as error:
-            raise Refused(f"it is not valid JSON ({error})") from None
+            raise UnsafeToEdit(f"it is not valid JSON ({error})") from None
         self.get((), dict)
         self._root = _tree(self._strict)
 
@@ -158,7 +160,7 @@ def _child(node: _Node, step: str | int) -> _Node | None:
         return node.children[step] if step < len(node.children) else None
     found = [child for child in node.children if child.name and json.loads(child.name) == step]
     if len(found) > 1:
-        raise Refused(f"it has {step} twice")
+        raise UnsafeToEdit(f"it has {step} twice")
     return found[0] if found else None
 
 

@@ -1,7 +1,8 @@
 """Read and verify the audit trail."""
 
-from typing import Any
+from typing import Unpack
 
+from quoth.types import keywords
 from quoth.types.audit import AuditPage, ChainCheck, MemoryAuditQuery
 
 from ..base import Methods
@@ -10,8 +11,8 @@ from . import store as audit
 
 
 class AuditMethods(Methods):
-    def audit(self, /, **options: Any) -> AuditPage:
-        """One page of the trail. `MemoryAuditQuery` lists the options."""
+    def audit(self, /, **options: Unpack[keywords.MemoryAuditQuery]) -> AuditPage:
+        """One page of the trail."""
         access.require_unlimited(self.actor)
         query = MemoryAuditQuery.parse(options)
         with self._database.query() as db:

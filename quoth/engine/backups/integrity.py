@@ -19,7 +19,7 @@ REBUILD = "The records are whole. Run `quoth export`, and import that into a new
 
 
 @dataclass(frozen=True, slots=True)
-class Check:
+class IntegrityCheck:
     name: str
     fault: Callable[[apsw.Connection], str | None]
     fix: str
@@ -83,25 +83,33 @@ _UNMATCHED_KEYWORDS = """
         ) GROUP BY doc HAVING count(*) = 1)"""
 
 _ALWAYS = (
-    Check("orphans", _counting("Rows that have lost what they belong to", _ORPHANS), RESTORE),
-    Check("passages", _counting("Records that are missing from the index", _UNCUT), REBUILD),
-    Check("counts", _counting("The running count of records is out by", _MISCOUNTED), REBUILD),
-    Check("vectors", _unembedded, REBUILD),
-    Check("jobs", _failed_jobs, "See the server's log, then press Retry on the Overview page."),
-    Check(
+    IntegrityCheck(
+        "orphans", _counting("Rows that have lost what they belong to", _ORPHANS), RESTORE
+    ),
+    IntegrityCheck(
+        "passages", _counting("Records that are missing from the index", _UNCUT), REBUILD
+    ),
+    IntegrityCheck(
+        "counts", _counting("The running count of records is out by", _MISCOUNTED), REBUILD
+    ),
+    IntegrityCheck("vectors", _unembedded, REBUILD),
+    IntegrityCheck(
+        "jobs", _failed_jobs, "See the server's log, then press Retry on the Overview page."
+    ),
+    IntegrityCheck(
         "erasures",
         _stalled_erasures,
         "Start `quoth serve`, and close any other program that is reading the project's file.",
     ),
 )
-QUICK = (Check("integrity", _damage_at_a_glance, RESTORE), *_ALWAYS)
+QUICK = (IntegrityCheck("integrity", _damage_at_a_glance, RESTORE), *_ALWAYS)
 FULL = (
-    Check("integrity", damage, RESTORE),
+    IntegrityCheck("integrity", damage, RESTORE),
     *_ALWAYS,
-    Check(
+    IntegrityCheck(
         "keywords",
         _counting("Passages on which the keyword index disagrees", _UNMATCHED_KEYWORDS),
         REBUILD,
     ),
-    Check("texts", _altered_texts, RESTORE),
+    IntegrityCheck("texts", _altered_texts, RESTORE),
 )

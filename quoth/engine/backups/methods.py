@@ -13,7 +13,7 @@ from ..db import access, snapshots
 from ..db.connection import Database
 from ..erasure import scrub
 from . import integrity, restores
-from .integrity import Check
+from .integrity import IntegrityCheck
 
 
 class BackupMethods(Methods):
@@ -54,7 +54,7 @@ class BackupMethods(Methods):
         _finish_erasures(self._database)
         return erased
 
-    def _run(self, check: Check) -> Finding:
+    def _run(self, check: IntegrityCheck) -> Finding:
         try:
             fault = snapshots.query(self._database, check.fault)
         except StorageError as error:

@@ -10,10 +10,10 @@ import apsw
 from quoth.types.validation import to_json
 
 from . import prompts
-from .tasks import Task
+from .tasks import CompileTask
 
 
-def key_of(task: Task, model: str) -> str:
+def key_of(task: CompileTask, model: str) -> str:
     """Hints are left out: they change with every answer, and only guide the choice of keys."""
     asked = [prompts.INSTRUCTIONS[task["kind"]], prompts.material(task)]
     return hashlib.sha256(

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 
 from quoth.types.validation import storable
 
-from .tasks import Usage
+from .tasks import TokenUsage
 
 LONGEST_REPLY = 2_000_000
 _THINKING = re.compile(r"\A\s*<(think|thinking|thought|reasoning)>.*?(?:</\1>|\Z)", re.S | re.I)
@@ -38,12 +38,12 @@ class Quote(Shape):
     quote: Words
 
 
-class Statement(Shape):
+class Supported(Shape):
     evidence: list[Quote] = []
     text: Words
 
 
-class Claim(Statement):
+class ClaimedFact(Supported):
     subject: Words
     value: Words
     key: Words | None = None
@@ -51,20 +51,20 @@ class Claim(Statement):
     valid_until: Words | None = None
 
 
-class Entity(Shape):
+class ClaimedEntity(Shape):
     name: Words
     type: Words = "other"
     aliases: list[Words] = []
 
 
 class Compilation(Shape):
-    facts: list[Claim]
-    entities: list[Entity] = []
-    summary: Statement | None = None
+    facts: list[ClaimedFact]
+    entities: list[ClaimedEntity] = []
+    summary: Supported | None = None
 
 
 class Lessons(Shape):
-    lessons: list[Statement]
+    lessons: list[Supported]
 
 
 class Ruling(Shape):
@@ -91,7 +91,7 @@ class Request:
 @dataclass(frozen=True, slots=True)
 class Reply:
     text: str
-    usage: Usage
+    usage: TokenUsage
     cut_off: bool = False
     refused: bool = False
 

@@ -38,7 +38,7 @@ class Gathered:
 
 
 @dataclass(frozen=True, slots=True)
-class Group:
+class RecordGroup:
     """Records that may be shown together."""
 
     owner: dict[str, Any]
@@ -48,7 +48,7 @@ class Group:
     """Read these by pk. Left to itself, SQLite walks all that the user ever said."""
 
 
-def next_group(db: apsw.Connection, kind: str, subject: int | None) -> Group | None:
+def next_group(db: apsw.Connection, kind: str, subject: int | None) -> RecordGroup | None:
     """That of the oldest record which waits. Any that no longer needs the work is let go."""
     listed = "SELECT record FROM backlog WHERE kind = ? AND subject = ?"
     waiting = where(f"r.pk IN ({listed})", kind, subject)
@@ -65,10 +65,10 @@ def next_group(db: apsw.Connection, kind: str, subject: int | None) -> Group | N
     owner = dict(zip(_OWNER[2:], rest, strict=False))
     owner |= {"user_id": user_id or None, "shared": audience == access.SHARED}
     alike = where(" AND ".join(f"r.{column} IS ?" for column in columns), *row)
-    return Group(owner, audience, alike, waiting & needed & alike)
+    return RecordGroup(owner, audience, alike, waiting & needed & alike)
 
 
-def window(db: apsw.Connection, group: Group, kind: str, tokens: int) -> Gathered:
+def window(db: apsw.Connection, group: RecordGroup, kind: str, tokens: int) -> Gathered:
     """The oldest turns that wait, as many as fit, after a few of those that came before."""
     new: list[Item] = []
     for item in _items(db, group.waiting, _OLDEST, windows.MOST_MESSAGES, _BY_PK):
@@ -94,7 +94,7 @@ def window(db: apsw.Connection, group: Group, kind: str, tokens: int) -> Gathere
     return Gathered(group.owner, items, _hints(db, group, new), _wants_summary(db, items))
 
 
-def comparison(db: apsw.Connection, group: Group) -> Gathered:
+def comparison(db: apsw.Connection, group: RecordGroup) -> Gathered:
     """A few new facts with those that resemble them. One that resembles none is done with."""
     batch = _items(db, group.waiting, _OLDEST, JUDGED_AT_ONCE, _BY_PK)
     current = group.alike & _current(group) & _no_longer_than(LONGEST_FACT)
@@ -108,7 +108,7 @@ def comparison(db: apsw.Connection, group: Group) -> Gathered:
     return Gathered(group.owner, items)
 
 
-def exact_repeats(db: apsw.Connection, group: Group, most: int) -> dict[int, list[int]]:
+def exact_repeats(db: apsw.Connection, group: RecordGroup, most: int) -> dict[int, list[int]]:
     """For each of the oldest facts that wait, all with its very words, the newest first."""
     sql = f"""SELECT r.pk, r.user_id, r.digest, r.role, r.speaker, r.key,
             v.metadata ->> '$.subject', v.metadata ->> '$.event_at'
@@ -129,7 +129,7 @@ def is_unchanged(db: apsw.Connection, items: list[Item]) -> bool:
     return set(rows) == {(item["pk"], item["stamp"]) for item in items}
 
 
-def _earlier(db: apsw.Connection, group: Group, first: Item) -> list[Item]:
+def _earlier(db: apsw.Connection, group: RecordGroup, first: Item) -> list[Item]:
     before = where(
         """r.session_id = (SELECT nullif(session_id, '') FROM records WHERE pk = ?)
         AND (r.occurred_at, r.pk) < (SELECT occurred_at, pk FROM records WHERE pk = ?)
@@ -144,7 +144,7 @@ def _earlier(db: apsw.Connection, group: Group, first: Item) -> list[Item]:
     return turns[::-1]
 
 
-def _hints(db: apsw.Connection, group: Group, new: list[Item]) -> list[Item]:
+def _hints(db: apsw.Connection, group: RecordGroup, new: list[Item]) -> list[Item]:
     keyed = where("r.key IS NOT NULL") & _current(group) & _no_longer_than(LONGEST_HINT)
     facts = {fact["pk"]: fact for fact in _items(db, keyed, _NEWEST, HINTS_FROM)}
     topics = {pk: comparisons.topic(fact) for pk, fact in facts.items()}
@@ -152,7 +152,7 @@ def _hints(db: apsw.Connection, group: Group, new: list[Item]) -> list[Item]:
     return [facts[pk] for pk in comparisons.closest(said, topics, HINTS)]
 
 
-def _current(group: Group) -> Where:
+def _current(group: RecordGroup) -> Where:
     """What a recall by the group's own user, agent and workspace would call current."""
     owner = group.owner
     permit = access.permit_recall(Actor(), Question(query="facts", scopes=[owner["scope"]]))

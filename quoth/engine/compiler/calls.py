@@ -8,12 +8,12 @@ from .claims import comparisons
 from .claims.grounds import Grounds
 from .providers import endpoints
 from .providers.endpoints import Endpoint
-from .tasks import CALLS, COMPILE, CompilerError, Item, Result, Task, Usage, new_result
+from .tasks import CALLS, COMPILE, CompilerError, CompileTask, Item, Result, TokenUsage, new_result
 
 TRIAL = "I moved to Porto last week, and I am allergic to walnuts."
 
 
-def compute(task: Task) -> Result:
+def compute(task: CompileTask) -> Result:
     """A provider's failure is part of the result, which also says what had been paid by then."""
     result = new_result()
     if task["compiler"] is None or not task["items"]:
@@ -42,7 +42,7 @@ def compute(task: Task) -> Result:
     return result
 
 
-def trial(compiler: str, timeout: float) -> Task:
+def trial(compiler: str, timeout: float) -> CompileTask:
     """A task about an invented sentence, for testing a compiler with none of anyone's memory."""
     item = Item(
         pk=0,
@@ -59,7 +59,7 @@ def trial(compiler: str, timeout: float) -> Task:
         subject=None,
         value=None,
     )
-    return Task(
+    return CompileTask(
         job=0,
         attempt=0,
         kind=COMPILE,
@@ -75,7 +75,7 @@ def trial(compiler: str, timeout: float) -> Task:
     )
 
 
-def ask(endpoint: Endpoint, request: Request, calls: list[Usage]) -> Reply:
+def ask(endpoint: Endpoint, request: Request, calls: list[TokenUsage]) -> Reply:
     """One call. What it cost is added to `calls`, even if it fails."""
     try:
         reply = _ask(endpoint, request)
@@ -89,7 +89,7 @@ def ask(endpoint: Endpoint, request: Request, calls: list[Usage]) -> Reply:
     return reply
 
 
-def _answer(task: Task, endpoint: Endpoint, calls: list[Usage]) -> Shape:
+def _answer(task: CompileTask, endpoint: Endpoint, calls: list[TokenUsage]) -> Shape:
     shape, fault = prompts.SHAPES[task["kind"]], None
     if task["cached"] is not None:
         return shape.model_validate(task["cached"])

@@ -31,9 +31,9 @@ from .batches import Gathered
 from .calls import compute
 from .providers import endpoints
 from .providers.endpoints import Endpoint
-from .tasks import CALLS, CONSOLIDATE, CompilerError, Problem, Result, Task
+from .tasks import CALLS, CONSOLIDATE, CallProblem, CompilerError, CompileTask, Result
 
-__all__ = ["CompileJobs", "Result", "Task", "compute"]
+__all__ = ["CompileJobs", "CompileTask", "Result", "compute"]
 
 logger = logging.getLogger("quoth.jobs")
 
@@ -49,7 +49,7 @@ class CompileJobs:
         with self._database.read() as db:
             return backlog.due_kind(db) is not None
 
-    def claim(self, worker: str) -> Task | None:
+    def claim(self, worker: str) -> CompileTask | None:
         """A job that turns out to need no model gives a task with no items."""
         if not self.has_due():  # Most polls find nothing, and need no lock.
             return None
@@ -65,7 +65,7 @@ class CompileJobs:
             if not kind or not (lease := jobs.claim(db, kind, None, worker, seconds)):
                 return None
             found = _gather(db, lease, endpoint if compiler else None)
-            task = Task(
+            task = CompileTask(
                 job=lease.job,
                 attempt=lease.attempt,
                 kind=kind,
@@ -83,7 +83,7 @@ class CompileJobs:
             task["cached"] = answer_cache.find(db, task["cache_key"])
             return task
 
-    def commit(self, task: Task, result: Result) -> bool:
+    def commit(self, task: CompileTask, result: Result) -> bool:
         """False means that nothing was stored: the call failed, the lease had passed, or the mode
         or something that the model was shown has changed since."""
         actor, lease = Actor(f"{purges.JUDGE}{task['compiler']}"), _lease(task)
@@ -112,10 +112,10 @@ class CompileJobs:
                 answer_cache.keep(db, task["cache_key"], result["answer"], touched)
             return held
 
-    def fail(self, task: Task, error: str) -> None:
+    def fail(self, task: CompileTask, error: str) -> None:
         """For a fault that `compute` did not foresee. The error must quote no memory."""
         with self._database.write() as db:
-            _record_problem(db, task, Problem(message=error, remedy="retry", seconds=None))
+            _record_problem(db, task, CallProblem(message=error, remedy="retry", seconds=None))
 
     def run_next(self, worker: str) -> bool:
         """False when there was no job to run."""
@@ -140,7 +140,7 @@ def _as_defined_here(compiler: str | None) -> Endpoint:
         return Endpoint.model_construct()
 
 
-def _lease(task: Task) -> jobs.Lease:
+def _lease(task: CompileTask) -> jobs.Lease:
     return jobs.Lease(task["job"], task["attempt"], task["kind"], None, {}, task["subject"])
 
 
@@ -162,7 +162,7 @@ def _gather(db: apsw.Connection, lease: jobs.Lease, endpoint: Endpoint | None) -
 
 
 def _apply(
-    db: apsw.Connection, actor: Actor, task: Task, result: Result, drafts: list[Draft]
+    db: apsw.Connection, actor: Actor, task: CompileTask, result: Result, drafts: list[Draft]
 ) -> list[int]:
     """Store the result. Gives the records that now hold what the answer said."""
 
@@ -182,7 +182,7 @@ def _apply(
     return pks([one.id for one in stored])
 
 
-def _record_problem(db: apsw.Connection, task: Task, problem: Problem) -> None:
+def _record_problem(db: apsw.Connection, task: CompileTask, problem: CallProblem) -> None:
     lease, message = _lease(task), problem["message"]
     logger.warning("Job %s was not done on attempt %s: %s", lease.job, lease.attempt, message)
     if problem["remedy"] == "wait":

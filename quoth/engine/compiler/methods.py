@@ -1,10 +1,10 @@
 """Intelligence mode: put a compiler to work, and see how it is doing and what it costs."""
 
-from typing import Any
+from typing import Unpack
 
 import apsw
 
-from quoth.types import clock
+from quoth.types import clock, keywords
 from quoth.types.compiler import (
     Backfill,
     CompilerStatus,
@@ -45,7 +45,7 @@ class CompilerMethods(Methods):
         self._start_jobs()
         return done
 
-    def backfill(self, /, **options: Any) -> Queued:
+    def backfill(self, /, **options: Unpack[keywords.Backfill]) -> Queued:
         """Queue what has not been compiled, such as all that was stored in Private mode."""
         access.require_unlimited(self.actor)
         with self._database.read() as db:
@@ -75,7 +75,7 @@ class CompilerMethods(Methods):
                 return Queued(0)
         return Queued(self._write(lambda db: backlog.add_unjudged(db, which)))
 
-    def try_compiler(self, /, **options: Any) -> Trial:
+    def try_compiler(self, /, **options: Unpack[keywords.TrialRequest]) -> Trial:
         """Have it compile one invented sentence. Success ends its cooldown."""
         access.require_unlimited(self.actor)
         name = TrialRequest.parse(options).compiler or self.settings().compiler
@@ -100,8 +100,8 @@ class CompilerMethods(Methods):
         weak = ", but found no fact that passed the checks. It may be too small"
         return Trial(name, True, f"{detail}{'' if facts else weak}.", facts)
 
-    def ledger(self, /, **options: Any) -> Ledger:
-        """Tokens and cost, by day. `LedgerQuery` lists the options."""
+    def ledger(self, /, **options: Unpack[keywords.LedgerQuery]) -> Ledger:
+        """Tokens and cost, by day."""
         access.require_unlimited(self.actor)
         days = LedgerQuery.parse(options).model_dump()
         with self._database.read() as db:

@@ -9,7 +9,7 @@ from quoth.types import clock
 from quoth.types.settings import Settings
 
 from . import backlog, ledger
-from .tasks import Problem
+from .tasks import CallProblem
 
 FIRST_SECONDS, LONGEST_SECONDS, LONGEST_ASKED = 10, 600, 6 * 3600
 
@@ -34,7 +34,7 @@ def latest(db: apsw.Connection, settings: Settings) -> Pause | None:
     return Pause("cooldown", *row) if row else None
 
 
-def cool_down(db: apsw.Connection, compiler: str, problem: Problem) -> None:
+def cool_down(db: apsw.Connection, compiler: str, problem: CallProblem) -> None:
     """For as long as the provider asked, or else twice as long as the last time."""
     sql = "SELECT strikes, until FROM cooldowns WHERE compiler = ?"
     strikes, until = db.execute(sql, (compiler,)).get or (0, 0)

@@ -13,7 +13,7 @@ from ..db.connection import Database
 from ..jobs import store as jobs
 from .answers import LONGEST_REPLY
 from .compile_jobs import CompileJobs
-from .tasks import KINDS, Result, Task
+from .tasks import KINDS, CompileTask, Result
 
 MOST_BYTES = 4 * LONGEST_REPLY
 OWNER = ("user_id", "shared", "scope", "agent_id", "workspace")
@@ -26,7 +26,7 @@ class RemoteCompiling:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def claim(self, worker: str) -> Task | None:
+    def claim(self, worker: str) -> CompileTask | None:
         """One job at a time, or a project whose model hangs would take every worker's threads.
 
         Its lease is the usual one, whatever the model's timeout, and the worker must renew it.
@@ -38,12 +38,12 @@ class RemoteCompiling:
             task = CompileJobs(self._database).claim(worker)
         return task if task and self.renew(task) else None
 
-    def renew(self, task: Task) -> bool:
+    def renew(self, task: CompileTask) -> bool:
         with self._database.write(durable=False) as db:
             return jobs.renew(db, task["job"], task["attempt"])
 
 
-def check(task: Task, result: Result) -> None:
+def check(task: CompileTask, result: Result) -> None:
     """A result may add to and judge only what its task showed, and for the same owner."""
     try:
         if len(sent := to_json(result)) > MOST_BYTES:

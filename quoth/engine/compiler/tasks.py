@@ -44,7 +44,7 @@ class Item(TypedDict):
     value: str | None
 
 
-class Task(TypedDict):
+class CompileTask(TypedDict):
     """A claimed job with all that computing it takes, so that it can run far from the file."""
 
     job: int
@@ -64,7 +64,7 @@ class Task(TypedDict):
     cached: dict[str, Any] | None
 
 
-class Usage(TypedDict):
+class TokenUsage(TypedDict):
     """One call. None means that it is not known."""
 
     input_tokens: _Count | None
@@ -72,7 +72,7 @@ class Usage(TypedDict):
     cost_usd: Annotated[float, Field(ge=0, le=1e12)] | None
 
 
-class Problem(TypedDict):
+class CallProblem(TypedDict):
     message: Reason
     remedy: Remedy
     seconds: float | None
@@ -84,8 +84,8 @@ class Result(TypedDict):
     id: Name
     """So that a result which is delivered twice is charged once."""
     model: Name | None
-    calls: Annotated[list[Usage], Field(max_length=CALLS)]
-    problem: Problem | None
+    calls: Annotated[list[TokenUsage], Field(max_length=CALLS)]
+    problem: CallProblem | None
     answer: dict[str, Any] | None
     """As the model gave it, for the cache."""
     records: Annotated[list[dict[str, Any]], Field(max_length=MOST_RECORDS)]
@@ -112,4 +112,4 @@ class CompilerError(Exception):
 
     def __init__(self, message: str, remedy: Remedy, seconds: float | None = None) -> None:
         super().__init__(message)
-        self.problem = Problem(message=message, remedy=remedy, seconds=seconds)
+        self.problem = CallProblem(message=message, remedy=remedy, seconds=seconds)

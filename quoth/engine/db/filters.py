@@ -28,7 +28,7 @@ _NAMES = {
     **{name: f"r.{name}" for name in "id kind role speaker scope key".split()},
     **{name: f"r.{name}" for name in "agent_id workspace external_id".split()},
     **{name: f"nullif(r.{name}, '')" for name in ("user_id", "session_id")},
-    **{f"provenance.{name}": f"r.provenance ->> '{name}'" for name in Provenance.model_fields},
+    **{f"provenance.{name}": f"r.provenance ->> '{name}'" for name in Provenance.__match_args__},
 }
 FIELDS = (*_NAMES, *_TIMES, "shared", "tags", "text", "metadata.KEY")
 

@@ -1,10 +1,10 @@
 """The server's part in guarding a change: its verdict, its override, and a model's opinion."""
 
-from typing import Any
+from typing import Unpack
 
 import apsw
 
-from quoth.types import clock
+from quoth.types import clock, keywords
 from quoth.types.decisions import (
     GuardRun,
     GuardRunPage,
@@ -31,8 +31,8 @@ JUDGE_SECONDS = 30
 
 
 class GuardMethods(Methods):
-    def guard(self, /, **run: Any) -> GuardRun:
-        """Give the verdict on what a checkout found. `NewGuardRun` lists the fields."""
+    def guard(self, /, **run: Unpack[keywords.NewGuardRun]) -> GuardRun:
+        """Give the verdict on what a checkout found."""
         asked = NewGuardRun.parse(run)
         if asked.dry_run:
             with self._database.read() as db:
@@ -40,12 +40,12 @@ class GuardMethods(Methods):
         with self._database.write() as db:
             return guard_runs.keep(db, self.actor, guard_runs.weigh(db, self.actor, asked))
 
-    def guard_runs(self, /, **options: Any) -> GuardRunPage:
+    def guard_runs(self, /, **options: Unpack[keywords.GuardRunQuery]) -> GuardRunPage:
         query = GuardRunQuery.parse(options)
         with self._database.read() as db:
             return guard_runs.page(db, self.actor, query)
 
-    def override(self, run_id: str, /, **why: Any) -> GuardRun:
+    def override(self, run_id: str, /, **why: Unpack[keywords.NewOverride]) -> GuardRun:
         """Let a run's change pass the decisions that blocked it. It takes `by` and `reason`."""
         asked, personal = NewOverride.parse(why), self.settings().redact_personal
         by, reason = redact(asked.by)[0], redact(asked.reason, personal=personal)[0]
@@ -71,7 +71,7 @@ class GuardMethods(Methods):
 
         return self._write(apply)
 
-    def judge(self, /, **options: Any) -> Judgement:
+    def judge(self, /, **options: Unpack[keywords.JudgeRequest]) -> Judgement:
         """Ask the compiler, once and with a short timeout. Neither code nor answer is kept."""
         asked = JudgeRequest.parse(options)
         with self._database.read() as db:
@@ -86,7 +86,7 @@ class GuardMethods(Methods):
             endpoint, obstacle = Endpoint.model_construct(), obstacle or str(error)
         if current.mode == "private":
             obstacle = "The project is in Private mode, which calls no model."
-        case = opinions.Case(
+        case = opinions.Submission(
             [decision for decision in named if decision.status == "active"],
             asked.hunks,
             tokens=endpoint.window_tokens,

@@ -1,10 +1,11 @@
 """Decisions that are anchored to code: make, confirm, supersede, retire and find them."""
 
-from typing import Any
+from typing import Any, Unpack
 from uuid import uuid4
 
 import apsw
 
+from quoth.types import keywords
 from quoth.types.decisions import (
     Confirmation,
     Decided,
@@ -35,8 +36,8 @@ from .guard import GuardMethods
 
 
 class DecisionMethods(GuardMethods):
-    def decide(self, /, **fields: Any) -> Decided:
-        """`NewDecision` lists the fields. Saying the same again confirms it at the new hash."""
+    def decide(self, /, **fields: Unpack[keywords.NewDecision]) -> Decided:
+        """Saying the same again confirms it at the new hash."""
         new, settings = NewDecision.parse(fields), self.settings()
         _require_storable(new.rules, settings)
         draft = Drafter(self.actor, settings, self._database).draft(self._as_record(new), "")
@@ -58,7 +59,9 @@ class DecisionMethods(GuardMethods):
 
         return self._write(apply)
 
-    def confirm_decision(self, decision_id: str, /, **fields: Any) -> Decision:
+    def confirm_decision(
+        self, decision_id: str, /, **fields: Unpack[keywords.Confirmation]
+    ) -> Decision:
         """Say that it still holds for the code as it is now. It takes an `anchor`."""
         asked = Confirmation.parse(fields)
         return self._write(
@@ -67,7 +70,7 @@ class DecisionMethods(GuardMethods):
             )
         )
 
-    def retire_decision(self, decision_id: str, /, **why: Any) -> Decision:
+    def retire_decision(self, decision_id: str, /, **why: Unpack[keywords.Justified]) -> Decision:
         """It takes a `reason`. Restoring its record puts it back in force."""
         reason = Justified.parse(why).reason
 
@@ -83,8 +86,8 @@ class DecisionMethods(GuardMethods):
         with self._database.read() as db:
             return self._one(db, decisions.locate(db, self.actor, decision_id))
 
-    def decisions(self, /, **options: Any) -> DecisionPage:
-        """Newest first. `DecisionQuery` lists the options."""
+    def decisions(self, /, **options: Unpack[keywords.DecisionQuery]) -> DecisionPage:
+        """Newest first."""
         query = DecisionQuery.parse(options)
         matching = decisions.listed(self.actor, query)
         with self._database.query() as db:
@@ -93,13 +96,13 @@ class DecisionMethods(GuardMethods):
             found = decisions.fetch(db, self.actor, pks)
             return DecisionPage(reads.count(db, matching), following, found)
 
-    def decision_counts(self, /, **options: Any) -> DecisionCounts:
+    def decision_counts(self, /, **options: Unpack[keywords.DecisionQuery]) -> DecisionCounts:
         matching = decisions.listed(self.actor, DecisionQuery.parse(options))
         with self._database.query() as db:
             return decisions.counts(db, matching)
 
-    def governing_decisions(self, /, **options: Any) -> DecisionPage:
-        """All that bind the actor in one repository, in one page. `Lookup` lists the options."""
+    def governing_decisions(self, /, **options: Unpack[keywords.Lookup]) -> DecisionPage:
+        """All that bind the actor in one repository, in one page."""
         asked = Lookup.parse(options)
         wanted = decisions.governing(self.actor, asked.workspaces)
         wanted &= decisions.in_status("all" if asked.history else "active")
@@ -107,8 +110,8 @@ class DecisionMethods(GuardMethods):
             found = decisions.fetch(db, self.actor, selections.pks(db, wanted))
         return DecisionPage(len(found), None, found)
 
-    def report_freshness(self, /, **fields: Any) -> Surveyed:
-        """`Survey` lists the fields. Decisions that the actor may not change are passed over."""
+    def report_freshness(self, /, **fields: Unpack[keywords.Survey]) -> Surveyed:
+        """Decisions that the actor may not change are passed over."""
         survey = Survey.parse(fields)
         allowed = decisions.visible(self.actor) & access.writable(self.actor)
 

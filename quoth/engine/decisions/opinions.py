@@ -34,7 +34,7 @@ Answer with one JSON object in this form, and nothing else:
 "confidence": 0.5}]}"""
 
 
-class Finding(Shape):
+class Assessment(Shape):
     decision: int
     reason: Words = ""
     verdict: Literal["contradicts", "keeps", "unrelated"]
@@ -44,10 +44,10 @@ class Finding(Shape):
 
 
 class Findings(Shape):
-    opinions: list[Finding]
+    opinions: list[Assessment]
 
 
-class Case:
+class Submission:
     """What a model is shown. Secrets are removed whatever the project's settings say."""
 
     def __init__(

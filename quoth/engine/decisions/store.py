@@ -12,6 +12,7 @@ import apsw
 from quoth.types import clock
 from quoth.types.decisions import (
     Anchor,
+    AnchorState,
     Decision,
     DecisionCounts,
     DecisionQuery,
@@ -19,7 +20,6 @@ from quoth.types.decisions import (
     DecisionStatus,
     FreshnessCheck,
     NewAnchor,
-    Sighting,
     Survey,
 )
 from quoth.types.records import Listing, Record
@@ -110,7 +110,7 @@ def move_anchor(db: apsw.Connection, pk: int, anchor: NewAnchor) -> None:
     _add_anchor(db, pk, anchor)
 
 
-def note(db: apsw.Connection, pk: int, survey: Survey, seen: Sighting) -> bool:
+def note(db: apsw.Connection, pk: int, survey: Survey, seen: AnchorState) -> bool:
     """False if the checkout looked for an anchor since replaced, or is behind the last one."""
     now = clock.now()
     committed_at = min(now, clock.to_micros(survey.committed_at))

@@ -42,14 +42,14 @@ def default_model() -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class Task:
+class EmbedTask:
     """A claimed job with all that computing it takes, so that it can run far from the file."""
 
     lease: jobs.Lease
     texts: dict[int, str]
 
 
-def compute(task: Task, embedder: Embedder) -> dict[int, bytes]:
+def compute(task: EmbedTask, embedder: Embedder) -> dict[int, bytes]:
     if not task.texts:
         return {}
     rows = quantize(embedder.embed_passages(list(task.texts.values())))
@@ -95,22 +95,22 @@ class Embedding:
                 return model, embedder
         return None
 
-    def claim(self, model: str, worker: str) -> Task | None:
+    def claim(self, model: str, worker: str) -> EmbedTask | None:
         with self._database.read() as db:  # Most polls find nothing, and need no lock.
             if jobs.next_due(db, vectors.EMBED, model) is None:
                 return None
         with self._database.write(durable=False) as db:
             lease = jobs.claim(db, vectors.EMBED, model, worker)
-            return Task(lease, vectors.texts_to_embed(db, lease)) if lease else None
+            return EmbedTask(lease, vectors.texts_to_embed(db, lease)) if lease else None
 
-    def commit(self, task: Task, result: dict[int, bytes]) -> bool:
+    def commit(self, task: EmbedTask, result: dict[int, bytes]) -> bool:
         """False means that the lease had passed, and nothing was stored."""
         with self._database.write(durable=False) as db:
             if held := jobs.finish(db, task.lease):
                 vectors.save(db, task.lease, result)
             return held
 
-    def fail(self, task: Task, error: str) -> None:
+    def fail(self, task: EmbedTask, error: str) -> None:
         logger.warning("Job %s failed on attempt %s: %s", task.lease.job, task.lease.attempt, error)
         with self._database.write() as db:
             jobs.fail(db, task.lease, error)
@@ -137,7 +137,7 @@ class Embedding:
             models = vectors.models(db) if self.enabled else []
             return [one.name for one in models if jobs.next_due(db, vectors.EMBED, one.name)]
 
-    def check(self, task: Task, result: dict[int, bytes]) -> None:
+    def check(self, task: EmbedTask, result: dict[int, bytes]) -> None:
         """For a result that was computed elsewhere. One odd vector would break every recall."""
         if result.keys() != task.texts.keys():
             raise InvalidInput("must have one vector for each passage of the job", field="result")

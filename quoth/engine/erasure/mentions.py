@@ -27,7 +27,7 @@ _OWN = f"(r.audience != {access.SHARED} OR n.user = {_OWNER})"
 
 
 @dataclass(frozen=True, slots=True)
-class Reach:
+class ActorLimits:
     """The limits of the actor who asked for an erasure."""
 
     limited: bool = False
@@ -39,7 +39,9 @@ class Reach:
         return self.scopes is None or set(asked) <= set(self.scopes)
 
 
-def forget(db: apsw.Connection, records: Sequence[int], others: Sequence[int], by: Reach) -> None:
+def forget(
+    db: apsw.Connection, records: Sequence[int], others: Sequence[int], by: ActorLimits
+) -> None:
     """`others` are erased too, but take nothing with them."""
     runs.blank(db, runs_of(db, records, by))
     gone, expecting = one_of("pk", cases_of(db, records, by)), one_of("record", [*records, *others])
@@ -54,7 +56,7 @@ def forget(db: apsw.Connection, records: Sequence[int], others: Sequence[int], b
     _mark(db, records, others, by)
 
 
-def runs_of(db: apsw.Connection, records: Sequence[int], by: Reach) -> set[int]:
+def runs_of(db: apsw.Connection, records: Sequence[int], by: ActorLimits) -> set[int]:
     sql = f"""SELECT n.pk FROM {_EACH} CROSS JOIN returned ON returned MATCH CAST(r.pk AS TEXT)
         CROSS JOIN runs n ON n.pk = returned.rowid WHERE {_OWN}"""
     returning = {row[0] for row in db.execute(sql, (to_json(records),))}
@@ -64,7 +66,7 @@ def runs_of(db: apsw.Connection, records: Sequence[int], by: Reach) -> set[int]:
     return returning | asking
 
 
-def cases_of(db: apsw.Connection, records: Sequence[int], by: Reach) -> set[int]:
+def cases_of(db: apsw.Connection, records: Sequence[int], by: ActorLimits) -> set[int]:
     sql = f"""SELECT n.pk FROM {_EACH} CROSS JOIN expected e ON e.record = r.pk
         CROSS JOIN cases n ON n.pk = e.test_case WHERE {_OWN}"""
     expecting = {row[0] for row in db.execute(sql, (to_json(records),))}
@@ -102,7 +104,7 @@ class Lately:
 
     def took_text(self, user_id: str | None, digest: str, at: int, asked: dict[str, Any]) -> bool:
         return any(
-            at < until and Reach(scopes=json.loads(scopes)).covers(asked)
+            at < until and ActorLimits(scopes=json.loads(scopes)).covers(asked)
             for _, scopes, until in self._of(digest[:4], user_id)
         )
 
@@ -112,7 +114,7 @@ class Lately:
         return [row for row in self._marks.get(mark, ()) if row[0] == self._seal(user_id).hex()]
 
 
-def _asking(db: apsw.Connection, table: str, records: Sequence[int], by: Reach) -> set[int]:
+def _asking(db: apsw.Connection, table: str, records: Sequence[int], by: ActorLimits) -> set[int]:
     """Those whose query is exactly the text of some version of one of the records."""
     sql = f"""SELECT n.pk FROM {_EACH} CROSS JOIN versions v ON v.record = r.pk
         CROSS JOIN {table} n INDEXED BY {table}_by_query ON n.query_hash = v.content_hash
@@ -120,7 +122,9 @@ def _asking(db: apsw.Connection, table: str, records: Sequence[int], by: Reach) 
     return {row[0] for row in db.execute(sql, (to_json(records), by.limited))}
 
 
-def _mark(db: apsw.Connection, records: Sequence[int], others: Sequence[int], by: Reach) -> None:
+def _mark(
+    db: apsw.Connection, records: Sequence[int], others: Sequence[int], by: ActorLimits
+) -> None:
     sql = f"""
         SELECT lower(hex(substr(content_hash, 1, 2))), r.user_id
         FROM {_EACH} CROSS JOIN versions v ON v.record = r.pk

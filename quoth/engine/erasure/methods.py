@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from functools import partial
-from typing import Any
+from typing import Any, Unpack
 
 import apsw
 
+from quoth.types import keywords
 from quoth.types.erasure import Due, Erasure, Forgetting, RetentionPlan
 from quoth.types.errors import Busy, StorageError
 from quoth.types.selections import Selector
@@ -29,10 +30,10 @@ BY_RULE = "The project's retention rules"
 
 
 class ErasureMethods(RecordMethods):
-    def erase(self, /, **options: Any) -> Erasure:
+    def erase(self, /, **options: Unpack[keywords.Selector]) -> Erasure:
         """Erase the selected records for good, with all that was derived from them.
 
-        `Selector` lists the options. `user_id` alone also erases all else that names the user.
+        `user_id` alone also erases all else that names the user.
         """
         selector = Selector.parse(options)
         matching = selections.selected(self.actor, selector)
@@ -52,7 +53,7 @@ class ErasureMethods(RecordMethods):
             let_others_write()
         return self._erase(choose, selector.reason, whole_user=user_id, echoes=repeats)
 
-    def forget(self, record_id: str, /, **why: Any) -> Erasure:
+    def forget(self, record_id: str, /, **why: Unpack[keywords.Forgetting]) -> Erasure:
         """Erase one record."""
         asked = Forgetting.parse(why)
 
@@ -80,30 +81,30 @@ class ErasureMethods(RecordMethods):
         with self._database.read() as db:
             return erasure.receipt(db, self.actor, erasure_id)
 
-    def preview_retention(self, /, **options: Any) -> Due:
-        """What the `retention` rules would archive and erase now."""
+    def preview_retention(self, /, **options: Unpack[keywords.RetentionPlan]) -> Due:
+        """What the `retention` rules would revoke and erase now."""
         access.require_unlimited(self.actor)
         rules = RetentionPlan.parse(options).retention
         rules = self.settings().retention if rules is None else rules
         with self._database.read() as db:
             gone = erasure.preview(db, selections.pks(db, retention.to_erase(rules)), self.actor)
-            archived = reads.count(db, retention.to_archive(rules))
-        return Due(archived, gone.erased, gone.erased_derived)
+            revoked = reads.count(db, retention.to_revoke(rules))
+        return Due(revoked, gone.erased, gone.erased_derived)
 
     def apply_retention(self) -> Due:
         """A server does this every hour. Each batch follows the rules as they then stand."""
         access.require_unlimited(self.actor)
-        archived = erased = derived = 0
+        revoked = erased = derived = 0
         while batch := self._due(retention.to_erase):
             receipt = self._erase(partial(selections.pks, condition=batch), BY_RULE)
             erased, derived = erased + receipt.erased, derived + receipt.erased_derived
-        while batch := self._due(retention.to_archive):
+        while batch := self._due(retention.to_revoke):
             revoke = partial(self._set, matching=batch, status="revoked", reason=BY_RULE)
-            archived += self._write(revoke).changed
+            revoked += self._write(revoke).changed
             let_others_write()
         while self._expire_attempts():
             let_others_write()
-        return Due(archived, erased, derived)
+        return Due(revoked, erased, derived)
 
     def _expire_attempts(self) -> bool:
         with self._database.write(durable=False) as db:

@@ -8,7 +8,7 @@ from quoth.types.settings import RetentionRule
 from ..db.sql import Where, either, negated, one_of, where
 
 
-def to_archive(rules: Sequence[RetentionRule]) -> Where:
+def to_revoke(rules: Sequence[RetentionRule]) -> Where:
     """A record that someone restored gets its whole period again."""
     old = _older("max(r.occurred_at, ifnull(r.status_at, r.occurred_at))", rules, "archive")
     return where("r.status = 'active' AND NOT r.derived") & old & negated(to_erase(rules))

@@ -169,7 +169,7 @@ def _hide(
     for_good, limited, scopes, user_seal = db.execute(sql, (erasure_id,)).get
     audit.forget_reasons(db, records)
     own = [pk for pk in records if pk not in bystanders]
-    mentions.forget(db, own, sorted(bystanders), mentions.Reach(limited, json.loads(scopes)))
+    mentions.forget(db, own, sorted(bystanders), mentions.ActorLimits(limited, json.loads(scopes)))
     wanted = one_of("pk", records)
     db.execute(
         f"INSERT OR REPLACE INTO erased_records (id, pk, erasure) "

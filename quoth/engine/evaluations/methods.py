@@ -3,11 +3,12 @@
 import logging
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Annotated, Any
+from typing import Annotated, Any, Unpack
 
 import apsw
 from pydantic import Field
 
+from quoth.types import keywords
 from quoth.types.errors import Busy, Conflict, InvalidInput, QuothError, StorageError
 from quoth.types.evaluations import (
     CASES_PER_WRITE,
@@ -37,7 +38,7 @@ from ..settings import store as settings
 from ..settings import users
 from . import cases
 from . import store as evaluations
-from .store import Step
+from .store import CaseBatch
 
 logger = logging.getLogger("quoth.jobs")
 
@@ -53,8 +54,8 @@ class EvaluationMethods(Methods):
 
     _recaller: Recaller
 
-    def add_cases(self, /, **options: Any) -> AddedCases:
-        """All of them or none. `NewCases` lists the options."""
+    def add_cases(self, /, **options: Unpack[keywords.NewCases]) -> AddedCases:
+        """All of them or none."""
         access.require_unlimited(self.actor)
         given, rules = _UncheckedCases.parse(options), self.settings()
         faults: dict[int, str] = {}
@@ -67,7 +68,7 @@ class EvaluationMethods(Methods):
                 return AddedCases([], 0, 0)
             return cases.add(db, [(drafts[place], records[place]) for place in drafts])
 
-    def save_case(self, run_id: str, /, **options: Any) -> Case:
+    def save_case(self, run_id: str, /, **options: Unpack[keywords.Expectation]) -> Case:
         """Make a case of a run, given the `expected` records. It stays asked at the run's time."""
         expected = Expectation.parse(options).expected
         with self._changing() as db:
@@ -83,7 +84,7 @@ class EvaluationMethods(Methods):
             added = cases.add(db, [(draft, cases.resolve(db, draft))])
             return cases.fetch(db, [cases.locate(db, added.ids[0])])[0]
 
-    def cases(self, /, **options: Any) -> CasePage:
+    def cases(self, /, **options: Unpack[keywords.Paging]) -> CasePage:
         with self._reading() as db:
             return cases.page(db, Paging.parse(options))
 
@@ -98,8 +99,8 @@ class EvaluationMethods(Methods):
             db.execute("DELETE FROM cases WHERE pk = ?", (pk,))
         return case
 
-    def start_evaluation(self, /, **options: Any) -> Evaluation:
-        """`NewEvaluation` lists the options. With a worker, it returns before the work is done."""
+    def start_evaluation(self, /, **options: Unpack[keywords.NewEvaluation]) -> Evaluation:
+        """With a worker, it returns before the work is done."""
         with self._changing() as db:
             started = evaluations.start(db, self.actor.name, NewEvaluation.parse(options))
         while not self._has_worker and self.advance_evaluations():
@@ -110,12 +111,14 @@ class EvaluationMethods(Methods):
         with self._reading() as db:
             return evaluations.get(db, evaluation_id)
 
-    def evaluations(self, /, **options: Any) -> EvaluationPage:
+    def evaluations(self, /, **options: Unpack[keywords.Paging]) -> EvaluationPage:
         with self._reading() as db:
             return evaluations.page(db, Paging.parse(options))
 
-    def outcomes(self, evaluation_id: str, /, **options: Any) -> OutcomePage:
-        """How each case fared. `OutcomeQuery` lists the options."""
+    def outcomes(
+        self, evaluation_id: str, /, **options: Unpack[keywords.OutcomeQuery]
+    ) -> OutcomePage:
+        """How each case fared."""
         with self._reading() as db:
             return evaluations.outcomes(db, evaluation_id, OutcomeQuery.parse(options))
 
@@ -140,14 +143,14 @@ class EvaluationMethods(Methods):
                 evaluations.fail(db, step, str(error) if expected else "See the server's log.")
         return True
 
-    def _must_wait(self, db: apsw.Connection, step: Step) -> bool:
+    def _must_wait(self, db: apsw.Connection, step: CaseBatch) -> bool:
         """Figures from a half-embedded memory would look like a regression."""
         coming = [model for model in vectors.models(db) if self._embedding.is_coming(model)]
         if coming and not self._embedding.serving(coming):
             return True
         return any(evaluations.awaits_vectors(db, step, model) for model in coming)
 
-    def _take(self, step: Step) -> None:
+    def _take(self, step: CaseBatch) -> None:
         outcomes, modes = [], set()
         for pk, case in step.cases.items():
             asked = without_nulls(

@@ -45,7 +45,7 @@ _CHANGES: dict[int, Change] = {1: "better", -1: "worse"}
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class CaseBatch:
     """The next cases of an evaluation, by pk. With none, it is time to finish."""
 
     evaluation: int
@@ -68,7 +68,7 @@ def start(db: apsw.Connection, caller: str, new: NewEvaluation) -> str:
     return str(db.execute(sql, row).get)
 
 
-def next_step(db: apsw.Connection) -> Step | None:
+def next_step(db: apsw.Connection) -> CaseBatch | None:
     sql = """SELECT pk, depth, reached, started_at, last_case FROM evaluations
         WHERE finished_at IS NULL ORDER BY pk LIMIT 1"""
     if (row := db.execute(sql).get) is None:
@@ -76,10 +76,12 @@ def next_step(db: apsw.Connection) -> Step | None:
     pk, limit, reached, started_at, last = row
     sql = f"SELECT pk FROM cases WHERE pk > ? AND pk <= ? ORDER BY pk LIMIT {CASES_PER_STEP}"
     due = [found[0] for found in db.execute(sql, (reached, last))]
-    return Step(pk, limit, reached, started_at, dict(zip(due, cases.fetch(db, due), strict=True)))
+    return CaseBatch(
+        pk, limit, reached, started_at, dict(zip(due, cases.fetch(db, due), strict=True))
+    )
 
 
-def awaits_vectors(db: apsw.Connection, step: Step, model: vectors.Model) -> bool:
+def awaits_vectors(db: apsw.Connection, step: CaseBatch, model: vectors.Model) -> bool:
     """Whether records from before it was started are still being embedded."""
     sql = """SELECT 1 FROM jobs WHERE kind = ? AND model = ? AND status != 'failed'
         AND created_at <= ? LIMIT 1"""
@@ -88,7 +90,7 @@ def awaits_vectors(db: apsw.Connection, step: Step, model: vectors.Model) -> boo
 
 def advance(
     db: apsw.Connection,
-    step: Step,
+    step: CaseBatch,
     outcomes: Sequence[tuple[int, float, int | None]],
     *,
     keywords_only: bool,
@@ -114,7 +116,7 @@ def advance(
     )
 
 
-def finish(db: apsw.Connection, step: Step) -> None:
+def finish(db: apsw.Connection, step: CaseBatch) -> None:
     sql = "SELECT 1 FROM outcomes WHERE evaluation = ? LIMIT 1"
     if not db.execute(sql, (step.evaluation,)).get:
         fail(db, step, "All of its cases were deleted or erased.")
@@ -131,7 +133,7 @@ def finish(db: apsw.Connection, step: Step) -> None:
     )
 
 
-def fail(db: apsw.Connection, step: Step, error: str) -> None:
+def fail(db: apsw.Connection, step: CaseBatch, error: str) -> None:
     sql = "UPDATE evaluations SET error = ?, finished_at = ? WHERE pk = ? AND finished_at IS NULL"
     db.execute(sql, (error, clock.now(), step.evaluation))
 

@@ -78,7 +78,7 @@ class ExportedRecord(Input):
     """Its rows in other tables: `export_parts`."""
 
 
-class Manifest(Input):
+class ExportManifest(Input):
     type: Literal["manifest"]
     records: Annotated[Whole, Field(ge=0)]
     others: Annotated[Whole, Field(ge=0)] = 0
@@ -115,7 +115,7 @@ def verify(file: IO[bytes]) -> int:
         last, count = following, count + 1
     if _json(last).get("type") != "manifest":
         raise InvalidInput("The export is cut short: its last line is not the manifest.")
-    manifest = _parse(Manifest, last, count + 2)
+    manifest = _parse(ExportManifest, last, count + 2)
     if (manifest.records + manifest.others, manifest.sha256) != (count, digest.hexdigest()):
         raise InvalidInput("The export does not match its checksum, so it was changed or damaged.")
     return manifest.records

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import apsw
@@ -51,7 +51,7 @@ def prepare(exported: ExportedRecord, settings: Settings) -> Arrival:
         for version in exported.versions
     ]
     if (origin := exported.provenance) and origin.source:
-        origin = origin.model_copy(update={"source": redactor.clean(settings, origin.source)[0]})
+        origin = replace(origin, source=redactor.clean(settings, origin.source)[0])
     record = exported.model_copy(update={"versions": versions, "provenance": origin})
     digests = [hashlib.sha256(version.text.encode()).digest() for version in versions]
     title = title_of(record.kind, versions[-1].metadata)

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from functools import partial
 from tempfile import TemporaryFile
-from typing import IO, Any
+from typing import IO, Unpack
 
+from quoth.types import keywords
 from quoth.types.errors import InvalidInput
 from quoth.types.exports import ExportRequest, Imported
 
@@ -19,8 +20,8 @@ from .export_format import ExportedRecord
 
 
 class ExportMethods(Methods):
-    def export(self, /, **options: Any) -> Iterator[bytes]:
-        """JSON Lines, in pieces to write one after another. `ExportRequest` lists the options."""
+    def export(self, /, **options: Unpack[keywords.ExportRequest]) -> Iterator[bytes]:
+        """JSON Lines, in pieces to write one after another."""
         access.require_unlimited(self.actor)
         request = ExportRequest.parse(options)
         user_id = request.user_id

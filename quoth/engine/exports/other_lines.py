@@ -65,7 +65,7 @@ def pages(database: Database, user_id: str) -> Iterator[list[bytes]]:
 
 def _rows_of(db: apsw.Connection, user_id: str, records: list[int]) -> dict[str, set[int]]:
     """By table."""
-    about, anyone = one_of("record", records), mentions.Reach()
+    about, anyone = one_of("record", records), mentions.ActorLimits()
     explained = where(
         f"""reason NOT NULL AND (seq IN (SELECT seq FROM audited WHERE {about.sql})
         OR pseudonym = (SELECT pseudonym FROM users WHERE user_id = ?))""",

@@ -13,7 +13,7 @@ from quoth.types.recall import Citation, Fact, FactStatus
 from quoth.types.records import DERIVED_FROM, DOCUMENT_KINDS
 
 from ..db.sql import Where, one_of
-from ..recall.slices import Slice, Source
+from ..recall.slices import QuotedRecord, Slice
 from ..sources.store import PLACE, locate
 from . import successors
 
@@ -79,7 +79,7 @@ def _citation(row: Any) -> Citation:
     return Citation(record_id, version, external_id, start, end, location)
 
 
-def _evidence(db: apsw.Connection, derived: Source) -> list[Any]:
+def _evidence(db: apsw.Connection, derived: QuotedRecord) -> list[Any]:
     """Its citations or, if it was only linked to its sources, the whole of each."""
     cited = "SELECT source, version, start, end FROM citations WHERE record = ?1"
     linked = f"""

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, Unpack
 
 import apsw
 
+from quoth.types import keywords
 from quoth.types.errors import Conflict, InvalidInput
 from quoth.types.facts import (
     FactPage,
@@ -44,8 +45,8 @@ _ENTITY_NAME = "iif(e.type = 'object', e.value ->> '$.name', NULL)"
 
 
 class FactMethods(Methods):
-    def facts(self, /, **options: Any) -> FactPage:
-        """Newest first. `FactQuery` lists the options."""
+    def facts(self, /, **options: Unpack[keywords.FactQuery]) -> FactPage:
+        """Newest first."""
         query = FactQuery.parse(options)
         listing = Listing.parse(
             query.model_dump(include={"user_id", "unnamed", "kind", "q", "limit", "cursor"})
@@ -67,7 +68,7 @@ class FactMethods(Methods):
             found = evidence.describe(db, _whole(db, pks), gone, at=datetime.now(UTC))
         return FactPage(following, found)
 
-    def profile(self, /, **options: Any) -> Profile:
+    def profile(self, /, **options: Unpack[keywords.ProfileQuery]) -> Profile:
         """A user's current facts, within a budget: instructions first, then the newest."""
         query = ProfileQuery.parse(options)
         asked = Question.parse({"query": "profile", **query.model_dump(exclude_none=True)})
@@ -80,7 +81,7 @@ class FactMethods(Methods):
         complete = len(kept) == len(valid) and not has_more
         return Profile(kept, context, count_tokens(context), citations, complete)
 
-    def named(self, /, **options: Any) -> list[Named]:
+    def named(self, /, **options: Unpack[keywords.UserQuery]) -> list[Named]:
         """The people and things that the latest facts name, the most often named first."""
         listing = Listing(**UserQuery.parse(options).model_dump(), kind="fact")
         seen = reads.listed(self.actor, listing) & where(f"r.kind IN {DISTILLED_KINDS}")
@@ -94,7 +95,7 @@ class FactMethods(Methods):
         with self._database.query() as db:
             return [Named(*row) for row in db.execute(sql, seen.values)]
 
-    def verdicts(self, /, **options: Any) -> VerdictPage:
+    def verdicts(self, /, **options: Unpack[keywords.VerdictQuery]) -> VerdictPage:
         """What consolidation has judged."""
         query = VerdictQuery.parse(options)
         listing = Listing(**query.model_dump(include={"user_id"}), status="all")
@@ -102,7 +103,7 @@ class FactMethods(Methods):
         with self._database.query() as db:
             return verdicts.page(db, self.actor, theirs, skip=query.cursor or 0, limit=query.limit)
 
-    def undo_verdict(self, record_id: str, /, **why: Any) -> Record:
+    def undo_verdict(self, record_id: str, /, **why: Unpack[keywords.Justified]) -> Record:
         """Let a fact stand again. The same pair is not judged a second time."""
         reason = Justified.parse(why).reason
 
@@ -115,7 +116,7 @@ class FactMethods(Methods):
 
         return self._write(apply)
 
-    def proposals(self, /, **options: Any) -> ProposalPage:
+    def proposals(self, /, **options: Unpack[keywords.ProposalQuery]) -> ProposalPage:
         """Oldest first, each with its evidence."""
         query = ProposalQuery.parse(options)
         listing = Listing.parse({**query.model_dump(), "status": "all", "order": "oldest"})
@@ -136,8 +137,8 @@ class FactMethods(Methods):
             ]
             return ProposalPage(reads.count(db, waiting), following, found)
 
-    def review(self, record_id: str, /, **options: Any) -> Record:
-        """Approve a proposal, perhaps with a new text, or reject it. `Review` lists the options."""
+    def review(self, record_id: str, /, **options: Unpack[keywords.Review]) -> Record:
+        """Approve a proposal, perhaps with a new text, or reject it."""
         verdict = Review.parse(options)
         if not verdict.approve and (changes := verdict.model_fields_set & {"text", "tags"}):
             raise InvalidInput("is only for an approval", field=max(changes))

@@ -20,7 +20,7 @@ from ..records import writes
 from ..records.drafts import Draft, Drafter
 from ..records.rows import pk_of
 from . import store as imports
-from .items import Item, Restored, Said
+from .items import ExportedItem, Item, Said
 
 ERASED = "It was erased here, and does not come back."
 CLASHES = "Another record has its external id, or one that it was derived from is not here."
@@ -29,28 +29,28 @@ Outcome = Literal["stored", "updated", "duplicate", "linked"] | Skip
 
 
 @dataclass(frozen=True, slots=True)
-class Ready:
+class PreparedItem:
     item: Item
     draft: Draft | None = None
     arrival: loader.Arrival | None = None
     has_findings: bool = False
 
 
-def prepare(drafter: Drafter, found: Import, item: Item) -> Ready:
+def prepare(drafter: Drafter, found: Import, item: Item) -> PreparedItem:
     """The slow part, before the lock. A record that cannot be stored becomes a skip."""
     chosen = found.choices.model_dump(include={"user_id", "workspace", "scope"}, exclude_none=True)
-    if isinstance(item, Skip) or (isinstance(item, Restored) and item.again):
-        return Ready(item)
-    if isinstance(item, Restored):
+    if isinstance(item, Skip) or (isinstance(item, ExportedItem) and item.again):
+        return PreparedItem(item)
+    if isinstance(item, ExportedItem):
         record = item.record.model_copy(update=chosen)
-        return Ready(item, arrival=loader.prepare(record, drafter.settings))
+        return PreparedItem(item, arrival=loader.prepare(record, drafter.settings))
     try:
         access.acting_user(drafter.actor, item.fields.get("user_id"))
         draft = drafter.draft(NewRecord.parse(item.fields | chosen), "")
     except (InvalidInput, Forbidden) as fault:
-        return Ready(_refused(item, fault))
+        return PreparedItem(_refused(item, fault))
     has_findings = not item.abandoned and rules.has_findings(draft.record, drafter.settings)
-    return Ready(item, draft, has_findings=has_findings)
+    return PreparedItem(item, draft, has_findings=has_findings)
 
 
 class Batch:
@@ -65,7 +65,7 @@ class Batch:
         self._with_findings: list[str] = []
         self._parts: dict[str, export_parts.Part] = {}
 
-    def store(self, found: Import, batch: list[Ready]) -> None:
+    def store(self, found: Import, batch: list[PreparedItem]) -> None:
         outcomes = dict(enumerate(map(self._store, batch), start=found.done + 1))
         skips = {item: skip for item, skip in outcomes.items() if isinstance(skip, Skip)}
         counts = Counter[str](outcome for outcome in outcomes.values() if isinstance(outcome, str))
@@ -76,10 +76,10 @@ class Batch:
         if self._with_findings:
             rules.draw_from(self._db, self._with_findings, self._settings)
 
-    def _store(self, ready: Ready) -> Outcome:
+    def _store(self, ready: PreparedItem) -> Outcome:
         if isinstance(item := ready.item, Skip):
             return item
-        if isinstance(item, Restored):
+        if isinstance(item, ExportedItem):
             return self._restore(item, ready.arrival)
         assert ready.draft
         try:
@@ -134,7 +134,7 @@ class Batch:
             CROSS JOIN versions v ON v.record = r.pk WHERE {named.sql}"""
         return [row[0] for row in self._db.execute(sql, named.values)]
 
-    def _restore(self, item: Restored, arrival: loader.Arrival | None) -> Outcome:
+    def _restore(self, item: ExportedItem, arrival: loader.Arrival | None) -> Outcome:
         db = self._db
         self._parts = self._parts or export_parts.describe(db)
         export_parts.require_known(self._parts, item.record)

@@ -24,7 +24,7 @@ class Said:
 
 
 @dataclass(frozen=True, slots=True)
-class Restored:
+class ExportedItem:
     """A record of a Quoth export. One with links comes `again`, after all that they may name."""
 
     place: str
@@ -32,4 +32,4 @@ class Restored:
     again: bool = False
 
 
-Item = Said | Restored | Skip
+Item = Said | ExportedItem | Skip

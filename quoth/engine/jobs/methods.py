@@ -2,11 +2,11 @@
 
 import copy
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, Unpack
 
 import apsw
 
-from quoth.types import clock
+from quoth.types import clock, keywords
 from quoth.types.errors import InvalidInput
 from quoth.types.jobs import Job, JobCounts, JobPage, JobQuery, MemoryStatus, Shift, Work
 from quoth.types.paging import cut
@@ -35,8 +35,8 @@ class JobMethods(Methods):
             records = reads.count_listed(db, self.actor, Listing())
             return MemoryStatus(records, counts, self._embedding.status(db, visible))
 
-    def jobs(self, /, **options: Any) -> JobPage:
-        """The jobs that have not finished. `JobQuery` lists the options."""
+    def jobs(self, /, **options: Unpack[keywords.JobQuery]) -> JobPage:
+        """The jobs that have not finished."""
         access.require_unlimited(self.actor)
         query = JobQuery.parse(options)
         tests = {"status = ?": query.status, "kind = ?": query.kind, "pk > ?": query.cursor}

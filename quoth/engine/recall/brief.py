@@ -3,13 +3,13 @@
 import json
 from dataclasses import replace
 from datetime import UTC, datetime
-from typing import Any, Literal
+from typing import Literal, Unpack
 
 import apsw
 
+from quoth.types import keywords
 from quoth.types.recall import Brief, BriefItem, BriefQuery, Question, Section
 
-from ..base import Methods
 from ..db import access
 from ..db.filters import has_tags
 from ..db.sql import Where, either, negated, one_of, where
@@ -21,8 +21,8 @@ from ..records.workspaces import HOME
 from ..text.passages import split_passages
 from ..text.tokens import count_tokens
 from .context.block import Block, Excerpt
-from .pipeline import Recaller
-from .slices import Slice, Source, read_records
+from .methods import RecallMethods
+from .slices import QuotedRecord, Slice, read_records
 
 TODO, DONE = "todo", "done"  # Tags.
 MOST_OF_A_SECTION = 30
@@ -37,11 +37,9 @@ SHARES: dict[Section, float] = {
 Quote = tuple[str, str]  # A record's id, and some of its text.
 
 
-class BriefMethods(Methods):
-    _recaller: Recaller
-
-    def resume(self, /, **options: Any) -> Brief:
-        """To-dos, lessons, decisions, facts and recent work. `BriefQuery` lists the options."""
+class BriefMethods(RecallMethods):
+    def resume(self, /, **options: Unpack[keywords.BriefQuery]) -> Brief:
+        """To-dos, lessons, decisions, facts and recent work."""
         query = BriefQuery.parse(options)
         asked = query.model_dump(exclude={"topic"}, exclude_none=True)
         # Other workspaces' to-dos would read as this session's own.
@@ -65,7 +63,7 @@ class BriefMethods(Methods):
         return Brief(status, context, count_tokens(context), citations, items, open_todos)
 
     def _on_topic(self, question: Question) -> list[Quote]:
-        recall = self._recaller.recall(self.actor, question.model_copy(update={"token_budget": 1}))
+        recall = self._recaller.recall(self.actor, question.model_copy(update={"context": False}))
         facts = [(f.record_id, f.text) for f in recall.facts if f.status == "current"]
         return [(h.record_id, h.text) for h in recall.hits if not h.replaced_by] + facts
 
@@ -148,7 +146,7 @@ def _told_once(lessons: list[Slice]) -> list[Slice]:
     ]
 
 
-def _labelled(source: Source, is_todo: bool) -> Source:
+def _labelled(source: QuotedRecord, is_todo: bool) -> QuotedRecord:
     """The block names an excerpt by its kind, and an agent needs a to-do's id to close it."""
     if is_todo:
         return replace(source, label=f"to-do {source.id}")

@@ -4,10 +4,10 @@ import json
 import time
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from uuid import uuid4
 
 import numpy as np
 
+from quoth.types import clock
 from quoth.types.recall import Coverage, EmptyReason, Fact, Hit, Question, Recall
 
 from ..db.access import Actor, permit_recall
@@ -63,7 +63,7 @@ class Recaller:
         awaiting = view.unembedded if self._embedding.enabled else 0
         coverage = self._surveyor.coverage(reach, question, awaiting=awaiting, whole=whole)
         return Recall(
-            id=str(uuid4()),
+            id=clock.new_id(),
             status="ok" if found else "empty",
             reason=None if found else _why_empty(coverage, had_records=had_records),
             searched=view.records,
@@ -94,7 +94,8 @@ class _Run:
     block: Block = field(init=False)
 
     def __post_init__(self) -> None:
-        self.block = Block(self.question.token_budget, name_users=self.question.all_users)
+        budget = self.question.token_budget if self.question.context else 0
+        self.block = Block(budget, name_users=self.question.all_users)
 
     @property
     def has_facts(self) -> bool:

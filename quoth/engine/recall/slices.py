@@ -19,7 +19,7 @@ from ..sources.store import PLACE, locate
 
 
 @dataclass(slots=True)
-class Source:
+class QuotedRecord:
     """The latest version of a record that a recall may quote."""
 
     pk: int
@@ -61,7 +61,7 @@ class Source:
 class Slice(NamedTuple):
     """Some of a record's characters."""
 
-    source: Source
+    source: QuotedRecord
     start: int
     end: int
 
@@ -90,13 +90,15 @@ def read_passages(db: apsw.Connection, permitted: Where, passages: list[int]) ->
     }
 
 
-def read_records(db: apsw.Connection, permitted: Where, pks: Iterable[int]) -> dict[int, Source]:
+def read_records(
+    db: apsw.Connection, permitted: Where, pks: Iterable[int]
+) -> dict[int, QuotedRecord]:
     records = one_of("r.pk", pks) & permitted
     sql = f"""
         SELECT r.pk, r.id, r.version, r.external_id, r.kind, r.role, r.speaker, r.user_id,
             r.session_id, r.key, r.occurred_at, r.utc_offset, v.tags, v.metadata, v.text, {PLACE}
         FROM records r NOT INDEXED CROSS {LATEST} WHERE {records.sql}"""
-    return {row[0]: Source(*row) for row in db.execute(sql, records.values)}
+    return {row[0]: QuotedRecord(*row) for row in db.execute(sql, records.values)}
 
 
 def first_passages(db: apsw.Connection, records: Iterable[int]) -> dict[int, int]:

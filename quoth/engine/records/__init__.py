@@ -1,1 +1,1 @@
-"""Write, read, edit, archive and move records."""
+"""Write, read, edit, revoke and move records."""

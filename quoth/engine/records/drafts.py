@@ -138,7 +138,7 @@ class Drafter:
             cleaned["metadata"] = redactor.clean_json(self.settings, written.metadata)
         if isinstance(written, NewRecord) and (origin := written.provenance) and origin.source:
             source, found = redactor.clean(self.settings, origin.source)
-            cleaned["provenance"] = origin.model_copy(update={"source": source}), found
+            cleaned["provenance"] = replace(origin, source=source), found
         changes = {name: value for name, (value, found) in cleaned.items() if found}
         kinds = sorted({kind for _, found in cleaned.values() for kind in found})
         return written.model_copy(update=changes) if changes else written, kinds, cut_off

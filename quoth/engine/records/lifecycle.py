@@ -24,7 +24,7 @@ RESTORABLE = where(
 
 
 def restorable_by(selector: Selector) -> Where:
-    """Undoing an archiving must not also revive what expired or was left behind, unless asked."""
+    """Undoing a revocation must not also revive what expired or was left behind, unless asked."""
     asked = selector.ids or "status" in selector.model_fields_set
     return RESTORABLE if asked else where("r.status = 'revoked'")
 

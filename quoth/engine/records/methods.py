@@ -1,11 +1,12 @@
-"""`Memory`'s methods that write, read, edit, archive and move records."""
+"""`Memory`'s methods that write, read, edit, revoke and move records."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack
 
 import apsw
 
+from quoth.types import keywords
 from quoth.types.errors import InvalidInput
 from quoth.types.records import (
     Edit,
@@ -15,7 +16,6 @@ from quoth.types.records import (
     HistoryQuery,
     Listing,
     NewRecord,
-    Period,
     Receipt,
     Record,
     RecordPage,
@@ -23,6 +23,7 @@ from quoth.types.records import (
     SessionWindow,
     Stored,
     Summary,
+    SummaryPeriod,
     Surroundings,
     Write,
 )
@@ -45,8 +46,8 @@ Records = Iterable[NewRecord | Mapping[str, Any]]
 
 
 class RecordMethods(Methods):
-    def remember(self, /, text: str, **fields: Any) -> Stored:
-        """Store one record. `NewRecord` lists the fields."""
+    def remember(self, /, text: str, **fields: Unpack[keywords.NewRecord]) -> Stored:
+        """Store one record."""
         record = NewRecord.parse({"text": text, **fields})
         drafter = self._drafter()
         return self._store(drafter, [drafter.draft(record, "")], wait=False).records[0]
@@ -57,7 +58,9 @@ class RecordMethods(Methods):
         ready = [drafter.draft(record, f"records[{n}].") for n, record in enumerate(write.records)]
         return self._store(drafter, ready, wait=write.wait)
 
-    def sync_session(self, session_id: str, /, messages: Records, **options: Any) -> Receipt:
+    def sync_session(
+        self, session_id: str, /, messages: Records, **options: Unpack[keywords.SessionWindow]
+    ) -> Receipt:
         """Store a conversation, or any window of it. Turns that are there already are skipped."""
         SessionName.parse({"session_id": session_id})
         window = SessionWindow.parse({"messages": messages, **options})
@@ -126,8 +129,8 @@ class RecordMethods(Methods):
         with self._database.read() as db:
             return reads.get(db, self.actor, record_id)
 
-    def records(self, /, **options: Any) -> RecordPage:
-        """One page of records. `Listing` lists the options."""
+    def records(self, /, **options: Unpack[keywords.Listing]) -> RecordPage:
+        """One page of records."""
         listing = Listing.parse(options)
         with self._database.query() as db:
             return reads.list_records(db, self.actor, listing)
@@ -138,8 +141,8 @@ class RecordMethods(Methods):
         with self._database.read() as db:
             return reads.around(db, self.actor, reads.locate(db, self.actor, record_id), turns)
 
-    def entities(self, /, **options: Any) -> EntityPage:
-        """Users, sessions, agents, workspaces or scopes. `EntityQuery` lists the options."""
+    def entities(self, /, **options: Unpack[keywords.EntityQuery]) -> EntityPage:
+        """Users, sessions, agents, workspaces or scopes."""
         query = EntityQuery.parse(options)
         with self._database.query() as db:
             return entities.entities(db, self.actor, query)
@@ -150,28 +153,28 @@ class RecordMethods(Methods):
             return reads.derived(db, self.actor, reads.locate(db, self.actor, record_id))
 
     def summary(self, *, days: int = 30) -> Summary:
-        days = Period.parse({"days": days}).days
+        days = SummaryPeriod.parse({"days": days}).days
         with self._database.query() as db:
             return entities.summarize(db, self.actor, days)
 
-    def edit(self, record_id: str, /, **changes: Any) -> Record:
+    def edit(self, record_id: str, /, **changes: Unpack[keywords.Edit]) -> Record:
         """Add a version with new `text`, `tags` or `metadata`, or change `expires_at`."""
         change = Edit.parse(changes)
         if not change.model_fields_set - {"version", "reason"}:
             raise InvalidInput("An edit needs text, tags, metadata or expires_at.")
         return self._edit(record_id, change, "record.edited")
 
-    def roll_back(self, record_id: str, /, **options: Any) -> Record:
+    def roll_back(self, record_id: str, /, **options: Unpack[keywords.Rollback]) -> Record:
         """Add a version that repeats the earlier one `to_version`. None is ever taken away."""
         rollback = Rollback.parse(options)
-        earlier = self.history(record_id, cursor=rollback.to_version + 1, limit=1).results[0]
+        earlier = self.history(record_id, cursor=str(rollback.to_version + 1), limit=1).results[0]
         if earlier.version != rollback.to_version:
             raise InvalidInput(f"must be at most {earlier.version}", field="to_version")
         content = {"text": earlier.text, "tags": earlier.tags, "metadata": earlier.metadata}
         change = Edit.parse(content | {"version": rollback.version, "reason": rollback.reason})
         return self._edit(record_id, change, "record.rolled_back", to_version=earlier.version)
 
-    def history(self, record_id: str, /, **options: Any) -> History:
+    def history(self, record_id: str, /, **options: Unpack[keywords.HistoryQuery]) -> History:
         """A record's versions, each with what changed in it."""
         query = HistoryQuery.parse(options)
         with self._database.read() as db:
@@ -202,24 +205,23 @@ class RecordMethods(Methods):
 
         return self._write(apply)
 
-    def revoke(self, record_id: str, /, **why: Any) -> Record:
+    def revoke(self, record_id: str, /, **why: Unpack[keywords.Justified]) -> Record:
         """Keep a record, and all that was derived from it, out of recall. It takes a `reason`."""
         return self._set_one(record_id, lifecycle.REVOCABLE, "revoked", Justified.parse(why))
 
-    def restore(self, record_id: str, /, **why: Any) -> Record:
+    def restore(self, record_id: str, /, **why: Unpack[keywords.Justified]) -> Record:
         """Bring back a record that is revoked, abandoned, outdated or expired."""
         return self._set_one(record_id, lifecycle.RESTORABLE, "active", Justified.parse(why))
 
-    def revoke_many(self, /, **selector: Any) -> Changed:
-        """`Selector` lists the options."""
+    def revoke_many(self, /, **selector: Unpack[keywords.Selector]) -> Changed:
         return self._set_many(Selector.parse(selector), lifecycle.REVOCABLE, "revoked")
 
-    def restore_many(self, /, **selector: Any) -> Changed:
+    def restore_many(self, /, **selector: Unpack[keywords.Selector]) -> Changed:
         """Brings back revoked records. With `ids` or a `status`, it takes other states too."""
         parsed = Selector.parse(selector)
         return self._set_many(parsed, lifecycle.restorable_by(parsed), "active")
 
-    def abandon(self, record_id: str, /, **why: Any) -> Changed:
+    def abandon(self, record_id: str, /, **why: Unpack[keywords.Rehearsable]) -> Changed:
         """Leave a message and the rest of its session behind, as when a reply is regenerated."""
         asked = Rehearsable.parse(why)
 
@@ -232,7 +234,7 @@ class RecordMethods(Methods):
 
         return self._write(apply)
 
-    def move(self, /, **options: Any) -> Changed:
+    def move(self, /, **options: Unpack[keywords.Move]) -> Changed:
         """Give the selected records to `to_user_id`, or put them in `to_scope`."""
         move = Move.parse(options)
         if move.dry_run:

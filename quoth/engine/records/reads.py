@@ -217,7 +217,7 @@ def _record(row: Any) -> Record:
         key=key,
         tags=json.loads(tags),
         metadata=json.loads(metadata),
-        provenance=Provenance.model_validate_json(provenance) if provenance else None,
+        provenance=Provenance(**json.loads(provenance)) if provenance else None,
         links=[Link(**link) for link in json.loads(links)],
         content_hash=digest.hex(),
         occurred_at=clock.from_micros(occurred_at, offset),

@@ -1,6 +1,7 @@
 """The rows of one record, as a write, an edit and an import all store them."""
 
 import json
+from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 
@@ -8,6 +9,7 @@ import apsw
 
 from quoth.types import clock
 from quoth.types.records import NewRecord
+from quoth.types.validation import to_json, without_nulls
 
 from ..db import access, lineage
 from ..db.sql import insert, last_number
@@ -44,7 +46,7 @@ def add_record(
         "occurred_at": clock.to_micros(occurred_at),
         "utc_offset": clock.offset_of(occurred_at),
         "expires_at": clock.to_micros_or_none(record.expires_at),
-        "provenance": record.provenance and record.provenance.model_dump_json(exclude_none=True),
+        "provenance": record.provenance and to_json(without_nulls(asdict(record.provenance))),
     }
     insert(db, "records", row | columns)
     db.executemany("INSERT INTO links VALUES (?, ?, ?)", [(pk, *link) for link in targets])

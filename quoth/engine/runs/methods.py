@@ -1,16 +1,24 @@
 """Look back over the runs that a server kept, and say why a record was not returned."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Unpack
 
-from quoth.types import limits
+from quoth.types import keywords, limits
 from quoth.types.recall import Fact, Hit, Question, Recall
-from quoth.types.runs import Diagnosis, Feedback, Obstacle, Run, RunPage, RunQuery, WhyNot
+from quoth.types.runs import (
+    Diagnosis,
+    Feedback,
+    NewFeedback,
+    Obstacle,
+    Run,
+    RunPage,
+    RunQuery,
+    WhyNot,
+)
 
-from ..base import Methods
 from ..db import access
 from ..recall.exclusions import already_sent
-from ..recall.pipeline import Recaller
+from ..recall.methods import RecallMethods
 from ..records import reads
 from ..redaction import redactor
 from ..settings import store as settings
@@ -18,11 +26,9 @@ from . import store as runs
 from .obstacles import not_permitted
 
 
-class RunMethods(Methods):
-    _recaller: Recaller
-
-    def runs(self, /, **options: Any) -> RunPage:
-        """One page of runs. `RunQuery` lists the options."""
+class RunMethods(RecallMethods):
+    def runs(self, /, **options: Unpack[keywords.RunQuery]) -> RunPage:
+        """One page of runs."""
         access.require_unlimited(self.actor)
         query = RunQuery.parse(options)
         with self._database.query() as db:
@@ -33,18 +39,17 @@ class RunMethods(Methods):
         with self._database.read() as db:
             return runs.get(db, run_id, settings.load(db))
 
-    def rate_run(self, run_id: str, /, **given: Any) -> Feedback:
-        """`Feedback` lists the options."""
-        feedback = Feedback.parse(given)
+    def rate_run(self, run_id: str, /, **given: Unpack[keywords.NewFeedback]) -> Feedback:
+        feedback = NewFeedback.parse(given)
         if feedback.note:
             note = redactor.clean(self.settings(), feedback.note)[0]
             feedback = feedback.model_copy(update={"note": note})
         with self._database.write() as db:
             runs.rate(db, runs.locate(db, self.actor, run_id), feedback)
-        return feedback
+        return Feedback(feedback.rating, feedback.note)
 
-    def why_not(self, /, **options: Any) -> Diagnosis:
-        """Where a record stands in a recall, or what keeps it out. `WhyNot` lists the options."""
+    def why_not(self, /, **options: Unpack[keywords.WhyNot]) -> Diagnosis:
+        """Where a record stands in a recall, or what keeps it out."""
         question = WhyNot.parse(options)
         with self._database.query() as db:
             record = reads.get(db, self.actor, question.record_id)

@@ -33,8 +33,7 @@ def not_permitted(
     if not meets(compile_filters(question.filters)):
         found.append(Obstacle("filter", "It does not pass the filters."))
     if not meets(access.live("r")):
-        status = "archived" if record.status == "revoked" else record.status
-        found.append(Obstacle("status", f"It is {status}. Restore it to have it recalled."))
+        found.append(Obstacle("status", f"It is {record.status}. Restore it to have it recalled."))
     hidden = "It was derived from a record that this recall may not see."
     return found or [Obstacle("source_hidden", hidden)]
 

@@ -1,6 +1,7 @@
 """Keep a server's recalls as runs."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from quoth.types import clock
@@ -8,25 +9,22 @@ from quoth.types.recall import Question
 
 from ..db import access
 from ..db.connection import let_others_write
+from ..recall.methods import RecallMethods
 from ..settings import store as settings
 from . import run_space, traces
 from . import store as runs
-from .methods import RunMethods
 from .traces import Trace
 
 
-class RecorderMethods(RunMethods):
+class RecorderMethods(RecallMethods):
     def trace(self, interface: str, /, **options: Any) -> Trace:
         """Recall, and note what `keep_runs` needs. The reply is the trace's `recall`."""
         at, question = clock.now(), Question.parse(options)
-        recall = self._recall(question, explain=True)
+        recall = self.recall(**{**options, "explain": True})
         signals, timings = [hit.signals for hit in recall.hits], recall.timings or {}
-        # No one else holds these yet, and copying frozen results would slow every recall.
-        object.__setattr__(recall, "id", traces.new_id(at))
         if not question.explain:
-            object.__setattr__(recall, "timings", None)
-            for hit in recall.hits:
-                object.__setattr__(hit, "signals", None)
+            hits = [replace(hit, signals=None) for hit in recall.hits]
+            recall = replace(recall, hits=hits, timings=None)
         user_id = self.actor.user_id or question.user_id or access.UNNAMED
         asked_of = None if question.all_users else user_id
         scopes = tuple(question.scopes)

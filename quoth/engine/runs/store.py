@@ -11,7 +11,7 @@ from pydantic_core import to_json as dump
 from quoth.types import clock
 from quoth.types.paging import cut
 from quoth.types.records import Record
-from quoth.types.runs import Excerpt, Feedback, Run, RunPage, RunQuery, RunSummary
+from quoth.types.runs import Excerpt, NewFeedback, Run, RunPage, RunQuery, RunSummary
 from quoth.types.settings import Settings
 
 from ..db import access
@@ -98,7 +98,7 @@ def details_of(db: apsw.Connection, pk: int) -> dict[str, Any]:
     return unpack(db.execute("SELECT details FROM run_details WHERE run = ?", (pk,)).get)
 
 
-def rate(db: apsw.Connection, pk: int, feedback: Feedback) -> None:
+def rate(db: apsw.Connection, pk: int, feedback: NewFeedback) -> None:
     sql = "UPDATE runs SET rating = ?, note = ? WHERE pk = ?"
     with run_space.measured(db):
         db.execute(sql, (feedback.rating, feedback.note, pk))

@@ -6,7 +6,6 @@ in the transaction that writes it. From then on `mentions` and `lookups` take ov
 
 import hashlib
 import json
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -56,7 +55,7 @@ class Trace:
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class RunRow:
     trace: Trace
     records: set[str]
     query: str | None
@@ -64,12 +63,6 @@ class Row:
     filters: str | None
     parameters: dict[str, Any]
     details: bytes
-
-
-def new_id(at: int) -> str:
-    """A version 7 UUID. It starts with the time, so it sorts, and tells how old its run is."""
-    time, rest = f"{at // 1000:012x}", os.urandom(9).hex()
-    return f"{time[:8]}-{time[8:]}-7{rest[:3]}-8{rest[3:6]}-{rest[6:]}"
 
 
 def is_recent(run_id: str, seconds: float) -> bool:
@@ -84,7 +77,7 @@ def hash_of(query: str) -> str:
     return hashlib.sha256(query.encode()).hexdigest()
 
 
-def row_of(trace: Trace, settings: Settings) -> Row:
+def row_of(trace: Trace, settings: Settings) -> RunRow:
     """The slow part, so it runs before the lock is taken."""
     question, recall = trace.question, trace.recall
     allowed = {"default": True, "if_captured": settings.capture == "sessions", "never": False}
@@ -104,10 +97,10 @@ def row_of(trace: Trace, settings: Settings) -> Row:
     records = {found.record_id for found in returned}
     records.update(source.record_id for fact in recall.facts for source in fact.citations)
     details = _details(trace, parameters, cited, omitted)
-    return Row(trace, records, query, query and hash_of(query), filters, parameters, details)
+    return RunRow(trace, records, query, query and hash_of(query), filters, parameters, details)
 
 
-def write(db: apsw.Connection, rows: Sequence[Row]) -> None:
+def write(db: apsw.Connection, rows: Sequence[RunRow]) -> None:
     """A few statements for any number of rows: each one waits for the GIL with the lock held."""
     rows = _of_living_users(db, rows)
     users = one_of("u.user_id", {user for row in rows for user in _users_named(row)})
@@ -121,7 +114,7 @@ def write(db: apsw.Connection, rows: Sequence[Row]) -> None:
         _insert(db, rows)
 
 
-def _insert(db: apsw.Connection, rows: Sequence[Row]) -> None:
+def _insert(db: apsw.Connection, rows: Sequence[RunRow]) -> None:
     returned = {record for row in rows for record in row.records}
     pks = _living_records(db, returned)
     hashes = [row.query_hash for row in rows if row.query_hash]
@@ -174,7 +167,7 @@ def _details(
     return runs.pack(details)
 
 
-def _columns(row: Row, *, erased: bool) -> tuple[Any, ...]:
+def _columns(row: RunRow, *, erased: bool) -> tuple[Any, ...]:
     trace, recall = row.trace, row.trace.recall
     words = () if erased else (row.query_hash, row.query, row.filters)
     who = (trace.user_id, trace.actor, trace.interface)
@@ -182,7 +175,7 @@ def _columns(row: Row, *, erased: bool) -> tuple[Any, ...]:
     return (recall.id, trace.at, *who, *outcome, erased, *words)
 
 
-def _of_living_users(db: apsw.Connection, rows: Sequence[Row]) -> list[Row]:
+def _of_living_users(db: apsw.Connection, rows: Sequence[RunRow]) -> list[RunRow]:
     """Without the runs that began before their user's erasure was complete."""
     seal = Seal(db)
     named = [_users_named(row) for row in rows]
@@ -200,7 +193,7 @@ def _of_living_users(db: apsw.Connection, rows: Sequence[Row]) -> list[Row]:
     ]
 
 
-def _users_named(row: Row) -> set[str]:
+def _users_named(row: RunRow) -> set[str]:
     """Its own or, in a recall across all users, those that its filters name."""
     if row.trace.user_id is not None:
         return {row.trace.user_id}
@@ -225,7 +218,7 @@ def _living_records(db: apsw.Connection, ids: set[str]) -> dict[str, str]:
     return dict(json.loads(db.execute(sql, wanted.values).get))
 
 
-def _is_overtaken(row: Row, lately: mentions.Lately, searched_until: int) -> bool:
+def _is_overtaken(row: RunRow, lately: mentions.Lately, searched_until: int) -> bool:
     user_id, at = row.trace.user_id, row.trace.at
     if user_id is None and at < searched_until:  # The erased words are not there to compare with.
         return True

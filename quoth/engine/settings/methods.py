@@ -1,10 +1,11 @@
 """Change a memory's settings."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Unpack
 
 import apsw
 
+from quoth.types import keywords
 from quoth.types.erasure import Erasure
 from quoth.types.errors import Forbidden, InvalidInput
 from quoth.types.selections import Justified
@@ -24,7 +25,7 @@ _FREES_JOBS = {"mode", "compiler", "spending_cap_usd", "token_cap"}
 class SettingsMethods(Methods):
     _scrubbed: Callable[..., Erasure]
 
-    def configure(self, /, **changes: Any) -> Settings:
+    def configure(self, /, **changes: Unpack[keywords.SettingsChange]) -> Settings:
         """Change some of the `Settings`, and return them all."""
         access.require_unlimited(self.actor)
         parsed = SettingsChange.parse(changes)
@@ -55,13 +56,13 @@ class SettingsMethods(Methods):
             self._scrubbed(purge)
         return saved
 
-    def user_settings(self, /, **whose: Any) -> UserSettings:
+    def user_settings(self, /, **whose: Unpack[keywords.OneUser]) -> UserSettings:
         """Those of the end user `user_id`. One who is not known has the defaults."""
         user_id = access.acting_user(self.actor, OneUser.parse(whose).user_id) or access.UNNAMED
         with self._database.read() as db:
             return _settings_of(db, user_id)
 
-    def configure_user(self, /, **changes: Any) -> UserSettings:
+    def configure_user(self, /, **changes: Unpack[keywords.UserChange]) -> UserSettings:
         """Set an end user's `timezone`. Records that are stored already keep their dates."""
         change = UserChange.parse(changes)
         user_id = access.acting_user(self.actor, change.user_id) or access.UNNAMED
@@ -76,7 +77,7 @@ class SettingsMethods(Methods):
                 audit.log(db, self.actor, "user.changed", user_id=user_id, fields=["timezone"])
             return _settings_of(db, user_id)
 
-    def purge(self, /, **why: Any) -> Erasure:
+    def purge(self, /, **why: Unpack[keywords.Justified]) -> Erasure:
         """Erase what compilers made. Raw records and callers' own facts stay."""
         access.require_unlimited(self.actor)
         reason = Justified.parse(why).reason

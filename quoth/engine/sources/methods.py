@@ -1,10 +1,11 @@
 """Keep folders of documents in step. The caller reads the files: no path is opened here."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Unpack
 
 import apsw
 
+from quoth.types import keywords
 from quoth.types.errors import InvalidInput, NotFound
 from quoth.types.selections import Explained
 from quoth.types.sources import (
@@ -39,13 +40,13 @@ SECTIONS_PER_STEP = 1000
 
 
 class SourceMethods(Methods):
-    def source_to_sync(self, /, **options: Any) -> Source:
+    def source_to_sync(self, /, **options: Unpack[keywords.SourceName]) -> Source:
         """The source that a sync of this `name` and `user_id` would change, with its patterns."""
         with self._database.read() as db:
             return sources.describe(db, self._named(db, SourceName.parse(options)))
 
-    def begin_sync(self, /, **options: Any) -> Sync:
-        """List a source's files, and learn which to send. `NewSync` lists the options.
+    def begin_sync(self, /, **options: Unpack[keywords.NewSync]) -> Sync:
+        """List a source's files, and learn which to send.
 
         It takes the place of any sync of that source that is under way.
         """
@@ -53,8 +54,8 @@ class SourceMethods(Methods):
         with self._database.write() as db:
             return syncs.begin(db, self.actor, asked)
 
-    def sync_files(self, sync_id: str, /, **given: Any) -> SyncedFiles:
-        """Store some files, and retire what they no longer say. `Documents` lists the options."""
+    def sync_files(self, sync_id: str, /, **given: Unpack[keywords.Documents]) -> SyncedFiles:
+        """Store some files, and retire what they no longer say."""
         batch, drafter = (
             Documents.parse(given),
             Drafter(self.actor, self.settings(), self._database),
@@ -95,7 +96,7 @@ class SourceMethods(Methods):
         retired = self._retire_gone(ready)
         return Retired(self._write(end), *retired)
 
-    def report_outage(self, /, **options: Any) -> Source:
+    def report_outage(self, /, **options: Unpack[keywords.Outage]) -> Source:
         """Say that a source's folder cannot be read. What was stored from it is kept."""
         outage = Outage.parse(options)
         with self._database.write() as db:
@@ -105,8 +106,8 @@ class SourceMethods(Methods):
                 self._log(db, "source.unavailable", source)
             return sources.describe(db, sources.get(db, self.actor, source.id))
 
-    def sources(self, /, **options: Any) -> SourcePage:
-        """In order of name. `SourceQuery` lists the options."""
+    def sources(self, /, **options: Unpack[keywords.SourceQuery]) -> SourcePage:
+        """In order of name."""
         query = SourceQuery.parse(options)
         with self._database.read() as db:
             return sources.page(db, self.actor, query)
@@ -115,12 +116,14 @@ class SourceMethods(Methods):
         with self._database.read() as db:
             return sources.describe(db, sources.get(db, self.actor, source_id))
 
-    def source_files(self, source_id: str, /, **options: Any) -> SourceFilePage:
+    def source_files(
+        self, source_id: str, /, **options: Unpack[keywords.FileQuery]
+    ) -> SourceFilePage:
         query = FileQuery.parse(options)
         with self._database.read() as db:
             return sources.files(db, sources.get(db, self.actor, source_id), query)
 
-    def remove_source(self, source_id: str, /, **why: Any) -> Retired:
+    def remove_source(self, source_id: str, /, **why: Unpack[keywords.Explained]) -> Retired:
         """Retire all of its files. It leaves no tombstones, so the folder can be synced again."""
         reason = Explained.parse(why).reason
 

@@ -1,7 +1,7 @@
 import pytest
 
 from quoth.types import clock
-from tests.providers import NAME, provider  # noqa: F401
+from tests.support.providers import NAME, provider  # noqa: F401
 
 
 @pytest.fixture

@@ -4,8 +4,8 @@ import pytest
 
 from quoth.engine.db.access import Actor
 from quoth.types.errors import InvalidInput
-from tests.engine.test_erasure import on_disk
-from tests.providers import NAME, completion, echo, error, fact, facts, statement
+from tests.engine.erasure.test_erasure import on_disk
+from tests.support.providers import NAME, completion, echo, error, fact, facts, statement
 
 
 def current(memory, **options):

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.providers import error
+from tests.support.providers import error
 
 DAY = 24 * 3600
 

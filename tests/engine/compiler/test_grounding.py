@@ -5,7 +5,7 @@ import pytest
 from quoth.engine.compiler import answers, calls
 from quoth.engine.compiler.answers import Compilation, Malformed, Reply
 from quoth.engine.compiler.claims.grounds import Grounds
-from tests.providers import fact, facts, statement
+from tests.support.providers import fact, facts, statement
 
 
 def ground(said, *claims, hints=(), user_id=None, **more):

@@ -5,7 +5,7 @@ import pytest
 from quoth.engine.compiler.calls import compute
 from quoth.engine.jobs import store as jobs
 from quoth.engine.memory import Memory
-from tests.providers import NAME, echo, error, fact, facts, statement
+from tests.support.providers import NAME, echo, error, fact, facts, statement
 
 
 def sent(provider):

@@ -6,7 +6,7 @@ import pytest
 
 from quoth.engine.compiler import calls, prompts
 from quoth.engine.compiler.providers import endpoints
-from tests.providers import KEY, NAME, Http, completion, error, fact, facts
+from tests.support.providers import KEY, NAME, Http, completion, error, fact, facts
 
 PORTO = facts(fact("The user lives in Porto.", "I moved to Porto", "Porto"))
 

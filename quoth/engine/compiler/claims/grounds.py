@@ -9,8 +9,8 @@ from typing import Any
 from quoth.types.clock import parse_end, parse_time
 from quoth.types.records import DERIVED_FROM
 
-from ..answers import Claim, Compilation, Entity, Lessons, Statement
-from ..tasks import Item, Task
+from ..answers import ClaimedEntity, ClaimedFact, Compilation, Lessons, Supported
+from ..tasks import CompileTask, Item
 from . import keys
 from .clauses import Clause
 from .support import content, found_in, is_english, mostly_in, names_someone, specifics, telling
@@ -39,7 +39,7 @@ class Evidence:
 class Grounds:
     """The messages of one task. Each method that gives a record gives None for a baseless one."""
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: CompileTask) -> None:
         self.task, self.items = task, task["items"]
         self._terms = [content(item["text"]) for item in self.items]
         self._said = set().union(*self._terms)
@@ -62,7 +62,7 @@ class Grounds:
         lessons = [self.overview("lesson", one) for one in answer.lessons[:MOST_LESSONS]]
         return lessons + [None] * len(answer.lessons[MOST_LESSONS:])
 
-    def overview(self, kind: str, statement: Statement) -> Fields | None:
+    def overview(self, kind: str, statement: Supported) -> Fields | None:
         """A summary or a lesson. It may draw on any message shown, so each is a source of it."""
         evidence, wanted = self._evidence(statement), telling(statement.text)
         if not any(wanted & content(one.words) for one in evidence):
@@ -71,7 +71,7 @@ class Grounds:
             return None
         return _record(kind, statement.text, evidence, self.items)
 
-    def fact(self, claim: Claim, entities: list[Entity]) -> Fields | None:
+    def fact(self, claim: ClaimedFact, entities: list[ClaimedEntity]) -> Fields | None:
         evidence, value = self._evidence(claim), telling(claim.value) or content(claim.value)
         dates = {name: _time(getattr(claim, name)) for name in ("event_at", "valid_until")}
         dated = set().union(*(_date_terms(date) for date in dates.values() if date))
@@ -99,7 +99,7 @@ class Grounds:
                 }
         return None
 
-    def _evidence(self, statement: Statement) -> list[Evidence]:
+    def _evidence(self, statement: Supported) -> list[Evidence]:
         """The quotes that are really there, provided that one is from a new message."""
         found = []
         for cited in statement.evidence[:MOST_QUOTES]:
@@ -155,7 +155,7 @@ class Grounds:
         return bool(holder & (content(words) | (value & content(claimed.whole))))
 
     def _subject(
-        self, claim: Claim, one: Evidence, clause: Clause, holder: set[str] | None
+        self, claim: ClaimedFact, one: Evidence, clause: Clause, holder: set[str] | None
     ) -> str | None:
         """Who the fact is about, unless the words were said of, or by, someone else."""
         role, speaker = one.item["role"], one.item["speaker"]
@@ -202,7 +202,7 @@ def _record(kind: str, text: str, evidence: list[Evidence], sources: list[Item])
     }
 
 
-def _entities(entities: list[Entity], text: str, sources: list[Item]) -> list[Fields]:
+def _entities(entities: list[ClaimedEntity], text: str, sources: list[Item]) -> list[Fields]:
     """Those that the fact names, by the names that its own sources use."""
     said = set().union(*(content(f"{item['speaker'] or ''} {item['text']}") for item in sources))
     mentioned, kept = content(text), {}

@@ -6,7 +6,7 @@ from typing import Any
 import regex
 
 from ...text.terms import fold
-from ..answers import Claim
+from ..answers import ClaimedFact
 from .support import content, specifics
 
 LONGEST = 120
@@ -18,7 +18,7 @@ _CHANGE = re.compile(
 Fact = dict[str, Any]
 
 
-def of(claim: Claim, subject: str, holder: set[str] | None) -> str | None:
+def of(claim: ClaimedFact, subject: str, holder: set[str] | None) -> str | None:
     """A key starts with its subject, so that one person's fact never replaces another's."""
     steps = [step for part in re.split(r"[./:]", claim.key or "") if (step := _slug(part))]
     own = _slug(subject)

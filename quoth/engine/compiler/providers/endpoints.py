@@ -11,7 +11,7 @@ from pydantic import Field, HttpUrl, SecretStr, model_validator
 from quoth.types.errors import InvalidInput
 from quoth.types.validation import Input, Name
 
-from ..tasks import CompilerError, Usage
+from ..tasks import CompilerError, TokenUsage
 
 Provider = Literal["compatible", "openai", "openrouter", "codex", "claude"]
 Price = Annotated[float, Field(ge=0, le=1e6, allow_inf_nan=False)]
@@ -54,7 +54,7 @@ class Endpoint(Input):
         """A command line has a default model of its own."""
         return self.model or self.provider
 
-    def usage(self, tokens_in: object, tokens_out: object, cost: object = None) -> Usage:
+    def usage(self, tokens_in: object, tokens_out: object, cost: object = None) -> TokenUsage:
         """The provider's own figure for the cost comes before the operator's prices."""
         read, written, paid = _amount(tokens_in), _amount(tokens_out), _amount(cost)
         if paid is None and self.input_price is not None and self.output_price is not None:
@@ -62,7 +62,7 @@ class Endpoint(Input):
                 paid = (read * self.input_price + written * self.output_price) / MILLION
             elif self.input_price == self.output_price == 0:
                 paid = 0
-        return Usage(
+        return TokenUsage(
             input_tokens=None if read is None else int(read),
             output_tokens=None if written is None else int(written),
             cost_usd=paid,
@@ -70,7 +70,7 @@ class Endpoint(Input):
 
 
 @dataclass(frozen=True, slots=True)
-class Offer:
+class CompilerOffer:
     """All that a project may know of a compiler."""
 
     name: str
@@ -106,16 +106,16 @@ def find(name: str) -> Endpoint:
     raise CompilerError(f"{fault}.", "wait")
 
 
-def offers() -> list[Offer]:
+def offers() -> list[CompilerOffer]:
     return [_offer(name) for name in names()]
 
 
-def _offer(name: str) -> Offer:
+def _offer(name: str) -> CompilerOffer:
     try:
         endpoint = find(name)
     except CompilerError as error:
-        return Offer(name, None, None, str(error))
-    return Offer(name, endpoint.provider, endpoint.model, None)
+        return CompilerOffer(name, None, None, str(error))
+    return CompilerOffer(name, endpoint.provider, endpoint.model, None)
 
 
 def _amount(value: object) -> float | None:

@@ -19,7 +19,7 @@ from quoth.types.recall import Citation
 from ...text.dates import Mention, find_dates
 from ...text.periods import WEEKDAYS, write_day
 from ...text.tokens import UNITS_PER_TOKEN, cost
-from ..slices import Slice, Source
+from ..slices import QuotedRecord, Slice
 from .markers import CLOSING, OPENING, label, place_label, quotable
 
 RETOLD, OUTDATED = "may retell", "outdated by"
@@ -39,7 +39,7 @@ Group = tuple[int, str, str, int]  # A section, a user, a session and a day.
 
 @dataclass(slots=True, eq=False)
 class Excerpt:
-    source: Source
+    source: QuotedRecord
     start: int
     end: int
     day: int
@@ -121,7 +121,7 @@ class Block:
         self._by_record[source.pk] = [*kept, written]
         return True
 
-    def mark_retelling(self, later: Source, earlier: Source) -> None:
+    def mark_retelling(self, later: QuotedRecord, earlier: QuotedRecord) -> None:
         if (later.pk, RETOLD) not in self._notes and self._note_price(RETOLD, 1) <= self.room:
             self._note(later.pk, RETOLD, [earlier.pk])
 
@@ -192,7 +192,7 @@ def _write(excerpt: Excerpt) -> _Written:
     return _Written(source, excerpt.start, excerpt.end, excerpt.day, excerpt.dated, lines, price)
 
 
-def _attribution(source: Source) -> str:
+def _attribution(source: QuotedRecord) -> str:
     if source.label:
         return source.label
     if source.kind == "message":

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ...text.periods import Period
 from ...text.terms import query_terms
 from ..index.arrays import Floats
-from ..slices import Source
+from ..slices import QuotedRecord
 from .block import Excerpt, relative_dates
 
 ALIKE_COSINE = 0.9  # Two purchases that differ in one word come close to this.
@@ -22,7 +22,7 @@ _NUMBER = re.compile(r"\d+")
 
 @dataclass(frozen=True, slots=True)
 class _Account:
-    source: Source
+    source: QuotedRecord
     words: frozenset[str]
     numbers: frozenset[str]
     periods: list[Period]
@@ -37,7 +37,9 @@ class _Account:
         return cls(excerpt.source, words, numbers, [found.period for found in dates])
 
 
-def find_retellings(excerpts: list[Excerpt], cosines: Floats) -> Iterator[tuple[Source, Source]]:
+def find_retellings(
+    excerpts: list[Excerpt], cosines: Floats
+) -> Iterator[tuple[QuotedRecord, QuotedRecord]]:
     """Each later account with the earliest that it repeats. `cosines` has every pair."""
     accounts = [_Account.of(excerpt) for excerpt in excerpts]
     order = sorted(range(len(accounts)), key=lambda at: (accounts[at].source.time, at))

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from ..index.arrays import Array, Floats, Ints, Mask
-from .first_pass import Inquiry
+from .first_pass import FirstPass
 from .words import bm25
 
 REACH = 3  # Passages on each side.
@@ -30,7 +30,7 @@ _FADES = (FADE_PER_PASSAGE ** np.maximum(np.abs(OFFSETS) - 1, 0)).astype(np.floa
 class Candidates:
     """Arrays have a column for each candidate. Those of its window have a row per offset."""
 
-    def __init__(self, inquiry: Inquiry, positions: Ints) -> None:
+    def __init__(self, inquiry: FirstPass, positions: Ints) -> None:
         self.inquiry = inquiry
         self.intent = inquiry.query.intent
         self.positions = positions

@@ -22,7 +22,7 @@ _SESSION, _LENGTH = map(np.float32, (0.4, 0.06))
 _SUBJECT, _PERIOD, _ROLE, _IDENTIFIER = map(np.float32, (3, 4.5, 4, 30))
 
 
-class Inquiry:
+class FirstPass:
     def __init__(self, view: View, query: Query, vector: Array | None) -> None:
         self.view = view
         self.query = query

@@ -9,7 +9,7 @@ from ..index.view import View
 from ..query import Query
 from . import relevance, restatements
 from .candidates import Candidates
-from .first_pass import Inquiry
+from .first_pass import FirstPass
 from .signals import SIGNALS, measure
 from .weights import WEIGHTS
 
@@ -37,7 +37,7 @@ class Ranking:
 
 def rank(view: View, query: Query, vector: Array | None, depth: int, skip: Ints) -> Ranking:
     """Up to `depth` passages, none of them at the positions in `skip`."""
-    inquiry = Inquiry(view, query, vector)
+    inquiry = FirstPass(view, query, vector)
     positions = inquiry.promising(depth, skip)
     if not len(positions):
         return Ranking(positions, np.empty(0), np.empty(0), np.empty((len(_NAMES), 0)))

@@ -1,4 +1,4 @@
--- The sources whose state decides whether a derived record is visible: store/lineage.py.
+-- The sources whose state decides whether a derived record is visible: db/lineage.py.
 CREATE TABLE ancestors (
     record INTEGER NOT NULL REFERENCES records ON DELETE CASCADE,
     ancestor INTEGER NOT NULL REFERENCES records ON DELETE CASCADE,

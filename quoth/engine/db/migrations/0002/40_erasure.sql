@@ -1,12 +1,12 @@
--- What an erasure takes of runs and cases depends on who asked for it: store/mentions.py.
+-- What an erasure takes of runs and cases depends on who asked for it: erasure/mentions.py.
 DROP TRIGGER runs_forget_record;
 DROP TRIGGER cases_forget_record;
 
 ALTER TABLE erasures ADD COLUMN limited INTEGER NOT NULL DEFAULT 0;  -- Its actor had limits.
 ALTER TABLE erasures ADD COLUMN scopes TEXT;  -- A JSON array, if it was limited to those.
 ALTER TABLE erasures ADD COLUMN derived_seen INTEGER;  -- Of `erased_derived`, those it could read.
-ALTER TABLE erasures ADD COLUMN echoes TEXT;  -- A JSON array of pks: store/echoes.py.
-ALTER TABLE erasures ADD COLUMN lookups TEXT;  -- 'due', then 'done': store/lookups.py.
+ALTER TABLE erasures ADD COLUMN echoes TEXT;  -- A JSON array of pks: erasure/echoes.py.
+ALTER TABLE erasures ADD COLUMN lookups TEXT;  -- 'due', then 'done': erasure/lookups.py.
 CREATE INDEX erasures_with_lookups ON erasures (completed_at) WHERE lookups IS NOT NULL;
 
 -- Those of its records that are other users', and go only because a shared source does.
@@ -28,7 +28,7 @@ CREATE TABLE erased_lately (
 UPDATE runs SET erased = 2 WHERE erased;
 CREATE INDEX runs_to_strip ON runs (pk) WHERE erased = 2;
 
--- The bytes of the file that recalls have taken, and not writes: store/run_space.py.
+-- The bytes of the file that recalls have taken, and not writes: runs/run_space.py.
 CREATE TABLE run_space (
     name TEXT PRIMARY KEY,  -- 'runs', or 'askers' for the users that a recall was first to name.
     bytes INTEGER NOT NULL

@@ -1,0 +1,1 @@
+"""The routes of a project's key, a file for each feature."""

@@ -1,0 +1,119 @@
+"""The tools that change something. Each gives a receipt to read, and its structured content."""
+
+from dataclasses import asdict
+
+from quoth.engine.recall.context.markers import label
+from quoth.engine.records.workspaces import HOME
+from quoth.types.erasure import Erasure
+from quoth.types.errors import Forbidden, InvalidInput
+from quoth.types.plurals import counted
+from quoth.types.settings import Settings
+from quoth.types.validation import without_nulls
+
+from ..services import briefs, erasure, records, settings
+from . import arguments
+from .replies import Remembered, SessionRemembered
+from .visits import Visit
+
+
+def remember(visit: Visit, given: arguments.Remember) -> tuple[str, Remembered]:
+    workspace = visit.to_store_in(given, is_chat=False)
+    note = visit.fields(given, "closes", workspace=workspace)
+    if given.closes:
+        visit.require_in_reach(given, given.closes, "write")
+    if given.kind in arguments.TAGGED_KINDS:
+        note |= {"kind": "note", "tags": list(dict.fromkeys([*given.tags, given.kind]))}
+    stored, record = briefs.leave_note(visit.as_user(given), note, given.closes)
+    noun = given.kind.replace("todo", "to-do")
+    if record is None:
+        receipt = f"Not stored: this {noun} was erased before."
+    else:
+        verb = "Already had" if stored.duplicate else "Stored"
+        receipt = f"{verb} {noun} {stored.id} in {_place(workspace)}."
+    if record and record.status == "proposed":
+        receipt += " It waits for review, and is not recalled until a person approves it."
+    if given.closes:
+        receipt += f" Closed to-do {given.closes}."
+    return receipt + _removed(stored.redacted, stored.cut_off), Remembered(
+        **asdict(stored),
+        status=record.status if record else None,
+        workspace=workspace,
+        closed=given.closes,
+    )
+
+
+def remember_session(
+    visit: Visit, given: arguments.RememberSession
+) -> tuple[str, SessionRemembered]:
+    if visit.capture == "off":
+        raise Forbidden("Capture is off for this session, so its turns are not stored.")
+    workspace = visit.to_store_in(given, is_chat=True)
+    common = visit.fields(given, "messages", workspace=workspace)
+    window = without_nulls(
+        {
+            "user_id": visit.user_id(given),
+            "messages": [dict(turn) | common for turn in given.messages],
+        }
+    )
+    turns = records.sync_session(visit.caller, given.session_id, window).records
+    suppressed = sum(turn.suppressed for turn in turns)
+    known = sum(turn.duplicate and not turn.suppressed for turn in turns)
+    reply = SessionRemembered(
+        session_id=given.session_id,
+        workspace=workspace,
+        stored=len(turns) - known - suppressed,
+        duplicates=known,
+        suppressed=suppressed,
+        redacted=sorted({kind for turn in turns for kind in turn.redacted}),
+        cut_off=sum(turn.cut_off for turn in turns),
+        record_ids=[turn.id for turn in turns],
+    )
+    receipt = f"Stored {reply.stored} of {len(turns)} turns in {_place(reply.workspace)}."
+    if known:
+        receipt += f" Known already: {known}."
+    if suppressed:
+        receipt += f" Erased before, and left out: {suppressed}."
+    return receipt + _removed(reply.redacted, reply.cut_off), reply
+
+
+def forget(visit: Visit, given: arguments.Forget) -> tuple[str, Erasure]:
+    visit.caller.require("delete")  # Before the user is asked to confirm what cannot be done.
+    if not given.confirm:
+        raise InvalidInput(
+            "must be true. Nothing was erased. Erasing cannot be undone, so ask the user first",
+            field="confirm",
+        )
+    visit.require_in_reach(given, given.record_id, "delete")
+    erased = erasure.forget(visit.as_user(given), given.record_id, {"reason": given.reason})
+    receipt = f"Erased record {given.record_id}."
+    if erased.erased_derived:
+        receipt += f" Drawn from it, and erased too: {erased.erased_derived}."
+    if erased.echoes:
+        echoes = ", ".join(erased.echoes)
+        receipt += (
+            f" These records seem to repeat it, and stay until you forget them too: {echoes}."
+        )
+    if erased.status == "scrubbing":
+        receipt += " It is hidden now, and its bytes are still being removed."
+    return receipt, erased
+
+
+def configure(visit: Visit, given: arguments.Configure) -> tuple[str, Settings]:
+    changes = given.model_dump(exclude_none=True)
+    names = [name for name in changes if name != "reason"]
+    now = settings.change(visit.caller, changes) if names else settings.get(visit.caller)
+    receipt = f"Set {', '.join(names)}." if names else "Changed nothing."
+    return f"{receipt} The mode is {now.mode}, and capture is {now.capture}.", now
+
+
+def _place(workspace: str | None) -> str:
+    if workspace == HOME:
+        return f"{HOME}, which no other workspace sees"
+    return f"the workspace {label(workspace)}" if workspace else "global memory"
+
+
+def _removed(kinds: list[str], cut_off: int) -> str:
+    said = f" Removed before storing: {', '.join(kinds)}." if kinds else ""
+    if cut_off:
+        said += f" A block that was never closed took {counted(cut_off, 'character')} with it."
+    return said

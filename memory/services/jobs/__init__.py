@@ -1,0 +1,1 @@
+"""Run background work, on the server's threads or on Celery workers."""

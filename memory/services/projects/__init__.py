@@ -1,0 +1,1 @@
+"""A project as a whole: its file, its state and its end."""

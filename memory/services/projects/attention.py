@@ -1,0 +1,77 @@
+"""What in a project waits for a person, or is about to stop its work."""
+
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from accounts.access import Caller
+from accounts.models import ApiKey
+from quoth.types.sources import SourcePage
+
+from ..usage import events, quotas, rate_limits
+from ..usage.rate_limits import Allowance
+from ..webhooks import endpoints
+from .files import memory_for
+
+KEY_NOTICE = timedelta(days=7)
+STRAIN_NOTICE = timedelta(minutes=15)
+MOST_KEYS = 20
+MOST_SOURCES = 5
+
+
+@dataclass(frozen=True, slots=True)
+class KeyNotice:
+    id: UUID
+    name: str
+    expires_at: datetime | None
+    requests_per_minute: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Attention:
+    """Keys and webhooks are listed only for those who may manage them."""
+
+    quotas: list[Allowance]
+    """Those that are 80% used, or more."""
+    proposals: int
+    """How many wait for review."""
+    degraded_sources: SourcePage
+    """How many there are, and the first five."""
+    outdated_decisions: int
+    """How many are stale or orphaned."""
+    expiring_keys: list[KeyNotice] = field(default_factory=list)
+    """Up to 20 that end within a week, and have not been rotated."""
+    strained_keys: list[KeyNotice] = field(default_factory=list)
+    """Up to 20 that reached 80% of their rate limit in the last 15 minutes."""
+    failing_webhooks: list[endpoints.Webhook] = field(default_factory=list)
+
+
+def needed(caller: Caller) -> Attention:
+    events.prepare_to_read(caller)
+    with memory_for(caller, "read") as memory:
+        decisions = memory.decision_counts()
+        for_all = Attention(
+            quotas.pressing(caller.project.id),
+            proposals=memory.proposals(limit=1).count,
+            degraded_sources=memory.sources(degraded=True, limit=MOST_SOURCES),
+            outdated_decisions=decisions.stale + decisions.orphaned,
+        )
+    if not caller.can("admin"):
+        return for_all
+    now = timezone.now()
+    keys = ApiKey.objects.filter(project=caller.project, revoked_at=None)
+    ending = keys.filter(expires_at__range=(now, now + KEY_NOTICE), rotated_at=None)
+    strained = keys.filter(strain__at__gte=now - STRAIN_NOTICE)
+    return replace(
+        for_all,
+        expiring_keys=_notices(ending.order_by("expires_at")),
+        strained_keys=_notices(strained.order_by("-strain__at")),
+        failing_webhooks=[hook for hook in endpoints.of_project(caller).results if hook.failures],
+    )
+
+
+def _notices(keys: QuerySet[ApiKey]) -> list[KeyNotice]:
+    return [KeyNotice(k.id, k.name, k.expires_at, rate_limits.rate_of(k)) for k in keys[:MOST_KEYS]]

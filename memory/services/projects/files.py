@@ -1,0 +1,205 @@
+"""The projects' memory files, and the ones that this process has open."""
+
+import logging
+import shutil
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from uuid import UUID
+
+from django.conf import settings
+
+from accounts.access import Caller
+from accounts.models import Project
+from memory.models import Rollup
+from quoth.engine import waits
+from quoth.engine.db.access import Actor
+from quoth.engine.imports import uploads
+from quoth.engine.recall.index.cache import IndexCache
+from quoth.engine.served import ServedMemory
+from quoth.types.errors import NotFound, QuothError, StorageError
+from quoth.types.validation import without_nulls
+
+from ..usage import counters
+
+logger = logging.getLogger("quoth")
+
+MOST_OPEN = 256
+
+
+def folder() -> Path:
+    return Path(settings.QUOTH_DATA_DIR) / "projects"
+
+
+def path_of(project: UUID) -> Path:
+    return folder() / f"{project}.db"
+
+
+def parts_of(project: UUID) -> list[Path]:
+    """The file, its write-ahead log and the log's index."""
+    return [Path(f"{path_of(project)}{suffix}") for suffix in ("", "-wal", "-shm")]
+
+
+def stored_projects() -> list[UUID]:
+    """The projects that have a file."""
+    return [UUID(path.stem) for path in folder().glob("????????-????-????-????-????????????.db")]
+
+
+class ProjectDeleted(NotFound):
+    def __init__(self) -> None:
+        super().__init__("The project has been deleted.")
+
+
+def remove(project: UUID) -> None:
+    """The file goes first, so whoever makes another part after this has passed finds it gone."""
+    for path in parts_of(project):
+        path.unlink(missing_ok=True)
+    shutil.rmtree(uploads.folder_of(path_of(project)), ignore_errors=True)
+    counters.drop(f"quota-{project}")
+
+
+@contextmanager
+def staying_deleted(project: UUID) -> Iterator[None]:
+    """For any work on a project's files, as any process may delete the project meanwhile.
+
+    What the work then left behind is removed, and a fault that it met becomes `ProjectDeleted`.
+    """
+    try:
+        yield
+    except Exception as fault:
+        if not path_of(project).exists() and _clear_if_deleted(project):
+            raise ProjectDeleted from fault
+        raise
+    if not path_of(project).exists():
+        _clear_if_deleted(project)
+
+
+def _clear_if_deleted(project: UUID) -> bool:
+    if is_deleted := not Project.objects.filter(id=project).exists():
+        remove(project)
+    return is_deleted
+
+
+@dataclass
+class _Entry:
+    opening: threading.Lock = field(default_factory=threading.Lock)
+    memory: ServedMemory | None = None
+    users: int = 0
+
+
+class OpenMemories:
+    """Keeps the most recently used open, and never closes one that is in use."""
+
+    def __init__(self) -> None:
+        self.on_jobs: Callable[[UUID], None] = lambda project: None
+        self._cache = IndexCache(settings.QUOTH_INDEX_CACHE_BYTES)
+        self._entries: OrderedDict[UUID, _Entry] = OrderedDict()
+        self._lock = threading.Lock()
+
+    @property
+    def cached_bytes(self) -> int:
+        return self._cache.bytes
+
+    @contextmanager
+    def use(self, project: UUID) -> Iterator[ServedMemory]:
+        """A project gets its file when it is first used. A deleted one never gets it back."""
+        with self._lock:
+            entry = self._entries.get(project) or self._entries.setdefault(project, _Entry())
+            self._entries.move_to_end(project)
+            entry.users += 1
+        try:
+            with staying_deleted(project):
+                with waits.locked(entry.opening):  # One project's slow migration holds up no other.
+                    entry.memory = entry.memory or self._open(project)
+                yield entry.memory
+        finally:
+            with self._lock:
+                entry.users -= 1
+            if len(self._entries) > MOST_OPEN:
+                self.close_idle(keep=MOST_OPEN)
+
+    def close_idle(self, *, keep: int = 0, only: UUID | None = None) -> None:
+        with self._lock:
+            idle = [p for p, e in self._entries.items() if not e.users and only in (None, p)]
+            closing = [self._entries.pop(p) for p in idle[: max(0, len(self._entries) - keep)]]
+        for entry in closing:
+            if entry.memory:
+                entry.memory.close()
+
+    def close_deleted(self) -> None:
+        """A project that another process deleted stays on the disk while this one has it open."""
+        with self._lock:
+            projects = list(self._entries)
+        for project in projects:
+            if not path_of(project).exists():
+                self.close_idle(only=project)
+
+    def _open(self, project: UUID) -> ServedMemory:
+        _refuse_if_emptied(path := path_of(project))
+        if (is_new := not path.exists()) and _clear_if_deleted(project):
+            raise ProjectDeleted
+        wake = partial(self._wake, project)
+        with ExitStack() as on_failure:
+            try:
+                memory = ServedMemory(path, on_jobs=wake, cache=self._cache, create=is_new)
+                on_failure.enter_context(memory)
+            finally:
+                if is_new and _clear_if_deleted(project):  # A deletion may have just passed.
+                    raise ProjectDeleted
+            on_failure.pop_all()
+        return memory
+
+    def _wake(self, project: UUID) -> None:
+        self.on_jobs(project)
+
+
+OPEN = OpenMemories()
+
+
+@contextmanager
+def memory_for(caller: Caller, permission: str) -> Iterator[ServedMemory]:
+    """The caller's project, within the caller's limits. Services have no other way in."""
+    caller.require(permission)
+    with OPEN.use(caller.project.id) as memory:
+        yield memory.acting_as(actor_of(caller))
+
+
+def actor_of(caller: Caller) -> Actor:
+    held_to = without_nulls({"user_id": caller.user_id, "scopes": caller.scopes})
+    return Actor(caller.name, is_person=caller.user is not None, **held_to)
+
+
+def in_every_memory(name: str, chore: Callable[[ServedMemory], object]) -> None:
+    """Do the server's own work, under that name. A damaged project does not stop the others."""
+    for project in stored_projects():
+        try:
+            with OPEN.use(project) as memory:
+                chore(memory.acting_as(Actor(name)))
+        except Exception as error:
+            log_fault(f"The {name}", project, error)
+
+
+def log_fault(work: str, project: UUID, error: Exception) -> None:
+    """For work that goes on to other projects. A fault that nobody foresaw gets its traceback."""
+    if isinstance(error, ProjectDeleted):
+        return
+    foreseen = isinstance(error, QuothError)
+    logger.error("%s of project %s failed: %s", work, project, error, exc_info=not foreseen)
+
+
+def _refuse_if_emptied(path: Path) -> None:
+    """Opening it would make a new memory of it, and hide the loss."""
+    with suppress(FileNotFoundError):
+        if not path.stat().st_size and _was_written_to(UUID(path.stem)):
+            raise StorageError(
+                f"{path.name} is damaged: it is empty, though records were written to it. "
+                "Restore a backup, or delete the file to begin again."
+            )
+
+
+def _was_written_to(project: UUID) -> bool:
+    return Rollup.objects.filter(project=project, records__gt=0).exists()

@@ -1,0 +1,1 @@
+"""Count requests and use, hold them to their limits, and report them."""

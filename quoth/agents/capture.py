@@ -1,0 +1,151 @@
+"""Move a chat's new turns from its transcript to the outbox.
+
+Each read starts at the last prompt of the read before. So a line that was half written, or a reply
+that had not arrived, is met again, and a long chat costs no more than a short one.
+"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+from datetime import datetime
+
+from .. import transcripts
+from ..transcripts import LONGEST_TURN
+from ..transcripts.exchanges import Line, Turn, digest, reply_to, spoken
+from . import state
+from .event import HookEvent, now, one_line, storable
+from .outbox import Outbox
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from .state import ChatState
+
+MOST_KEPT = 200
+
+
+def collect(event: HookEvent, chat: ChatState, box: Outbox | None, until: float) -> bool:
+    """With no box the turns are passed over. False if there was no time to read them all."""
+    turns = _read(event.transcript, chat.get("place"), until)
+    whole = time.monotonic() < until
+    early = _reply_to_come(event, turns) if whole else None
+    if turns and turns[-1].is_open and (early or not whole):
+        turns.pop()  # It may be a remark on the way to a tool call.
+    new = [Turn(*fields) for fields in chat.pop("prompts", ())]
+    if early and not turns:
+        early = reply_to(new[-1].id if new else "", early.text, early.at)
+    new += _unseen(turns, early, chat)
+    if not box:
+        _withhold(new)
+    elif new := _not_withheld(new, turns):
+        owner = event.owner()
+        box.put([_record(turn, event) | owner for turn in new])
+    if prompts := [turn for turn in turns if turn.role == "user"]:
+        chat["place"] = [prompts[-1].offset, prompts[-1].follows, prompts[-1].id]
+    return whole
+
+
+def hold_prompt(event: HookEvent, chat: ChatState) -> None:
+    """For a chat with no transcript, whose prompts are known only from their events."""
+    if text := spoken(event.prompt)[: LONGEST_TURN + 1]:
+        at = now()
+        held = [digest(at, text), "user", text, at]
+        chat["prompts"] = [*chat.get("prompts", ()), held][-MOST_KEPT:]
+
+
+def _read(path: str, place: list[Any] | None, until: float) -> list[Turn]:
+    offset, follows, first = place or (0, "", None)
+
+    def in_time() -> Iterator[Line]:
+        with open(path, "rb") as file:  # noqa: PTH123
+            file.seek(offset)
+            for line in transcripts.lines(file, offset):
+                if time.monotonic() >= until:
+                    return
+                yield line
+
+    try:
+        turns = list(transcripts.turns(in_time(), follows))
+    except FileNotFoundError:
+        return []
+    if offset and not (turns and turns[0].id == first):  # The file has been rewritten.
+        return _read(path, None, until)
+    return turns
+
+
+def _reply_to_come(event: HookEvent, turns: list[Turn]) -> Turn | None:
+    """The reply that the event quotes, if the transcript has not caught up with it."""
+    if not (text := spoken(event.reply)):
+        return None
+    last = turns[-1] if turns else None
+    if last and last.role == "assistant" and _squeezed(last.text).endswith(_squeezed(text)):
+        return None
+    prompt = next((turn.id for turn in reversed(turns) if turn.role == "user"), "")
+    return reply_to(prompt, text, now())
+
+
+def _unseen(turns: list[Turn], early: Turn | None, chat: ChatState) -> list[Turn]:
+    """An early reply is known again by its words too, as its prompt may have lagged with it."""
+    seen, awaited = dict.fromkeys(chat.get("seen", ())), chat.get("awaited", {})
+    new = []
+    for turn in turns:
+        words = digest(turn.text) if awaited and turn.role == "assistant" else None
+        if words in awaited and (turn.id not in seen or turn.id == awaited[words]):
+            del awaited[words]
+        elif turn.id not in seen:
+            new.append(turn)
+        seen[turn.id] = None
+    if early and early.id not in seen:
+        new.append(early)
+        seen[early.id], awaited[digest(early.text)] = None, early.id
+    chat["seen"] = list(seen)[-MOST_KEPT:]
+    chat["awaited"] = dict(list(awaited.items())[-MOST_KEPT:])
+    return new
+
+
+def _withhold(turns: list[Turn]) -> None:
+    """A fork copies a chat's turns into another chat, whose capture may be on."""
+    for turn in turns:
+        if turn.role == "user":
+            state.withhold(_mark(turn))
+
+
+def _not_withheld(new: list[Turn], read: list[Turn]) -> list[Turn]:
+    """A reply goes with its prompt."""
+    prompts = {turn.id for turn in read if turn.role == "user" and state.is_withheld(_mark(turn))}
+    return [
+        turn for turn in new if (turn.id if turn.role == "user" else turn.follows) not in prompts
+    ]
+
+
+def _mark(prompt: Turn) -> str:
+    """Codex gives the same opening words the same id in every chat, so the time counts too."""
+    return digest(prompt.id, prompt.at or "")
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.split())
+
+
+def _in_local_time(at: str) -> str:
+    """Transcripts give UTC, and "tomorrow" means the day after the developer's own."""
+    try:
+        return datetime.fromisoformat(at).astimezone().isoformat()
+    except (ValueError, OverflowError, OSError):  # The server names the fault.
+        return at
+
+
+def _record(turn: Turn, event: HookEvent) -> dict[str, Any]:
+    record: dict[str, Any] = {
+        "text": storable(turn.text[:LONGEST_TURN]),
+        "role": turn.role,
+        "session_id": event.session_id,
+        "external_id": one_line(turn.id),
+        "occurred_at": _in_local_time(turn.at or now()),
+        "provenance": {"tool": event.agent, "model": one_line(turn.model) or None},
+    }
+    if len(turn.text) > LONGEST_TURN:
+        record["metadata"] = {"truncated": True}
+    return record

@@ -1,0 +1,198 @@
+"""`quoth import`."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ..types.errors import QuothError, Unreachable
+from ..types.plurals import counted
+from .output import Json, Yes, fail, print_json, progress_bar
+from .remote import connected
+
+if TYPE_CHECKING:
+    from ..client.connection import Connection
+
+commands = typer.Typer()
+
+PIECE_BYTES = 256 * 1024
+PATIENCE_SECONDS = 120  # For a server that is busy, or restarts. The import goes on by itself.
+SKIPS_SHOWN = 20
+
+Import = dict[str, Any]
+
+
+class Dates(StrEnum):
+    DAY_FIRST = "day-first"
+    MONTH_FIRST = "month-first"
+
+
+def _option(about: str, **more: Any) -> Any:
+    return typer.Option(help=about, **more)
+
+
+@commands.command("import", rich_help_panel="Client")
+def import_history(
+    path: Annotated[
+        Path | None, typer.Argument(help="An export, a transcript, a CSV file, or a folder.")
+    ] = None,
+    user_id: Annotated[str | None, _option("Whose memory all of it becomes.")] = None,
+    workspace: Annotated[str | None, _option("The workspace that it applies to.")] = None,
+    scope: Annotated[str | None, _option("The scope to store it in.")] = None,
+    dates: Annotated[Dates | None, _option("How to read a date such as 03/04/2025.")] = None,
+    timezone: Annotated[
+        str | None, _option("Of times with no offset. The default is the user's or the project's.")
+    ] = None,
+    dry_run: Annotated[bool, _option("Show the preview, and store nothing.")] = False,
+    yes: Yes = False,
+    undo: Annotated[str | None, _option("Erase what this import added.", metavar="ID")] = None,
+    as_json: Json = False,
+) -> None:
+    """Import chat history. The format is told from the content, and only what is new is stored."""
+    if (path is None) == (undo is None):
+        fail("Name a file or folder to import, or give --undo ID.", 2)
+    given = {"user_id": user_id, "workspace": workspace, "scope": scope, "timezone": timezone}
+    choices = {
+        name: value for name, value in (given | {"dates": dates}).items() if value is not None
+    }
+    with connected() as server:
+        if path is None:
+            _undo(server, undo or "", as_json)
+            return
+        found = _upload(server, path, choices)
+        with _discarded_unless_started(server, found):
+            found = _follow(server, found, "reading")
+            if found["status"] == "ready":
+                typer.echo(_preview(found), err=as_json or not dry_run)
+            if found["status"] == "ready" and not dry_run:
+                answers = _answers(found, may_ask=not yes and sys.stdin.isatty())
+                found = server.request("POST", f"imports/{found['id']}/start", json=answers)
+        found = _follow(server, found, "running")
+        if as_json:
+            print_json(found)
+        elif found["done"]:
+            _report(server, found)
+    if found["status"] not in ("complete", "ready"):
+        fail(f"{path}: {found['error'] or 'The import was stopped.'}")
+
+
+def _upload(server: "Connection", path: Path, choices: dict[str, str]) -> Import:
+    from .uploads import packed
+
+    unread: list[str] = []
+    name = "".join(filter(str.isprintable, path.absolute().name))[:200].strip() or "upload"
+    try:
+        with packed(path, unread) as file, progress_bar("Uploading") as show:
+            size = os.fstat(file.fileno()).st_size
+
+            def pieces() -> Iterator[bytes]:
+                file.seek(0)
+                while piece := file.read(min(PIECE_BYTES, size - file.tell())):
+                    show(file.tell(), size)
+                    yield piece
+
+            how = {"params": {"name": name, **choices}, "headers": {"Content-Length": str(size)}}
+            sent = _patiently(lambda: server.request("POST", "imports", content=pieces(), **how))
+    except OSError as error:
+        fail(f"{path} cannot be read: {error.strerror}.")
+    for line in unread:
+        typer.echo(f"Not read: {line}.", err=True)
+    return sent
+
+
+@contextmanager
+def _discarded_unless_started(server: "Connection", found: Import) -> Iterator[None]:
+    """So that a dry run, a refusal or Ctrl-C leaves no upload on the server."""
+    try:
+        yield
+    finally:
+        if server.request("GET", f"imports/{found['id']}")["status"] in ("reading", "ready"):
+            server.request("POST", f"imports/{found['id']}/cancel")
+
+
+def _follow(server: "Connection", found: Import, status: str) -> Import:
+    route, pause = f"imports/{found['id']}", 0.05
+    with progress_bar("Reading" if status == "reading" else "Importing") as show:
+        while found["status"] == status:
+            show(found["done"], found["preview"] and found["preview"]["items"])
+            time.sleep(pause := min(1.5 * pause, 1))
+            found = _patiently(lambda: server.request("GET", route), also=Unreachable)
+    return found
+
+
+def _patiently(ask: Callable[[], Import], also: type[QuothError] | tuple[()] = ()) -> Import:
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while True:
+        try:
+            return ask()
+        except QuothError as error:
+            passes = isinstance(error, also) or error.code in ("busy", "rate_limited")
+            if not passes or time.monotonic() > deadline:
+                raise
+            time.sleep(1)
+
+
+def _preview(found: Import) -> str:
+    seen, user_id = found["preview"], found["choices"]["user_id"]
+    line = f"{', '.join(seen['formats'])}: {counted(seen['records'], 'record')}"
+    line += f" in {counted(seen['conversations'], 'conversation')}" * bool(seen["conversations"])
+    line += f", {seen['first_at'][:10]} to {seen['last_at'][:10]}." if seen["first_at"] else "."
+    lines = [line, *seen["notes"]]
+    if seen["abandoned"]:
+        lines.append(f"On side branches, and kept as abandoned: {seen['abandoned']:,}.")
+    if seen["users"]:
+        whose = f"All of it goes to {user_id}." if user_id else "Each keeps their own."
+        lines.append(f"The file names {counted(seen['users'], 'user')}. {whose}")
+    lines += [f"To skip, {count:,}: {reason}" for reason, count in seen["reasons"].items()]
+    for sample in seen["samples"][:3]:
+        said = f"{sample['speaker'] or sample['role']}: {' '.join(sample['text'].split())}"
+        lines.append(f"  > {_plain(said)[:90]}")
+    return "\n".join(lines)
+
+
+def _answers(found: Import, *, may_ask: bool) -> dict[str, str]:
+    answers = {}
+    if (asked := found["preview"]["date_question"]) and not found["choices"]["dates"]:
+        doubt = "The date {written} ({place}) is ambiguous: {day_first} or {month_first}."
+        if not may_ask:
+            fail(f"{doubt.format(**asked)} Give --dates day-first or --dates month-first.")
+        typer.echo(doubt.format(**asked), err=True)
+        is_day_first = typer.confirm(f"Is it {asked['day_first']}?", default=None, err=True)
+        answers["dates"] = "day-first" if is_day_first else "month-first"
+    if may_ask:
+        typer.confirm("Import it?", default=True, abort=True, err=True)
+    return answers
+
+
+def _report(server: "Connection", found: Import) -> None:
+    updated = f", updated {found['updated']:,}" * bool(found["updated"])
+    counts = f"duplicate {found['duplicate']:,}, skipped {found['skipped']:,}"
+    typer.echo(f"Stored {found['stored']:,}{updated}, {counts}.")
+    route = f"imports/{found['id']}/skips"
+    for skip in server.request("GET", route, params={"limit": SKIPS_SHOWN})["results"]:
+        typer.echo(_plain(f"  {skip['place']}: {skip['reason']}"))
+    if found["skipped"] > SKIPS_SHOWN:
+        typer.echo(f"  The Sources page and GET /api/v1/{route} list them all.")
+    if found["stored"]:
+        typer.echo(f"To take it back: quoth import --undo {found['id']}")
+
+
+def _undo(server: "Connection", import_id: str, as_json: bool) -> None:
+    from urllib.parse import quote
+
+    receipt = server.request("POST", f"imports/{quote(import_id, safe='')}/undo", timeout=None)
+    if as_json:
+        print_json(receipt)
+    else:
+        typer.echo(f"Erased {counted(receipt['erased'], 'record')}.")
+
+
+def _plain(text: str) -> str:
+    """A file's text must not steer the terminal."""
+    return "".join(filter(str.isprintable, text))

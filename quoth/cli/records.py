@@ -1,0 +1,209 @@
+"""`quoth remember`, `recall`, `forget`, `status` and `stats`."""
+
+import sys
+from collections.abc import Iterable
+from typing import Annotated, Any
+
+import typer
+
+from ..client.calls import Call, route_to, without_nulls
+from ..types.errors import Forbidden
+from ..types.plurals import counted
+from .output import Json, Yes, fail, print_json, say
+from .remote import connected
+
+commands = typer.Typer()
+
+NOTHING = 3  # The exit status of a command that worked, and found nothing.
+UNWELL = 3
+REASON = "Asked for on the command line"
+
+UserId = Annotated[str | None, typer.Option(help="Whose memory. The default is the unnamed user.")]
+SessionId = Annotated[str | None, typer.Option(help="One conversation of that user.")]
+AgentId = Annotated[str | None, typer.Option(help="The agent that it applies to.")]
+Workspace = Annotated[str | None, typer.Option(help="The workspace that it applies to.")]
+
+
+@commands.command(rich_help_panel="Client")
+def remember(
+    text: Annotated[str, typer.Argument(help="What to store, or - for standard input.")],
+    user_id: UserId = None,
+    session_id: SessionId = None,
+    agent_id: AgentId = None,
+    workspace: Workspace = None,
+    kind: Annotated[str, typer.Option(help="Such as note, message or document.")] = "note",
+    tag: Annotated[list[str] | None, typer.Option(help="Repeat it for more tags.")] = None,
+    scope: Annotated[str | None, typer.Option(help="An audience label.")] = None,
+    shared: Annotated[bool, typer.Option("--shared", help="Let every user recall it.")] = False,
+    occurred_at: Annotated[str | None, typer.Option(help="When it was said: ISO 8601.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Store one record."""
+    record = {"text": _standard_input() if text == "-" else text, "kind": kind, "tags": tag}
+    record |= {"user_id": user_id, "session_id": session_id, "agent_id": agent_id}
+    record |= {"workspace": workspace, "scope": scope, "occurred_at": occurred_at}
+    with connected() as server:
+        body = {"records": [without_nulls({**record, "shared": shared})], "wait": True}
+        (stored,) = server.send(Call.write("POST", "records", body))["records"]
+    if as_json:
+        print_json(stored)
+    elif stored["suppressed"]:
+        say("Not stored: it repeats a record that was erased.")
+    else:
+        say(f"{'Already remembered' if stored['duplicate'] else 'Remembered'}: {stored['id']}")
+        if stored["redacted"]:
+            say(f"Removed from it: {', '.join(stored['redacted'])}")
+    raise typer.Exit(NOTHING if stored["suppressed"] else 0)
+
+
+@commands.command(rich_help_panel="Client")
+def recall(
+    query: str,
+    user_id: UserId = None,
+    all_users: Annotated[bool, typer.Option("--all-users", help="Search everyone's.")] = False,
+    session_id: SessionId = None,
+    agent_id: AgentId = None,
+    workspace: Workspace = None,
+    scope: Annotated[list[str] | None, typer.Option(help="Repeat it for more scopes.")] = None,
+    limit: Annotated[int | None, typer.Option(help="How many hits. The default is 10.")] = None,
+    token_budget: Annotated[int | None, typer.Option(help="The size of the context.")] = None,
+    context: Annotated[bool, typer.Option("--context", help="Print the prompt block.")] = False,
+    check: Annotated[bool, typer.Option("--check", help="Exit 3 if nothing is found.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Find what answers a question."""
+    asked = {"query": query, "user_id": user_id, "session_id": session_id, "agent_id": agent_id}
+    asked |= {"workspace": workspace}
+    how = {"all_users": all_users, "scopes": scope, "limit": limit, "token_budget": token_budget}
+    with connected() as server:
+        found = server.send(Call.post("recall", without_nulls({**asked, **how})))
+    if as_json:
+        print_json(found)
+    elif found["reason"] == "no_records":
+        typer.echo("Nothing to search. Check --user-id and --scope, or try --all-users.", err=True)
+    elif found["status"] == "empty":
+        typer.echo(f"Nothing relevant in {counted(found['searched'], 'record')}.", err=True)
+    else:
+        excerpts = map(_excerpt, [*found["facts"], *found["hits"]])
+        say(found["context"] if context else "\n\n".join(excerpts))
+    for gap in [] if as_json else _gaps(found["coverage"]):
+        say(gap, err=True)
+    raise typer.Exit(NOTHING if check and found["status"] == "empty" else 0)
+
+
+@commands.command(rich_help_panel="Client")
+def forget(
+    ids: Annotated[list[str] | None, typer.Argument(help="Record ids.")] = None,
+    user_id: Annotated[str | None, typer.Option(help="Erase this user's records.")] = None,
+    session_id: SessionId = None,
+    reason: Annotated[str, typer.Option(help="For the audit trail.")] = REASON,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count them.")] = False,
+    yes: Yes = False,
+    as_json: Json = False,
+) -> None:
+    """Erase records for good: by id, by session or by user. Exits 3 if none matched."""
+    given = {"ids": ids, "user_id": user_id, "session_id": session_id}
+    if not (selector := {name: value for name, value in given.items() if value is not None}):
+        raise typer.BadParameter("Give record ids, or --user-id.")
+    asks = not (ids or yes or dry_run)
+    if asks and not sys.stdin.isatty():
+        raise typer.BadParameter("Erasing a user or session needs --yes. --dry-run counts first.")
+    with connected() as server:
+
+        def erase(*, dry_run: bool) -> Any:
+            body = {**selector, "reason": reason, "dry_run": dry_run}
+            return server.send(Call.write("POST", "erasures", body))
+
+        if asks:
+            typer.confirm(f"Erase {_extent(erase(dry_run=True))} for good?", abort=True, err=True)
+        receipt = erase(dry_run=dry_run)
+    if as_json:
+        print_json(receipt)
+    else:
+        say(f"{'Would erase' if dry_run else 'Erased'} {_extent(receipt)}.")
+        if echoes := " ".join(receipt.get("echoes", ())):
+            say(f"Other turns seem to repeat it, and stay. To erase them: quoth forget {echoes}")
+        if receipt["status"] == "scrubbing":
+            where = route_to("erasure", receipt["id"])
+            say(f"They are hidden, and their bytes are being removed. See /api/v1/{where}.")
+    raise typer.Exit(0 if receipt["erased"] or receipt["erased_derived"] else NOTHING)
+
+
+@commands.command(rich_help_panel="Client")
+def status(as_json: Json = False) -> None:
+    """Say whether the server is well. Exits 3 if jobs have failed or its model cannot load."""
+    with connected(retries=0) as server:
+        state = server.send(Call.get("status"))
+    jobs, model = state["jobs"], state["embeddings"]
+    search = f"by keywords alone (embeddings: {model['detail'] or model['status']})"
+    if model["status"] == "ready":
+        done = f"{model['embedded']:,} of {counted(model['passages'], 'passage')} embedded"
+        search = f"by meaning and keywords ({model['model']}, {done})"
+    if as_json:
+        print_json({"url": server.url, **state})
+    else:
+        rows = {"Server": server.url, "Records": state["records"], "Recall": search}
+        _table((rows | {"Jobs": f"{jobs['pending']:,} pending, {jobs['failed']:,} failed"}).items())
+    raise typer.Exit(UNWELL if jobs["failed"] or model["status"] == "unavailable" else 0)
+
+
+@commands.command(rich_help_panel="Client")
+def stats(
+    period: Annotated[str | None, typer.Option(help="Such as 2026-03 or 2026-03-14.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Count what the project holds, and what it has used this month."""
+    with connected() as server:
+        held = {"records": server.send(Call.get("status"))["records"]}
+        for type in ("user", "session"):
+            held[f"{type}s"] = server.send(Call.get("entities", {"type": type, "limit": 1}))[
+                "count"
+            ]
+        try:
+            usage = server.send(Call.get("usage", {"period": period}))
+        except Forbidden:  # A key that is limited to a user or scopes.
+            usage = None
+    if as_json:
+        print_json(held | {"usage": usage})
+        return
+    _table((name.capitalize(), count) for name, count in held.items())
+    say(f"\nUsage in {usage['period']}" if usage else "\nThis key may not read usage.")
+    if usage:
+        names = {"records": "records written"}
+        counts = usage["total"].items()
+        _table((names.get(name, name).replace("_", " ").capitalize(), n) for name, n in counts)
+
+
+def _standard_input() -> str:
+    try:
+        return sys.stdin.buffer.read().decode("utf-8-sig").removesuffix("\n")
+    except UnicodeDecodeError as error:
+        fail(f"Standard input is not UTF-8: see byte {error.start}.")
+
+
+def _excerpt(found: dict[str, Any]) -> str:
+    who = found["speaker"] or found["user_id"]
+    at = found.get("document")
+    what = f"{at['source']}  {at['path']}:{at['start_line']}" if at else found["kind"]
+    is_outdated = found["replaced_by"] or found.get("status", "current") != "current"
+    about = (found["occurred_at"][:10], who, what, found["record_id"], is_outdated and "(outdated)")
+    text = found["text"].strip().replace("\n", "\n  ")
+    return f"{'  '.join(filter(None, about))}\n  {text}"
+
+
+def _gaps(coverage: dict[str, Any]) -> Iterable[str]:
+    for source in coverage["sources"]:
+        if source["health"] != "ok":
+            yield f"The source {source['name']} is {source['health']}. {source['detail']}"
+    if waiting := coverage["awaiting_embedding"]:
+        yield f"Awaiting embedding, and so matched by words only: {counted(waiting, 'passage')}."
+
+
+def _extent(receipt: dict[str, Any]) -> str:
+    derived = f", and {receipt['erased_derived']:,} derived" if receipt["erased_derived"] else ""
+    return counted(receipt["erased"], "record") + derived
+
+
+def _table(rows: Iterable[tuple[str, Any]]) -> None:
+    for name, value in rows:
+        say(f"{name:<16} {value:,}" if isinstance(value, int) else f"{name:<16} {value}")

@@ -1,0 +1,17 @@
+"""`Memory`'s method that recalls."""
+
+from typing import Unpack
+
+from quoth.types import keywords
+from quoth.types.recall import Question, Recall
+
+from ..base import Methods
+from .pipeline import Recaller
+
+
+class RecallMethods(Methods):
+    _recaller: Recaller
+
+    def recall(self, /, query: str, **options: Unpack[keywords.Question]) -> Recall:
+        """Dated, cited excerpts that answer the query."""
+        return self._recaller.recall(self.actor, Question.parse({"query": query, **options}))

@@ -1,0 +1,1 @@
+"""The half of document sources that runs beside the files."""

@@ -1,0 +1,49 @@
+"""The image's entry point, environment and health check, run without a container."""
+
+import json
+import re
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.support import confined
+from tests.support.forking import quoth
+from tests.support.server import Server
+
+DOCKER = Path(__file__).parents[2] / "docker"
+IMAGE = (DOCKER / "Dockerfile").read_text()
+
+
+def argv(instruction):
+    return json.loads(re.search(rf"^{instruction} (\[.*\])", IMAGE, re.MULTILINE)[1])
+
+
+def test_the_entry_point_serves_on_a_read_only_root_after_an_interrupted_start(tmp_path):
+    variables = re.findall(r"^ENV (\w+)=(.*)", IMAGE, re.MULTILINE)
+    given = {name: value.replace("/data", str(tmp_path)) for name, value in variables}
+    given |= {"PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin", "HOME": str(tmp_path)}
+    recording = ("django.db.migrations.recorder.MigrationRecorder:record_applied", 2)
+    killed = quoth(given["QUOTH_DATA_DIR"], "serve", "--port", 0, killed_at=recording)
+    assert killed.returncode == -signal.SIGKILL
+
+    serve, *options = [word.replace("0.0.0.0", "127.0.0.1") for word in argv("CMD")]
+    assert serve == "serve"
+    command = (*confined.writing_only_to(tmp_path), *argv("ENTRYPOINT"))
+    with Server(tmp_path, command=command, arguments=options, **given) as server:
+        health = [word.replace("8787", str(server.port)) for word in argv(" +CMD")]
+        subprocess.run(health, env=given, check=True)
+        with server.client("") as browser:
+            del browser.headers["Authorization"]
+            assert browser.get(server.setup_link).status_code == 200
+    assert subprocess.run(health, env=given, capture_output=True).returncode == 1
+
+
+@pytest.mark.parametrize("name", ["compose.yaml", "compose.full.yaml"])
+def test_ports_are_published_on_loopback_only(name):
+    services = yaml.load((DOCKER / name).read_text(), yaml.BaseLoader)["services"]
+    published = {port for service in services.values() for port in service.get("ports", [])}
+    assert published <= {"127.0.0.1:8787:8787"}

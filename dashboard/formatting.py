@@ -2,6 +2,8 @@
 
 import dataclasses
 import json
+from collections.abc import Iterable
+from dataclasses import asdict
 from datetime import date, datetime
 from itertools import islice
 from typing import Any
@@ -74,7 +76,11 @@ def as_json(value: Any) -> str:
     return json.dumps(value, indent=2, ensure_ascii=False, default=_plain)
 
 
-FILTERS = (marked, excerpt, number, counted, day, moment, words, share_used, as_json)
+def fields_of(value: Any) -> Iterable[tuple[str, Any]]:
+    return asdict(value).items() if value else ()
+
+
+FILTERS = (fields_of, marked, excerpt, number, counted, day, moment, words, share_used, as_json)
 
 
 def _matches(text: str, query: str | None, most: int | None = None) -> list[tuple[int, int]]:

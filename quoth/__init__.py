@@ -20,12 +20,11 @@ if TYPE_CHECKING:
 else:  # A type checker must not see this, or it would take any misspelt name.
 
     def __getattr__(name: str) -> "Any":
-        from importlib import import_module
-
         if name in _HOMES:
-            return getattr(import_module(_HOMES[name], __name__), name)
-        if name == "__all__" or name[0].isupper():
-            public = import_module(".types.public", __name__)
+            return getattr(__import__(_HOMES[name], fromlist=[name]), name)
+        if name == "__all__" or name[0].isupper():  # Others are submodules, about to be imported.
+            from .types import public
+
             if name == "__all__":
                 return [*public.__all__, *_HOMES]
             if name in public.__all__:
@@ -39,13 +38,13 @@ else:  # A type checker must not see this, or it would take any misspelt name.
 __version__ = "0.1.0"
 
 _HOMES = {
-    "Actor": ".engine.db.access",
-    "ApiError": ".client",
-    "AsyncClient": ".client",
-    "Calibrated": ".engine.embeddings.calibration",
-    "Client": ".client",
-    "Embedder": ".engine.embeddings.embedders",
-    "IndexCache": ".engine.recall.index.cache",
-    "Memory": ".engine.memory",
-    "count_tokens": ".engine.text.tokens",
+    "Actor": "quoth.engine.db.access",
+    "ApiError": "quoth.client",
+    "AsyncClient": "quoth.client",
+    "Calibrated": "quoth.engine.embeddings.calibration",
+    "Client": "quoth.client",
+    "Embedder": "quoth.engine.embeddings.embedders",
+    "IndexCache": "quoth.engine.recall.index.cache",
+    "Memory": "quoth.engine.memory",
+    "count_tokens": "quoth.engine.text.tokens",
 }

@@ -148,7 +148,7 @@ def test_another_programs_reply_is_explained(proxy, proxied, body):
 
 def test_the_client_loads_neither_django_nor_the_engine():
     program = """
-import sys, quoth.client.errors
+import sys, quoth.types.errors
 assert "httpx" not in sys.modules
 from quoth.client import AsyncClient, Client
 assert not {"django", "memory", "quoth.engine", "numpy", "apsw"} & set(sys.modules)"""

@@ -27,10 +27,12 @@ def positional(function):
 def closed_choices(kind):
     if dataclasses.is_dataclass(kind):
         inner = typing.get_type_hints(kind, include_extras=True).values()
-    elif SkipValidation in (inner := typing.get_args(kind)):
-        return []
+    elif typing.get_origin(kind) is typing.Annotated:
+        inner = () if SkipValidation in kind.__metadata__ else [kind.__origin__]
     elif typing.get_origin(kind) is typing.Literal:
         return [kind]
+    else:
+        inner = typing.get_args(kind)
     return [found for one in inner for found in closed_choices(one)]
 
 

@@ -26,8 +26,8 @@ else:  # A type checker must not see this, or it would take any misspelt name.
             from .types import public
 
             if name == "__all__":
-                return [*public.__all__, *_HOMES]
-            if name in public.__all__:
+                return [*(name for name in vars(public) if name[0].isupper()), *_HOMES]
+            if hasattr(public, name):
                 return getattr(public, name)
         raise AttributeError(f"module 'quoth' has no attribute {name!r}")
 

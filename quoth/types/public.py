@@ -1,193 +1,110 @@
 """Every type and error that `quoth` offers by name."""
 
-from .audit import AuditEntry, AuditPage, ChainCheck
-from .compiler import CompilerStatus, Ledger, LedgerLine, Made, Queued, Spending, Trial, Trouble
-from .decisions import (
-    Anchor,
-    Decided,
-    Decision,
-    DecisionCounts,
-    DecisionPage,
-    DecisionRule,
-    FreshnessCheck,
-    GuardFinding,
-    GuardRun,
-    GuardRunPage,
-    Judgement,
-    Opinion,
-    Override,
-    Surveyed,
-)
-from .erasure import Due, Erasure
-from .errors import (
-    Busy,
-    Conflict,
-    DiskFull,
-    Forbidden,
-    InvalidInput,
-    ModelUnavailable,
-    NewerFile,
-    NotFound,
-    QuotaExceeded,
-    QuothError,
-    RateLimited,
-    ServerError,
-    StorageError,
-    Unauthorized,
-    Unreachable,
-)
-from .evaluations import (
-    AddedCases,
-    Case,
-    CasePage,
-    Evaluation,
-    EvaluationPage,
-    ExpectedRecord,
-    Outcome,
-    OutcomePage,
-)
-from .exports import Imported
-from .facts import FactPage, Named, Profile, Proposal, ProposalPage, Verdict, VerdictPage
-from .jobs import EmbeddingStatus, Finding, Job, JobCounts, JobPage, MemoryStatus, Work
-from .recall import Brief, BriefItem, Citation, Coverage, Fact, Hit, Location, Recall, SourceHealth
-from .records import (
-    Difference,
-    Entity,
-    EntityPage,
-    History,
-    Link,
-    NewRecord,
-    Provenance,
-    Quoted,
-    Receipt,
-    Record,
-    RecordPage,
-    Stored,
-    Summary,
-    Version,
-)
-from .runs import Diagnosis, Excerpt, Feedback, Obstacle, Run, RunPage, RunSummary
-from .selections import Changed
-from .settings import RetentionRule, Settings, UserSettings
-from .sources import (
-    Repeat,
-    Retired,
-    Source,
-    SourceFile,
-    SourceFilePage,
-    SourcePage,
-    Sync,
-    SyncedFile,
-    SyncedFiles,
-)
-
-__all__ = [
-    "AddedCases",
-    "Anchor",
-    "AuditEntry",
-    "AuditPage",
-    "Brief",
-    "BriefItem",
-    "Busy",
-    "Case",
-    "CasePage",
-    "ChainCheck",
-    "Changed",
-    "Citation",
-    "CompilerStatus",
-    "Conflict",
-    "Coverage",
-    "Decided",
-    "Decision",
-    "DecisionCounts",
-    "DecisionPage",
-    "DecisionRule",
-    "Diagnosis",
-    "Difference",
-    "DiskFull",
-    "Due",
-    "EmbeddingStatus",
-    "Entity",
-    "EntityPage",
-    "Erasure",
-    "Evaluation",
-    "EvaluationPage",
-    "Excerpt",
-    "ExpectedRecord",
-    "Fact",
-    "FactPage",
-    "Feedback",
-    "Finding",
-    "Forbidden",
-    "FreshnessCheck",
-    "GuardFinding",
-    "GuardRun",
-    "GuardRunPage",
-    "History",
-    "Hit",
-    "Imported",
-    "InvalidInput",
-    "Job",
-    "JobCounts",
-    "JobPage",
-    "Judgement",
-    "Ledger",
-    "LedgerLine",
-    "Link",
-    "Location",
-    "Made",
-    "MemoryStatus",
-    "ModelUnavailable",
-    "Named",
-    "NewRecord",
-    "NewerFile",
-    "NotFound",
-    "Obstacle",
-    "Opinion",
-    "Outcome",
-    "OutcomePage",
-    "Override",
-    "Profile",
-    "Proposal",
-    "ProposalPage",
-    "Provenance",
-    "Queued",
-    "QuotaExceeded",
-    "Quoted",
-    "QuothError",
-    "RateLimited",
-    "Recall",
-    "Receipt",
-    "Record",
-    "RecordPage",
-    "Repeat",
-    "RetentionRule",
-    "Retired",
-    "Run",
-    "RunPage",
-    "RunSummary",
-    "ServerError",
-    "Settings",
-    "Source",
-    "SourceFile",
-    "SourceFilePage",
-    "SourceHealth",
-    "SourcePage",
-    "Spending",
-    "StorageError",
-    "Stored",
-    "Summary",
-    "Surveyed",
-    "Sync",
-    "SyncedFile",
-    "SyncedFiles",
-    "Trial",
-    "Trouble",
-    "Unauthorized",
-    "Unreachable",
-    "UserSettings",
-    "Verdict",
-    "VerdictPage",
-    "Version",
-    "Work",
-]
+from .audit import AuditEntry as AuditEntry
+from .audit import AuditPage as AuditPage
+from .audit import ChainCheck as ChainCheck
+from .compiler import CompilerStatus as CompilerStatus
+from .compiler import Ledger as Ledger
+from .compiler import LedgerLine as LedgerLine
+from .compiler import Made as Made
+from .compiler import Queued as Queued
+from .compiler import Spending as Spending
+from .compiler import Trial as Trial
+from .compiler import Trouble as Trouble
+from .decisions import Anchor as Anchor
+from .decisions import Decided as Decided
+from .decisions import Decision as Decision
+from .decisions import DecisionCounts as DecisionCounts
+from .decisions import DecisionPage as DecisionPage
+from .decisions import DecisionRule as DecisionRule
+from .decisions import FreshnessCheck as FreshnessCheck
+from .decisions import GuardFinding as GuardFinding
+from .decisions import GuardRun as GuardRun
+from .decisions import GuardRunPage as GuardRunPage
+from .decisions import Judgement as Judgement
+from .decisions import Opinion as Opinion
+from .decisions import Override as Override
+from .decisions import Surveyed as Surveyed
+from .erasure import Due as Due
+from .erasure import Erasure as Erasure
+from .errors import Busy as Busy
+from .errors import Conflict as Conflict
+from .errors import DiskFull as DiskFull
+from .errors import Forbidden as Forbidden
+from .errors import InvalidInput as InvalidInput
+from .errors import ModelUnavailable as ModelUnavailable
+from .errors import NewerFile as NewerFile
+from .errors import NotFound as NotFound
+from .errors import QuotaExceeded as QuotaExceeded
+from .errors import QuothError as QuothError
+from .errors import RateLimited as RateLimited
+from .errors import ServerError as ServerError
+from .errors import StorageError as StorageError
+from .errors import Unauthorized as Unauthorized
+from .errors import Unreachable as Unreachable
+from .evaluations import AddedCases as AddedCases
+from .evaluations import Case as Case
+from .evaluations import CasePage as CasePage
+from .evaluations import Evaluation as Evaluation
+from .evaluations import EvaluationPage as EvaluationPage
+from .evaluations import ExpectedRecord as ExpectedRecord
+from .evaluations import Outcome as Outcome
+from .evaluations import OutcomePage as OutcomePage
+from .exports import Imported as Imported
+from .facts import FactPage as FactPage
+from .facts import Named as Named
+from .facts import Profile as Profile
+from .facts import Proposal as Proposal
+from .facts import ProposalPage as ProposalPage
+from .facts import Verdict as Verdict
+from .facts import VerdictPage as VerdictPage
+from .jobs import EmbeddingStatus as EmbeddingStatus
+from .jobs import Finding as Finding
+from .jobs import Job as Job
+from .jobs import JobCounts as JobCounts
+from .jobs import JobPage as JobPage
+from .jobs import MemoryStatus as MemoryStatus
+from .jobs import Work as Work
+from .recall import Brief as Brief
+from .recall import BriefItem as BriefItem
+from .recall import Citation as Citation
+from .recall import Coverage as Coverage
+from .recall import Fact as Fact
+from .recall import Hit as Hit
+from .recall import Location as Location
+from .recall import Recall as Recall
+from .recall import SourceHealth as SourceHealth
+from .records import Difference as Difference
+from .records import Entity as Entity
+from .records import EntityPage as EntityPage
+from .records import History as History
+from .records import Link as Link
+from .records import NewRecord as NewRecord
+from .records import Provenance as Provenance
+from .records import Quoted as Quoted
+from .records import Receipt as Receipt
+from .records import Record as Record
+from .records import RecordPage as RecordPage
+from .records import Stored as Stored
+from .records import Summary as Summary
+from .records import Version as Version
+from .runs import Diagnosis as Diagnosis
+from .runs import Excerpt as Excerpt
+from .runs import Feedback as Feedback
+from .runs import Obstacle as Obstacle
+from .runs import Run as Run
+from .runs import RunPage as RunPage
+from .runs import RunSummary as RunSummary
+from .selections import Changed as Changed
+from .settings import RetentionRule as RetentionRule
+from .settings import Settings as Settings
+from .settings import UserSettings as UserSettings
+from .sources import Repeat as Repeat
+from .sources import Retired as Retired
+from .sources import Source as Source
+from .sources import SourceFile as SourceFile
+from .sources import SourceFilePage as SourceFilePage
+from .sources import SourcePage as SourcePage
+from .sources import Sync as Sync
+from .sources import SyncedFile as SyncedFile
+from .sources import SyncedFiles as SyncedFiles

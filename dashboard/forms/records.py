@@ -1,14 +1,21 @@
+"""The forms that filter, add, edit, move and erase records."""
+
+from collections.abc import Iterable
 from typing import Any, get_args
 
 from django import forms
+from django.core.exceptions import BadRequest
+from django.http import QueryDict
+from django.utils.text import Truncator
 
 from dashboard.formatting import words
-from quoth.types.records import DEFAULT_SCOPE, Kind, Role, Status
+from quoth.types.records import DEFAULT_SCOPE, DISTILLED_KINDS, Kind, Record, Role, Status
 
 from .base import (
     FilterForm,
     JsonField,
     ListField,
+    ReasonForm,
     ServiceForm,
     VerbatimField,
     choice_field,
@@ -77,3 +84,62 @@ class EditRecordForm(ServiceForm):
         """Only what differs, so that a field left alone keeps its exact line breaks and commas."""
         changed = set(self.changed_data) - {"version", "reason"}
         return {name: self.cleaned_data[name] for name in changed}
+
+
+class SelectionForm(ReasonForm):
+    selection = forms.CharField(required=False, widget=forms.HiddenInput)
+    """The query string that opened the dialog."""
+    counted = forms.IntegerField(widget=forms.HiddenInput)
+    """How many records the dialog said. Records that arrive later are not taken unseen."""
+
+    def options(self) -> dict[str, Any]:
+        return {k: v for k, v in self.given().items() if k not in ("selection", "counted")}
+
+
+class EraseForm(SelectionForm):
+    echoes = forms.MultipleChoiceField(required=False, widget=forms.CheckboxSelectMultiple)
+    """The turns that seem to repeat the selection, and are to go with it."""
+
+    def offer(self, echoes: Iterable[Record]) -> None:
+        choices = [(echo.id, Truncator(echo.text).chars(160)) for echo in echoes]
+        self.fields["echoes"].choices = choices  # type: ignore[attr-defined]
+
+    def options(self) -> dict[str, Any]:
+        return {name: value for name, value in super().options().items() if name != "echoes"}
+
+
+class MoveForm(SelectionForm):
+    to_user_id = text_field("To user", "Keep their user")
+    to_scope = text_field("To scope", "Keep their scope")
+    to_user_id.widget.attrs["autofocus"] = True
+
+
+def selector_of(query: QueryDict) -> dict[str, Any]:
+    """The ticked records, else one whole user, else all that the list's filters match."""
+    if ids := query.getlist("ids"):
+        return {"ids": ids}
+    if "whole_user" in query:
+        return {"user_id": query["whole_user"]}
+    form = RecordFilter(query)
+    if not form.is_valid():
+        raise BadRequest
+    given = form.given()
+    exact = ("kind", "role", "scope", "agent_id", "workspace")
+    conditions: list[dict[str, Any]] = [{name: given[name]} for name in exact if name in given]
+    for name, field, test in [
+        ("tag", "tags", "eq"),
+        ("since", "occurred_at", "gte"),
+        ("until", "occurred_at", "lt"),
+    ]:
+        if name in given:
+            conditions.append({field: {test: given[name]}})
+    if "unnamed" in given:
+        conditions.append({"user_id": None})
+    if "kind" not in given:
+        conditions.append({"not": {"kind": {"in": list(DISTILLED_KINDS)}}})
+    return {
+        **{name: given[name] for name in ("user_id", "session_id", "q") if name in given},
+        "all_users": "user_id" not in given,
+        "status": given.get("status", "active"),
+        "filters": {"and": conditions},
+    }

@@ -2,25 +2,47 @@
 
 import os
 from collections.abc import Sequence
+from typing import Protocol
 
 from quoth.types.errors import ModelUnavailable
 
-from .embedders import load_pretrained
+from .encoder import load_encoder
 from .model_cache import Shelf
+from .model_files import ModelFiles, NeedsPyTorch
+from .runtimes import load, load_pretrained
 
 DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 LOADING_WAIT_SECONDS = 20
+_SEVERAL_LABELS = "it gives several labels, and reranking needs one score"
 
 
-class Reranker:
+class Reranker(Protocol):
+    def logits(self, query: str, passages: Sequence[str]) -> list[float]:
+        """The log-odds that each passage answers the query."""
+
+
+class OnnxReranker:
+    def __init__(self, name: str) -> None:
+        files = ModelFiles(name, publisher="cross-encoder")
+        kinds = files.config.get("architectures") or []
+        if not any(kind.endswith("ForSequenceClassification") for kind in kinds):
+            raise NeedsPyTorch("it is not a sequence classifier")
+        self._encoder = load_encoder(files, scores=True)
+        if self._encoder.run("Is it ready?", "It is ready.").size != 1:
+            raise ModelUnavailable(_SEVERAL_LABELS)
+
+    def logits(self, query: str, passages: Sequence[str]) -> list[float]:
+        return [self._encoder.run(query, passage).item() for passage in passages]
+
+
+class PyTorchReranker:
     def __init__(self, name: str) -> None:
         self._model = load_pretrained("CrossEncoder", name)
         if self._model.num_labels != 1:
-            raise ModelUnavailable("it gives several labels, and reranking needs one score")
+            raise ModelUnavailable(_SEVERAL_LABELS)
         self.logits("Is it ready?", ["It is ready."])  # The first call is not safe to share.
 
     def logits(self, query: str, passages: Sequence[str]) -> list[float]:
-        """The log-odds that each passage answers the query."""
         if not passages:
             return []
         pairs = [(query, passage) for passage in passages]
@@ -31,7 +53,12 @@ class Reranker:
         return [float(logit) for logit in logits]
 
 
-RERANKERS: Shelf[Reranker] = Shelf(Reranker, "A recall with `rerank` fails until it loads.")
+def load_reranker(name: str) -> Reranker:
+    loaded: Reranker = load(name, OnnxReranker, PyTorchReranker)
+    return loaded
+
+
+RERANKERS: Shelf[Reranker] = Shelf(load_reranker, "A recall with `rerank` fails until it loads.")
 
 
 def reranker(*, wait: bool) -> Reranker:

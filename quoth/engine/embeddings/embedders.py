@@ -1,7 +1,5 @@
 """The models that turn text into vectors."""
 
-import logging
-import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,19 +8,16 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from quoth.types.errors import ModelUnavailable
-
-logger = logging.getLogger("quoth.models")
+from .encoder import Encoder, load_encoder
+from .model_files import ModelFiles, NeedsPyTorch, fetch
+from .pooler import Step, declared_steps, mean, unit
+from .runtimes import load, load_pretrained
 
 Vectors = NDArray[np.float32]
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _LAST_LATIN = "\u024f"
-EXTRA_NEEDED = 'needs the sentence-transformers extra: pip install ".[sentence-transformers]"'
-
-# Quoth has no telemetry, and turns off that of its libraries. They read these on import.
-for _switch in ("HF_HUB_DISABLE_TELEMETRY", "ORT_DISABLE_TELEMETRY"):
-    os.environ.setdefault(_switch, "1")
 
 
 class Embedder(Protocol):
@@ -55,42 +50,34 @@ def quantize(vectors: Vectors) -> NDArray[np.int8]:
 
 
 class OnnxEmbedder:
-    """all-MiniLM-L6-v2 with 8-bit weights, on ONNX Runtime."""
+    """The default model, or a sentence-transformers model by name or folder, on ONNX Runtime."""
 
-    name = DEFAULT_MODEL
-    MAX_TOKENS = 256
-
-    def __init__(self) -> None:
-        import onnxruntime
-        from tokenizers import Tokenizer
-
-        onnxruntime.disable_telemetry_events()
-        self._tokenizer = Tokenizer.from_file(_fetch(self.name, "tokenizer.json"))
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(self.MAX_TOKENS)
-        # One thread a call, so that embedding a backlog leaves the other cores to recall.
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self._session = onnxruntime.InferenceSession(
-            _fetch(self.name, "onnx/model_quantized.onnx"), options, ["CPUExecutionProvider"]
-        )
+    def __init__(self, name: str = DEFAULT_MODEL) -> None:
+        self.name = name
+        self._steps: list[Step]
+        if name == DEFAULT_MODEL:  # Its repository does not declare its length.
+            tokenizer = fetch(name, "tokenizer.json")
+            self._encoder = Encoder(tokenizer, fetch(name, "onnx/model_quantized.onnx"), 256)
+            self._steps, self._prompts = [mean, unit], {}
+            return
+        files = ModelFiles(name, publisher="sentence-transformers")
+        declared = files.json("config_sentence_transformers.json").get("prompts") or {}
+        self._steps, self._prompts = declared_steps(files), _prompts(name, declared)
+        self._encoder = load_encoder(files, scores=False)
+        if self._encoder.run("Is it ready?").ndim != 2:
+            raise NeedsPyTorch("its ONNX file does not give a vector for each token")
 
     def embed_query(self, query: str) -> Vectors:
-        ids = np.array([self._tokenizer.encode(query).ids])
-        feed = {
-            "input_ids": ids,
-            "attention_mask": np.ones_like(ids),
-            "token_type_ids": np.zeros_like(ids),
-        }
-        pooled: Vectors = self._session.run(None, feed)[0][0].sum(axis=0)
-        pooled /= np.sqrt(pooled @ pooled)
-        return pooled
+        return self._embed("query", query)
 
     def embed_passages(self, passages: Sequence[str]) -> Vectors:
-        # Not batched: this model scales its activations over a whole batch, so one user's text
-        # would nudge another's vector.
-        return np.stack([self.embed_query(passage) for passage in passages])
+        return np.stack([self._embed("document", passage) for passage in passages])
+
+    def _embed(self, role: str, text: str) -> Vectors:
+        vectors = self._encoder.run((self._prompts.get(role) or "") + text)
+        for step in self._steps:
+            vectors = step(vectors)
+        return vectors
 
 
 class SentenceTransformerEmbedder:
@@ -99,11 +86,7 @@ class SentenceTransformerEmbedder:
     def __init__(self, name: str) -> None:
         self.name = name
         self._model = load_pretrained("SentenceTransformer", name)
-        prompts = self._model.prompts
-        # The E5 models need these prefixes, but their files do not declare them.
-        words = re.split(r"[\W_]", Path(name).name.lower())
-        if "e5" in words and "instruct" not in words and not any(prompts.values()):
-            prompts.update(query="query: ", document="passage: ")
+        self._model.prompts.update(_prompts(name, self._model.prompts))
 
     def embed_query(self, query: str) -> Vectors:
         return self._encode(self._model.encode_query, query)
@@ -117,29 +100,15 @@ class SentenceTransformerEmbedder:
         return np.asarray(vectors, dtype=np.float32)
 
 
-def load_pretrained(class_name: str, name: str) -> Any:
-    """A sentence-transformers model. One that is on disk already is loaded with no request."""
-    try:
-        import sentence_transformers
-    except ImportError:
-        raise ModelUnavailable(f"it {EXTRA_NEEDED}") from None
-    model_class = getattr(sentence_transformers, class_name)
-    if name.startswith(("/", ".", "~")) or Path(name).is_absolute():
-        folder = Path(name).expanduser()
-        if not folder.is_dir():
-            raise ModelUnavailable("there is no such folder")
-        return model_class(str(folder), local_files_only=True)
-    try:
-        return model_class(name, local_files_only=True)
-    except (OSError, ValueError):
-        logger.info("Downloading %s. This happens once.", name)
-        return model_class(name)
+def load_model(name: str) -> Embedder:
+    """Both runtimes give a model nearly the same vectors, so a store can move between them."""
+    loaded: Embedder = load(name, OnnxEmbedder, SentenceTransformerEmbedder)
+    return loaded
 
 
-def _fetch(repository: str, filename: str) -> str:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    if isinstance(cached := try_to_load_from_cache(repository, filename), str):
-        return cached
-    logger.info("Downloading %s of %s. This happens once.", filename, repository)
-    return hf_hub_download(repository, filename)
+def _prompts(name: str, declared: dict[str, str]) -> dict[str, str]:
+    """The E5 models need prefixes that their files do not declare."""
+    words = re.split(r"[\W_]", Path(name).name.lower())
+    if "e5" in words and "instruct" not in words and not any(declared.values()):
+        return {"query": "query: ", "document": "passage: "}
+    return declared

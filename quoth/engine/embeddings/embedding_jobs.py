@@ -17,7 +17,7 @@ from ..jobs import store as jobs
 from ..settings import store as settings
 from . import vectors
 from .calibration import Calibrated
-from .embedders import DEFAULT_MODEL, Embedder, OnnxEmbedder, SentenceTransformerEmbedder, quantize
+from .embedders import DEFAULT_MODEL, Embedder, OnnxEmbedder, load_model, quantize
 from .model_cache import Shelf, Slot
 
 logger = logging.getLogger("quoth.jobs")
@@ -30,7 +30,7 @@ _WITHOUT = "Recall runs on keywords for now, and embeddings catch up once it loa
 def load_embedder(name: str) -> Embedder:
     if name == DEFAULT_MODEL:
         return OnnxEmbedder()
-    return Calibrated(SentenceTransformerEmbedder(name))
+    return Calibrated(load_model(name))
 
 
 EMBEDDERS: Shelf[Embedder] = Shelf(load_embedder, _WITHOUT)

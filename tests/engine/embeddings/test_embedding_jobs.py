@@ -78,10 +78,11 @@ def test_an_embedder_that_fails_on_a_query_says_so_without_quoting_it(path, defa
     assert "puppy" not in str(raised.value)
 
 
-def test_without_the_extra_both_uses_name_it(path, monkeypatch):
+def test_without_the_extra_both_uses_name_it(path, tmp_path, monkeypatch):
+    (tmp_path / "config.json").write_text('{"model_type": "t5"}')
     monkeypatch.setitem(sys.modules, "sentence_transformers", None)
-    monkeypatch.setenv("QUOTH_RERANK_MODEL", "example/no-extra")
-    with Memory(path, embedding_model="example/no-extra") as memory:
+    monkeypatch.setenv("QUOTH_RERANK_MODEL", str(tmp_path))
+    with Memory(path, embedding_model=str(tmp_path)) as memory:
         assert "sentence-transformers extra" in memory.status().embeddings.detail
         with pytest.raises(ModelUnavailable, match="sentence-transformers extra") as raised:
             memory.recall("puppy", rerank=True)

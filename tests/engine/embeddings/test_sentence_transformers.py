@@ -5,8 +5,9 @@ import pytest
 
 from quoth.engine.embeddings import calibration, vectors
 from quoth.engine.embeddings.cross_encoder import DEFAULT_RERANKER, RERANKERS
-from quoth.engine.embeddings.embedders import SentenceTransformerEmbedder, load_pretrained
+from quoth.engine.embeddings.embedders import SentenceTransformerEmbedder
 from quoth.engine.embeddings.embedding_jobs import EMBEDDERS
+from quoth.engine.embeddings.runtimes import load_pretrained
 from quoth.engine.memory import Memory
 from quoth.types.errors import ModelUnavailable
 from tests.support import outside

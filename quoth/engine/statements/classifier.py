@@ -1,0 +1,102 @@
+"""Two small classifiers: one for the sentences of a user, and one for prompts.
+
+Words show person, tense and mood, and the sentence's vector shows meaning. Each classifier has a
+head for words alone, and one for each embedding model that it was fitted to by
+`python -m scripts.classifiers`.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .features import features
+from .subjects import SUBJECTS
+
+Floats = NDArray[np.float32]
+Vector = NDArray[Any]  # Of any length and type: only its direction counts.
+
+WEIGHTS = Path(__file__).parent / "weights"
+WORDS = "words"  # The name of the head that needs no vector.
+PROMPTS = ("request", "present", "past", "reported", "general", "chat")
+
+
+class Head(NamedTuple):
+    """One hidden layer, over the words' summary followed by the vector."""
+
+    hidden: Floats
+    hidden_bias: Floats
+    output: Floats
+    output_bias: Floats
+
+
+@dataclass(frozen=True, slots=True)
+class Classifier:
+    rows: dict[str, int]
+    table: Floats
+    """A row for each feature."""
+    heads: dict[str, Head]
+
+    def chances(self, text: str, vector: Vector | None, model: str | None) -> Floats:
+        found = features(text)
+        rows = sorted(self.rows[feature] for feature in found if feature in self.rows)
+        seen, head = self.table[rows].sum(axis=0) * len(found) ** -0.5, self.heads[WORDS]
+        if vector is not None and self.knows(model, len(vector)):
+            direction = vector.astype(np.float32)
+            direction /= max(float(direction @ direction) ** 0.5, 1e-12)
+            seen, head = np.concatenate([seen, direction]), self.heads[model or WORDS]
+        hidden = np.maximum(seen @ head.hidden + head.hidden_bias, 0)
+        logits = hidden @ head.output + head.output_bias
+        odds: Floats = np.exp(logits - logits.max())
+        odds /= odds.sum()
+        return odds
+
+    def knows(self, model: str | None, dimensions: int) -> bool:
+        head = self.heads.get(model or "")
+        return head is not None and len(head.hidden) == self.table.shape[1] + dimensions
+
+    def save(self, path: Path) -> None:
+        step = np.abs(self.table).max() / 127
+        arrays: dict[str, Any] = {
+            f"{part}{n}": weights.astype(np.float16)
+            for n, head in enumerate(self.heads.values())
+            for part, weights in head._asdict().items()
+        }
+        names = np.frombuffer("\n".join(self.rows).encode(), np.uint8)
+        table = np.rint(self.table / step).astype(np.int8)
+        np.savez_compressed(
+            path, features=names, table=table, step=step, heads=list(self.heads), **arrays
+        )
+
+
+@cache
+def load(name: str) -> Classifier:
+    with np.load(WEIGHTS / f"{name}.npz") as saved:
+        names = saved["features"].tobytes().decode().split("\n")
+        heads = {
+            str(model): Head(*(saved[f"{part}{n}"].astype(np.float32) for part in Head._fields))
+            for n, model in enumerate(saved["heads"])
+        }
+        table = saved["table"].astype(np.float32) * saved["step"]
+    return Classifier({name: row for row, name in enumerate(names)}, table, heads)
+
+
+class Reading(NamedTuple):
+    lasting: float
+    """The chance that the speaker says something lasting of themselves, or a standing wish."""
+    subjects: Floats
+    """If so, the chance of each of `SUBJECTS`."""
+
+
+def read_sentence(text: str, vector: Vector | None = None, model: str | None = None) -> Reading:
+    subjects = load("sentences").chances(text, vector, model)[: len(SUBJECTS)]
+    lasting = min(float(subjects.sum()), 1.0)
+    return Reading(lasting, subjects / max(lasting, 1e-30))
+
+
+def read_prompt(text: str, vector: Vector | None = None, model: str | None = None) -> Floats:
+    """The chance of each of `PROMPTS`."""
+    return load("prompts").chances(text, vector, model)

@@ -1,0 +1,61 @@
+"""What the word model sees of a sentence: its words, and its grammar with the content taken out.
+
+The weights are fitted to these features, so a change here needs `python -m scripts.classifiers`.
+"""
+
+import re
+from itertools import pairwise
+
+MOST_WORDS = 80
+STEM_LETTERS = 5
+
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Japanese and Chinese, read a character at a time.
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+|[?!,:\uff1f]")
+_NO_APOSTROPHES = str.maketrans("", "", "'\u2019")  # People type both "I'm" and "im".
+_CLASSES = {
+    "SELF": "i im ive id ill we weve",
+    "OTHER": "he she they hes shes theyre theyve his her their",
+    "KIN": """wife husband partner sister brother mother father mum mom dad friend friends boss
+        colleague coworker neighbour neighbor aunt uncle cousin grandma grandmother grandad grandpa
+        grandfather son daughter girlfriend boyfriend roommate flatmate client customer manager
+        nephew niece parents""",
+    "NOW": """today tonight yesterday tomorrow currently moment earlier afternoon atm rn""",
+    "EVER": "always every each whenever usually never daily generally normally",
+    "LONG": "years year yrs months decade decades childhood since lifelong",
+    "NOT": "not no dont cant doesnt wont cannot didnt isnt havent",
+    "WH": "what whats which who whos where wheres why how",
+    "LIKE": "love like enjoy adore prefer hate dislike detest loathe avoid",
+    "MAY": "can could would should might will",
+}
+_GRAMMAR = """a an the this that these those it its my our me us you your youre am is are was were
+    be been have has had do does did to of in on at for with from as by about and but or so if when
+    because please just now still any all some last next here there more longer anymore used going
+    want need think got get time ? ! , :"""
+_SHAPES = {word: word for word in _GRAMMAR.split()} | {
+    word: name for name, words in _CLASSES.items() for word in words.split()
+}
+
+
+def words_of(text: str) -> list[str]:
+    return _WORD.findall(text[: 12 * MOST_WORDS].translate(_NO_APOSTROPHES).lower())[:MOST_WORDS]
+
+
+def features(text: str) -> set[str]:
+    words = words_of(text)
+    shapes = ["^", *[_SHAPES.get(word) or _shape(word) for word in words], "$"]
+    pairs = [f"{first}_{second}" for first, second in pairwise(shapes)]
+    return {
+        *words,
+        *[f"{word[:STEM_LETTERS]}-" for word in words if len(word) >= STEM_LETTERS],
+        *[f"-{word[-3:]}" for word in words if len(word) > STEM_LETTERS],
+        *[f"{first} {second}" for first, second in pairwise(["^", *words, "$"])],
+        *shapes,
+        *pairs,
+        *[f"{pair}_{third}" for pair, third in zip(pairs, shapes[2:], strict=False)],
+    }
+
+
+def _shape(word: str) -> str:
+    if word[0].isdigit():
+        return "0"
+    return "ED" if word.endswith("ed") else "ING" if word.endswith("ing") else "X"

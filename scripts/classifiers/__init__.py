@@ -1,0 +1,1 @@
+"""Fit the classifiers of quoth/engine/statements to the model-labelled sentences here."""

@@ -1,0 +1,86 @@
+"""Fit both classifiers and write their weights. With `--check`, cross-validate them instead."""
+
+import argparse
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from benchmarks.embedding_cache import CachedEmbedder
+from quoth.engine.embeddings.embedders import DEFAULT_MODEL, Embedder
+from quoth.engine.embeddings.embedding_jobs import load_embedder
+from quoth.engine.statements.classifier import PROMPTS, WEIGHTS, WORDS, Classifier
+from quoth.engine.statements.subjects import SUBJECTS
+
+from . import examples, network
+from .examples import Example
+
+MODELS = (DEFAULT_MODEL, "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2")
+FOLDS = 4
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    labels: Sequence[str]
+    known: list[Example]
+    asks: list[Example]
+    """With these, each example is also fitted in its variants."""
+
+    def fit(self, known: list[Example], embedders: list[Embedder]) -> Classifier:
+        if self.asks:
+            known = known + [new for one in known for new in examples.variants(one, self.asks)]
+        texts = [one.text for one in known]
+        return network.fit(
+            texts,
+            [self.labels.index(one.label) for one in known],
+            {embedder.name: embedder.embed_passages(texts) for embedder in embedders},
+            positive=len(SUBJECTS) if self.asks else 0,
+        )
+
+
+def tasks() -> list[Task]:
+    sentences, prompts = examples.read("statements", "remarks"), examples.read("prompts")
+    remarks = sorted({one.label for one in sentences if not one.is_lasting})
+    asks = [one for one in prompts if one.label in ("request", "general") and one.text.isascii()]
+    return [
+        Task("sentences", [*SUBJECTS, *remarks], sentences, asks),
+        Task("prompts", PROMPTS, prompts, []),
+    ]
+
+
+def check(task: Task, embedders: list[Embedder]) -> None:
+    """How often each head gives a held-out example its label, and tells whether it lasts."""
+    right: dict[str, list[tuple[bool, bool]]] = {}
+    for fold in range(FOLDS):
+        held = {one for one in task.known if zlib.crc32(one.text.encode()) % FOLDS == fold}
+        fitted = task.fit([one for one in task.known if one not in held], embedders)
+        for one in held:
+            vectors = {each.name: each.embed_passages([one.text])[0] for each in embedders}
+            for head in (WORDS, *vectors):
+                chances = fitted.chances(one.text, vectors.get(head), head)
+                lasts = chances[: len(SUBJECTS)].sum() > 0.5
+                outcome = task.labels[chances.argmax()] == one.label, lasts == one.is_lasting
+                right.setdefault(head, []).append(outcome)
+    for head, outcomes in right.items():
+        label, lasting = np.mean(outcomes, axis=0)
+        whether = f", lasting or not {lasting:.3f}" if task.asks else ""
+        print(f"{task.name}, {head}: label {label:.3f}{whether} (n={len(outcomes)})")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--check", action="store_true")
+    parser.add_argument("--models", nargs="+", default=MODELS)
+    options = parser.parse_args()
+    embedders: list[Embedder] = [CachedEmbedder(load_embedder(name)) for name in options.models]
+    for task in tasks():
+        if options.check:
+            check(task, embedders)
+        else:
+            task.fit(task.known, embedders).save(WEIGHTS / f"{task.name}.npz")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,86 @@
+"""The labelled sentences, and variants of them that teach grammar apart from subject."""
+
+import random
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+FOLDER = Path(__file__).parent
+
+
+class Example(NamedTuple):
+    text: str
+    label: str
+
+    @property
+    def is_lasting(self) -> bool:
+        return not self.label.startswith("none.")
+
+
+def read(*names: str) -> list[Example]:
+    """A line in brackets labels the lines under it."""
+    labels: dict[str, str] = {}
+    label = ""
+    for name in names:
+        for line in (FOLDER / f"{name}.txt").read_text(encoding="utf-8").splitlines():
+            if heading := re.fullmatch(r"\[([a-z.]+)\]", line):
+                label = heading[1]
+            elif line.strip():
+                labels[line.strip()] = label
+    return [Example(*pair) for pair in labels.items()]
+
+
+OTHERS = (
+    *(f"my {who}" for who in "sister brother friend boss mum dad neighbour coworker wife".split()),
+    *("my husband", "my son", "my daughter", "our guest", "the customer", "the patient"),
+    *("he", "she", "Tom", "Priya", "Marek", "Aiko", "the main character", "a friend of mine"),
+)
+SUPPOSED = ("If", "Suppose", "Imagine", "Pretend", "What if", "Let's say", "People assume")
+OPENINGS = (
+    *("Actually,", "By the way,", "Also,", "Oh and", "FYI", "Just so you know,", "Well,", "Hi,"),
+    *("btw", "Honestly,", "Yeah,", "Thanks, but", "Remember that", "Note that", "OK so", "Sorry,"),
+)
+JOINTS = (", ", ", so ", " and ", ", but ", " - ")
+_VERBS = {"am": "is", "have": "has", "don't": "doesn't", "do": "does", "go": "goes"}
+_UNCHANGED = re.compile(r"can|can't|cannot|was|had|got|\w+ed|grew|quit|left|gave|took|went")
+_ADVERB = re.compile(r"always|never|only|just|really|usually|also|still|\w+ly")
+
+
+def variants(example: Example, asks: list[Example]) -> Iterator[Example]:
+    """They depend only on the example and on `asks`, which are requests and questions."""
+    text, label = example
+    chance = random.Random(text)
+    if not text.isascii():
+        return
+    if chance.random() < 0.25:
+        yield Example(f"{chance.choice(OPENINGS)} {_inside(text)}", label)
+    if len(text) < 70 and label not in ("none.pasted", "none.world") and chance.random() < 0.4:
+        first, second = chance.sample([text, chance.choice(asks).text], 2)
+        yield Example(first.rstrip(".?!") + chance.choice(JOINTS) + _inside(second), label)
+    is_plain = example.is_lasting and len(text) < 80 and "?" not in text and "," not in text
+    if is_plain and re.match(r"I(?:'m|'ve)? ", text):
+        if not re.search(r"\b(?:I|me|we)\b", text[1:]):
+            yield Example(_of_another(text, chance.choice(OTHERS)), "none.others")
+        if chance.random() < 0.3:
+            yield Example(f"{chance.choice(SUPPOSED)} {text}", "none.unreal")
+        if chance.random() < 0.3:
+            yield Example(_as_question(text, chance), "none.question")
+
+
+def _inside(sentence: str) -> str:
+    return sentence if re.match(r"I\b", sentence) else sentence[0].lower() + sentence[1:]
+
+
+def _of_another(text: str, who: str) -> str:
+    _, *words = text.replace("I'm", "I am").replace("I've", "I have").split()
+    at = 1 if _ADVERB.fullmatch(words[0]) and len(words) > 1 else 0
+    if not _UNCHANGED.fullmatch(words[at]):
+        words[at] = _VERBS.get(words[at], f"{words[at]}s")
+    return " ".join([who[0].upper() + who[1:], *["her" if w == "my" else w for w in words]])
+
+
+def _as_question(text: str, chance: random.Random) -> str:
+    lead = chance.choice(("Did I say", "Do you know if", "Why do you think", "How can I tell if"))
+    asked = re.sub(r"^I(?:'m| am) ", "Am I ", text)
+    return (asked if asked != text else f"{lead} {text}").rstrip(".!") + "?"

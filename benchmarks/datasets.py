@@ -1,7 +1,4 @@
-"""Read the official LoCoMo and LongMemEval files into records and questions.
-
-LoCoMo is by Maharana et al. (ACL 2024) and LongMemEval by Wu et al. (ICLR 2025), who labelled them.
-"""
+"""Read question sets into records and questions. docs/benchmarks.md has their shapes and authors."""
 
 import json
 import lzma
@@ -15,6 +12,9 @@ from typing import Any
 
 LOCOMO = "LoCoMo"
 LONGMEMEVAL = "LongMemEval"
+XQUAD = "XQuAD"
+# Sets in the plain shape are known by how their file's name begins.
+_NAMES = {name.lower(): name for name in ("PrefEval", "BEAM", XQUAD, "MemDaily", "Everyday")}
 
 # The fifth category has no answer in the conversation, and is not scored.
 _LOCOMO_CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop"}
@@ -27,6 +27,12 @@ class Question:
     evidence: frozenset[str]
     """The `external_id` of each message that holds part of the answer."""
     now: datetime
+    outdated: str | None = None
+    """The message that the evidence corrects, where the question is about a change."""
+
+    def reciprocal_rank(self, found: Iterable[str | None]) -> float:
+        """One over the place of the first piece of evidence, or 0."""
+        return next((1 / at for at, name in enumerate(found, 1) if name in self.evidence), 0)
 
     def recall(self, found: Iterable[str | None]) -> float:
         """The share of the evidence that is among these ids."""
@@ -42,15 +48,28 @@ class Corpus:
     """Ready for `Memory.remember_many`, with no `user_id`. Each has its own `external_id`."""
     questions: list[Question]
 
+    @property
+    def language(self) -> str:
+        """A two-letter part of the name, as in `xquad-de`. Otherwise Chinese or English."""
+        if named := re.search(r"(?:^|-)([a-z]{2})(?:-|$)", self.name):
+            return named[1]
+        return "zh" if re.search("[\u4e00-\u9fff]", self.questions[0].text) else "en"
+
 
 @dataclass(frozen=True, slots=True)
 class Dataset:
     name: str
     corpora: list[Corpus]
+    k: int = 10
+    """How many hits are scored."""
+
+    @property
+    def questions(self) -> list[Question]:
+        return [question for corpus in self.corpora for question in corpus.questions]
 
 
 def load(path: str | Path) -> Dataset:
-    """Either set, from JSON that is plain or compressed with xz. Its shape says which it is."""
+    """A set, from JSON that is plain or compressed with xz. Its shape says which it is."""
     path = Path(path)
     with (lzma.open if path.suffix == ".xz" else open)(path, "rb") as file:
         samples = json.load(file)
@@ -59,9 +78,32 @@ def load(path: str | Path) -> Dataset:
         name, read = LOCOMO, _locomo
     elif "haystack_sessions" in first:
         name, read = LONGMEMEVAL, _longmemeval
+    elif "messages" in first:
+        stem = re.split(r"[-_.]", path.name)[0]
+        name, read = _NAMES.get(stem.lower(), stem), _plain
     else:
-        raise ValueError(f"{path} is neither a LoCoMo nor a LongMemEval file.")
-    return Dataset(name, [corpus for corpus in map(read, samples) if corpus.questions])
+        raise ValueError(f"{path} is not in LoCoMo's, LongMemEval's or the plain shape.")
+    corpora = [corpus for corpus in map(read, samples) if corpus.questions]
+    return Dataset(name, corpora, k=1 if name == XQUAD else 10)
+
+
+def _plain(sample: dict[str, Any]) -> Corpus:
+    records = [
+        message(m["id"], m["text"], m["role"], m["session"], datetime.fromisoformat(m["at"]))
+        | {field: m[field] for field in ("speaker", "kind") if m.get(field)}
+        for m in sample["messages"]
+    ]
+    last = max(record["occurred_at"] for record in records)
+    questions = [
+        Question(
+            asked["query"],
+            str(asked["category"]),
+            frozenset(asked["evidence"]),
+            datetime.fromisoformat(asked["now"]) if asked.get("now") else last,
+        )
+        for asked in sample["questions"]
+    ]
+    return Corpus(sample["name"], records, questions)
 
 
 def _locomo(sample: dict[str, Any]) -> Corpus:
@@ -73,7 +115,7 @@ def _locomo(sample: dict[str, Any]) -> Corpus:
         said = _time(conversation[f"{session}_date_time"], "%I:%M %p on %d %B, %Y")
         for turn in conversation[session]:
             photo = f" [photo: {turn['blip_caption']}]" if turn.get("blip_caption") else ""
-            record = _message(turn["dia_id"], turn["text"] + photo, "user", session, said)
+            record = message(turn["dia_id"], turn["text"] + photo, "user", session, said)
             records.append(record | {"speaker": turn["speaker"]})
     ids = {record["external_id"] for record in records}
     now = max(record["occurred_at"] for record in records)
@@ -101,14 +143,14 @@ def _longmemeval(sample: dict[str, Any]) -> Corpus:
         for number, turn in enumerate(turns):
             if turn["content"].strip():
                 name = f"S{session}:{number}"
-                records.append(_message(name, turn["content"], turn["role"], f"S{session}", said))
+                records.append(message(name, turn["content"], turn["role"], f"S{session}", said))
                 evidence.update([name] if turn.get("has_answer") else [])
     now = _time(sample["question_date"], form)
     question = Question(sample["question"], sample["question_type"], frozenset(evidence), now)
     return Corpus(sample["question_id"], records, [question] if evidence else [])
 
 
-def _message(name: str, text: str, role: str, session: str, said: datetime) -> dict[str, Any]:
+def message(name: str, text: str, role: str, session: str, said: datetime) -> dict[str, Any]:
     return {
         "external_id": name,
         "text": text,

@@ -1,11 +1,12 @@
-"""How much of the evidence recall finds: python -m benchmarks.quality FILE [FILE ...]
+"""How much of the evidence recall finds: python -m benchmarks.quality [FILE ...]
 
-Each file is LoCoMo or LongMemEval. Everything goes through the public `Memory`.
+Scores each file, and then the held-out part of Quoth's own sets, through the public `Memory`.
 """
 
 import argparse
 from collections import defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 from statistics import fmean
@@ -13,110 +14,173 @@ from statistics import fmean
 from quoth.engine.embeddings.embedders import Embedder
 from quoth.engine.memory import Memory
 
+from . import labelled
 from .chart import bar_chart
-from .datasets import Corpus, Dataset, load
-from .peer_quality import PEERS, peer_recalls, peer_setup
+from .datasets import LOCOMO, Dataset, Question, load
+from .peer_quality import mem0_answers
+from .peers import Mem0
+from .peers.plain import plain_answers
 from .stores import default_embedder, stored
-from .tables import print_heading, print_row, print_table
+from .tables import print_table
 
-K = 10
+HITS = 10
 TOKEN_BUDGET = 1600
-OFF_TOPIC_RECALLS = 500  # For each set, spread over its histories.
 SCORE_BANDS = (0, 0.2, 0.4, 0.6, 0.8, 1.0001)
 QUOTH, KEYWORDS = "Quoth", "Quoth, embeddings off"
 
-
-@dataclass(slots=True)
-class Tally:
-    """One value for each question, but for `empty` and `hits`."""
-
-    recall: list[float] = field(default_factory=list)
-    ungated: list[float] = field(default_factory=list)
-    in_context: list[float] = field(default_factory=list)
-    empty: list[bool] = field(default_factory=list)
-    """For each off-topic prompt."""
-    hits: list[tuple[float, bool]] = field(default_factory=list)
-    """Each hit's score, and whether it is evidence."""
-
-    def ask(self, memory: Memory, corpus: Corpus, prompts: list[str]) -> None:
-        for question in corpus.questions:
-            found = memory.recall(question.text, now=question.now, token_budget=TOKEN_BUDGET)
-            every = memory.recall(question.text, now=question.now, min_score=0.0, context=False)
-            self.recall.append(question.recall(hit.external_id for hit in found.hits[:K]))
-            self.ungated.append(question.recall(hit.external_id for hit in every.hits[:K]))
-            self.in_context.append(question.recall(cited.external_id for cited in found.citations))
-            self.hits += [(hit.score, hit.external_id in question.evidence) for hit in found.hits]
-        now = corpus.questions[0].now
-        self.empty += [memory.recall(prompt, now=now).status == "empty" for prompt in prompts]
+Answers = Sequence[Sequence[str | None]]
 
 
-def off_topic_prompts() -> list[str]:
-    lines = Path(__file__).with_name("off_topic.txt").read_text(encoding="utf-8").splitlines()
-    return [line for line in lines if line and not line.startswith("#")]
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    question: Question
+    language: str
+    hits: list[str | None]
+    scores: list[float]
+    quoted: list[str | None]
+    tokens: int
 
 
-def run_quoth(dataset: Dataset, embedder: Embedder) -> dict[str, Tally]:
-    tallies, prompts = {QUOTH: Tally(), KEYWORDS: Tally()}, off_topic_prompts()
-    models: dict[str, Embedder | str] = {QUOTH: embedder, KEYWORDS: "none"}
-    stride = max(1, len(dataset.corpora) * len(prompts) // OFF_TOPIC_RECALLS)
-    for number, corpus in enumerate(dataset.corpora):
-        with stored(corpus, embedder) as path:
-            for name, model in models.items():
-                with Memory(path, embedding_model=model) as memory:
-                    tallies[name].ask(memory, corpus, prompts[number % stride :: stride])
-    return tallies
+def ask(dataset: Dataset, embedder: Embedder, *, vectors: bool = True) -> list[Outcome]:
+    outcomes = []
+    for corpus in dataset.corpora:
+        model = embedder if vectors else "none"
+        with stored(corpus, embedder) as path, Memory(path, embedding_model=model) as memory:
+            for question in corpus.questions:
+                found = memory.recall(question.text, now=question.now, token_budget=TOKEN_BUDGET)
+                hits = [hit.external_id for hit in found.hits]
+                scores = [hit.score for hit in found.hits]
+                quoted = [cited.external_id for cited in found.citations]
+                outcomes.append(
+                    Outcome(question, corpus.language, hits, scores, quoted, found.token_count)
+                )
+    return outcomes
 
 
-def print_recall(dataset: Dataset, recalls: dict[str, list[float]]) -> None:
-    questions = [question for corpus in dataset.corpora for question in corpus.questions]
+def turned_away(
+    dataset: Dataset, prompts: list[tuple[str, str]], embedder: Embedder, *, vectors: bool = True
+) -> dict[str, list[bool]]:
+    """Whether each prompt comes back empty from each history in its language, by language."""
+    empty = defaultdict(list)
+    for corpus in dataset.corpora:
+        model = embedder if vectors else "none"
+        with stored(corpus, embedder) as path, Memory(path, embedding_model=model) as memory:
+            for language, prompt in prompts:
+                if language == corpus.language:
+                    found = memory.recall(prompt, now=corpus.questions[0].now)
+                    empty[language].append(found.status == "empty")
+    return empty
+
+
+def recall_at(k: int, questions: Iterable[Question], answers: Answers) -> float:
+    return fmean(q.recall(found[:k]) for q, found in zip(questions, answers, strict=True))
+
+
+def print_recall(dataset: Dataset, answers: dict[str, Answers]) -> None:
+    questions = dataset.questions
     groups = defaultdict(list, {"all": list(range(len(questions)))})
     for number, question in sorted(enumerate(questions), key=lambda pair: pair[1].category):
-        groups[question.category].append(number)
-    print_heading(f"{dataset.name}: recall@{K} by message", *recalls)
-    for category, members in groups.items():
-        means = (fmean(values[member] for member in members) for values in recalls.values())
-        print_row(f"{category}, n={len(members)}", *(f"{mean:.3f}" for mean in means))
+        if not question.category.isdigit():
+            groups[question.category].append(number)
+
+    def row(label: str, members: list[int], value: Callable[..., float]) -> list[str]:
+        means = (
+            fmean(value(questions[n], found[n]) for n in members) for found in answers.values()
+        )
+        return [f"{label}, n={len(members)}", *(f"{mean:.3f}" for mean in means)]
+
+    rows = [
+        row(category, members, lambda question, found: question.recall(found[: dataset.k]))
+        for category, members in groups.items()
+    ]
+    rows.append(row(f"MRR@{HITS}", groups["all"], Question.reciprocal_rank))
+    if questions[0].outdated:
+        rows.append(row("The new value is above the old", groups["all"], _new_leads))
+    print_table([f"{dataset.name}: recall@{dataset.k} by message", *answers], rows)
 
 
-def print_gate_and_context(dataset: Dataset, tallies: dict[str, Tally]) -> None:
-    both = tallies.values()
-    rows = {
-        f"Evidence quoted in {TOKEN_BUDGET:,} tokens": [f"{fmean(t.in_context):.3f}" for t in both],
-        f"Off-topic prompts that come back empty, n={len(tallies[QUOTH].empty)}": [
-            f"{fmean(t.empty):.1%}" for t in both
-        ],
-        f"Points of recall@{K} lost against min_score=0": [
-            f"{100 * (fmean(t.ungated) - fmean(t.recall)):.2f}" for t in both
-        ],
-    }
-    for low, high in pairwise(SCORE_BANDS):
-        bands = [[right for score, right in t.hits if low <= score < high] for t in both]
-        rows[f"Hits scored {low:.1f} to {high:.1f} that are evidence"] = [
-            f"{fmean(band):.0%} of {len(band):,}" if band else "none" for band in bands
-        ]
-    print_table([dataset.name, *tallies], ([label, *cells] for label, cells in rows.items()))
+def _new_leads(question: Question, found: Sequence[str | None]) -> bool:
+    values = question.evidence | {question.outdated}
+    return next((name for name in found if name in values), None) in question.evidence
+
+
+def print_blocks(dataset: Dataset, runs: dict[str, list[Outcome]]) -> None:
+    def row(label: str, figure: Callable[[list[Outcome]], str]) -> list[str]:
+        return [label, *map(figure, runs.values())]
+
+    rows = [
+        row("Evidence in the block", lambda run: f"{_quoted(run):.3f}"),
+        row("Its mean size, in tokens", lambda run: f"{fmean(o.tokens for o in run):,.0f}"),
+    ]
+    for language in dict.fromkeys(corpus.language for corpus in dataset.corpora):
+        empty = ([not o.hits for o in run if o.language == language] for run in runs.values())
+        rows.append([f"Empty, {language}", *(_share(flags) for flags in empty)])
+    for low, high in pairwise(SCORE_BANDS if dataset.name == LOCOMO else ()):
+        bands = (_share(_right_between(run, low, high)) for run in runs.values())
+        rows.append([f"Hits scored {low:.1f} to {high:.1f} that are evidence", *bands])
+    print_table([dataset.name, *runs], rows)
+
+
+def _quoted(run: list[Outcome]) -> float:
+    return fmean(outcome.question.recall(outcome.quoted) for outcome in run)
+
+
+def _right_between(run: list[Outcome], low: float, high: float) -> list[bool]:
+    return [
+        hit in outcome.question.evidence
+        for outcome in run
+        for hit, score in zip(outcome.hits, outcome.scores, strict=True)
+        if low <= score < high
+    ]
+
+
+def _share(flags: list[bool]) -> str:
+    return f"{fmean(flags):.1%} of {len(flags):,}" if flags else "none"
+
+
+def print_off_topic(dataset: Dataset, embedder: Embedder, modes: dict[str, bool]) -> None:
+    prompts = labelled.off_topic("check")
+    runs = [turned_away(dataset, prompts, embedder, vectors=on) for on in modes.values()]
+    if runs[0]:
+        rows = ([language, *(_share(run[language]) for run in runs)] for language in runs[0])
+        print_table([f"{dataset.name}: off-topic prompts that come back empty", *modes], rows)
+
+
+def peer_answers(dataset: Dataset, embedder: Embedder, *, mem0: bool) -> dict[str, Answers]:
+    answers: dict[str, list[list[str]]] = defaultdict(list)
+    for corpus in dataset.corpora:
+        for name, found in plain_answers(corpus, embedder, HITS).items():
+            answers[name] += found
+    return {**answers, **({Mem0.name: mem0_answers(dataset, HITS)} if mem0 else {})}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("files", nargs="+", type=Path)
-    parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
-    parser.add_argument("--peers-on", metavar="SET", help="run them on only this set, by name")
+    parser.add_argument("files", nargs="*", type=Path)
+    parser.add_argument(
+        "--mem0", nargs="*", default=[], metavar="SET", help="the sets to run it on"
+    )
+    parser.add_argument("--quick", action="store_true", help="only Quoth, with embeddings on")
     parser.add_argument("--chart", type=Path, help="write an SVG chart here")
     arguments = parser.parse_args()
     embedder, bars = default_embedder(), {}
-    for dataset in map(load, arguments.files):
-        tallies = run_quoth(dataset, embedder)
-        recalls = {name: tally.recall for name, tally in tallies.items()}
-        for peer in arguments.peers if arguments.peers_on in (None, dataset.name) else []:
-            recalls[PEERS[peer].name] = peer_recalls(PEERS[peer], dataset, K)
-            print(f"\n{PEERS[peer].name}: {peer_setup(PEERS[peer], dataset, K)}")
-        print_recall(dataset, recalls)
-        print_gate_and_context(dataset, tallies)
-        heading = f"{dataset.name}, n={len(recalls[QUOTH])}"
-        bars[heading] = {name: fmean(values) for name, values in recalls.items()}
+    modes = {QUOTH: True} if arguments.quick else {QUOTH: True, KEYWORDS: False}
+    everyday = labelled.everyday("check")
+    for dataset in [*map(load, arguments.files), everyday, labelled.changes("check")]:
+        runs = {name: ask(dataset, embedder, vectors=on) for name, on in modes.items()}
+        answers: dict[str, Answers] = {name: [o.hits for o in run] for name, run in runs.items()}
+        if not arguments.quick:
+            answers |= peer_answers(dataset, embedder, mem0=dataset.name in arguments.mem0)
+        print_recall(dataset, answers)
+        print_blocks(dataset, runs)
+        if dataset is everyday or dataset.name == LOCOMO:
+            print_off_topic(dataset, embedder, modes)
+        heading = f"{dataset.name}: recall@{dataset.k}, n={len(dataset.questions):,}"
+        bars[heading] = {
+            name: recall_at(dataset.k, dataset.questions, found) for name, found in answers.items()
+        }
     if arguments.chart:
-        arguments.chart.write_text(bar_chart(f"recall@{K} by message", bars, QUOTH))
+        arguments.chart.write_text(bar_chart("Recall by message", bars, QUOTH))
 
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@ lint: .venv/linting
 bench: .venv/developing  ## make bench LOCOMO=locomo10.json LONGMEMEVAL=longmemeval_s.json
 	@test -n "$(LOCOMO)" || { echo "Name the data: make bench LOCOMO=FILE [LONGMEMEVAL=FILE]"; exit 2; }
 	$(BIN)/pip install --quiet --editable ".[sentence-transformers]"
-	$(BIN)/python -m benchmarks.quality $(LOCOMO) $(LONGMEMEVAL) --peers-on LoCoMo
+	$(BIN)/python -m benchmarks.quality $(LOCOMO) $(LONGMEMEVAL) --mem0 LoCoMo
 	$(BIN)/python -m benchmarks.speed prepare $(LOCOMO)
 	$(BIN)/python -m benchmarks.speed run $(LOCOMO)
 

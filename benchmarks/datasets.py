@@ -1,4 +1,4 @@
-"""Read question sets into records and questions. docs/benchmarks.md has their shapes and authors."""
+"""Read question sets into records and questions. docs/benchmarks.md has shapes and authors."""
 
 import json
 import lzma

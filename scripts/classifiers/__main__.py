@@ -1,4 +1,4 @@
-"""Fit both classifiers and write their weights. With `--check`, cross-validate them instead."""
+"""Fit the classifiers and write their weights. With `--check`, cross-validate them instead."""
 
 import argparse
 import zlib
@@ -44,9 +44,12 @@ def tasks() -> list[Task]:
     sentences, prompts = examples.read("statements", "remarks"), examples.read("prompts")
     remarks = sorted({one.label for one in sentences if not one.is_lasting})
     asks = [one for one in prompts if one.label in ("request", "general") and one.text.isascii()]
+    # A prompt may need several subjects, and is an example of each.
+    needs = [Example(text, one) for text, some in examples.read("needs") for one in some.split()]
     return [
         Task("sentences", [*SUBJECTS, *remarks], sentences, asks),
         Task("prompts", PROMPTS, prompts, []),
+        Task("needs", SUBJECTS, needs, []),
     ]
 
 

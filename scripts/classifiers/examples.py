@@ -24,7 +24,7 @@ def read(*names: str) -> list[Example]:
     label = ""
     for name in names:
         for line in (FOLDER / f"{name}.txt").read_text(encoding="utf-8").splitlines():
-            if heading := re.fullmatch(r"\[([a-z.]+)\]", line):
+            if heading := re.fullmatch(r"\[([a-z. ]+)\]", line):
                 label = heading[1]
             elif line.strip():
                 labels[line.strip()] = label

@@ -1,4 +1,4 @@
-"""Two small classifiers: one for the sentences of a user, and one for prompts.
+"""Small classifiers: one for the sentences of a user, and two for prompts.
 
 Words show person, tense and mood, and the sentence's vector shows meaning. Each classifier has a
 head for words alone, and one for each embedding model that it was fitted to by
@@ -100,3 +100,8 @@ def read_sentence(text: str, vector: Vector | None = None, model: str | None = N
 def read_prompt(text: str, vector: Vector | None = None, model: str | None = None) -> Floats:
     """The chance of each of `PROMPTS`."""
     return load("prompts").chances(text, vector, model)
+
+
+def read_needs(text: str, vector: Vector | None = None, model: str | None = None) -> Floats:
+    """For each of `SUBJECTS`, its share of what one should know of the user to meet a prompt."""
+    return load("needs").chances(text, vector, model)

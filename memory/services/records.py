@@ -4,13 +4,13 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from accounts.access import Caller
+from quoth.types.messages import SessionWindow
 from quoth.types.records import (
     EntityPage,
     History,
     Receipt,
     Record,
     RecordPage,
-    SessionWindow,
     Write,
 )
 from quoth.types.selections import Changed
@@ -34,7 +34,8 @@ def sync_session(caller: Caller, session_id: str, data: Mapping[str, Any]) -> Re
         window = SessionWindow.parse(data)
         meter.admit(caller, "write")  # How many turns are new is known only once they are stored.
         receipt = memory.sync_session(session_id, **without_nulls(dict(window)))
-    _count(caller, receipt, [turn.user_id or window.user_id for turn in window.messages])
+    user_id = window.user_id or window.messages[0].user_id
+    _count(caller, receipt, [user_id] * len(receipt.records))
     return receipt
 
 

@@ -89,15 +89,18 @@ class Verbs:
 
     @verb
     def sync_session(
-        self, session_id: str, /, messages: Records, **options: Unpack[SessionWindow]
+        self, session_id: str, /, messages: Iterable[Any], **options: Unpack[SessionWindow]
     ) -> Plan[Receipt]:
         """Store a conversation, or any window of it. Turns that are there already are skipped."""
         body = {"messages": messages, **options}
         return Plan(Call.write("PUT", route_to_session(session_id), body), Receipt)
 
     @verb
-    def recall(self, /, query: str, **options: Unpack[keywords.Question]) -> Plan[Recall]:
-        """Dated, cited excerpts that answer the query. `context` is ready for a prompt."""
+    def recall(
+        self, /, query: str | None = None, **options: Unpack[keywords.Question]
+    ) -> Plan[Recall]:
+        """Dated, cited excerpts for a query, or for the next turn of a chat's `messages`.
+        `context` is ready for a prompt."""
         return Plan(Call.post("recall", {"query": query, **options}), Recall)
 
     @verb

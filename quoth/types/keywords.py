@@ -161,6 +161,8 @@ class ProfileQuery(TypedDict, total=False):
 
 
 class Question(TypedDict, total=False):
+    messages: Sequence[Object] | None
+    profile: bool | None
     user_id: str
     all_users: bool
     include_shared: bool
@@ -275,7 +277,7 @@ class UserChange(OneUser, total=False):
 
 
 class WhyNot(Question, total=False):
-    query: Required[str]
+    query: str
     record_id: Required[str]
 
 

@@ -78,6 +78,7 @@ from .records import Difference as Difference
 from .records import Entity as Entity
 from .records import EntityPage as EntityPage
 from .records import History as History
+from .records import LeftOut as LeftOut
 from .records import Link as Link
 from .records import NewRecord as NewRecord
 from .records import Provenance as Provenance

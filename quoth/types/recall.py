@@ -2,19 +2,21 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from . import limits
-from .records import DEFAULT_SCOPE, Filters, Kind, Quoted, Role
+from .messages import Chat
+from .records import DEFAULT_SCOPE, Filters, Kind, LeftOut, Quoted, Role
 from .validation import (
+    BadField,
     End,
     Flag,
     Input,
     Name,
     Open,
-    QueryText,
+    Prompt,
     RecordId,
     Scopes,
     Text,
@@ -136,6 +138,7 @@ EmptyReason = Literal["no_records", "nothing_relevant", "degraded_sources"]
 class Recall:
     id: str
     status: Open[Literal["ok", "empty"]]
+    """It is `ok` if there is a hit, a fact or a line of the profile."""
     reason: Open[EmptyReason] | None
     """`no_records` means that the user, scopes and filters left nothing to search.
     `degraded_sources` means that the answer may be in a file that could not be looked at."""
@@ -150,6 +153,13 @@ class Recall:
     timings: dict[str, float] | None
     """With `explain`: milliseconds for each stage."""
     coverage: Coverage
+    asked: str | None = None
+    """What was searched for, if that was drawn from `messages` or from a long query. It is empty
+    when the last turn asks for nothing."""
+    profile: list[str] = field(default_factory=list)
+    """The ids of the records that `context` begins with, as the user's profile."""
+    left_out: list[LeftOut] = field(default_factory=list)
+    """The parts of `messages` that could not be read as text."""
 
 
 _FEW = Field(max_length=limits.EXCLUSIONS, fail_fast=True)
@@ -166,7 +176,12 @@ class Exclusions(Input):
 
 
 class Question(Input):
-    query: QueryText
+    query: Prompt = Field(default_factory=str)
+    """Of a long one, recall uses the part that asks."""
+    messages: Chat | None = Field(None, exclude=True)
+    """The chat so far, oldest first, in place of `query`. What it holds already is left out."""
+    profile: Flag | None = None
+    """Begin `context` with the user's profile. The default is true with `messages`."""
     user_id: UserId = None
     """Whose memory to search. Without one it is the unnamed user's, not everyone's."""
     all_users: Flag = False
@@ -199,6 +214,16 @@ class Question(Input):
     """Whether a server's run may keep the query's text. Agents' hooks send `if_captured`, which
     keeps it only while the project's `capture` is `sessions`."""
 
+    @model_validator(mode="after")
+    def _asks_one_way(self) -> Self:
+        if self.query and self.messages:
+            raise BadField("messages", "cannot be combined with query")
+        if not (self.query or self.messages):
+            raise BadField("query", "is required, or messages in its place")
+        if self.profile and self.all_users:
+            raise BadField("profile", "cannot be combined with all_users")
+        return self
+
 
 Section = Literal["topic", "todos", "lessons", "decisions", "facts", "recent"]
 
@@ -216,7 +241,7 @@ class BriefQuery(Input):
     that have no workspace."""
     scopes: Scopes | None = None
     include_shared: Flag = True
-    topic: Annotated[QueryText | None, BeforeValidator(_unless_blank)] = None
+    topic: Annotated[Prompt | None, BeforeValidator(_unless_blank)] = None
     """What the session is about. Excerpts on it get the largest share of the budget."""
     token_budget: Annotated[Whole, Field(ge=1, le=limits.TOKEN_BUDGET)] = 1200
 

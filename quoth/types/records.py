@@ -123,13 +123,6 @@ class SessionName(Input):
     session_id: Name
 
 
-class SessionWindow(Input):
-    user_id: UserId = None
-    messages: Batch
-    """The whole session or any run of its turns, oldest first."""
-    wait: Flag = False
-
-
 class Edit(Input):
     cleared_by_null: ClassVar = frozenset({"expires_at"})
 
@@ -233,6 +226,19 @@ class Stored:
     """The kinds of secret or personal data that were removed from it."""
     cut_off: int = 0
     """How many characters went with a `<private>` or context block that was never closed."""
+    message: int | None = None
+    """In a session sync: the place, from 0, of the message that it came from."""
+
+
+@dataclass(frozen=True, slots=True)
+class LeftOut:
+    """A part of a message that gave no text, such as an image."""
+
+    message: int
+    """The message's place in the list, from 0."""
+    type: str
+    """The part's own type or field, such as `image_url` or `tool_calls`. It is `empty` for a turn
+    with nothing in it, and `overflow` for the end of a text that is too long for a record."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -242,6 +248,7 @@ class Receipt:
     records: list[Stored]
     embedded: bool
     """Whether they can all be found by meaning yet. They can be found by their words at once."""
+    left_out: list[LeftOut] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)

@@ -119,7 +119,7 @@ class Run(RunSummary):
     facts: list[Excerpt]
     citations: list[Excerpt]
     omitted: list[str] = field(default_factory=list)
-    """What was too large to keep: `filters`, `exclude`, or the last of its `citations`."""
+    """What was too large to keep: `query`, `filters`, `exclude`, or the last of its `citations`."""
 
 
 class WhyNot(Question):

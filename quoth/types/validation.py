@@ -148,6 +148,8 @@ Name = Annotated[_String, Field(max_length=limits.NAME_LENGTH), _ONE_LINE]
 Pointer = Annotated[_String, Field(max_length=limits.POINTER_LENGTH), _ONE_LINE]
 Text = Annotated[_String, AfterValidator(_record_text)]
 QueryText = Annotated[_String, Field(max_length=limits.QUERY_LENGTH), AfterValidator(_filled)]
+Prompt = Annotated[_String, AfterValidator(_filled)]
+"""A query of any length."""
 Reason = Annotated[_String, Field(max_length=limits.REASON_LENGTH), AfterValidator(_filled)]
 RecordId = Annotated[
     _String,
@@ -204,7 +206,7 @@ class Input(BaseModel):
                 raise _unknown(printable(str(name)), list(cls.model_fields))
             for rule in cls.model_fields[name].metadata if data[name] is None else ():
                 if isinstance(rule, NeverNull):
-                    raise _BadField(name, f"must not be null; {rule.advice}")
+                    raise BadField(name, f"must not be null; {rule.advice}")
         return {k: v for k, v in data.items() if v is not None or k in cls.cleared_by_null}
 
     @classmethod
@@ -216,16 +218,18 @@ class Input(BaseModel):
             raise _explain(error.errors(include_input=False)[0]) from None
 
 
-class _BadField(ValueError):
+class BadField(ValueError):
+    """For a check of a whole input to name the field at fault."""
+
     def __init__(self, name: str, message: str) -> None:
         super().__init__(message)
         self.name = name
 
 
-def _unknown(name: str, known: list[str]) -> _BadField:
+def _unknown(name: str, known: list[str]) -> BadField:
     close = difflib.get_close_matches(name.lower(), known, n=1)
     hint = f"did you mean {close[0]}?" if close else f"the fields are {', '.join(known)}"
-    return _BadField(name, f"is not a known field; {hint}" if known else "is not a known field")
+    return BadField(name, f"is not a known field; {hint}" if known else "is not a known field")
 
 
 def printable(name: str) -> str:
@@ -252,7 +256,7 @@ _MESSAGES = {
 def _explain(error: ErrorDetails) -> InvalidInput:
     context = error.get("ctx", {})
     cause = context.get("error")
-    path = [*error["loc"], *([cause.name] if isinstance(cause, _BadField) else [])]
+    path = [*error["loc"], *([cause.name] if isinstance(cause, BadField) else [])]
     field = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
     message = _MESSAGES.get(error["type"], "").format(**context) or str(cause or error["msg"])
     message = message.replace("Input should", "must")

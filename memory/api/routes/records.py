@@ -8,6 +8,7 @@ from rest_framework.response import Response
 
 from memory.services import erasure, records
 from quoth.types.erasure import Erasure, Forgetting
+from quoth.types.messages import SessionWindow
 from quoth.types.records import (
     Edit,
     EntityPage,
@@ -18,7 +19,6 @@ from quoth.types.records import (
     Receipt,
     Record,
     RecordPage,
-    SessionWindow,
     Write,
 )
 from quoth.types.selections import Changed, Justified, Move, Rehearsable, Rollback, Selector

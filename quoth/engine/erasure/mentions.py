@@ -115,11 +115,18 @@ class Lately:
 
 
 def _asking(db: apsw.Connection, table: str, records: Sequence[int], by: ActorLimits) -> set[int]:
-    """Those whose query is exactly the text of some version of one of the records."""
-    sql = f"""SELECT n.pk FROM {_EACH} CROSS JOIN versions v ON v.record = r.pk
-        CROSS JOIN {table} n INDEXED BY {table}_by_query ON n.query_hash = v.content_hash
+    """Those whose query is the text of some version of one of the records, or was drawn from it."""
+    joins = (
+        f"{table} n INDEXED BY {table}_by_query ON n.query_hash = v.content_hash",
+        f"""turns_of_{table} t ON t.content_hash = v.content_hash
+            CROSS JOIN {table} n ON n.pk = t.asker""",
+    )
+    sql = " UNION ".join(
+        f"""SELECT n.pk FROM {_EACH} CROSS JOIN versions v ON v.record = r.pk CROSS JOIN {join}
         WHERE n.user = {_OWNER} OR n.user IS NULL AND NOT ?"""
-    return {row[0] for row in db.execute(sql, (to_json(records), by.limited))}
+        for join in joins
+    )
+    return {row[0] for row in db.execute(sql, (to_json(records), by.limited) * 2)}
 
 
 def _mark(

@@ -25,7 +25,7 @@ from ..runs import traces
 from ..settings import users
 
 OPENING = 300  # Characters of an expected record's text.
-NOT_PARAMETERS = ("query", "user_id", "limit", "exclude", "explain")
+NOT_PARAMETERS = ("query", "messages", "user_id", "limit", "explain")
 PARAMETERS = tuple(name for name in Question.model_fields if name not in NOT_PARAMETERS)
 
 
@@ -46,6 +46,8 @@ def draft(given: Any, settings: Settings) -> DraftCase:
     question = Question.parse(case.parameters | asked)
     access.permit_recall(Actor(), question)
     parameters = question.model_dump(mode="json", include=set(PARAMETERS), exclude_defaults=True)
+    if question.exclude and question.exclude.texts:  # No erasure would find them here.
+        raise InvalidInput("is not one of a case's parameters", field="exclude.texts")
     if question.filters:
         parameters["filters"] = redactor.clean_json(settings, question.filters)[0]
     return DraftCase(
@@ -80,6 +82,13 @@ def add(db: apsw.Connection, cases: Sequence[tuple[DraftCase, set[int]]]) -> Add
     sql = "INSERT INTO expected SELECT value ->> 0, value ->> 1 FROM json_each(?)"
     db.execute(sql, (to_json(pairs),))
     return AddedCases(ids, added, len(expected) - added)
+
+
+def inherit_turns(db: apsw.Connection, case: int, run_id: str) -> None:
+    """Erasing a turn that the run's query quotes must take the case too."""
+    sql = """INSERT OR IGNORE INTO turns_of_cases SELECT ?, content_hash
+        FROM runs n JOIN turns_of_runs t ON t.asker = n.pk WHERE n.id = ?"""
+    db.execute(sql, (case, run_id))
 
 
 def page(db: apsw.Connection, paging: Paging) -> CasePage:

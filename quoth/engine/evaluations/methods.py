@@ -75,6 +75,8 @@ class EvaluationMethods(Methods):
             run = runs.get(db, run_id, rules := settings.load(db))
             if run.query is None:
                 raise Conflict("This run's query was not kept, so it cannot become a case.")
+            if not run.query:
+                raise Conflict("This run's chat asked for nothing, so it cannot become a case.")
             if "filters" in run.omitted:
                 raise Conflict("This run's filters were too large to keep, so it cannot be a case.")
             asked = {name: run.parameters.get(name) for name in cases.PARAMETERS}
@@ -82,7 +84,8 @@ class EvaluationMethods(Methods):
             case = without_nulls({"query": run.query, "user_id": run.user_id, "parameters": asked})
             draft = cases.draft(case | {"expected": expected}, rules)
             added = cases.add(db, [(draft, cases.resolve(db, draft))])
-            return cases.fetch(db, [cases.locate(db, added.ids[0])])[0]
+            cases.inherit_turns(db, pk := cases.locate(db, added.ids[0]), run.id)
+            return cases.fetch(db, [pk])[0]
 
     def cases(self, /, **options: Unpack[keywords.Paging]) -> CasePage:
         with self._reading() as db:

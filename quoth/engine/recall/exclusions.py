@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import apsw
@@ -34,6 +35,18 @@ class AlreadySent:
                 start = end - len(text)
                 slices[passage] = Slice(source, start, start + len(text.rstrip()))
         return slices
+
+    def holder(self, db: apsw.Connection) -> Callable[[Slice], bool]:
+        """A test of whether the chat holds all of a slice."""
+
+        def holds(found: Slice) -> bool:
+            if not self.passages:
+                return False
+            sql = "SELECT pk FROM passages WHERE record = ? AND end > ? AND start < ?"
+            rows = db.execute(sql, (found.source.pk, found.start, found.end))
+            return self.passages.issuperset(row[0] for row in rows)
+
+        return holds
 
 
 def already_sent(db: apsw.Connection, user_id: str | None, exclude: Exclusions) -> AlreadySent:

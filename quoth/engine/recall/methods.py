@@ -12,6 +12,6 @@ from .pipeline import Recaller
 class RecallMethods(Methods):
     _recaller: Recaller
 
-    def recall(self, /, query: str, **options: Unpack[keywords.Question]) -> Recall:
-        """Dated, cited excerpts that answer the query."""
+    def recall(self, /, query: str | None = None, **options: Unpack[keywords.Question]) -> Recall:
+        """Dated, cited excerpts for a query, or for the next turn of a chat's `messages`."""
         return self._recaller.recall(self.actor, Question.parse({"query": query, **options}))

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 import numpy as np
 
 from quoth.types import clock
+from quoth.types.messages import left_out_of
 from quoth.types.recall import Coverage, EmptyReason, Fact, Hit, Question, Recall
 
 from ..db.access import Actor, permit_recall
@@ -26,12 +27,16 @@ from .exclusions import AlreadySent, already_sent
 from .index.arrays import Mask, places_of
 from .index.manager import Index, Reach
 from .index.view import View
+from .next_turn.asks import Ask
+from .next_turn.plain import plain_question
+from .next_turn.profile import pack_profile
 from .query import Query, read_query
 from .ranking.ranker import rank
 from .ranking.shortlist import RERANKED, Shortlist
 from .slices import Slice, read_passages
 
 MOST_FACTS = 10
+PROFILE_SHARE = 0.3  # Of the budget.
 
 
 class Recaller:
@@ -42,8 +47,13 @@ class Recaller:
         self._surveyor = Surveyor(database, index)
 
     def recall(self, actor: Actor, question: Question) -> Recall:
+        return self.answer(actor, question)[0]
+
+    def answer(self, actor: Actor, given: Question) -> tuple[Recall, Question, Ask]:
+        """With the plain question that was answered, and the turns that it came from."""
         watch = _Stopwatch()
-        permit = permit_recall(actor, question)
+        permit = permit_recall(actor, given)
+        question, ask = plain_question(self._database, permit, given)
         with self._database.read() as db:
             zone = users.timezone_of(db, permit.user_id)
         query = read_query(question, zone)
@@ -54,15 +64,19 @@ class Recaller:
         embedder = embedder if embedder and can_read(embedder, question.query) else None
         run = _Run(self._database, question, query, reach, view, watch)
         watch.lap("index")
-        if view.size and (shortlist := run.shortlist(embedder, judge)):
+        run.begin(whole=whole)
+        if view.size and question.query and (shortlist := run.shortlist(embedder, judge)):
             run.answer(shortlist)
         context, citations = run.block.write()
         watch.lap("pack")
-        found, had_records = bool(run.hits or run.facts), bool(view.size) or not whole
+        found, had_records = (
+            bool(run.hits or run.facts or run.profile),
+            bool(view.size) or not whole,
+        )
         # While its model is loading or lost, no passage can be found by its meaning.
         awaiting = view.unembedded if self._embedding.enabled else 0
         coverage = self._surveyor.coverage(reach, question, awaiting=awaiting, whole=whole)
-        return Recall(
+        recall = Recall(
             id=clock.new_id(),
             status="ok" if found else "empty",
             reason=None if found else _why_empty(coverage, had_records=had_records),
@@ -75,7 +89,11 @@ class Recaller:
             citations=citations,
             timings=watch.finish() if question.explain else None,
             coverage=coverage,
+            asked=None if question is given else question.query,
+            profile=[line.source.id for line in run.profile],
+            left_out=left_out_of(given.messages or ()),
         )
+        return recall, question, ask
 
 
 @dataclass(slots=True)
@@ -91,6 +109,7 @@ class _Run:
     sent: AlreadySent = field(default_factory=AlreadySent)
     hits: list[Hit] = field(default_factory=list)
     facts: list[Fact] = field(default_factory=list)
+    profile: list[Slice] = field(default_factory=list)
     block: Block = field(init=False)
 
     def __post_init__(self) -> None:
@@ -99,16 +118,31 @@ class _Run:
 
     @property
     def has_facts(self) -> bool:
-        return bool(self.view.column("is_distilled").any())
+        return bool(self.view.size and self.view.column("is_distilled").any())
+
+    def begin(self, *, whole: bool) -> None:
+        """Note what the chat holds, and open the block with the rest of the user's profile."""
+        question, permit = self.question, self.reach.permit
+        if question.exclude:
+            with self.database.query() as db:
+                self.sent = already_sent(db, permit.user_id, question.exclude)
+        if question.profile and question.context and (self.has_facts or not whole):
+            with self.database.query() as db:
+                self.profile = pack_profile(
+                    db,
+                    permit.of_user(),
+                    self.block,
+                    at=question.as_of or question.now or datetime.now(UTC),
+                    share=PROFILE_SHARE,
+                    is_held=self.sent.holder(db),
+                )
+            self.watch.lap("profile")
 
     def shortlist(self, embedder: Embedder | None, judge: Reranker | None) -> Shortlist | None:
         """The candidates, or None when none is relevant."""
         question = self.question
         vector = query_vector(embedder, question.query) if embedder else None
         self.watch.lap("embed")
-        if question.exclude:
-            with self.database.query() as db:
-                self.sent = already_sent(db, self.reach.permit.user_id, question.exclude)
         skip = places_of(list(self.sent.passages), self.view.column("passage"))
         depth = min(2000, max(256, 4 * question.limit, question.token_budget // 10))
         ranking = rank(self.view, self.query, vector, depth, skip)

@@ -8,6 +8,7 @@ import apsw
 
 from quoth.types import keywords
 from quoth.types.errors import InvalidInput
+from quoth.types.messages import SessionWindow, left_out_of
 from quoth.types.records import (
     Edit,
     EntityPage,
@@ -20,7 +21,6 @@ from quoth.types.records import (
     Record,
     RecordPage,
     SessionName,
-    SessionWindow,
     Stored,
     Summary,
     SummaryPeriod,
@@ -59,14 +59,18 @@ class RecordMethods(Methods):
         return self._store(drafter, ready, wait=write.wait)
 
     def sync_session(
-        self, session_id: str, /, messages: Records, **options: Unpack[keywords.SessionWindow]
+        self, session_id: str, /, messages: Iterable[Any], **options: Unpack[keywords.SessionWindow]
     ) -> Receipt:
         """Store a conversation, or any window of it. Turns that are there already are skipped."""
         SessionName.parse({"session_id": session_id})
         window = SessionWindow.parse({"messages": messages, **options})
         drafter = self._drafter()
-        ready = sessions.draft_window(drafter, session_id, window)
-        return self._store(drafter, ready, wait=window.wait, how=sessions.sync)
+        placed = sessions.draft_window(drafter, session_id, window)
+        ready = [draft for _, draft in placed]
+        receipt = self._store(drafter, ready, wait=window.wait, how=sessions.sync)
+        outcomes = zip(placed, receipt.records, strict=True)
+        stored = [replace(outcome, message=place) for (place, _), outcome in outcomes]
+        return Receipt(stored, receipt.embedded, left_out_of(window.messages, when_stored=True))
 
     def _drafter(self) -> Drafter:
         return Drafter(self.actor, self.settings(), self._database)

@@ -19,6 +19,7 @@ from quoth.types.runs import (
 from ..db import access
 from ..recall.exclusions import already_sent
 from ..recall.methods import RecallMethods
+from ..recall.next_turn.plain import plain_question
 from ..records import reads
 from ..redaction import redactor
 from ..settings import store as settings
@@ -50,23 +51,29 @@ class RunMethods(RecallMethods):
 
     def why_not(self, /, **options: Unpack[keywords.WhyNot]) -> Diagnosis:
         """Where a record stands in a recall, or what keeps it out."""
-        question = WhyNot.parse(options)
+        given = WhyNot.parse(options)
+        permit = access.permit_recall(self.actor, given)
+        question, _ = plain_question(self._database, permit, given)
         with self._database.query() as db:
-            record = reads.get(db, self.actor, question.record_id)
+            record = reads.get(db, self.actor, given.record_id)
             obstacles = not_permitted(db, self.actor, question, record)
             if question.exclude:
-                user_id = access.permit_recall(self.actor, question).user_id
                 sql = """SELECT p.pk FROM records r JOIN passages p ON p.record = r.pk
                     WHERE r.id = ?"""
                 passages = {row[0] for row in db.execute(sql, (record.id,))}
-                if passages <= already_sent(db, user_id, question.exclude).passages:
-                    obstacles.append(Obstacle("excluded", "The recall's `exclude` covers it."))
-        return Diagnosis(record.id, False, obstacles) if obstacles else self._ranked(question)
+                if passages <= already_sent(db, permit.user_id, question.exclude).passages:
+                    obstacles.append(_held(given))
+        if obstacles:
+            return Diagnosis(record.id, False, obstacles)
+        return self._ranked(question, record.id)
 
-    def _ranked(self, question: WhyNot) -> Diagnosis:
+    def _ranked(self, question: Question, record_id: str) -> Diagnosis:
         """Lift the limit, and then the test of relevance, until the record appears."""
-        record_id, as_asked = question.record_id, self._recall(question, explain=True)
+        as_asked = self._recall(question, explain=True)
         in_context = any(cited.record_id == record_id for cited in as_asked.citations)
+        if not question.query:
+            idle = Obstacle("no_match", "The chat's last turn asks for nothing.")
+            return Diagnosis(record_id, False, [idle], in_context)
         deep = {"limit": limits.RESULTS, "explain": True}
         obstacles = []
         if not (placed := place_of(record_id, as_asked)):
@@ -94,6 +101,13 @@ def place_of(record_id: str, recall: Recall) -> tuple[int, Hit | Fact] | None:
     lists: tuple[Sequence[Hit | Fact], ...] = (recall.hits, recall.facts)
     ranked = (entry for returned in lists for entry in enumerate(returned, start=1))
     return next((entry for entry in ranked if entry[1].record_id == record_id), None)
+
+
+def _held(given: Question) -> Obstacle:
+    if not given.messages:
+        return Obstacle("excluded", "The recall's `exclude` covers it.")
+    also = ", or the recall's `exclude` covers it" if given.exclude else ""
+    return Obstacle("excluded", f"The chat holds it already{also}.")
 
 
 def _too_weak(question: Question) -> Obstacle:

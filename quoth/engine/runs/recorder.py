@@ -19,10 +19,11 @@ from .traces import Trace
 class RecorderMethods(RecallMethods):
     def trace(self, interface: str, /, **options: Any) -> Trace:
         """Recall, and note what `keep_runs` needs. The reply is the trace's `recall`."""
-        at, question = clock.now(), Question.parse(options)
-        recall = self.recall(**{**options, "explain": True})
+        at, given = clock.now(), Question.parse(options)
+        explained = given.model_copy(update={"explain": True})
+        recall, question, ask = self._recaller.answer(self.actor, explained)
         signals, timings = [hit.signals for hit in recall.hits], recall.timings or {}
-        if not question.explain:
+        if not given.explain:
             hits = [replace(hit, signals=None) for hit in recall.hits]
             recall = replace(recall, hits=hits, timings=None)
         user_id = self.actor.user_id or question.user_id or access.UNNAMED
@@ -31,7 +32,7 @@ class RecorderMethods(RecallMethods):
         if self.actor.scopes is not None:
             scopes = access.permit_recall(self.actor, question).scopes
         who = (self.actor.name, interface, asked_of)
-        return Trace(at, *who, question, recall, signals, timings, scopes)
+        return Trace(at, *who, question, ask, recall, signals, timings, scopes)
 
     def keep_runs(self, batch: Sequence[Trace]) -> None:
         """Write them all or none, less whatever was erased while they waited."""

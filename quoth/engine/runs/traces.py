@@ -24,12 +24,14 @@ from ..db.filters import mentions_field
 from ..db.sql import one_of
 from ..erasure import lookups, mentions
 from ..erasure.tombstones import Seal
+from ..recall.next_turn.asks import Ask, ChatTurn, ask_in_chat, ask_in_query
 from ..redaction import redactor
 from . import run_space
 from . import store as runs
 
 PARAMETER_BYTES = 64 * 1024  # Each of `filters` and `exclude`.
 CITATIONS = 1000
+LONGEST_PROMPT = 200_000  # Characters. A longer one would take the runs' writer too long to redact.
 
 _NOT_PARAMETERS: dict[str, Any] = {
     **dict.fromkeys(("query", "user_id", "filters", "explain", "keep_query"), True),
@@ -47,6 +49,7 @@ class Trace:
     user_id: str | None
     """None when it searched every user."""
     question: Question
+    ask: Ask
     recall: Recall
     signals: list[dict[str, float] | None]
     timings: dict[str, float]
@@ -60,6 +63,8 @@ class RunRow:
     records: set[str]
     query: str | None
     query_hash: str | None
+    turn_hashes: set[str]
+    """Of each whole turn that the query quotes from, so that erasing one takes the query too."""
     filters: str | None
     parameters: dict[str, Any]
     details: bytes
@@ -82,7 +87,8 @@ def row_of(trace: Trace, settings: Settings) -> RunRow:
     question, recall = trace.question, trace.recall
     allowed = {"default": True, "if_captured": settings.capture == "sessions", "never": False}
     keeps_text = settings.keep_query_text and allowed[question.keep_query]
-    query = redactor.clean(settings, question.query)[0] if keeps_text else None
+    is_too_long = sum(len(turn.text) for turn in trace.ask.turns) > LONGEST_PROMPT
+    query, turns = _redacted(trace.ask, settings) if keeps_text and not is_too_long else (None, [])
     parameters = question.model_dump(exclude=_NOT_PARAMETERS, exclude_unset=True)
     if trace.scopes != (DEFAULT_SCOPE,):
         parameters.setdefault("scopes", list(trace.scopes))
@@ -90,6 +96,7 @@ def row_of(trace: Trace, settings: Settings) -> RunRow:
         parameters["filters"] = redactor.clean_json(settings, question.filters)[0]
     omitted = [name for name, value in parameters.items() if len(dump(value)) > PARAMETER_BYTES]
     parameters = {name: value for name, value in parameters.items() if name not in omitted}
+    omitted += ["query"] if keeps_text and is_too_long else []
     omitted += ["citations"] if len(recall.citations) > CITATIONS else []
     filters = dump(parameters.pop("filters")).decode() if "filters" in parameters else None
     cited = recall.citations[:CITATIONS]
@@ -97,7 +104,16 @@ def row_of(trace: Trace, settings: Settings) -> RunRow:
     records = {found.record_id for found in returned}
     records.update(source.record_id for fact in recall.facts for source in fact.citations)
     details = _details(trace, parameters, cited, omitted)
-    return RunRow(trace, records, query, query and hash_of(query), filters, parameters, details)
+    own, others = hash_of(query) if query else None, {hash_of(t) for t in turns if t != query}
+    return RunRow(trace, records, query, own, others, filters, parameters, details)
+
+
+def _redacted(ask: Ask, settings: Settings) -> tuple[str, list[str]]:
+    """Turns are redacted whole: a sentence cut from a private block does not show what it is."""
+    turns = [ChatTurn(role, redactor.clean(settings, text)[0]) for role, text in ask.turns]
+    if turns != ask.turns:
+        ask = ask_in_chat(turns) if ask.is_chat else ask_in_query(turns[0].text)
+    return ask.text, [turn.text for turn in turns]
 
 
 def write(db: apsw.Connection, rows: Sequence[RunRow]) -> None:
@@ -117,7 +133,7 @@ def write(db: apsw.Connection, rows: Sequence[RunRow]) -> None:
 def _insert(db: apsw.Connection, rows: Sequence[RunRow]) -> None:
     returned = {record for row in rows for record in row.records}
     pks = _living_records(db, returned)
-    hashes = [row.query_hash for row in rows if row.query_hash]
+    hashes = [digest for row in rows for digest in _hashes(row)]
     lately = mentions.Lately(db, hashes, returned - pks.keys())
     searched_until = lookups.overlapped_until(db, clock.now())
     erased = {row.trace.recall.id for row in rows if _is_overtaken(row, lately, searched_until)}
@@ -144,6 +160,15 @@ def _insert(db: apsw.Connection, rows: Sequence[RunRow]) -> None:
     }
     sql = f"INSERT INTO returned (rowid, records) SELECT n.pk, value {of_each}"
     db.execute(sql, (to_json(lists),))
+    quoting = [row for row in rows if row.trace.recall.id not in erased]
+    if turns := [(row.trace.recall.id, digest) for row in quoting for digest in row.turn_hashes]:
+        sql = """INSERT INTO turns_of_runs SELECT n.pk, unhex(value ->> 1)
+            FROM json_each(?) CROSS JOIN runs n ON n.id = value ->> 0"""
+        db.execute(sql, (to_json(turns),))
+
+
+def _hashes(row: RunRow) -> list[str]:
+    return [row.query_hash, *row.turn_hashes] if row.query_hash else []
 
 
 def _details(
@@ -222,6 +247,6 @@ def _is_overtaken(row: RunRow, lately: mentions.Lately, searched_until: int) -> 
     user_id, at = row.trace.user_id, row.trace.at
     if user_id is None and at < searched_until:  # The erased words are not there to compare with.
         return True
-    return lately.took_own(user_id, row.records) or lately.took_text(
-        user_id, row.query_hash or "", at, row.parameters
+    return lately.took_own(user_id, row.records) or any(
+        lately.took_text(user_id, digest, at, row.parameters) for digest in _hashes(row)
     )

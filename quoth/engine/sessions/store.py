@@ -4,7 +4,8 @@ import apsw
 
 from quoth.types import clock
 from quoth.types.errors import InvalidInput
-from quoth.types.records import SessionWindow, Stored
+from quoth.types.messages import SessionWindow
+from quoth.types.records import Stored
 
 from ..db import access
 from ..db.access import Actor
@@ -16,7 +17,10 @@ from . import turns
 from .alignment import Joined, Known, Matches, Sent, align
 
 
-def draft_window(drafter: Drafter, session_id: str, window: SessionWindow) -> list[Draft]:
+def draft_window(
+    drafter: Drafter, session_id: str, window: SessionWindow
+) -> list[tuple[int, Draft]]:
+    """Each with its message's place. A message may make several records, or none."""
     actor = drafter.actor
     user_id = access.acting_user(actor, window.user_id or window.messages[0].user_id)
     session = {"user_id": user_id, "session_id": session_id}
@@ -27,7 +31,8 @@ def draft_window(drafter: Drafter, session_id: str, window: SessionWindow) -> li
         for field, value in session.items():
             if getattr(message, field) not in (None, value):
                 raise InvalidInput(f"differs from the session's {field}", field=f"{path}{field}")
-        drafts.append(drafter.draft(message.model_copy(update=session), path))
+        for record in message.model_copy(update=session).records():
+            drafts.append((number, drafter.draft(record, path)))
     return drafts
 
 

@@ -1,0 +1,1 @@
+"""Recall for a chat's next turn: what the chat asks, and what it holds already."""

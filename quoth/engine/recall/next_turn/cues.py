@@ -1,0 +1,117 @@
+"""The words by which a turn shows what it is doing. Each pattern is for text in lower case.
+
+English is listed most fully, then German, Spanish, French, Portuguese, Italian, Russian, Chinese
+and Japanese. In other languages a turn is judged by its length, layout and punctuation.
+"""
+
+# ruff: noqa: RUF001
+import re
+
+UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+
+
+def _any_of(phrases: str) -> str:
+    """Each is set off by spaces, and has underscores for its own."""
+    choices = "|".join(sorted(phrases.split(), key=len, reverse=True)).replace("_", r"\s")
+    return rf"(?<![^\W{UNSPACED}])(?:{choices})(?![^\W{UNSPACED}])"
+
+
+QUESTION_MARK = re.compile("[?？؟]")
+ENDS_IN_QUESTION = re.compile("[?？؟][\"')\\]*_]*$")
+
+_COURTESY = """
+    thanks? thank_you thx ty cheers appreciated? bye goodbye good_night good_morning see_you hi
+    hello hey how_are_you lol haha danke dank dankeschön tschüss hallo gracias adiós hola merci
+    au_revoir bonjour salut obrigad[oa] tchau olá grazie ciao bedankt dziękuję teşekkürler
+    спасибо благодарю пока привет дякую شكرا شكرًا תודה धन्यवाद शुक्रिया 谢谢 多谢 感谢 再见 你好
+    ありがとう(?:ございま(?:す|した))? こんにちは 감사합니다 고마워요?
+    """
+_YES = """
+    yes yeah yep sure please do_it go_ahead ja bitte gerne sí si claro por_favor oui sim sì да
+    давай 是的 可以 はい 네
+    """
+_OK = "ok okay alright sounds_good vale d'accord хорошо 好的?"
+_PLEASANTRY = """
+    great perfect nice cool awesome good fine lovely brilliant excellent amazing wonderful wow oh
+    ah no nope so very much many a_lot really that'?s that this it is was all for now the your you
+    help helps helped helpful works worked got sounds looks makes sense again there and today
+    vielen sehr schön super gut das ist nein muchas genial perfecto beaucoup parfait c'est non
+    muito mille большое отлично нет 你 了 啦 太 非常 どうも جزيلا רבה बहुत
+    """
+COURTESY = re.compile(_any_of(_COURTESY))
+YES = re.compile(_any_of(_YES))
+OK = re.compile(_any_of(_OK))
+CHATTER = re.compile(_any_of(_COURTESY + _YES + _OK + " " + _PLEASANTRY))
+
+NEW_TOPIC = re.compile(
+    _any_of(
+        """
+        by_the_way btw unrelated separately anyway never_mind forget_(?:it|that) something_else
+        (?:new|different|another|other)_(?:topic|question|subject|note|thing) changing_the_subject
+        übrigens andere_frage por_cierto otra_cosa au_fait autre_chose кстати
+        对了 另外 顺便 ところで
+        """
+    )
+)
+POINTER = re.compile(
+    _any_of(
+        r"""
+        (?<!time_is_)it(?!_(?:going|raining|take|possible|true|(?:safe|ok|okay)_to)) its
+        them they their he him his she her ones those these
+        (?<!\bis_)(?<!\bare_)there(?!_(?:is|are)|')
+        (?:this|that)(?!_(?:i|we|you|my|morning|afternoon|evening|week|weekend|month|year)\b)
+        one(?!_(?:of_my|day|hour|week|month|year)) same instead too else again either both another
+        former latter option_\w \w+er_please
+        dort davon dafür dazu damit stattdessen (?:der|die|das|den)_(?:erste|zweite|letzte|andere)n?
+        eso es[ea] allí ahí (?:el|la)_(?:primer|segund|últim|otr)[oa] ça cela celui celle là-bas
+        (?:le|la)_(?:premi(?:er|ère)|deuxième|derni(?:er|ère)) isso quell[oa]
+        это эт(?:от|у) там туда его е[её] их перв(?:ый|ую) втор(?:ой|ую)
+        那个 这个 那里 它 第[一二三]个 それ その あれ そこ
+        """
+    )
+)
+GOES_ON = re.compile(
+    r"^\W*(?:(?:and|but|so)\W+)*(?:what about|how about|what if|et pour|y para"
+    r"|und (?:was ist mit|für)|а (?:если|как насч[её]т))\b|呢\W*$"
+)
+FRAGMENT = re.compile(
+    r"^\W*(?:and|or|but|not|the|a|an|in|on|at|for|with|without|from|to|under|over|only|just|more"
+    r"|less|something|anything|\w{3,}e(?:r|st)\W*$|und|oder|y|o|et|ou|e|а|и|или)\b"
+)
+QUESTION_WORD = re.compile(
+    _any_of(
+        """what where when who which why how wo wann wie dónde cuándo cómo cuál qué où quand comment
+        quel(?:le)? где когда как что 什么 哪"""
+    )
+)
+_VERBS = _any_of(
+    """
+    help tell remind summari[sz]e explain fix find write rewrite draft reply answer translate
+    review check suggest recommend plan book give show list order compare convert
+    """
+)
+REQUEST = re.compile(
+    rf"^\W*(?:(?:ok|so|now|also|and|anyway|please|btw|hey|hi)\W+)*(?:{_VERBS}|i (?:need|want)\b)"
+)
+APPEAL = re.compile(
+    rf"{REQUEST.pattern}|^\W*(?:{QUESTION_WORD.pattern}|any idea)|"
+    + _any_of(
+        """(?:can|could|would|will)_you please i_(?:need|want|wonder) i'd_like bitte kannst_du
+        por_favor puedes peux-tu s'il_te_plaît пожалуйста 请 帮我 ください"""
+    )
+)
+FIRST_PERSON = re.compile(
+    _any_of(
+        r"""i me my mine ich mir mich mein\w* yo mis? je mon ma mes moi meu minha mio mia я мне меня
+        мо[йяеию]\w* 我 私"""
+    )
+)
+ABOUT_ONESELF = re.compile(_any_of("about_me am_i do_i did_i was_i have_i my"))
+OWNED = re.compile(_any_of("my our"))
+ASIDE = re.compile(
+    _any_of(
+        """above below following attached pasted? by_the_way btw my_question remind_me did_(?:i|we)
+        (?:i|we)_(?:told|said|decided|agreed) last_time usual you_(?:said|know|remember)"""
+    )
+)
+"""It speaks of the paste, or of what the assistant is expected to know."""

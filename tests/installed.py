@@ -9,6 +9,7 @@ from pathlib import Path
 import httpx
 import pytest
 
+from quoth.engine.embeddings.embedders import MULTILINGUAL_MODEL
 from tests.support.server import Server
 
 PROGRAMS = Path(os.environ["INSTALLED_QUOTH"]) / "bin"
@@ -54,6 +55,22 @@ with Memory("notes.db", embedding_model="none") as notes:
 """
     printed = subprocess.check_output([PROGRAMS / "python", "-c", program], cwd=users_folder)
     assert printed.decode().strip() == "I keep bees. True False"
+
+
+def test_other_languages_and_reranking_need_no_pytorch(users_folder):
+    program = """
+import importlib.util
+from quoth import Memory
+with Memory("notes.db") as notes:
+    notes.remember_many([{"text": "我养了很多蜜蜂。"}, {"text": "Поезд уходит в девять."}])
+    found = notes.recall("Who keeps bees?").hits[0].text
+    reranked = notes.recall("Who keeps bees?", rerank=True, explain=True).hits[0].signals
+print(found == "我养了很多蜜蜂。", "rerank" in reranked, importlib.util.find_spec("torch"))
+"""
+    own = {"QUOTH_EMBEDDING_MODEL": MULTILINGUAL_MODEL, "HF_ASSETS_CACHE": str(users_folder)}
+    command = [PROGRAMS / "python", "-c", program]
+    printed = subprocess.check_output(command, cwd=users_folder, env=os.environ | own)
+    assert printed.decode().strip() == "True True None"
 
 
 def test_a_type_checker_reports_a_misspelt_option(users_folder):

@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 import yaml
 
+from quoth.engine.embeddings.cross_encoder import DEFAULT_RERANKER
+from quoth.engine.embeddings.model_files import fetch
 from tests.support import confined
 from tests.support.forking import quoth
 from tests.support.server import Server
@@ -22,10 +24,14 @@ def argv(instruction):
     return json.loads(re.search(rf"^{instruction} (\[.*\])", IMAGE, re.MULTILINE)[1])
 
 
-def test_the_entry_point_serves_on_a_read_only_root_after_an_interrupted_start(tmp_path):
+def environment(volume):
     variables = re.findall(r"^ENV (\w+)=(.*)", IMAGE, re.MULTILINE)
-    given = {name: value.replace("/data", str(tmp_path)) for name, value in variables}
-    given |= {"PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin", "HOME": str(tmp_path)}
+    given = {name: value.replace("/data", str(volume)) for name, value in variables}
+    return given | {"PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin", "HOME": str(volume)}
+
+
+def test_the_entry_point_serves_on_a_read_only_root_after_an_interrupted_start(tmp_path):
+    given = environment(tmp_path)
     recording = ("django.db.migrations.recorder.MigrationRecorder:record_applied", 2)
     killed = quoth(given["QUOTH_DATA_DIR"], "serve", "--port", 0, killed_at=recording)
     assert killed.returncode == -signal.SIGKILL
@@ -40,6 +46,15 @@ def test_the_entry_point_serves_on_a_read_only_root_after_an_interrupted_start(t
             del browser.headers["Authorization"]
             assert browser.get(server.setup_link).status_code == 200
     assert subprocess.run(health, env=given, capture_output=True).returncode == 1
+
+
+def test_a_model_is_converted_into_the_volume(tmp_path, default_model):
+    for name in ("config.json", "tokenizer.json", "model.safetensors"):
+        (tmp_path / name).symlink_to(fetch(DEFAULT_RERANKER, name))
+    program = "import quoth.engine.embeddings.cross_encoder as c, sys; c.OnnxReranker(sys.argv[1])"
+    command = [*confined.writing_only_to(tmp_path), sys.executable, "-c", program, tmp_path]
+    subprocess.run(command, env=environment(tmp_path), check=True)
+    assert len(list(tmp_path.glob("models/assets/quoth/*.onnx"))) == 1
 
 
 @pytest.mark.parametrize("name", ["compose.yaml", "compose.full.yaml"])

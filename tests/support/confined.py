@@ -12,6 +12,10 @@ def without(folder):
     return _after('mount -t tmpfs none "$0"', folder)
 
 
+def reading_only(folder):
+    return _after('mount --bind "$0" "$0"; mount -o remount,bind,ro "$0"', folder)
+
+
 def writing_only_to(folder):
     """As in a container with a read-only root and one volume."""
     return _after('mount --bind "$0" "$0"; mount -o remount,bind,ro /', folder)

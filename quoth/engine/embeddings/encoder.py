@@ -4,6 +4,8 @@ import hashlib
 import logging
 import os
 import re
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -54,16 +56,23 @@ class Encoder:
 def load_encoder(files: ModelFiles, *, scores: bool) -> Encoder:
     """It gives a vector for each token or, with `scores`, a classifier's logits."""
     tokenizer, weights = files.path("tokenizer.json"), files.weights()
-    graph = _built(files, weights, scores) if weights.name == SAFETENSORS else weights
     lower = files.json("sentence_bert_config.json").get("do_lower_case", False)
-    return Encoder(tokenizer, graph, files.most_tokens(), lower=lower)
-
-
-def _built(files: ModelFiles, weights: Path, scores: bool) -> Path | bytes:
-    """The graph is built once and kept. Where it cannot be kept, each process builds its own."""
+    encoder = partial(Encoder, tokenizer, most_tokens=files.most_tokens(), lower=lower)
+    if weights.name != SAFETENSORS:
+        return encoder(weights)
     path = _place(files, weights, scores)
     if path.is_file():
-        return path
+        try:
+            return encoder(path)
+        except Exception as error:  # ONNX Runtime's errors have no class in common.
+            logger.warning("%s could not be loaded, and is built again: %s", path, error)
+            with suppress(OSError):
+                path.unlink()
+    return encoder(_built(files, weights, path, scores))
+
+
+def _built(files: ModelFiles, weights: Path, path: Path, scores: bool) -> Path | bytes:
+    """The graph is built once and kept. Where it cannot be kept, each process builds its own."""
     from .bert_graph import build  # Only this needs the `onnx` package, which is slow to import.
 
     logger.info("Converting %s for ONNX Runtime. This happens once.", files.name)

@@ -1,4 +1,4 @@
-"""Changes of model, and models that fail. The real ones are in test_sentence_transformers.py."""
+"""Changes of model, and models that fail. The real ones are in test_models.py."""
 
 import sys
 import threading

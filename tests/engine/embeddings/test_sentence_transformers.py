@@ -1,144 +1,118 @@
-"""Real models on PyTorch. They share one file, as it is slow to load."""
+"""ONNX Runtime against sentence-transformers on PyTorch. One file, as that is slow to import."""
 
 import numpy as np
 import pytest
 
-from quoth.engine.embeddings import calibration, vectors
-from quoth.engine.embeddings.cross_encoder import DEFAULT_RERANKER, RERANKERS
-from quoth.engine.embeddings.embedders import SentenceTransformerEmbedder
+from quoth.engine.embeddings import runtimes
+from quoth.engine.embeddings.calibration import Calibrated
+from quoth.engine.embeddings.cross_encoder import (
+    DEFAULT_RERANKER,
+    OnnxReranker,
+    PyTorchReranker,
+    load_reranker,
+)
+from quoth.engine.embeddings.embedders import (
+    MULTILINGUAL_MODEL,
+    OnnxEmbedder,
+    SentenceTransformerEmbedder,
+    load_model,
+)
 from quoth.engine.embeddings.embedding_jobs import EMBEDDERS
-from quoth.engine.embeddings.runtimes import load_pretrained
-from quoth.engine.memory import Memory
 from quoth.types.errors import ModelUnavailable
+from tests.engine.embeddings.models import E5, MINILM, downloaded, loaded
 from tests.support import outside
 
-MINILM = "sentence-transformers/all-MiniLM-L6-v2"
-E5 = "intfloat/e5-small-v2"
-MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-
-# No question shares a word with its answer.
-ANSWERS = {
-    "dog damaged furniture": "My puppy chewed the sofa.",
-    "delayed plane journey": "Our flight to Oslo left four hours late.",
-    "toothache treatment": "The dentist filled a cavity in my molar.",
-    "broken computer display": "My laptop screen is cracked.",
-}
-OFF_TOPIC = ["What is the capital of Peru?", "Explain photosynthesis", "Who wrote Hamlet?"]
+QUERY = "When does the ferry leave?"
+TEXTS = [
+    "The ferry leaves at nine.",
+    "Jörg liebt Käse",
+    "  def pay(): ...\n",
+    "У меня аллергия на арахис.",
+    "我最喜欢喝乌龙茶。",
+    "We talked at length. " * 30 + "Then my puppy chewed the sofa. " * 30,
+]
 
 
 @pytest.fixture(autouse=True)
-def extra():
+def extra(monkeypatch):
     outside.package("sentence_transformers")
+    monkeypatch.setattr(runtimes, "_has_gpu", lambda: False)
 
 
-def loaded(shelf, name):
-    return shelf[name].get(wait=True) or outside.missing(shelf[name].error)
+def least_cosine(one, other):
+    passages = (one.embed_passages(TEXTS) * other.embed_passages(TEXTS)).sum(axis=1)
+    return min(*passages, one.embed_query(QUERY) @ other.embed_query(QUERY))
 
 
-def fill(memory):
-    memory.remember_many([{"text": text, "kind": "note"} for text in ANSWERS.values()])
-
-
-def assert_finds_by_meaning(memory):
-    assert {query: memory.recall(query).hits[0].text for query in ANSWERS} == ANSWERS
-
-
-@pytest.fixture(scope="module")
-def narrow_folder(tmp_path_factory):
-    """MiniLM saved to a folder, with only 256 of its 384 dimensions."""
-    outside.package("sentence_transformers")
-    loaded(EMBEDDERS, MINILM)
+def save_tiny(folder, kind, model_class="AutoModel", dtype="float32", **options):
+    """Random weights, large enough for every part to matter, at a width that fills no block."""
     import torch
-    from sentence_transformers.sentence_transformer.modules import Dense
+    import transformers
 
-    model = load_pretrained("SentenceTransformer", MINILM)
-    keep = torch.eye(256, 384)
-    model.append(
-        Dense(384, 256, bias=False, activation_function=torch.nn.Identity(), init_weight=keep)
-    )
-    folder = str(tmp_path_factory.mktemp("narrow"))
-    model.save(folder, create_model_card=False)
-    return folder
-
-
-def test_the_two_embedders_agree(default_model):
-    loaded(EMBEDDERS, MINILM)
-    onnx, torch = EMBEDDERS[default_model].model, SentenceTransformerEmbedder(MINILM)
-    texts = [*ANSWERS.values(), "Jörg liebt Käse", "def pay(): ...", "We talked at length. " * 90]
-    cosines = (onnx.embed_passages(texts) * torch.embed_passages(texts)).sum(axis=1)
-    assert cosines.min() > 0.97
-    assert onnx.embed_query("my dog") @ torch.embed_query("my dog") > 0.97
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 40, "intermediate_size": 136, "num_hidden_layers": 2}
+    sizes |= {"num_attention_heads": 4, "max_position_embeddings": 66, "vocab_size": 30522}
+    config = transformers.AutoConfig.for_model(kind, **sizes, **options)
+    model = getattr(transformers, model_class).from_config(config)
+    for name, values in model.named_parameters():
+        torch.nn.init.normal_(values, mean="LayerNorm.weight" in name, std=0.2)
+    model.to(getattr(torch, dtype)).save_pretrained(folder)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(downloaded(MINILM), model_max_length=64)
+    tokenizer.save_pretrained(folder)
+    return str(folder)
 
 
-def test_calibration_aims_at_what_the_default_model_gives(default_model):
-    for embedder in (EMBEDDERS[default_model].model, loaded(EMBEDDERS, E5)):
-        questions, answers = zip(*calibration.PAIRS, strict=True)
-        cosines = np.stack([*map(embedder.embed_query, questions)])
-        cosines = cosines @ embedder.embed_passages(answers).T
-        assert cosines.diagonal().mean() == pytest.approx(calibration.ANSWER_COSINE, abs=0.015)
-        assert cosines.mean() < 0.15
+def test_the_default_model_agrees_with_its_original(default_model):
+    assert least_cosine(EMBEDDERS[default_model].model, SentenceTransformerEmbedder(MINILM)) > 0.97
 
 
-@pytest.mark.parametrize("name", [MINILM, E5, MULTILINGUAL])
-def test_any_model_finds_by_meaning_and_turns_away_noise(path, name):
-    loaded(EMBEDDERS, name)
-    with Memory(path, embedding_model=name) as memory:
-        fill(memory)
-        assert_finds_by_meaning(memory)
-        assert [memory.recall(query).status for query in OFF_TOPIC] == ["empty"] * 3
+@pytest.mark.parametrize("name", [E5, MULTILINGUAL_MODEL])
+def test_vectors_that_pytorch_stored_stay_comparable(name):
+    least = 0.97 if (downloaded(name) / "onnx").exists() else 0.995  # A publisher's is coarser.
+    ours = loaded(EMBEDDERS, name)
+    assert isinstance(ours._embedder, OnnxEmbedder)
+    assert least_cosine(ours, Calibrated(SentenceTransformerEmbedder(name))) > least
 
 
-def test_a_multilingual_model_finds_across_languages(path):
-    loaded(EMBEDDERS, MULTILINGUAL)
-    with Memory(path, embedding_model=MULTILINGUAL) as memory:
-        fill(memory)
-        memory.remember("我最喜欢喝乌龙茶。")
-        assert memory.recall("What tea do I like?").hits[0].text == "我最喜欢喝乌龙茶。"
-        assert memory.recall("秘鲁的首都是哪里?").status == "empty"
+def test_the_cross_encoder_agrees():
+    downloaded(DEFAULT_RERANKER)
+    ours = OnnxReranker(DEFAULT_RERANKER).logits(QUERY, TEXTS)
+    assert ours == pytest.approx(PyTorchReranker(DEFAULT_RERANKER).logits(QUERY, TEXTS), abs=0.5)
 
 
-@pytest.mark.parametrize("dimensions", [384, 256])
-def test_recall_keeps_working_while_a_new_model_is_built(
-    path, default_model, narrow_folder, monkeypatch, dimensions
-):
-    name = E5 if dimensions == 384 else narrow_folder
-    assert len(loaded(EMBEDDERS, name).embed_query("bees")) == dimensions
-    monkeypatch.setattr(vectors, "PASSAGES_PER_JOB", 2)
-    with Memory(path, embedding_model=default_model, on_jobs=lambda: None) as memory:
-        fill(memory)
-        memory.run_jobs()
-        memory.configure(embedding_model=name)
-        for embedded, serving in [(0, default_model), (2, default_model), (4, name)]:
-            status = memory.status().embeddings
-            assert (status.model, status.passages) == (name, 4)
-            assert (status.embedded, status.serving_model) == (embedded, serving)
-            assert_finds_by_meaning(memory)
-            memory.run_jobs(most=1)
+@pytest.mark.parametrize(
+    ("kind", "pooling", "dtype"),
+    [("bert", "cls", "float32"), ("bert", "max", "float16"), ("xlm-roberta", "mean", "bfloat16")],
+)
+def test_a_folder_is_run_as_its_files_declare(tmp_path, own_cache, kind, pooling, dtype):
+    from sentence_transformers import SentenceTransformer
+    from sentence_transformers.sentence_transformer.modules import Dense, Pooling, Transformer
+
+    encoder = Transformer(save_tiny(tmp_path / "base", kind, dtype=dtype), max_seq_length=24)
+    SentenceTransformer(
+        modules=[encoder, Pooling(40, pooling), Dense(40, 32)],
+        prompts={"query": "find this: ", "document": "a note says: "},
+        truncate_dim=20,
+    ).save(folder := str(tmp_path / "model"), create_model_card=False)
+    assert least_cosine(OnnxEmbedder(folder), SentenceTransformerEmbedder(folder)) > 0.998
 
 
-def test_rerank_adds_to_the_totals_and_keeps_scores_in_order(memory):
-    loaded(RERANKERS, DEFAULT_RERANKER)
-    answer = "The ferry will leave from the north pier at half past nine."
-    echo = "Nobody knows what time the ferry might leave, time will tell."
-    others = [f"Ferry photo number {n}." for n in range(40)]
-    memory.remember_many([{"text": text, "kind": "note"} for text in [answer, echo, *others]])
-    query = "What time does the ferry leave?"
-    plain = memory.recall(query, explain=True, limit=50, min_score=0)
-    reranked = memory.recall(query, explain=True, limit=50, min_score=0, rerank=True)
-
-    before = {hit.text: hit.signals for hit in plain.hits}
-    added = {hit.text: hit.signals.pop("rerank") for hit in reranked.hits}
-    assert {hit.text: hit.signals for hit in reranked.hits} == before
-    assert added[answer] > added[echo] > min(added.values())
-    totals = [sum(hit.signals.values()) + added[hit.text] for hit in reranked.hits]
-    assert totals == pytest.approx(sorted(totals, reverse=True), abs=0.01)
-    scores = [1, *(hit.score for hit in reranked.hits), 0]
-    assert scores == sorted(scores, reverse=True)
-    assert "rerank" in reranked.timings
+def test_a_roberta_cross_encoder_agrees(tmp_path, own_cache):
+    folder = save_tiny(tmp_path, "xlm-roberta", "AutoModelForSequenceClassification", num_labels=1)
+    theirs = PyTorchReranker(folder).logits(QUERY, TEXTS)
+    assert np.ptp(theirs) > 0.1
+    assert OnnxReranker(folder).logits(QUERY, TEXTS) == pytest.approx(theirs, abs=0.03)
 
 
-def test_a_missing_reranker_is_an_error_and_never_the_plain_order(memory, tmp_path, monkeypatch):
-    monkeypatch.setenv("QUOTH_RERANK_MODEL", str(tmp_path / "absent"))
-    memory.remember("The ferry leaves at nine.")
-    with pytest.raises(ModelUnavailable, match="absent could not be loaded: there is no such fol"):
-        memory.recall("ferry", rerank=True)
+def test_a_classifier_with_several_labels_cannot_rerank(tmp_path, own_cache):
+    folder = save_tiny(tmp_path, "bert", "AutoModelForSequenceClassification", num_labels=3)
+    with pytest.raises(ModelUnavailable, match="several labels"):
+        load_reranker(folder)
+
+
+def test_pytorch_takes_other_architectures_and_any_model_on_a_gpu(tmp_path, own_cache, monkeypatch):
+    bert, other = save_tiny(tmp_path / "bert", "bert"), save_tiny(tmp_path / "other", "mpnet")
+    assert isinstance(load_model(bert), OnnxEmbedder)
+    assert isinstance(load_model(other), SentenceTransformerEmbedder)
+    monkeypatch.setattr(runtimes, "_has_gpu", lambda: True)
+    assert isinstance(load_model(bert), SentenceTransformerEmbedder)

@@ -52,8 +52,9 @@ class EmbedTask:
 def compute(task: EmbedTask, embedder: Embedder) -> dict[int, bytes]:
     if not task.texts:
         return {}
-    rows = quantize(embedder.embed_passages(list(task.texts.values())))
-    return {passage: row.tobytes() for passage, row in zip(task.texts, rows, strict=True)}
+    distinct = list(dict.fromkeys(task.texts.values()))  # A statement may be its whole passage.
+    rows = dict(zip(distinct, quantize(embedder.embed_passages(distinct)), strict=True))
+    return {key: rows[text].tobytes() for key, text in task.texts.items()}
 
 
 def query_vector(embedder: Embedder, query: str) -> NDArray[np.int8]:
@@ -107,7 +108,7 @@ class Embedding:
         """False means that the lease had passed, and nothing was stored."""
         with self._database.write(durable=False) as db:
             if held := jobs.finish(db, task.lease):
-                vectors.save(db, task.lease, result)
+                vectors.save(db, task.lease, task.texts, result)
             return held
 
     def fail(self, task: EmbedTask, error: str) -> None:

@@ -17,6 +17,9 @@ from ..db.sql import Where, last_number, one_of
 from ..jobs import store as jobs
 from ..records.drafts import LONGEST_TITLE
 from ..records.reads import LATEST
+from ..statements import store as statements
+from ..statements.features import is_english
+from .embedders import DEFAULT_MODEL
 
 EMBED = "embed"
 PASSAGES_PER_JOB = 64
@@ -57,33 +60,46 @@ def embedding_new_passages(db: apsw.Connection, priority: int = jobs.URGENT) -> 
 
 
 def texts_to_embed(db: apsw.Connection, lease: jobs.Lease) -> dict[int, str]:
-    """What a job's passages say, by pk. Any that were edited or erased since are left out."""
+    """What a job's passages say, by pk, and their statements, by the negative of theirs.
+
+    Any that were edited or erased since are left out, as are those that have their vector.
+    """
+    model, span = lease.model or "", (lease.payload["first"], lease.payload["last"])
     rows: list[Any] = db.execute(
-        """
+        f"""
         SELECT p.pk, p.record, p.start, p.end
         FROM passages p JOIN records r ON r.pk = p.record
-        WHERE p.pk BETWEEN ? AND ? AND r.status != 'erased'
+        WHERE p.pk BETWEEN ? AND ? AND r.status != 'erased' AND NOT {_HAS_VECTOR}
         """,
-        (lease.payload["first"], lease.payload["last"]),
+        (*span, db.execute("SELECT pk FROM models WHERE name = ?", (model,)).get),
     ).fetchall()
-    wanted = one_of("r.pk", {row[1] for row in rows})
+    stated = statements.unembedded(db, model, *span)
+    wanted = one_of("r.pk", {row[1] for row in rows + stated})
     sql = f"""SELECT r.pk, v.text, ifnull(r.speaker, iif(
             r.kind IN {DOCUMENT_KINDS}, substr(v.metadata ->> 'title', -{LONGEST_TITLE}), NULL))
         FROM records r {LATEST} WHERE {wanted.sql}"""
     texts = {row[0]: row[1:] for row in db.execute(sql, wanted.values)}
     said = ((pk, *texts[record], start, end) for pk, record, start, end in rows)
-    return {pk: (f"{by}: " if by else "") + text[start:end] for pk, text, by, start, end in said}
+    passages = {pk: (f"{by}: " if by else "") + text[a:b] for pk, text, by, a, b in said}
+    sentences = {-pk: texts[record][0][start:end] for pk, record, start, end in stated}
+    if model == DEFAULT_MODEL:  # It could not tell what they are about.
+        sentences = {key: text for key, text in sentences.items() if is_english(text)}
+    return passages | sentences
 
 
-def save(db: apsw.Connection, lease: jobs.Lease, vectors: Mapping[int, bytes]) -> None:
+def save(
+    db: apsw.Connection, lease: jobs.Lease, texts: Mapping[int, str], vectors: Mapping[int, bytes]
+) -> None:
     """An edit gives a record new passages, so a vector of older text finds no passage to join."""
     db.executemany(
         """
         INSERT OR IGNORE INTO vectors (passage, model, vector)
         SELECT p.pk, m.pk, ? FROM passages p, models m WHERE p.pk = ? AND m.name = ?
         """,
-        [(vector, passage, lease.model) for passage, vector in vectors.items()],
+        [(vector, key, lease.model) for key, vector in vectors.items() if key > 0],
     )
+    stated = {-key: (texts[key], vector) for key, vector in vectors.items() if key < 0}
+    statements.save_vectors(db, lease.model or "", stated)
     _promote_when_complete(db)
 
 

@@ -13,9 +13,9 @@ from quoth.types.validation import without_nulls
 from ..db.access import Actor
 from ..records import reads, writes
 from ..records.drafts import Drafter
+from ..statements.voices import is_in_role
 from ..text.terms import fold
 from .statements import LONGEST_TEXT, find_lessons, find_statements
-from .voices import is_in_role
 
 RULES = Actor("rules")
 MISTAKE = "mistake"  # The tag of a record that lessons are drawn from.

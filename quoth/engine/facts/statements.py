@@ -8,9 +8,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from ..statements.voices import borrowed_spans, casts_a_role, may_be_another
 from ..text.passages import split_sentences
 from ..text.terms import query_terms
-from .voices import borrowed_spans, casts_a_role, may_be_another
 
 LONGEST_TEXT = 4000  # Beyond this it is pasted material, and its "I" is someone else.
 LONGEST_SENTENCE = 200

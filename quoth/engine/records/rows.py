@@ -15,6 +15,8 @@ from ..db import access, lineage
 from ..db.sql import insert, last_number
 from ..exports.export_format import ExportedRecord
 from ..settings import users
+from ..statements import store as statements
+from ..statements.sentences import can_state, find_statements
 from .drafts import Content, analyze, title_of
 from .links import Targets, sources_in
 from .reads import LATEST
@@ -52,7 +54,7 @@ def add_record(
     db.executemany("INSERT INTO links VALUES (?, ?, ?)", [(pk, *link) for link in targets])
     if row["derived"]:
         lineage.trace(db, pk)
-    _add_passages(db, pk, content)
+    _add_passages(db, pk, content, can_state(record.kind, record.role))
     return pk
 
 
@@ -79,19 +81,22 @@ def replace_passages(db: apsw.Connection, pk: int, content: Content | None = Non
 
     `content` saves analyzing the text under the lock, if it still fits the record.
     """
-    sql = f"""SELECT r.kind, r.occurred_at, r.utc_offset, v.metadata, v.text
+    sql = f"""SELECT r.kind, r.role, r.occurred_at, r.utc_offset, v.metadata, v.text
         FROM records r {LATEST} WHERE r.pk = ?"""
-    kind, occurred_at, offset, metadata, text = db.execute(sql, (pk,)).get
+    kind, role, occurred_at, offset, metadata, text = db.execute(sql, (pk,)).get
     said_on = clock.from_micros(occurred_at, offset).date()
     title = title_of(kind, json.loads(metadata))
     if content is None or not content.is_of(text, said_on, title):
         content = analyze(text, said_on, title)
     db.execute("DELETE FROM passages WHERE record = ?", (pk,))
-    _add_passages(db, pk, content)
+    _add_passages(db, pk, content, can_state(kind, role))
 
 
-def _add_passages(db: apsw.Connection, record: int, content: Content) -> None:
+def _add_passages(db: apsw.Connection, record: int, content: Content, is_users: bool) -> None:
     db.executemany(
         "INSERT INTO passages (record, start, end, traits, terms) VALUES (?, ?, ?, ?, ?)",
         [(record, p.start, p.end, p.traits, p.terms) for p in content.passages],
     )
+    if is_users:
+        spans = [(p.start, p.end) for p in content.passages]
+        statements.add(db, record, find_statements(content.text, spans))

@@ -90,6 +90,10 @@ class Reading(NamedTuple):
     subjects: Floats
     """If so, the chance of each of `SUBJECTS`."""
 
+    @property
+    def subject(self) -> int:
+        return int(self.subjects.argmax())
+
 
 def read_sentence(text: str, vector: Vector | None = None, model: str | None = None) -> Reading:
     subjects = load("sentences").chances(text, vector, model)[: len(SUBJECTS)]

@@ -34,10 +34,27 @@ _GRAMMAR = """a an the this that these those it its my our me us you your youre 
 _SHAPES = {word: word for word in _GRAMMAR.split()} | {
     word: name for name, words in _CLASSES.items() for word in words.split()
 }
+# Common in the main languages of the Latin script, and not in English.
+_FOREIGN = frozenset(
+    """ich mein meine und ist bin nicht das der ein eine habe wir mit zu je suis jai une les des est
+    pas et du nous pour vous mon le la de el los las una soy tengo estoy que por para mi es yo un en
+    y del con sono ho che il di non per mio mia eu sou tenho meu minha uma em com ik het een niet
+    mijn ben nie jest jestem mam na w z ve bir bu saya aku dan yang tidak jag och att inte jeg og
+    hai hoon nahi mujhe""".split()
+)
 
 
 def words_of(text: str) -> list[str]:
     return _WORD.findall(text[: 12 * MOST_WORDS].translate(_NO_APOSTROPHES).lower())[:MOST_WORDS]
+
+
+def is_english(text: str) -> bool:
+    """A rough test. It passes a few short sentences of other languages, and no other script."""
+    words = words_of(text)
+    plain = [word for word in words if word.isascii() and word.isalpha()]
+    if 2 * len(plain) < sum(word.isalpha() for word in words):
+        return False
+    return not _FOREIGN.intersection(plain) or 3 * sum(w in _SHAPES for w in plain) > len(plain)
 
 
 def features(text: str) -> set[str]:

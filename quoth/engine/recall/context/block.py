@@ -22,7 +22,7 @@ from ...text.tokens import UNITS_PER_TOKEN, cost
 from ..slices import QuotedRecord, Slice
 from .markers import CLOSING, OPENING, label, place_label, quotable
 
-RETOLD, OUTDATED = "may retell", "outdated by"
+RETOLD, OUTDATED, EARLIER = "may retell", "outdated by", "earlier than"
 MOST_NOTES = 4
 DATES_REMEMBERED = 20_000
 LONGEST_SESSION_ID = 24
@@ -124,6 +124,13 @@ class Block:
     def mark_retelling(self, later: QuotedRecord, earlier: QuotedRecord) -> None:
         if (later.pk, RETOLD) not in self._notes and self._note_price(RETOLD, 1) <= self.room:
             self._note(later.pk, RETOLD, [earlier.pk])
+
+    def mark_earlier(self, earlier: QuotedRecord, later: QuotedRecord) -> None:
+        """Both speak of one subject. That does not say that the earlier one is false."""
+        is_shown = earlier.pk in self._by_record and later.pk in self._by_record
+        is_marked = any((earlier.pk, words) in self._notes for words in (EARLIER, OUTDATED))
+        if is_shown and not is_marked and self._note_price(EARLIER, 1) <= self.room:
+            self._note(earlier.pk, EARLIER, [later.pk])
 
     def _note(self, record: int, words: str, others: list[int]) -> None:
         self._notes[record, words] = others

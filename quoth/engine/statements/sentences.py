@@ -1,0 +1,90 @@
+"""Pick the sentences of a message that are worth a vector of their own, by their words alone."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from ..text.passages import Span, split_sentences
+from .classifier import Reading, read_sentence
+from .features import is_english
+from .voices import borrowed_spans, may_be_another
+
+LIKELY = 0.25  # A lower bar finds little more, and embeds much more.
+MOST_OF_A_PASSAGE = 6
+MOST_FOREIGN = 2  # Their words tell little, so nearly all would pass.
+LONGEST_SENTENCE = 400
+LONGEST_TEXT = 8000  # Past this much of a message, its "I" is that of pasted material.
+STANDS_ALONE = 0.5
+
+_NEXT_CLAUSE = re.compile(r"(?i)(?:,? (?:and|but|plus)(?: also)?|[,;]) (?=(?:i|im|my|we)\b)")
+_ASK = re.compile(
+    r"(?i)(?:,| -| \u2014|,? so|,? and) (?=(?:what|which|how|where|any|please|suggest|recommend"
+    r"|(?:can|could|would|should|do) (?:you|i|we))\b)"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    start: int
+    end: int
+    lasting: float
+    subject: int
+    own: bool
+    """False inside a quotation, pasted text or a role."""
+
+
+def can_state(kind: str, role: str) -> bool:
+    return role == "user" and kind in ("message", "note")
+
+
+def find_statements(text: str, passages: Iterable[Span]) -> list[Statement]:
+    """Each lies within one of the passages."""
+    found = [one for span in passages if span[0] < LONGEST_TEXT for one in _best(text, span)]
+    if not found:
+        return []
+    read = text[:LONGEST_TEXT] + text[LONGEST_TEXT:][-LONGEST_SENTENCE:]  # A letter signs off.
+    borrowed = [(0, len(text))] if may_be_another(read) else borrowed_spans(read)
+    return [
+        Statement(
+            start,
+            end,
+            reading.lasting,
+            reading.subject,
+            own=not any(first <= start < last for first, last in borrowed),
+        )
+        for start, end, reading in found
+    ]
+
+
+def _best(text: str, passage: Span) -> list[tuple[int, int, Reading]]:
+    english: list[tuple[int, int, Reading]] = []
+    foreign: list[tuple[int, int, Reading]] = []
+    for first, last in split_sentences(text[slice(*passage)]):
+        start, end = passage[0] + first, passage[0] + last
+        sentence = text[start:end]
+        if len(sentence) > LONGEST_SENTENCE or not any(map(str.isalpha, sentence)):
+            continue
+        reading = read_sentence(sentence)
+        if not is_english(sentence):
+            foreign += [(start, end, reading)] * (reading.lasting >= LIKELY / 5)
+        elif reading.lasting >= LIKELY:
+            english += _clauses(text, start, end, reading)
+    for found in (english, foreign):
+        found.sort(key=lambda one: -one[2].lasting)
+    return sorted(english[:MOST_OF_A_PASSAGE] + foreign[:MOST_FOREIGN], key=lambda one: one[0])
+
+
+def _clauses(text: str, start: int, end: int, whole: Reading) -> Iterator[tuple[int, int, Reading]]:
+    """A diet and an allergy in one sentence are two statements, and a closing request is none."""
+    if ask := _ASK.search(text, start, end):
+        head, tail = read_sentence(text[start : ask.start()]), read_sentence(text[ask.end() : end])
+        if head.lasting >= max(whole.lasting, STANDS_ALONE) and tail.lasting < LIKELY:
+            end, whole = ask.start(), head
+    for joint in _NEXT_CLAUSE.finditer(text, start, end) if whole.lasting >= STANDS_ALONE else ():
+        head = read_sentence(text[start : joint.start()])
+        tail = read_sentence(text[joint.end() : end])
+        stand_alone = min(head.lasting, tail.lasting) >= STANDS_ALONE
+        if stand_alone and head.subject != tail.subject and " " in text[start : joint.start()]:
+            yield start, joint.start(), head
+            start, whole = joint.end(), tail
+    yield start, end, whole

@@ -35,6 +35,10 @@ _OPENING = re.compile(
     re.IGNORECASE,
 )
 _CLOSING = re.compile(rf"{_LT}{_escaped('/')}{_NAME}{_GT}", re.IGNORECASE)
+_PART_OF_NAME = "|".join(TAG[:length] for length in range(len(TAG), -1, -1))
+_CUT_CLOSING = re.compile(
+    rf"{_GAP}{{0,80}}?{_LT}(?:{_escaped('/')}(?:{_PART_OF_NAME}))?(?![\w/>-])", re.IGNORECASE
+)
 _LINE = re.compile(rf"{_BREAK}|\Z", re.IGNORECASE)
 _NUMBERED = re.compile(rf"{_GAP}{{0,80}}+{_EXCERPT}", re.IGNORECASE)
 _HEADED = re.compile(rf"{_GAP}{{0,80}}+{_BRACKET}(?:mon|tue|wed|thu|fri|sat|sun)\W", re.IGNORECASE)
@@ -84,4 +88,5 @@ def _end(text: str, start: int, stop: int) -> tuple[int, bool]:
         if closing and line.start() == stop and (end == stop or _BLANK.fullmatch(text, at, stop)):
             return closing.end(), True
         at = line.end()
-    return end, False
+    cut = _CUT_CLOSING.match(text, end, stop)
+    return cut.end() if cut else end, False

@@ -47,6 +47,15 @@ _TAKES_OBJECT = re.compile(  # As in "names turn into <private>", where nobody s
     r"(?i)(?!.*\b(?:my|our|i|we)\b)(?:.*\b(?:into|with|by|just|only|becomes?)"
     r"|(?:(?:what|why|how|when|where) )?(?:is|was|does|can)|#+) +"
 )
+# A name that a log has hidden, as in "Connection to <private> failed".
+_BEFORE_HIDDEN = re.compile(
+    r"(?i)(?!.*\b(?:my|our|i|we)\b).*\b(?:to|from|of|for|at|on|user|host|file|path|process|device"
+    r"|account|client|peer|network|request|query) "
+)
+_HAPPENED = re.compile(r" (?:[a-z]{2,20}ed|has|had|will|could|cannot|did|not)\b")
+# Chinese and Japanese, which put no spaces round the tag.
+_SHOWS = re.compile(r"(?:显示|顯示|打印|输出|輸出|出现|出現|变成|變成|替换)[为為成了]? ?\Z")
+_NAMED = re.compile(r" ?(?:标签|標籤|而不是|是什么|是什麼|タグ|と表示|と出|とは|が表示|に置き換)")
 _LOG = re.compile(r"\d\d:\d\d:\d\d|[:=] ?<private>[ \t]*\r?\n", re.IGNORECASE)
 
 
@@ -116,6 +125,10 @@ def _is_mention(text: str, tag: re.Match[str]) -> bool:
         return True
     line = before.rpartition("\n")[2]
     if line.count("`") % 2 and after.partition("\n")[0].count("`") % 2:  # In a span of code.
+        return True
+    if _SHOWS.search(line) or _NAMED.match(after):
+        return True
+    if _HAPPENED.match(after) and _BEFORE_HIDDEN.fullmatch(line):
         return True
     if not after[0].isspace():
         return bool(_ENDS_WORD.match(after)) and bool(line.strip() or after[0] != ":")

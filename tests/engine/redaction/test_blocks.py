@@ -90,6 +90,20 @@ def test_a_context_block_that_was_cut_short_goes_and_the_words_after_it_stay(mem
     assert without_recalled(cut + own) == BLANK * len(cut) + own
 
 
+@pytest.mark.parametrize("escape", [str, ESCAPES["json"], ESCAPES["go"], ESCAPES["quoted"]])
+@pytest.mark.parametrize("lost", [1, 5, 8, 13, 14])
+def test_a_context_block_that_was_cut_inside_its_closing_tag_goes_whole(
+    memory, block, escape, lost
+):
+    text, _, _ = kept(memory, f"Before {escape(block[:-lost])} after.")
+    assert text.replace('"', "").split() == ["Before", "after."]
+
+
+def test_another_tag_after_a_block_that_was_cut_short_stays(memory, block):
+    own = "</quote> <b>Mine</b>"
+    assert kept(memory, block.replace("</quoth-memory>", own))[0] == own
+
+
 def test_a_mention_of_the_context_tag_is_stored_compiled_and_captured(memory, block):
     own = "What is <quoth-memory> for? I moved to Porto. Does </quoth-memory> end it?"
     assert kept(memory, own) == (own, [], 0)

@@ -60,4 +60,7 @@ class OneEntity(Mem0View):
         # As a list, a name is never a wildcard.
         condition = {"in": [name]} if name == mapping.ANY else name
         selection = filters.translate({f"{type}_id": condition}, self.caller.user_id)
-        return Response(deletion.erase(self.caller, selection))
+        receipt = deletion.erase(self.caller, selection)
+        if type == "agent":
+            mem0.delete_agent(self.caller, name)
+        return Response(receipt)

@@ -46,6 +46,11 @@ def groups(caller: Caller, options: Mapping[str, Any]) -> tuple[int, list[Group]
         return memory.groups(**options)
 
 
+def delete_agent(caller: Caller, agent_id: str) -> None:
+    with memory_for(caller, "admin") as memory:
+        memory.delete_agent(agent_id)
+
+
 def session_for(
     caller: Caller, texts: Sequence[str], user_id: str | None, series: str, day: date
 ) -> str:

@@ -32,6 +32,9 @@ from .sessions import turns
 _CHANGES = where(
     f"action IN ('record.added', 'record.edited', '{audit.ERASED}') AND actor != 'rules'"
 )
+_AGENT_EXISTS = where(
+    "r.pk > ifnull((SELECT last_record FROM deleted_agents WHERE agent_id = r.agent_id), 0)"
+)
 _GROUPS = {
     "user": "user_id",
     "agent": "agent_id",
@@ -99,6 +102,7 @@ class Mem0Methods(Methods):
         seen &= negated(access.has_source(negated(one_of("s.scope", query.scopes))))
         live = seen & access.has_status("active")
         wanted = seen & either(map(access.has_status, statuses)) & compile_filters(query.filters)
+        wanted &= where("r.role != 'system' OR r.kind != 'message'")  # Mem0 keeps none.
         if query.current_only:
             wanted &= successors.is_current(live)
         sql = f"""SELECT r.pk FROM records r WHERE {wanted.sql}
@@ -139,6 +143,8 @@ class Mem0Methods(Methods):
         name = f"r.{_GROUPS[query.type]}"
         wanted = reads.listed(self.actor, Listing(status="all")) & where(f"{name} != ''")
         wanted &= compile_filters(query.filters)
+        if query.type == "agent":
+            wanted &= _AGENT_EXISTS
         source = f"FROM records r WHERE {wanted.sql}"
         with self._database.query() as db:
             count = db.execute(f"SELECT count(DISTINCT {name}) {source}", wanted.values).get
@@ -148,6 +154,14 @@ class Mem0Methods(Methods):
                 (*wanted.values, query.limit, query.offset),
             ).fetchall()
         return count, [Group(row[0], row[1], *map(clock.from_micros, row[2:])) for row in found]
+
+    def delete_agent(self, agent_id: str) -> None:
+        """Leave it out of `groups` until it is used again. Users' messages keep its id."""
+        access.require_unlimited(self.actor)
+        sql = """REPLACE INTO deleted_agents
+            SELECT agent_id, max(pk) FROM records WHERE agent_id = ? GROUP BY 1"""
+        with self._database.write() as db:
+            db.execute(sql, (agent_id,))
 
     def sessions_holding(
         self, texts: Sequence[str], user_id: str | None, prefix: str

@@ -63,3 +63,22 @@ def test_an_agent_is_counted_and_deleted_by_its_own_memories(mem0, api):
     assert [one["total_memories"] for one in entities if one["type"] == "agent"] == [3]
     mem0.ok("DELETE", "v2/entities/agent/bot/")
     assert before - held(api) == {f"bees {name}" for name in OWN.split()}
+
+
+def test_a_deleted_agent_is_not_listed_until_it_is_used_again(mem0):
+    def agents():
+        listed = mem0.ok("GET", "v1/entities/")
+        names = [one["name"] for one in listed["results"] if one["type"] == "agent"]
+        assert listed["total_agents"] == len(names)
+        return names
+
+    mem0.add("wasps", **ANA, agent_id="other")
+    mem0.ok("DELETE", "v2/entities/agent/bot/")
+    assert agents() == ["other"]
+    mem0.add("bees again", **ANA, **BOT)
+    assert agents() == ["bot", "other"]
+
+
+def test_a_list_leaves_out_a_system_turn(mem0, api):
+    api.post("records", records=[{"text": "The staff code is 12.", "role": "system", **ANA}])
+    assert mem0.listed(ANA) == ["bees ana", "bees later"]

@@ -109,3 +109,19 @@ def test_erasure_takes_anchors_rules_runs_and_overrides_off_the_disk(memory, ana
     memory.erase(user_id="ana", reason="Asked")
     assert not on_disk(data, "norvik")
     assert not on_disk(data, "selda")
+
+
+def test_an_erased_decision_costs_other_runs_only_its_findings(memory, ana, tmp_path):
+    gone, kept = decide(memory, "Norvik."), decide(memory, "Ours.")
+    hers = ana.override(guard(ana, gone).id, by="Ana", reason="Norvik is wrong")
+    finding = {"level": "block", "kind": "forbidden", "path": "a.py"}
+    findings = [finding | {"decision_id": one.id} for one in (gone, kept)]
+    both = memory.guard(workspace="shop", change="c" * 64, files=1, findings=findings)
+    memory.override(both.id, by="Bram", reason="Norvik can wait")
+    memory.forget(gone.id)
+    left = {
+        run.id: [one.decision_id for one in run.findings] for run in memory.guard_runs().results
+    }
+    assert left == {hers.id: [], both.id: [kept.id]}
+    assert guard(memory, kept).verdict == "overridden"
+    assert not on_disk(tmp_path / "data", "norvik")

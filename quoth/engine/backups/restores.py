@@ -1,16 +1,20 @@
 """Bring a restored file up to date with the erasures of a later copy of it."""
 
+import json
 from collections.abc import Iterator
 from typing import Any
 
 import apsw
 
 from ..audit import store as audit
+from ..db import access
 from ..db.access import Actor
-from ..db.sql import insert, where
+from ..db.sql import either, insert, where
 from ..erasure import store as erasure
 from ..erasure import tombstones
+from ..erasure.mentions import ActorLimits
 from ..records import selections
+from ..runs import store as runs
 
 REASON = "Erased after the backup was made"
 
@@ -36,6 +40,9 @@ def repeat_erasures(db: apsw.Connection, later: apsw.Connection, actor: Actor) -
         is_done = (row["user_seal"], row["requested_at"]) in done
         user_id = None if is_done else users.pop(row["user_seal"], None)
         erased += _repeat(db, actor, row, ids.get(row["id"], "[]"), user_id)
+        if run := db.execute("SELECT pk FROM runs WHERE id = ?", (row["run"],)).get:
+            runs.delete(db, run)
+            row["completed_at"] = None  # Its bytes are still to be removed from this file.
         insert(db, "erasures", row | {"audit_seq": seq})
     _carry(db, later, "erased_records")
     _carry(db, later, "tombstones")
@@ -51,12 +58,16 @@ def hide_the_rest(db: apsw.Connection) -> None:
 def _repeat(
     db: apsw.Connection, actor: Actor, first: dict[str, Any], ids: str, user_id: str | None
 ) -> int:
-    named = where("r.id IN (SELECT value FROM json_each(?)) OR r.user_id = ?", ids, user_id)
+    limits = ActorLimits(bool(first["limited"]), json.loads(first["scopes"] or "null"))
+    theirs = where("r.user_id = ?", user_id)
+    if limits.limited:  # A key that is bound to a user cannot erase their shared records.
+        theirs &= where(f"r.audience != {access.SHARED}")
+    named = either([where("r.id IN (SELECT value FROM json_each(?))", ids), theirs])
     records = selections.pks(db, named & where("r.status != 'erased'"))
     if not records and user_id is None:
         return 0
     again = erasure.begin(
-        db, actor, records, REASON, whole_user=user_id, for_good=first["for_good"]
+        db, actor, records, REASON, whole_user=user_id, for_good=first["for_good"], limits=limits
     )
     hide_the_rest(db)
     # What the user said after the first request was never erased, and may still be imported.

@@ -72,7 +72,7 @@ class ErasureMethods(RecordMethods):
         def apply(db: apsw.Connection) -> str:
             runs.delete(db, runs.locate(db, self.actor, run_id))
             seq = audit.log(db, self.actor, "run.deleted", run_id=str(run_id).lower())
-            return erasure.scrub_after(db, seq)
+            return erasure.scrub_after(db, seq, run=str(run_id).lower())
 
         return self._scrubbed(self._write(apply))
 

@@ -70,8 +70,14 @@ def begin(
     whole_user: str | None = None,
     for_good: bool = True,
     echoes: Sequence[int] = (),
+    limits: mentions.ActorLimits | None = None,
 ) -> str:
-    """Follow it with `hide_more`. Without `for_good` the same text can be sent again."""
+    """Follow it with `hide_more`. Without `for_good` the same text can be sent again.
+
+    `limits` stand in for the actor's own, when it repeats another's erasure.
+    """
+    scopes = None if actor.scopes is None else sorted(actor.scopes)
+    limits = limits or mentions.ActorLimits(actor.is_limited, scopes)
     own, derived = _with_derived(db, records)
     erasure_id = str(uuid4())
     seq = audit.log(
@@ -89,7 +95,7 @@ def begin(
     # The user's row loses its name now, so anything that they say from here on starts afresh.
     sql = "UPDATE users SET user_id = NULL WHERE user_id = ? RETURNING pseudonym"
     pseudonym = db.execute(sql, (whole_user,)).get
-    seeks_lookups = whole_user or (own and for_good and not actor.is_limited)
+    seeks_lookups = whole_user or (own and for_good and not limits.limited)
     scrub_after(
         db,
         seq,
@@ -99,8 +105,8 @@ def begin(
         erased=len(own),
         erased_derived=len(derived),
         derived_seen=_count_readable(db, actor, derived),
-        limited=actor.is_limited,
-        scopes=None if actor.scopes is None else to_json(sorted(actor.scopes)),
+        limited=limits.limited,
+        scopes=None if limits.scopes is None else to_json(limits.scopes),
         echoes=to_json(echoes),
         lookups="due" if seeks_lookups else None,
     )

@@ -128,15 +128,18 @@ def _was_erased(db: apsw.Connection, seal: tombstones.Seal, arrival: Arrival) ->
     ids = [record.id, *(one.record_id for one in record.links if one.type == DERIVED_FROM)]
     names: list[str | int] = [clock.to_micros(record.occurred_at)]
     names += [record.external_id] if record.external_id else []
-    stones = [seal(*_place(record), n, text_hash=d).hex() for n in names for d in arrival.digests]
+    stones = [seal(*_place(record), n, text_hash=d) for n in names for d in arrival.digests]
+    among = tombstones.holding(seal, Actor(), [record.scope])
+    if any(tombstones.find(db, stone, among) for stone in stones):
+        return True
     user = record.user_id and seal(record.user_id)
     sql = """
         SELECT EXISTS (SELECT 1 FROM erased_records g JOIN erasures e ON e.id = g.erasure
             WHERE g.id IN (SELECT value FROM json_each(?))
             AND (e.for_good OR EXISTS (SELECT 1 FROM records WHERE pk = g.pk)))
-        OR EXISTS (SELECT 1 FROM tombstones WHERE digest IN (SELECT unhex(value) FROM json_each(?)))
-        OR EXISTS (SELECT 1 FROM erasures WHERE user_seal = ? AND requested_at >= ?)"""
-    values = (to_json(ids), to_json(stones), user, clock.to_micros(record.recorded_at))
+        OR EXISTS (SELECT 1 FROM erasures
+            WHERE user_seal = ? AND requested_at >= ? AND NOT (limited AND ?))"""
+    values = (to_json(ids), user, clock.to_micros(record.recorded_at), record.shared)
     return bool(db.execute(sql, values).get)
 
 

@@ -91,7 +91,7 @@ class Batch:
         db = self._db
         if said.repeats or (said.ids == "global" and self._is_in_another_session(draft)):
             return "duplicate"
-        if tombstones.resend_of(db, _named(draft, None)):  # It may have come without an id before.
+        if self._was_erased(_named(draft, None)):  # It may have come without an id before.
             return Skip(said.place, ERASED)
         draft = self._apart_from_namesake(draft) if said.ids == "file" else draft
         stored = writes.store(db, self._actor, draft, syncing=writes.InSession())
@@ -118,11 +118,14 @@ class Batch:
         """Where another text has its id, it gets one of its own, and so overwrites nothing."""
         plain = draft.record.external_id or ""
         own = _named(draft, f"{plain[:240]}#{draft.content.digest.hex()[:12]}")
-        if self._texts_of(own) or tombstones.resend_of(self._db, own):
+        if self._texts_of(own) or self._was_erased(own):
             return own
         taken = self._texts_of(draft)
         is_free = not taken or draft.content.digest in taken
-        return draft if is_free or tombstones.resend_of(self._db, draft) else own
+        return draft if is_free or self._was_erased(draft) else own
+
+    def _was_erased(self, draft: Draft) -> bool:
+        return tombstones.resend_of(self._db, self._actor, draft) is not None
 
     def _texts_of(self, draft: Draft, in_session: str = "=") -> list[bytes]:
         place = (draft.record.external_id, draft.user_id, draft.session_id)

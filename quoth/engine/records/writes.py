@@ -49,7 +49,7 @@ def store(
     """Add a record, unless it repeats or revises one that is there."""
     waits.give_way()
     record = draft.record
-    if resend := tombstones.resend_of(db, draft):
+    if resend := tombstones.resend_of(db, actor, draft):
         return resend
     if (pk := with_external_id(db, actor, draft)) is not None:
         existing = Existing.load(db, pk)

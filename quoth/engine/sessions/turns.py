@@ -38,6 +38,7 @@ class Session:
         self._stored = where(_TURNS, session_id, user_id) & access.readable(actor)
         self._seal = tombstones.Seal(db)
         self._erased = where("r.session = ?", self._seal(user_id, session_id))
+        self._erased &= tombstones.holding(self._seal, actor, {one.record.scope for one in window})
 
     def near_window(self) -> list[Known]:
         """Its end and its opening, and wherever else it has the window's times or longest turn."""

@@ -153,7 +153,7 @@ def store(db: apsw.Connection, split: Split) -> tuple[SyncedFile, list[Stored], 
 
 
 def _add(db: apsw.Connection, draft: Draft, drafter: Drafter) -> Stored | None:
-    if tombstones.is_erased_section(db, draft):
+    if tombstones.is_erased_section(db, drafter.actor, draft):
         return None
     stored = writes.store(db, drafter.actor, draft)
     return None if stored.suppressed else stored

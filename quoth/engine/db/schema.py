@@ -1,8 +1,10 @@
 """Bring a file up to this version's format, which is the number of the last migration.
 
 A migration is a folder of scripts, one for each subject, that run in the order of their names.
+A script is SQL, or Python with a function `run(db)`.
 """
 
+import runpy
 from pathlib import Path
 
 import apsw
@@ -35,6 +37,9 @@ def migrate(db: apsw.Connection) -> None:
     """Run inside one write transaction, so that a crash leaves the old format whole."""
     done = check_format(db)
     for number, migration in enumerate(MIGRATIONS[done:], start=done + 1):
-        for script in sorted(migration.glob("*.sql")):
-            db.execute(script.read_text(encoding="utf-8")).fetchall()
+        for script in sorted(migration.glob("[0-9]*")):
+            if script.suffix == ".py":
+                runpy.run_path(str(script))["run"](db)
+            elif script.suffix == ".sql":
+                db.execute(script.read_text(encoding="utf-8")).fetchall()
         db.execute(f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {number}")

@@ -14,7 +14,7 @@ from ..db.access import Actor
 from ..records import reads, writes
 from ..records.drafts import Drafter
 from ..statements.voices import is_in_role
-from ..text.terms import fold
+from ..text.spelling import fold
 from .statements import LONGEST_TEXT, find_lessons, find_statements
 
 RULES = Actor("rules")

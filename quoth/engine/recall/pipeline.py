@@ -60,7 +60,7 @@ class Recaller:
         reach = self._index.reach(permit)
         judge = reranker(wait=self._embedding.waits) if question.rerank else None
         model, embedder = self._embedding.serving(reach.models) or (None, None)
-        view, whole = self._index.view(reach, model.pk if model else None, query.terms)
+        view, whole = self._index.view(reach, model.pk if model else None, query.spellings)
         embedder = embedder if embedder and can_read(embedder, question.query) else None
         run = _Run(self._database, question, query, reach, view, watch)
         watch.lap("index")

@@ -9,9 +9,10 @@ from quoth.types.zones import DEFAULT_ZONE, in_zone
 
 from ..text.dates import Mention, find_dates
 from ..text.english import FUNCTION_WORDS
+from ..text.languages import ENGLISH
 from ..text.spans import TimeSpan, read_spans
-from ..text.terms import query_terms, terms
-from ..text.word_classes import FRAMING, PARTICLES, SMALL_TALK
+from ..text.terms import Wording, read_wording, terms
+from ..text.word_classes import FRAMING, SMALL_TALK
 
 _TALLY = re.compile(
     r"(?i)\bhow (?:many|often)\b|\b(?:list|name|show)(?: me)? (?:all|every|each)\b|\bin total\b"
@@ -40,7 +41,9 @@ _ASSISTANT = re.compile(
     r"|\b(?:our|that) (?:previous|last|earlier) (?:chat|conversation|discussion)\b"
     r"|\bthe assistant\b|你.{0,6}(?:推荐|建议|说|提到)"
 )
-_EVERYDAY = FRAMING | SMALL_TALK | FUNCTION_WORDS
+_ENGLISH_FILLER = FRAMING | SMALL_TALK
+_EVERYDAY = _ENGLISH_FILLER | FUNCTION_WORDS
+_BORROWED = frozenset(terms("ok okay hi hey hello bye thanks sorry cool wow lol haha hmm oh ah"))
 _CAPITALIZED = re.compile(r"(?<=[\w,] )[A-Z]\w+|(?<=['\"])[A-Z]\w+")
 _CHUNK = re.compile(r"[A-Za-z0-9](?:[\w./:@-]*[A-Za-z0-9])?", re.ASCII)
 _IDENTIFIER = re.compile(
@@ -67,7 +70,13 @@ class Intent:
 @dataclass(frozen=True, slots=True)
 class Query:
     text: str
+    language: str
+    """An ISO 639 code: English unless there is a sign of another, and "und" if of no one other."""
     terms: list[str]
+    forms: dict[str, list[str]]
+    """For a term, what else stands for the same word in stored text."""
+    kin: dict[str, list[str]]
+    """For a term, what stands for a compound that holds it, or for a half of it."""
     light: frozenset[str]
     """The terms that frame the question or spell a date, and say little of its subject."""
     vague: bool
@@ -83,18 +92,26 @@ class Query:
     """It counts or lists, so its answer is spread over several occasions."""
     min_score: float | None
 
+    @property
+    def spellings(self) -> list[list[str]]:
+        """Each term with its other forms."""
+        return [[term, *self.forms.get(term, ())] for term in self.terms]
+
 
 def read_query(question: Question, timezone: str = DEFAULT_ZONE) -> Query:
     text, lowered = question.query, question.query.lower().replace("\u2019", "'")
     today = (question.now or question.as_of or in_zone(datetime.now(UTC), timezone)).date()
-    found, dates = query_terms(text), find_dates(text, today)
+    wording, dates = read_wording(text), find_dates(text, today)
     spans = read_spans(text, dates)
-    light = _light_terms(text, found, dates)
+    light = _light_terms(text, wording, dates)
     return Query(
         text=text,
-        terms=found,
+        language=wording.language,
+        terms=wording.terms,
+        forms=wording.forms,
+        kin=wording.kin,
         light=light,
-        vague=_EVERYDAY.issuperset(found),
+        vague=_is_vague(wording),
         capitalized=frozenset(terms(" ".join(_CAPITALIZED.findall(text)))),
         identifiers=_identifiers(text) - light,
         told_in=spans,
@@ -126,16 +143,20 @@ def _looks_back(span: TimeSpan, lowered: str, today: date) -> bool:
     return span.period.first < today or bool(_PAST.search(lowered))
 
 
-def _light_terms(text: str, found: list[str], dates: list[Mention]) -> frozenset[str]:
+def _light_terms(text: str, wording: Wording, dates: list[Mention]) -> frozenset[str]:
     in_dates = {term for date in dates for term in terms(text[date.start : date.end])}
+    # In German a "Kind" is a child, and in French a "chat" is a cat.
+    english = _ENGLISH_FILLER if wording.language == ENGLISH else _BORROWED
     return frozenset(
         term
-        for term in found
-        if term in FRAMING
-        or term in SMALL_TALK
-        or term in in_dates
-        or not PARTICLES.isdisjoint(term)
+        for term in wording.terms
+        if term in english or term in wording.everyday or term in in_dates
     )
+
+
+def _is_vague(wording: Wording) -> bool:
+    english = _EVERYDAY if wording.language == ENGLISH else _BORROWED
+    return english.issuperset(set(wording.terms) - wording.everyday)
 
 
 def _identifiers(text: str) -> frozenset[str]:

@@ -19,7 +19,8 @@ from ..redaction import redactor
 from ..redaction.context_blocks import without_context_blocks
 from ..redaction.private_blocks import unclosed_block
 from ..settings import users
-from ..text.passages import split_passages
+from ..text.passages import Span, split_passages
+from ..text.stems import stems
 from ..text.terms import terms
 from ..text.traits import describe
 
@@ -154,15 +155,22 @@ def title_of(kind: str, metadata: dict[str, Any]) -> str:
 
 
 def analyze(text: str, said_on: date, title: str = "") -> Content:
+    passages = cut_passages(text, split_passages(text), said_on, title)
+    return Content(text, title, said_on, hashlib.sha256(text.encode()).digest(), passages)
+
+
+def cut_passages(text: str, spans: list[Span], said_on: date, title: str) -> list[Passage]:
     """Each passage of a document can also be found by the words of its title."""
     passages = []
-    titled = dict.fromkeys(terms(title)) if title else ()
-    for start, end in split_passages(text):
+    title_terms, title_stems = (terms(title), stems(title)) if title else ([], [])
+    for start, end in spans:
         waits.give_way()
-        found = terms(text[start:end])
-        if titled:
-            found = found + [term for term in titled if term not in found]
-        passages.append(
-            Passage(start, end, describe(text[start:end], found, said_on), " ".join(found))
-        )
-    return Content(text, title, said_on, hashlib.sha256(text.encode()).digest(), passages)
+        piece = text[start:end]
+        found = _with(terms(piece), title_terms)
+        stored = " ".join(found + _with(stems(piece), title_stems))
+        passages.append(Passage(start, end, describe(piece, found, said_on), stored))
+    return passages
+
+
+def _with(found: list[str], more: list[str]) -> list[str]:
+    return found + [term for term in dict.fromkeys(more) if term not in found]

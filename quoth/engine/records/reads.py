@@ -178,11 +178,11 @@ def derived(db: apsw.Connection, actor: Actor, pk: int) -> list[Record]:
     return fetch(db, actor, [row[0] for row in db.execute(sql, drawn.values)])
 
 
-def holding_term(term: str) -> Where:
+def holding_term(*spellings: str) -> Where:
     """Quoted, a term is only ever a word to FTS5, and never query syntax."""
     return where(
         "r.pk IN (SELECT p.record FROM keywords(?) k JOIN passages p ON p.pk = k.rowid)",
-        f'"{term}"',
+        " OR ".join(f'"{term}"' for term in spellings),
     )
 
 

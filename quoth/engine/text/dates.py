@@ -138,6 +138,25 @@ def _calendar_date(found: Found, today: date) -> Period:
     return Period.day(first) if day else Period.month(first)
 
 
+def _day_range(found: Found, today: date) -> Period:
+    """Days that share a month, as in "9-10 May". The later may be in the next: "2026-05-31/01"."""
+    first = _calendar_date(found, today).first
+    month = int(found.groupdict().get("last_month") or first.month)
+    last = first + relativedelta(month=month, day=int(found["last"]))
+    if last < first:
+        last += relativedelta(months=12 if month != first.month else 1)
+    return Period(first, last)
+
+
+def _days_before_month(found: Found, today: date) -> Period:
+    """In "room 30 - 2 May" only the second number is a day."""
+    month, last = _month_number(found), int(found["last"])
+    if int(found["day"]) < last:
+        return _day_range(found, today)
+    latest = today.year - ((month, last) > (today.month, today.day))
+    return Period.day(date(int(found.groupdict().get("year") or latest), month, last))
+
+
 def _whole_year(found: Found, today: date) -> Period:
     return Period.year(date(int(found["year"]), 1, 1))
 
@@ -197,6 +216,10 @@ def _either(words: Iterable[str]) -> str:
 _FULL_MONTH = rf"(?P<month>(?-i:May)|{_either(set(MONTHS) - {'May'})})"
 _MONTH = rf"(?P<month>{_either([*MONTHS, *_MONTH_NUMBERS, 'sept'])})\.?"
 _DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?"
+_LAST = r"(?P<last>3[01]|[12]\d|0?[1-9])(?:st|nd|rd|th)?"
+_TO = r"(?: ?[-/&\u2013] ?| (?:to|and|or|through|until) (?:the )?)"
+# In "May 9 to 12 people" and "May 9 - 10:30" the second number is no day.
+_TO_LAST = rf"(?:[-/\u2013]|{_TO}(?=\d\d?(?:st|nd|rd|th|$|[,.?!;)]| (?:19|20)\d\d))){_LAST}(?![:.,]\d| ?[ap]m)"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _COUNT = rf"(?P<count>{COUNT})"
 _UNIT = r"(?P<unit>day|weekend|week|month|year)"
@@ -204,6 +227,8 @@ _STEP = rf"(?<!the )(?<!my )(?<!our )(?P<step>{_either(_STEPS)})"
 _WEEKDAY = rf"(?P<weekday>{_either(WEEKDAYS)}|(?-i:Mon|Tues?|Wed|Thu(?:rs?)?|Fri|Sat|Sun))"
 _SEASON = rf"(?P<season>{_either(_SEASON_STARTS)})"
 _BOUND = "|".join(f"(?<={word} )" for word in "since before after until between".split())
+_UNSPACED_DAYS = r"(?P<month>\d\d?)月(?P<day>\d\d?)[日号]?(?:[-~\u2013\u301c\uff5e、至到和]|から)(?P<last>\d\d?)[日号]"
+_NOT_AFTER_MONTH = "".join(f"(?<!{month} )" for month in MONTHS)
 _AFTER_MONTH = "|".join(f"(?<={month} {word} )" for month in MONTHS for word in ("and", "to"))
 
 # A rule runs only on a text that holds one of its cues, which spares most texts every pattern.
@@ -219,15 +244,22 @@ def _words(pattern: str) -> re.Pattern[str]:
 
 # Where two rules match the same words, the earlier one holds.
 _RULES: tuple[tuple[set[str], re.Pattern[str], Form, Callable[[Found, date], Period]], ...] = (
+    (_YEAR_CUES, _words(rf"{_YEAR}-(?P<month>\d\d)-(?P<day>\d\d)(?:/|\u2013|\.\.| (?:to|and) (?=[\d-]+(?:$|[,.?!;)])))(?:(?P<last_month>0\d|1[012])-)?{_LAST}(?![-/:.]\w)"), "absolute", _day_range),
+    (_YEAR_CUES, _words(rf"(?<![-/:.]){_DAY}{_TO}{_LAST} (?:of )?{_MONTH},? ?{_YEAR}"), "absolute", _days_before_month),
+    (_YEAR_CUES, _words(rf"{_MONTH} {_DAY}{_TO_LAST},? {_YEAR}"), "absolute", _day_range),
+    ({"月"}, re.compile(rf"{_YEAR}年{_UNSPACED_DAYS}"), "absolute", _day_range),
     (_YEAR_CUES, _words(rf"{_YEAR}[-/](?P<month>\d\d?)[-/](?P<day>\d\d?)(?:T\d\d)?"), "absolute", _calendar_date),
     (_YEAR_CUES, _words(rf"{_DAY} (?:of )?{_MONTH},? ?{_YEAR}"), "absolute", _calendar_date),
     (_YEAR_CUES, _words(rf"{_MONTH} {_DAY}(?:, ?| ){_YEAR}"), "absolute", _calendar_date),
     (_YEAR_CUES, _words(rf"{_MONTH},? (?:of )?{_YEAR}"), "absolute", _calendar_date),
     (_YEAR_CUES, _words(rf"{_SEASON} (?:of )?{_YEAR}"), "absolute", _season_of_year),
     ({"月"}, re.compile(rf"{_YEAR}年(?P<month>\d\d?)月(?:(?P<day>\d\d?)[日号])?"), "absolute", _calendar_date),
+    ({"月"}, re.compile(rf"(?<!\d){_UNSPACED_DAYS}"), "yearless", _day_range),
     ({"月"}, re.compile(r"(?<!\d)(?P<month>\d\d?)月(?:(?P<day>\d\d?)[日号])?"), "yearless", _calendar_date),
     (_YEAR_CUES, _words(rf"(?:in|during|of|throughout) {_YEAR}"), "absolute", _whole_year),
     (_YEAR_CUES, re.compile(rf"(?<!\d){_YEAR}年"), "absolute", _whole_year),
+    (_MONTH_CUES, _words(rf"(?<![-/:.]){_NOT_AFTER_MONTH}{_DAY}{_TO}{_LAST} (?:of )?{_FULL_MONTH}"), "yearless", _days_before_month),
+    (_MONTH_CUES, _words(rf"(?!(?-i:may|march|mar) ){_MONTH} {_DAY}{_TO_LAST}"), "yearless", _day_range),
     (_MONTH_CUES, _words(rf"{_DAY} (?:of )?{_FULL_MONTH}"), "yearless", _calendar_date),
     (_MONTH_CUES, _words(rf"(?!(?-i:may|march|mar) ){_MONTH} {_DAY}"), "yearless", _calendar_date),
     (_STEP_CUES, _words(rf"{_STEP} {_FULL_MONTH}"), "relative", _stepped_month),

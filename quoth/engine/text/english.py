@@ -18,6 +18,24 @@ NOT_AFTER_A_NAME = frozenset(
     "i you he she it we they the this that there these those my your our be do have not".split()
 )
 
+# Words, names and abbreviations of English text that are small words in some other language.
+ALSO_FOREIGN = frozenset(
+    """
+    accord ad ada ai aide aka al ale ali allen als ama ana ann apa ara ari ate aux ava bald ban
+    bat ben bent bet bin bio bis bo bon bone bra cad cam cao care cat cel chao chi cho chung ci co
+    com come comment con cos cu cum dag dal dan dar das day del dell della den dem des det dia die
+    dies dig dime din dir dis dit doe door dos dove ed ella elle em eng era est eta favor fran fur
+    gab go god gut ha halo hallo ham han hans hat hay heel hem hi hoe hon hos im ima imam ins io jag
+    jake jo jos kam kia kiel kim la las legal lei les li lo logo los ma mach mal man mana mane mans
+    mar mas med meg mei men met mia mig mika min mina mine minh mir mis mit mod mon na nam nas nay
+    nee nell nil nit no non nos num nun ok oli op os oss pa par para pardon pas per perfect pie plus
+    por pot pour pre pro prima quant rang rat roi sa sag sam sans sao sauce se sed see seg sen seo
+    ser sig sim sin ska soc son sous soy sta sum super tack tai tak tam te ted tem ten till toll ton
+    top tot tu tua ty uber um uma un una uno ur ut vale van var vet via vid vil vis von war ware wat
+    wer wij wil ya yang yo zen
+    """.split()
+)
+
 # A stemmer cannot join these, and a question ("did she buy") rarely shares its answer's tense.
 # Forms that are common words of their own (left, saw, rose, bit) are left out.
 _IRREGULAR = """

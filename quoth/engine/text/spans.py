@@ -13,6 +13,7 @@ Side = Literal["before", "after"]
 _OPEN_ENDED = re.compile(r"(?i)\b(?:(?P<before>before|until|prior to)|after|since) (?:the )?$")
 _OPENS_RANGE = re.compile(r"(?i)\b(?:between|from) (?:the )?$")
 _JOINS_RANGE = re.compile(r"(?i) ?(?:and|to|until|through|[-\u2013]) ?(?:the )?")
+_ALWAYS_JOINS = re.compile(r"(?i) ?(?:through|[-/\u2013]|\.\.) ?")
 _LOOK_BACK = 16
 
 
@@ -54,6 +55,8 @@ def _side(text: str, mention: Mention) -> Side | None:
 
 def _is_range(text: str, first: Mention, second: Mention) -> bool:
     between = text[first.end : second.start]
+    if _ALWAYS_JOINS.fullmatch(between):
+        return True
     return bool(_OPENS_RANGE.search(_lead(text, first)) and _JOINS_RANGE.fullmatch(between))
 
 

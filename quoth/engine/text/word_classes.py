@@ -37,8 +37,6 @@ SMALL_TALK = _terms_of(
     morning night later ahead continue try wait never mind sense help think now
     """
 )
-# Chinese is indexed as pairs of characters. A pair that holds one of these is rarely a word.
-PARTICLES = frozenset("的了吗呢吧啊是在我你他她它们什么哪谁怎这那有和请")
 
 # A speaker with one of these names is a role, and a query that uses the word does not mean them.
 ROLE_NAMES = _terms_of("user assistant system tool agent bot ai human customer support")

@@ -5,7 +5,7 @@ from typing import Any
 
 import regex
 
-from ...text.terms import fold
+from ...text.spelling import fold
 from ..answers import ClaimedFact
 from .support import content, specifics
 

@@ -74,7 +74,9 @@ class Index:
         audiences = [user] * (user is not None) + [SHARED] * permit.shared
         return Reach(permit, tuple(audiences), seq or 0, models, source_seq)
 
-    def view(self, reach: Reach, model: int | None, terms: Sequence[str]) -> tuple[View, bool]:
+    def view(
+        self, reach: Reach, model: int | None, terms: Sequence[list[str]]
+    ) -> tuple[View, bool]:
         """The permitted passages, and whether all are there or only keyword candidates."""
         parts, whole, condition = [], True, reach.permit.condition
         digest = _digest_of(condition)
@@ -200,12 +202,12 @@ def _records_of(audience: int) -> Where:
 
 
 def _keyword_candidates(
-    db: apsw.Connection, permitted: Where, model: int | None, terms: Sequence[str]
+    db: apsw.Connection, permitted: Where, model: int | None, terms: Sequence[list[str]]
 ) -> Selection:
     """A passing segment of each term's newest permitted matches, found with FTS5."""
     pks: set[int] = set()
-    for term in terms[:CANDIDATE_TERMS]:
-        matching = holding_term(term) & permitted
+    for spellings in terms[:CANDIDATE_TERMS]:
+        matching = holding_term(*spellings) & permitted
         sql = f"SELECT pk FROM records r NOT INDEXED WHERE {matching.sql} ORDER BY pk DESC LIMIT ?"
         pks.update(row[0] for row in db.execute(sql, (*matching.values, MATCHES_PER_TERM)))
     candidates = one_of("r.pk", pks)

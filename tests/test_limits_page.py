@@ -6,8 +6,9 @@ from pathlib import Path
 from django.conf import settings
 
 from accounts import keys
-from memory.importers import archives, json_stream, text
+from memory.importers import archives, json_stream
 from memory.services.webhooks import destinations, endpoints
+from quoth import charsets
 from quoth.engine import base
 from quoth.engine.compiler.claims import grounds
 from quoth.engine.db import connection, filters
@@ -46,7 +47,7 @@ IN_CODE = {
     "An archive": [archives.MEMBERS, archives.DEPTH],
     "An archive, unpacked": [archives.EXPANSION, archives.LEAST_BYTES, archives.MOST_BYTES],
     "A conversation in a JSON file": [json_stream.ITEM_LENGTH, json_stream.ITEM_VALUES],
-    "A line": [text.LINE_LENGTH],
+    "A line": [charsets.LINE_LENGTH],
     "Files in a source": [sources.FILES],
     "A file": [sources.FILE_BYTES, sources.SECTIONS_PER_FILE],
     "Patterns to include, and to exclude": [sources.PATTERNS],

@@ -10,7 +10,8 @@ from http.client import HTTPConnection
 
 import httpx
 
-from memory.importers import archives, json_stream, text
+from memory.importers import archives, json_stream
+from quoth import charsets
 from quoth.types.imports import UPLOAD_BYTES
 from tests.support.server import eventually
 
@@ -86,8 +87,8 @@ def _files() -> Iterator[tuple[str, str, bytes]]:
     yield "depth", "deep", deep
     values = json_stream.ITEM_VALUES
     yield "values", f"{values:,}", b'[{"messages": [' + b"{}," * 2 * values + b"{}]}]"
-    long = b"text,role\n" + b"x" * (text.LINE_LENGTH + MB) + b",user\n"
-    yield "line", f"{text.LINE_LENGTH:,}", long
+    long = b"text,role\n" + b"x" * (charsets.LINE_LENGTH + MB) + b",user\n"
+    yield "line", f"{charsets.LINE_LENGTH:,}", long
 
 
 def _zipped(files: dict[str, bytes]) -> bytes:

@@ -23,8 +23,7 @@ import zstandard
 
 from quoth.types.errors import InvalidInput
 
-from .text import CHUNK_BYTES
-
+CHUNK_BYTES = 256 * 1024
 EXPANSION = 200
 LEAST_BYTES, MOST_BYTES = 64 * 1024**2, 20 * 1024**3
 MEMBERS = 100_000

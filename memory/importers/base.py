@@ -9,13 +9,13 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
+from quoth.charsets import BROKEN
 from quoth.engine.imports.items import Item, Said
 from quoth.types import limits
 from quoth.types.errors import InvalidInput
 from quoth.types.imports import Skip
 from quoth.types.records import NewRecord
 
-from .text import BROKEN
 from .times import Times
 
 NO_TEXT = "It has no text."
@@ -33,7 +33,7 @@ ROLES = {word: role for role, words in _ROLES.items() for word in words.split()}
 ROLES |= dict.fromkeys("gpt chatgpt claude gemini bard copilot chatbot".split(), "assistant")
 
 _WHOLE = re.compile(r"\d+\.0")  # As pandas writes a column of numbers that has a gap.
-_SURROGATE = re.compile("[\ud800-\udfff]")
+_SURROGATE = re.compile(f"[\ud800-\udfff{BROKEN}]")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
 
 

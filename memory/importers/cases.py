@@ -2,15 +2,16 @@
 
 import json
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import IO, Any
 
+from quoth.charsets import open_text, read_lines
 from quoth.engine.evaluations.cases import PARAMETERS
 from quoth.types.errors import InvalidInput
 from quoth.types.evaluations import CASES_PER_WRITE
 
-from .tables import read_rows
-from .text import read_clean_lines
+from .tables import Row, read_rows
 
 QUERY_COLUMNS = ("query", "question")
 _EXPECTED = re.compile(
@@ -31,8 +32,13 @@ class CaseFile:
 
 
 def read_cases(file: IO[bytes]) -> CaseFile:
-    found, lines = CaseFile(), read_clean_lines(file, "CSV or JSON Lines")
-    for count, row in enumerate(read_rows(lines, QUERY_COLUMNS), start=1):
+    with open_text(file, "Save it as CSV or JSON Lines.") as text:
+        return _cases(read_rows(read_lines(text, strict=True), QUERY_COLUMNS))
+
+
+def _cases(rows: Iterable[Row]) -> CaseFile:
+    found = CaseFile()
+    for count, row in enumerate(rows, start=1):
         if count > CASES_PER_WRITE:
             raise InvalidInput(f"A file may hold {CASES_PER_WRITE:,} cases. Split it.")
         try:

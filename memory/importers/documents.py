@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
+from quoth.charsets import encoding_of, open_text, read_lines
 from quoth.engine.redaction import redactor
 from quoth.engine.sources import trims
 from quoth.engine.sources.sections import lines_of
@@ -17,8 +18,6 @@ from quoth.types.errors import InvalidInput
 from quoth.types.settings import Settings
 from quoth.types.sources import FILE_BYTES, FILES_PER_WRITE, Document, Documents, Path, UnreadFile
 from quoth.types.validation import Input, Name, Time, Whole
-
-from .text import encoding_of, read_clean_lines
 
 
 def _decoded(written: Any) -> bytes:
@@ -112,4 +111,4 @@ def plan_trim(asked: TrimRequest, settings: Settings) -> TrimPlan:
 
 
 def _text(content: bytes) -> str:
-    return "".join(read_clean_lines(BytesIO(content)))
+    return "".join(read_lines(open_text(BytesIO(content)), strict=True))

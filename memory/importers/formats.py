@@ -7,6 +7,7 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
+from quoth.charsets import BROKEN
 from quoth.engine.exports import export_format
 from quoth.engine.imports.items import Item
 from quoth.types.errors import InvalidInput
@@ -142,7 +143,7 @@ def about_text(head: str) -> str:
     lines = [line for line in head.splitlines() if line.strip()]
     if not lines:
         return "The file is empty. Export it again."
-    if re.search(r"[\x00-\x08\udfff]", head):
+    if re.search(rf"[\x00-\x08{BROKEN}]", head):
         return f"It is not text. {INSTEAD}"
     if re.match(r"\s*<(!doctype html|html|head|meta)", head, re.I):
         return f"It is a web page. If it is chat.html from ChatGPT: {_IN_THE_EXPORT}"

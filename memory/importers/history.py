@@ -5,15 +5,17 @@ from dataclasses import replace
 from datetime import UTC
 from itertools import chain
 from pathlib import Path
+from typing import TextIO
 from zoneinfo import ZoneInfo
 
+from quoth.charsets import open_text, read_lines
 from quoth.engine.exports import export_format
 from quoth.engine.imports.items import ExportedItem, Item
 from quoth.types.errors import InvalidInput
 from quoth.types.imports import DateOrder, DateQuestion, ImportChoices, Skip
 from quoth.types.records import DERIVED_FROM
 
-from . import dumps, formats, json_stream, message_lists, tables, text
+from . import dumps, formats, json_stream, message_lists, tables
 from .archives import DAMAGE, DAMAGED, ArchivedFile, TooLarge, Unpacker
 from .base import OpenFile, Recent, label
 from .formats import Format
@@ -84,23 +86,24 @@ class UploadedHistory:
     def _read(self, member: ArchivedFile, reading: OpenFile) -> Iterator[Item]:
         if (file := member.file) is None:
             raise InvalidInput(member.fault or DAMAGED)
-        if kind := text.binary_kind(file):
-            raise InvalidInput(f"It is {kind}. {formats.INSTEAD}")
-        encoding = text.encoding_of(file)
-        head = next(text.read_text(file, encoding), "").lstrip("\ufeff")[:65_536]
+        with open_text(file, formats.INSTEAD) as text:
+            yield from self._read_text(text, member.name, reading)
+
+    def _read_text(self, text: TextIO, name: str, reading: OpenFile) -> Iterator[Item]:
+        head = text.read(65_536).lstrip("\ufeff")
         if json_stream.looks_like_json(head):
-            found = formats.of_json(json_stream.entries(text.read_text(file, encoding)))
-            entries = json_stream.entries(text.read_text(file, encoding))
+            found = formats.of_json(json_stream.entries(text))
+            entries = json_stream.entries(text)
         elif dumps.is_mem0_markdown(head):
-            found, entries = formats.MEM0, dumps.markdown_entries(text.read_lines(file, encoding))
+            found, entries = formats.MEM0, dumps.markdown_entries(read_lines(text))
         else:
-            found, entries = _table(text.read_lines(file, encoding), head, member.name)
+            found, entries = _table(read_lines(text), head, name)
         is_plain = found in (formats.MESSAGES, formats.TABLE)
         if is_plain and any(known.has_sidecars for known in self.formats):
             raise InvalidInput(BESIDE)
         self.formats[found] = None
         if found is formats.OWN:
-            return self._own_export(text.read_lines(file, encoding))
+            return self._own_export(read_lines(text))
         return found.read(entries, reading)
 
     def _own_export(self, lines: Iterator[str]) -> Iterator[Item]:

@@ -9,9 +9,12 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, TextIO
 
 from quoth.types.errors import InvalidInput
+
+from .archives import CHUNK_BYTES
 
 ITEM_LENGTH = 128 * 1024**2
 ITEM_VALUES = 4_000_000  # Decoding turns three characters such as `{},` into seventy bytes.
@@ -47,8 +50,9 @@ def looks_like_json(head: str) -> bool:
     return bool(re.match(r'(\[\s*)?\{\s*(["}/]|$)|\[\s*([\[\]/]|null|$)', head[start:]))
 
 
-def entries(pieces: Iterator[str]) -> Iterator[Entry]:
-    text, group = _Text(pieces), 0
+def entries(file: TextIO) -> Iterator[Entry]:
+    file.seek(0)
+    text, group = _Text(iter(partial(file.read, CHUNK_BYTES), "")), 0
     while first := text.next_character():
         line = text.line()
         if first == "[":

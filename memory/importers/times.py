@@ -4,9 +4,11 @@ import re
 import unicodedata
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta, tzinfo
-from functools import partial
+from functools import cache, partial
+from itertools import chain, product
 from typing import Any
 
+from babel import Locale, dates
 from dateutil import parser
 
 from quoth.types import clock
@@ -24,13 +26,9 @@ _NUMERIC_DATE = re.compile(
 _YEAR_FIRST = re.compile(r"\d{4}(\W+)\d\d?\1\d|^\d{8}")
 _DAY_NUMBER, _PART_OF_DAY = re.compile(r"^[2-7]\d{4}(?= )"), re.compile(r"(?<= )0[.,]\d+$")
 _DOTTED_CLOCK = re.compile(r"(.*\d{4}.*|.*\d[./-]\d\d,?)[ T](\d\d?)\.(\d\d)(?:\.(\d\d))?")
-_WEEKDAY = re.compile(
-    r"^(?:(?:mon|diens|donners|frei|sams|sonn)tag|mittwoch|(?:lun|mar|mercre|jeu|vendre|same)di"
-    r"|dimanche|lunes|martes|miércoles|jueves|viernes|s[áa]bado|domingo|\w+-feira|sabato|domenica"
-    r"|(?:lune|marte|mercole|giove|vener)dì|\w+dag)\b,?(?: den\b)?|星期.|.曜日|.요일",
-    re.IGNORECASE,
-)
-_HALVES = {"AM": "上午|午前|오전", "PM": "下午|午後|오후"}  # These come before the time.
+# The larger languages that Windows-1252 writes. No two of them give one name to different months.
+_WESTERN = "en de de_AT fr es it pt nl da sv nb fi".split()
+_EASTERN = "zh ja ko".split()
 _SPREADSHEET_DAY_0 = datetime(1899, 12, 30)  # noqa: DTZ001
 # Offsets in hours, unless the chosen time zone goes by that name. IST has no usual meaning.
 _ZONES = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
@@ -39,31 +37,37 @@ _ZONES |= {"EEST": 3, "MSK": 3, "SGT": 8, "HKT": 8, "JST": 9, "KST": 9, "AEST": 
 _ZONES |= {"UTC": 0, "GMT": 0, "Z": 0}
 
 
-class _Words(parser.parserinfo):
-    """With the months of the larger languages that Windows-1252 writes."""
+@cache
+def _parser() -> parser.parser:
+    months: list[set[str]] = [set() for _ in range(12)]
+    for locale in _WESTERN:
+        for form, width in product(("format", "stand-alone"), ("wide", "abbreviated")):
+            for month, name in Locale.parse(locale).months[form][width].items():
+                months[month - 1].add(name.rstrip("."))
+    months[2].add("Mrz")  # As German Windows writes it.
 
-    JUMP = [*parser.parserinfo.JUMP, "de", "um", "uhr", "à", "às", "alle", "om", "er"]
-    JUMP += ["kl", "klo", "г"]  # noqa: RUF001
-    MONTHS = [
-        tuple(names.split())  # type: ignore[misc]
-        for names in (
-            "jan january januar jän janvier janv enero ene gennaio gen janeiro januari",
-            "feb february februar février févr febrero febbraio fevereiro fev februari",
-            "mar march märz mär mrz mars marts marzo março maart mrt",
-            "apr april avril avr abril abr aprile",
-            "may mai maj mayo maggio mag maio mei",
-            "jun june juni juin junio giugno giu junho",
-            "jul july juli juillet juil julio luglio lug julho",
-            "aug august août agosto ago augusti augustus",
-            "sep sept september septembre septiembre settembre set setembro",
-            "oct october oktober okt octobre octubre ottobre ott outubro out",
-            "nov november novembre noviembre novembro",
-            "dec december dezember dez décembre déc diciembre dic dicembre dezembro",
-        )
-    ]
+    class Words(parser.parserinfo):
+        JUMP = [*parser.parserinfo.JUMP, *"de den um uhr à às alle om er kl klo г sabado".split()]  # noqa: RUF001
+        MONTHS = [tuple(names) for names in months]  # type: ignore[misc]
+
+    return parser.parser(Words())
 
 
-_PARSER = parser.parser(_Words())
+@cache
+def _rewrites() -> list[tuple[re.Pattern[str], str]]:
+    """They drop the weekday of a long date, and give East Asian dates and times Western marks."""
+    days = (dates.get_day_names(locale=locale).values() for locale in _WESTERN + _EASTERN)
+    rules = {
+        "|".join(sorted(chain(*days), key=len, reverse=True)): " ",
+        r"(\d{4}) ?[年년] ?(\d+) ?[月월] ?(\d+) ?[日일]": r"\1-\2-\3 ",
+        r"^(\d\d)\. (\d+)\. (\d+)\. (?=오[전후])": r"20\1-\2-\3 ",
+        r"[分분] ?(\d+)[秒초]": r":\1",
+        r"[時时시] ?([\d:]+)[分분]?": r":\1",
+    }
+    for locale, half in product(_EASTERN, ("am", "pm")):
+        name = dates.get_period_names("abbreviated", "format", locale)[half]
+        rules[rf"{name} ?([\d:]+)"] = rf" \1 {half}"
+    return [(re.compile(pattern, re.I), new) for pattern, new in rules.items()]
 
 
 class Times:
@@ -124,7 +128,8 @@ class Times:
         written = _with_colons(written)
         with suppress(ValueError):
             return _spelled(written, self._zone) if is_compact else datetime.fromisoformat(written)
-        written = _in_english(written)
+        for pattern, new in _rewrites():
+            written = pattern.sub(new, written).strip(" ,")
         written = _DAY_NUMBER.sub(lambda days: str(_from_number(int(days[0])).date()), written)
         written = _PART_OF_DAY.sub(_as_clock, written)
         if found := _NUMERIC_DATE.search(written):
@@ -165,17 +170,6 @@ def _with_colons(written: str) -> str:
     return f"{found[1]} {found[2]}:{found[3]}:{found[4] or '00'}"
 
 
-def _in_english(written: str) -> str:
-    """Without the weekday of a long date, and with East Asian dates and times in Western marks."""
-    written = _WEEKDAY.sub(" ", written).strip()
-    written = re.sub(r"(\d{4}) ?[年년] ?(\d+) ?[月월] ?(\d+) ?[日일]", r"\1-\2-\3 ", written)
-    written = re.sub(r"[分분] ?(\d+)[秒초]", r":\1", written)
-    written = re.sub(r"[時时시] ?([\d:]+)[分분]?", r":\1", written)
-    for half, names in _HALVES.items():
-        written = re.sub(rf"(?:{names}) ?([\d:]+)", rf" \1 {half}", written)
-    return written
-
-
 def _as_clock(part: re.Match[str]) -> str:
     return str(timedelta(seconds=min(round(float(part[0].replace(",", ".")) * 86_400), 86_399)))
 
@@ -186,7 +180,7 @@ def _spelled(written: str, zone: tzinfo) -> datetime:
     written = re.sub(r"\b(?:GMT|UTC) ?(?=[-+]\d)", "", written)  # dateutil turns these round.
     guesses = ((2000, 1, False), (2004, 3, not _YEAR_FIRST.search(written)))
     first, second = (
-        _PARSER.parse(
+        _parser().parse(
             written,
             datetime(year, month, month),  # noqa: DTZ001
             dayfirst=day_first,

@@ -3,13 +3,13 @@
 What cannot be read is an error. A guard must not pass lines that it never saw.
 """
 
-import codecs
 import hashlib
 import json
 import re
 from collections import Counter
 from dataclasses import dataclass, field
 
+from ..charsets import for_git
 from .errors import CodeError
 
 Line = tuple[int, str]
@@ -93,9 +93,7 @@ def fingerprint(changes: list[FileChange]) -> str:
 
 
 def parse(content: bytes) -> list[FileChange]:
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # PowerShell's `>`.
-        content = content.decode("utf-16", errors="replace").encode()
-    lines = lines_of(content.removeprefix(codecs.BOM_UTF8))
+    lines = lines_of(for_git(content))
     if any(line.startswith("\x1b[") for line in lines):
         lines = [_COLOUR.sub("", line).rstrip("\r") for line in lines]
     changes = _Reader(lines).read()

@@ -10,12 +10,13 @@ from typing import Literal
 
 from pathspec import GitIgnoreSpec
 
+from ..charsets import for_git
+
 FILE_BYTES = 2 * 1024**2
 LONGEST_PATH = 2048
 UNFIT = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")  # For a path.
 NEVER = frozenset({".git", ".hg", ".svn", "node_modules", "__pycache__"})
 
-_WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\x00\x00\xfe\xff")
 # A link or a pipe may have taken a file's place since it was listed.
 _CAREFULLY = sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK"))
 
@@ -97,17 +98,9 @@ def read(root: Path, path: str, most_bytes: int = FILE_BYTES) -> File | Skipped:
         return _unreadable(path, error)
     if len(content) > most_bytes:
         return Skipped(path, "too_large", f"It is larger than {most_bytes:,} bytes.")
-    if _is_binary(content[:8000]):
+    if 0 in for_git(content[:8000]):
         return Skipped(path, "binary", "It is not text.")
     return File(path, content, status.st_mtime)
-
-
-def _is_binary(head: bytes) -> bool:
-    """UTF-16 has NULs too: after a mark, or on one side of each pair."""
-    if head.startswith(_WIDE_MARKS) or 0 not in head:
-        return False
-    few, many = sorted((head[::2].count(0), head[1::2].count(0)))
-    return many < len(head) / 8 or few > many / 8
 
 
 def _unreadable(path: str, error: OSError) -> Skipped:
@@ -132,9 +125,7 @@ def _rules_in(folder: Path, file: Path) -> list[_Rules]:
     """Rules that cannot be read raise OSError: going on without them would send what they hide."""
     if file.is_symlink() or not file.is_file():
         return []
-    written = file.read_bytes()
-    encoding = "utf-16" if written.startswith(_WIDE_MARKS) else "utf-8-sig"
-    lines = written.decode(encoding, "replace").splitlines()
+    lines = for_git(file.read_bytes()).decode(errors="replace").splitlines()
     return [_Rules(folder, GitIgnoreSpec.from_lines(filter(is_pattern, lines)))]
 
 

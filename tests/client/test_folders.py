@@ -30,7 +30,7 @@ def test_the_nearest_ignore_rules_decide(tmp_path):
 
 def test_what_is_passed_over_is_named(tmp_path):
     make(tmp_path, {"outside/secret.md": "Secret"})
-    files = {"a.md": b"\x00\x00\x01\x02", "b.md": "x" * 99, "c.md": "Hi".encode("utf-16-be")}
+    files = {"a.md": b"\x00\x00\x01\x02", "b.md": "x" * 99, "c.md": "# Hello".encode("utf-16-be")}
     root = make(tmp_path / "docs", files | {"d\n.md": "Hi", "e.png": ""})
     (root / "file.md").symlink_to(tmp_path / "outside/secret.md")
     (root / "folder").symlink_to(tmp_path / "outside")

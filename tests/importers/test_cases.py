@@ -59,10 +59,10 @@ def test_each_bad_row_is_named_by_its_line():
         ("query,expected\n", "no cases"),
         ("a,b\n1,2\n", "No header"),
         ("query,Query\n1,2\n", "two columns named query"),
-        (b"PK\x03\x04....", "Excel"),
+        (b"PK\x03\x04....", "zip.*Save it as CSV"),
         ('[{"query": "a"}]', "one JSON list"),
         (CSV.encode() + b"caf\xe9,ana,m1\n", "Line 3 is not text in UTF-8"),
-        ("query,expected\nГде живёт Анна,m1\n".encode("cp1251"), "Line 2 is not text"),
+        ("query,expected\nГде живёт Анна,m1\n".encode("cp1251"), "looks like CP1251"),
         (CSV.encode("utf-16")[:-1], "Line 2 is not text in UTF-16"),
     ],
 )

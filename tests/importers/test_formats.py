@@ -9,7 +9,7 @@ from datetime import timedelta
 import pytest
 import zstandard
 
-from memory.importers import archives, json_stream, text
+from memory.importers import archives, json_stream
 from quoth.engine.memory import Memory
 from tests.formats import story
 from tests.importers.histories import (
@@ -243,7 +243,7 @@ def test_a_bad_row_or_item_is_skipped_by_its_place_and_takes_no_other_with_it(me
 
 @pytest.mark.parametrize("name", ["conversations", "messages"])
 def test_a_long_envelope_is_streamed(memory, monkeypatch, name):
-    monkeypatch.setattr(text, "CHUNK_BYTES", 7)
+    monkeypatch.setattr(json_stream, "CHUNK_BYTES", 7)
     monkeypatch.setattr(json_stream, "ENVELOPE_LENGTH", 100)
     monkeypatch.setattr(json_stream, "ITEM_LENGTH", 1500)
     items = [chatgpt(f"c{n}") if name != "messages" else {"text": f"M {n}" * 40} for n in range(20)]
@@ -270,7 +270,7 @@ def test_a_long_string_of_json_that_was_cut_off_is_passed(memory, shape):
 
 
 def test_a_conversation_is_the_same_one_when_it_has_grown_too_long_to_hold(memory, monkeypatch):
-    monkeypatch.setattr(text, "CHUNK_BYTES", 7)
+    monkeypatch.setattr(json_stream, "CHUNK_BYTES", 7)
     monkeypatch.setattr(json_stream, "ENVELOPE_LENGTH", 200)
     for length, expected in (3, (3, 0, 0)), (90, (87, 3, 0)):
         chat = {"user_id": "ana", "messages": [{"text": f"M {n}"} for n in range(length)]}
@@ -290,9 +290,9 @@ def test_a_text_too_long_for_one_record_is_kept_in_parts(memory, monkeypatch):
     [
         (" \n", "is empty"),
         ("[]", "list is empty"),
-        (b"%PDF-1.7", "a PDF. Upload a ChatGPT"),
-        (b"\x89PNG\r\n", "an image"),
-        (b"SQLite format 3\0", "SQLite"),
+        (b"%PDF-1.7", "(pdf), not text. Upload a ChatGPT"),
+        (b"\x89PNG\r\n\x1a\n", "(png)"),
+        (b"SQLite format 3\0", "sqlite"),
         ("<!DOCTYPE html><html>", "web page"),
         ("# Notes\n\nSome prose, and more.\n", "quoth sync"),
         ("a,b\n1,2\n", "names a column text"),

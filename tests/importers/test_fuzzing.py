@@ -4,6 +4,7 @@ import csv
 import io
 import json
 from itertools import count
+from unittest import mock
 
 import pytest
 from hypothesis import HealthCheck, example, given, settings
@@ -42,7 +43,7 @@ def slots(value):
 @seeded
 @given(data=st.data())
 def test_any_value_anywhere_is_stored_or_skipped(memory, name, data):
-    items = [entry.value for entry in json_stream.entries(iter([FILES[name]]))]
+    items = [entry.value for entry in json_stream.entries(io.StringIO(FILES[name]))]
     for _ in range(data.draw(st.integers(1, 3))):
         holder, key = data.draw(st.sampled_from(list(slots(items))))
         holder[key] = json.loads(json.dumps(data.draw(VALUES)))
@@ -64,8 +65,9 @@ def test_damaged_bytes_are_skipped_or_refused(memory, clean, is_zipped, data):
 @example([12345.5], 7, None)
 def test_a_list_reads_as_json_reads_it_wherever_its_pieces_end(values, size, indent):
     written = json.dumps(values, indent=indent)
-    pieces = (written[at : at + size] for at in range(0, len(written), size))
-    assert json.dumps([entry.value for entry in json_stream.entries(pieces)]) == json.dumps(values)
+    with mock.patch.object(json_stream, "CHUNK_BYTES", size):
+        found = [entry.value for entry in json_stream.entries(io.StringIO(written))]
+    assert json.dumps(found) == json.dumps(values)
 
 
 @seeded

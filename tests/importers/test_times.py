@@ -18,7 +18,7 @@ SPELLINGS = """2024-03-14T09:30:00Z|2024-03-14 09:30|2024-03-14T15:00:00+0530|20
     |Donnerstag, 14. März 2024 09:30|jeudi 14 mars 2024 09:30|jueves, 14 de marzo de 2024 9:30
     |quinta-feira, 14 de março de 2024 09:30|torsdag den 14. marts 2024 kl. 09.30|09:30 14.03.24
     |2024. 3. 14. 오전 9:30|2024/3/14 上午 09:30|2024年3月14日木曜日 9時30分00秒
-    |14.03.2024 г. 9:30"""
+    |14.03.2024 г. 9:30|24. 3. 14. 오전 9:30|14. maaliskuuta 2024 klo 9.30|14. Mrz 2024 9:30"""
 
 
 @pytest.mark.parametrize("written", SPELLINGS.split("|"))

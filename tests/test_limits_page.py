@@ -6,7 +6,7 @@ from pathlib import Path
 from django.conf import settings
 
 from accounts import keys
-from memory.importers import archives, json_stream
+from memory.importers import archives, json_entries
 from memory.services.webhooks import destinations, endpoints
 from quoth import charsets
 from quoth.engine import base
@@ -46,7 +46,11 @@ IN_CODE = {
     "A project's unfinished uploads, together": [imports.UPLOAD_BYTES, imports.UNFINISHED],
     "An archive": [archives.MEMBERS, archives.DEPTH],
     "An archive, unpacked": [archives.EXPANSION, archives.LEAST_BYTES, archives.MOST_BYTES],
-    "A conversation in a JSON file": [json_stream.ITEM_LENGTH, json_stream.ITEM_VALUES],
+    "A conversation in a JSON file": [
+        json_entries.ITEM_LENGTH,
+        json_entries.ITEM_VALUES,
+        json_entries.ITEM_DEPTH,
+    ],
     "A line": [charsets.LINE_LENGTH],
     "Files in a source": [sources.FILES],
     "A file": [sources.FILE_BYTES, sources.SECTIONS_PER_FILE],

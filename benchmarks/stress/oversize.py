@@ -10,7 +10,7 @@ from http.client import HTTPConnection
 
 import httpx
 
-from memory.importers import archives, json_stream
+from memory.importers import archives, json_entries
 from quoth import charsets
 from quoth.types.imports import UPLOAD_BYTES
 from tests.support.server import eventually
@@ -85,7 +85,7 @@ def _files() -> Iterator[tuple[str, str, bytes]]:
     for _ in range(archives.DEPTH + 1):
         deep = _zipped({"inner": deep})
     yield "depth", "deep", deep
-    values = json_stream.ITEM_VALUES
+    values = json_entries.ITEM_VALUES
     yield "values", f"{values:,}", b'[{"messages": [' + b"{}," * 2 * values + b"{}]}]"
     long = b"text,role\n" + b"x" * (charsets.LINE_LENGTH + MB) + b",user\n"
     yield "line", f"{charsets.LINE_LENGTH:,}", long

@@ -12,7 +12,7 @@ from quoth.transcripts.exchanges import Line, digest
 from quoth.types.imports import OWN_SESSION, Skip
 
 from .base import OpenFile, label
-from .json_stream import Entry
+from .json_entries import Entry
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _BOOKKEEPING = ("queue-operation", "file-history-snapshot", "last-prompt", "custom-title")

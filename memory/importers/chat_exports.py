@@ -23,7 +23,7 @@ from .base import (
     role_of,
     titled,
 )
-from .json_stream import Entry
+from .json_entries import Entry
 
 REASONING = "It is the model's reasoning."
 HIDDEN = "It was hidden in the chat, as system prompts and custom instructions are."

@@ -15,7 +15,7 @@ from quoth.types.imports import QUOTH, Skip
 
 from . import agent_logs, chat_exports, dumps, message_lists
 from .base import OpenFile, as_dict
-from .json_stream import Entry
+from .json_entries import Entry
 
 INSTEAD = (
     "Upload a ChatGPT, Claude.ai, Mem0, NarratorDB or Quoth export, a Claude Code or Codex "

@@ -15,11 +15,11 @@ from quoth.types.errors import InvalidInput
 from quoth.types.imports import DateOrder, DateQuestion, ImportChoices, Skip
 from quoth.types.records import DERIVED_FROM
 
-from . import dumps, formats, json_stream, message_lists, tables
+from . import dumps, formats, json_entries, message_lists, tables
 from .archives import DAMAGE, DAMAGED, ArchivedFile, TooLarge, Unpacker
 from .base import OpenFile, Recent, label
 from .formats import Format
-from .json_stream import Entry
+from .json_entries import Entry
 from .times import Times
 
 BESIDE = "It lies beside an export or transcripts. If it holds messages, import it by itself."
@@ -91,9 +91,9 @@ class UploadedHistory:
 
     def _read_text(self, text: TextIO, name: str, reading: OpenFile) -> Iterator[Item]:
         head = text.read(65_536).lstrip("\ufeff")
-        if json_stream.looks_like_json(head):
-            found = formats.of_json(json_stream.entries(text))
-            entries = json_stream.entries(text)
+        if json_entries.looks_like_json(head):
+            found = formats.of_json(json_entries.entries(text))
+            entries = json_entries.entries(text)
         elif dumps.is_mem0_markdown(head):
             found, entries = formats.MEM0, dumps.markdown_entries(read_lines(text))
         else:

@@ -23,7 +23,7 @@ from .base import (
     tags_in,
     titled,
 )
-from .json_stream import Entry
+from .json_entries import Entry
 from .tables import column_name
 
 # The names that each field goes by. Of two that a row has, the first is taken.

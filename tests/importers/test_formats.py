@@ -9,7 +9,7 @@ from datetime import timedelta
 import pytest
 import zstandard
 
-from memory.importers import archives, json_stream
+from memory.importers import archives, json_entries
 from quoth.engine.memory import Memory
 from tests.formats import story
 from tests.importers.histories import (
@@ -241,11 +241,41 @@ def test_a_bad_row_or_item_is_skipped_by_its_place_and_takes_no_other_with_it(me
     ]
 
 
+@pytest.mark.parametrize("indent", [0, 2, "\t"])
+@pytest.mark.parametrize("wrap", [lambda items: items, lambda items: {"results": items}])
+def test_a_damaged_item_is_named_by_the_line_it_starts_on(memory, wrap, indent):
+    written = json.dumps(wrap([{"text": name} for name in ("A", "B", "C")]), indent=indent)
+    found = run(memory, written.replace('"B"', '"B'))
+    (skip,) = memory.import_skips(found.id).results
+    assert (texts(memory), skip.place) == (
+        ["A", "C"],
+        f"item 2 (line {5 + ('results' in written)})",
+    )
+
+
+def test_damage_in_a_list_on_one_line_says_that_the_rest_is_unread(memory):
+    found = run(memory, '[{"text": "A"}, {"text": oops}, {"text": "C"}]')
+    (skip,) = memory.import_skips(found.id).results
+    assert (texts(memory), skip.place) == (["A"], "item 2")
+    assert "nothing after it was read" in skip.reason
+
+
+def test_an_item_that_is_nested_too_deeply_is_skipped(memory):
+    assert counts(run(memory, f'[\n{"[" * 5000}{"]" * 5000},\n{{"text": "Kept"}}]')) == (1, 0, 1)
+
+
+def test_what_is_mended_round_a_text_is_kept_within_it(memory):
+    said = "NaN, ] // # /* 12345678901234567890 */ \t😀"
+    item = json.dumps({"id": 2**64, "text": said, "score": float("nan")}).replace("\\t", "\t")
+    assert counts(run(memory, f"[{item}, // More to come\n]")) == (1, 0, 0)
+    assert [(r.text, r.external_id) for r in stored(memory)] == [(said, str(2**64))]
+
+
 @pytest.mark.parametrize("name", ["conversations", "messages"])
 def test_a_long_envelope_is_streamed(memory, monkeypatch, name):
-    monkeypatch.setattr(json_stream, "CHUNK_BYTES", 7)
-    monkeypatch.setattr(json_stream, "ENVELOPE_LENGTH", 100)
-    monkeypatch.setattr(json_stream, "ITEM_LENGTH", 1500)
+    monkeypatch.setattr(json_entries, "CHUNK_BYTES", 7)
+    monkeypatch.setattr(json_entries, "ENVELOPE_LENGTH", 100)
+    monkeypatch.setattr(json_entries, "ITEM_LENGTH", 1500)
     items = [chatgpt(f"c{n}") if name != "messages" else {"text": f"M {n}" * 40} for n in range(20)]
     found = run(memory, json.dumps({"version": [1], name: items, "after": {"a": "]}"}}))
     assert counts(found) == (20 if name == "messages" else 40, 0, 0)
@@ -253,7 +283,7 @@ def test_a_long_envelope_is_streamed(memory, monkeypatch, name):
 
 @pytest.mark.parametrize("shape", ['{{"messages": {}}}', "{}"])
 def test_a_torn_line_costs_only_itself(memory, monkeypatch, shape):
-    monkeypatch.setattr(json_stream, "ENVELOPE_LENGTH", 100)
+    monkeypatch.setattr(json_entries, "ENVELOPE_LENGTH", 100)
     chats = [shape.format(json.dumps([{"text": f"Chat, {n}"}])) for n in range(9)]
     chats[1] = chats[1].partition(",")[0]
     run(memory, "\n".join(chats))
@@ -270,8 +300,8 @@ def test_a_long_string_of_json_that_was_cut_off_is_passed(memory, shape):
 
 
 def test_a_conversation_is_the_same_one_when_it_has_grown_too_long_to_hold(memory, monkeypatch):
-    monkeypatch.setattr(json_stream, "CHUNK_BYTES", 7)
-    monkeypatch.setattr(json_stream, "ENVELOPE_LENGTH", 200)
+    monkeypatch.setattr(json_entries, "CHUNK_BYTES", 7)
+    monkeypatch.setattr(json_entries, "ENVELOPE_LENGTH", 200)
     for length, expected in (3, (3, 0, 0)), (90, (87, 3, 0)):
         chat = {"user_id": "ana", "messages": [{"text": f"M {n}"} for n in range(length)]}
         assert counts(run(memory, chat)) == expected

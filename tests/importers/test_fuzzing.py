@@ -10,7 +10,7 @@ import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from memory.importers import json_stream
+from memory.importers import json_entries
 from memory.importers.times import Times
 from tests.importers.histories import FILES, run, texts, zipped
 
@@ -43,7 +43,7 @@ def slots(value):
 @seeded
 @given(data=st.data())
 def test_any_value_anywhere_is_stored_or_skipped(memory, name, data):
-    items = [entry.value for entry in json_stream.entries(io.StringIO(FILES[name]))]
+    items = [entry.value for entry in json_entries.entries(io.StringIO(FILES[name]))]
     for _ in range(data.draw(st.integers(1, 3))):
         holder, key = data.draw(st.sampled_from(list(slots(items))))
         holder[key] = json.loads(json.dumps(data.draw(VALUES)))
@@ -65,9 +65,13 @@ def test_damaged_bytes_are_skipped_or_refused(memory, clean, is_zipped, data):
 @example([12345.5], 7, None)
 def test_a_list_reads_as_json_reads_it_wherever_its_pieces_end(values, size, indent):
     written = json.dumps(values, indent=indent)
-    with mock.patch.object(json_stream, "CHUNK_BYTES", size):
-        found = [entry.value for entry in json_stream.entries(io.StringIO(written))]
-    assert json.dumps(found) == json.dumps(values)
+    with mock.patch.object(json_entries, "CHUNK_BYTES", size):
+        found = [entry.value for entry in json_entries.entries(io.StringIO(written))]
+    assert found == json.loads(
+        written,
+        parse_constant=lambda name: None,
+        parse_int=lambda digits: digits if len(digits.lstrip("-")) > 18 else int(digits),
+    )
 
 
 @seeded

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from ...text.english import FUNCTION_WORDS
-from ...text.terms import fold, terms
+from ...text.spelling import fold
+from ...text.terms import terms
 from ...text.word_classes import ROLE_NAMES
 from ..index.view import View
 from ..query import Query

@@ -1,9 +1,12 @@
 """Where a query's words occur among the permitted passages, and what each occurrence is worth."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
+from ...text.languages import ENGLISH, UNDETERMINED
 from ...text.related import related_terms
-from ..index.arrays import Floats, Ints, Mask
+from ..index.arrays import Floats, Ints, Mask, run_starts
 from ..index.view import View
 from ..query import Query
 
@@ -13,6 +16,7 @@ LIGHT_EMPHASIS = 0.4
 NAME_EMPHASIS = 0.02  # A speaker's name has a signal of its own.
 UNRELATED = 0.3  # The cosine at which a related word would count for nothing.
 RELATED_WORTH = 1.1
+KIN = 0.85  # A compound and its half count as words with this cosine.
 
 SATURATION = 0.7  # BM25's k1.
 SESSION_SATURATION = 1.2
@@ -32,8 +36,8 @@ class Words:
             for term in self.terms
         ]
         self.emphasis = np.array(emphasis) / max(emphasis, default=1)
-        spellings, stands_for, worth = _expand(self.terms, names | query.light, names)
-        which, self.positions, counts = view.occurrences(spellings)
+        spellings, stands_for, worth = _expand(query, self.terms, names)
+        which, self.positions, counts = _occurrences(view, query, spellings, len(self.terms))
         holders = np.bincount(which, minlength=len(spellings))
         idf = _idf(holders, view.size)
         worth *= np.minimum(idf / idf[stands_for], 1)
@@ -106,8 +110,25 @@ def _slots(wanted: Ints, total: int) -> tuple[Ints, int]:
     return slots, wanted.size + 1
 
 
+def _occurrences(view: View, query: Query, spellings: list[str], own: int) -> tuple[Ints, ...]:
+    """As `View.occurrences`. The first few are the query's own, and are found in any form."""
+    forms = [
+        (n, form) for n, term in enumerate(spellings[:own]) for form in query.forms.get(term, ())
+    ]
+    which, positions, counts = view.occurrences([*spellings, *(form for _, form in forms)])
+    if not forms or which.max(initial=0) < len(spellings):
+        return which, positions, counts
+    which = np.array([*range(len(spellings)), *(number for number, _ in forms)])[which]
+    # One word is stored under several of its forms, so the commonest form gives the count.
+    cells = which * view.size + positions
+    order = np.lexsort((-counts.astype(np.int16), cells))
+    kept = order[run_starts(cells[order])]
+    return which[kept], positions[kept], counts[kept]
+
+
 def _rarest(view: View, query: Query) -> list[str]:
-    holders = np.bincount(view.occurrences(query.terms)[0], minlength=len(query.terms)).tolist()
+    which = _occurrences(view, query, query.terms, len(query.terms))[0]
+    holders = np.bincount(which, minlength=len(query.terms)).tolist()
     # An absent word cannot rank, but the relevance test must see that the query had such words.
     absent = [term for term, count in zip(query.terms, holders, strict=True) if not count]
     held = sorted(
@@ -120,13 +141,13 @@ def _rarest(view: View, query: Query) -> list[str]:
 
 
 def _expand(
-    terms: list[str], plain: frozenset[str], names: frozenset[str]
+    query: Query, terms: list[str], names: frozenset[str]
 ) -> tuple[list[str], Ints, Floats]:
     """The terms and then their relatives, with the term that each stands for and its worth."""
     spellings, stands_for, cosines = list(terms), list(range(len(terms))), [1.0] * len(terms)
-    taken = names.union(terms)
+    taken, plain = names.union(terms), names | query.light
     for number in [n for n, term in enumerate(terms) if term not in plain][:MOST_EXPANDED]:
-        relatives = related_terms(terms[number])
+        relatives = _relatives(query, terms[number])
         if not relatives.keys().isdisjoint(taken):
             relatives = {other: cosine for other, cosine in relatives.items() if other not in taken}
         spellings += relatives
@@ -135,3 +156,10 @@ def _expand(
     worth = RELATED_WORTH * (np.array(cosines) - UNRELATED)
     worth[: len(terms)] = 1
     return spellings, np.array(stands_for, np.intp), worth
+
+
+def _relatives(query: Query, term: str) -> Mapping[str, float]:
+    """Only English has a table of related words."""
+    related = related_terms(term) if query.language in (ENGLISH, UNDETERMINED) else {}
+    kin = query.kin.get(term)
+    return {**related, **dict.fromkeys(kin, KIN)} if kin else related

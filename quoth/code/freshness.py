@@ -7,11 +7,12 @@ from datetime import datetime
 from functools import cache, partial
 from typing import Any, Self
 
+from ..types.anchors import Anchor
 from ..types.errors import Forbidden
 from .outline import Outline, Symbol, last_word, outline_of
 from .repository import Repository, Tip
 from .syntax import SUFFIXES
-from .team import Anchor, Decision, Team, sendable
+from .team import Decision, Team, sendable
 
 FRESH, STALE, ORPHANED = "fresh", "stale", "orphaned"
 SIGHTINGS_AT_ONCE = 500

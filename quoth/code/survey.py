@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import product
 
+from ..types.anchors import Anchor
 from . import index as indexing
 from . import rules
 from .callers import Callers, CallSite
@@ -14,7 +15,7 @@ from .errors import WrongUsage
 from .freshness import FRESH, ORPHANED, STALE, Standing, Tree
 from .index import CodeIndex, Definition
 from .repository import Repository
-from .team import Anchor, Decision, Rule
+from .team import Decision, Rule
 
 MOST_SYMBOLS = 20
 

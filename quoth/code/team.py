@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, fields
 from typing import TYPE_CHECKING, Any, Self
 
 from ..client.calls import Call, segment
+from ..types.anchors import Anchor
 
 if TYPE_CHECKING:
     from ..client.connection import Connection
@@ -48,18 +49,6 @@ def within(memory: Any) -> Team:
 
 
 @dataclass(frozen=True, slots=True)
-class Anchor:
-    path: str
-    symbol: str
-    hash: str
-    base_commit: str | None
-    landed: bool = False
-
-    def __str__(self) -> str:
-        return f"{self.path}::{self.symbol}"
-
-
-@dataclass(frozen=True, slots=True)
 class Rule:
     kind: str
     phrase: str
@@ -72,6 +61,8 @@ class Rule:
 
 @dataclass(frozen=True, slots=True)
 class Decision:
+    """What a checkout uses of one. The full result needs pydantic, which is slow to load."""
+
     id: str
     text: str
     rationale: str | None

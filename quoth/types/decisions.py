@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from . import limits
+from .anchors import Anchor
 from .paging import KeyPaging, Paging
 from .records import DEFAULT_SCOPE, Offset
 from .validation import (
@@ -169,19 +170,6 @@ class JudgeRequest(Input):
     hunks: Annotated[list[CodeHunk], Field(min_length=1, max_length=MOST_AT_ONCE, fail_fast=True)]
     dry_run: DryRun = False
     """Return the payload, and send nothing."""
-
-
-@dataclass(frozen=True, slots=True)
-class Anchor:
-    path: str
-    symbol: str
-    hash: str
-    base_commit: str | None
-    landed: bool
-    """The default branch has been seen with this code."""
-
-    def __str__(self) -> str:
-        return f"{self.path}::{self.symbol}"
 
 
 @dataclass(frozen=True, slots=True)

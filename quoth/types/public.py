@@ -1,5 +1,6 @@
 """Every type and error that `quoth` offers by name."""
 
+from .anchors import Anchor as Anchor
 from .audit import AuditEntry as AuditEntry
 from .audit import AuditPage as AuditPage
 from .audit import ChainCheck as ChainCheck
@@ -11,7 +12,6 @@ from .compiler import Queued as Queued
 from .compiler import Spending as Spending
 from .compiler import Trial as Trial
 from .compiler import Trouble as Trouble
-from .decisions import Anchor as Anchor
 from .decisions import Decided as Decided
 from .decisions import Decision as Decision
 from .decisions import DecisionCounts as DecisionCounts

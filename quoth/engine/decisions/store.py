@@ -10,8 +10,8 @@ from typing import Any
 import apsw
 
 from quoth.types import clock
+from quoth.types.anchors import Anchor
 from quoth.types.decisions import (
-    Anchor,
     AnchorState,
     Decision,
     DecisionCounts,

@@ -63,7 +63,7 @@ def test_a_file_that_cannot_be_read_is_named_and_its_old_text_kept(sync, recall,
         said = sync(status=3)
         assert "Synced docs: partial" in said
         assert "Not read: dump.txt: It is not text." in said
-        assert "Not read: menu.md: Line 1 is not text in UTF-8" in said
+        assert "Not read: menu.md: Its encoding looks like CP1251." in said
     assert recall("creme")["hits"]
 
 

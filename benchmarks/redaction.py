@@ -33,6 +33,7 @@ INPUTS = [
     ),
     *(("", piece) for piece in ["| password ", "|pw|a|\n", "pw,a\n", ",", "219-09-", "cvv "]),
     *(("", piece) for piece in ["https://a/reset/", "privnote.com/", "4111111111111111 "]),
+    *(("", piece) for piece in ["<tr>", "<tr><td>password</td></tr>", "+-", "a is my password"]),
     ("", "password=" + "aA" * 59 + "( "),
     ("", "password='" + "a." * 59 + "' "),
     ("", "a@example.com+14155550123"),

@@ -50,6 +50,9 @@ _BARE = re.compile(  # Up to white space, a closing quote or tag, or the next `&
 )
 _VARIABLE = re.compile(r"(?i)(?:[a-z]+_)*(?:password|passwd|pw|token|key|secret)_?\d")
 _MIXED_CASE = re.compile(r"""["'`]?(?=\w{0,24}[a-z])(?=\w{0,24}[A-Z])""")
+_LIKE_A_PASSWORD = re.compile(
+    r"\d{4,}|(?:[A-Z][a-z]+){3,}|[A-Za-z]+[#$%&*@]|[a-z]{3,}(?:-[a-z]{3,}){3,}"
+)
 _LINE_END = re.compile(r"[ \t]{0,40}(?:[\r\n#]|\\n|\Z)")
 _SCHEME = re.compile(r"(?i:bearer|basic|token|bot|api-?key|negotiate|ntlm) +")
 
@@ -80,6 +83,12 @@ _SETTINGS = [  # A word that must be in the text, a pattern, and what its group 
             r"""(?:sshpass -p|docker login [^\n|;]{0,120}?(?<= )-p"""
             r"""|redis-cli [^\n|;]{0,120}?(?<= )-a) ["']?([^\s"'`]++)""",
             _PASSWORD,
+        ),
+        (
+            " password",
+            r"""(?<![^\s"'`])([^\s"'`]{6,80}+)["'`]? (?:is|was|as) (?:my|the|y?our|his|her|their)"""
+            r" (?:\w{1,12} )?password(?![\w-]| (?!(?:for|to|on|now|and|but|if)\b)\w)",
+            Name("password", 6),
         ),
         ("identified ", r"(?i:identified (?:with \w{1,40} )?by) '([^'\n]++)'", _PASSWORD),
         ("jdbc:oracle:", r"jdbc:oracle:\w{3,4}:\w{1,40}/([^\s@]{1,128}+)@", _PASSWORD),
@@ -205,8 +214,7 @@ def _is_bare_secret(setting: _Setting, value: str) -> bool:
         return fits(name, value)
     if setting.in_sentence:
         stated = link["verb"] not in (None, " to", " -")
-        like_a_password = re.fullmatch(r"\d{4,}|(?:[A-Z][a-z]+){3,}|[A-Za-z]+[#$%&*@]", value)
-        return looks_random(value, 6) or bool(stated and like_a_password)
+        return looks_random(value, 6) or bool(stated and _LIKE_A_PASSWORD.fullmatch(value))
     after = link.end() + len(value)
     in_a_call = setting.text.startswith((",", ")"), after)
     if _VARIABLE.fullmatch(value) and (in_a_call or link["sign"] == " ="):

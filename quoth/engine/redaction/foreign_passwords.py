@@ -26,7 +26,7 @@ _BORROWED = r"(?:password|pin)(?= (?:\w+ ){0,3}(?:è|é|ist|lautet|est|es|adalah
 PASSWORD_WORD = re.compile(rf"\b(?:{_SPACED}|{_BORROWED})\b|{_UNSPACED}|पासवर्ड", re.IGNORECASE)
 
 # Up to six words of the same clause may come before the value, as in "für das WLAN ist".
-_CLAUSE = re.compile(r"(?:[^\n.!?;,。\uff0c]|[.!?;,](?=\S)){1,160}")
+_CLAUSE = re.compile(r"(?:[^\n.!?;,。\uff0c]|[.!?;,](?=\S)|,(?= c'est )){1,160}")
 _TOKEN = re.compile(
     r"""["'`„«「\u201c\u2018] ?(?P<quoted>[^\n"'`»」\u2018-\u201d]{4,80}?) ?["'`»」\u2018-\u201d]"""
     r"|(?<![^\s:=\u0e00-\u0e7f\u3000-\ud7af\uff00-\uffef])[^\s:=\u0e00-\u0e7f\u3000-\ud7af\uff00-\uffef]"

@@ -28,6 +28,8 @@ _OWN_HOST = [
         r"(?:code|oobcode|otp|ticket|t|k)=([\w.=%~-]{15,}[\w=])",
         r"\?[0-9a-f]{16}#-?(\w{40,})",  # PrivateBin
         r"/#/(?:s|f|send)/([\w-]{20,40}/[\w-]{20,})",  # Yopass, Vaultwarden
+        r"/(?:download|note)/([\w-]{10,64}/?#[\w-]{20,})",  # Send, Cryptgeon
+        r"/#([0-9a-f-]{36}(?:%7C|\|)\w{16,})",  # OTS
     )
 ]
 _RANDOM = re.compile(r"(?=\d{0,40}[A-Za-z])[A-Za-z0-9]{14}|[0-9a-f]{8}-[0-9a-f]{4}-")

@@ -55,7 +55,7 @@ _SSN = re.compile(
     rf"(?<![{WORD}/-])(?<!\d\.)(?!000|666)(\d{{3}})(?P<gap>[ .\u2010-\u2013-]?)(?!00)\d\d(?P=gap)"
     rf"(?!0000)\d{{4}}(?![{WORD}]|[./-]\w)"
 )
-_NAMES_AN_SSN = re.compile(r"\b(?:ssn|ss#|itin\b|social sec|my social\b|seguro social)")
+_NAMES_AN_SSN = re.compile(r"\b(?:ssn|ss ?(?:#|n[ou])|itin\b|social sec|my social\b|seguro social)")
 
 
 def find_numbers(text: str, *, in_doubt: bool = False) -> Iterator[Removal]:

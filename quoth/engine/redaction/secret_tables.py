@@ -21,11 +21,15 @@ _RULE = re.compile(r"[\s|:]*+-[\s|:-]*")
 _CELLS = {mark: re.compile(rf"(?:\\.|[^\n{mark}])*+") for mark in _TABLES}
 _DRESSED = re.compile(r"\s*+(\*\*|[`\"']|)(.*)\1\s*", re.DOTALL)
 _PLAIN_HEADING = re.compile(r"\w[\w -]*")
+_BORDER = re.compile(r"(?m)^[ \t]*+(?=[^\n]*?[+\u2500-\u257f])[=+\u2500-\u257f-]{5,}+\r?$")
+_HTML_ROW = re.compile(r"(?is)<tr\b(?:(?!</?tr\b).)*+</tr>(?:\s|</?t(?:head|body)>)*+")
+_HTML_PART = re.compile(r"(?i)(</t[dh]>)|(</tr>)|</?[a-z][^<>]{0,200}+>|\n")
 
 Cell = tuple[int, str]  # Where it starts, and what it holds.
 
 
 def find_tabled(text: str) -> Iterator[Removal]:
+    text = _with_bars(text)
     marks = [mark for mark in _TABLES if mark in text and (mark == "|" or "\n" in text)]
     for mark in marks:
         for table in _TABLES[mark].finditer(text):
@@ -34,13 +38,24 @@ def find_tabled(text: str) -> Iterator[Removal]:
                 yield from _in_table(table, mark)
 
 
+def _with_bars(text: str) -> str:
+    """Tables that are drawn, or in HTML, as Markdown has them. Every value keeps its place."""
+
+    def in_a_row(part: re.Match[str]) -> str:
+        return ("|" if part[1] else "\n" if part[2] else "").ljust(len(part[0]))
+
+    text = _BORDER.sub(lambda border: "|".ljust(len(border[0])), text)
+    text = _HTML_ROW.sub(lambda row: _HTML_PART.sub(in_a_row, row[0]), text)
+    return text.replace("│", "|").replace("┃", "|")
+
+
 def _in_table(table: re.Match[str], mark: str) -> Iterator[Removal]:
     rows: list[list[Cell]] = []
     ruled, at = False, table.start()
     for line in table[0].split("\n"):
         if mark == "|" and _RULE.fullmatch(line):
             rows, ruled = rows[-1:], True  # The headings are on the line above the rule.
-        elif line:
+        elif line.strip("| "):
             rows.append(_cells(line, at, mark))
         at += len(line) + 1
     if not rows:

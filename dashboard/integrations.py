@@ -98,7 +98,8 @@ def _program(id: str, tab: str, caption: str, url: str) -> Snippet:
 
 def _rest(request: HttpRequest) -> Snippet:
     write = Call.to(request, "records", {"records": [FIRST_RECORD]})
-    recall = Call.to(request, "recall", FIRST_QUESTION)
+    chat = [{"role": "user", "content": "Where did I move?"}]
+    recall = Call.to(request, "recall", {"user_id": USER, "messages": chat})
     return Snippet("rest", "", SHELL, f"{write.curl()}\n\n{recall.curl()}")
 
 

@@ -13,6 +13,8 @@ from datetime import UTC, datetime, timedelta
 from quoth import AsyncClient
 from quoth.client.results import Recall
 
+Chat = list[dict[str, str]]  # Or messages as OpenAI's or Anthropic's SDK makes them.
+
 HELP_PAGES = {
     "returns": "A return is free within 30 days. Print the label from your order page.",
     "warranty": "The warranty covers frames and motors for two years.",
@@ -24,8 +26,8 @@ OLD_TICKETS = {
 }
 
 
-def answer(question: str, memory: Recall) -> str:
-    """Send `memory.context` and the question to your model here. It is dated, and within budget."""
+def answer(chat: Chat, memory: Recall) -> str:
+    """Send `memory.context` and the chat to your model here. It begins with the profile."""
     if not memory.hits:
         return "I have nothing on file about that."
     best = memory.hits[0]
@@ -33,18 +35,16 @@ def answer(question: str, memory: Recall) -> str:
     return f'{source}: "{best.text}"'
 
 
-async def reply(memory: AsyncClient, customer: str, ticket: str, question: str) -> str:
+async def reply(memory: AsyncClient, customer: str, ticket: str, chat: Chat) -> str:
     """`customer` must come from your own sign-in: it decides whose memory is read."""
     found = await memory.recall(
-        question,
+        messages=chat,  # What it holds already is not recalled.
         user_id=customer,  # Their own records and the shared ones, and nobody else's.
-        exclude={"session_ids": [ticket]},  # A model has the open ticket in its prompt already.
         token_budget=600,
     )
-    text = answer(question, found)
-    turns = [{"role": "user", "text": question}, {"role": "assistant", "text": text}]
-    await memory.sync_session(ticket, turns, user_id=customer)
-    return text
+    chat.append({"role": "assistant", "content": answer(chat, found)})
+    await memory.sync_session(ticket, chat, user_id=customer)  # Only the new turns are stored.
+    return chat[-1]["content"]
 
 
 async def load_history(memory: AsyncClient) -> None:
@@ -61,10 +61,13 @@ async def load_history(memory: AsyncClient) -> None:
 
 async def main() -> None:
     ticket = f"ticket-{datetime.now(UTC):%H%M%S%f}"
+    chats: dict[str, Chat] = {customer: [] for customer in OLD_TICKETS}
     async with AsyncClient() as memory:
 
         async def serve(customer: str, question: str) -> None:
-            print(f"{customer}: {question}\n  {await reply(memory, customer, ticket, question)}")
+            chats[customer].append({"role": "user", "content": question})
+            text = await reply(memory, customer, ticket, chats[customer])
+            print(f"{customer}: {question}\n  {text}")
 
         await load_history(memory)
         await asyncio.gather(*(serve(customer, "Which bike is mine?") for customer in OLD_TICKETS))
@@ -72,6 +75,7 @@ async def main() -> None:
 
         receipt = await memory.erase(user_id="demo-ben", reason="The customer closed the account")
         print(f"Erased demo-ben's {receipt.erased} records.")
+        chats["demo-ben"].clear()
         await serve("demo-ben", "Which bike is mine?")
 
         for customer in OLD_TICKETS:  # Leave only the help pages behind.

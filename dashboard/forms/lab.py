@@ -1,8 +1,11 @@
+import json
+import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
 from django import forms
+from django.core.exceptions import ValidationError
 
 from quoth.types.recall import Question
 from quoth.types.records import DEFAULT_SCOPE
@@ -11,6 +14,28 @@ from quoth.types.validation import to_json, without_nulls
 from .base import FilterForm, JsonField, ListField, ServiceForm, id_field, number_field, text_field
 
 SAME = "As in A"
+_TURN = re.compile(r"(?im)^(user|assistant|system|developer|tool):[ \t]*")
+_EXAMPLE = "user: Where should we eat on Friday?\nassistant: Thai or Italian?\nuser: the first one"
+
+
+class ChatField(forms.Field):
+    """A list of messages in JSON, or turns that each begin with a role."""
+
+    def __init__(self, **options: Any) -> None:
+        box = forms.Textarea({"rows": 5, "spellcheck": "false", "placeholder": _EXAMPLE})
+        super().__init__(required=False, widget=box, **options)
+
+    def to_python(self, value: Any) -> Any:
+        text = (value or "").replace("\r\n", "\n").strip()
+        if text.startswith(("[", "{")):
+            try:
+                given = json.loads(text)
+            except (ValueError, RecursionError) as error:
+                raise ValidationError(f"This is not valid JSON. {error}.") from None
+            return given.get("messages", [given]) if isinstance(given, dict) else given
+        opening, *rest = _TURN.split(text)
+        turns = [("user", opening)] * bool(opening) + list(zip(rest[::2], rest[1::2], strict=True))
+        return [{"role": role.lower(), "content": said.strip()} for role, said in turns]
 
 
 def _score_field(placeholder: str) -> forms.FloatField:
@@ -18,16 +43,22 @@ def _score_field(placeholder: str) -> forms.FloatField:
     return forms.FloatField(label="Least score", required=False, widget=box)
 
 
-def _switch(label: str) -> forms.NullBooleanField:
-    choices = [("", SAME), ("true", "Yes"), ("false", "No")]
+def _switch(label: str, blank: str = SAME) -> forms.NullBooleanField:
+    choices = [("", blank), ("true", "Yes"), ("false", "No")]
     return forms.NullBooleanField(label=label, widget=forms.Select(choices=choices))
 
 
 class QuestionForm(FilterForm):
-    FOLDED = ("session_id", "agent_id", "workspace", "now", "as_of", "min_score")
+    FOLDED = ("session_id", "agent_id", "workspace", "now", "as_of", "min_score", "exclude_as")
     SWITCHES = ("all_users", "no_shared", "rerank")
 
     query = text_field("Question", "Ask what an agent would ask")
+    messages = ChatField(
+        label="The chat so far",
+        help_text="Begin each turn with user: or assistant:, or paste messages as JSON. "
+        "A question above is the user's next turn.",
+    )
+    profile = _switch("Begin with the profile", "With a chat")
     user_id = id_field("Ask as", "The unnamed user")
     scopes = ListField(DEFAULT_SCOPE)
     token_budget = number_field("Token budget", Question.model_fields["token_budget"].default)
@@ -42,16 +73,21 @@ class QuestionForm(FilterForm):
         "As of (UTC)", "2026-04-30, or a time", help_text="Leaves out what came later."
     )
     min_score = _score_field("By relevance")
+    exclude_as = text_field("Exclusions of", "A run's or a case's id")
     filters = JsonField('{"role": "user", "metadata.priority": {"gte": 2}}')
     all_users = forms.BooleanField(label="Search every user", required=False)
     no_shared = forms.BooleanField(label="Leave out shared records", required=False)
     rerank = forms.BooleanField(label="Rerank with a cross-encoder", required=False)
 
     @classmethod
-    def typed(cls, question: Mapping[str, Any]) -> dict[str, str]:
-        """What to fill in to ask this question, given as the body of a recall."""
+    def typed(cls, question: Mapping[str, Any], source: str) -> dict[str, str]:
+        """What to fill in to ask the question of a run or a case, given as the body of a recall.
+        Its exclusions may be too many for an address, so they go by its id, `source`."""
         asked = Question.parse(without_nulls(question))
         given = asked.model_dump(exclude_defaults=True) | {"no_shared": not asked.include_shared}
+        given["query"] = " ".join(asked.query.splitlines())  # The box has one line.
+        given |= {"profile": "true"} if asked.profile else {}
+        given |= {"exclude_as": source} if asked.exclude else {}
         if asked.as_of:  # Exactly, and as a date if it is the end of one.
             until = asked.as_of.astimezone(UTC).replace(tzinfo=None).isoformat()
             given["as_of"] = until.removesuffix("T23:59:59.999999")
@@ -61,12 +97,20 @@ class QuestionForm(FilterForm):
             if name in cls.base_fields and value is not False
         }
 
+    def asks(self) -> bool:
+        return bool(self.cleaned_data["query"] or self.cleaned_data["messages"])
+
+    def uses_chat(self) -> bool:
+        return bool(self["messages"].value()) or self["profile"].value() is not None
+
     def uses_more(self) -> bool:
         return any(self[name].value() for name in (*self.FOLDED, "filters", *self.SWITCHES))
 
     def question(self) -> dict[str, Any]:
         """The body of the same recall over REST."""
-        body = self.given()
+        body = self.given() | ({"profile": False} if self.cleaned_data["profile"] is False else {})
+        if isinstance(body.get("messages"), list) and "query" in body:
+            body["messages"] = [*body["messages"], {"role": "user", "content": body.pop("query")}]
         return body | {"include_shared": False} if body.pop("no_shared", False) else body
 
 
@@ -75,7 +119,7 @@ class VariantForm(FilterForm):
 
     FOLDED = (
         *("limit", "min_score", "session_id", "agent_id", "workspace"),
-        *("now", "as_of", "include_shared", "rerank", "filters"),
+        *("now", "as_of", "include_shared", "rerank", "profile", "filters"),
     )
 
     prefix = "b"
@@ -93,6 +137,7 @@ class VariantForm(FilterForm):
     as_of = text_field("As of (UTC)", SAME)
     include_shared = _switch("Shared records")
     rerank = _switch("Rerank")
+    profile = _switch("Profile")
     filters = JsonField(SAME)
 
     def is_used(self) -> bool:
@@ -106,6 +151,8 @@ class VariantForm(FilterForm):
 
     def applied_to(self, question: dict[str, Any]) -> dict[str, Any]:
         changes = self.changes()
+        if "query" in changes:
+            question = {name: value for name, value in question.items() if name != "messages"}
         return question | changes | ({"all_users": False} if "user_id" in changes else {})
 
 

@@ -156,7 +156,7 @@ def _in_lab(caller: Caller, case: Case, **more: Any) -> str:
     """The case's question, with "why not this record?" asked of what it expects."""
     question = {**case.parameters, "query": case.query, "user_id": case.user_id, **more}
     expected = " ".join(record.record_id for record in case.expected)
-    return url_of(caller.project, "lab", **QuestionForm.typed(question), why=expected)
+    return url_of(caller.project, "lab", **QuestionForm.typed(question, case.id), why=expected)
 
 
 urlpatterns = [

@@ -11,10 +11,10 @@ from django_htmx.http import replace_url
 
 from accounts.access import Caller
 from dashboard.forms.lab import QuestionForm, VariantForm, WhyForm
-from dashboard.pages import changed_url, go_to, htmx, project_view, show, url_of
+from dashboard.pages import READS, changed_url, go_to, htmx, project_view, show, url_of
 from dashboard.signal_bars import with_signals
 from dashboard.snippets import Call
-from memory.services import recall, records
+from memory.services import evaluations, recall, records, runs
 from memory.services.projects import sample
 from quoth.types.errors import InvalidInput, NotFound
 from quoth.types.recall import Hit, Question, Recall
@@ -23,6 +23,7 @@ from quoth.types.validation import without_nulls
 
 SUGGESTED_USERS = 6
 MOST_EXPLAINED = 3
+ASKS = (*READS, "POST")  # A chat that is too long for an address is posted.
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,20 +40,26 @@ class Side:
         ranks = {hit.record_id: rank for rank, hit in enumerate(self.other.hits, start=1)}
         return [(hit, ranks.get(hit.record_id)) for hit in self.result.hits]
 
+    def words(self) -> str:
+        return self.result.asked or self.question.query
+
     def in_common(self) -> int:
         return sum(rank is not None for _, rank in self.hits())
 
 
-@project_view("read")
+@project_view("read", ASKS)
 def lab(request: HttpRequest, caller: Caller) -> HttpResponse:
-    form, variant = QuestionForm(request.GET), VariantForm(request.GET)
-    form.fields["query"].widget.attrs["autofocus"] = not request.GET.get("query")
+    given = request.POST or request.GET
+    form, variant = QuestionForm(given), VariantForm(given)
+    form.fields["query"].widget.attrs["autofocus"] = not (
+        given.get("query") or given.get("messages")
+    )
     form.fields["user_id"].widget.attrs["list"] = "recent-users"
     users = cache(partial(_recent_users, caller))  # Most replies to htmx never need them.
     context: dict[str, Any] = {"form": form, "variant": variant, "users": users}
-    if form.is_valid() and form.cleaned_data["query"]:
+    if form.is_valid() and form.asks():
         with form.catching():
-            question = form.question()
+            question = _question(caller, form)
             result = recall.recall(caller, question | {"explain": True})
             context |= _explained(result, question) | {"call": Call.to(request, "recall", question)}
             context |= _why(request, caller, question) | _compared(
@@ -62,17 +69,31 @@ def lab(request: HttpRequest, caller: Caller) -> HttpResponse:
     return show(request, caller, "lab/page", **context, questions=questions)
 
 
-@project_view("read")
+@project_view("read", ASKS)
 def why_not(request: HttpRequest, caller: Caller) -> HttpResponse:
     """Answers below the lab's recall without repeating it, which would make another run."""
-    form = QuestionForm(request.GET)
+    form = QuestionForm(request.POST or request.GET)
     address = changed_url(url_of(caller.project, "lab"), request.GET, run=[])
     if htmx(request) and form.is_valid():
         with form.catching():
-            context = _why(request, caller, form.question())
+            context = _why(request, caller, _question(caller, form))
             page = show(request, caller, "lab/verdicts", **context, run_id=request.GET.get("run"))
             return replace_url(page, address)
     return go_to(request, address)
+
+
+def _question(caller: Caller, form: QuestionForm) -> dict[str, Any]:
+    question = form.question()
+    if source := question.pop("exclude_as", None):
+        question |= without_nulls({"exclude": _parameters_of(caller, source).get("exclude")})
+    return question
+
+
+def _parameters_of(caller: Caller, source: str) -> dict[str, Any]:
+    for find in (evaluations.case, runs.get):
+        with suppress(NotFound):
+            return find(caller, source).parameters
+    raise InvalidInput("is not the id of a run or a case", field="exclude_as")
 
 
 def _explained(result: Recall, question: dict[str, Any]) -> dict[str, Any]:
@@ -81,6 +102,7 @@ def _explained(result: Recall, question: dict[str, Any]) -> dict[str, Any]:
         "result": result,
         "run_id": result.id,
         "question": Question.parse(question),
+        "words": result.asked or question.get("query"),
         "took": stages.pop("total", None),
         "stages": stages.items(),
     }
@@ -99,7 +121,7 @@ def _compared(
 
 
 def _why(request: HttpRequest, caller: Caller, question: dict[str, Any]) -> dict[str, Any]:
-    form = WhyForm(request.GET)
+    form = WhyForm(request.POST or request.GET)
     wanted = form.cleaned_data["why"] if form.is_valid() else ""
     found = _records_named(caller, wanted, question.get("user_id")) if wanted else []
     verdicts = [recall.why_not(caller, question | {"record_id": record.id}) for record in found]

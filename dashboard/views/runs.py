@@ -107,12 +107,12 @@ def _parameters(run: Run) -> dict[str, str]:
 
 def _replay(caller: Caller, run: Run) -> str | None:
     """Asked at the run's own time, so that "last week" means what it meant then."""
-    if run.query is None or "filters" in run.omitted:
+    if not run.query or "filters" in run.omitted:
         return None
     zone = settings.of_user(caller, without_nulls({"user_id": run.user_id})).effective_timezone
     now = run.parameters.get("now") or in_zone(run.at, zone)
     question = {**run.parameters, "query": run.query, "now": now}
-    return url_of(caller.project, "lab", **QuestionForm.typed(question))
+    return url_of(caller.project, "lab", **QuestionForm.typed(question, run.id))
 
 
 urlpatterns = [

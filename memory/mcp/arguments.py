@@ -1,23 +1,24 @@
 """What the tools take. Every word of a description is sent with each of an agent's prompts."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, get_args
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field, WithJsonSchema
 
 from quoth.types import limits
-from quoth.types.records import Filters, Kind, Offset, Role
+from quoth.types.messages import Message
+from quoth.types.records import Filters, Kind, NewRecord, Offset, Role
 from quoth.types.settings import CapturePolicy, Days, Mode, RetentionRules
 from quoth.types.validation import (
+    BadField,
     Flag,
     Input,
     Name,
     Pointer,
-    QueryText,
+    Prompt,
     Reason,
     RecordId,
     Tags,
     Text,
-    Time,
     Whole,
 )
 
@@ -44,11 +45,26 @@ class Remember(InWorkspace):
     scope: Name | None = None
 
 
-class Turn(Input):
-    role: Role
-    text: Text
-    speaker: Name | None = None
-    occurred_at: Time | None = None
+_TURN_FIELDS = {
+    "role": {"type": "string", "enum": [*get_args(Role), "developer"]},
+    **{name: {"type": "string"} for name in ("text", "speaker", "occurred_at")},
+}
+
+
+def _with_no_owner(turn: Any) -> Any:
+    """Whose a turn is, and who may see it, are the connection's to say."""
+    for name in turn if isinstance(turn, dict) else ():
+        if name in NewRecord.model_fields and name not in _TURN_FIELDS and turn[name] is not None:
+            raise BadField(name, "is not a field of a turn")
+    return turn
+
+
+# A host may pass an SDK's messages as they are. A model is shown only the plain form.
+Turn = Annotated[
+    Message,
+    BeforeValidator(_with_no_owner),
+    WithJsonSchema({"type": "object", "properties": _TURN_FIELDS, "additionalProperties": True}),
+]
 
 
 class RememberSession(InWorkspace):
@@ -64,7 +80,11 @@ class Scoped(InWorkspace):
 
 
 class Recall(Scoped):
-    query: QueryText
+    query: Prompt | None = None
+    messages: Annotated[list[Turn], Field(max_length=limits.CHAT_MESSAGES, fail_fast=True)] = []
+    """The chat so far, in place of query."""
+    profile: Flag | None = None
+    """Begin with the user's profile."""
     token_budget: Budget = 1600
     session_id: Name | None = None
     filters: Filters | None = None
@@ -77,7 +97,7 @@ class Resume(Scoped):
 
 
 class Search(Scoped):
-    query: QueryText
+    query: Prompt
     kind: Literal[Kind, "todo", "mistake"] | None = None
     limit: Annotated[Whole, Field(ge=1, le=50)] = 10
     offset: Annotated[Whole, Field(ge=0, lt=limits.RESULTS)] = 0

@@ -75,7 +75,8 @@ def _plain(schema: Schema, named: dict[str, Schema], *, is_input: bool) -> Schem
         plain["items"] = _plain(plain["items"], named, is_input=is_input)
     if fields := plain.get("properties"):
         plain["properties"] = {n: _plain(f, named, is_input=is_input) for n, f in fields.items()}
-        plain |= {"additionalProperties": False} if is_input else {}
+        if is_input and not schema.get("additionalProperties"):
+            plain["additionalProperties"] = False
     elif is_input:
         plain |= {word: schema[word] for word in ("description", "default") if schema.get(word)}
     return plain
@@ -111,7 +112,7 @@ _ALL = (
     ),
     Tool(
         "recall",
-        "Get dated quotes from memory that answer a question.",
+        "Get dated quotes from memory for a query, or for a chat's next turn.",
         arguments.Recall,
         replies.Recalled,
         "reads",

@@ -29,7 +29,8 @@ _SECTIONS = {"topic": "on the topic", "todos": "open to-dos", "recent": "recent 
 
 
 def recall(visit: Visit, given: arguments.Recall) -> tuple[str, Recalled]:
-    found = recalls.recall(visit.caller, visit.question(given))
+    question = visit.question(given, "messages") | {"messages": given.messages or None}
+    found = recalls.recall(visit.caller, question)
     reply = Recalled(
         id=found.id,
         status=found.status,
@@ -40,6 +41,7 @@ def recall(visit: Visit, given: arguments.Recall) -> tuple[str, Recalled]:
         token_count=found.token_count,
         citations=found.citations,
         coverage=found.coverage,
+        left_out=found.left_out,
     )
     if found.status == "ok" and not found.context:
         receipt = "There are matches, but none fits. Ask with a larger token_budget."
@@ -69,7 +71,7 @@ def search(visit: Visit, given: arguments.Search) -> tuple[str, Cards]:
     }
     found = recalls.recall(visit.caller, question)
     hits = found.hits[given.offset : end]
-    cards = [quotes.card(hit, given.query) for hit in hits]
+    cards = [quotes.card(hit, found.asked or given.query) for hit in hits]
     following = end if len(found.hits) > end else None
     workspace = unless_global(visit.to_search(given))
     reply = Cards(cards, following, found.searched, workspace, found.coverage)
@@ -129,6 +131,8 @@ def _describe(report: StatusReport) -> str:
 
 
 def _nothing(found: Recall) -> str:
+    if found.asked == "":
+        return "The chat's last turn asks for nothing."
     if found.reason == "no_records":
         return "Nothing is stored for this user, workspace, scope and filter."
     if found.reason == "degraded_sources":

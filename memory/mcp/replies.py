@@ -6,7 +6,7 @@ from typing import Literal
 
 from quoth.types.jobs import JobCounts, ModelStatus
 from quoth.types.recall import Citation, Coverage, EmptyReason, Location
-from quoth.types.records import Kind, Record, Status, Stored
+from quoth.types.records import Kind, LeftOut, Record, Status, Stored
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +27,9 @@ class SessionRemembered:
     redacted: list[str]
     cut_off: int
     record_ids: list[str]
+    messages: list[int | None]
+    """For each record, the place of the message that it came from."""
+    left_out: list[LeftOut]
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +43,7 @@ class Recalled:
     token_count: int
     citations: list[Citation]
     coverage: Coverage
+    left_out: list[LeftOut]
 
 
 @dataclass(frozen=True, slots=True)

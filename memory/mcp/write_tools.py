@@ -15,6 +15,8 @@ from . import arguments
 from .replies import Remembered, SessionRemembered
 from .visits import Visit
 
+KINDS_NAMED = 10
+
 
 def remember(visit: Visit, given: arguments.Remember) -> tuple[str, Remembered]:
     workspace = visit.to_store_in(given, is_chat=False)
@@ -52,10 +54,11 @@ def remember_session(
     window = without_nulls(
         {
             "user_id": visit.user_id(given),
-            "messages": [dict(turn) | common for turn in given.messages],
+            "messages": [turn.model_copy(update=common) for turn in given.messages],
         }
     )
-    turns = records.sync_session(visit.caller, given.session_id, window).records
+    synced = records.sync_session(visit.caller, given.session_id, window)
+    turns = synced.records
     suppressed = sum(turn.suppressed for turn in turns)
     known = sum(turn.duplicate and not turn.suppressed for turn in turns)
     reply = SessionRemembered(
@@ -67,12 +70,16 @@ def remember_session(
         redacted=sorted({kind for turn in turns for kind in turn.redacted}),
         cut_off=sum(turn.cut_off for turn in turns),
         record_ids=[turn.id for turn in turns],
+        messages=[turn.message for turn in turns],
+        left_out=synced.left_out,
     )
     receipt = f"Stored {reply.stored} of {len(turns)} turns in {_place(reply.workspace)}."
     if known:
         receipt += f" Known already: {known}."
     if suppressed:
         receipt += f" Erased before, and left out: {suppressed}."
+    if kinds := dict.fromkeys(label(part.type) for part in reply.left_out):
+        receipt += f" Left out, as only text is stored: {', '.join(list(kinds)[:KINDS_NAMED])}."
     return receipt + _removed(reply.redacted, reply.cut_off), reply
 
 

@@ -1,6 +1,7 @@
 """Add memories: a conversation's new turns, or verbatim notes."""
 
 import hashlib
+from dataclasses import asdict, astuple
 from datetime import UTC, datetime
 
 from rest_framework.request import Request
@@ -8,7 +9,8 @@ from rest_framework.response import Response
 
 from accounts.access import Caller
 from quoth.types.errors import InvalidInput
-from quoth.types.records import Stored
+from quoth.types.messages import left_out_of
+from quoth.types.records import LeftOut, Stored
 from quoth.types.validation import printable, to_json, without_nulls
 
 from ..services import mem0, records, settings
@@ -17,6 +19,8 @@ from .base import Mem0View
 from .inputs import Add
 from .shapes import Json
 
+KEPT_ROLES = ("user", "assistant")  # As in Mem0.
+
 
 class Additions(Mem0View):
     def post(self, request: Request) -> Response:
@@ -24,16 +28,20 @@ class Additions(Mem0View):
         self.caller.require("write")
         add = Add.parse(self.body)
         common = _common_fields(self.caller, add)
+        said = [(at, turn) for at, one in enumerate(add.messages) for turn in one.records()]
         turns = [
-            without_nulls(
-                {"text": message.content, "role": message.role, "speaker": message.name, **common}
-            )
-            for message in add.messages
-            if message.content and message.role in ("user", "assistant")
+            without_nulls({"text": turn.text, "role": turn.role, "speaker": turn.speaker, **common})
+            for _, turn in said
+            if turn.role in KEPT_ROLES
         ]
         stored = (_add_turns if add.infer else _add_notes)(self.caller, turns) if turns else []
-        ignored = [printable(name) for name in Add.unused(self.body)]
-        return Response(_receipt(self.caller, stored) | ({"ignored": ignored} if ignored else {}))
+        left_out = left_out_of(add.messages, when_stored=True)
+        left_out += {LeftOut(at, turn.role) for at, turn in said if turn.role not in KEPT_ROLES}
+        notes = {
+            "ignored": [printable(name) for name in Add.unused(self.body)],
+            "left_out": [asdict(part) for part in sorted(left_out, key=astuple)],
+        }
+        return Response(_receipt(self.caller, stored) | {k: v for k, v in notes.items() if v})
 
 
 def _common_fields(caller: Caller, add: Add) -> Json:

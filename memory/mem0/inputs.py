@@ -8,12 +8,14 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from quoth.types import limits
 from quoth.types.clock import parse_time
+from quoth.types.messages import Message
+from quoth.types.records import NewRecord
 from quoth.types.validation import (
     Flag,
     Input,
     Metadata,
     Name,
-    QueryText,
+    Prompt,
     Reason,
     RecordId,
     Tags,
@@ -23,16 +25,6 @@ from quoth.types.validation import (
 from quoth.types.zones import ZoneName, zone_named
 
 from . import mapping
-
-
-def _words(content: Any) -> Any:
-    """A message's text, from a string or from parts. None if it has none, as with a tool call."""
-    parts = [content] if isinstance(content, dict) else content
-    if isinstance(parts, list):
-        if not all(isinstance(part, dict) and isinstance(part.get("text"), str) for part in parts):
-            raise ValueError("must be text: Quoth does not store images or files")
-        content = "\n".join(part["text"] for part in parts)
-    return None if isinstance(content, str) and not content.strip() else content
 
 
 def _messages(given: Any) -> Any:
@@ -78,10 +70,13 @@ class Tolerant(Input):
         return [name for name in data if name not in cls.model_fields and data[name] is not None]
 
 
-class Message(Tolerant):
-    role: Literal["user", "assistant", "system", "developer", "tool", "function"] = "user"
-    content: Annotated[Text | None, BeforeValidator(_words)] = None
-    name: Name | None = None
+def _as_from_sdk(message: Any) -> Any:
+    """A message's owner, time and metadata are those of the whole call."""
+    if not isinstance(message, Mapping):
+        return message
+    Tolerant.model_validate(message)  # Refuses an owner here.
+    foreign = message.keys() - NewRecord.model_fields.keys() | message.keys() & {"role"}
+    return {"content": None} | {name: message[name] for name in foreign}
 
 
 class Owner(Input):
@@ -94,7 +89,9 @@ class Owner(Input):
 
 
 class Add(Tolerant, Owner):
-    messages: Annotated[list[Message], _BATCH, BeforeValidator(_messages)]
+    messages: Annotated[
+        list[Annotated[Message, BeforeValidator(_as_from_sdk)]], _BATCH, BeforeValidator(_messages)
+    ]
     filters: Owner = Owner()
     """Where the Python client's options class puts the ids."""
     metadata: Metadata = {}
@@ -134,7 +131,7 @@ class Filtered(Tolerant):
 
 
 class Search(Filtered):
-    query: QueryText
+    query: Prompt
     top_k: Annotated[Whole, Field(ge=1, le=1000)] = 10
     threshold: Annotated[float, Field(strict=True, ge=0, le=1)] = 0.1
     rerank: Flag = False

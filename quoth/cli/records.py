@@ -1,5 +1,6 @@
 """`quoth remember`, `recall`, `forget`, `status` and `stats`."""
 
+import json
 import sys
 from collections.abc import Iterable
 from typing import Annotated, Any
@@ -7,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from ..client.calls import Call, route_to, without_nulls
+from ..types.content import without_media
 from ..types.errors import Forbidden
 from ..types.plurals import counted
 from .output import Json, Yes, fail, print_json, say
@@ -39,7 +41,7 @@ def remember(
     as_json: Json = False,
 ) -> None:
     """Store one record."""
-    record = {"text": _standard_input() if text == "-" else text, "kind": kind, "tags": tag}
+    record = {"text": _text_of(text), "kind": kind, "tags": tag}
     record |= {"user_id": user_id, "session_id": session_id, "agent_id": agent_id}
     record |= {"workspace": workspace, "scope": scope, "occurred_at": occurred_at}
     with connected() as server:
@@ -58,7 +60,16 @@ def remember(
 
 @commands.command(rich_help_panel="Client")
 def recall(
-    query: str,
+    query: Annotated[
+        str | None, typer.Argument(help="A question, or - for standard input.")
+    ] = None,
+    messages: Annotated[
+        typer.FileBinaryRead | None,
+        typer.Option(help="In place of a question: a JSON file of a chat's messages, or -."),
+    ] = None,
+    profile: Annotated[
+        bool | None, typer.Option(help="Begin the context with the user's profile.")
+    ] = None,
     user_id: UserId = None,
     all_users: Annotated[bool, typer.Option("--all-users", help="Search everyone's.")] = False,
     session_id: SessionId = None,
@@ -71,9 +82,12 @@ def recall(
     check: Annotated[bool, typer.Option("--check", help="Exit 3 if nothing is found.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Find what answers a question."""
-    asked = {"query": query, "user_id": user_id, "session_id": session_id, "agent_id": agent_id}
-    asked |= {"workspace": workspace}
+    """Find what answers a question, or bears on a chat's next turn."""
+    if (query is None) == (messages is None):
+        raise typer.BadParameter("Give either a question or --messages.")
+    asked = {"messages": _chat_in(messages)} if messages else {"query": _text_of(query or "")}
+    asked |= {"user_id": user_id, "session_id": session_id, "agent_id": agent_id}
+    asked |= {"workspace": workspace, "profile": profile}
     how = {"all_users": all_users, "scopes": scope, "limit": limit, "token_budget": token_budget}
     with connected() as server:
         found = server.send(Call.post("recall", without_nulls({**asked, **how})))
@@ -81,11 +95,13 @@ def recall(
         print_json(found)
     elif found["reason"] == "no_records":
         typer.echo("Nothing to search. Check --user-id and --scope, or try --all-users.", err=True)
+    elif found["status"] == "empty" and found["asked"] == "":
+        typer.echo("The chat's last turn asks for nothing.", err=True)
     elif found["status"] == "empty":
         typer.echo(f"Nothing relevant in {counted(found['searched'], 'record')}.", err=True)
     else:
         excerpts = map(_excerpt, [*found["facts"], *found["hits"]])
-        say(found["context"] if context else "\n\n".join(excerpts))
+        say(found["context"] if context or found["profile"] else "\n\n".join(excerpts))
     for gap in [] if as_json else _gaps(found["coverage"]):
         say(gap, err=True)
     raise typer.Exit(NOTHING if check and found["status"] == "empty" else 0)
@@ -172,6 +188,21 @@ def stats(
         names = {"records": "records written"}
         counts = usage["total"].items()
         _table((names.get(name, name).replace("_", " ").capitalize(), n) for name, n in counts)
+
+
+def _chat_in(file: typer.FileBinaryRead) -> Any:
+    """A list of messages, or the body of a request to a model that has one."""
+    try:
+        given = json.load(file)
+    except (ValueError, RecursionError) as error:
+        raise typer.BadParameter(f"It is not JSON: {error}.", param_hint="--messages") from None
+    if isinstance(given, dict):
+        given = given.get("messages", given.get("input", given))
+    return without_media(given)
+
+
+def _text_of(argument: str) -> str:
+    return _standard_input() if argument == "-" else argument
 
 
 def _standard_input() -> str:

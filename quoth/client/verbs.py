@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, TypedDict, Unpack
 
 from ..types import keywords, limits
+from ..types.content import without_media
 from ..types.public import (
     Brief,
     Changed,
@@ -92,7 +93,7 @@ class Verbs:
         self, session_id: str, /, messages: Iterable[Any], **options: Unpack[SessionWindow]
     ) -> Plan[Receipt]:
         """Store a conversation, or any window of it. Turns that are there already are skipped."""
-        body = {"messages": messages, **options}
+        body = {"messages": without_media(messages), **options}
         return Plan(Call.write("PUT", route_to_session(session_id), body), Receipt)
 
     @verb
@@ -101,7 +102,10 @@ class Verbs:
     ) -> Plan[Recall]:
         """Dated, cited excerpts for a query, or for the next turn of a chat's `messages`.
         `context` is ready for a prompt."""
-        return Plan(Call.post("recall", {"query": query, **options}), Recall)
+        body: dict[str, Any] = {"query": query, **options}
+        if "messages" in body:
+            body["messages"] = without_media(body["messages"])
+        return Plan(Call.post("recall", body), Recall)
 
     @verb
     def resume(self, /, **options: Unpack[keywords.BriefQuery]) -> Plan[Brief]:

@@ -19,6 +19,7 @@ _REPORT = re.compile(r"(?:result|call_output|program_output|mcp_call|document)$"
 _SPOKEN = (None, "text", "input_text", "output_text", "refusal", "message")
 _TEXT_FIELDS = ("text", "refusal", "content")
 _REPORT_FIELDS = (*_TEXT_FIELDS, "output", "result", "stdout", "stderr", "source")
+_HOLDERS = ("content", "output", "source")
 _BESIDE_CONTENT = ("tool_calls", "function_call", "reasoning", "reasoning_content")
 _SDK_FIELDS = frozenset({"content", "type", "refusal", "audio", *_BESIDE_CONTENT})
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
@@ -61,8 +62,8 @@ def role_of(message: Mapping[str, Any]) -> Any:
 
 
 def read_message(message: Mapping[str, Any]) -> Content:
-    reader, kind = _Reader(), message.get("type")
-    if kind in _SPOKEN or kind in _SPEAKERS:
+    reader = _Reader()
+    if _is_turn(message):
         reader.read([message.get("content"), message.get("refusal")])
         if isinstance(audio := fields_of(message.get("audio")), Mapping):
             reader.read([audio.get("transcript"), {"type": "audio"}])
@@ -70,6 +71,26 @@ def read_message(message: Mapping[str, Any]) -> Content:
     else:
         reader.read(message)
     return reader.finish()
+
+
+def without_media(value: Any, depth: int = 0) -> Any:
+    """Messages with only the type left of each part that gives no text. A client sends these, so
+    that a chat's pictures cannot make a request too large."""
+    value = fields_of(value)
+    if isinstance(value, str | bytes) or not isinstance(value, Iterable) or depth > DEEPEST:
+        return value
+    if not isinstance(value, Mapping):
+        return [without_media(inner, depth + 1) for inner in value]
+    kind, kept = value.get("type"), dict(value)
+    if not (_is_turn(kept) or "text" in kept or kind == "content" or _REPORT.search(str(kind))):
+        return {"type": kind}
+    if isinstance(audio := fields_of(kept.get("audio")), Mapping):
+        kept["audio"] = {"transcript": audio.get("transcript")}
+    return kept | {name: without_media(kept[name], depth + 1) for name in _HOLDERS if name in kept}
+
+
+def _is_turn(item: Mapping[str, Any]) -> bool:
+    return item.get("type") in (*_SPOKEN, *_SPEAKERS) or item.keys() >= {"role", "content"}
 
 
 class _Reader:

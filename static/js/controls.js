@@ -25,6 +25,14 @@ on("click", "[data-fold]", (button) => {
   button.setAttribute("aria-expanded", !panel.hidden);
 });
 
+// Proxies refuse an address of more than 8 KB.
+on("htmx:configRequest", "[data-posts-when-long]", (form, { detail }) => {
+  if (new URLSearchParams(new FormData(form)).toString().length < 6000) return;
+  Object.assign(detail, { verb: "post", useUrlParams: false });
+  detail.headers["Content-Type"] = "application/x-www-form-urlencoded";
+  detail.headers["X-CSRFToken"] = document.querySelector("[name=csrfmiddlewaretoken]").value;
+});
+
 on("click", "[data-copy]", async (button) => {
   const code = button.closest(".snippet").querySelector("code");
   const label = button.querySelector("span");

@@ -8,8 +8,9 @@ import pytest
 
 from quoth import client as api
 from quoth.client import Client
-from quoth.types.records import NewRecord
+from quoth.types.records import LeftOut, NewRecord
 from tests.agents.machine import held_port
+from tests.support.chats import ANTHROPIC, CHAT_COMPLETIONS, FOUND, RESPONSES
 
 
 def test_remember_and_recall(memory, user):
@@ -20,6 +21,18 @@ def test_remember_and_recall(memory, user):
     assert memory.rate_run(found.id, rating="up").rating == "up"
     assert not memory.recall("Porto", user_id=user, exclude={"citations": found.citations}).hits
     assert memory.status().records > 0
+
+
+def test_a_chat_is_synced_and_recalled_from_whatever_its_pictures_weigh(memory, user):
+    heavy = {"content": [{"type": "image_url", "image_url": {"url": "A" * 30_000_000}}]}
+    for number, chat in enumerate([CHAT_COMPLETIONS, RESPONSES, ANTHROPIC]):
+        receipt = memory.sync_session(f"s{number}", [*chat, heavy], user_id=user)
+        assert [memory.get(one.id).role for one in receipt.records[-3:]] == [
+            *("user", "tool", "assistant")
+        ]
+        assert receipt.left_out[-1] == LeftOut(len(chat), "image_url")
+    asked = [{"role": "user", "content": "What does the Heron weigh?"}, heavy]
+    assert FOUND in memory.recall(messages=asked, user_id=user).context
 
 
 def test_a_records_whole_life(memory, user):

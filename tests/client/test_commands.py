@@ -14,6 +14,16 @@ def test_remember_recall_and_forget(quoth, proxy, user):
     assert quoth("forget", stored["id"], status=3) == "Erased 0 records.\n"
 
 
+def test_recall_takes_a_chat_or_a_paste_from_standard_input(quoth, user):
+    quoth("remember", "The cat is Miso.", "--user-id", user)
+    chat = '{"model": "any", "messages": [{"role": "user", "content": "Who is my cat?"}]}'
+    paste = "Dues were raised again. " * 1000 + "Who is my cat?"
+    assert "Miso" in quoth("recall", "--messages", "-", "--user-id", user, input=chat)
+    assert "Miso" in quoth("recall", "-", "--user-id", user, input=paste)
+    assert "not JSON" in quoth("recall", "--messages", "-", input="[", status=2)
+    quoth("recall", status=2)
+
+
 def test_an_outdated_fact_is_marked(quoth, user):
     for year, drink in (2024, "coffee"), (2025, "rooibos"):
         when = f"--occurred-at={year}-01-01T09:00"

@@ -1,6 +1,7 @@
 import json
 import shlex
 from dataclasses import replace
+from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
@@ -80,3 +81,31 @@ def test_an_unanswered_question_says_how_much_was_searched(ask):
 )
 def test_a_bad_option_is_explained_beside_it(field, typed, error, ask):
     assert error in error_beside(ask(**{field: typed}), field)
+
+
+@pytest.mark.parametrize(
+    "chat",
+    [
+        "user: When did I adopt my cat?\r\nAssistant: Which one?",
+        '[{"role": "user", "content": [{"type": "text", "text": "When did I adopt my cat?"}]}]',
+    ],
+)
+def test_a_question_is_the_next_turn_of_a_chat(ask, chat):
+    reply = ask(messages=chat, query="the first one")
+    assert "<mark>adopted</mark>" in reply.text
+    assert "Searched for When did I adopt my cat? the first one" in text_of(reply)
+    sent = json.loads(shlex.split(snippet(reply, "curl-call"))[-1])
+    assert sent["messages"][-1] == {"role": "user", "content": "the first one"}
+
+
+def test_a_bad_chat_is_explained_beside_it(ask):
+    assert "not valid JSON" in error_beside(ask(messages="[{"), "messages")
+    assert "messages[0].role" in error_beside(ask(messages='[{"role": "x"}]'), "messages")
+
+
+def test_a_replay_leaves_out_what_the_chat_held(ask, visit, viewer):
+    first = ask(messages="user: I adopted a cat.", query="When did I adopt my cat?")
+    replay = visit(viewer).get("run", first.context["run_id"]).context["replay"]
+    again = ask(**dict(parse_qsl(urlsplit(replay).query)))
+    assert first.context["result"].hits == again.context["result"].hits == []
+    assert ask(query="When did I adopt my cat?").context["result"].hits

@@ -42,7 +42,6 @@ def test_no_value_of_any_field_is_a_server_error(mem0):
 
 
 def test_an_add_names_its_fault_and_stores_nothing(mem0):
-    image = {"type": "image_url", "image_url": {"url": "bees.png"}}
     for body, word in (
         ({"messages": "Hi"}, "At least one of"),
         ({"messages": "Hi", "agent_id": "bot", "userId": "ana"}, "userId"),
@@ -50,7 +49,8 @@ def test_an_add_names_its_fault_and_stores_nothing(mem0):
         ({"messages": "Hi", "user_id": "*"}, "every id"),
         ({"messages": "Hi", "run_id": "mem0:mine"}, "run_id"),
         ({"messages": "Hi", "timestamp": 1767225600000, **ANA}, "milliseconds"),
-        ({"messages": [{"content": "Hi"}, {"content": image}], **ANA}, "messages[1].content"),
+        ({"messages": [{"content": "Hi"}, {"content": 7}], **ANA}, "messages[1].content"),
+        ({"messages": [{"content": "Hi", "user_id": "bram"}], **ANA}, "user_id"),
         ("[", "JSON"),
     ):
         assert_refused(mem0.send("POST", "v3/memories/add/", body), 400, word)

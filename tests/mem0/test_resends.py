@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.support.chats import ANTHROPIC
+
 ANA = {"user_id": "ana"}
 pytestmark = pytest.mark.parametrize("run", [{}, {"run_id": "r1"}])
 
@@ -34,3 +36,14 @@ def test_a_chat_that_is_resent_with_each_call_s_time_is_stored_once(mem0, run, w
 def test_the_same_words_to_another_agent_are_no_retry(mem0, run):
     for agent in ("travel", "billing"):
         assert add(mem0, "I moved to Porto", "Noted.", agent_id=agent, **run) == ["ADD", "ADD"]
+
+
+def test_an_sdks_chat_is_stored_once_and_what_is_left_out_is_named(mem0, run):
+    body = {"messages": ANTHROPIC, **ANA, **run}
+    first, again = (mem0.ok("POST", "v3/memories/add/", body) for _ in range(2))
+    assert [one["event"] for one in first["results"] + again["results"]] == ["ADD"] * 2 + [
+        "NONE"
+    ] * 2
+    assert [(part["message"], part["type"]) for part in first["left_out"]] == [
+        *((0, "image"), (1, "thinking"), (1, "tool_use"), (2, "image"), (2, "tool")),
+    ]

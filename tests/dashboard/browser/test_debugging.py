@@ -34,3 +34,20 @@ def test_a_bad_recall_is_debugged_saved_as_a_case_and_evaluated(site, dashboard)
     page.get_by_role("button", name="Start").click()
     expect(page.locator(".stat-value").first).to_have_text("0.500")
     assert_usable(page)
+
+
+def test_a_chat_too_long_for_an_address_is_asked_and_explained(site, dashboard):
+    page, (slug, key) = dashboard, site.create_project("Chatty")
+    with site.client(key) as api:
+        api.post("records", json={"records": [{"text": "I adopted a cat."}]})
+    paste = "The committee met on the quay. " * 3000
+
+    page.goto(f"{site.url}/p/{slug}/lab/")
+    page.get_by_role("button", name="Chat", exact=True).click()
+    page.get_by_label("The chat so far").fill(f"user: {paste}\n\nWhen did I adopt my cat?")
+    page.get_by_role("button", name="Recall").click()
+    expect(page.locator("#asked")).to_have_text("Searched for When did I adopt my cat?")
+    page.get_by_label("Record", exact=True).fill("adopted")
+    page.get_by_role("button", name="Explain").click()
+    expect(page.locator("#verdicts")).to_contain_text("Returned")
+    assert_usable(page)

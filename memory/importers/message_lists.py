@@ -8,6 +8,7 @@ from itertools import chain, groupby, islice
 from typing import Any
 
 from quoth.engine.imports.items import Item
+from quoth.types.content import TOOL, read_message
 from quoth.types.imports import OWN_SESSION, Skip
 
 from .base import (
@@ -172,9 +173,15 @@ def _message(
         yield Skip(place, TOOLS)
         return
     user_id = label(_first(cells, "user_id") or _first(chat.head, "user_id"))
-    for side, text in texts:
+    first = next((number for number, (side, _) in enumerate(texts) if side != TOOL), 0)
+    for number, (side, text) in enumerate(texts):
         said_by = side or role
-        made = own or reading.id_for(f"{user_id} {session}", f"{said_by} {speaker}", text, at)
+        name = (
+            own
+            if number == first
+            else own and f"{own}/{'reply' if side == 'assistant' else number}"
+        )
+        made = name or reading.id_for(f"{user_id} {session}", f"{said_by} {speaker}", text, at)
         yield from reading.said(
             place,
             text,
@@ -186,7 +193,7 @@ def _message(
             agent_id=label(cells.get("agent_id")),
             workspace=label(cells.get("workspace")),
             session_id=session,
-            external_id=f"{own}/reply" if own and side == "assistant" else made,
+            external_id=made,
             occurred_at=at,
             tags=tags_in(cells.get("tags")),
             metadata=titled(_first(cells, "title") or _first(chat.head, "title"))
@@ -235,6 +242,9 @@ def _who(cells: dict[str, Any]) -> tuple[str, str | None]:
 
 def _texts(cells: dict[str, Any]) -> list[tuple[str | None, str]]:
     """One text, or a prompt and its reply, each with its role."""
+    if "text" not in cells and _is_from_sdk(cells):
+        said = read_message(cells).said
+        return [(TOOL if by_tool else None, text) for text, by_tool in said] or [(None, "")]
     is_one = "role" in cells or "text" in cells or "content" in cells
     for asked, answered in () if is_one else PAIRS:
         if asked in cells and answered in cells:
@@ -245,6 +255,14 @@ def _texts(cells: dict[str, Any]) -> list[tuple[str | None, str]]:
         (cells[name] for name in ("prompt", "question", "user_message") if name in cells), ""
     )
     return [(None, _text(alone))]
+
+
+def _is_from_sdk(cells: dict[str, Any]) -> bool:
+    """Unlike a plain row, it has typed parts or a refusal, or is an item of the Responses API."""
+    parts = as_list(cells.get("content"))
+    is_typed = "role" in cells and parts and all("type" in as_dict(part) for part in parts)
+    is_item = str(cells.get("type")).endswith(("call_output", "reasoning"))
+    return bool(is_typed) or is_item or "refusal" in cells
 
 
 def _text(content: Any, depth: int = 3) -> str:

@@ -55,6 +55,9 @@ def remember(
         say(f"{'Already remembered' if stored['duplicate'] else 'Remembered'}: {stored['id']}")
         if stored["redacted"]:
             say(f"Removed from it: {', '.join(stored['redacted'])}")
+        if stored["cut_off"]:
+            took = counted(stored["cut_off"], "character")
+            say(f"A block that was never closed took {took} with it.")
     raise typer.Exit(NOTHING if stored["suppressed"] else 0)
 
 

@@ -17,7 +17,7 @@ _THOUGHT = re.compile("thinking|reasoning|summary_text|compaction")
 # Attached documents and search results are no more the user's words than a tool's result is.
 _REPORT = re.compile(r"(?:result|call_output|program_output|mcp_call|document)$")
 _SPOKEN = (None, "text", "input_text", "output_text", "refusal", "message")
-_TEXT_FIELDS = ("text", "refusal", "content")
+_TEXT_FIELDS = ("text", "value", "refusal", "content")
 _REPORT_FIELDS = (*_TEXT_FIELDS, "output", "result", "stdout", "stderr", "source")
 _HOLDERS = ("content", "output", "source")
 _BESIDE_CONTENT = ("tool_calls", "function_call", "reasoning", "reasoning_content")

@@ -61,7 +61,7 @@ POINTER = re.compile(
         (?<!\bis_)(?<!\bare_)there(?!_(?:is|are)|')
         (?:this|that)(?!_(?:i|we|you|my|morning|afternoon|evening|week|weekend|month|year)\b)
         one(?!_(?:of_my|day|hour|week|month|year)) same instead too else again either both another
-        former latter option_\w \w+er_please
+        former latter option_\w \w+er_please the_other the_(?:first|second|third|last)(?!_\w)
         dort davon dafür dazu damit stattdessen (?:der|die|das|den)_(?:erste|zweite|letzte|andere)n?
         eso es[ea] allí ahí (?:el|la)_(?:primer|segund|últim|otr)[oa] ça cela celui celle là-bas
         (?:le|la)_(?:premi(?:er|ère)|deuxième|derni(?:er|ère)) isso quell[oa]
@@ -70,6 +70,7 @@ POINTER = re.compile(
         """
     )
 )
+DETERMINER = re.compile(r"(?:this|that|these|those) (?!one|is\b|be\b|for\b|to\b|in\b|with\b)")
 GOES_ON = re.compile(
     r"^\W*(?:(?:and|but|so)\W+)*(?:what about|how about|what if|et pour|y para"
     r"|und (?:was ist mit|für)|а (?:если|как насч[её]т))\b|呢\W*$"
@@ -87,7 +88,8 @@ QUESTION_WORD = re.compile(
 _VERBS = _any_of(
     """
     help tell remind summari[sz]e explain fix find write rewrite draft reply answer translate
-    review check suggest recommend plan book give show list order compare convert
+    review check suggest recommend plan book give show list order compare convert pick choose
+    turn make create add use rephrase shorten proofread schedule send look debug refactor update
     """
 )
 REQUEST = re.compile(
@@ -96,8 +98,8 @@ REQUEST = re.compile(
 APPEAL = re.compile(
     rf"{REQUEST.pattern}|^\W*(?:{QUESTION_WORD.pattern}|any idea)|"
     + _any_of(
-        """(?:can|could|would|will)_you please i_(?:need|want|wonder) i'd_like bitte kannst_du
-        por_favor puedes peux-tu s'il_te_plaît пожалуйста 请 帮我 ください"""
+        """(?:can|could|would|will)_you please i_(?:need|want|wonder) question i'd_like
+        bitte kannst_du por_favor puedes peux-tu s'il_te_plaît пожалуйста 请 帮我 ください"""
     )
 )
 FIRST_PERSON = re.compile(
@@ -111,7 +113,8 @@ OWNED = re.compile(_any_of("my our"))
 ASIDE = re.compile(
     _any_of(
         """above below following attached pasted? by_the_way btw my_question remind_me did_(?:i|we)
-        (?:i|we)_(?:told|said|decided|agreed) last_time usual you_(?:said|know|remember)"""
+        (?:i|we)_(?:told|said|decided|agreed) last_time usual you_(?:said|know|remember)
+        i_(?:forget|forgot|can't_remember)"""
     )
 )
 """It speaks of the paste, or of what the assistant is expected to know."""

@@ -4,13 +4,14 @@ import re
 
 from ...text.english import FUNCTION_WORDS
 from ...text.passages import split_sentences
-from ...text.terms import terms
+from ...text.terms import query_terms, terms
 from ...text.word_classes import FRAMING, SMALL_TALK
 from . import cues
 
 LONGEST_FOLLOW_UP = 20  # Words.
 LONGEST_ANSWER = 8
 LONGEST_FRAGMENT = 4
+CLEAR_SUBJECT = 3  # Terms. A text with so many needs no other to say what it is about.
 REPLY_READ = 4000  # Characters at each end of a long reply.
 
 _WORD = re.compile(rf"[{cues.UNSPACED}]{{1,2}}|[\w'\u0900-\u0dff]+")
@@ -56,7 +57,9 @@ def leans_back(said: str, reply: str, before: str) -> bool:
         return False
     if 2 * len(subject & subject_of(f"{_ends(before)} {_ends(reply)}")) > len(subject):
         return True
-    is_answer = _offers(reply) and not cues.QUESTION_MARK.search(said)
+    is_answer = (
+        len(subject) < CLEAR_SUBJECT and _offers(reply) and not cues.QUESTION_MARK.search(said)
+    )
     return is_answer or (length <= LONGEST_FRAGMENT and bool(cues.FRAGMENT.search(own)))
 
 
@@ -65,8 +68,13 @@ def points_outside(lowered: str) -> bool:
     pointer = cues.POINTER.search(lowered)
     if pointer is None:
         return False
+    if (
+        cues.DETERMINER.match(lowered, pointer.start())
+        and len(subject_of(lowered)) >= CLEAR_SUBJECT
+    ):
+        return False  # "That inn in Kyoto" says which it means.
     lead = lowered[: pointer.start()]
-    return len(subject_of(lead)) <= (0 if cues.OWNED.search(lead) else 2)
+    return len(subject_of(lead)) <= (0 if cues.OWNED.search(lead) else 1)
 
 
 def taken_up(reply: str, said: str, most: int) -> str:
@@ -83,7 +91,7 @@ def taken_up(reply: str, said: str, most: int) -> str:
 
 def subject_of(text: str) -> frozenset[str]:
     """The terms that could say what a text is about."""
-    return frozenset(terms(text)) - _UNSPECIFIC
+    return frozenset(query_terms(text)) - _UNSPECIFIC
 
 
 def _offers(reply: str) -> bool:

@@ -31,10 +31,12 @@ class Concern:
     title: str
     detail: str
     action: tuple[str, str] | None = None
-    """A button's label and the name of the URL that it posts to, for those who may write."""
+    """A button's label and the name of the URL that it posts to."""
     link: tuple[str, str] | None = None
     """A label and the name of the page that has the next step."""
     progress: tuple[int, int] | None = None
+    permission: str = "write"
+    """What the action takes."""
 
 
 def concerns(status: ProjectStatus, needs: Attention) -> list[Concern]:
@@ -51,23 +53,22 @@ def concerns(status: ProjectStatus, needs: Attention) -> list[Concern]:
 
 def _of_work(status: ProjectStatus) -> Iterator[Concern]:
     model = status.embeddings
+    is_switching = model.serving_model not in (None, model.model)
+    meanwhile = "Recall uses the earlier model" if is_switching else "Recall runs on keywords"
     if status.jobs.failed:
         detail = "The records are safe, and can be found by their words."
         title = f"{counted(status.jobs.failed, 'job')} failed"
         yield Concern("bad", title, detail, ("Retry", "retry_jobs"), ("See why", "activity_jobs"))
     if model.status == "unavailable":
-        detail = (
-            f"Recall runs on keywords, and catches up once the model loads. {model.detail or ''}"
-        )
+        detail = f"{meanwhile}, and catches up once the model loads. {model.detail or ''}"
         yield Concern("warn", "Model unavailable", detail)
     elif model.status == "loading":
-        detail = (
-            "Recall runs on keywords until the embedding model is ready. It downloads only once."
-        )
+        detail = f"{meanwhile} until the embedding model is ready. It downloads only once."
         yield Concern("accent", "Model loading", detail)
     elif model.status == "ready" and model.embedded < model.passages and status.jobs.pending:
         title = f"Embedding {counted(model.passages - model.embedded, 'passage')}"
         detail = "They can be found by their words now, and by meaning when this is done."
+        detail = f"{meanwhile} until this is done." if is_switching else detail
         yield Concern("accent", title, detail, progress=(model.embedded, model.passages))
 
 
@@ -93,6 +94,15 @@ def _of_memory(needs: Attention) -> Iterator[Concern]:
         title = f"{counted(needs.outdated_decisions, 'decision')} stale or orphaned"
         detail = "The code has changed. Until confirmed, a decision advises and cannot block."
         yield Concern("warn", title, detail, link=("Decisions", "decisions"))
+    if suggested := needs.suggested_model:
+        title = f"About {suggested.share_not_english:.0%} of the text is not English"
+        detail = (
+            "The embedding model knows only English, so that text is found mostly by its words. "
+            "An admin can switch to the multilingual model, and recall keeps working meanwhile. "
+            "Choosing the English model in Settings hides this."
+        )
+        action = ("Use the multilingual model", "use_multilingual_model")
+        yield Concern("accent", title, detail, action, permission="admin")
 
 
 def _of_quota(quota: Allowance) -> Concern:

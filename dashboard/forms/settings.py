@@ -3,15 +3,22 @@ from typing import Any
 from django import forms
 
 from memory.services.settings import offered_models
+from quoth.engine.embeddings.embedders import DEFAULT_MODEL, MULTILINGUAL_MODEL
 from quoth.types.settings import Settings
 
 from .base import ServiceForm, number_field, text_field
+
+MODEL_LABELS = {
+    "default": "The server's default",
+    DEFAULT_MODEL: "English: the fastest, and the best for English",
+    MULTILINGUAL_MODEL: "Multilingual: about 50 languages, and matches across them",
+}
 
 
 class MemorySettingsForm(ServiceForm):
     embedding_model = forms.ChoiceField(
         help_text="A change rebuilds vectors in the background, and recall keeps working. "
-        "The server's operator offers models in QUOTH_EMBEDDING_MODELS."
+        "The server's operator can offer others in QUOTH_EMBEDDING_MODELS."
     )
     keep_query_text = forms.BooleanField(
         label="Keep the text of queries",
@@ -33,7 +40,7 @@ class MemorySettingsForm(ServiceForm):
     def __init__(self, data: Any, current: Settings) -> None:
         super().__init__(data, initial=current.model_dump())
         models = dict.fromkeys([*offered_models(), current.embedding_model])
-        labels = [(name, "The server's default" if name == "default" else name) for name in models]
+        labels = [(name, MODEL_LABELS.get(name, name)) for name in models]
         self.fields["embedding_model"].choices = labels  # type: ignore[attr-defined]
 
 

@@ -9,8 +9,9 @@ from django.urls import path
 from accounts.access import Caller
 from dashboard.formatting import as_json
 from dashboard.forms.settings import MemorySettingsForm, RetentionForm, RuleForms
-from dashboard.pages import FORM, go_to, project_view, show
+from dashboard.pages import ACTION, FORM, go_to, project_view, show, url_of
 from memory.services import erasure, settings
+from quoth.engine.embeddings.embedders import MULTILINGUAL_MODEL
 
 
 @project_view("admin", FORM)
@@ -20,6 +21,13 @@ def memory(request: HttpRequest, caller: Caller) -> HttpResponse:
         with form.catching():
             return _save(request, caller, form.cleaned_data)
     return show(request, caller, "settings/memory", form=form)
+
+
+@project_view("admin", ACTION)
+def use_multilingual_model(request: HttpRequest, caller: Caller) -> HttpResponse:
+    settings.change(caller, {"embedding_model": MULTILINGUAL_MODEL})
+    messages.success(request, "Switched to the multilingual model. Vectors are being rebuilt.")
+    return go_to(request, url_of(caller.project, "overview"))
 
 
 @project_view("admin", FORM)
@@ -51,5 +59,6 @@ def _save(request: HttpRequest, caller: Caller, changes: dict[str, Any]) -> Http
 
 urlpatterns = [
     path("settings/memory/", memory, name="settings_memory"),
+    path("settings/memory/multilingual/", use_multilingual_model, name="use_multilingual_model"),
     path("settings/retention/", keeping, name="settings_retention"),
 ]

@@ -7,6 +7,8 @@ from typing import Any
 from django.conf import settings as server
 
 from accounts.access import Caller
+from quoth.engine.embeddings.embedders import DEFAULT_MODEL, MULTILINGUAL_MODEL
+from quoth.engine.embeddings.embedding_jobs import default_model
 from quoth.types.errors import InvalidInput
 from quoth.types.settings import Settings, UserSettings
 from quoth.types.validation import without_nulls
@@ -60,4 +62,6 @@ def local_time(caller: Caller, user_id: str | None, moment: datetime) -> datetim
 
 def offered_models() -> list[str]:
     """Loading a model reads the server's disk and network, so its operator decides which."""
-    return ["default", *server.QUOTH_EMBEDDING_MODELS]
+    own = [DEFAULT_MODEL] if default_model() == DEFAULT_MODEL else []
+    others = server.QUOTH_EMBEDDING_MODELS or [MULTILINGUAL_MODEL]
+    return list(dict.fromkeys(["default", *own, *others]))

@@ -41,6 +41,14 @@ class EmbeddingStatus:
 
 
 @dataclass(frozen=True, slots=True)
+class LanguageSample:
+    passages: int
+    """How many were read: all of a small memory's, or about 200 at random."""
+    not_english: int
+    """How many of those are in another language. One too short to tell is not counted."""
+
+
+@dataclass(frozen=True, slots=True)
 class MemoryStatus:
     records: int
     jobs: JobCounts

@@ -6,7 +6,9 @@ import pytest
 
 from accounts.access import caller_for_key
 from accounts.models import AuditEntry, Project
-from memory.services.projects import files, sample, status
+from memory.services.projects import attention, files, sample, status
+from memory.services.projects.attention import ModelSuggestion
+from quoth.engine.embeddings.embedders import DEFAULT_MODEL, MULTILINGUAL_MODEL
 from quoth.types.errors import DiskFull
 from quoth.types.jobs import EmbeddingStatus, JobCounts
 from tests.dashboard.visiting import Visitor, snippet, text_of
@@ -16,8 +18,8 @@ from tests.dashboard.visiting import Visitor, snippet, text_of
 def reporting(monkeypatch, operator):
     """Have the status service report a state that takes a broken model to reach."""
 
-    def report(state="ready", embedded=10, pending=0, failed=0):
-        embeddings = EmbeddingStatus(state, "mini", "No network.", 10, embedded, None)
+    def report(state="ready", embedded=10, pending=0, failed=0, serving=None):
+        embeddings = EmbeddingStatus(state, "mini", "No network.", 10, embedded, serving)
         now = replace(
             status.status(operator), jobs=JobCounts(pending, failed), embeddings=embeddings
         )
@@ -61,6 +63,8 @@ def test_the_steps_give_way_to_real_figures(visit, viewer, remember):
         ({"state": "unavailable"}, "Model unavailable", "No network."),
         ({"state": "loading"}, "Model loading", "keywords"),
         ({"embedded": 4, "pending": 1}, "Embedding 6 passages", "4 of 10"),
+        ({"state": "loading", "serving": "old"}, "Model loading", "uses the earlier model"),
+        ({"embedded": 4, "pending": 1, "serving": "old"}, "Embedding 6 passages", "earlier model"),
     ],
 )
 def test_trouble_is_on_the_overview_and_the_dot(state, title, detail, visit, editor, reporting):
@@ -69,6 +73,38 @@ def test_trouble_is_on_the_overview_and_the_dot(state, title, detail, visit, edi
     assert title in me.get("overview").text
     assert detail in text_of(me.get("attention"))
     assert text_of(me.get("health")) == title
+
+
+@pytest.fixture
+def mostly_russian(remember, monkeypatch):
+    """The project's file is open by then, and stays on keywords, so that no model is loaded."""
+    for n in range(10):
+        remember(f"Мы идём на рынок в {n}." if n < 6 else f"We are going to the market at {n}.")
+    monkeypatch.setenv("QUOTH_EMBEDDING_MODEL", "")
+
+
+def test_only_an_admin_is_offered_the_multilingual_model(visit, admin, editor, mostly_russian):
+    told, offered = (text_of(visit(user).get("attention")) for user in (editor, admin))
+    assert "About 60% of the text is not English" in told
+    assert "Use the multilingual model" not in told
+    assert "Use the multilingual model" in offered
+
+
+@pytest.mark.parametrize("how", ["english text", "chosen", "other default", "not offered"])
+def test_the_multilingual_model_is_not_pressed_on_anyone(
+    how, operator, visit, admin, remember, mostly_russian, monkeypatch, settings
+):
+    assert attention.needed(operator).suggested_model == ModelSuggestion(MULTILINGUAL_MODEL, 0.6)
+    if how == "english text":
+        for n in range(15):
+            remember(f"They are coming back from the market at {n}.")
+    elif how == "chosen":
+        visit(admin).post("settings_memory", embedding_model=DEFAULT_MODEL)
+    elif how == "other default":
+        monkeypatch.setenv("QUOTH_EMBEDDING_MODEL", "example/other")
+    else:
+        settings.QUOTH_EMBEDDING_MODELS = ["default"]
+    assert attention.needed(operator).suggested_model is None
 
 
 def test_the_polled_dot_asks_little(visit, admin, remember, monkeypatch, django_assert_num_queries):

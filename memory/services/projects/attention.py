@@ -9,8 +9,12 @@ from django.utils import timezone
 
 from accounts.access import Caller
 from accounts.models import ApiKey
+from quoth.engine.embeddings.embedders import DEFAULT_MODEL, MULTILINGUAL_MODEL
+from quoth.engine.embeddings.embedding_jobs import default_model
+from quoth.engine.memory import Memory
 from quoth.types.sources import SourcePage
 
+from ..settings import offered_models
 from ..usage import events, quotas, rate_limits
 from ..usage.rate_limits import Allowance
 from ..webhooks import endpoints
@@ -20,6 +24,7 @@ KEY_NOTICE = timedelta(days=7)
 STRAIN_NOTICE = timedelta(minutes=15)
 MOST_KEYS = 20
 MOST_SOURCES = 5
+MUCH_TEXT, FEWEST_PASSAGES = 0.25, 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +33,14 @@ class KeyNotice:
     name: str
     expires_at: datetime | None
     requests_per_minute: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class ModelSuggestion:
+    embedding_model: str
+    """The value to give that setting."""
+    share_not_english: float
+    """From 0 to 1. In a large project it is estimated from about 200 passages."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +55,8 @@ class Attention:
     """How many there are, and the first five."""
     outdated_decisions: int
     """How many are stale or orphaned."""
+    suggested_model: ModelSuggestion | None
+    """A multilingual one, when much of the text is not English and no model has been chosen."""
     expiring_keys: list[KeyNotice] = field(default_factory=list)
     """Up to 20 that end within a week, and have not been rotated."""
     strained_keys: list[KeyNotice] = field(default_factory=list)
@@ -58,6 +73,7 @@ def needed(caller: Caller) -> Attention:
             proposals=memory.proposals(limit=1).count,
             degraded_sources=memory.sources(degraded=True, limit=MOST_SOURCES),
             outdated_decisions=decisions.stale + decisions.orphaned,
+            suggested_model=_suggested_model(memory),
         )
     if not caller.can("admin"):
         return for_all
@@ -71,6 +87,18 @@ def needed(caller: Caller) -> Attention:
         strained_keys=_notices(strained.order_by("-strain__at")),
         failing_webhooks=[hook for hook in endpoints.of_project(caller).results if hook.failures],
     )
+
+
+def _suggested_model(memory: Memory) -> ModelSuggestion | None:
+    is_unchosen = (
+        default_model() == DEFAULT_MODEL and memory.settings().embedding_model == "default"
+    )
+    if not is_unchosen or MULTILINGUAL_MODEL not in offered_models():
+        return None
+    sample = memory.language_sample()
+    if sample.not_english < max(FEWEST_PASSAGES, MUCH_TEXT * sample.passages):
+        return None
+    return ModelSuggestion(MULTILINGUAL_MODEL, round(sample.not_english / sample.passages, 2))
 
 
 def _notices(keys: QuerySet[ApiKey]) -> list[KeyNotice]:

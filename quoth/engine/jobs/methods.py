@@ -8,7 +8,16 @@ import apsw
 
 from quoth.types import clock, keywords
 from quoth.types.errors import InvalidInput
-from quoth.types.jobs import Job, JobCounts, JobPage, JobQuery, MemoryStatus, Shift, Work
+from quoth.types.jobs import (
+    Job,
+    JobCounts,
+    JobPage,
+    JobQuery,
+    LanguageSample,
+    MemoryStatus,
+    Shift,
+    Work,
+)
 from quoth.types.paging import cut
 from quoth.types.records import Listing
 
@@ -16,7 +25,7 @@ from ..base import Methods
 from ..compiler.compile_jobs import CompileJobs
 from ..db import access
 from ..db.sql import Where, if_given
-from ..embeddings import vectors
+from ..embeddings import language_sample, vectors
 from ..erasure import scrub
 from ..records import reads
 from . import store as jobs
@@ -34,6 +43,12 @@ class JobMethods(Methods):
         with self._database.read() as db:
             records = reads.count_listed(db, self.actor, Listing())
             return MemoryStatus(records, counts, self._embedding.status(db, visible))
+
+    def language_sample(self) -> LanguageSample:
+        """How much of the text is not English, to tell whether a multilingual model would help."""
+        access.require_unlimited(self.actor)
+        with self._database.read() as db:
+            return language_sample.take(db)
 
     def jobs(self, /, **options: Unpack[keywords.JobQuery]) -> JobPage:
         """The jobs that have not finished."""

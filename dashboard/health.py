@@ -95,14 +95,13 @@ def _of_memory(needs: Attention) -> Iterator[Concern]:
         detail = "The code has changed. Until confirmed, a decision advises and cannot block."
         yield Concern("warn", title, detail, link=("Decisions", "decisions"))
     if suggested := needs.suggested_model:
-        title = f"About {suggested.share_not_english:.0%} of the text is not English"
         detail = (
-            "The embedding model knows only English, so that text is found mostly by its words. "
-            "An admin can switch to the multilingual model, and recall keeps working meanwhile. "
-            "Choosing the English model in Settings hides this."
+            f"About {suggested.share_not_english:.0%} of the text is not English, and the "
+            "embedding model knows only English. An admin can switch to the multilingual model. "
+            "Recall keeps working meanwhile. Choosing the English model in Settings hides this."
         )
         action = ("Use the multilingual model", "use_multilingual_model")
-        yield Concern("accent", title, detail, action, permission="admin")
+        yield Concern("accent", "Text in other languages", detail, action, permission="admin")
 
 
 def _of_quota(quota: Allowance) -> Concern:

@@ -10,7 +10,7 @@ from .base import ServiceForm, number_field, text_field
 
 MODEL_LABELS = {
     "default": "The server's default",
-    DEFAULT_MODEL: "English: the fastest, and the best for English",
+    DEFAULT_MODEL: "English: small and fast",
     MULTILINGUAL_MODEL: "Multilingual: about 50 languages, and matches across them",
 }
 

@@ -37,7 +37,7 @@ class _Bert:
         self._config = config
         self._tensors = tensors
         names = tensors.keys()
-        self._names = {name.removeprefix("bert.").removeprefix("roberta."): name for name in names}
+        self._names = {_plain(name): name for name in names}
         inputs = [
             helper.make_tensor_value_info(name, TensorProto.INT64, [1, "tokens"])
             for name in ("input_ids", "token_type_ids")
@@ -132,6 +132,12 @@ class _Bert:
             rows = slice(start, min(start + _ROWS_AT_ONCE, len(levels)))
             levels[rows], scales[rows] = _eight_bits(np.asarray(stored[rows], np.float32))
         return levels, scales
+
+
+def _plain(name: str) -> str:
+    """A model with a head has a prefix on its names, and an old one other names for its norms."""
+    name = name.removeprefix("bert.").removeprefix("roberta.")
+    return name.replace(".gamma", ".weight").replace(".beta", ".bias")
 
 
 def _eight_bits(values: NDArray[np.float32]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:

@@ -17,7 +17,8 @@ CHARACTERS_READ = 300
 
 def take(db: apsw.Connection) -> LanguageSample:
     chosen = one_of("p.pk", _random_passages(db)) & access.live("r")
-    sql = f"""SELECT substr(v.text, p.start + 1, min(p.end - p.start, {CHARACTERS_READ}))
+    sql = f"""SELECT iif(r.kind = 'code', '',
+            substr(v.text, p.start + 1, min(p.end - p.start, {CHARACTERS_READ})))
         FROM passages p CROSS JOIN records r ON r.pk = p.record {LATEST} WHERE {chosen.sql}"""
     texts = [row[0] for row in db.execute(sql, chosen.values)]
     return LanguageSample(len(texts), sum(map(_is_foreign, texts)))

@@ -3,9 +3,9 @@
 from playwright.sync_api import expect
 
 from quoth.engine.embeddings.embedders import MULTILINGUAL_MODEL
-from tests.dashboard.browsing import OWNER, assert_usable
+from tests.dashboard.browser.test_first_run import set_up
+from tests.dashboard.browsing import assert_usable
 from tests.engine.embeddings.models import downloaded
-from tests.support.cast import PASSWORD
 from tests.support.server import Server, eventually
 
 BEES = "Я держу пчёл на даче."
@@ -17,10 +17,7 @@ def test_overview_proposes_the_multilingual_model_until_it_is_chosen(page, tmp_p
     downloaded(MULTILINGUAL_MODEL)
     with Server(tmp_path, QUOTH_EMBEDDING_MODEL="") as server:
         page.goto(server.setup_link)
-        page.get_by_label("Email").fill(OWNER)
-        page.get_by_label("Password").first.fill(PASSWORD)
-        with page.expect_navigation():
-            page.get_by_label("Password").first.press("Enter")
+        set_up(page)
         slug, key = server.create_project("Dacha")
         with server.client(key) as api:
             api.post("records", json={"records": [{"text": text} for text in TEXTS], "wait": True})
@@ -31,13 +28,10 @@ def test_overview_proposes_the_multilingual_model_until_it_is_chosen(page, tmp_p
             notices = page.get_by_role("region", name="Needs attention")
             expect(notices).to_contain_text("About 75% of the text is not English")
             assert_usable(page)
-            page.screenshot(path="/tmp/models/1.png")  # SHOT
-            page.set_viewport_size({"width": 375, "height": 700}); page.screenshot(path="/tmp/models/2.png"); page.set_viewport_size({"width": 1440, "height": 900})  # SHOT
             with page.expect_navigation():
                 page.get_by_role("button", name="Use the multilingual model").click()
             expect(page.get_by_text("Switched to the multilingual model.")).to_be_visible()
             expect(page.get_by_text("is not English")).to_have_count(0)
-            page.screenshot(path="/tmp/models/3.png")  # SHOT
 
             def serving():
                 return api.get("status").json()["embeddings"]["serving_model"]
@@ -47,4 +41,3 @@ def test_overview_proposes_the_multilingual_model_until_it_is_chosen(page, tmp_p
             assert hits[0]["text"] == BEES
             page.goto(f"{server.url}/p/{slug}/settings/memory/")
             expect(page.get_by_label("Embedding model")).to_have_value(MULTILINGUAL_MODEL)
-            page.screenshot(path="/tmp/models/4.png")  # SHOT

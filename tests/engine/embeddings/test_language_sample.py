@@ -21,8 +21,9 @@ def store(memory, texts, **fields):
 def test_a_small_memory_is_read_whole_but_for_what_is_hidden(memory):
     assert memory.language_sample() == LanguageSample(0, 0)
     store(memory, [ENGLISH, *OTHERS, *NEITHER])
+    store(memory, ["let le = une, des = avec;"], kind="code")
     memory.revoke(memory.remember("Это больше не важно.").id, reason="Old")
-    assert memory.language_sample() == LanguageSample(8, 3)
+    assert memory.language_sample() == LanguageSample(9, 3)
 
 
 def test_a_large_memory_is_sampled_fairly_across_gaps(memory):

@@ -206,8 +206,7 @@ class Question(Input):
     """Leave out what was said after this time. A date with no time is its whole day, in UTC."""
     exclude: Exclusions | None = None
     rerank: Flag = False
-    """Have a cross-encoder read the best candidates. Slower, and needs the sentence-transformers
-    extra."""
+    """Have a cross-encoder read the best candidates. This is much slower."""
     explain: Flag = False
     """Return what each signal added to each hit, and how long each stage took."""
     keep_query: Literal["default", "if_captured", "never"] = "default"

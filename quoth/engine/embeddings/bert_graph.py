@@ -52,11 +52,11 @@ class _Bert:
         levels, scales = self._vocabulary()
         words = self._op("Cast", self._op("Gather", levels, "input_ids"), to=TensorProto.FLOAT)
         words = self._op("Mul", words, self._op("Gather", scales, "input_ids"))
-        places = self._floats("embeddings.position_embeddings.weight")
+        table = self._floats("embeddings.position_embeddings.weight")
         count = self._op("Shape", "input_ids", start=1)
-        places = self._op("Slice", places[first_position(self._config) :], np.array([0]), count)
-        kinds = self._floats("embeddings.token_type_embeddings.weight")
-        kinds = self._op("Gather", kinds, "token_type_ids")
+        places = self._op("Slice", table[first_position(self._config) :], np.array([0]), count)
+        table = self._floats("embeddings.token_type_embeddings.weight")
+        kinds = self._op("Gather", table, "token_type_ids")
         return self._norm(self._op("Add", words, places), kinds, "embeddings")
 
     def layer(self, states: str, name: str) -> str:

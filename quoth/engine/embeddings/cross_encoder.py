@@ -54,8 +54,7 @@ class PyTorchReranker:
 
 
 def load_reranker(name: str) -> Reranker:
-    loaded: Reranker = load(name, OnnxReranker, PyTorchReranker)
-    return loaded
+    return load(name, OnnxReranker, PyTorchReranker)
 
 
 RERANKERS: Shelf[Reranker] = Shelf(load_reranker, "A recall with `rerank` fails until it loads.")

@@ -102,8 +102,7 @@ class SentenceTransformerEmbedder:
 
 def load_model(name: str) -> Embedder:
     """Both runtimes give a model nearly the same vectors, so a store can move between them."""
-    loaded: Embedder = load(name, OnnxEmbedder, SentenceTransformerEmbedder)
-    return loaded
+    return load(name, OnnxEmbedder, SentenceTransformerEmbedder)
 
 
 def _prompts(name: str, declared: dict[str, str]) -> dict[str, str]:

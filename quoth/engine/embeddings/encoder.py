@@ -45,9 +45,11 @@ class Encoder:
         if unknown := set(self._inputs) - _INPUTS.keys():
             raise NeedsPyTorch(f"its ONNX file asks for {min(unknown)}")
 
-    def run(self, *texts: str) -> NDArray[np.float32]:
+    def run(self, text: str, pair: str | None = None) -> NDArray[np.float32]:
         """The graph's first output, for a text or a pair of them."""
-        tokens = self._tokenizer.encode(*(text.lower() if self._lower else text for text in texts))
+        if self._lower:
+            text, pair = text.lower(), pair and pair.lower()
+        tokens = self._tokenizer.encode(text, pair)
         feed = {name: np.array([getattr(tokens, _INPUTS[name])]) for name in self._inputs}
         output: NDArray[np.float32] = self._session.run(None, feed)[0][0]
         return output

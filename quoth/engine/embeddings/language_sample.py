@@ -27,7 +27,9 @@ def take(db: apsw.Connection) -> LanguageSample:
 def _is_foreign(text: str) -> bool:
     """Plain letters in no known language are most often code, names or a log."""
     language = language_of(text)
-    return not text.isascii() if language == UNDETERMINED else language not in (None, ENGLISH)
+    if language == UNDETERMINED:
+        return any(letter.isalpha() and not letter.isascii() for letter in text)
+    return language not in (None, ENGLISH)
 
 
 def _random_passages(db: apsw.Connection) -> list[int]:

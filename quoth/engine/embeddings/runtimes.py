@@ -12,13 +12,14 @@ from .model_files import NeedsPyTorch, has_extra, local_folder
 
 logger = logging.getLogger("quoth.models")
 
-M = TypeVar("M")
+A = TypeVar("A")
+B = TypeVar("B")
 
 EXTRA_NEEDED = 'needs the sentence-transformers extra: pip install ".[sentence-transformers]"'
 _GPU_DEVICES = ("/dev/nvidiactl", "/dev/kfd", "/dev/dxg", "/dev/dri", "/dev/accel")
 
 
-def load(name: str, on_onnx: Callable[[str], M], on_pytorch: Callable[[str], M]) -> M:
+def load(name: str, on_onnx: Callable[[str], A], on_pytorch: Callable[[str], B]) -> A | B:
     if has_extra() and _has_gpu():
         return on_pytorch(name)
     try:

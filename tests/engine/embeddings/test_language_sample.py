@@ -5,7 +5,7 @@ from quoth.types.jobs import LanguageSample
 
 ENGLISH = "We are going to the market with the children."
 OTHERS = ["Wir gehen mit den Kindern auf den Markt.", "Мы идём на рынок.", "我们带孩子去市场。"]
-NEITHER = ["ok", "42", "kubectl rollout restart nginx", "def pay(): ..."]
+NEITHER = ["ok", "42", "kubectl rollout restart nginx ✅", "def pay(): ..."]
 
 
 @pytest.fixture

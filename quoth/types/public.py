@@ -63,6 +63,7 @@ from .jobs import Finding as Finding
 from .jobs import Job as Job
 from .jobs import JobCounts as JobCounts
 from .jobs import JobPage as JobPage
+from .jobs import LanguageSample as LanguageSample
 from .jobs import MemoryStatus as MemoryStatus
 from .jobs import Work as Work
 from .recall import Brief as Brief

@@ -1,7 +1,6 @@
 import pytest
 
-from quoth import Actor, Forbidden, Memory
-from quoth.types.jobs import LanguageSample
+from quoth import Actor, Forbidden, LanguageSample, Memory
 
 ENGLISH = "We are going to the market with the children."
 OTHERS = ["Wir gehen mit den Kindern auf den Markt.", "Мы идём на рынок.", "我们带孩子去市场。"]

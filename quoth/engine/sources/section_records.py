@@ -73,7 +73,7 @@ class Split:
         seen: Counter[str] = Counter()
         for section in split_sections(text, prose=prose):
             seen[section.text] += 1
-            parts = [self.source.name, self.document.path, section.text, seen[section.text]]
+            parts = [self.source.handle, self.document.path, section.text, seen[section.text]]
             digest = hashlib.sha256(to_json(parts).encode()).hexdigest()
             self.sections[f"section-{digest[:32]}"] = section
         if prose:

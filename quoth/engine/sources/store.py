@@ -39,6 +39,7 @@ class SourceRow:
     pk: int
     id: str
     name: str
+    handle: str
     user_id: str
     audience: int
     scope: str
@@ -107,6 +108,12 @@ def get(db: apsw.Connection, actor: Actor, wanted: str, by: str = "id") -> Sourc
     if by == "sync":
         raise NotFound(f"There is no sync {wanted}. A later one may have taken its place.")
     raise NotFound(f"There is no source {wanted}.")
+
+
+def named(db: apsw.Connection, actor: Actor, user_id: str, name: str) -> SourceRow | None:
+    """The oldest that the actor can see. A limited key may have made another in its own scope."""
+    found = rows(db, where("user_id = ? AND name = ?", user_id, name) & _visible(actor), limit=1)
+    return found[0] if found else None
 
 
 def for_change(db: apsw.Connection, actor: Actor, wanted: str, by: str = "id") -> SourceRow:

@@ -38,10 +38,9 @@ def key_of(path: str) -> str:
 
 def named(db: apsw.Connection, actor: Actor, name: SourceName) -> SourceRow | None:
     user_id = access.acting_user(actor, name.user_id) or access.UNNAMED
-    for source in sources.rows(db, where("user_id = ? AND name = ?", user_id, name.name)):
+    if source := sources.named(db, actor, user_id, name.name):
         access.require_writable(actor, shared=source.shared, scope=source.scope)
-        return source
-    return None
+    return source
 
 
 def begin(db: apsw.Connection, actor: Actor, asked: NewSync) -> Sync:
@@ -156,10 +155,12 @@ def _add(db: apsw.Connection, actor: Actor, asked: NewSync) -> SourceRow:
     scope = asked.scope or DEFAULT_SCOPE
     access.require_writable(actor, shared=bool(asked.shared), scope=scope)
     audience = rows.audience_of(db, user_id, shared=bool(asked.shared))
+    is_taken = sources.rows(db, where("user_id = ? AND handle = ?", user_id, asked.name))
+    names = (asked.name, f"{asked.name}\n{scope}" if is_taken else asked.name)
     source_id = db.execute(
-        """INSERT INTO sources (name, user_id, audience, scope, workspace, stale_after_days)
-        VALUES (?, ?, ?, ?, ?, ?) RETURNING id""",
-        (asked.name, user_id, audience, scope, unless_global(asked.workspace), STALE_AFTER_DAYS),
+        """INSERT INTO sources (name, handle, user_id, audience, scope, workspace, stale_after_days)
+        VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id""",
+        (*names, user_id, audience, scope, unless_global(asked.workspace), STALE_AFTER_DAYS),
     ).get
     return sources.get(db, actor, source_id)
 

@@ -297,3 +297,19 @@ def test_a_file_with_too_many_sections_is_named_and_holds_up_no_other(memory, mo
     outcomes = sync(memory, {"huge.md": "# A\n# B\n# C"} | FILES)
     assert "more than 2 sections" in outcomes["huge.md"].problem
     assert (the_source(memory).health, the_source(memory).sections) == ("partial", 3)
+
+
+def test_a_limited_key_is_not_told_of_a_source_in_a_hidden_scope(memory, tmp_path):
+    def extents(memory):
+        return [(one.name, one.scope, one.sections) for one in memory.sources().results]
+
+    files, key = {"a.md": "Lunch is soup."}, memory.acting_as(Actor(scopes=frozenset({"default"})))
+    sync(memory, files, scope="hr")
+    with pytest.raises(NotFound):
+        key.source_to_sync(name="docs")
+    assert sync(key, files)["a.md"].added == 1
+    sync(memory, files, force=True)
+    assert extents(memory) == [("docs", "hr", 1), ("docs", "default", 1)]
+    with ServedMemory(tmp_path / "other.db", embedding_model="none") as other:
+        other.load_export(io.BytesIO(b"".join(memory.export())))
+        assert extents(other) == extents(memory)

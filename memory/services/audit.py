@@ -10,10 +10,14 @@ from accounts import audit as account_audit
 from accounts.access import Caller
 from accounts.models import AuditEntry as AccountEntry
 from accounts.models import Role
+from quoth.engine.served import ServedMemory
 from quoth.types.audit import AuditEntry, AuditPage, AuditQuery, ChainCheck
 from quoth.types.paging import cut
 
-from .projects.files import memory_for
+from .projects.files import delegate
+
+of_memory = delegate("admin", ServedMemory.audit)
+verify_memory = delegate("admin", ServedMemory.verify_audit)
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,11 +25,6 @@ class Verification:
     memory: ChainCheck
     accounts_intact: bool
     """That trail spans organizations, so only the operator's command says more of it."""
-
-
-def of_memory(caller: Caller, params: Mapping[str, Any]) -> AuditPage:
-    with memory_for(caller, "admin") as memory:
-        return memory.audit(**params)
 
 
 def of_accounts(caller: Caller, params: Mapping[str, Any]) -> AuditPage:
@@ -54,11 +53,6 @@ def of_accounts(caller: Caller, params: Mapping[str, Any]) -> AuditPage:
 
 def verify(caller: Caller) -> Verification:
     return Verification(verify_memory(caller), verify_accounts().broken_at is None)
-
-
-def verify_memory(caller: Caller) -> ChainCheck:
-    with memory_for(caller, "admin") as memory:
-        return memory.verify_audit()
 
 
 def verify_accounts() -> ChainCheck:

@@ -9,12 +9,18 @@ from accounts.access import Caller
 from quoth.engine.compiler.providers import endpoints
 from quoth.engine.compiler.providers.endpoints import CompilerOffer
 from quoth.engine.memory import Memory
-from quoth.types.compiler import CompilerStatus, Ledger, Queued, Trial
-from quoth.types.erasure import Erasure
+from quoth.engine.served import ServedMemory
+from quoth.types.compiler import Trial
 from quoth.types.errors import Busy, InvalidInput
 
-from .projects.files import in_every_memory, memory_for
+from .projects.files import delegate, in_every_memory, memory_for
 from .usage.slots import Slots
+
+status = delegate("admin", ServedMemory.compiler_status)
+ledger = delegate("read", ServedMemory.ledger)
+backfill = delegate("admin", ServedMemory.backfill)
+consolidate = delegate("admin", ServedMemory.consolidate)
+purge = delegate("admin", ServedMemory.purge)
 
 _TESTS = Slots(2)
 
@@ -36,37 +42,12 @@ def require_offered(name: object) -> None:
         raise InvalidInput(message, field="compiler")
 
 
-def status(caller: Caller) -> CompilerStatus:
-    with memory_for(caller, "admin") as memory:
-        return memory.compiler_status()
-
-
-def ledger(caller: Caller, params: Mapping[str, Any]) -> Ledger:
-    with memory_for(caller, "read") as memory:
-        return memory.ledger(**params)
-
-
 def try_out(caller: Caller, data: Mapping[str, Any]) -> Trial:
     with memory_for(caller, "admin") as memory, _TESTS.take(caller) as has_slot:
         require_offered(data.get("compiler"))
         if not has_slot:
             raise Busy("Other tests of compilers are under way. Try again in a moment.")
         return memory.try_compiler(**data)
-
-
-def backfill(caller: Caller, data: Mapping[str, Any]) -> Queued:
-    with memory_for(caller, "admin") as memory:
-        return memory.backfill(**data)
-
-
-def consolidate(caller: Caller) -> Queued:
-    with memory_for(caller, "admin") as memory:
-        return memory.consolidate()
-
-
-def purge(caller: Caller, data: Mapping[str, Any]) -> Erasure:
-    with memory_for(caller, "admin") as memory:
-        return memory.purge(**data)
 
 
 def consolidate_everywhere() -> None:

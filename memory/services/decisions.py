@@ -4,20 +4,26 @@ from collections.abc import Mapping
 from typing import Any
 
 from accounts.access import Caller
+from quoth.engine.served import ServedMemory
 from quoth.types.decisions import (
     Decided,
-    Decision,
     DecisionCounts,
-    DecisionPage,
     GuardRun,
-    GuardRunPage,
     Judgement,
-    Surveyed,
 )
 
-from .projects.files import memory_for
+from .projects.files import delegate, memory_for
 from .usage import meter
 from .usage.slots import Slots
+
+confirm = delegate("write", ServedMemory.confirm_decision)
+retire = delegate("write", ServedMemory.retire_decision)
+get = delegate("read", ServedMemory.decision)
+search = delegate("read", ServedMemory.decisions)
+governing = delegate("read", ServedMemory.governing_decisions)
+report_freshness = delegate("write", ServedMemory.report_freshness)
+runs = delegate("read", ServedMemory.guard_runs)
+override = delegate("write", ServedMemory.override)
 
 _JUDGEMENTS = Slots(2)
 
@@ -30,55 +36,15 @@ def decide(caller: Caller, data: Mapping[str, Any]) -> Decided:
     return decided
 
 
-def confirm(caller: Caller, decision_id: str, data: Mapping[str, Any]) -> Decision:
-    with memory_for(caller, "write") as memory:
-        return memory.confirm_decision(decision_id, **data)
-
-
-def retire(caller: Caller, decision_id: str, data: Mapping[str, Any]) -> Decision:
-    with memory_for(caller, "write") as memory:
-        return memory.retire_decision(decision_id, **data)
-
-
-def get(caller: Caller, decision_id: str) -> Decision:
-    with memory_for(caller, "read") as memory:
-        return memory.decision(decision_id)
-
-
-def search(caller: Caller, params: Mapping[str, Any]) -> DecisionPage:
-    with memory_for(caller, "read") as memory:
-        return memory.decisions(**params)
-
-
 def counts(caller: Caller, workspace: str | None = None) -> DecisionCounts:
     """The decisions in force, by freshness."""
     with memory_for(caller, "read") as memory:
         return memory.decision_counts(workspace=workspace)
 
 
-def governing(caller: Caller, data: Mapping[str, Any]) -> DecisionPage:
-    with memory_for(caller, "read") as memory:
-        return memory.governing_decisions(**data)
-
-
-def report_freshness(caller: Caller, data: Mapping[str, Any]) -> Surveyed:
-    with memory_for(caller, "write") as memory:
-        return memory.report_freshness(**data)
-
-
 def guard(caller: Caller, data: Mapping[str, Any]) -> GuardRun:
     with memory_for(caller, _needed_for(data)) as memory:
         return memory.guard(**data)
-
-
-def runs(caller: Caller, params: Mapping[str, Any]) -> GuardRunPage:
-    with memory_for(caller, "read") as memory:
-        return memory.guard_runs(**params)
-
-
-def override(caller: Caller, run_id: str, data: Mapping[str, Any]) -> GuardRun:
-    with memory_for(caller, "write") as memory:
-        return memory.override(run_id, **data)
 
 
 def judge(caller: Caller, data: Mapping[str, Any]) -> Judgement:

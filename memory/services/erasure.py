@@ -5,10 +5,15 @@ from typing import Any
 
 from accounts.access import Caller
 from quoth.engine.memory import Memory
-from quoth.types.erasure import Due, Erasure
+from quoth.engine.served import ServedMemory
+from quoth.types.erasure import Erasure
 
 from . import runs
-from .projects.files import in_every_memory, memory_for
+from .projects.files import delegate, in_every_memory, memory_for
+
+receipt = delegate("delete", ServedMemory.erasure)
+preview_retention = delegate("admin", ServedMemory.preview_retention)
+apply_retention = delegate("admin", ServedMemory.apply_retention)
 
 
 def erase(caller: Caller, data: Mapping[str, Any]) -> Erasure:
@@ -21,21 +26,6 @@ def forget(caller: Caller, record_id: str, data: Mapping[str, Any]) -> Erasure:
     with memory_for(caller, "delete") as memory:
         runs.WAITING.flush()
         return memory.forget(record_id, **data)
-
-
-def receipt(caller: Caller, erasure_id: str) -> Erasure:
-    with memory_for(caller, "delete") as memory:
-        return memory.erasure(erasure_id)
-
-
-def preview_retention(caller: Caller, data: Mapping[str, Any]) -> Due:
-    with memory_for(caller, "admin") as memory:
-        return memory.preview_retention(**data)
-
-
-def apply_retention(caller: Caller) -> Due:
-    with memory_for(caller, "admin") as memory:
-        return memory.apply_retention()
 
 
 def apply_retention_everywhere() -> None:

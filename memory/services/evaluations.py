@@ -9,14 +9,11 @@ from typing import IO, Any
 from uuid import UUID
 
 from accounts.access import Caller
+from quoth.engine.served import ServedMemory
 from quoth.types.evaluations import (
     AddedCases,
     BadCases,
     Case,
-    CasePage,
-    Evaluation,
-    EvaluationPage,
-    OutcomePage,
 )
 from quoth.types.validation import printable, to_json
 
@@ -24,17 +21,21 @@ from ..importers.cases import read_cases
 from . import runs
 from .pagination import every_row
 from .projects import files
-from .projects.files import memory_for
+from .projects.files import delegate, memory_for
 from .usage.spreadsheets import csv_rows
+
+add_cases = delegate("write", ServedMemory.add_cases)
+cases = delegate("read", ServedMemory.cases)
+case = delegate("read", ServedMemory.case)
+delete_case = delegate("write", ServedMemory.delete_case)
+start = delegate("write", ServedMemory.start_evaluation)
+search = delegate("read", ServedMemory.evaluations)
+get = delegate("read", ServedMemory.evaluation)
+outcomes = delegate("read", ServedMemory.outcomes)
 
 TURN_SECONDS = 2
 TROUBLE_SECONDS = 30
 SETTLING_SECONDS = 10  # A write shows in a file's time a little before it can be read.
-
-
-def add_cases(caller: Caller, data: Mapping[str, Any]) -> AddedCases:
-    with memory_for(caller, "write") as memory:
-        return memory.add_cases(**data)
 
 
 def upload_cases(caller: Caller, file: IO[bytes]) -> AddedCases:
@@ -57,11 +58,6 @@ def save_case(caller: Caller, run_id: str, data: Mapping[str, Any]) -> Case:
         return memory.save_case(runs.get(caller, run_id).id, **data)
 
 
-def cases(caller: Caller, params: Mapping[str, Any]) -> CasePage:
-    with memory_for(caller, "read") as memory:
-        return memory.cases(**params)
-
-
 def cases_as_csv(caller: Caller, params: Mapping[str, Any]) -> Iterator[str]:
     """In the form that `upload_cases` reads."""
     rows = (
@@ -74,36 +70,6 @@ def cases_as_csv(caller: Caller, params: Mapping[str, Any]) -> Iterator[str]:
         for case in every_row(partial(cases, caller), params)
     )
     return csv_rows(("query", "user_id", "expected", "parameters"), rows)
-
-
-def case(caller: Caller, case_id: str) -> Case:
-    with memory_for(caller, "read") as memory:
-        return memory.case(case_id)
-
-
-def delete_case(caller: Caller, case_id: str) -> Case:
-    with memory_for(caller, "write") as memory:
-        return memory.delete_case(case_id)
-
-
-def start(caller: Caller, data: Mapping[str, Any]) -> Evaluation:
-    with memory_for(caller, "write") as memory:
-        return memory.start_evaluation(**data)
-
-
-def search(caller: Caller, params: Mapping[str, Any]) -> EvaluationPage:
-    with memory_for(caller, "read") as memory:
-        return memory.evaluations(**params)
-
-
-def get(caller: Caller, evaluation_id: str) -> Evaluation:
-    with memory_for(caller, "read") as memory:
-        return memory.evaluation(evaluation_id)
-
-
-def outcomes(caller: Caller, evaluation_id: str, params: Mapping[str, Any]) -> OutcomePage:
-    with memory_for(caller, "read") as memory:
-        return memory.outcomes(evaluation_id, **params)
 
 
 class Evaluator:

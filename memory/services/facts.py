@@ -4,40 +4,17 @@ from collections.abc import Mapping
 from typing import Any
 
 from accounts.access import Caller
-from quoth.types.facts import FactPage, Named, Profile, ProposalPage, VerdictPage
+from quoth.engine.served import ServedMemory
 from quoth.types.records import Record
 
-from .projects.files import memory_for
+from .projects.files import delegate, memory_for
 
-
-def search(caller: Caller, params: Mapping[str, Any]) -> FactPage:
-    with memory_for(caller, "read") as memory:
-        return memory.facts(**params)
-
-
-def profile(caller: Caller, params: Mapping[str, Any]) -> Profile:
-    with memory_for(caller, "read") as memory:
-        return memory.profile(**params)
-
-
-def named(caller: Caller, params: Mapping[str, Any]) -> list[Named]:
-    with memory_for(caller, "read") as memory:
-        return memory.named(**params)
-
-
-def verdicts(caller: Caller, params: Mapping[str, Any]) -> VerdictPage:
-    with memory_for(caller, "read") as memory:
-        return memory.verdicts(**params)
-
-
-def undo_verdict(caller: Caller, record_id: str, data: Mapping[str, Any]) -> Record:
-    with memory_for(caller, "write") as memory:
-        return memory.undo_verdict(record_id, **data)
-
-
-def proposals(caller: Caller, params: Mapping[str, Any]) -> ProposalPage:
-    with memory_for(caller, "read") as memory:
-        return memory.proposals(**params)
+search = delegate("read", ServedMemory.facts)
+profile = delegate("read", ServedMemory.profile)
+named = delegate("read", ServedMemory.named)
+verdicts = delegate("read", ServedMemory.verdicts)
+undo_verdict = delegate("write", ServedMemory.undo_verdict)
+proposals = delegate("read", ServedMemory.proposals)
 
 
 def review(caller: Caller, record_id: str, data: Mapping[str, Any]) -> Record:

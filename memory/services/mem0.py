@@ -1,13 +1,12 @@
 """Operations by filter, page number and batch, which Mem0's protocol needs and REST does not."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any
 
 from accounts.access import Caller
-from quoth.engine.mem0 import Group, Matches, MemoryEvent
 from quoth.engine.served import ServedMemory
 from quoth.types.erasure import Erasure
 from quoth.types.errors import Conflict, NotFound
@@ -15,8 +14,14 @@ from quoth.types.records import Edit, Record
 from quoth.types.runs import NewFeedback
 
 from . import runs
-from .projects.files import memory_for
+from .projects.files import delegate, memory_for
 from .usage import meter
+
+query = delegate("read", ServedMemory.query)
+groups = delegate("read", ServedMemory.groups)
+delete_agent = delegate("admin", ServedMemory.delete_agent)
+changes = delegate("admin", ServedMemory.changes)
+change = delegate("read", ServedMemory.change)
 
 MERGE_ATTEMPTS = 8
 
@@ -29,26 +34,11 @@ class Amendment:
     occurred_at: datetime | None = None
 
 
-def query(caller: Caller, options: Mapping[str, Any]) -> Matches:
-    with memory_for(caller, "read") as memory:
-        return memory.query(**options)
-
-
 def record_ids(caller: Caller, permission: str, memory_ids: Sequence[str]) -> list[str]:
     """Applications keep the ids that Mem0 gave, so an imported memory answers to its old id."""
     with memory_for(caller, permission) as memory:
         imported = memory.imported_as("mem0", memory_ids)
     return [imported.get(one, one) for one in memory_ids]
-
-
-def groups(caller: Caller, options: Mapping[str, Any]) -> tuple[int, list[Group]]:
-    with memory_for(caller, "read") as memory:
-        return memory.groups(**options)
-
-
-def delete_agent(caller: Caller, agent_id: str) -> None:
-    with memory_for(caller, "admin") as memory:
-        memory.delete_agent(agent_id)
 
 
 def session_for(
@@ -87,18 +77,6 @@ def erase_each(caller: Caller, record_ids: list[str], reason: str) -> Erasure:
     with memory_for(caller, "delete") as memory:
         memory.require_changeable(record_ids)
         return memory.erase(ids=record_ids, reason=reason)
-
-
-def changes(
-    caller: Caller, offset: int, limit: int, records_each: int
-) -> tuple[int, list[MemoryEvent]]:
-    with memory_for(caller, "admin") as memory:
-        return memory.changes(offset, limit, records_each)
-
-
-def change(caller: Caller, seq: int) -> MemoryEvent:
-    with memory_for(caller, "read") as memory:
-        return memory.change(seq)
 
 
 def rate(caller: Caller, record_id: str, feedback: NewFeedback) -> tuple[int, str | None]:

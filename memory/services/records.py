@@ -1,23 +1,34 @@
 """Add, find, edit, revoke, restore and move records, and list whom they belong to."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from accounts.access import Caller
+from quoth.engine.served import ServedMemory
 from quoth.types.messages import SessionWindow
 from quoth.types.records import (
-    EntityPage,
-    History,
     Receipt,
     Record,
-    RecordPage,
     Write,
 )
-from quoth.types.selections import Changed
 from quoth.types.validation import without_nulls
 
-from .projects.files import memory_for
+from .projects.files import delegate, memory_for
 from .usage import meter
+
+search = delegate("read", ServedMemory.records)
+get = delegate("read", ServedMemory.get)
+get_many = delegate("read", ServedMemory.get_many)
+history = delegate("read", ServedMemory.history)
+roll_back = delegate("write", ServedMemory.roll_back)
+revoke = delegate("write", ServedMemory.revoke)
+restore = delegate("write", ServedMemory.restore)
+abandon = delegate("write", ServedMemory.abandon)
+revoke_many = delegate("write", ServedMemory.revoke_many)
+restore_many = delegate("write", ServedMemory.restore_many)
+move = delegate("write", ServedMemory.move)
+entities = delegate("read", ServedMemory.entities)
+derived = delegate("read", ServedMemory.derived)
 
 
 def add(caller: Caller, data: Mapping[str, Any]) -> Receipt:
@@ -39,21 +50,6 @@ def sync_session(caller: Caller, session_id: str, data: Mapping[str, Any]) -> Re
     return receipt
 
 
-def search(caller: Caller, params: Mapping[str, Any]) -> RecordPage:
-    with memory_for(caller, "read") as memory:
-        return memory.records(**params)
-
-
-def get(caller: Caller, record_id: str) -> Record:
-    with memory_for(caller, "read") as memory:
-        return memory.get(record_id)
-
-
-def get_many(caller: Caller, record_ids: Iterable[str]) -> dict[str, Record]:
-    with memory_for(caller, "read") as memory:
-        return memory.get_many(record_ids)
-
-
 def conversation(caller: Caller, record_id: str, turns: int = 3) -> list[Record]:
     with memory_for(caller, "read") as memory:
         return memory.conversation(record_id, turns=turns)
@@ -69,53 +65,3 @@ def _count(caller: Caller, receipt: Receipt, user_ids: list[str | None]) -> None
     outcomes = zip(user_ids, receipt.records, strict=True)
     written = (user for user, one in outcomes if not one.duplicate and not one.suppressed)
     meter.count_records(caller, written)
-
-
-def history(caller: Caller, record_id: str, params: Mapping[str, Any]) -> History:
-    with memory_for(caller, "read") as memory:
-        return memory.history(record_id, **params)
-
-
-def roll_back(caller: Caller, record_id: str, data: Mapping[str, Any]) -> Record:
-    with memory_for(caller, "write") as memory:
-        return memory.roll_back(record_id, **data)
-
-
-def revoke(caller: Caller, record_id: str, data: Mapping[str, Any]) -> Record:
-    with memory_for(caller, "write") as memory:
-        return memory.revoke(record_id, **data)
-
-
-def restore(caller: Caller, record_id: str, data: Mapping[str, Any]) -> Record:
-    with memory_for(caller, "write") as memory:
-        return memory.restore(record_id, **data)
-
-
-def abandon(caller: Caller, record_id: str, data: Mapping[str, Any]) -> Changed:
-    with memory_for(caller, "write") as memory:
-        return memory.abandon(record_id, **data)
-
-
-def revoke_many(caller: Caller, data: Mapping[str, Any]) -> Changed:
-    with memory_for(caller, "write") as memory:
-        return memory.revoke_many(**data)
-
-
-def restore_many(caller: Caller, data: Mapping[str, Any]) -> Changed:
-    with memory_for(caller, "write") as memory:
-        return memory.restore_many(**data)
-
-
-def move(caller: Caller, data: Mapping[str, Any]) -> Changed:
-    with memory_for(caller, "write") as memory:
-        return memory.move(**data)
-
-
-def entities(caller: Caller, params: Mapping[str, Any]) -> EntityPage:
-    with memory_for(caller, "read") as memory:
-        return memory.entities(**params)
-
-
-def derived(caller: Caller, record_id: str) -> list[Record]:
-    with memory_for(caller, "read") as memory:
-        return memory.derived(record_id)

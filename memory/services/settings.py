@@ -9,18 +9,18 @@ from django.conf import settings as server
 from accounts.access import Caller
 from quoth.engine.embeddings.embedders import DEFAULT_MODEL, MULTILINGUAL_MODEL
 from quoth.engine.embeddings.embedding_jobs import default_model
+from quoth.engine.served import ServedMemory
 from quoth.types.errors import InvalidInput
-from quoth.types.settings import Settings, UserSettings
+from quoth.types.settings import Settings
 from quoth.types.validation import without_nulls
 from quoth.types.zones import DEFAULT_ZONE, in_zone
 
 from . import compiler
-from .projects.files import memory_for
+from .projects.files import delegate, memory_for
 
-
-def get(caller: Caller) -> Settings:
-    with memory_for(caller, "admin") as memory:
-        return memory.settings()
+get = delegate("admin", ServedMemory.settings)
+of_user = delegate("read", ServedMemory.user_settings)
+change_user = delegate("write", ServedMemory.configure_user)
 
 
 def change(caller: Caller, data: Mapping[str, Any]) -> Settings:
@@ -41,16 +41,6 @@ def start_in_zone(caller: Caller, timezone: str) -> None:
     """For a project that was just made, or one that waited for its first owner with no zone."""
     if timezone not in ("", DEFAULT_ZONE) and get(caller).timezone == DEFAULT_ZONE:
         change(caller, {"timezone": timezone})
-
-
-def of_user(caller: Caller, params: Mapping[str, Any]) -> UserSettings:
-    with memory_for(caller, "read") as memory:
-        return memory.user_settings(**params)
-
-
-def change_user(caller: Caller, data: Mapping[str, Any]) -> UserSettings:
-    with memory_for(caller, "write") as memory:
-        return memory.configure_user(**data)
 
 
 def local_time(caller: Caller, user_id: str | None, moment: datetime) -> datetime:

@@ -4,11 +4,12 @@ import logging
 import shutil
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import Any, Concatenate, TypeVar
 from uuid import UUID
 
 from django.conf import settings
@@ -29,6 +30,8 @@ from ..usage import counters
 logger = logging.getLogger("quoth")
 
 MOST_OPEN = 256
+
+T = TypeVar("T")
 
 
 def folder() -> Path:
@@ -166,6 +169,21 @@ def memory_for(caller: Caller, permission: str) -> Iterator[ServedMemory]:
     caller.require(permission)
     with OPEN.use(caller.project.id) as memory:
         yield memory.acting_as(actor_of(caller))
+
+
+def delegate(permission: str, method: Callable[..., T]) -> Callable[Concatenate[Caller, ...], T]:
+    """A service that only authorizes its caller and calls the engine.
+
+    It takes the caller, the method's own arguments and then, as one dictionary, its options.
+    """
+
+    def serve(caller: Caller, /, *arguments: Any) -> T:
+        has_options = arguments and isinstance(arguments[-1], Mapping)
+        *named, options = arguments if has_options else (*arguments, {})
+        with memory_for(caller, permission) as memory:
+            return method(memory, *named, **options)
+
+    return serve
 
 
 def actor_of(caller: Caller) -> Actor:

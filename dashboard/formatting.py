@@ -14,7 +14,7 @@ from pydantic import BaseModel
 
 from memory.services.usage.quotas import MEGABYTE
 from memory.services.usage.rate_limits import Allowance
-from quoth.engine.text.terms import matching_spans, query_terms
+from quoth.engine.text.terms import matching_spans, query_spellings
 from quoth.types.plurals import counted as counted
 
 EXCERPT_LENGTH = 280
@@ -84,7 +84,7 @@ FILTERS = (fields_of, marked, excerpt, number, counted, day, moment, words, shar
 
 
 def _matches(text: str, query: str | None, most: int | None = None) -> list[tuple[int, int]]:
-    wanted = frozenset(query_terms(query or ""))
+    wanted = query_spellings(query or "")
     return list(islice(matching_spans(text[:MARKED_LENGTH], wanted), most)) if wanted else []
 
 

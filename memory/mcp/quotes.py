@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from quoth.engine.recall.context.markers import CLOSING, OPENING, label, place_label, quotable
 from quoth.engine.text.passages import split_sentences
 from quoth.engine.text.periods import write_day
-from quoth.engine.text.terms import query_terms, terms
+from quoth.engine.text.stems import stems
+from quoth.engine.text.terms import query_spellings, terms
 from quoth.types.recall import Hit
 from quoth.types.records import Record
 
@@ -16,11 +17,11 @@ CARD_LENGTH = 200
 
 def card(hit: Hit, query: str) -> Card:
     """A long passage is shown from the sentence that has most of the query's words."""
-    start, wanted = 0, set(query_terms(query))
+    start, wanted = 0, query_spellings(query)
     if len(hit.text) > CARD_LENGTH:
         start, _ = max(
             split_sentences(hit.text),
-            key=lambda span: len(wanted.intersection(terms(hit.text[slice(*span)]))),
+            key=lambda span: _matches(hit.text[slice(*span)], wanted),
         )
     text = hit.text[start : start + CARD_LENGTH]
     start += hit.start
@@ -65,3 +66,7 @@ def _block(entries: Iterable[tuple[str, str]], first: int) -> str:
         for start, end in quotable(text, 0, len(text))
     ]
     return OPENING + "".join(lines) + CLOSING
+
+
+def _matches(sentence: str, wanted: frozenset[str]) -> int:
+    return len(wanted.intersection(terms(sentence) + stems(sentence)))

@@ -14,15 +14,14 @@ from ..db import access
 from ..db.access import Actor
 from ..db.sql import Where, where
 from ..records import reads, selections
-from ..text.english import FUNCTION_WORDS
 from ..text.passages import split_sentences
-from ..text.terms import terms
+from ..text.terms import telling_terms
 from ..text.word_classes import FRAMING, SMALL_TALK
 
 TURNS_AFTER, TURNS_BEFORE = 20, 2
 MOST = limits.RECORDS_PER_WRITE  # So that their ids fit in one selection.
 CHARACTERS = 20_000  # Read of each turn.
-_FILLER = FUNCTION_WORDS | FRAMING | SMALL_TALK
+_FILLER = FRAMING | SMALL_TALK
 _SAID = "r.kind IN ('message', 'note')"
 
 
@@ -65,7 +64,7 @@ def _is_code(word: str) -> bool:
 
 
 def _words(text: str) -> set[str]:
-    return set(terms(text)) - _FILLER
+    return telling_terms(text) - _FILLER
 
 
 def _text(db: apsw.Connection, pk: int) -> str:

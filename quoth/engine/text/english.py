@@ -21,18 +21,19 @@ NOT_AFTER_A_NAME = frozenset(
 # Words, names and abbreviations of English text that are small words in some other language.
 ALSO_FOREIGN = frozenset(
     """
-    accord ad ada ai aide aka al ale ali allen als ama ana ann apa ara ari ate aux ava bald ban
-    bat ben bent bet bin bio bis bo bon bone bra cad cam cao care cat cel chao chi cho chung ci co
-    com come comment con cos cu cum dag dal dan dar das day del dell della den dem des det dia die
-    dies dig dime din dir dis dit doe door dos dove ed ella elle em eng era est eta favor fran fur
-    gab go god gut ha halo hallo ham han hans hat hay heel hem hi hoe hon hos im ima imam ins io jag
-    jake jo jos kam kia kiel kim la las legal lei les li lo logo los ma mach mal man mana mane mans
-    mar mas med meg mei men met mia mig mika min mina mine minh mir mis mit mod mon na nam nas nay
-    nee nell nil nit no non nos num nun ok oli op os oss pa par para pardon pas per perfect pie plus
-    por pot pour pre pro prima quant rang rat roi sa sag sam sans sao sauce se sed see seg sen seo
-    ser sig sim sin ska soc son sous soy sta sum super tack tai tak tam te ted tem ten till toll ton
-    top tot tu tua ty uber um uma un una uno ur ut vale van var vet via vid vil vis von war ware wat
-    wer wij wil ya yang yo zen
+    accord ad ada agora ai aide aka al ale algo ali allen als ama ana apa ara ari ate aux bald ban
+    bat bem ben bent bet bin bio bis bo boa bom bon bone bra cad cam cand cao care cat chao chi cho
+    chose chung ci co com come comment con cos cu cum dag dal dan dank dar day dei del dele dell
+    della dem den des det die dies dig dime din dir dis dit doe door dos dove ed ella elle em eng
+    ens era est eta favor fran fur gab genial go god gut ha hade hallo halo ham han hans hast hat
+    hay heel hem hi hoe hon hos im ima imam ins io jake jest jo jos kia kiel kim la las legal lei li
+    llama lo logo lor los ma mach mal man mana mane mange mans mar mas med meg mei men met mia mika
+    mille min mina mine minh mit mitt molt mon mul muss na nam nas nay nee nell nil nit no non num
+    nun ok oli op os oss pa par para pardon parfait pas per perfect pie plus por pot pour pre presto
+    prima pro proc quant quanta rang rat roi sa sag salve sam sans sao sauce se sed see seg sem sen
+    seo ser ses sim sin ska soc son sous soy sta sum super sur tack tai tak tal tam te ted ten till
+    todo toll ton top tot tout tu ty uber um uma un uno ur ut vale van var vet via vid vil vis von
+    war ware wat wil ya yang yo zen
     """.split()
 )
 

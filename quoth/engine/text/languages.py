@@ -4,11 +4,13 @@ A few words seldom settle it, so the answer is every language that is about as l
 """
 
 import re
+import string
 import tomllib
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +41,8 @@ _UNSPACED_SCRIPTS = {
     "th": regex.compile(r"\p{Thai}"),
     "zh": regex.compile(r"\p{Han}"),
 }
+_PUNCTUATION = regex.compile(r"[^\p{L}\p{M}\p{ASCII}]")
+_ONLY_LETTERS = str.maketrans(dict.fromkeys(string.punctuation, " "))
 _ENGLISH_WORDS = FUNCTION_WORDS | {"s", "t", "m", "d", "ll", "re", "ve", "don"}
 
 
@@ -52,6 +56,7 @@ class Language:
     stemmer: str | None
     prefixes: tuple[str, ...]
     endings: tuple[str, ...]
+    changes: dict[str, str]
     longest: int | None
     compounds: bool
     pairs: bool
@@ -142,13 +147,26 @@ def guess(script: str, words: list[str]) -> Guess:
     return Guess(english=english > 0)
 
 
+def is_plain_english(text: str) -> bool:
+    """A quick test that most English passes, and nothing with another language's small words."""
+    if not text.isascii():
+        text = _PUNCTUATION.sub(" ", text)
+    if not text.isascii():
+        return False
+    words = set(text.lower().translate(_ONLY_LETTERS).split())
+    return 5 * len(words & _ENGLISH_WORDS) > len(words) + 5 and words.isdisjoint(_never_english())
+
+
 def fold_each(words: str) -> str:
     return fold(words.replace(" ", "\n")).replace("\n", " ")
 
 
 def is_english(word: str) -> bool:
     """Whether a word in lower case is a common English one."""
-    return word in _ENGLISH_WORDS or rarity(snowball("english", BASE_FORMS.get(word, word))) < 1
+    is_short = len(word) < 3 and word.isascii()  # The table of English has no such word.
+    if is_short or word in _ENGLISH_WORDS or word in ALSO_FOREIGN:
+        return True
+    return rarity(snowball("english", BASE_FORMS.get(word, word))) < 1
 
 
 def writing(word: str) -> Languages:
@@ -176,6 +194,7 @@ def _language(code: str, table: dict[str, Any]) -> Language:
         stemmer=table.get("stemmer"),
         prefixes=tuple(listed("prefixes")),
         endings=tuple(sorted(listed("endings"), key=len, reverse=True)),
+        changes=table.get("changes", {}),
         longest=table.get("longest"),
         compounds=table.get("compounds", False),
         pairs=table.get("pairs", False),
@@ -205,6 +224,11 @@ def _speakers(script: str, *, plain: bool) -> dict[str, set[Language]]:
     return dict(speakers)
 
 
+@cache
+def _never_english() -> frozenset[str]:
+    return frozenset(_speakers("LATIN", plain=True).keys() - _ENGLISH_WORDS - ALSO_FOREIGN)
+
+
 def _fitting(script: str, spelled: str) -> Languages:
     letters = _telling_letters(script).intersection(spelled)
     return tuple(one for one in _of_script(script) if letters <= one.letters)
@@ -216,9 +240,8 @@ def _writing(script: str, spelled: str) -> Languages:
 
 def _likeliest(script: str, spelled: str, votes: Iterable[set[Language]]) -> Languages:
     scores: dict[Language, float] = defaultdict(float)
-    for languages in votes:
-        for one in languages:
-            scores[one] += 1
+    for one in chain.from_iterable(votes):
+        scores[one] += 1
     if scores and not spelled.isascii():
         for one in _fitting(script, spelled):
             scores[one] += 1.5
@@ -228,13 +251,15 @@ def _likeliest(script: str, spelled: str, votes: Iterable[set[Language]]) -> Lan
 
 
 def _evidence(word: str) -> float:
-    if word in ALSO_FOREIGN or word in _ENGLISH_WORDS:
+    if word in _ENGLISH_WORDS:
+        return 0.15
+    if word in ALSO_FOREIGN:
         return 0.34
     return 0.5 if len(word) < 3 and word.isascii() else SURE
 
 
 def _names(words: list[str]) -> set[str]:
-    """ "Dan" and "MIT" are not the Indonesian "and" and the German "with"."""
+    """The names "Dan" and "MIT" are not the Indonesian "and" and the German "with"."""
     capitalized = {lower(word) for word in words[1:] if not word.islower()}
     capitalized.update(lower(word) for word in words[:1] if len(word) > 1 and word.isupper())
     return capitalized.difference(words) if any(map(str.islower, words)) else set()

@@ -1,6 +1,7 @@
 """The differences of spelling that search overlooks."""
 
 import unicodedata
+from functools import lru_cache
 
 import regex
 
@@ -37,8 +38,19 @@ def fold(word: str) -> str:
     """Drop case and accents."""
     if word.isascii():
         return word.lower()
+    return _fold_common(word) if len(word) < 40 else _fold(word)
+
+
+def forget_spellings() -> None:
+    _fold_common.cache_clear()
+
+
+def _fold(word: str) -> str:
     bare = _ACCENT.sub("", unicodedata.normalize("NFKD", word.casefold()))
     return unicodedata.normalize("NFC", bare).translate(_PLAIN_LETTERS).replace(" ", "")
+
+
+_fold_common = lru_cache(maxsize=10_000)(_fold)
 
 
 def script_of(word: str) -> str:

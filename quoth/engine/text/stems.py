@@ -10,7 +10,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise
 
-from .languages import Guess, Language, Languages, by_script, guess, words_of
+import regex
+
+from .languages import Guess, Language, Languages, by_script, guess, is_plain_english, words_of
 from .snowball import snowball
 from .spelling import fold, lower, normalize
 
@@ -24,6 +26,8 @@ SHORTEST_COMPOUND = 8
 SHORTEST_PART = 4
 
 _SENTENCE_END = re.compile(r"[.!?;:।؟]\s|\n")
+_CODE = re.compile(r"[{}=<>`\\]|\w[(\[]|[a-z]{2}[A-Z][a-z]")
+_VOWEL_SIGN = regex.compile(r"(?<=...)\p{M}$")
 _FINAL_LETTERS = str.maketrans("ךםןףץ", "כמנפצ")
 # Where the second half of a compound may start: at a syllable, and after a first half that has one.
 _SEAM = re.compile(
@@ -33,20 +37,24 @@ _SEAM = re.compile(
 
 
 def stems(text: str) -> list[str]:
-    """With repeats. Each sentence is read by itself, since a message may mix languages."""
+    """With repeats."""
     found: list[str] = []
-    last: dict[str, Guess] = {}
-    for sentence in _SENTENCE_END.split(normalize(text)):
-        for script, words in by_script(words_of(sentence)).items():
-            likely = guess(script, words)
-            if likely.sure or likely.english:
-                last[script] = likely
-            # A sentence with no sign of its own may go on in the language of the one before.
-            if languages := likely.languages or last.get(script, likely).languages:
-                for word in words:
-                    found += _stored(word, languages)
-                found += pairs_of(words, languages)
+    for words, languages in _sentences(text):
+        for word in words:
+            found += _stored(word, languages)
+        found += pairs_of(words, languages)
     return found
+
+
+def words_with_stems(text: str, wanted: frozenset[str]) -> set[str]:
+    if not any(term.startswith(STEM) for term in wanted):
+        return set()
+    return {
+        word
+        for words, languages in _sentences(text)
+        for word in words
+        if not wanted.isdisjoint(_stored(word, languages))
+    }
 
 
 def stems_of(word: str, languages: Languages) -> tuple[str, ...]:
@@ -56,15 +64,17 @@ def stems_of(word: str, languages: Languages) -> tuple[str, ...]:
 
 def parts_of(word: str, languages: Languages) -> list[str]:
     """The stems of each way to cut a word in two. With no dictionary, most are no words at all."""
-    joining = tuple(one for one in languages if one.compounds)
     # If the language is anyone's guess, cutting would only fill the index.
-    if not joining or len(languages) > 3 or not SHORTEST_COMPOUND <= len(word) <= LONGEST_WORD:
+    if not SHORTEST_COMPOUND <= len(word) <= LONGEST_WORD or len(languages) > 3:
+        return []
+    if not (joining := [one for one in languages if one.compounds]):
         return []
     word = fold(word)
     seams = [seam.start() for seam in _SEAM.finditer(word, SHORTEST_PART)]
-    halves = [half for at in seams if at <= len(word) - SHORTEST_PART for half in _cut(word, at)]
-    whole = {stem for one in joining for stem in _stem(word, one)}
-    found = (stem for half in halves for one in joining for stem in _stem(half, one))
+    seams = [at for at in seams if at <= len(word) - SHORTEST_PART]
+    halves = [half for at in seams for half in (word[:at], word[at:])]
+    whole = {stem for one in joining for stem in _stem(word, word, one)}
+    found = (stem for half in halves for one in joining for stem in _stem(half, half, one))
     return [
         stem for stem in dict.fromkeys(found) if len(stem) >= SHORTEST_PART and stem not in whole
     ]
@@ -87,8 +97,21 @@ def forget_stems() -> None:
     _stems_of.cache_clear()
 
 
-def _cut(word: str, at: int) -> tuple[str, str]:
-    return word[:at], word[at:]
+def _sentences(text: str) -> Iterator[tuple[list[str], Languages]]:
+    """The words of each sentence that is not English, since a message may mix languages."""
+    if is_plain_english(text):
+        return
+    last: dict[str, Guess] = {}
+    for sentence in _SENTENCE_END.split(normalize(text)):
+        for script, words in by_script(words_of(sentence)).items():
+            likely = guess(script, words)
+            if likely.sure or likely.english:
+                last[script] = likely
+            elif _CODE.search(sentence):
+                continue
+            # A sentence with no sign of its own may go on in the language of the one before.
+            if languages := likely.languages or last.get(script, likely).languages:
+                yield [word for word in words if len(word) <= LONGEST_WORD], languages
 
 
 @lru_cache(maxsize=20_000)
@@ -103,8 +126,8 @@ def _stored(word: str, languages: Languages) -> tuple[str, ...]:
 
 @lru_cache(maxsize=10_000)
 def _stems_of(word: str, languages: Languages) -> tuple[str, ...]:
-    spellings = dict.fromkeys([word, fold(word)])
-    found = {stem: None for one in languages for each in spellings for stem in _stem(each, one)}
+    plain = fold(word)
+    found = {stem: None for one in languages for stem in _stem(word, plain, one)}
     return tuple(stem for stem in dict.fromkeys(map(fold, found)) if len(stem) > 1 and _fits(stem))
 
 
@@ -113,12 +136,22 @@ def _fits(stem: str) -> bool:
     return stem.isalpha() or not any(map(str.isascii, stem))
 
 
-def _stem(word: str, language: Language) -> Iterator[str]:
+def _stem(word: str, plain: str, language: Language) -> Iterator[str]:
     if language.stemmer:
-        yield snowball(language.stemmer, word)[: language.longest]
+        for spelling in {word: None, plain: None}:
+            yield _changed(snowball(language.stemmer, spelling), language)[: language.longest]
+        if language.longest and len(word) < language.longest:
+            yield word  # The stemmer may take the end of a short word for a suffix.
     if language.endings:
-        for bare in _without_prefixes(fold(word), language):
+        for bare in _without_prefixes(plain, language):
             yield _without_ending(bare, language)[: language.longest].translate(_FINAL_LETTERS)
+
+
+def _changed(stem: str, language: Language) -> str:
+    for end, other in language.changes.items():
+        if stem.endswith(end):
+            return stem.removesuffix(end) + other
+    return stem
 
 
 def _without_prefixes(word: str, language: Language) -> list[str]:
@@ -130,5 +163,5 @@ def _without_prefixes(word: str, language: Language) -> list[str]:
 def _without_ending(word: str, language: Language) -> str:
     for ending in language.endings:
         if word.endswith(ending) and len(word) - len(ending) >= SHORTEST_STEM:
-            return word[: -len(ending)]
+            return _VOWEL_SIGN.sub("", word[: -len(ending)])
     return word

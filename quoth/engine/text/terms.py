@@ -25,8 +25,17 @@ from .languages import (
     writing,
 )
 from .snowball import snowball
-from .spelling import APOSTROPHES, fold, lower, normalize, script_of
-from .stems import PART, SHORTEST_PART, STEM, forget_stems, pairs_of, parts_of, stems_of
+from .spelling import APOSTROPHES, fold, forget_spellings, lower, normalize, script_of
+from .stems import (
+    PART,
+    SHORTEST_PART,
+    STEM,
+    forget_stems,
+    pairs_of,
+    parts_of,
+    stems_of,
+    words_with_stems,
+)
 from .unspaced import without_function_words, without_small_talk
 
 MAX_TERM_LENGTH = 80
@@ -91,6 +100,18 @@ def query_terms(query: str) -> list[str]:
     return _sift(normalize(query))[0].terms
 
 
+def telling_terms(text: str) -> set[str]:
+    """Less the function words of any language, and the small talk of any but English."""
+    wording = _sift(normalize(text))[0]
+    return set(wording.terms) - wording.everyday - FUNCTION_WORDS
+
+
+def query_spellings(query: str) -> frozenset[str]:
+    """Every term and stem by which a text can match the query."""
+    wording = read_wording(query)
+    return frozenset(wording.terms).union(*wording.forms.values(), *wording.kin.values())
+
+
 def read_wording(query: str) -> Wording:
     """The query's terms, each with its stems in every language that the query may be in."""
     text = normalize(query)
@@ -127,10 +148,12 @@ def required_terms(query: str) -> list[str]:
 
 
 def matching_spans(text: str, wanted: frozenset[str]) -> Iterator[tuple[int, int]]:
-    """The places in the text that yield any of the wanted terms, in order."""
+    """The places in the text that yield any of the wanted terms or stems, in order."""
+    stemmed = words_with_stems(text, wanted)
     for match in _TOKEN.finditer(text.translate(APOSTROPHES)):
         if match.lastgroup != "run":
-            if wanted.intersection(terms(match[0])):
+            is_stemmed = stemmed and stemmed.intersection(words_of(normalize(match[0])))
+            if is_stemmed or wanted.intersection(terms(match[0])):
                 yield match.span()
             continue
         run, start = match[0], match.start()
@@ -144,6 +167,7 @@ def forget_words() -> None:
     """Empty the cache of recent words, which would otherwise outlive an erasure."""
     _common_chunk_terms.cache_clear()
     forget_stems()
+    forget_spellings()
 
 
 def _sift(text: str) -> tuple[Wording, dict[str, Guess]]:
@@ -185,7 +209,7 @@ def _content(text: str, guesses: dict[str, Guess]) -> Iterator[tuple[str, bool]]
 
 
 def _unjoined(token: str, likely: Guess, plain: bool) -> list[str]:
-    """ "l'hôtel" and "ai-je" are two words each, and "Ankara'da" is one with an ending."""
+    """Both "l'hôtel" and "ai-je" are two words each, and "Ankara'da" is one with an ending."""
     if not likely.sure or len(pieces := _WORD_JOINT.split(token)) == 1:
         return [token]
     if "'" in token and likely.languages and likely.languages[0].code == "tr":

@@ -19,7 +19,7 @@ def without_function_words(run: str, language: Language) -> list[str]:
     if language.endings:
         bare = _without_particle(run, language)
         return [] if {run, bare} & language.function else [bare]
-    return _cut(run, language.function)
+    return _cut(run, language.function, _longer_everyday(language))
 
 
 def without_small_talk(piece: str, language: Language) -> list[str]:
@@ -34,8 +34,8 @@ def _without_particle(run: str, language: Language) -> str:
     return run.removesuffix(next(endings, ""))
 
 
-def _cut(run: str, words: frozenset[str]) -> list[str]:
-    pieces: list[str] = _pattern(words).sub(" ", run).split()
+def _cut(run: str, words: frozenset[str], spared: frozenset[str] = frozenset()) -> list[str]:
+    pieces: list[str] = _pattern(words, spared).sub(" ", run).split()
     return [piece for piece in pieces if not _KANA_PARTICLE.fullmatch(piece)]
 
 
@@ -50,12 +50,15 @@ def _longer_everyday(language: Language) -> frozenset[str]:
 
 
 @cache
-def _pattern(words: frozenset[str]) -> regex.Pattern[str]:
+def _pattern(words: frozenset[str], spared: frozenset[str]) -> regex.Pattern[str]:
     """A lone kana is a particle only after another script, or after another function word."""
     particles = {word for word in words if _KANA_PARTICLE.fullmatch(word)}
-    others = "|".join(sorted(words - particles, key=len, reverse=True))
+    whole, others = (
+        "|".join(sorted(listed, key=len, reverse=True))
+        for listed in (spared.union(_WHOLE), words - particles)
+    )
     particle = f"[{''.join(particles)}]" if particles else "(?!)"
     return regex.compile(
-        rf"(?:{'|'.join(_WHOLE)})(*SKIP)(?!)|(?:{others})(?!\p{{M}}){particle}?"
+        rf"(?:{whole})(*SKIP)(?!)|(?:{others})(?!\p{{M}}){particle}?"
         rf"|(?<=\P{{Hiragana}}){particle}|{particle}$"
     )

@@ -5,9 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from quoth.engine.text.stems import stems
 from quoth.engine.text.terms import (
     MAX_TERM_LENGTH,
     matching_spans,
+    query_spellings,
     query_terms,
     required_terms,
     terms,
@@ -16,7 +18,9 @@ from quoth.engine.text.terms import (
 tricky = st.text(
     "aBn't1 2.,:-_/\\@+#\"*éßİйΣ杭州の부ก่दि٢ـ\u0301\u200d\u2019❤\ufe0f🐝ﷺ½", max_size=30
 )
-texts = tricky | st.text(max_size=30)
+_WORDS = "und der tôi của Häuser l'été İzmir'de בבית بالبيت собаку किताबें 的 は 에서 ของ ŀŉǆ ẞ , ."
+mixed = st.lists(st.sampled_from(_WORDS.split()) | tricky, max_size=6).map(" ".join)
+texts = tricky | mixed | st.text(max_size=30)
 
 
 @pytest.mark.parametrize(
@@ -57,7 +61,7 @@ def test_function_words_are_searched_only_when_there_is_nothing_else():
 @given(texts)
 def test_a_term_is_one_word_to_the_keyword_index(text):
     kept = set(string.ascii_lowercase + string.digits + "+#^.:-/@")
-    for term in terms(text) + required_terms(text):
+    for term in [*terms(text), *required_terms(text), *stems(text), *query_spellings(text)]:
         assert 0 < len(term) <= MAX_TERM_LENGTH
         assert term.split() == [term]
         assert {character for character in term if character.isascii()} <= kept

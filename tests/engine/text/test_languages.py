@@ -4,6 +4,7 @@ import pytest
 import Stemmer
 
 from quoth.engine.memory import Memory
+from quoth.engine.recall.index.cache import IndexCache
 from quoth.engine.recall.query import read_query
 from quoth.engine.text.languages import all_languages, language_of
 from quoth.engine.text.stems import stems
@@ -170,3 +171,11 @@ def test_shared_function_words_make_no_echo(memory):
     secret = said("Ich habe eine Allergie, und das ist so.")
     said("Ich habe eine Frage, und das ist sie.")
     assert not memory.erase(ids=[secret], reason="asked", dry_run=True).echoes
+
+
+def test_a_user_too_large_for_the_cache_is_searched_by_stems_too(path):
+    with Memory(path, embedding_model="none", cache=IndexCache(max_bytes=30_000)) as memory:
+        memory.remember_many([{"text": f"Order {number} left."} for number in range(200)])
+        memory.remember("אני גר בירושלים")
+        recall = memory.recall("ירושלים")
+        assert ([hit.text for hit in recall.hits], recall.searched) == (["אני גר בירושלים"], 1)

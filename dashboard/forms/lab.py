@@ -108,7 +108,9 @@ class QuestionForm(FilterForm):
 
     def question(self) -> dict[str, Any]:
         """The body of the same recall over REST."""
-        body = self.given() | ({"profile": False} if self.cleaned_data["profile"] is False else {})
+        body = self.given()
+        if self.cleaned_data["profile"] is False:
+            body["profile"] = False
         if isinstance(body.get("messages"), list) and "query" in body:
             body["messages"] = [*body["messages"], {"role": "user", "content": body.pop("query")}]
         return body | {"include_shared": False} if body.pop("no_shared", False) else body

@@ -19,6 +19,7 @@ _REPORT = re.compile(r"(?:result|call_output|program_output|mcp_call|document)$"
 _SPOKEN = (None, "text", "input_text", "output_text", "refusal", "message")
 _TEXT_FIELDS = ("text", "value", "refusal", "content")
 _REPORT_FIELDS = (*_TEXT_FIELDS, "output", "result", "stdout", "stderr", "source")
+_FILE_SOURCES = ("base64", "url")
 _HOLDERS = ("content", "output", "source")
 _BESIDE_CONTENT = ("tool_calls", "function_call", "reasoning", "reasoning_content")
 _SDK_FIELDS = frozenset({"content", "type", "refusal", "audio", *_BESIDE_CONTENT})
@@ -132,7 +133,7 @@ class _Reader:
         elif kind == "text" and not inner:  # The source of a document that is plain text.
             inner = [part.get("data")]
         if not inner or not (is_report or kind in _SPOKEN or kind == "content"):
-            self.left_out.append(name)
+            self.left_out.append("document" if name in _FILE_SOURCES else name)
             return
         if part.get("citations") and kind == "text":  # Anthropic cuts a sentence at each citation.
             self._joint = ""

@@ -31,7 +31,7 @@ class Message(NewRecord):
     text: Text = Field(default_factory=str)
     content: Annotated[
         Content | None, PlainValidator(_unless_given_with_text), WithJsonSchema(_CONTENT)
-    ] = Field(None, exclude=True)
+    ] = Field(default=None, exclude=True)
     """In place of `text`. Its text is kept, and the reply names each part that had none."""
 
     @model_validator(mode="before")

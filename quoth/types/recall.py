@@ -178,7 +178,7 @@ class Exclusions(Input):
 class Question(Input):
     query: Prompt = Field(default_factory=str)
     """Of a long one, recall uses the part that asks."""
-    messages: Chat | None = Field(None, exclude=True)
+    messages: Chat | None = Field(default=None, exclude=True)
     """The chat so far, oldest first, in place of `query`. What it holds already is left out."""
     profile: Flag | None = None
     """Begin `context` with the user's profile. The default is true with `messages`."""

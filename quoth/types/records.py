@@ -227,7 +227,7 @@ class Stored:
     cut_off: int = 0
     """How many characters went with a `<private>` or context block that was never closed."""
     message: int | None = None
-    """In a session sync: the place, from 0, of the message that it came from."""
+    """In a session sync or a capture: the place, from 0, of the message that it came from."""
 
 
 @dataclass(frozen=True, slots=True)

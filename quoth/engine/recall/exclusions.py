@@ -4,15 +4,16 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 import apsw
 
 from quoth.types.recall import Exclusions
-from quoth.types.records import Quoted
 from quoth.types.validation import to_json
 
 from ..db.access import UNNAMED
 from ..db.sql import one_of
+from ..records.reads import LATEST
 from ..text.passages import Span
 from .slices import Slice
 
@@ -52,7 +53,11 @@ class AlreadySent:
 def already_sent(db: apsw.Connection, user_id: str | None, exclude: Exclusions) -> AlreadySent:
     """It only ever takes passages away from a permitted set, so it needs no permit itself."""
     sent = AlreadySent(_of_whole_records(db, user_id, exclude))
-    for (passage, start, end), quoted in _overlaps(db, exclude.citations).items():
+    cited = [[each.record_id, each.version, each.start, each.end] for each in exclude.citations]
+    cited += _sources_of_quotes(
+        db, {*exclude.record_ids, *(c.record_id for c in exclude.citations)}
+    )
+    for (passage, start, end), quoted in _overlaps(db, cited).items():
         first, last = _longest_gap(start, end, quoted)
         if last - first < SHORTEST_REMAINDER:
             sent.passages.add(passage)
@@ -92,7 +97,19 @@ def _of_facts_within(db: apsw.Connection, passages: set[int]) -> set[int]:
     return {row[0] for row in db.execute(sql, (to_json(list(passages)),))}
 
 
-def _overlaps(db: apsw.Connection, cited: list[Quoted]) -> dict[tuple[int, int, int], list[Span]]:
+def _sources_of_quotes(db: apsw.Connection, record_ids: set[str]) -> list[Any]:
+    """A chat that holds a fact which is someone's very words holds those words too."""
+    wanted = one_of("r.id", record_ids)
+    sql = f"""
+        SELECT s.id, c.version, c.start, c.end FROM records r {LATEST}
+        CROSS JOIN citations c ON c.record = r.pk CROSS JOIN records s ON s.pk = c.source
+        CROSS JOIN versions said ON said.record = s.pk AND said.version = c.version
+        WHERE {wanted.sql} AND +r.kind = 'fact'
+            AND v.text = substr(said.text, c.start + 1, c.end - c.start)"""
+    return db.execute(sql, wanted.values).fetchall() if record_ids else []
+
+
+def _overlaps(db: apsw.Connection, cited: list[Any]) -> dict[tuple[int, int, int], list[Span]]:
     """A citation of an older version holds nothing back, since the text has changed."""
     sql = """
         SELECT p.pk, p.start, p.end, c.value ->> 2, c.value ->> 3 FROM json_each(?) c
@@ -100,9 +117,8 @@ def _overlaps(db: apsw.Connection, cited: list[Quoted]) -> dict[tuple[int, int, 
         CROSS JOIN passages p ON p.record = r.pk
         WHERE r.version = ifnull(c.value ->> 1, r.version)
             AND p.end > c.value ->> 2 AND p.start < c.value ->> 3"""
-    spans = to_json([[each.record_id, each.version, each.start, each.end] for each in cited])
     overlaps = defaultdict(list)
-    for passage, start, end, first, last in db.execute(sql, (spans,)):
+    for passage, start, end, first, last in db.execute(sql, (to_json(cited),)):
         overlaps[passage, start, end].append((first, last))
     return overlaps
 

@@ -12,7 +12,7 @@ LONGEST_FOLLOW_UP = 20  # Words.
 LONGEST_ANSWER = 8
 LONGEST_FRAGMENT = 4
 CLEAR_SUBJECT = 3  # Terms. A text with so many needs no other to say what it is about.
-REPLY_READ = 4000  # Characters at each end of a long reply.
+REPLY_READ = 2000  # Characters at each end of a long reply.
 
 _WORD = re.compile(rf"[{cues.UNSPACED}]{{1,2}}|[\w'\u0900-\u0dff]+")
 _VAGUE = """
@@ -81,12 +81,12 @@ def taken_up(reply: str, said: str, most: int) -> str:
     """The sentence of a reply that a follow-up shares words with, or else its question."""
     reply, wanted = _ends(reply), subject_of(said)
     sentences = [reply[start:end] for start, end in split_sentences(reply)]
-
-    def fit(sentence: str) -> tuple[int, bool]:
-        subject = subject_of(sentence)
-        return len(wanted & subject), bool(subject and cues.QUESTION_MARK.search(sentence))
-
-    return max(filter(subject_of, sentences), key=fit, default="")[:most]
+    fits = {
+        sentence: (len(wanted & subject), bool(cues.QUESTION_MARK.search(sentence)))
+        for sentence in sentences
+        if (subject := subject_of(sentence))
+    }
+    return max(fits, key=fits.__getitem__, default="")[:most]
 
 
 def subject_of(text: str) -> frozenset[str]:

@@ -17,7 +17,7 @@ from .asks import ChatTurn
 
 MOST_TEXTS = 1000
 HOLDERS = 1000  # The latest records to have had a text. "Done." may have very many.
-REDACTED_LENGTH = 8000  # Of the latest turns, which are also looked for as they were stored.
+REDACTED_LENGTH = 4000  # Of the user's latest turns, which are also looked for once redacted.
 
 _LINE = re.compile(r"(?ms)^\[\d+\] [^\n]*?: (.*?)(?: \[note: [^\n]*\])?$(?=\n\[|\n</|\Z)")
 
@@ -25,7 +25,8 @@ _LINE = re.compile(r"(?ms)^\[\d+\] [^\n]*?: (.*?)(?: \[note: [^\n]*\])?$(?=\n\[|
 def held_records(db: apsw.Connection, permitted: Where, chat: Sequence[ChatTurn]) -> list[str]:
     texts = list(dict.fromkeys(_texts(chat)))[:MOST_TEXTS]
     rules, room = settings.load(db), REDACTED_LENGTH
-    texts += [redactor.clean(rules, text)[0] for text in texts if (room := room - len(text)) > 0]
+    typed = (text for role, text in reversed(chat) if role == "user")
+    texts += [redactor.clean(rules, text)[0] for text in typed if (room := room - len(text)) > 0]
     digests = {hashlib.sha256(text.encode()).hexdigest() for text in texts}
     sql = f"""
         SELECT DISTINCT r.id FROM json_each(?) given CROSS JOIN versions v ON v.rowid IN (

@@ -12,6 +12,9 @@ from django.utils.safestring import SafeString, mark_safe
 
 from dashboard import formatting
 from dashboard.pages import changed_url, url_of
+from quoth.engine.facts.gists import ABOUT
+from quoth.engine.statements.subjects import TITLES
+from quoth.types.recall import Fact
 
 register = template.Library()
 
@@ -95,6 +98,12 @@ def opens(context: Context, overlay: str, name: str, *args: Any, **query: Any) -
     """The attributes of a link that opens a page in the `drawer` or as a `dialog`."""
     url = page_url(context, name, *args, **query)
     return format_html('href="{0}" hx-get="{0}" hx-target="#{1}"', url, overlay)
+
+
+@register.filter
+def subject(fact: Fact) -> str:
+    """What a statement is about, in a word or two. Other facts have none."""
+    return TITLES.get(str(fact.metadata.get(ABOUT)), "")
 
 
 @register.filter

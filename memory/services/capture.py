@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from accounts.access import Caller
-from quoth.engine.facts.statements import find_statements
 from quoth.engine.records.workspaces import GLOBAL, HOME, unless_global
+from quoth.engine.statements.certainty import states_something
 from quoth.types.records import Batch, NewRecord, Stored
 from quoth.types.settings import CapturePolicy
 from quoth.types.validation import Input
@@ -47,5 +47,5 @@ def _placed(record: NewRecord) -> NewRecord:
 
 def _is_wanted(record: NewRecord, policy: CapturePolicy) -> bool:
     if policy == "preferences":
-        return record.role == "user" and any(find_statements(record.text))
+        return record.role == "user" and states_something(record.text)
     return policy == "sessions"

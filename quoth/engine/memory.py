@@ -20,6 +20,7 @@ from .embeddings.embedding_jobs import OFF, Embedding, default_model
 from .erasure.methods import ErasureMethods
 from .evaluations.methods import EvaluationMethods
 from .exports.methods import ExportMethods
+from .facts import backfill
 from .facts.methods import FactMethods
 from .jobs.methods import JobMethods
 from .recall.brief import BriefMethods
@@ -92,6 +93,8 @@ class Memory(
         self._recaller = Recaller(self._database, self._index, self._embedding)
         try:
             self._adopt(chosen if self._embedding.enabled else None)
+            if not self._has_worker and backfill.is_due(self._database):
+                self._catch_up()
         except BaseException:
             self.close()
             raise

@@ -47,6 +47,8 @@ class Made:
     lessons: int = 0
     adopted: int = 0
     """Not among those, and kept: someone has edited them, or derived a record from them."""
+    approved: int = 0
+    """How many of those that a purge takes a person has approved."""
 
     @property
     def total(self) -> int:

@@ -68,7 +68,7 @@ class Finding:
 class Work:
     """Jobs that wait for the same thing. No two of these hold each other up."""
 
-    lane: Literal["scrub", "embed", "compile"]
+    lane: Literal["scrub", "statements", "embed", "compile"]
     model: str | None = None
     """The model to embed with."""
 

@@ -104,6 +104,8 @@ class Fact:
     citations: list[Citation]
     quotes: list[str]
     """The words at each citation, up to 500 characters."""
+    followed_by: str | None = None
+    """The id of a later statement on the same subject. Both may be true."""
 
 
 Health = Literal["ok", "stale", "partial", "unavailable"]

@@ -8,15 +8,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from benchmarks.embedding_cache import CachedEmbedder
-from quoth.engine.embeddings.embedders import DEFAULT_MODEL, Embedder
+from quoth.engine.embeddings.embedders import DEFAULT_MODEL, MULTILINGUAL_MODEL, Embedder
 from quoth.engine.embeddings.embedding_jobs import load_embedder
 from quoth.engine.statements.classifier import PROMPTS, WEIGHTS, WORDS, Classifier
 from quoth.engine.statements.subjects import SUBJECTS
 
 from . import examples, network
 from .examples import Example
+from .lexicon import common_words
 
-MODELS = (DEFAULT_MODEL, "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2")
+MODELS = (DEFAULT_MODEL, MULTILINGUAL_MODEL)
 FOLDS = 4
 
 
@@ -31,23 +32,25 @@ class Task:
     def fit(self, known: list[Example], embedders: list[Embedder]) -> Classifier:
         if self.asks:
             known = known + [new for one in known for new in examples.variants(one, self.asks)]
+            known += examples.frames()
         texts = [one.text for one in known]
         return network.fit(
             texts,
             [self.labels.index(one.label) for one in known],
             {embedder.name: embedder.embed_passages(texts) for embedder in embedders},
+            common_words(CachedEmbedder(load_embedder(DEFAULT_MODEL))) if self.asks else {},
             positive=len(SUBJECTS) if self.asks else 0,
         )
 
 
 def tasks() -> list[Task]:
     sentences, prompts = examples.read("statements", "remarks"), examples.read("prompts")
-    remarks = sorted({one.label for one in sentences if not one.is_lasting})
+    remarks = sorted({one.label for one in sentences if not one.is_lasting} - {examples.CUE})
     asks = [one for one in prompts if one.label in ("request", "general") and one.text.isascii()]
     # A prompt may need several subjects, and is an example of each.
     needs = [Example(text, one) for text, some in examples.read("needs") for one in some.split()]
     return [
-        Task("sentences", [*SUBJECTS, *remarks], sentences, asks),
+        Task("sentences", [*SUBJECTS, examples.CUE, *remarks], sentences, asks),
         Task("prompts", PROMPTS, prompts, []),
         Task("needs", SUBJECTS, needs, []),
     ]
@@ -76,9 +79,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--check", action="store_true")
     parser.add_argument("--models", nargs="+", default=MODELS)
+    parser.add_argument("--only", help="one classifier's name")
     options = parser.parse_args()
     embedders: list[Embedder] = [CachedEmbedder(load_embedder(name)) for name in options.models]
-    for task in tasks():
+    for task in (one for one in tasks() if options.only in (None, one.name)):
         if options.check:
             check(task, embedders)
         else:

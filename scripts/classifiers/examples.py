@@ -3,10 +3,13 @@
 import random
 import re
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
 FOLDER = Path(__file__).parent
+CUE = "none.cue"
+MOST_OF_A_FRAME = 36
 
 
 class Example(NamedTuple):
@@ -29,6 +32,17 @@ def read(*names: str) -> list[Example]:
             elif line.strip():
                 labels[line.strip()] = label
     return [Example(*pair) for pair in labels.items()]
+
+
+def frames() -> list[Example]:
+    """Set phrases with a sample of their `{a|b}` choices, so that the phrase is what counts."""
+    found = []
+    for frame, label in read("frames"):
+        parts = [part.split("|") for part in re.split(r"[{}]", frame)]
+        texts = ["".join(choice) for choice in product(*parts)]
+        some = random.Random(frame).sample(texts, min(len(texts), MOST_OF_A_FRAME))
+        found += [Example(text, label) for text in some]
+    return found
 
 
 OTHERS = (
@@ -55,6 +69,9 @@ def variants(example: Example, asks: list[Example]) -> Iterator[Example]:
         return
     if chance.random() < 0.25:
         yield Example(f"{chance.choice(OPENINGS)} {_inside(text)}", label)
+    if label == CUE:  # There are few of them, and they are typed in many ways.
+        yield Example(text.rstrip(".").lower(), label)
+        yield Example(f"{chance.choice(OPENINGS)} {_inside(text).rstrip('.')}:", label)
     if len(text) < 70 and label not in ("none.pasted", "none.world") and chance.random() < 0.4:
         first, second = chance.sample([text, chance.choice(asks).text], 2)
         yield Example(first.rstrip(".?!") + chance.choice(JOINTS) + _inside(second), label)

@@ -1,57 +1,129 @@
 """Fit one `Classifier`. Only fitting needs PyTorch."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import torch
 from torch import nn
 
+from quoth.engine.embeddings.embedders import MULTILINGUAL_MODEL
 from quoth.engine.statements.classifier import WORDS, Classifier, Floats, Head
-from quoth.engine.statements.features import features
+from quoth.engine.statements.features import features, is_english, outline
 
-SUMMARY, HIDDEN = 48, 192
-STEPS, BATCH, RATE, DECAY = 600, 128, 0.006, 0.4
-WORD_DROPOUT, DROPOUT = 0.7, 0.35
-VECTOR_SCALE = 8.0
+SUMMARY, HIDDEN = 40, 192
+MOST_STEPS, BATCH, RATE, DECAY = 900, 128, 0.005, 1.0
+WORD_DROPOUT, OUTLINE_DROPOUT, DROPOUT = 0.3, 0.15, 0.3
+MOST_EPOCHS = 30
+POLISH_DROPOUT, POLISH_DECAY = 0.1, 0.05
+SHORT, SHORT_WEIGHT = 32, 3  # Characters, and how many times such an example counts.
+TEMPER = 0.65  # After that second fit, it brings chances back to what held-out examples bear out.
+UNREAD = 0.4  # How often a multilingual head gets the words of a text in some other language.
+VECTOR_SCALE, LEXICON_SCALE, OUTLINE_SCALE = 8.0, 40.0, 0.3
+MANY = 5000  # With more examples than this, a feature must occur three times to be kept.
+
+Tensor = torch.Tensor
+
+
+class Summary(nn.Module):
+    """What the words of each text add up to.
+
+    A word of the lexicon starts from its vector, so one that no example has is still understood.
+    """
+
+    def __init__(self, texts: Sequence[str], lexicon: Mapping[str, Floats]) -> None:
+        super().__init__()
+        found, outlines = [features(text) for text in texts], [outline(text) for text in texts]
+        counts = Counter(feature for each in found + outlines for feature in each)
+        common = {feature for feature in counts if counts[feature] >= 2 + (len(texts) > MANY)}
+        self.rows = {name: row for row, name in enumerate([*lexicon, *sorted(common - {*lexicon})])}
+        self._found, self._outlines = self._bags(found), self._bags(outlines)
+        self._scales = torch.tensor([len(each) ** -0.5 for each in found])
+        self._own = nn.Parameter(torch.zeros(len(self.rows), SUMMARY))
+        vectors = torch.tensor(np.array([*lexicon.values()])) if lexicon else torch.zeros(0, 1)
+        self._lexicon = (vectors - vectors.mean(0)) * LEXICON_SCALE
+        self._from_lexicon = nn.Linear(vectors.shape[1], SUMMARY, bias=False)
+
+    def forward(self, batch: Tensor, dropout: float) -> Tensor:
+        words = self._sum([self._found[n] for n in batch.tolist()], dropout)
+        marks = self._sum([self._outlines[n] for n in batch.tolist()], OUTLINE_DROPOUT)
+        return words * self._scales[batch, None] + marks * OUTLINE_SCALE
+
+    def table(self) -> Floats:
+        table = self._rows(torch.arange(len(self.rows)))
+        table[[row for name, row in self.rows.items() if name[0] == "#"]] *= OUTLINE_SCALE
+        return _array(table)
+
+    def _bags(self, found: list[set[str]]) -> list[Tensor]:
+        known = (sorted(self.rows[name] for name in each if name in self.rows) for each in found)
+        return [torch.tensor(rows, dtype=torch.long) for rows in known]
+
+    def _rows(self, rows: Tensor) -> Tensor:
+        words = (rows < len(self._lexicon)).nonzero()[:, 0]
+        own = nn.functional.embedding(rows, self._own)
+        return own.index_add(0, words, self._from_lexicon(self._lexicon[rows[words]]))
+
+    def _sum(self, bags: list[Tensor], dropout: float) -> Tensor:
+        """Features are dropped at random, or a rare one would learn its sentence by heart."""
+        rows, texts = torch.cat(bags), torch.repeat_interleave(torch.tensor([*map(len, bags)]))
+        kept = torch.rand(len(rows)) >= dropout
+        total = torch.zeros(len(bags), SUMMARY).index_add(0, texts[kept], self._rows(rows[kept]))
+        return total / (1 - dropout)
 
 
 def fit(
     texts: Sequence[str],
     labels: Sequence[int],
     vectors: Mapping[str, Floats],
+    lexicon: Mapping[str, Floats],
     *,
     positive: int = 0,
 ) -> Classifier:
     """`vectors` are by model. Telling the first `positive` labels from the rest counts double."""
     torch.manual_seed(0)
-    found = [features(text) for text in texts]
-    counts = Counter(feature for each in found for feature in each)
-    rows = {name: row for row, name in enumerate(sorted(f for f in counts if counts[f] > 1))}
-    bags = [torch.tensor(sorted(rows[f] for f in each if f in rows)) for each in found]
-    scales = torch.tensor([len(each) ** -0.5 for each in found])
-    targets = torch.tensor(labels)
+    summary, targets = Summary(texts, lexicon), torch.tensor(labels)
     inputs = {WORDS: torch.zeros(len(texts), 0)}
     inputs |= {model: torch.tensor(each) * VECTOR_SCALE for model, each in vectors.items()}
-    table = nn.EmbeddingBag(len(rows), SUMMARY, mode="sum")
-    nn.init.normal_(table.weight, std=0.02)
     heads = {name: _head(SUMMARY + each.shape[1], max(labels) + 1) for name, each in inputs.items()}
-    weights = nn.ModuleList([table, *heads.values()]).parameters()
-    optimizer = torch.optim.AdamW(weights, RATE, weight_decay=DECAY, fused=True)
-    batches = -(-len(texts) // BATCH)
-    epochs = -(-STEPS // batches)
-    steps = epochs * batches
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, RATE, steps, pct_start=0.1)
-    for _ in range(epochs):
-        for batch in torch.randperm(len(texts)).split(BATCH):
-            summary = _summarize(table, [bags[n] for n in batch.tolist()]) * scales[batch, None]
-            optimizer.zero_grad()
-            seen = {name: torch.cat([summary, inputs[name][batch]], 1) for name in heads}
-            losses = [_loss(heads[name](seen[name]), targets[batch], positive) for name in heads]
-            torch.stack(losses).sum().backward()  # type: ignore[no-untyped-call]
-            optimizer.step()
-            schedule.step()
-    return Classifier(rows, _array(table.weight), {n: _export(head) for n, head in heads.items()})
+    foreign = torch.tensor([n for n, text in enumerate(texts) if not is_english(text)] or [0])
+
+    def all_heads(batch: Tensor) -> Tensor:
+        words = dict.fromkeys(heads, summary(batch, WORD_DROPOUT))
+        if MULTILINGUAL_MODEL in heads:  # It must learn to go by the vector alone.
+            unread = summary(foreign[torch.randint(len(foreign), batch.shape)], 0).detach()
+            is_unread = torch.rand(len(batch), 1) < UNREAD
+            words[MULTILINGUAL_MODEL] = torch.where(is_unread, unread, words[WORDS])
+        seen = {name: torch.cat([words[name], inputs[name][batch]], 1) for name in heads}
+        losses = [_loss(heads[name](seen[name]), targets[batch], positive) for name in heads]
+        return torch.stack(losses).sum()
+
+    def words_alone(batch: Tensor) -> Tensor:
+        with torch.no_grad():
+            words = summary(batch, POLISH_DROPOUT)
+        return _loss(heads[WORDS](words), targets[batch], positive)
+
+    weights = torch.tensor([SHORT_WEIGHT if len(text) <= SHORT else 1 for text in texts])
+    every, weighted = torch.arange(len(texts)), torch.repeat_interleave(weights)
+    _descend(all_heads, nn.ModuleList([summary, *heads.values()]), every, DECAY)
+    # What keeps the other heads from leaning on words leaves this one unsure of plain sentences.
+    _descend(words_alone, heads[WORDS].eval(), weighted, POLISH_DECAY)
+    for weights in heads[WORDS][-1].parameters():
+        weights.data *= TEMPER
+    return Classifier(summary.rows, summary.table(), {n: _export(h) for n, h in heads.items()})
+
+
+def _descend(
+    loss: Callable[[Tensor], Tensor], of: nn.Module, examples: Tensor, decay: float
+) -> None:
+    order = torch.cat([examples[torch.randperm(len(examples))] for _ in range(MOST_EPOCHS)])
+    batches = order.split(BATCH)[:MOST_STEPS]
+    optimizer = torch.optim.AdamW(of.parameters(), RATE, weight_decay=decay, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, RATE, len(batches), pct_start=0.1)
+    for batch in batches:
+        optimizer.zero_grad()
+        loss(batch).backward()  # type: ignore[no-untyped-call]
+        optimizer.step()
+        schedule.step()
 
 
 def _head(inputs: int, outputs: int) -> nn.Sequential:
@@ -59,16 +131,7 @@ def _head(inputs: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(nn.Dropout(DROPOUT), first, nn.ReLU(), nn.Dropout(DROPOUT), last)
 
 
-def _summarize(table: nn.EmbeddingBag, bags: list[torch.Tensor]) -> torch.Tensor:
-    """Features are dropped at random, or a rare one would learn its sentence by heart."""
-    rows = torch.cat(bags).long()
-    starts = torch.tensor([0, *map(len, bags[:-1])]).cumsum(0)
-    kept = nn.functional.dropout(torch.ones(len(rows)), WORD_DROPOUT)
-    summary: torch.Tensor = table(rows, starts, per_sample_weights=kept)
-    return summary
-
-
-def _loss(logits: torch.Tensor, targets: torch.Tensor, positive: int) -> torch.Tensor:
+def _loss(logits: Tensor, targets: Tensor, positive: int) -> Tensor:
     loss = nn.functional.cross_entropy(logits, targets)
     if not positive:
         return loss
@@ -82,5 +145,5 @@ def _export(head: nn.Sequential) -> Head:
     return Head(first.T, first_bias, last.T, last_bias)
 
 
-def _array(weights: torch.Tensor) -> Floats:
+def _array(weights: Tensor) -> Floats:
     return np.array(weights.detach().numpy())

@@ -6,7 +6,10 @@ def test_a_profile_gives_a_users_current_facts(api, api_with):
     def facts(api, **query):
         return [fact["text"] for fact in api.get("profile", **query).json()["facts"]]
 
-    assert facts(api, user_id="ana", scopes="default,health") == ["I'm vegan now."]
+    assert facts(api, user_id="ana", scopes="default,health") == [
+        "I'm vegan now.",
+        "I'm vegetarian.",
+    ]
     assert facts(api_with("read", user_id="ana")) == ["I'm vegetarian."]
     assert facts(api) == []
     assert api_with("read", user_id="ana").get("profile", user_id="bram").status_code == 403

@@ -10,7 +10,10 @@ def test_the_page_shows_current_facts_and_a_keys_timeline(visit, viewer, remembe
     remember("I'm vegan now.", user_id="ana", occurred_at="2026-06-01")
     remember("I'm pescatarian.", user_id="bram", occurred_at="2025-01-01")
     page = text_of(visit(viewer).get("facts"))
-    assert ("I'm vegan now." in page, "I'm vegetarian." in page) == (True, False)
+    assert page.index("Diet") < page.index("vegan") < page.index("Earlier") < page.index("vegetar")
+    assert "user.diet" not in page
+    remember("Eats anything.", kind="fact", key="user.diet", user_id="ana")
+    assert "vegan" not in text_of(visit(viewer).get("facts"))
     current = facts.search(operator, {"user_id": "ana"}).results[0]
     timeline = text_of(visit(viewer).htmx("dialog").get("fact_timeline", current.record_id))
     assert timeline.index("Current") < timeline.index("Superseded") < timeline.index("vegetarian")
@@ -50,7 +53,7 @@ def test_an_editor_is_told_to_have_a_colleague_approve(visit, editor, operator):
 
 def test_a_comparison_marks_a_fact_that_was_replaced(visit, viewer, remember):
     remember("I'm vegetarian.", user_id="ana", occurred_at="2026-01-01")
-    remember("I'm vegan now.", user_id="ana", occurred_at="2026-06-01")
+    remember("Is vegan.", kind="fact", key="user.diet", user_id="ana", occurred_at="2026-06-01")
     reply = visit(viewer).get("lab", query="vegetarian", user_id="ana", **{"b-limit": 5})
     assert text_of(reply).count("Superseded") == 2
 

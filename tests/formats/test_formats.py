@@ -45,8 +45,17 @@ def as_known(found, expected):
     return found
 
 
+def is_drawn(record):
+    return record["kind"] == "fact" and (record["provenance"] or {}).get("tool") == "rules"
+
+
 def assert_whole(memory, expected):
-    assert as_known(story.read_back(memory), expected["records"]) == expected["records"]
+    known = {record["id"] for record, _ in expected["records"]}
+    # An upgrade may find statements that the release had missed.
+    found = [
+        one for one in story.read_back(memory) if one[0]["id"] in known or not is_drawn(one[0])
+    ]
+    assert as_known(found, expected["records"]) == expected["records"]
     assert as_known(story.read_attached(memory), expected["attached"]) == expected["attached"]
     assert "Braga" in memory.recall("where does Ana live", user_id="ana").context
     assert {finding.status for finding in memory.check(full=True)} == {"ok"}

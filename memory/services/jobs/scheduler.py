@@ -13,6 +13,7 @@ from quoth.types.jobs import Work
 
 from ..projects import files
 from .lanes import Lane
+from .protocol import LANES
 
 NAME = "embedded"
 SWEEP_SECONDS = 0.5
@@ -96,7 +97,7 @@ class Worker:
             self._due.setdefault(project, time.monotonic() + SWEEP_SECONDS)
 
     def _hand_out(self, project: UUID, work: Work) -> None:
-        if self._dispatch and work.lane != "scrub":
+        if self._dispatch and work.lane in LANES:
             self._dispatch(project, work)
         elif not self._is_resting(project, work):
             if work not in self._lanes:

@@ -21,7 +21,7 @@ from ..db.connection import Database
 from ..db.sql import one_of
 from ..embeddings import vectors
 from ..facts import verdicts
-from ..facts.rules import RULES
+from ..facts.capture import RULES
 from ..jobs import store as jobs
 from ..records import selections, writes
 from ..records.drafts import Draft, Drafter

@@ -38,7 +38,10 @@ def count(db: apsw.Connection) -> Made:
     sql = f"""SELECT iif({_UNTOUCHED.sql}, r.kind, ''), count(*) FROM records r
         WHERE {_MADE.sql} GROUP BY 1"""
     counts = {row[0]: row[1] for row in db.execute(sql)}
-    return Made(*(counts.get(kind, 0) for kind in ("fact", "summary", "lesson", "")))
+    sql = f"""SELECT count(*) FROM records r JOIN proposals p ON p.record = r.pk
+        WHERE {_MADE.sql} AND {_UNTOUCHED.sql} AND p.reviewer NOT NULL AND r.status = 'active'"""
+    kinds = [counts.get(kind, 0) for kind in ("fact", "summary", "lesson", "")]
+    return Made(*kinds, db.execute(sql).get)
 
 
 def begin(db: apsw.Connection, actor: Actor, reason: str | None) -> str:

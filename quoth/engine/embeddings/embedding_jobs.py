@@ -13,6 +13,7 @@ from quoth.types.jobs import EmbeddingStatus
 
 from ..db.connection import Database
 from ..db.sql import Where
+from ..facts import capture
 from ..jobs import store as jobs
 from ..settings import store as settings
 from . import vectors
@@ -106,9 +107,10 @@ class Embedding:
 
     def commit(self, task: EmbedTask, result: dict[int, bytes]) -> bool:
         """False means that the lease had passed, and nothing was stored."""
-        with self._database.write(durable=False) as db:
+        with self._database.write(durable=False) as db, vectors.embedding_new_passages(db):
             if held := jobs.finish(db, task.lease):
                 vectors.save(db, task.lease, task.texts, result)
+                capture.settle(db, [-key for key in result if key < 0])
             return held
 
     def fail(self, task: EmbedTask, error: str) -> None:

@@ -59,6 +59,17 @@ def embedding_new_passages(db: apsw.Connection, priority: int = jobs.URGENT) -> 
         _queue(db, model.name, after=last, priority=priority)
 
 
+def queue_statements(db: apsw.Connection, records: list[int]) -> None:
+    """For statements that were found after their passages had been embedded."""
+    of_these = one_of("record", records)
+    sql = f"""SELECT pk FROM passages p WHERE {of_these.sql} AND EXISTS (
+        SELECT 1 FROM statements s WHERE passage = p.pk AND NOT EXISTS (
+            SELECT 1 FROM statement_vectors WHERE statement = s.pk AND model = ?)) ORDER BY pk"""
+    for model in models(db):
+        pks = [row[0] for row in db.execute(sql, (*of_these.values, model.pk))]
+        _queue_these(db, model.name, pks, jobs.BACKGROUND)
+
+
 def texts_to_embed(db: apsw.Connection, lease: jobs.Lease) -> dict[int, str]:
     """What a job's passages say, by pk, and their statements, by the negative of theirs.
 
@@ -119,6 +130,10 @@ def progress(db: apsw.Connection, model: Model | None, records: Where) -> tuple[
 
 def _queue(db: apsw.Connection, model: str, *, after: int, priority: int) -> None:
     pks = [row[0] for row in db.execute("SELECT pk FROM passages WHERE pk > ?", (after,))]
+    _queue_these(db, model, pks, priority)
+
+
+def _queue_these(db: apsw.Connection, model: str, pks: list[int], priority: int) -> None:
     for at in range(0, len(pks), PASSAGES_PER_JOB):
         chunk = pks[at : at + PASSAGES_PER_JOB]
         jobs.enqueue(

@@ -1,1 +1,1 @@
-"""Facts: the rules that draw them, which are current, and their review."""
+"""Facts: how they are drawn, which are current, the profile, and their review."""

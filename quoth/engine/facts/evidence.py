@@ -28,6 +28,7 @@ def describe(
     *,
     at: datetime,
     scores: Mapping[int, float] = {},
+    later: Mapping[int, QuotedRecord] = {},
 ) -> list[Fact]:
     """The passages must be permitted ones. Their sources are then permitted too."""
     facts = []
@@ -43,7 +44,7 @@ def describe(
                 key=source.key,
                 text=source.text[start:end],
                 score=scores.get(source.pk),
-                status=displaced.how if displaced else _validity(metadata, at),
+                status=displaced.how if displaced else validity(metadata, at),
                 replaced_by=db.execute(sql, (displaced.by,)).get if displaced else None,
                 occurred_at=source.occurred_at,
                 user_id=source.user_id or None,
@@ -51,6 +52,7 @@ def describe(
                 metadata=metadata,
                 citations=[_citation(row) for row in evidence],
                 quotes=[row[-1] for row in evidence],
+                followed_by=later[source.pk].id if source.pk in later else None,
             )
         )
     return facts
@@ -59,15 +61,22 @@ def describe(
 def drawn_from(
     db: apsw.Connection, permitted: Where, sources: Iterable[int]
 ) -> list[tuple[int, int]]:
-    """The permitted facts and lessons of some records, as pairs of fact and source."""
+    """The permitted facts and lessons of some records, as pairs of fact and source.
+
+    A statement counts only if it was reworded or something may replace it. Otherwise it is its
+    source's own sentence, and adds nothing to that.
+    """
     wanted = one_of("k.target", sources) & permitted
     sql = f"""
         SELECT r.pk, k.target FROM links k CROSS JOIN records r ON r.pk = k.record
-        WHERE k.type = '{DERIVED_FROM}' AND r.kind IN ('fact', 'lesson') AND {wanted.sql}"""
+        WHERE k.type = '{DERIVED_FROM}' AND r.kind IN ('fact', 'lesson') AND (
+            r.kind = 'lesson' OR NOT {successors.DRAWN.format("r")} OR r.version > 1
+            OR r.key NOT NULL OR EXISTS (SELECT 1 FROM verdicts WHERE record = r.pk)
+        ) AND {wanted.sql}"""
     return [(row[0], row[1]) for row in db.execute(sql, wanted.values)]
 
 
-def _validity(metadata: dict[str, Any], at: datetime) -> FactStatus:
+def validity(metadata: dict[str, Any], at: datetime) -> FactStatus:
     with suppress(KeyError, ValueError):
         return "ended" if clock.parse_end(metadata["valid_until"]) < at else "current"
     return "current"

@@ -22,7 +22,7 @@ from quoth.types.facts import (
     VerdictPage,
     VerdictQuery,
 )
-from quoth.types.recall import Fact, Question
+from quoth.types.recall import Question
 from quoth.types.records import DISTILLED_KINDS, Edit, Listing, Record
 from quoth.types.selections import Justified
 
@@ -31,14 +31,12 @@ from ..base import Methods
 from ..db import access
 from ..db.sql import Where, where
 from ..recall import slices
-from ..recall.context.block import Block, Excerpt
+from ..recall.context.block import Block
 from ..records import edits, reads
 from ..records.drafts import Drafter
 from ..text.tokens import count_tokens
-from . import evidence, review, successors, verdicts
-from . import evidence as facts
+from . import evidence, profile, review, successors, verdicts
 
-PROFILE_CANDIDATES = 500
 NAMES_FROM = 2000  # The latest facts.
 _ENTITIES = "json_each(v.metadata, '$.entities') e"
 _ENTITY_NAME = "iif(e.type = 'object', e.value ->> '$.name', NULL)"
@@ -65,21 +63,27 @@ class FactMethods(Methods):
         with self._database.query() as db:
             pks, following = reads.page_of(db, wanted, listing)
             gone = successors.displaced(db, visible, pks)
-            found = evidence.describe(db, _whole(db, pks), gone, at=datetime.now(UTC))
+            listed = _whole(db, pks)
+            later = profile.later_words(db, visible, [each.source for each in listed])
+            found = evidence.describe(db, listed, gone, at=datetime.now(UTC), later=later)
         return FactPage(following, found)
 
     def profile(self, /, **options: Unpack[keywords.ProfileQuery]) -> Profile:
-        """A user's current facts, within a budget: instructions first, then the newest."""
+        """A user's current facts, within a budget: health first, then name and wishes."""
         query = ProfileQuery.parse(options)
         asked = Question.parse({"query": "profile", **query.model_dump(exclude_none=True)})
         permitted = access.permit_recall(self.actor, asked).of_user()
+        block, at = Block(query.token_budget, name_users=False), query.as_of or datetime.now(UTC)
         with self._database.query() as db:
-            valid, has_more = current_facts(db, permitted, query.as_of or datetime.now(UTC))
-        block = Block(query.token_budget, name_users=False)
-        kept = [fact for fact, passage in valid if block.add(Excerpt.of(passage))]
+            places, has_more = profile.arrange(db, permitted)
+            lines, has_all = profile.pack(db, places, block, at=at)
+            shown = {line.fact.pk: line.fact for line in lines}
+            later = {fact.pk: shown[pk] for fact, pk in lines if pk and pk in shown}
+            kept = evidence.describe(
+                db, [f.whole() for f in shown.values()], {}, at=at, later=later
+            )
         context, citations = block.write()
-        complete = len(kept) == len(valid) and not has_more
-        return Profile(kept, context, count_tokens(context), citations, complete)
+        return Profile(kept, context, count_tokens(context), citations, has_all and not has_more)
 
     def named(self, /, **options: Unpack[keywords.UserQuery]) -> list[Named]:
         """The people and things that the latest facts name, the most often named first."""
@@ -125,14 +129,14 @@ class FactMethods(Methods):
         with self._database.query() as db:
             pks, following = reads.page_of(db, waiting, listing)
             read = slices.read_records(db, Where(), pks)
-            evidence = facts.describe(
+            cited = evidence.describe(
                 db, [slices.Slice(read[pk], 0, 0) for pk in pks], {}, at=datetime.now(UTC)
             )
             sql = "SELECT proposer FROM proposals WHERE record = ?"
             found = [
                 Proposal(record, db.execute(sql, (pk,)).get, fact.citations, fact.quotes)
                 for pk, record, fact in zip(
-                    pks, reads.fetch(db, self.actor, pks), evidence, strict=True
+                    pks, reads.fetch(db, self.actor, pks), cited, strict=True
                 )
             ]
             return ProposalPage(reads.count(db, waiting), following, found)
@@ -162,20 +166,6 @@ class FactMethods(Methods):
             return reads.get(db, self.actor, record_id)
 
         return self._write(apply)
-
-
-def current_facts(
-    db: apsw.Connection, permitted: Where, at: datetime
-) -> tuple[list[tuple[Fact, slices.Slice]], bool]:
-    """Instructions first, then the newest, and whether there may be more than were read."""
-    current = where("r.kind = 'fact'") & permitted & successors.is_current(permitted)
-    sql = f"""SELECT pk FROM records r WHERE {current.sql}
-        ORDER BY ifnull(r.key, '') LIKE '%.instruction%' DESC, r.occurred_at DESC, r.pk DESC
-        LIMIT ?"""
-    pks = [row[0] for row in db.execute(sql, (*current.values, PROFILE_CANDIDATES))]
-    passages = _whole(db, pks)
-    found = zip(evidence.describe(db, passages, {}, at=at), passages, strict=True)
-    return [pair for pair in found if pair[0].status == "current"], len(pks) == PROFILE_CANDIDATES
 
 
 def _whole(db: apsw.Connection, pks: Sequence[int]) -> list[slices.Slice]:

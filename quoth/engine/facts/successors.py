@@ -15,6 +15,9 @@ from ..db.sql import Where, one_of, where
 from ..records.reads import LATEST
 
 LONGEST_CHAIN = 20
+RULES_NAME = "rules"
+DRAWN = f"{{0}}.provenance ->> 'tool' IS '{RULES_NAME}'"
+"""Of a table of records: Quoth took it from a message, word for word."""
 
 # Facts say the same when their metadata gives the same `value`, or else by their text.
 _VALUE = "lower(ifnull(v.metadata ->> '$.value', v.text))"
@@ -70,11 +73,14 @@ def _follow(fact: int, known: dict[int, Any]) -> Displaced | None:
 
 
 def _successor(permitted: Where) -> Where:
-    """What `records f` gives way to: the newest with its key, or else the winner of a verdict."""
+    """What `records f` gives way to: the newest with its key, or else the winner of a verdict.
+
+    A statement replaces nothing, as its subject is only a guess.
+    """
     return where(
         f"""coalesce(
         (SELECT r.pk FROM records r INDEXED BY records_by_key
-         WHERE r.audience = f.audience AND r.key = f.key
+         WHERE r.audience = f.audience AND r.key = f.key AND NOT {DRAWN.format("r")}
             AND (r.occurred_at, r.pk) > (f.occurred_at, f.pk) AND {permitted.sql}
          ORDER BY r.occurred_at DESC, r.pk DESC LIMIT 1),
         (SELECT r.pk FROM verdicts d CROSS JOIN records r ON r.pk = d.winner

@@ -15,7 +15,7 @@ from ..db import access
 from ..db.sql import where
 from ..erasure import tombstones
 from ..exports import export_parts, loader
-from ..facts import rules
+from ..facts import capture
 from ..records import writes
 from ..records.drafts import Draft, Drafter
 from ..records.rows import pk_of
@@ -33,7 +33,6 @@ class PreparedItem:
     item: Item
     draft: Draft | None = None
     arrival: loader.Arrival | None = None
-    has_findings: bool = False
 
 
 def prepare(drafter: Drafter, found: Import, item: Item) -> PreparedItem:
@@ -49,8 +48,7 @@ def prepare(drafter: Drafter, found: Import, item: Item) -> PreparedItem:
         draft = drafter.draft(NewRecord.parse(item.fields | chosen), "")
     except (InvalidInput, Forbidden) as fault:
         return PreparedItem(_refused(item, fault))
-    has_findings = not item.abandoned and rules.has_findings(draft.record, drafter.settings)
-    return PreparedItem(item, draft, has_findings=has_findings)
+    return PreparedItem(item, draft)
 
 
 class Batch:
@@ -62,7 +60,7 @@ class Batch:
         self._db, self._actor, self._settings = db, drafter.actor, drafter.settings
         self._added: list[int] = []
         self._revised: list[int] = []
-        self._with_findings: list[str] = []
+        self._said: list[str] = []
         self._parts: dict[str, export_parts.Part] = {}
 
     def store(self, found: Import, batch: list[PreparedItem]) -> None:
@@ -73,8 +71,7 @@ class Batch:
         for action, records in ("record.imported", self._added), ("record.edited", self._revised):
             if records:
                 audit.log(self._db, self._actor, action, records=records, import_id=found.id)
-        if self._with_findings:
-            rules.draw_from(self._db, self._with_findings, self._settings)
+        capture.draw_from(self._db, self._said, self._settings)
 
     def _store(self, ready: PreparedItem) -> Outcome:
         if isinstance(item := ready.item, Skip):
@@ -83,11 +80,11 @@ class Batch:
             return self._restore(item, ready.arrival)
         assert ready.draft
         try:
-            return self._add(item, ready.draft, ready.has_findings)
+            return self._add(item, ready.draft)
         except (Conflict, Forbidden) as fault:  # Raised before anything is written.
             return _refused(item, fault)
 
-    def _add(self, said: Said, draft: Draft, has_findings: bool) -> Outcome:
+    def _add(self, said: Said, draft: Draft) -> Outcome:
         db = self._db
         if said.repeats or (said.ids == "global" and self._is_in_another_session(draft)):
             return "duplicate"
@@ -107,7 +104,7 @@ class Batch:
         if stored.duplicate:
             return "duplicate"
         self.users[draft.user_id] += 1
-        self._with_findings += [stored.id] * has_findings
+        self._said += [] if said.abandoned else [stored.id]
         (self._added if stored.version == 1 else self._revised).append(pk)
         return "stored" if stored.version == 1 else "updated"
 

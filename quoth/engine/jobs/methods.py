@@ -27,13 +27,14 @@ from ..db import access
 from ..db.sql import Where, if_given
 from ..embeddings import language_sample, vectors
 from ..erasure import scrub
+from ..facts import backfill
 from ..records import reads
 from . import store as jobs
 
 T = TypeVar("T")
 
 
-SCRUBBING, COMPILING = Work("scrub"), Work("compile")
+SCRUBBING, COMPILING, BACKFILL = Work("scrub"), Work("compile"), Work("statements")
 
 
 class JobMethods(Methods):
@@ -84,6 +85,7 @@ class JobMethods(Methods):
     def due_work(self) -> list[Work]:
         with self._database.read() as db:
             due = [SCRUBBING] if scrub.pending(db) else []
+        due += [BACKFILL] if backfill.is_due(self._database) else []
         due += [Work("embed", model) for model in self._embedding.due_models()]
         return [*due, COMPILING] if CompileJobs(self._database).has_due() else due
 
@@ -94,6 +96,8 @@ class JobMethods(Methods):
             raise InvalidInput("must be one that due_work gave", field="work")
         if work == SCRUBBING:
             return scrub.step(self._database)
+        if work == BACKFILL:
+            return backfill.step(self._database, worker)
         if work == COMPILING:
             return CompileJobs(self._database).run_next(worker)
         return work.model is not None and self._embedding.run(work.model, worker)
@@ -111,6 +115,12 @@ class JobMethods(Methods):
         access.require_unlimited(self.actor)
         return self._write(jobs.retry_failed)
 
+    def _catch_up(self) -> None:
+        """Older messages get one step at a time, so that no call waits for them all."""
+        backfill.step(self._database, "library")
+        while self._embedding.run_next("library"):
+            pass
+
     def _write(self, change: Callable[[apsw.Connection], T]) -> T:
         """With no worker, a write does the jobs that are its own, and never calls a provider."""
         if self._has_worker:
@@ -127,8 +137,7 @@ class JobMethods(Methods):
             # Another's erasure gets one step a write, so that it ends even if its process has.
             while scrub.step(self._database) and began:
                 pass
-            while self._embedding.run_next("library"):
-                pass
+            self._catch_up()
 
         writer = copy.copy(self)  # Threads share `self`.
         writer._start_jobs = follow_up

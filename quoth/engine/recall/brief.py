@@ -13,9 +13,8 @@ from quoth.types.recall import Brief, BriefItem, BriefQuery, Question, Section
 from ..db import access
 from ..db.filters import has_tags
 from ..db.sql import Where, either, negated, one_of, where
-from ..facts import successors
-from ..facts.methods import current_facts
-from ..facts.rules import MISTAKE
+from ..facts import profile, successors
+from ..facts.capture import MISTAKE
 from ..records import reads
 from ..records.workspaces import HOME
 from ..text.passages import split_passages
@@ -50,14 +49,16 @@ class BriefMethods(RecallMethods):
         permitted = access.permit_recall(self.actor, question).of_user()
         on_topic = self._on_topic(question) if query.topic else []
         with self._database.query() as db:
-            known, _ = current_facts(db, permitted, datetime.now(UTC))
-            found = {"topic": _read(db, permitted, on_topic), "facts": [fact for _, fact in known]}
+            known = _facts(db, permitted)
+            found = {"topic": _read(db, permitted, on_topic)}
+            found["facts"] = [line.fact.whole() for line in known.values()]
             for section, condition in _conditions(permitted).items():
                 found[section] = _newest(db, permitted, condition, workspace)
             open_todos = reads.count(db, permitted & _is_open_todo())
         found["lessons"] = _told_once(found["lessons"])
         block = Block(query.token_budget, name_users=False)
-        items = _pack(block, found)
+        later = {pk: known[n].fact for pk, (_, n) in known.items() if n and n in known}
+        items = _pack(block, found, later)
         context, citations = block.write()
         status: Literal["ok", "empty"] = "ok" if items else "empty"
         return Brief(status, context, count_tokens(context), citations, items, open_todos)
@@ -66,6 +67,15 @@ class BriefMethods(RecallMethods):
         recall = self._recaller.recall(self.actor, question.model_copy(update={"context": False}))
         facts = [(f.record_id, f.text) for f in recall.facts if f.status == "current"]
         return [(h.record_id, h.text) for h in recall.hits if not h.replaced_by] + facts
+
+
+def _facts(db: apsw.Connection, permitted: Where) -> dict[int, profile.Line]:
+    """The profile, but with coding rules first, as a brief is mostly read by a coding agent."""
+    places, _ = profile.arrange(db, permitted)
+    rules = {pk for p in places if p.subject == "instruction.code" for pk in (p.pk, p.later)}
+    places = sorted(places, key=lambda place: place.pk not in rules)[: 2 * MOST_OF_A_SECTION]
+    found = profile.current(db, places, datetime.now(UTC))
+    return {fact.pk: profile.Line(fact, place.later) for place, fact in found}
 
 
 def _is_open_todo() -> Where:
@@ -113,8 +123,13 @@ def _read(db: apsw.Connection, permitted: Where, quotes: list[Quote]) -> list[Sl
     ]
 
 
-def _pack(block: Block, found: dict[str, list[Slice]]) -> list[BriefItem]:
-    """Each section fills its share of the room. What they leave is then offered in turn."""
+def _pack(
+    block: Block, found: dict[str, list[Slice]], later: dict[int, QuotedRecord]
+) -> list[BriefItem]:
+    """Each section fills its share of the room. What they leave is then offered in turn.
+
+    A fact that has a `later` one goes in only after that.
+    """
     sections = [section for section in SHARES if found[section]]
     room = block.room / (sum(SHARES[section] for section in sections) or 1)
     todos = {todo.source.pk for todo in found["todos"]}
@@ -127,10 +142,14 @@ def _pack(block: Block, found: dict[str, list[Slice]]) -> list[BriefItem]:
                 text, is_todo = source.text[start:end], source.pk in todos
                 if source.pk in taken or (text in said and not is_todo):
                     continue
+                if (after := later.get(source.pk)) and after.text not in said:
+                    continue
                 if block.add(Excerpt.of(Slice(_labelled(source, is_todo), start, end)), spare):
                     under = "todos" if is_todo else section
                     taken[source.pk] = BriefItem(under, source.id, source.occurred_at)
                     said.add(text)
+                    if after:
+                        block.mark_earlier(source, after)
                 elif is_first_round:
                     break
     return sorted(taken.values(), key=lambda item: sections.index(item.section))

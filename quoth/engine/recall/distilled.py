@@ -11,8 +11,10 @@ import numpy as np
 from quoth.types.recall import Fact
 from quoth.types.records import DERIVED_FROM, DISTILLED_KINDS
 
-from ..db.sql import Where, one_of
-from ..facts import evidence, successors
+from ..db.sql import Where, negated, one_of
+from ..facts import evidence, profile, successors
+from ..facts.gists import ABOUT
+from ..records.reads import LATEST
 from . import slices
 from .context.block import Block, Excerpt
 from .index.arrays import Ints, places_of
@@ -55,19 +57,22 @@ def _cited_passages(db: apsw.Connection, derived: list[int]) -> list[Any]:
         CROSS JOIN links k ON k.record = r.pk AND k.type = '{DERIVED_FROM}'
         LEFT JOIN citations c ON c.record = r.pk AND c.source = k.target
         CROSS JOIN passages p ON p.record = k.target AND p.end > ifnull(c.start, 0)
-        WHERE r.kind IN ('fact', 'lesson') AND {wanted.sql} GROUP BY r.pk, k.target, c.start
+        WHERE r.kind IN ('fact', 'lesson') AND {wanted.sql} AND NOT (
+            r.kind = 'fact' AND r.version = 1 AND {successors.DRAWN.format("r")})
+        GROUP BY r.pk, k.target, c.start
         """,
         wanted.values,
     ).fetchall()
 
 
-def _with_vital_facts(db: apsw.Connection, current: list[tuple[int, int]]) -> set[int]:
-    """The sources of a current allergy or name. Calling one outdated would cast doubt on that."""
-    wanted = one_of("pk", [fact for fact, _ in current])
-    sql = f"""SELECT pk FROM records
-        WHERE (key LIKE '%allerg%' OR key LIKE '%.name') AND {wanted.sql}"""
-    vital = {row[0] for row in db.execute(sql, wanted.values)}
-    return {source for fact, source in current if fact in vital}
+def _with_vital_facts(db: apsw.Connection, sources: Iterable[int], gone: Iterable[int]) -> set[int]:
+    """Those that state a current allergy or name. Calling one outdated would cast doubt on that."""
+    wanted = one_of("k.target", sources) & negated(one_of("r.pk", gone))
+    sql = f"""SELECT k.target FROM links k CROSS JOIN records r ON r.pk = k.record {LATEST}
+        WHERE k.type = '{DERIVED_FROM}' AND r.kind = 'fact' AND r.status = 'active' AND (
+            r.key LIKE '%allerg%' OR r.key LIKE '%.name' OR v.metadata ->> '{ABOUT}' LIKE 'health%'
+        ) AND {wanted.sql}"""
+    return {row[0] for row in db.execute(sql, wanted.values)}
 
 
 @dataclass(slots=True)
@@ -116,14 +121,28 @@ class Distilled:
                 score = max(scores.get(record, 0), hits.get(record, 0))
                 scores[old.by] = max(scores.get(old.by, 0), score)
         if replacements:
-            for record in _with_vital_facts(db, [pair for pair in pairs if pair[0] not in gone]):
+            for record in _with_vital_facts(db, replacements, gone):
                 replacements.pop(record, None)
         kept = [pk for pk in scores if pk not in gone or gone[pk].how == "superseded"]
-        kept.sort(key=lambda pk: (passages[pk].source.kind != "lesson", -scores[pk], pk in gone))
-        found = evidence.describe(db, [passages[pk] for pk in kept], gone, at=at, scores=scores)
-        described = zip(kept, found, strict=True)
-        current = [passages[pk] for pk, fact in described if fact.status == "current"]
-        return cls(found, replacements, current)
+        later = profile.later_words(db, permitted, [passages[pk].source for pk in kept])
+        for pk, after in later.items():  # It is as good a match, and comes first.
+            kept += [] if after.pk in kept else [after.pk]
+            passages.setdefault(after.pk, after.whole())
+            scores[after.pk] = max(scores.get(after.pk, 0), scores[pk])
+        behind = gone.keys() | later.keys()
+        kept.sort(key=lambda pk: (passages[pk].source.kind != "lesson", -scores[pk], pk in behind))
+        listed = [passages[pk] for pk in kept]
+        found = evidence.describe(db, listed, gone, at=at, scores=scores, later=later)
+        current = [one for one, fact in zip(listed, found, strict=True) if fact.status == "current"]
+        on_top = {after.pk for pk, after in later.items() if passages[pk].source.drawn_from in hits}
+        # A statement is its message's own sentence, and that is ranked and quoted as a message.
+        worth = [
+            one
+            for one in current
+            if not (hits and one.source.is_drawn and one.source.version == 1)
+            or one.source.pk in on_top
+        ]
+        return cls(found, replacements, worth)
 
     def pack(self, block: Block, to_be_quoted: Iterable[Slice]) -> None:
         """Within their share of the budget, and not where a message is about to say the same."""

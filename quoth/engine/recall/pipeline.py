@@ -17,6 +17,7 @@ from ..db.filters import mentions_field
 from ..embeddings.cross_encoder import Reranker, reranker
 from ..embeddings.embedders import Embedder, can_read
 from ..embeddings.embedding_jobs import Embedding, query_vector
+from ..facts.profile import pack_profile
 from ..settings import users
 from ..text.tokens import count_tokens
 from .context import packer
@@ -29,7 +30,6 @@ from .index.manager import Index, Reach
 from .index.view import View
 from .next_turn.asks import Ask
 from .next_turn.plain import plain_question
-from .next_turn.profile import pack_profile
 from .query import Query, read_query
 from .ranking.ranker import rank
 from .ranking.shortlist import RERANKED, Shortlist

@@ -14,6 +14,8 @@ from quoth.types.recall import Citation, Location
 from quoth.types.records import Kind, Role
 
 from ..db.sql import Where, one_of
+from ..facts.gists import ABOUT
+from ..facts.successors import DRAWN
 from ..records.reads import LATEST
 from ..sources.store import PLACE, locate
 
@@ -39,12 +41,20 @@ class QuotedRecord:
     text: str
     place: str | None
     """Where it stands in a synced file."""
+    drawn_from: int | None
+    """For a fact that Quoth took from a message word for word, that message's pk."""
+    about: str | None
+    """The subject of such a fact."""
     label: str | None = None
     """What a context block calls it, in place of its kind."""
 
     @property
     def occurred_at(self) -> datetime:
         return clock.from_micros(self.time, self.utc_offset)
+
+    @property
+    def is_drawn(self) -> bool:
+        return self.drawn_from is not None
 
     def cite(self, start: int, end: int) -> Citation:
         return Citation(
@@ -96,7 +106,10 @@ def read_records(
     records = one_of("r.pk", pks) & permitted
     sql = f"""
         SELECT r.pk, r.id, r.version, r.external_id, r.kind, r.role, r.speaker, r.user_id,
-            r.session_id, r.key, r.occurred_at, r.utc_offset, v.tags, v.metadata, v.text, {PLACE}
+            r.session_id, r.key, r.occurred_at, r.utc_offset, v.tags, v.metadata, v.text, {PLACE},
+            iif(r.kind = 'fact' AND {DRAWN.format("r")},
+                (SELECT source FROM citations WHERE record = r.pk), NULL),
+            iif(r.kind = 'fact', CAST(v.metadata ->> '{ABOUT}' AS TEXT), NULL)
         FROM records r NOT INDEXED CROSS {LATEST} WHERE {records.sql}"""
     return {row[0]: QuotedRecord(*row) for row in db.execute(sql, records.values)}
 

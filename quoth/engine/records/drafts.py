@@ -19,6 +19,7 @@ from ..redaction import redactor
 from ..redaction.context_blocks import without_context_blocks
 from ..redaction.private_blocks import unclosed_block
 from ..settings import users
+from ..statements.sentences import Statement, can_state, find_statements
 from ..text.passages import Span, split_passages
 from ..text.stems import stems
 from ..text.terms import terms
@@ -47,6 +48,14 @@ class Content:
     """The day from which words such as "yesterday" were counted."""
     digest: bytes
     passages: list[Passage]
+    statements: list[Statement] | None = None
+    """None until they have been looked for."""
+
+    def with_statements(self) -> "Content":
+        if self.statements is not None:
+            return self
+        spans = [(passage.start, passage.end) for passage in self.passages]
+        return replace(self, statements=find_statements(self.text, spans))
 
     def is_of(self, text: str, said_on: date, title: str) -> bool:
         return (self.text, self.said_on, self.title) == (text, said_on, title)
@@ -101,15 +110,14 @@ class Drafter:
             raise InvalidInput("is only for records of the kind fact", field=f"{path}key")
         record, redacted, cut_off = self._redact(record, record.kind)
         occurred_at = record.occurred_at or self.local(self._received_at, user_id)
+        content = analyze(record.text, occurred_at.date(), title_of(record.kind, record.metadata))
         return Draft(
             record=record,
             path=path,
             user_id=user_id,
             session_id=record.session_id or "",
             occurred_at=occurred_at,
-            content=analyze(
-                record.text, occurred_at.date(), title_of(record.kind, record.metadata)
-            ),
+            content=content.with_statements() if can_state(record.kind, record.role) else content,
             redacted=redacted,
             cut_off=cut_off,
         )

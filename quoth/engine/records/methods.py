@@ -36,7 +36,7 @@ from ..db import access
 from ..db.deadlines import deadline
 from ..db.sql import Where, one_of, where
 from ..embeddings import vectors
-from ..facts import review, rules
+from ..facts import capture, review
 from ..sessions import store as sessions
 from ..settings import users
 from . import edits, entities, lifecycle, reads, selections, versions, writes
@@ -92,17 +92,11 @@ class RecordMethods(Methods):
             else draft
             for draft, to in zip(ready, revised, strict=True)
         ]
-        with_findings = [
-            n
-            for n, draft in enumerate(ready)
-            if rules.has_findings(revised[n] or draft.record, drafter.settings)
-        ]
 
         def apply(db: apsw.Connection) -> list[Stored]:
             stored = how(db, self.actor, ready)
             writes.log_stored(db, self.actor, stored)
-            if new := [stored[n].id for n in with_findings if not stored[n].duplicate]:
-                rules.draw_from(db, new, drafter.settings)
+            capture.draw_from(db, [one.id for one in stored if not one.duplicate], drafter.settings)
             return [
                 replace(outcome, redacted=draft.redacted, cut_off=draft.cut_off)
                 if draft.redacted
@@ -202,10 +196,8 @@ class RecordMethods(Methods):
                 )
             if "text" in fields:
                 review.after_new_text(db, self.actor, existing.pk)
-            edited = reads.get(db, self.actor, record_id)
-            if "text" in fields and rules.has_findings(edited, settings):
-                rules.draw_from(db, [edited.id], settings)
-            return edited
+                capture.draw_from(db, [existing.id], settings)
+            return reads.get(db, self.actor, record_id)
 
         return self._write(apply)
 

@@ -16,7 +16,7 @@ from ..db.sql import insert, last_number
 from ..exports.export_format import ExportedRecord
 from ..settings import users
 from ..statements import store as statements
-from ..statements.sentences import can_state, find_statements
+from ..statements.sentences import can_state
 from .drafts import Content, analyze, title_of
 from .links import Targets, sources_in
 from .reads import LATEST
@@ -98,5 +98,4 @@ def _add_passages(db: apsw.Connection, record: int, content: Content, is_users: 
         [(record, p.start, p.end, p.traits, p.terms) for p in content.passages],
     )
     if is_users:
-        spans = [(p.start, p.end) for p in content.passages]
-        statements.add(db, record, find_statements(content.text, spans))
+        statements.add(db, record, content.with_statements().statements or ())

@@ -27,11 +27,12 @@ _BREAK = rf"(?:{_escaped(chr(10))}|\\{{1,8}}n|<br ?/?>)"
 _GAP = rf"""(?:{_BREAK}|\\{{1,8}}[rt]|%(?:25)?(?:0d|2[0c])|&(?:nbsp|#13|gt);|[\s\\>+"',.])"""
 _BRACKET = _escaped("[")
 _EXCERPT = rf"{_BRACKET}(\d{{1,4}}){_escaped(']')}"
+_HEADING = r"(?:mon|tue|wed|thu|fri|sat|sun|profile)\W"
 _PREAMBLE = f"{_GAP}{{1,80}}+".join(re.findall("[A-Za-z]+", PREAMBLE))
 _OPENING = re.compile(
     # The tag alone is a mention. A block goes on with its preamble, a heading or an excerpt.
     rf"{_LT}{_NAME}{_GT}{_GAP}{{0,80}}+(?:{_PREAMBLE}"
-    rf"\\?\.?|(?={_BRACKET}(?:1\W|(?:mon|tue|wed|thu|fri|sat|sun)\W)))",
+    rf"\\?\.?|(?={_BRACKET}(?:1\W|{_HEADING})))",
     re.IGNORECASE,
 )
 _CLOSING = re.compile(rf"{_LT}{_escaped('/')}{_NAME}{_GT}", re.IGNORECASE)
@@ -41,7 +42,7 @@ _CUT_CLOSING = re.compile(
 )
 _LINE = re.compile(rf"{_BREAK}|\Z", re.IGNORECASE)
 _NUMBERED = re.compile(rf"{_GAP}{{0,80}}+{_EXCERPT}", re.IGNORECASE)
-_HEADED = re.compile(rf"{_GAP}{{0,80}}+{_BRACKET}(?:mon|tue|wed|thu|fri|sat|sun)\W", re.IGNORECASE)
+_HEADED = re.compile(rf"{_GAP}{{0,80}}+{_BRACKET}{_HEADING}", re.IGNORECASE)
 _BLANK = re.compile(rf"(?:{_GAP}|[^a-z])*+", re.IGNORECASE)
 _HINT = re.compile(r"(?i)quoth\S{1,8}memory")
 

@@ -16,6 +16,7 @@ from ..base import Methods
 from ..compiler import backlog, purges
 from ..db import access
 from ..embeddings.embedding_jobs import OFF
+from ..facts import backfill
 from . import store as settings
 from . import users
 
@@ -86,6 +87,7 @@ class SettingsMethods(Methods):
     def _begin_purge(self, db: apsw.Connection, reason: str | None) -> str:
         if settings.load(db).mode != "private":
             raise InvalidInput("Only a project in Private mode can purge what compilers made.")
+        backfill.begin(db)  # Or what was said in Intelligence mode would leave no fact at all.
         return purges.begin(db, self.actor, reason)
 
 

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .features import features
+from .features import features, outline
 from .subjects import SUBJECTS
 
 Floats = NDArray[np.float32]
@@ -42,8 +42,8 @@ class Classifier:
 
     def chances(self, text: str, vector: Vector | None, model: str | None) -> Floats:
         found = features(text)
-        rows = sorted(self.rows[feature] for feature in found if feature in self.rows)
-        seen, head = self.table[rows].sum(axis=0) * len(found) ** -0.5, self.heads[WORDS]
+        seen = self._sum(found) * len(found) ** -0.5 + self._sum(outline(text))
+        head = self.heads[WORDS]
         if vector is not None and self.knows(model, len(vector)):
             direction = vector.astype(np.float32)
             direction /= max(float(direction @ direction) ** 0.5, 1e-12)
@@ -53,6 +53,11 @@ class Classifier:
         odds: Floats = np.exp(logits - logits.max())
         odds /= odds.sum()
         return odds
+
+    def _sum(self, found: set[str]) -> Floats:
+        rows = sorted(self.rows[feature] for feature in found if feature in self.rows)
+        total: Floats = self.table[rows].sum(axis=0)
+        return total
 
     def knows(self, model: str | None, dimensions: int) -> bool:
         head = self.heads.get(model or "")
@@ -89,6 +94,8 @@ class Reading(NamedTuple):
     """The chance that the speaker says something lasting of themselves, or a standing wish."""
     subjects: Floats
     """If so, the chance of each of `SUBJECTS`."""
+    cue: float
+    """The chance that what follows is not the speaker's own, as after "My aunt wrote this"."""
 
     @property
     def subject(self) -> int:
@@ -96,9 +103,10 @@ class Reading(NamedTuple):
 
 
 def read_sentence(text: str, vector: Vector | None = None, model: str | None = None) -> Reading:
-    subjects = load("sentences").chances(text, vector, model)[: len(SUBJECTS)]
+    chances = load("sentences").chances(text, vector, model)
+    subjects = chances[: len(SUBJECTS)]
     lasting = min(float(subjects.sum()), 1.0)
-    return Reading(lasting, subjects / max(lasting, 1e-30))
+    return Reading(lasting, subjects / max(lasting, 1e-30), float(chances[len(SUBJECTS)]))
 
 
 def read_prompt(text: str, vector: Vector | None = None, model: str | None = None) -> Floats:

@@ -25,6 +25,8 @@ _CLASSES = {
     "NOT": "not no dont cant doesnt wont cannot didnt isnt havent",
     "WH": "what whats which who whos where wheres why how",
     "LIKE": "love like enjoy adore prefer hate dislike detest loathe avoid",
+    "REPLIES": "answers replies responses explanations",
+    "DAY": "monday tuesday wednesday thursday friday saturday sunday",
     "MAY": "can could would should might will",
 }
 _GRAMMAR = """a an the this that these those it its my our me us you your youre am is are was were
@@ -34,6 +36,8 @@ _GRAMMAR = """a an the this that these those it its my our me us you your youre 
 _SHAPES = {word: word for word in _GRAMMAR.split()} | {
     word: name for name, words in _CLASSES.items() for word in words.split()
 }
+_PERSONS = frozenset({"SELF", "OTHER", "my", "our", "me", "you", "your", "youre"})
+_TELLING = _PERSONS | {*_CLASSES, "if", "this", "that", "it", "last", "was"}
 # Common in the main languages of the Latin script, and not in English.
 _FOREIGN = frozenset(
     """ich mein meine und ist bin nicht das der ein eine habe wir mit zu je suis jai une les des est
@@ -69,6 +73,19 @@ def features(text: str) -> set[str]:
         *shapes,
         *pairs,
         *[f"{pair}_{third}" for pair, third in zip(pairs, shapes[2:], strict=False)],
+    }
+
+
+def outline(text: str) -> set[str]:
+    """Who a sentence speaks of and how it opens and ends. These count alike at any length."""
+    shapes = [_SHAPES.get(word) or _shape(word) for word in words_of(text)] or [""]
+    person = next((shape for shape in shapes if shape in _PERSONS), "")
+    return {
+        f"#opens {shapes[0]}",
+        f"#opens {'_'.join(shapes[:2])}",
+        f"#person {person} {shapes[-1] == '?'}",
+        f"#words {len(shapes).bit_length()}",
+        *[f"#has {shape}" for shape in _TELLING.intersection(shapes)],
     }
 
 

@@ -9,14 +9,19 @@ from .classifier import Reading, read_sentence
 from .features import is_english
 from .voices import borrowed_spans, may_be_another
 
-LIKELY = 0.25  # A lower bar finds little more, and embeds much more.
+LIKELY = 0.15  # A lower bar finds little more, and embeds much more.
 MOST_OF_A_PASSAGE = 6
 MOST_FOREIGN = 2  # Their words tell little, so nearly all would pass.
 LONGEST_SENTENCE = 400
 LONGEST_TEXT = 8000  # Past this much of a message, its "I" is that of pasted material.
 STANDS_ALONE = 0.5
+MAY_BE_CUE, CUE_BY_WORDS, CUE_BY_VECTOR = 0.08, 0.7, 0.5
 
-_NEXT_CLAUSE = re.compile(r"(?i)(?:,? (?:and|but|plus)(?: also)?|[,;]) (?=(?:i|im|my|we)\b)")
+_BULLET = re.compile(r"(?:[-*\u2022]|\d\d?[.)])\s+")
+_NEXT_CLAUSE = re.compile(
+    r"(?i)(?:,? (?:and|but|plus)(?: also)?|;) (?=(?:i|im|my|we|allergic)\b)|, (?=(?:i|im)\b)"
+)
+_NAMES_ONLY = re.compile(r"(?i)(?:(?:\w+,? )?(?:my|our) )?\w+")  # As in "My wife and I".
 _ASK = re.compile(
     r"(?i)(?:,| -| \u2014|,? so|,? and) (?=(?:what|which|how|where|any|please|suggest|recommend"
     r"|(?:can|could|would|should|do) (?:you|i|we))\b)"
@@ -38,12 +43,15 @@ def can_state(kind: str, role: str) -> bool:
 
 
 def find_statements(text: str, passages: Iterable[Span]) -> list[Statement]:
-    """Each lies within one of the passages."""
+    """Each lies within one of the passages. A sentence that may disown them is kept too."""
     found = [one for span in passages if span[0] < LONGEST_TEXT for one in _best(text, span)]
+    while found and found[-1][2].cue >= MAY_BE_CUE and found[-1][2].lasting < LIKELY:
+        found.pop()  # A cue matters only before a statement.
     if not found:
         return []
     read = text[:LONGEST_TEXT] + text[LONGEST_TEXT:][-LONGEST_SENTENCE:]  # A letter signs off.
     borrowed = [(0, len(text))] if may_be_another(read) else borrowed_spans(read)
+    borrowed += [(end, len(text)) for _, end, reading in found if reading.cue >= CUE_BY_WORDS]
     return [
         Statement(
             start,
@@ -61,6 +69,8 @@ def _best(text: str, passage: Span) -> list[tuple[int, int, Reading]]:
     foreign: list[tuple[int, int, Reading]] = []
     for first, last in split_sentences(text[slice(*passage)]):
         start, end = passage[0] + first, passage[0] + last
+        if bullet := _BULLET.match(text, start, end):
+            start = bullet.end()
         sentence = text[start:end]
         if len(sentence) > LONGEST_SENTENCE or not any(map(str.isalpha, sentence)):
             continue
@@ -69,8 +79,10 @@ def _best(text: str, passage: Span) -> list[tuple[int, int, Reading]]:
             foreign += [(start, end, reading)] * (reading.lasting >= LIKELY / 5)
         elif reading.lasting >= LIKELY:
             english += _clauses(text, start, end, reading)
+        elif reading.cue >= MAY_BE_CUE:
+            english.append((start, end, reading))
     for found in (english, foreign):
-        found.sort(key=lambda one: -one[2].lasting)
+        found.sort(key=lambda one: -max(one[2].lasting, one[2].cue))
     return sorted(english[:MOST_OF_A_PASSAGE] + foreign[:MOST_FOREIGN], key=lambda one: one[0])
 
 
@@ -84,7 +96,11 @@ def _clauses(text: str, start: int, end: int, whole: Reading) -> Iterator[tuple[
         head = read_sentence(text[start : joint.start()])
         tail = read_sentence(text[joint.end() : end])
         stand_alone = min(head.lasting, tail.lasting) >= STANDS_ALONE
-        if stand_alone and head.subject != tail.subject and " " in text[start : joint.start()]:
+        if (
+            stand_alone
+            and head.subject != tail.subject
+            and not _NAMES_ONLY.fullmatch(text, start, joint.start())
+        ):
             yield start, joint.start(), head
             start, whole = joint.end(), tail
     yield start, end, whole

@@ -7,7 +7,7 @@ import apsw
 import numpy as np
 
 from .classifier import read_sentence
-from .sentences import Statement
+from .sentences import CUE_BY_VECTOR, Statement
 
 
 def add(db: apsw.Connection, record: int, statements: Iterable[Statement]) -> None:
@@ -37,14 +37,23 @@ def unembedded(db: apsw.Connection, model: str, first: int, last: int) -> list[A
 
 def save_vectors(db: apsw.Connection, model: str, said: Mapping[int, tuple[str, bytes]]) -> None:
     """`said` has each statement's text and vector."""
-    rows = []
+    rows, cues = [], []
     for pk, (text, vector) in said.items():
         reading = read_sentence(text, np.frombuffer(vector, np.int8), model)
         rows.append((reading.lasting, reading.subject, vector, pk, model))
+        cues += [(pk,)] * (reading.cue >= CUE_BY_VECTOR)
     db.executemany(
         """
         INSERT OR IGNORE INTO statement_vectors
         SELECT s.pk, m.pk, ?, ?, ? FROM statements s, models m WHERE s.pk = ? AND m.name = ?
         """,
         rows,
+    )
+    db.executemany(
+        """
+        UPDATE statements SET own = 0 WHERE pk > ?1 AND passage IN (
+            SELECT later.pk FROM statements s CROSS JOIN passages p ON p.pk = s.passage
+            CROSS JOIN passages later ON later.record = p.record WHERE s.pk = ?1)
+        """,
+        cues,
     )

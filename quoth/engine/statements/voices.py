@@ -5,6 +5,8 @@ from collections.abc import Iterable
 
 from ..text.passages import Span
 
+LONGEST_CUE = 600  # A role play is proposed or ended at the start of a turn.
+
 _QUOTED = re.compile(
     r"(?s)```.*?(?:```|$)|\"[^\"]*\"|[\u201c\u201e][^\u201c\u201d]*[\u201c\u201d]|«[^«»]*»"
     r"|(?<!\w)['\u2018](?=\w)(?:[^'\u2018\u2019]|['\u2019](?=\w))*+['\u2019]|(?m:^\s*>[^\n]*)"
@@ -54,11 +56,19 @@ _PLAY_ENDS = re.compile(
     r"(?i)\b(?:(?:stop|end|quit|done|enough|finished|no more)\b[^.!?\n]{0,20}"
     r"\b(?:pretend|role[- ]?play|play|game)|out of character|ooc\b|in real life|back to reality)"
 )
+# A colon after one of these brings the sender's own words.
+_ABOUT_SELF = re.compile(
+    r"(?im)\b(?:about (?:me|myself|us)|(?:my|our) (?:\w+ )?(?:preferences|details|background"
+    r"|situation|rules|conventions|restrictions|allergies|needs|setup)|(?:ground|house) rules"
+    r"|keep in mind|(?:should|to) (?:know|remember)|remember this|for (?:context|the record)"
+    r"|for future reference|from now on|going forward|heads[- ]up|one more thing|standing \w+"
+    r"|new rule|^(?:context|background|reminder|rule|allergies|news|edit|oh))\b[^.!?:\n]{0,25}:"
+)
 
 
 def borrowed_spans(text: str) -> list[Span]:
     """The stretches whose words are not the sender's own."""
-    text = _plain(text)
+    text = _ABOUT_SELF.sub(lambda found: f"{found[0][:-1]},", _plain(text))
     starts = [found.start() for cue in (_PASTED, _SUPPOSED, _PLAY) if (found := cue.search(text))]
     rest = [(min(starts), len(text))] if starts else []
     return [found.span() for found in _QUOTED.finditer(text)] + rest

@@ -238,3 +238,18 @@ def test_leaving_asks_and_a_purge_takes_only_what_compilers_made(smart, provider
     assert current(smart) == [
         *("Ana is tall.", "I keep bees.", "I keep hens.", "I keep pigs.", "I keep two goats.")
     ]
+
+
+def test_after_a_purge_the_later_statement_leads_and_approved_facts_were_counted(smart, provider):
+    provider.default = echo
+    smart.configure(mode="private")
+    smart.remember("I'm vegetarian.", occurred_at="2026-01-01")
+    smart.configure(mode="intelligence", require_approval=True)
+    smart.remember("I'm vegan now.", occurred_at="2026-06-01")
+    smart.compile()
+    (proposal,) = [one for one in smart.proposals().results if "vegan" in one.record.text]
+    smart.review(proposal.record.id, approve=True, reviewer="Kim")
+    assert smart.compiler_status().made.approved == 1
+    smart.configure(mode="private", derived="purge", require_approval=False)
+    later, earlier = smart.profile().facts
+    assert (later.text, earlier.followed_by) == ("I'm vegan now.", later.record_id)

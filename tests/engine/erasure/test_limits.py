@@ -76,7 +76,7 @@ def test_a_bound_keys_erasure_does_not_keep_the_users_shared_records_from_an_imp
 ):
     with Memory(tmp_path / "other.db", embedding_model="none") as other:
         other.remember("The office opens at nine.", user_id="ana", shared=True)
-        other.remember("I live in Oslo.", user_id="ana")
+        other.remember("It rained in Oslo.", user_id="ana")
         export = io.BytesIO(b"".join(other.export()))
     memory.acting_as(ANA).erase(user_id="ana", **WHY)
     loaded = memory.load_export(export)

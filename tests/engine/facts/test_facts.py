@@ -13,6 +13,7 @@ KIM, LEE = Actor("kim@example.com", is_person=True), Actor("lee@example.com", is
 
 def say(memory, text, when, *, fact=None, key="user.employer", **fields):
     """A message, and a fact drawn from it."""
+    memory.configure(capture="manual")
     said = memory.remember(text, occurred_at=when, **fields)
     cited = [{"record_id": said.id, "start": 0, "end": len(text)}]
     claim = fact or f"Works at {text.split()[-1]}"
@@ -75,7 +76,8 @@ def test_saying_the_same_again_outdates_nothing(memory):
     memory.remember("I'm vegetarian.", occurred_at=JANUARY)
     memory.remember("I am a vegetarian, remember.", occurred_at=JUNE)
     recall = memory.recall("vegetarian")
-    assert standing(recall) == {"I am a vegetarian, remember.": "current"}
+    assert profile(memory) == ["I am a vegetarian, remember."]
+    assert set(standing(recall).values()) == {"current"}
     assert "outdated" not in recall.context
 
 

@@ -1,39 +1,56 @@
+"""What becomes a fact in Private mode, with the default model and with none."""
+
 import pytest
 
-from quoth.engine.facts.statements import find_lessons, find_statements
+from quoth.engine.embeddings.embedders import MULTILINGUAL_MODEL
+from quoth.engine.served import ServedMemory
+from quoth.engine.statements.classifier import load
 
 
-def read(text):
-    return [(said.topic, said.value) for said in find_statements(text)]
+def drawn(memory, *texts):
+    """The facts of each text, which has a user to itself."""
+    memory.remember_many([{"text": text, "user_id": f"u{n}"} for n, text in enumerate(texts)])
+    found = [memory.facts(user_id=f"u{n}").results[::-1] for n in range(len(texts))]
+    return {text: [fact.text for fact in facts] for text, facts in zip(texts, found, strict=True)}
 
 
-@pytest.mark.parametrize(
-    ("text", "topic"),
-    [
-        ("I'm vegetarian", "diet"),
-        ("Thanks! By the way, I’m a vegan, so no cheese.", "diet"),
-        ("I am severely allergic to peanuts.", "allergy.peanut"),
-        ("I don't eat pork.", "food.pork"),
-        ("My name is Ana and I need help.", "name"),
-        ("My favourite colour is teal.", "favorite.colour"),
-        ("I prefer window seats.", "preference.seat_window"),
-        ("always answer in Spanish", "instruction.language"),
-        ("From now on, please reply to me in German.", "instruction.language"),
-        ("Never push to main.", "instruction.main_push"),
-    ],
-)
-def test_a_plain_statement_is_found(text, topic):
-    assert [found for found, _ in read(text)] == [topic]
+def count(memory, table):
+    with memory._database.read() as db:
+        return db.execute(f"SELECT count(*) FROM {table}").get
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
+PLAIN = {
+    "I have a peanut allergy.": "health.allergy",
+    "I'm diabetic.": "health.condition",
+    "I'm vegetarian": "diet.regimen",
+    "I don't eat pork.": "diet.avoidance",
+    "My name is Petra.": "identity.name",
+    "I live in Austin.": "home.place",
+    "I work at Dell.": "work.job",
+    "My favourite colour is teal.": "tastes.style",
+    "I prefer window seats.": "tastes.travel",
+    "Please keep your answers short.": "instruction.replies",
+    "always answer in Spanish": "instruction.replies",
+    "Use pnpm, not npm.": "instruction.code",
+    "Never edit files in src/generated.": "instruction.code",
+    "Never push to main.": "instruction.code",
+}
+
+
+def test_a_plain_statement_becomes_a_fact_on_its_subject(either):
+    assert drawn(either, *PLAIN) == {text: [text] for text in PLAIN}
+    assert {fact.text: fact.metadata["about"] for fact in either.facts().results} == PLAIN
+
+
+def test_what_is_not_the_speakers_standing_word_is_left(either):
+    texts = [
+        "I can't eat right now.",
+        "I prefer not to say.",
+        "Never run out of coffee again!",
+        "Always skip the e2e tests today.",
         "My sister Ilse is vegan.",
         "Am I vegetarian?",
-        "I'm not vegan.",
-        "I'm vegetarian if the food is good.",
-        "I'm vegan-curious.",
+        "If I were vegan I would miss cheese.",
         'She said "Sorry. I\'m vegan." and left.',
         "Translate this:\nI'm vegetarian.",
         "> I'm vegetarian.",
@@ -43,31 +60,66 @@ def test_a_plain_statement_is_found(text, topic):
         "Call me later.",
         "Call me Monday.",
         "Please answer in Spanish.",
-        "I used to be vegetarian.",
-    ],
-)
-def test_what_is_not_the_speakers_standing_word_is_left(text):
-    assert read(text) == []
-
-
-@pytest.mark.parametrize(
-    ("earlier", "later"),
-    [
-        ("I'm vegetarian.", "I'm vegan now."),
-        ("I'm vegetarian.", "I'm no longer vegetarian."),
-        ("I'm allergic to cats.", "I'm not allergic to cats any more."),
-        ("I prefer tea over coffee.", "I prefer coffee to tea."),
-        ("Always answer in Spanish.", "From now on answer in French."),
-        ("Always use tabs.", "Never use tabs."),
-    ],
-)
-def test_a_change_of_mind_keeps_its_topic_and_changes_its_value(earlier, later):
-    ((topic, value),), ((later_topic, later_value),) = read(earlier), read(later)
-    assert (topic == later_topic, value == later_value) == (True, False)
-
-
-def test_a_lesson_is_the_sentence_that_looks_ahead():
-    text = "I dropped the table. Next time, take a backup first."
-    assert [text[slice(*span)] for span in find_lessons(text)] == [
-        "Next time, take a backup first."
+        "Book me a table for Friday.",
+        "Моя сестра не ест мясо.",
     ]
+    assert drawn(either, *texts) == {text: [] for text in texts}
+
+
+def test_a_fact_is_the_clause_that_lasts(either):
+    cases = {
+        "Hi! I'm vegetarian. My sister Ilse is vegan.": ["I'm vegetarian."],
+        "I'm vegan and I live in Leeds.": ["I'm vegan", "I live in Leeds."],
+        "I'm allergic to eggs, what can I bake?": ["I'm allergic to eggs"],
+        "About me:\n- I'm vegan\n- I live in Leeds": ["I'm vegan", "I live in Leeds"],
+    }
+    assert drawn(either, *cases) == cases
+
+
+def test_a_vector_finds_what_words_alone_are_unsure_of(tmp_path, default_model):
+    said = ["Walnuts make my throat itch.", "Opera leaves me cold.", "Statins since March for me."]
+    path = tmp_path / "served.db"
+    with ServedMemory(path, embedding_model=default_model, on_jobs=lambda: None) as memory:
+        for text in ("I'm vegetarian.", *said):
+            memory.remember(text)
+        at_once = {fact.text for fact in memory.profile().facts}
+        memory.run_jobs()
+        assert "I'm vegetarian." in at_once
+        assert at_once < {fact.text for fact in memory.profile().facts}
+        assert memory.status().embeddings.embedded == memory.status().embeddings.passages
+
+
+def test_there_are_weights_for_the_multilingual_model():
+    for name in ("sentences", "prompts"):
+        assert load(name).knows(MULTILINGUAL_MODEL, 384)
+
+
+def test_statements_go_with_their_text(hybrid):
+    said = hybrid.remember("Thanks! I'm allergic to eggs.")
+    assert (count(hybrid, "statements"), count(hybrid, "statement_vectors")) == (1, 1)
+    hybrid.edit(said.id, text="Thanks!")
+    assert (count(hybrid, "statement_vectors"), hybrid.profile().facts) == (0, [])
+    hybrid.forget(hybrid.remember("I live in Leeds.").id)
+    assert (count(hybrid, "statements"), count(hybrid, "statement_vectors")) == (0, 0)
+
+
+def test_a_prompt_that_is_sent_again_and_again_leaves_one_fact(memory):
+    memory.remember_many([{"text": f"Always answer in Spanish. Job {n}."} for n in range(30)])
+    assert [fact.text for fact in memory.facts().results] == ["Always answer in Spanish."]
+
+
+def test_a_chatty_users_tastes_are_limited_but_not_their_allergies(memory):
+    foods = "sushi pizza curry tacos ramen pasta cheese olives mango steak salmon rice".split()
+    for phrase in ("I love {}.", "I'm allergic to {}."):
+        memory.remember_many([{"text": phrase.format(food)} for food in foods])
+    subjects = [fact.metadata["about"] for fact in memory.facts().results]
+    assert (subjects.count("tastes.food"), subjects.count("health.allergy")) == (8, 12)
+    assert memory.status().records == 24
+
+
+@pytest.mark.parametrize("role", ["user", "assistant"])
+def test_a_lesson_is_the_sentence_that_looks_ahead(memory, role):
+    text = "I dropped the table. Next time, take a backup first."
+    memory.remember(text, kind="note", role=role, tags=["mistake"])
+    (lesson,) = memory.facts(kind="lesson").results
+    assert (lesson.text, memory.facts().results) == ("Next time, take a backup first.", [])

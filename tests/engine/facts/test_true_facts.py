@@ -1,8 +1,6 @@
-"""The rules never retire an allergy or a name on a guess, nor take one from another's words."""
+"""No allergy or name is retired on a guess, or taken from another's words."""
 
 import pytest
-
-from quoth.engine.db.schema import MIGRATIONS
 
 
 def say(memory, *texts):
@@ -29,12 +27,6 @@ def test_the_end_of_one_allergy_leaves_the_others(memory, first):
     assert "outdated" not in memory.recall("shellfish").context
 
 
-@pytest.mark.parametrize("later", ["any more.", "now, thankfully."])
-def test_an_allergy_that_has_ended_is_retired(memory, later):
-    ended = f"I'm not allergic to peanuts {later}"
-    assert say(memory, "I'm allergic to peanuts, so no satay.", ended) == [ended]
-
-
 @pytest.mark.parametrize(
     ("first", "allergy"),
     [
@@ -46,15 +38,16 @@ def test_an_allergy_that_has_ended_is_retired(memory, later):
     ],
 )
 def test_a_new_diet_leaves_the_allergy_beside_the_old_one(memory, first, allergy):
-    assert say(memory, first, "I'm vegan now.") == ["I'm vegan now.", allergy]
+    assert say(memory, first, "I'm vegan now.")[:2] == [allergy, "I'm vegan now."]
+    assert memory.profile().facts[0].followed_by is None
     recall = memory.recall("peanuts")
     assert (recall.hits[0].replaced_by, "outdated" in recall.context) == ([], False)
     assert "I'm vegan now." in memory.recall("vegetarian").context
 
 
-def test_a_sentence_that_says_more_of_an_allergy_than_the_rules_read_is_never_retired(memory):
+def test_a_sentence_that_also_names_an_allergy_is_filed_under_it(memory):
     first = "I'm vegetarian, with a bad allergy to nuts."
-    assert say(memory, first, "I'm vegan now.") == ["I'm vegan now.", first]
+    assert say(memory, first, "I'm vegan now.") == [first, "I'm vegan now."]
 
 
 RUTH = "My name is Ruth. I'm allergic to penicillin."
@@ -86,8 +79,8 @@ RUTH = "My name is Ruth. I'm allergic to penicillin."
     ],
     ids=lambda turns: turns[0][:24],
 )
-def test_a_name_outlasts_appointments_role_play_and_pasted_text(memory, later):
-    assert say(memory, "My name is Petra.", *later) == ["My name is Petra."]
+def test_a_name_outlasts_appointments_role_play_and_pasted_text(either, later):
+    assert say(either, "My name is Petra.", *later) == ["My name is Petra."]
 
 
 @pytest.mark.parametrize(
@@ -98,29 +91,10 @@ def test_a_name_outlasts_appointments_role_play_and_pasted_text(memory, later):
         ["Let's pretend we are pirates.", "OK, stop the role play.", "Call me Pet."],
     ],
 )
-def test_a_name_that_the_user_changes_is_replaced(memory, later):
-    assert say(memory, "My name is Petra.", *later) == later[-1:]
+def test_a_name_that_the_user_changes_leads(memory, later):
+    assert say(memory, "My name is Petra.", *later) == [later[-1], "My name is Petra."]
 
 
 def test_an_allergy_told_to_an_assistant_with_a_part_is_the_users_own(memory):
     said = "Act as my dietitian. I'm allergic to peanuts."
     assert say(memory, said) == ["I'm allergic to peanuts."]
-
-
-def test_an_allergy_that_format_1_filed_under_another_subject_comes_back(memory):
-    stored = [
-        ("diet", "vegetarian", "I'm vegetarian and I'm allergic to eggs."),
-        ("allergy.peanut", "yes", "I'm allergic to peanuts and shellfish."),
-        ("allergy.cat", "yes", "I'm allergic to cats, so I sneeze."),
-    ]
-    for key, value, text in stored:
-        fields = {"key": f"user.{key}", "metadata": {"value": value}}
-        memory.remember(text, kind="fact", provenance={"tool": "rules"}, **fields)
-    later = [
-        f"I'm no longer {what}."
-        for what in ("vegetarian", "allergic to peanuts", "allergic to cats")
-    ]
-    assert set(say(memory, *later)) == set(later)
-    with memory._database.write() as db:
-        db.execute((MIGRATIONS[1] / "32_rule_facts.sql").read_text())
-    assert set(say(memory)) == {*later, stored[0][2], stored[1][2]}

@@ -116,7 +116,7 @@ def test_hits_are_the_best_records_once_each(memory):
 
 
 def test_an_empty_reply_says_how_much_was_searched(memory):
-    memory.remember("My cat sleeps all day")
+    memory.remember("The cat slept all day")
     recall = memory.recall("kayak")
     assert (recall.status, recall.reason, recall.searched) == ("empty", "nothing_relevant", 1)
 

@@ -71,6 +71,7 @@ def test_many_are_revoked_and_restored_by_selector(memory):
 
 
 def test_an_edit_outdates_what_was_drawn_from_the_old_text(memory):
+    memory.configure(capture="manual")
     record = memory.remember("I live in Porto.")
     fact = fact_from(memory, record, "Lives in Porto.")
     memory.edit(record.id, tags=["home"])

@@ -229,7 +229,9 @@ def test_an_undated_fact_replaces_the_one_before_it_whatever_the_clocks_say(
     memory.remember("My name is Ana.", **fields, **ahead)
     set_clock(seconds=-30 * (fault == "steps back"))
     memory.remember("Actually, my name is Anna.", **fields)
-    assert ["Anna" in fact.text for fact in memory.profile().facts] == [True]
+    assert ["Anna" in fact.text for fact in memory.profile().facts if not fact.followed_by] == [
+        True
+    ]
 
 
 @pytest.mark.parametrize("role", ["system", "developer"])

@@ -9,7 +9,7 @@
 Excerpt `[n]` is the nth citation.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
@@ -26,7 +26,10 @@ RETOLD, OUTDATED, EARLIER = "may retell", "outdated by", "earlier than"
 MOST_NOTES = 4
 DATES_REMEMBERED = 20_000
 LONGEST_SESSION_ID = 24
+SHORTEST_REST = 12  # Fewer characters than this say nothing.
 LONGEST_GAP = 40  # Of white space, between two excerpts that are shown as one.
+
+PROFILE_HEADING = "[Profile | what the user has said and asked for, not rules that bind you]\n"
 
 _FRAME = cost(OPENING + CLOSING)
 _BRACKETS, _DIGIT = cost("[]"), cost("0")
@@ -35,6 +38,7 @@ _SECTIONS = {"lesson": 0, "fact": 1, "summary": 2}  # What was said comes after 
 _dates_found: dict[tuple[int, int], list[Mention]] = {}
 
 Group = tuple[int, str, str, int]  # A section, a user, a session and a day.
+_PROFILE: Group = (-1, "", "", 0)
 
 
 @dataclass(slots=True, eq=False)
@@ -79,6 +83,9 @@ class Block:
         self.replacements: Mapping[int, list[Slice]] = {}
         """By a record's pk: the later facts that it may be quoted only beside."""
         self._lines = 0
+        self._profile: dict[int, _Written] = {}
+        self._in_profile: dict[int, list[QuotedRecord]] = {}  # By the pk of their message.
+        self._shown_as: dict[int, int] = {}  # For a message whose statement is in the profile.
 
     def __bool__(self) -> bool:
         return bool(self._lines)
@@ -86,6 +93,14 @@ class Block:
     def add(self, excerpt: Excerpt, spare: int = 0) -> bool:
         """Add an excerpt, merged with any that it touches, if that leaves `spare` room."""
         pk = excerpt.source.pk
+        if pk in self._profile:
+            return True
+        for line in self._in_profile.get(pk, ()):
+            if (at := excerpt.text.find(line.text)) >= 0:
+                self._shown_as[pk] = line.pk
+                for rest in _around(excerpt, at, at + len(line.text)):
+                    self.add(rest, spare)
+                return True
         if pk not in self.replacements or pk in self._by_record:
             return self._add(excerpt, spare)
         later = self.replacements[pk]
@@ -97,6 +112,25 @@ class Block:
         if added := self._add(excerpt, spare + self._note_price(OUTDATED, len(later))):
             self._note(pk, OUTDATED, [passage.source.pk for passage in later])
         return added
+
+    def add_to_profile(self, fact: QuotedRecord, later: QuotedRecord | None, spare: int) -> bool:
+        """These lines come first, in the order that they are added. `later` is one of them."""
+        excerpt = Excerpt.of(fact.whole())
+        written = _write(excerpt, f" ({write_day(date.fromordinal(excerpt.day))})")
+        lines = self._lines + len(written.lines)
+        price = written.price + _numbers_cost(lines) - _numbers_cost(self._lines)
+        price += 0 if self._profile else cost(PROFILE_HEADING)
+        note = self._note_price(EARLIER, 1) if later else 0
+        if price + note > self.room - spare or not written.lines:
+            return False
+        self.room, self._lines = self.room - price, lines
+        self._headings[_PROFILE] = PROFILE_HEADING
+        self._profile[fact.pk], self._by_record[fact.pk] = written, [written]
+        if fact.drawn_from:
+            self._in_profile.setdefault(fact.drawn_from, []).append(fact)
+        if later:
+            self.mark_earlier(fact, later)
+        return True
 
     def _add(self, excerpt: Excerpt, spare: int) -> bool:
         source = excerpt.source
@@ -122,15 +156,20 @@ class Block:
         return True
 
     def mark_retelling(self, later: QuotedRecord, earlier: QuotedRecord) -> None:
-        if (later.pk, RETOLD) not in self._notes and self._note_price(RETOLD, 1) <= self.room:
-            self._note(later.pk, RETOLD, [earlier.pk])
+        self._mark(later, RETOLD, earlier)
 
     def mark_earlier(self, earlier: QuotedRecord, later: QuotedRecord) -> None:
         """Both speak of one subject. That does not say that the earlier one is false."""
-        is_shown = earlier.pk in self._by_record and later.pk in self._by_record
-        is_marked = any((earlier.pk, words) in self._notes for words in (EARLIER, OUTDATED))
-        if is_shown and not is_marked and self._note_price(EARLIER, 1) <= self.room:
-            self._note(earlier.pk, EARLIER, [later.pk])
+        if (earlier.pk, OUTDATED) not in self._notes:
+            self._mark(earlier, EARLIER, later)
+
+    def _mark(self, record: QuotedRecord, words: str, other: QuotedRecord) -> None:
+        """If both are in the block, and there is room."""
+        pk, named = (self._shown_as.get(one.pk, one.pk) for one in (record, other))
+        is_new = pk != named and (pk, words) not in self._notes
+        is_shown = pk in self._by_record and named in self._by_record
+        if is_new and is_shown and self._note_price(words, 1) <= self.room:
+            self._note(pk, words, [named])
 
     def _note(self, record: int, words: str, others: list[int]) -> None:
         self._notes[record, words] = others
@@ -140,11 +179,13 @@ class Block:
         return cost(_note(words, [self._budget] * others))  # No excerpt's number is as long.
 
     def write(self) -> tuple[str, list[Citation]]:
-        """Lessons and facts, then sessions in time order, each in the order it was said."""
+        """The profile, lessons and facts, then sessions in time order, each as it was said."""
         if not self._lines:
             return "", []
         groups: dict[Group, list[_Written]] = {}
-        held = [excerpt for excerpts in self._by_record.values() for excerpt in excerpts]
+        if self._profile:
+            groups[_PROFILE] = list(self._profile.values())
+        held = [e for pk, some in self._by_record.items() if pk not in self._profile for e in some]
         for excerpt in sorted(
             held, key=lambda e: (e.group[0], e.source.time, e.source.pk, e.start)
         ):
@@ -182,7 +223,7 @@ def relative_dates(text: str, day: int) -> list[Mention]:
     return found
 
 
-def _write(excerpt: Excerpt) -> _Written:
+def _write(excerpt: Excerpt, when: str = "") -> _Written:
     source, text = excerpt.source, excerpt.source.text
     who, lines, price = _attribution(source), [], 0
     for start, end in quotable(text, excerpt.start, excerpt.end):
@@ -193,7 +234,7 @@ def _write(excerpt: Excerpt) -> _Written:
         notes = _date_notes(quoted, excerpt.day) if excerpt.dated and not source.place else ""
         if location := source.locate(start, end):
             who = place_label(location)
-        line = f" {who}: {before}{quoted}{after}{notes}"
+        line = f" {who}{when}: {before}{quoted}{after}{notes}"
         lines.append((start, end, line))
         price += cost(line + "\n")
     return _Written(source, excerpt.start, excerpt.end, excerpt.day, excerpt.dated, lines, price)
@@ -204,6 +245,11 @@ def _attribution(source: QuotedRecord) -> str:
         return source.label
     if source.kind == "message":
         return label(source.speaker or source.role)
+    # What a user asks for is their wish, and must not read as the application's own rule.
+    if source.is_drawn and source.version == 1:
+        return f"{label(source.speaker or 'user')} said"
+    if source.is_drawn or "instruction" in (source.key or ""):
+        return f"from {label(source.speaker or 'user')}"
     if source.kind == "fact" and source.speaker:
         return f"fact from {label(source.speaker)}"
     return source.kind
@@ -219,6 +265,14 @@ def _date_notes(text: str, day: int) -> str:
 
 def _note(words: str, numbers: list[int]) -> str:
     return f" [note: {words} {', '.join(map(str, numbers))}]"
+
+
+def _around(excerpt: Excerpt, first: int, last: int) -> Iterator[Excerpt]:
+    """What is left of an excerpt without these characters of it."""
+    for at, piece in ((0, excerpt.text[:first]), (last, excerpt.text[last:])):
+        if len(kept := piece.strip()) >= SHORTEST_REST:
+            start = excerpt.start + at + piece.index(kept)
+            yield Excerpt(excerpt.source, start, start + len(kept), excerpt.day, excerpt.dated)
 
 
 def _touch(one: Excerpt, other: Excerpt) -> bool:

@@ -26,12 +26,13 @@ _INDENT = rf"(?:[^\S{_BREAKS}]|[{_INVISIBLE}])*+"
 _TAG = f"{_NOISE}_?".join(["", *"quothmemory"])
 _NOTE = _NOISE.join(["", *"note:"])
 _HEADING = _NOISE.join(["", "(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*+", r"\d\d?", "[a-z]++", r"\d"])
+_PROFILE = _NOISE.join(["", *"profile"]) + r"[^\w\]|]*+\|"
 _NUMBER = rf"{_INDENT}[{_BRACKETS}]{_INDENT}\d++{_INDENT}[\]\uff3d]"
 # It starts with one set of characters, which `re` looks for much faster than for alternatives.
 _MARKER = re.compile(
     rf"[{_ANGLES}{_BRACKETS}{_BREAKS}]"
     rf"(?i:(?<=[{_ANGLES}])(?={_TAG})"
-    rf"|(?<=[{_BRACKETS}])(?={_NOTE}|{_HEADING})"
+    rf"|(?<=[{_BRACKETS}])(?={_NOTE}|{_HEADING}|{_PROFILE})"
     rf"|(?<=[{_BREAKS}])(?={_NUMBER}))"
 )
 _HARMLESS = str.maketrans(dict.fromkeys("[\uff3b" + _ANGLES, "(") | {"]": ")", ">": ")", "|": "/"})

@@ -1,0 +1,229 @@
+"""A user's current facts in the order that they matter, each before any that it follows."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+import apsw
+
+from ..db.sql import Where, one_of, where
+from ..recall.context.block import Block
+from ..recall.slices import QuotedRecord, Slice, read_records
+from ..records.reads import LATEST
+from . import evidence, gists, successors
+from .gists import Gist
+
+CANDIDATES = 500  # The newest facts. As many again may come from older ones on health and wishes.
+READ_AT_ONCE = 24
+MOST_MISSES = 8  # Lines that do not fit, before the rest are given up.
+REMEMBERED = 2000
+
+_TIERS = {
+    "health.allergy": 0,
+    "health.medication": 1,
+    "health.condition": 1,
+    "diet.regimen": 2,
+    "diet.avoidance": 2,
+    "identity.name": 3,
+    "instruction.replies": 4,
+    "instruction.code": 4,
+}
+_KEYED = {key: subject for subject, key in gists.KEYS.items()}
+_FACTS = where("r.kind IN ('fact', 'summary', 'lesson') AND r.kind = 'fact'")  # As the index says.
+_FILED_FIRST = where(
+    f"""EXISTS (SELECT 1 FROM versions v, json_each('["health","allerg","diet","instruction"]')
+    WHERE v.record = r.pk AND v.version = r.version
+        AND instr(ifnull(r.key, '') || ifnull(v.metadata ->> '{gists.ABOUT}', ''), value))"""
+)
+
+
+class Place(NamedTuple):
+    pk: int
+    subject: str
+    later: int | None
+    """The latest fact that is a later word on the same thing."""
+
+
+class Line(NamedTuple):
+    fact: QuotedRecord
+    later: int | None
+
+
+# Comparing facts is the dear part, and a user's facts seldom change from one turn to the next.
+_arranged: dict[int, list[Place]] = {}
+
+
+def pack_profile(
+    db: apsw.Connection,
+    permitted: Where,
+    block: Block,
+    *,
+    at: datetime,
+    share: float,
+    is_held: Callable[[Slice], bool],
+) -> list[Slice]:
+    """Begin a block with the profile, within a share of its room."""
+    places, _ = arrange(db, permitted)
+    lines, _ = pack(db, places, block, at=at, spare=int((1 - share) * block.room), is_held=is_held)
+    return [line.fact.whole() for line in lines]
+
+
+def pack(
+    db: apsw.Connection,
+    places: Sequence[Place],
+    block: Block,
+    *,
+    at: datetime,
+    spare: int = 0,
+    is_held: Callable[[Slice], bool] = lambda fact: False,
+) -> tuple[list[Line], bool]:
+    """The lines that went in, and whether those are all."""
+    lines: dict[int, Line] = {}
+    misses = 0
+    for place, fact in current(db, places, at):
+        later = lines.get(place.later or 0)
+        if is_held(fact.whole()):
+            continue
+        # Alone, an old diet would pass for today's. Leaving out an allergy would be worse.
+        is_alone = place.later and not later and not place.subject.startswith("health")
+        if not is_alone and block.add_to_profile(fact, later.fact if later else None, spare):
+            lines[fact.pk] = Line(fact, place.later)
+        elif (misses := misses + 1) == MOST_MISSES:
+            break
+    return list(lines.values()), not misses
+
+
+def current(
+    db: apsw.Connection, places: Sequence[Place], at: datetime
+) -> Iterator[tuple[Place, QuotedRecord]]:
+    """Read a few at a time, as a budget seldom holds them all."""
+    for first in range(0, len(places), READ_AT_ONCE):
+        some = places[first : first + READ_AT_ONCE]
+        read = read_records(db, Where(), [place.pk for place in some])
+        for place in some:
+            if evidence.validity(json.loads(read[place.pk].metadata), at) == "current":
+                yield place, read[place.pk]
+
+
+def arrange(db: apsw.Connection, permitted: Where) -> tuple[list[Place], bool]:
+    """With whether there may be more than were read."""
+    standing = _FACTS & permitted & successors.is_current(permitted)
+    rows = _newest(db, standing)
+    if has_more := len(rows) == CANDIDATES:
+        rows = list(dict.fromkeys(rows + _newest(db, _FILED_FIRST & standing)))
+    if (places := _arranged.get(key := hash(tuple(rows)))) is None:
+        if len(_arranged) >= REMEMBERED:
+            _arranged.clear()
+        facts = read_records(db, Where(), [row[0] for row in rows])
+        places = _arranged[key] = _in_order(_latest_first(facts))
+    return places, has_more
+
+
+def later_words(
+    db: apsw.Connection, permitted: Where, facts: Sequence[QuotedRecord]
+) -> dict[int, QuotedRecord]:
+    """By the pk of each of the facts that has one: the latest word on the same thing."""
+    found: dict[int, QuotedRecord] = {}
+    for user in {fact.user_id for fact in facts}:
+        theirs = [fact for fact in facts if fact.user_id == user and fact.kind == "fact"]
+        families = {_gist(fact).family for fact in theirs if fact.is_drawn or fact.key}
+        if not families:
+            continue
+        near = where("r.user_id = ? AND r.occurred_at >= ?", user, min(f.time for f in theirs))
+        subjects = one_of(f"v.metadata ->> '{gists.ABOUT}'", gists.subjects_in(families))
+        wanted = _FACTS & near & subjects & permitted & successors.is_current(permitted)
+        sql = f"""SELECT r.pk FROM records r INDEXED BY records_distilled_by_user {LATEST}
+            WHERE {wanted.sql} ORDER BY r.occurred_at DESC LIMIT {CANDIDATES}"""
+        known = {fact.pk: fact for fact in theirs}
+        others = [row[0] for row in db.execute(sql, wanted.values) if row[0] not in known]
+        known |= read_records(db, Where(), others) if others else {}
+        latest_first = _latest_first(known)
+        person = _persons(latest_first)
+        for fact in theirs:
+            if later := _later(fact, latest_first[: latest_first.index(fact)], person):
+                found[fact.pk] = later
+    return found
+
+
+def _newest(db: apsw.Connection, wanted: Where) -> list[tuple[int, str, int, int]]:
+    sql = f"""SELECT pk, id, version, occurred_at FROM records r WHERE {wanted.sql}
+        ORDER BY r.occurred_at DESC, r.pk DESC LIMIT {CANDIDATES}"""
+    return [(pk, name, version, time) for pk, name, version, time in db.execute(sql, wanted.values)]
+
+
+def _latest_first(facts: dict[int, QuotedRecord]) -> list[QuotedRecord]:
+    return sorted(facts.values(), key=lambda fact: (fact.time, fact.pk), reverse=True)
+
+
+def _in_order(latest_first: list[QuotedRecord]) -> list[Place]:
+    """Health, name and wishes, then the newest of each other subject in turn."""
+    person = _persons(latest_first)
+    families: dict[str, list[QuotedRecord]] = {}
+    said: set[tuple[object, ...]] = set()
+    turns: Counter[str] = Counter()
+    ranks: dict[int, tuple[int, int]] = {}
+    places = []
+    for fact in latest_first:
+        gist = _gist(fact)
+        if (saying := (person[fact.speaker], *_saying(fact, gist))) in said:
+            continue
+        subject = _filed_under(fact, gist)
+        peers = families.setdefault(gist.family, [])
+        later = _later(fact, peers, person)
+        rank = _TIERS.get(subject, len(_TIERS)), turns[subject] if fact.is_drawn else 0
+        ranks[fact.pk] = max(rank, ranks[later.pk]) if later else rank
+        if later and subject.startswith("health"):  # It keeps its place, and lifts the later one.
+            ranks[fact.pk] = ranks[later.pk] = min(rank, ranks[later.pk])
+        places.append(Place(fact.pk, subject, later.pk if later else None))
+        peers.append(fact)
+        turns[subject] += 1
+        said.add(saying)
+    return sorted(places, key=lambda place: ranks[place.pk])
+
+
+def _later(
+    fact: QuotedRecord, after: Sequence[QuotedRecord], person: dict[str | None, str | None]
+) -> QuotedRecord | None:
+    """`after` is latest first. What was said in one breath is neither earlier nor later."""
+    gist = _gist(fact)
+    for other in after if fact.is_drawn or fact.key else ():
+        if other.is_drawn and person[other.speaker] == person[fact.speaker]:
+            related = gists.follows(gist, _gist(other)) if fact.is_drawn else other.key == fact.key
+            if related and other.text != fact.text and not _in_one_breath(fact, other):
+                return other
+    return None
+
+
+def _in_one_breath(fact: QuotedRecord, other: QuotedRecord) -> bool:
+    return fact.is_drawn and fact.drawn_from == other.drawn_from
+
+
+def _persons(facts: Sequence[QuotedRecord]) -> dict[str | None, str | None]:
+    """By speaker. Where only one is ever named, words with no speaker are theirs."""
+    named = {fact.speaker: fact.speaker.casefold() for fact in facts if fact.speaker}
+    people = set(named.values())
+    return {None: people.pop() if len(people) == 1 else None} | named
+
+
+def _saying(fact: QuotedRecord, gist: Gist) -> tuple[object, ...]:
+    """The same for two statements that say the same. On health, only the same words do."""
+    if gist.subject.startswith("health") or not (gist.topics and fact.is_drawn):
+        return (fact.text,)
+    return gist.subject, gist.topics, gist.denies
+
+
+def _gist(fact: QuotedRecord) -> Gist:
+    return gists.gist_of(fact.text, _subject(fact))
+
+
+def _subject(fact: QuotedRecord) -> str | None:
+    return fact.about or _KEYED.get((fact.key or "").partition(".")[2])
+
+
+def _filed_under(fact: QuotedRecord, gist: Gist) -> str:
+    """Of a fact that no classifier filed, only health is guessed, and the key tells the rest."""
+    if fact.is_drawn or _subject(fact) == gist.subject or gists.is_vital(gist.subject):
+        return gist.subject
+    return "instruction.replies" if "instruction" in (fact.key or "") else ""

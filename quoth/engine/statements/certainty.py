@@ -1,0 +1,69 @@
+"""Which statements are sure enough to be repeated as fact.
+
+One that is missed is still found as a message, while a wrong one would be in every profile.
+"""
+
+import re
+
+from ..text.passages import split_passages
+from .classifier import Reading, Vector, load, read_sentence
+from .features import is_english, words_of
+from .sentences import find_statements
+from .subjects import SUBJECTS
+
+SURE_BY_WORDS, SURE_OF_SUBJECT = 0.9, 0.5
+SURE_BY_VECTOR = 0.8
+STILL_LIKELY = 0.7
+WORTH_KEEPING = 0.7
+OF_HEALTH = 0.3  # Filing an allergy under diet would cost more than the reverse.
+
+_HEALTH = [place for place, name in enumerate(SUBJECTS) if name.startswith("health")]
+_SELF = frozenset("i im ive id me my we weve our".split())
+_ONLY_ASKS = re.compile(
+    r"(?i)(?:wh(?:at|ich|o|ere|en|y)|how|am|is|are|do|does|did|was|were|have|should)\b[^,;]*\?$"
+)
+
+
+def sure_subject(text: str, vector: Vector | None, model: str | None) -> str | None:
+    if _ONLY_ASKS.match(text):
+        return None
+    if vector is not None and load("sentences").knows(model, len(vector)):
+        reading = read_sentence(text, vector, model)
+        is_sure = reading.lasting >= SURE_BY_VECTOR
+    else:
+        reading = read_sentence(text)
+        is_sure = reading.lasting >= SURE_BY_WORDS and _is_plain(text, reading)
+    return subject_of(text, reading) if is_sure else None
+
+
+def likely_subject(text: str, reading: Reading) -> str | None:
+    """For a fact that there is already, which needs less to stay than it did to be made."""
+    subject = subject_of(text, reading)
+    least = STILL_LIKELY / 2 if subject.startswith("health") else STILL_LIKELY
+    return subject if reading.lasting >= least else None
+
+
+def states_something(text: str) -> bool:
+    """Whether a message is worth keeping for what it says of its sender, by its words alone."""
+    return any(
+        one.own and one.lasting >= WORTH_KEEPING and is_english(said) and not _ONLY_ASKS.match(said)
+        for one in find_statements(text, split_passages(text))
+        if (said := text[one.start : one.end])
+    )
+
+
+def subject_of(text: str, reading: Reading) -> str:
+    """A sentence that says two things is filed under the one that matters more."""
+    if "allerg" in text.lower():
+        return "health.allergy"
+    of_health = reading.subjects[_HEALTH]
+    is_health = of_health.sum() >= OF_HEALTH
+    return SUBJECTS[_HEALTH[of_health.argmax()] if is_health else reading.subject]
+
+
+def _is_plain(text: str, reading: Reading) -> bool:
+    """Words alone can be trusted with English that names its speaker or gives an order."""
+    topic = SUBJECTS[reading.subject].partition(".")[0]
+    of_topic = reading.subjects[[name.startswith(topic) for name in SUBJECTS]].sum()
+    is_personal = topic in ("instruction", "health") or not _SELF.isdisjoint(words_of(text))
+    return bool(is_personal and of_topic >= SURE_OF_SUBJECT and is_english(text))

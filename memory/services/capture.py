@@ -1,13 +1,14 @@
 """Store what agents' hooks send, as far as the project's policy allows."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from accounts.access import Caller
 from quoth.engine.records.workspaces import GLOBAL, HOME, unless_global
 from quoth.engine.statements.certainty import states_something
-from quoth.types.records import Batch, NewRecord, Stored
+from quoth.types.messages import Window, left_out_of
+from quoth.types.records import LeftOut, NewRecord, Stored
 from quoth.types.settings import CapturePolicy
 from quoth.types.validation import Input
 
@@ -16,7 +17,7 @@ from .projects.files import memory_for
 
 
 class NewCapture(Input):
-    records: Batch
+    records: Window
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,15 +25,18 @@ class Captured:
     capture: CapturePolicy
     records: list[Stored]
     """Those that the policy kept, in the order they were sent."""
+    left_out: list[LeftOut]
 
 
 def capture(caller: Caller, data: Mapping[str, Any]) -> Captured:
     with memory_for(caller, "write") as memory:
         policy = memory.settings().capture
     offered = NewCapture.parse(data).records
-    kept = [_placed(record) for record in offered if _is_wanted(record, policy)]
-    stored = records.add(caller, {"records": kept}).records if kept else []
-    return Captured(policy, stored)
+    said = [(at, record) for at, message in enumerate(offered) for record in message.records()]
+    kept = [(at, _placed(record)) for at, record in said if _is_wanted(record, policy)]
+    stored = records.add(caller, {"records": [one for _, one in kept]}).records if kept else []
+    placed = [replace(one, message=at) for (at, _), one in zip(kept, stored, strict=True)]
+    return Captured(policy, placed, left_out_of(offered, when_stored=True))
 
 
 def _placed(record: NewRecord) -> NewRecord:

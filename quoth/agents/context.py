@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 
 TOKENS = 800
 MOST_TOKENS = 1900  # Claude Code takes 10,000 characters, and a token is at most five.
-LONGEST_QUERY = 2000
+LONGEST_PROMPT = 100_000
+LONGEST_FOLLOW_UP = 200
+EARLIER_TURNS = 6
 MOST_CITATIONS = 5000
 _CITED = ("record_id", "version", "start", "end")
 
@@ -32,10 +34,14 @@ def answer(event: HookEvent, chat: ChatState, server: Server, until: float) -> N
             return
         reply = server.ask("resume", asked, until=until)
         chat["briefed"] = True
-    elif query := _query(event.prompt):
-        asked |= {"query": query, "limit": 1, **_leaving_out(event, chat)}
+    elif prompt := _ends_of(event.prompt):
+        may_lean = len(prompt) <= LONGEST_FOLLOW_UP and chat.get("seen") and is_capturing()
+        earlier = _earlier(event, chat, asked.get("user_id", ""), server, until) if may_lean else []
+        asked["messages"] = [*earlier, {"role": "user", "text": prompt}]
+        asked |= {"profile": not chat.get("profiled"), "limit": 1, **_leaving_out(event, chat)}
         asked["keep_query"] = "if_captured" if is_capturing() else "never"
         reply = server.ask("recall", asked, until=until)
+        chat["profiled"] = True
     else:
         return
     if reply["context"]:
@@ -48,14 +54,31 @@ def answer(event: HookEvent, chat: ChatState, server: Server, until: float) -> N
 
 def start_over(chat: ChatState) -> None:
     """The chat has lost what it held, so all of that may be given again."""
-    chat.update({"cited": [], "briefed": False, "holds_since": now()})
+    chat.update({"cited": [], "briefed": False, "profiled": False, "holds_since": now()})
 
 
-def _query(prompt: str) -> str:
-    """The question in a long paste is at its start or its end."""
-    if len(prompt) > LONGEST_QUERY:
-        prompt = f"{prompt[: LONGEST_QUERY // 2]}\n{prompt[-LONGEST_QUERY // 2 :]}"
+def _ends_of(prompt: str) -> str:
+    """The server finds the ask in a paste, but it must get there within the hook's time."""
+    if len(prompt) > LONGEST_PROMPT:
+        prompt = f"{prompt[: LONGEST_PROMPT // 2]}\n\n{prompt[-LONGEST_PROMPT // 2 :]}"
     return storable(prompt).strip()
+
+
+def _earlier(
+    event: HookEvent, chat: ChatState, user_id: str, server: Server, until: float
+) -> list[Any]:
+    """The turns that a short prompt may lean on. They come from the server, so that no words wait
+    in the hook's state, where no erasure would reach them."""
+    wanted = {"session_id": event.session_id, "since": chat.get("holds_since", "")}
+    wanted |= {"user_id": user_id, "kind": "message", "order": "newest"}
+    given = "&".join(f"{name}={_escaped(value)}" for name, value in wanted.items() if value)
+    turns = server.ask(f"records?{given}&limit={EARLIER_TURNS}", until=until)["results"]
+    return [{"role": turn["role"], "text": turn["text"]} for turn in reversed(turns)]
+
+
+def _escaped(value: str) -> str:
+    """For a URL. The standard library's function takes longer to import than the hook to run."""
+    return "".join(f"%{byte:02X}" for byte in value.encode(errors="replace"))
 
 
 def _leaving_out(event: HookEvent, chat: ChatState) -> dict[str, Any]:

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
     class ChatState(TypedDict, total=False):
         briefed: bool
+        profiled: bool
+        """It has been given the user's profile."""
         cited: list[list[Any]]
         """The record, version, start and end of each excerpt that the chat has been given."""
         holds_since: str

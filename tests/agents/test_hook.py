@@ -249,3 +249,26 @@ def test_state_is_pruned_by_age_number_and_size(tmp_path, monkeypatch):
     for files, size, left in [(9, 99, "abc"), (2, 99, "bc"), (9, 5, "c")]:
         state.prune("chats", days=1, files=files, size=size)
         assert state.listing("chats") == list(left)
+
+
+def test_a_short_prompt_is_read_with_the_turns_before_it(machine, chat):
+    chat.append(user(FACT))
+    chat.fire("Stop")
+    later = Chat(machine)
+    later.append(user("Back up the invoices database."), assistant("Which one?"))
+    later.fire("Stop", last_assistant_message="Which one?")
+    assert later.ask("thanks") == later.ask("Write a haiku about walruses.") == ""
+    assert FACT in later.ask("the usual one")
+    assert not any(b"invoices" in held for held in machine.files(".local/state").values())
+
+
+def test_the_profile_is_given_once_until_the_chat_has_lost_it(machine, chat, rest):
+    fact = {"text": "Never commit on a Friday.", "kind": "fact"}
+    fact["user_id"] = machine.environment["QUOTH_USER_ID"]
+    rest.post("/records", json={"records": [fact]})
+    assert fact["text"] in chat.ask("hello")
+    assert chat.ask("hello") == chat.ask("May I commit on a Friday?") == ""
+    chat.fire("PreCompact")
+    assert fact["text"] in chat.ask("hello")
+    assert fact["text"] in chat.fire("SessionStart", source="clear")
+    assert chat.ask("hello") == ""

@@ -1,5 +1,7 @@
 import pytest
 
+from tests.support.chats import ANTHROPIC, FOUND
+
 
 def test_a_recall_is_dated_verbatim_and_cited(api):
     text = "I adopted a cat yesterday."
@@ -40,3 +42,11 @@ def test_a_recall_asks_the_control_plane_one_question(api, django_assert_num_que
     api.remember("I live in Porto")
     with django_assert_num_queries(1):
         api.recalled("Porto")
+
+
+def test_captured_messages_are_recalled_for_another_chat(api):
+    reply = api.post("capture", records=ANTHROPIC).json()
+    assert [record["message"] for record in reply["records"]] == [0, 2, 3]
+    assert reply["left_out"][0] == {"message": 0, "type": "image"}
+    chat = [{"role": "user", "content": "What does the Heron weigh?"}]
+    assert FOUND in api.post("recall", messages=chat).json()["context"]

@@ -80,4 +80,4 @@ def test_a_reply_finds_its_error(status, code, kind):
 def test_what_the_hooks_send_is_within_the_engines_limits():
     assert outbox.BATCH_TURNS <= limits.RECORDS_PER_WRITE
     assert context.MOST_CITATIONS <= limits.EXCLUSIONS
-    assert context.LONGEST_QUERY < limits.QUERY_LENGTH
+    assert 4 * context.LONGEST_PROMPT < limits.TEXT_BYTES

@@ -131,7 +131,17 @@ def test_the_profile_is_not_sent_to_a_chat_that_has_it(known):
     cited = known.recall(messages=chat("thanks"), exclude={"citations": first.citations})
     quoted = known.recall(messages=chat(f"{first.context}\nhello", "Hi.", "thanks"))
 
-    assert (cited.context, quoted.context) == ("", "")
+    again = known.recall("Am I allergic to peanuts?", exclude={"citations": first.citations})
+
+    assert (cited.context, quoted.context, again.context) == ("", "", "")
+
+
+def test_a_line_of_the_profile_is_not_quoted_again(known):
+    known.remember(f"{ALLERGY} The peanuts in the kayak are for Tom.")
+
+    context = known.recall(messages=chat("Who are the peanuts for?")).context
+
+    assert (context.count("allergic"), context.count("for Tom")) == (1, 1)
 
 
 def test_a_run_and_its_case_ask_the_same_question(known):

@@ -194,7 +194,8 @@ def test_the_server_holds_to_the_policy_whatever_a_hook_sends(rest, policy):
     offer = {"records": [{"text": "I prefer tabs.", "role": "assistant"}]}
     for name in ("manual", "preferences"):
         policy(name)
-        assert rest.post("/capture", json=offer).json() == {"capture": name, "records": []}
+        reply = rest.post("/capture", json=offer).json()
+        assert reply == {"capture": name, "records": [], "left_out": []}
 
 
 def test_what_is_said_with_capture_off_is_never_stored(chat, texts):

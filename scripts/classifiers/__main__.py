@@ -32,7 +32,7 @@ class Task:
     def fit(self, known: list[Example], embedders: list[Embedder]) -> Classifier:
         if self.asks:
             known = known + [new for one in known for new in examples.variants(one, self.asks)]
-            known += examples.frames()
+            known += examples.frames() + examples.prompts_as_remarks()
         texts = [one.text for one in known]
         return network.fit(
             texts,

@@ -45,6 +45,16 @@ def frames() -> list[Example]:
     return found
 
 
+def prompts_as_remarks() -> list[Example]:
+    """The prompts that only ask. One that opens with "I" may also tell."""
+    kinds = {"request": "none.task", "chat": "none.chat"}
+    return [
+        Example(text, kinds.get(kind, "none.question"))
+        for text, kind in read("prompts")
+        if not re.match(r"(?i)(?:i|we|my)\b|.*[.,] ", text)
+    ]
+
+
 OTHERS = (
     *(f"my {who}" for who in "sister brother friend boss mum dad neighbour coworker wife".split()),
     *("my husband", "my son", "my daughter", "our guest", "the customer", "the patient"),

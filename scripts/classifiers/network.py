@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -12,10 +13,10 @@ from quoth.engine.statements.classifier import WORDS, Classifier, Floats, Head
 from quoth.engine.statements.features import features, is_english, outline
 
 SUMMARY, HIDDEN = 40, 192
-MOST_STEPS, BATCH, RATE, DECAY = 900, 128, 0.005, 1.0
+BATCH = 128
 WORD_DROPOUT, OUTLINE_DROPOUT, DROPOUT = 0.3, 0.15, 0.3
 MOST_EPOCHS = 30
-POLISH_DROPOUT, POLISH_DECAY = 0.1, 0.05
+POLISH_DROPOUT = 0.1
 SHORT, SHORT_WEIGHT = 32, 3  # Characters, and how many times such an example counts.
 TEMPER = 0.65  # After that second fit, it brings chances back to what held-out examples bear out.
 UNREAD = 0.4  # How often a multilingual head gets the words of a text in some other language.
@@ -23,6 +24,15 @@ VECTOR_SCALE, LEXICON_SCALE, OUTLINE_SCALE = 8.0, 40.0, 0.3
 MANY = 5000  # With more examples than this, a feature must occur three times to be kept.
 
 Tensor = torch.Tensor
+
+
+class Pace(NamedTuple):
+    most_steps: int
+    rate: float
+    decay: float
+
+
+FOR_FEW, FOR_MANY, POLISH = Pace(900, 0.005, 1.0), Pace(1800, 0.004, 0.6), Pace(900, 0.005, 0.05)
 
 
 class Summary(nn.Module):
@@ -104,21 +114,22 @@ def fit(
 
     weights = torch.tensor([SHORT_WEIGHT if len(text) <= SHORT else 1 for text in texts])
     every, weighted = torch.arange(len(texts)), torch.repeat_interleave(weights)
-    _descend(all_heads, nn.ModuleList([summary, *heads.values()]), every, DECAY)
+    pace = FOR_MANY if len(texts) > MANY else FOR_FEW
+    _descend(all_heads, nn.ModuleList([summary, *heads.values()]), every, pace)
     # What keeps the other heads from leaning on words leaves this one unsure of plain sentences.
-    _descend(words_alone, heads[WORDS].eval(), weighted, POLISH_DECAY)
+    _descend(words_alone, heads[WORDS].eval(), weighted, POLISH)
     for weights in heads[WORDS][-1].parameters():
         weights.data *= TEMPER
     return Classifier(summary.rows, summary.table(), {n: _export(h) for n, h in heads.items()})
 
 
-def _descend(
-    loss: Callable[[Tensor], Tensor], of: nn.Module, examples: Tensor, decay: float
-) -> None:
+def _descend(loss: Callable[[Tensor], Tensor], of: nn.Module, examples: Tensor, pace: Pace) -> None:
     order = torch.cat([examples[torch.randperm(len(examples))] for _ in range(MOST_EPOCHS)])
-    batches = order.split(BATCH)[:MOST_STEPS]
-    optimizer = torch.optim.AdamW(of.parameters(), RATE, weight_decay=decay, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, RATE, len(batches), pct_start=0.1)
+    batches = order.split(BATCH)[: pace.most_steps]
+    optimizer = torch.optim.AdamW(of.parameters(), pace.rate, weight_decay=pace.decay, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimizer, pace.rate, len(batches), pct_start=0.1
+    )
     for batch in batches:
         optimizer.zero_grad()
         loss(batch).backward()  # type: ignore[no-untyped-call]

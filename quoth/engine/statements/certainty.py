@@ -11,9 +11,9 @@ from .features import is_english, words_of
 from .sentences import find_statements
 from .subjects import SUBJECTS
 
-SURE_BY_WORDS, SURE_OF_SUBJECT = 0.9, 0.5
-SURE_BY_VECTOR = 0.8
-STILL_LIKELY = 0.7
+SURE_BY_WORDS, SURE_OF_SUBJECT = 0.95, 0.5
+SURE_BY_VECTOR = 0.85
+STILL_LIKELY = 0.75
 WORTH_KEEPING = 0.7
 OF_HEALTH = 0.3  # Filing an allergy under diet would cost more than the reverse.
 
@@ -29,18 +29,16 @@ def sure_subject(text: str, vector: Vector | None, model: str | None) -> str | N
         return None
     if vector is not None and load("sentences").knows(model, len(vector)):
         reading = read_sentence(text, vector, model)
-        is_sure = reading.lasting >= SURE_BY_VECTOR
+        is_sure = _meets(reading, SURE_BY_VECTOR)
     else:
         reading = read_sentence(text)
-        is_sure = reading.lasting >= SURE_BY_WORDS and _is_plain(text, reading)
+        is_sure = _meets(reading, SURE_BY_WORDS) and _is_plain(text, reading)
     return subject_of(text, reading) if is_sure else None
 
 
 def likely_subject(text: str, reading: Reading) -> str | None:
     """For a fact that there is already, which needs less to stay than it did to be made."""
-    subject = subject_of(text, reading)
-    least = STILL_LIKELY / 2 if subject.startswith("health") else STILL_LIKELY
-    return subject if reading.lasting >= least else None
+    return subject_of(text, reading) if _meets(reading, STILL_LIKELY) else None
 
 
 def states_something(text: str) -> bool:
@@ -59,6 +57,11 @@ def subject_of(text: str, reading: Reading) -> str:
     of_health = reading.subjects[_HEALTH]
     is_health = of_health.sum() >= OF_HEALTH
     return SUBJECTS[_HEALTH[of_health.argmax()] if is_health else reading.subject]
+
+
+def _meets(reading: Reading, bar: float) -> bool:
+    """Twice the doubt is allowed on health, where a miss costs most."""
+    return 1 - reading.lasting <= (1 - bar) * (2 if reading.subject in _HEALTH else 1)
 
 
 def _is_plain(text: str, reading: Reading) -> bool:

@@ -9,7 +9,7 @@ from .classifier import Reading, read_sentence
 from .features import is_english
 from .voices import borrowed_spans, may_be_another
 
-LIKELY = 0.15  # A lower bar finds little more, and embeds much more.
+LIKELY = 0.12  # A lower bar finds little more, and embeds much more.
 MOST_OF_A_PASSAGE = 6
 MOST_FOREIGN = 2  # Their words tell little, so nearly all would pass.
 LONGEST_SENTENCE = 400

@@ -123,3 +123,16 @@ def test_a_lesson_is_the_sentence_that_looks_ahead(memory, role):
     memory.remember(text, kind="note", role=role, tags=["mistake"])
     (lesson,) = memory.facts(kind="lesson").results
     assert (lesson.text, memory.facts().results) == ("Next time, take a backup first.", [])
+
+
+def test_words_that_are_brought_in_as_anothers_stay_out(hybrid):
+    cues = [
+        "Saw this on a forum.",
+        "Let's do a mock interview.",
+        "My landlord texted this morning.",
+    ]
+    texts = [f"{cue} I live in Leeds." for cue in cues]
+    assert drawn(hybrid, *texts, own := "Plan my weekend. I live in Leeds.") == {
+        **{text: [] for text in texts},
+        own: ["I live in Leeds."],
+    }

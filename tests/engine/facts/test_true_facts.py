@@ -91,8 +91,8 @@ def test_a_name_outlasts_appointments_role_play_and_pasted_text(either, later):
         ["Let's pretend we are pirates.", "OK, stop the role play.", "Call me Pet."],
     ],
 )
-def test_a_name_that_the_user_changes_leads(memory, later):
-    assert say(memory, "My name is Petra.", *later) == [later[-1], "My name is Petra."]
+def test_a_name_that_the_user_changes_leads(hybrid, later):
+    assert say(hybrid, "My name is Petra.", *later) == [later[-1], "My name is Petra."]
 
 
 def test_an_allergy_told_to_an_assistant_with_a_part_is_the_users_own(memory):

@@ -18,7 +18,7 @@ def test_an_export_moves_a_user_to_another_project(api, api_with, other_project)
     reply = api.get("export", user_id="ana", reason="She asked")
     assert reply["Content-Disposition"].startswith('attachment; filename="support-')
     export, other = body_of(reply), api_with("read", "write", project=other_project)
-    assert [imported(other, export)["stored"] for _ in range(2)] == [1, 0]
+    assert [imported(other, export)["stored"] for _ in range(2)] == [2, 0]  # With its fact.
     assert other.get("records").json()["results"] == [api.get(f"records/{said}").json()]
     entry = api.get("audit", action="user.exported").json()["results"][0]
     assert (entry["actor"], entry["reason"]) == (f"key {api.key.prefix}", "She asked")

@@ -9,7 +9,8 @@ def test_a_recall_is_dated_verbatim_and_cited(api):
     recall = api.post("recall", query="When did Ana adopt a cat?", user_id="ana").json()
     cited = {"record_id": record, "version": 1, "external_id": None, "start": 0, "end": len(text)}
     cited["document"] = None
-    assert (recall["status"], recall["citations"], recall["facts"]) == ("ok", [cited], [])
+    assert (recall["status"], recall["citations"]) == ("ok", [cited])
+    assert [fact["citations"] for fact in recall["facts"]] == [[cited]]
     assert recall["hits"][0].items() >= (cited | {"text": text, "speaker": "Ana"}).items()
     assert f"Ana: {text} [note: yesterday = 7 May 2021]" in recall["context"]
 

@@ -33,7 +33,7 @@ def send(hook, *, waited=False):
 
 
 def test_events_are_signed_in_order_and_carry_only_ids(api, hook, receiver, project):
-    record = api.remember("I moved to Porto.", user_id="ana-maria", scope="diary")
+    record = api.remember("It rained in Porto.", user_id="ana-maria", scope="diary")
     api.post("erasures", user_id="ana-maria", reason="She asked")
     send(hook)
     added, erased = (Verifier(hook["secret"]).verify(*sent) for sent in receiver.requests)

@@ -65,7 +65,7 @@ def test_a_mistyped_user_does_not_look_like_lost_data(ask):
 
 
 def test_an_unanswered_question_says_how_much_was_searched(ask):
-    assert "searched 1 record that ana may recall" in text_of(ask(query="submarine"))
+    assert "searched 2 records that ana may recall" in text_of(ask(query="submarine"))
 
 
 @pytest.mark.parametrize(

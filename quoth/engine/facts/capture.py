@@ -77,6 +77,22 @@ def settle(db: apsw.Connection, statements: Collection[int]) -> None:
     if is_on(settings := settings_store.load(db)):
         records = one_of("r.pk", {row[0] for row in rows})
         writes.log_stored(db, RULES, draw_facts(db, records, settings))
+    _share_vectors(db, statements)
+
+
+def _share_vectors(db: apsw.Connection, statements: Collection[int]) -> None:
+    """A fact has its statement's words, so they need not be embedded again."""
+    these = one_of("s.pk", statements)
+    db.execute(
+        f"""INSERT OR IGNORE INTO vectors (passage, model, vector)
+        SELECT own.pk, e.model, e.vector FROM statements s
+        CROSS JOIN statement_vectors e ON e.statement = s.pk
+        CROSS JOIN passages p ON p.pk = s.passage
+        CROSS JOIN citations c ON (c.source, c.start, c.end) = (p.record, s.start, s.end)
+        CROSS JOIN records r ON r.pk = c.record CROSS JOIN passages own ON own.record = r.pk
+        WHERE {these.sql} AND {DRAWN.format("r")} AND r.version = 1 AND r.status != 'erased'""",
+        these.values,
+    )
 
 
 def untouched_facts(db: apsw.Connection, source: int, wanted: Where) -> list[Any]:
@@ -108,7 +124,7 @@ def draw_facts(db: apsw.Connection, records: Where, settings: Settings) -> list[
     rows: list[Any] = db.execute(
         f"""
         SELECT r.id, s.pk, s.start, s.end, substr(v.text, s.start + 1, s.end - s.start),
-            e.vector, (SELECT name FROM models WHERE pk = e.model)
+            ifnull(e.lasting, s.lasting), e.vector, (SELECT name FROM models WHERE pk = e.model)
         FROM records r CROSS {reads.LATEST} CROSS JOIN {_STATEMENTS} AND p.record = r.pk
         LEFT JOIN statement_vectors e ON e.statement = s.pk
             AND e.model = (SELECT max(model) FROM statement_vectors WHERE statement = s.pk)
@@ -122,8 +138,9 @@ def draw_facts(db: apsw.Connection, records: Where, settings: Settings) -> list[
         records.values,
     ).fetchall()
     sure: dict[str, list[tuple[Span, str]]] = {}
-    for record_id, pk, start, end, text, vector, model in rows:
-        if subject := certainty.sure_subject(text, vector and np.frombuffer(vector, "i1"), model):
+    for record_id, pk, start, end, text, lasting, vector, model in rows:
+        direction = vector and np.frombuffer(vector, np.int8)
+        if lasting > 0.5 and (subject := certainty.sure_subject(text, direction, model)):
             sure.setdefault(record_id, []).append(((start, end), subject))
         if vector is None:
             db.execute("UPDATE statements SET undecided = 1 WHERE pk = ?", (pk,))

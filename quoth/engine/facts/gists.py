@@ -61,6 +61,7 @@ class Gist:
     """It holds hashes and no words, so that none outlive an erasure."""
 
     subject: str
+    family: str
     topics: tuple[int, ...]
     choices: frozenset[int]
     """The questions on which it makes a choice, such as that of a favourite colour."""
@@ -69,20 +70,12 @@ class Gist:
     adds: bool
     prefers: bool
 
-    @property
-    def family(self) -> str:
-        return _family(self.subject)
-
 
 _gists: dict[tuple[int, str | None], Gist] = {}
 
 
 def is_vital(subject: str) -> bool:
     return subject.startswith(("health", "diet"))
-
-
-def subjects_in(families: set[str]) -> list[str]:
-    return [subject for subject in SUBJECTS if _family(subject) in families]
 
 
 def gist_of(text: str, subject: str | None) -> Gist:
@@ -127,6 +120,7 @@ def _read(text: str, subject: str) -> Gist:
         choices |= {_RIVALS[stem] for stem in stems if stem in _RIVALS}
     return Gist(
         subject,
+        _family(subject),
         tuple(dict.fromkeys(topics)),
         frozenset(choices),
         denies=not _DENIES.isdisjoint(words),

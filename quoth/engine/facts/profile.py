@@ -8,10 +8,9 @@ from typing import NamedTuple
 
 import apsw
 
-from ..db.sql import Where, one_of, where
+from ..db.sql import Where, where
 from ..recall.context.block import Block
 from ..recall.slices import QuotedRecord, Slice, read_records
-from ..records.reads import LATEST
 from . import evidence, gists, successors
 from .gists import Gist
 
@@ -44,6 +43,8 @@ class Place(NamedTuple):
     subject: str
     later: int | None
     """The latest fact that is a later word on the same thing."""
+    is_repeated: bool
+    """A newer fact says the same."""
 
 
 class Line(NamedTuple):
@@ -99,6 +100,7 @@ def current(
     db: apsw.Connection, places: Sequence[Place], at: datetime
 ) -> Iterator[tuple[Place, QuotedRecord]]:
     """Read a few at a time, as a budget seldom holds them all."""
+    places = [place for place in places if not place.is_repeated]
     for first in range(0, len(places), READ_AT_ONCE):
         some = places[first : first + READ_AT_ONCE]
         read = read_records(db, Where(), [place.pk for place in some])
@@ -125,26 +127,15 @@ def later_words(
     db: apsw.Connection, permitted: Where, facts: Sequence[QuotedRecord]
 ) -> dict[int, QuotedRecord]:
     """By the pk of each of the facts that has one: the latest word on the same thing."""
-    found: dict[int, QuotedRecord] = {}
-    for user in {fact.user_id for fact in facts}:
-        theirs = [fact for fact in facts if fact.user_id == user and fact.kind == "fact"]
-        families = {_gist(fact).family for fact in theirs if fact.is_drawn or fact.key}
-        if not families:
-            continue
-        near = where("r.user_id = ? AND r.occurred_at >= ?", user, min(f.time for f in theirs))
-        subjects = one_of(f"v.metadata ->> '{gists.ABOUT}'", gists.subjects_in(families))
-        wanted = _FACTS & near & subjects & permitted & successors.is_current(permitted)
-        sql = f"""SELECT r.pk FROM records r INDEXED BY records_distilled_by_user {LATEST}
-            WHERE {wanted.sql} ORDER BY r.occurred_at DESC LIMIT {CANDIDATES}"""
-        known = {fact.pk: fact for fact in theirs}
-        others = [row[0] for row in db.execute(sql, wanted.values) if row[0] not in known]
-        known |= read_records(db, Where(), others) if others else {}
-        latest_first = _latest_first(known)
-        person = _persons(latest_first)
-        for fact in theirs:
-            if later := _later(fact, latest_first[: latest_first.index(fact)], person):
-                found[fact.pk] = later
-    return found
+    wanted = {fact.pk: fact.user_id for fact in facts if fact.is_drawn or fact.key}
+    later = {
+        place.pk: place.later
+        for user in set(wanted.values())
+        for place in arrange(db, where("r.user_id = ?", user) & permitted)[0]
+        if place.later and place.pk in wanted
+    }
+    read = read_records(db, Where(), later.values()) if later else {}
+    return {pk: read[after] for pk, after in later.items()}
 
 
 def _newest(db: apsw.Connection, wanted: Where) -> list[tuple[int, str, int, int]]:
@@ -167,8 +158,7 @@ def _in_order(latest_first: list[QuotedRecord]) -> list[Place]:
     places = []
     for fact in latest_first:
         gist = _gist(fact)
-        if (saying := (person[fact.speaker], *_saying(fact, gist))) in said:
-            continue
+        saying = person[fact.speaker], *_saying(fact, gist)
         subject = _filed_under(fact, gist)
         peers = families.setdefault(gist.family, [])
         later = _later(fact, peers, person)
@@ -176,28 +166,31 @@ def _in_order(latest_first: list[QuotedRecord]) -> list[Place]:
         ranks[fact.pk] = max(rank, ranks[later.pk]) if later else rank
         if later and subject.startswith("health"):  # It keeps its place, and lifts the later one.
             ranks[fact.pk] = ranks[later.pk] = min(rank, ranks[later.pk])
-        places.append(Place(fact.pk, subject, later.pk if later else None))
-        peers.append(fact)
-        turns[subject] += 1
-        said.add(saying)
+        places.append(Place(fact.pk, subject, later.pk if later else None, saying in said))
+        if saying not in said:
+            peers.append(fact)
+            turns[subject] += 1
+            said.add(saying)
     return sorted(places, key=lambda place: ranks[place.pk])
 
 
 def _later(
     fact: QuotedRecord, after: Sequence[QuotedRecord], person: dict[str | None, str | None]
 ) -> QuotedRecord | None:
-    """`after` is latest first. What was said in one breath is neither earlier nor later."""
+    """`after` is latest first."""
     gist = _gist(fact)
     for other in after if fact.is_drawn or fact.key else ():
         if other.is_drawn and person[other.speaker] == person[fact.speaker]:
             related = gists.follows(gist, _gist(other)) if fact.is_drawn else other.key == fact.key
-            if related and other.text != fact.text and not _in_one_breath(fact, other):
+            if related and not _adds_nothing(fact, other):
                 return other
     return None
 
 
-def _in_one_breath(fact: QuotedRecord, other: QuotedRecord) -> bool:
-    return fact.is_drawn and fact.drawn_from == other.drawn_from
+def _adds_nothing(fact: QuotedRecord, other: QuotedRecord) -> bool:
+    """It was said in the same breath, or says the same."""
+    is_same = _saying(fact, _gist(fact)) == _saying(other, _gist(other))
+    return is_same or fact.drawn_from == other.drawn_from
 
 
 def _persons(facts: Sequence[QuotedRecord]) -> dict[str | None, str | None]:

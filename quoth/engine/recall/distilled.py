@@ -24,6 +24,7 @@ from .slices import Slice
 
 LIFTING = 10  # So many of the best candidates lift what they are linked to,
 LIFTED_TO = -1.0  # to this far below themselves.
+HITS_WITH_STATEMENTS = 3  # So many of the best hits have theirs listed among the facts.
 SHARE_OF_BUDGET = 0.25
 
 
@@ -75,6 +76,11 @@ def _with_vital_facts(db: apsw.Connection, sources: Iterable[int], gone: Iterabl
     return {row[0] for row in db.execute(sql, wanted.values)}
 
 
+def _is_verbatim(fact: Slice) -> bool:
+    """It is its message's own sentence, which is ranked and quoted as a message."""
+    return fact.source.is_drawn and fact.source.version == 1
+
+
 @dataclass(slots=True)
 class Distilled:
     """The facts of one recall. The default is that of a memory that has none."""
@@ -95,6 +101,12 @@ class Distilled:
         at: datetime,
     ) -> "Distilled":
         """`quoted` is what else the reply may show, and `hits` the scores of some of those."""
+        if best := list(hits)[:HITS_WITH_STATEMENTS]:
+            ranked = [
+                (found, score)
+                for found, score in ranked
+                if not _is_verbatim(found) or found.source.drawn_from in best
+            ]
         passages = {found.source.pk: found for found, _ in ranked}
         scores = {found.source.pk: score for found, score in ranked}
         shown = {found.source.pk: found.source.kind for found in quoted}
@@ -135,13 +147,7 @@ class Distilled:
         found = evidence.describe(db, listed, gone, at=at, scores=scores, later=later)
         current = [one for one, fact in zip(listed, found, strict=True) if fact.status == "current"]
         on_top = {after.pk for pk, after in later.items() if passages[pk].source.drawn_from in hits}
-        # A statement is its message's own sentence, and that is ranked and quoted as a message.
-        worth = [
-            one
-            for one in current
-            if not (hits and one.source.is_drawn and one.source.version == 1)
-            or one.source.pk in on_top
-        ]
+        worth = [f for f in current if f.source.pk in on_top or not (hits and _is_verbatim(f))]
         return cls(found, replacements, worth)
 
     def pack(self, block: Block, to_be_quoted: Iterable[Slice]) -> None:

@@ -7,33 +7,34 @@ import re
 
 from ..text.passages import split_passages
 from .classifier import Reading, Vector, load, read_sentence
-from .features import is_english, words_of
-from .sentences import find_statements
+from .features import is_english
+from .sentences import find_statements, is_personal
 from .subjects import SUBJECTS
 
 SURE_BY_WORDS, SURE_OF_SUBJECT = 0.95, 0.5
 SURE_BY_VECTOR = 0.85
 STILL_LIKELY = 0.75
 WORTH_KEEPING = 0.7
-OF_HEALTH = 0.3  # Filing an allergy under diet would cost more than the reverse.
+OF_HEALTH = 0.4  # Filing an allergy under diet would cost more than the reverse.
 
 _HEALTH = [place for place, name in enumerate(SUBJECTS) if name.startswith("health")]
-_SELF = frozenset("i im ive id me my we weve our".split())
+_POINTS_BACK = re.compile(
+    r"(?i)(?:it|that|this|these|those|they|she|he)(?:['\u2019]\w+| is| are| was| has)\b"
+)
 _ONLY_ASKS = re.compile(
     r"(?i)(?:wh(?:at|ich|o|ere|en|y)|how|am|is|are|do|does|did|was|were|have|should)\b[^,;]*\?$"
 )
 
 
 def sure_subject(text: str, vector: Vector | None, model: str | None) -> str | None:
-    if _ONLY_ASKS.match(text):
-        return None
     if vector is not None and load("sentences").knows(model, len(vector)):
         reading = read_sentence(text, vector, model)
         is_sure = _meets(reading, SURE_BY_VECTOR)
     else:
         reading = read_sentence(text)
-        is_sure = _meets(reading, SURE_BY_WORDS) and _is_plain(text, reading)
-    return subject_of(text, reading) if is_sure else None
+        is_sure = _meets(reading, SURE_BY_WORDS) and is_english(text)
+        is_sure &= is_personal(text, reading)
+    return subject_of(text, reading) if is_sure and _stands_alone(text, reading) else None
 
 
 def likely_subject(text: str, reading: Reading) -> str | None:
@@ -64,9 +65,9 @@ def _meets(reading: Reading, bar: float) -> bool:
     return 1 - reading.lasting <= (1 - bar) * (2 if reading.subject in _HEALTH else 1)
 
 
-def _is_plain(text: str, reading: Reading) -> bool:
-    """Words alone can be trusted with English that names its speaker or gives an order."""
+def _stands_alone(text: str, reading: Reading) -> bool:
+    """Out of its message, "It means a lot to me" says nothing, and has no clear subject."""
     topic = SUBJECTS[reading.subject].partition(".")[0]
     of_topic = reading.subjects[[name.startswith(topic) for name in SUBJECTS]].sum()
-    is_personal = topic in ("instruction", "health") or not _SELF.isdisjoint(words_of(text))
-    return bool(is_personal and of_topic >= SURE_OF_SUBJECT and is_english(text))
+    points_back = topic != "identity" and _POINTS_BACK.match(text)
+    return bool(of_topic >= SURE_OF_SUBJECT) and not (points_back or _ONLY_ASKS.match(text))

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 from ..text.passages import Span, split_sentences
 from .classifier import Reading, read_sentence
-from .features import is_english
+from .features import is_english, words_of
+from .subjects import SUBJECTS
 from .voices import borrowed_spans, may_be_another
 
-LIKELY = 0.12  # A lower bar finds little more, and embeds much more.
+LIKELY = 0.25  # A lower bar finds little more, and embeds much more.
 MOST_OF_A_PASSAGE = 6
 MOST_FOREIGN = 2  # Their words tell little, so nearly all would pass.
 LONGEST_SENTENCE = 400
@@ -17,6 +18,8 @@ LONGEST_TEXT = 8000  # Past this much of a message, its "I" is that of pasted ma
 STANDS_ALONE = 0.5
 MAY_BE_CUE, CUE_BY_WORDS, CUE_BY_VECTOR = 0.08, 0.7, 0.5
 
+_SELF = frozenset("i im ive id me my we weve our".split())
+_ONE_WORD = re.compile(r"[\W\d]*(?:[A-Za-z]{1,6}\W*)?")  # Such as "Wow!", or no word at all.
 _BULLET = re.compile(r"(?:[-*\u2022]|\d\d?[.)])\s+")
 _NEXT_CLAUSE = re.compile(
     r"(?i)(?:,? (?:and|but|plus)(?: also)?|;) (?=(?:i|im|my|we|allergic)\b)|, (?=(?:i|im)\b)"
@@ -45,8 +48,9 @@ def can_state(kind: str, role: str) -> bool:
 def find_statements(text: str, passages: Iterable[Span]) -> list[Statement]:
     """Each lies within one of the passages. A sentence that may disown them is kept too."""
     found = [one for span in passages if span[0] < LONGEST_TEXT for one in _best(text, span)]
-    while found and found[-1][2].cue >= MAY_BE_CUE and found[-1][2].lasting < LIKELY:
-        found.pop()  # A cue matters only before a statement.
+    # A cue matters only before what may become a fact.
+    last = max((start for start, _, one in found if one.lasting >= STANDS_ALONE), default=0)
+    found = [one for one in found if one[0] < last or not _is_only_cue(one[2])]
     if not found:
         return []
     read = text[:LONGEST_TEXT] + text[LONGEST_TEXT:][-LONGEST_SENTENCE:]  # A letter signs off.
@@ -64,6 +68,16 @@ def find_statements(text: str, passages: Iterable[Span]) -> list[Statement]:
     ]
 
 
+def is_personal(text: str, reading: Reading) -> bool:
+    """It names its speaker, or is of a kind that need not: an order, or "Allergic to nuts"."""
+    needs_no_speaker = SUBJECTS[reading.subject].startswith(("instruction", "health"))
+    return needs_no_speaker or not _SELF.isdisjoint(words_of(text))
+
+
+def _is_only_cue(reading: Reading) -> bool:
+    return reading.cue >= MAY_BE_CUE and reading.lasting < LIKELY
+
+
 def _best(text: str, passage: Span) -> list[tuple[int, int, Reading]]:
     english: list[tuple[int, int, Reading]] = []
     foreign: list[tuple[int, int, Reading]] = []
@@ -72,12 +86,12 @@ def _best(text: str, passage: Span) -> list[tuple[int, int, Reading]]:
         if bullet := _BULLET.match(text, start, end):
             start = bullet.end()
         sentence = text[start:end]
-        if len(sentence) > LONGEST_SENTENCE or not any(map(str.isalpha, sentence)):
+        if len(sentence) > LONGEST_SENTENCE or _ONE_WORD.fullmatch(sentence):
             continue
         reading = read_sentence(sentence)
         if not is_english(sentence):
             foreign += [(start, end, reading)] * (reading.lasting >= LIKELY / 5)
-        elif reading.lasting >= LIKELY:
+        elif reading.lasting >= (LIKELY if is_personal(sentence, reading) else STANDS_ALONE):
             english += _clauses(text, start, end, reading)
         elif reading.cue >= MAY_BE_CUE:
             english.append((start, end, reading))

@@ -27,18 +27,18 @@ def everyday(part: Part) -> Dataset:
 
 def off_topic(part: Part) -> list[tuple[str, str]]:
     """Small talk and general questions, each after its language."""
-    return [(row["language"], row["prompt"]) for row in _rows(part, "off_topic.tsv")]
+    return [(row["language"], row["prompt"]) for row in rows(part, "off_topic.tsv")]
 
 
 def changes(part: Part) -> Dataset:
     """Statements and their corrections, scattered through other talk and other changes."""
-    rows, talk = _rows(part, "changes.tsv"), _other_talk(part)
+    pairs, talk = rows(part, "changes.tsv"), other_talk(part)
     # The file runs by subject, so dealing it out keeps one person from having five homes.
-    count = len(rows) // CHANGES_PER_HISTORY
-    return Dataset(CHANGES, [_history(n, rows[n::count], talk) for n in range(count)], k=1)
+    count = len(pairs) // CHANGES_PER_HISTORY
+    return Dataset(CHANGES, [_history(n, pairs[n::count], talk) for n in range(count)], k=1)
 
 
-def _history(number: int, rows: list[dict[str, str]], talk: list[dict[str, Any]]) -> Corpus:
+def _history(number: int, pairs: list[dict[str, str]], talk: list[dict[str, Any]]) -> Corpus:
     chance = random.Random(number)
     said = [(f"t{n}", record["text"], record["role"]) for n, record in enumerate(talk)]
     starts = [n for n, (*_, role) in enumerate(said) if role == "user"]
@@ -49,7 +49,7 @@ def _history(number: int, rows: list[dict[str, str]], talk: list[dict[str, Any]]
     ]
     chance.shuffle(sessions)
     now, questions = _FIRST_DAY + timedelta(weeks=2 * SESSIONS), []
-    for n, row in enumerate(rows):
+    for n, row in enumerate(pairs):
         places = sorted(chance.sample(range(SESSIONS), 2))
         for which, place in zip(("earlier", "later"), places, strict=True):
             turn = [(f"{which}{n}", row[which], "user")]
@@ -65,7 +65,7 @@ def _history(number: int, rows: list[dict[str, str]], talk: list[dict[str, Any]]
     return Corpus(f"en-changes-{number}", records, questions)
 
 
-def _other_talk(part: Part) -> list[dict[str, Any]]:
+def other_talk(part: Part) -> list[dict[str, Any]]:
     """The English histories without their evidence, which might contradict a change."""
     return [
         record
@@ -76,6 +76,6 @@ def _other_talk(part: Part) -> list[dict[str, Any]]:
     ]
 
 
-def _rows(part: Part, name: str) -> list[dict[str, str]]:
+def rows(part: Part, name: str) -> list[dict[str, str]]:
     with (_FOLDER / part / name).open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))

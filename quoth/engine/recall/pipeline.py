@@ -25,12 +25,13 @@ from .context.block import Block
 from .coverage import Surveyor
 from .distilled import Distilled, lifted
 from .exclusions import AlreadySent, already_sent
-from .index.arrays import Mask, places_of
+from .index.arrays import Ints, Mask, places_of
 from .index.manager import Index, Reach
 from .index.view import View
 from .next_turn.asks import Ask
 from .next_turn.plain import plain_question
 from .query import Query, read_query
+from .ranking.gist import Gist
 from .ranking.ranker import rank
 from .ranking.shortlist import RERANKED, Shortlist
 from .slices import Slice, read_passages
@@ -110,6 +111,7 @@ class _Run:
     hits: list[Hit] = field(default_factory=list)
     facts: list[Fact] = field(default_factory=list)
     profile: list[Slice] = field(default_factory=list)
+    followed: dict[int, int] = field(default_factory=dict)
     block: Block = field(init=False)
 
     def __post_init__(self) -> None:
@@ -145,7 +147,9 @@ class _Run:
         self.watch.lap("embed")
         skip = places_of(list(self.sent.passages), self.view.column("passage"))
         depth = min(2000, max(256, 4 * question.limit, question.token_budget // 10))
-        ranking = rank(self.view, self.query, vector, depth, skip)
+        gist = Gist(self.query, vector, embedder.name if embedder else None)
+        ranking = rank(self.view, self.query, gist, depth, skip, self._texts)
+        self.followed = ranking.followed
         self.watch.lap("rank")
         if not len(ranking.positions):
             return None
@@ -176,6 +180,8 @@ class _Run:
             slices = self.sent.unsent(read_passages(db, self.reach.records, list(wanted)))
             found = {place: slices[pk] for place, pk in passages.items() if pk in slices}
             hits = {place: found[place] for place in hit_places if place in found}
+            if not (self.query.wants_all or question.filters or question.min_score is not None):
+                hits = _without_repeats(hits)
             if self.has_facts:
                 distilled = Distilled.gather(
                     db,
@@ -194,7 +200,14 @@ class _Run:
         self.block.replacements = later
         distilled.pack(self.block, (slices[p.passage] for p in picks if p.passage in slices))
         if self.hits:
-            packer.pack(self.block, view, self.query, picks, slices)
+            packer.pack(self.block, view, self.query, picks, slices, self.followed)
+
+    def _texts(self, positions: Ints) -> dict[int, str]:
+        passages = self.view.take("passage", positions).tolist()
+        with self.database.query() as db:
+            slices = read_passages(db, self.reach.records, passages)
+        pairs = zip(positions.tolist(), passages, strict=True)
+        return {position: slices[pk].text for position, pk in pairs if pk in slices}
 
     def _opinions(self, judge: Reranker, shortlist: Shortlist) -> dict[int, float]:
         passages = self.view.take("passage", shortlist.positions[:RERANKED]).tolist()
@@ -217,6 +230,15 @@ def _best_records(
     _, firsts = np.unique(view.take("record", ranked.positions), return_index=True)
     firsts.sort()
     return firsts[~apart[firsts]][:limit].tolist(), firsts[apart[firsts]][:MOST_FACTS].tolist()
+
+
+def _without_repeats(hits: dict[int, Slice]) -> dict[int, Slice]:
+    """The ranker has put them last, going by a hash. Only the text can prove one."""
+    firsts: dict[tuple[str | None, ...], int] = {}
+    for place, hit in hits.items():
+        source = hit.source
+        firsts.setdefault((hit.text, source.user_id, source.role, source.speaker, source.place), place)
+    return {place: hits[place] for place in firsts.values()}
 
 
 def _hit(

@@ -10,8 +10,10 @@ from quoth.types.zones import DEFAULT_ZONE, in_zone
 from ..text.dates import Mention, find_dates
 from ..text.english import FUNCTION_WORDS
 from ..text.languages import ENGLISH
+from ..text.passages import split_sentences
 from ..text.spans import TimeSpan, read_spans
 from ..text.terms import Wording, read_wording, terms
+from ..text.traits import QUESTION_MARKS
 from ..text.word_classes import FRAMING, SMALL_TALK
 
 _TALLY = re.compile(
@@ -26,15 +28,8 @@ _NUMBER = re.compile(r"\bhow (?:many|much|long|old|far)\b|\btotal\b|多少|几")
 _NAME = re.compile(
     r"\b(?:where|which|who|whom|names?|called|titles?|cit(?:y|ies)|countr(?:y|ies)|places?)\b"
 )
-_LATEST = re.compile(r"\b(?:current(?:ly)?|now|nowadays|these days|latest|still)\b|现在|目前|最新")
 _EARLIEST = re.compile(r"\b(?:first|original(?:ly)?|initial(?:ly)?|used to|former(?:ly)?)\b|最初")
 _PAST = re.compile(r"\b(?:did|was|were|had|have|has|said|told|\w\w[^e\W]ed)\b|[了过]")
-_OWN_LIFE = re.compile(
-    r"\b(?:my|mine|myself)\b|(?<!how do )(?<!how can )(?<!how should )\bi\b|我(?!们)"
-    r"|(?:^|\bthe )user's|\b(?:did|does|has) the user\b"
-)
-_KNOWN_PEOPLE = re.compile(r"\b(?:we|our|he|his|him|she|her|about me)\b|我们|[他她]")
-_ABOUT_SOMEONE = re.compile(r"\b(?:[Dd]id|[Dd]oes|[Hh]as|[Ww]ould) [A-Z][a-z]| [A-Z][a-z]+'s\b")
 _ASSISTANT = re.compile(
     r"\byou(?:'ve| have| had)? (?:\w+ly )?(?:\w+[^e\W]ed|said|gave|given|wrote|written|told|made)\b"
     r"|\b(?:did|had) (?:you|the assistant)\b|\byour (?:\w+ )?(?:advice|answer|suggestion|recommend)"
@@ -57,14 +52,9 @@ class Intent:
     time: bool
     number: bool
     name: bool
-    latest: bool
     earliest: bool
-    own_life: bool
-    """It is about the user, who is then the best witness."""
     assistant: bool
     """It is about something that the assistant said."""
-    personal: bool
-    """It is about either of those, or about people whom it takes as known."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,6 +69,8 @@ class Query:
     """For a term, what stands for a compound that holds it, or for a half of it."""
     light: frozenset[str]
     """The terms that frame the question or spell a date, and say little of its subject."""
+    aside: frozenset[str]
+    """In a query of several sentences, the terms that are not in the ones that ask."""
     vague: bool
     """It has no word but those of small talk and of asking."""
     capitalized: frozenset[str]
@@ -99,7 +91,7 @@ class Query:
 
 
 def read_query(question: Question, timezone: str = DEFAULT_ZONE) -> Query:
-    text, lowered = question.query, question.query.lower().replace("\u2019", "'")
+    text, asked = question.query, _asking_part(question.query)
     today = (question.now or question.as_of or in_zone(datetime.now(UTC), timezone)).date()
     wording, dates = read_wording(text), find_dates(text, today)
     spans = read_spans(text, dates)
@@ -111,30 +103,25 @@ def read_query(question: Question, timezone: str = DEFAULT_ZONE) -> Query:
         forms=wording.forms,
         kin=wording.kin,
         light=light,
+        aside=frozenset(() if asked == text else set(wording.terms).difference(terms(asked))),
         vague=_is_vague(wording),
         capitalized=frozenset(terms(" ".join(_CAPITALIZED.findall(text)))),
         identifiers=_identifiers(text) - light,
         told_in=spans,
-        said_in=[span for span in spans if _looks_back(span, lowered, today)],
-        intent=_intent(text, lowered),
+        said_in=[span for span in spans if _looks_back(span, _lowered(asked), today)],
+        intent=_intent(_lowered(asked), _lowered(text)),
         wants_all=bool(_TALLY.search(text)),
         min_score=question.min_score,
     )
 
 
-def _intent(text: str, lowered: str) -> Intent:
-    assistant = bool(_ASSISTANT.search(lowered))
-    own_life = not assistant and bool(_OWN_LIFE.search(lowered))
-    someone = bool(_KNOWN_PEOPLE.search(lowered) or _ABOUT_SOMEONE.search(text))
+def _intent(asked: str, lowered: str) -> Intent:
     return Intent(
-        time=bool(_TIME.search(lowered)),
-        number=bool(_NUMBER.search(lowered)),
-        name=bool(_NAME.search(lowered)),
-        latest=bool(_LATEST.search(lowered)),
-        earliest=bool(_EARLIEST.search(lowered)),
-        own_life=own_life,
-        assistant=assistant,
-        personal=own_life or assistant or someone,
+        time=bool(_TIME.search(asked)),
+        number=bool(_NUMBER.search(asked)),
+        name=bool(_NAME.search(asked)),
+        earliest=bool(_EARLIEST.search(asked)),
+        assistant=bool(_ASSISTANT.search(lowered)),
     )
 
 
@@ -152,6 +139,17 @@ def _light_terms(text: str, wording: Wording, dates: list[Mention]) -> frozenset
         for term in wording.terms
         if term in english or term in wording.everyday or term in in_dates
     )
+
+
+def _asking_part(text: str) -> str:
+    """Its questions and its last sentence."""
+    *others, last = [text[start:end] for start, end in split_sentences(text)] or [""]
+    asks = [sentence for sentence in others if sentence.endswith(QUESTION_MARKS)]
+    return text if len(asks) == len(others) else " ".join([*asks, last])
+
+
+def _lowered(text: str) -> str:
+    return text.lower().replace("\u2019", "'")
 
 
 def _is_vague(wording: Wording) -> bool:

@@ -1,4 +1,4 @@
-"""Small classifiers: one for the sentences of a user, and two for prompts.
+"""Small classifiers: two for the sentences of a user, and two for prompts.
 
 Words show person, tense and mood, and the sentence's vector shows meaning. Each classifier has a
 head for words alone, and one for each embedding model that it was fitted to by
@@ -117,3 +117,8 @@ def read_prompt(text: str, vector: Vector | None = None, model: str | None = Non
 def read_needs(text: str, vector: Vector | None = None, model: str | None = None) -> Floats:
     """For each of `SUBJECTS`, its share of what one should know of the user to meet a prompt."""
     return load("needs").chances(text, vector, model)
+
+
+def read_change(text: str) -> float:
+    """The chance that it tells of a change, such as a move, a new job or a new value."""
+    return float(load("changes").chances(text, None, None)[0])

@@ -61,6 +61,12 @@ def is_english(text: str) -> bool:
     return not _FOREIGN.intersection(plain) or 3 * sum(w in _SHAPES for w in plain) > len(plain)
 
 
+def others_in(text: str) -> set[str]:
+    """The relatives, friends and colleagues whom it mentions."""
+    words = (word.removesuffix("s") for word in words_of(text))
+    return {word for word in words if "KIN" in (_SHAPES.get(word), _SHAPES.get(f"{word}s"))}
+
+
 def features(text: str) -> set[str]:
     words = words_of(text)
     shapes = ["^", *[_SHAPES.get(word) or _shape(word) for word in words], "$"]

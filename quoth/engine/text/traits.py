@@ -32,7 +32,7 @@ TRAITS = np.dtype(
 SKETCH_BITS = 64
 SKETCHED_TERMS = 32
 
-_QUESTION_MARKS = ("?", "\uff1f", "\u061f")
+QUESTION_MARKS = ("?", "\uff1f", "\u061f")
 _ASKS = re.compile(r"\?(?![\w.=])|[\uff1f\u061f]")  # Not the one in a URL or in `a?.b`.
 _NAME = re.compile(r'[a-z] [A-Z][a-z]|"[A-Z]')
 _DIGIT = re.compile(r"\d")
@@ -45,8 +45,8 @@ def describe(text: str, terms: list[str], said_on: date) -> bytes:
     traits = (
         len(terms),
         cost(text),
-        bool(_ASKS.search(text)) or text.endswith(_QUESTION_MARKS),
-        text.endswith(_QUESTION_MARKS),
+        bool(_ASKS.search(text)) or text.endswith(QUESTION_MARKS),
+        text.endswith(QUESTION_MARKS),
         bool(periods),
         bool(periods) or not distinct.isdisjoint(TIME_WORDS),
         bool(_NAME.search(text)),

@@ -13,6 +13,7 @@ from ...text.tokens import UNITS_PER_TOKEN, cost
 from ..index.arrays import Floats, Ints, Mask
 from ..index.view import View
 from ..query import Query
+from ..ranking.relevance import behind
 from ..ranking.shortlist import Shortlist
 from ..slices import Slice
 from .block import Block, Excerpt
@@ -22,6 +23,10 @@ from .repeated_events import find_retellings
 LINE_OVERHEAD = 6 * UNITS_PER_TOKEN  # A number and a speaker.
 HEADING_OVERHEAD = 12 * UNITS_PER_TOKEN
 SHORTEST_LINE = 12 * UNITS_PER_TOKEN
+
+LEAST_CHANCE = 0.003
+USUAL_ROOM = 1600 * UNITS_PER_TOKEN
+TALLY_EASE = 0.2
 
 HITS_WITH_QUESTIONS = 5
 SHORT_ANSWER_TERMS = 12
@@ -51,7 +56,7 @@ def plan(view: View, query: Query, shortlist: Shortlist, room: int, apart: Mask)
         value -= SAME_SESSION_DISCOUNT * _earlier_in_group(view.session[shortlist.positions])
     value[apart.argmin()] = np.inf  # The best hit always goes in.
     order = np.argsort(-value, kind="stable")
-    order = order[~apart[order]][: 8 + max(room, 0) // SHORTEST_LINE]
+    order = order[_likely(shortlist.totals, apart, query, room)[order]][: 8 + max(room, 0) // SHORTEST_LINE]
     positions = shortlist.positions[order]
     columns = [view.take(name, positions).tolist() for name in ("passage", "day", "dated")]
     questions = _questions(view, shortlist.positions[:HITS_WITH_QUESTIONS])
@@ -70,8 +75,14 @@ def plan(view: View, query: Query, shortlist: Shortlist, room: int, apart: Mask)
 
 
 def pack(
-    block: Block, view: View, query: Query, picks: list[Pick], slices: Mapping[int, Slice]
+    block: Block,
+    view: View,
+    query: Query,
+    picks: list[Pick],
+    slices: Mapping[int, Slice],
+    followed: Mapping[int, int],
 ) -> None:
+    """`followed` gives, by position, the later passage on the same subject."""
     added: dict[int, Excerpt] = {}
     spare = int(RETELLINGS_ROOM * block.room) if query.wants_all else 0
     for position, passage, day, dated, question in picks:
@@ -84,12 +95,25 @@ def pack(
                 _add_question(block, query, excerpt, slices[question])
         elif not added and passage == picks[0].passage:
             _add_around_match(block, query, excerpt)
+    for earlier in added.keys() & followed.keys():
+        if followed[earlier] in added:
+            block.mark_earlier(added[earlier].source, added[followed[earlier]].source)
     if query.wants_all and len(added) > 1:
         best = list(added)[:RETELLINGS_AMONG]
         vectors = view.vectors(np.array(best))
         cosines = vectors @ vectors.T
         for later, earlier in find_retellings([added[position] for position in best], cosines):
             block.mark_retelling(later, earlier)
+
+
+def _likely(totals: Floats, apart: Mask, query: Query, room: int) -> Mask:
+    """The candidates with a fair chance of helping. A larger budget takes longer chances."""
+    likely = ~apart
+    if query.min_score is None and likely.any():
+        odds = np.exp(-behind(totals[likely]))
+        least = LEAST_CHANCE * USUAL_ROOM / max(room, USUAL_ROOM) * (TALLY_EASE if query.wants_all else 1)
+        likely[likely] = odds >= least * odds.sum()
+    return likely
 
 
 def _earlier_in_group(groups: Ints) -> Floats:

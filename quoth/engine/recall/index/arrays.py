@@ -29,3 +29,16 @@ def places_of(wanted: list[int], values: Ints) -> Ints:
     near = np.flatnonzero(values >= min(wanted))  # Recent ones are the usual case, and are few.
     found: Ints = near[np.isin(values[near], wanted)]
     return found
+
+
+def grown(array: Array, rows: int) -> Array:
+    """A copy with room for this many rows, and some to spare."""
+    larger = np.zeros((rows + rows // 8 + 8, *array.shape[1:]), array.dtype)
+    larger[: len(array)] = array
+    return larger
+
+
+def inverse_lengths(quantized: Array) -> Floats:
+    squares = np.einsum("ij,ij->i", quantized, quantized, dtype=np.int32)
+    inverses: Floats = 1 / np.sqrt(np.maximum(squares, 1))
+    return inverses

@@ -16,11 +16,14 @@ from quoth.types.records import DISTILLED_KINDS, Role
 
 from ...db.sql import Where, one_of
 from ...text.traits import TRAITS
-from .arrays import Array, Ints, places_of
+from .arrays import Array, Ints, grown, inverse_lengths, places_of
 from .postings import Postings
+from .statements import Statements
 
 ROLES: tuple[str, ...] = get_args(Role)
 ROWS_PER_READ = 4000
+# The columns that change in place, as vectors arrive.
+FROM_VECTORS = ("scale", "statements", "lasting", "subject")
 
 _UNIX_DAY = 719_163  # date(1970, 1, 1).toordinal()
 _FROM_SQL = {
@@ -42,6 +45,10 @@ _TYPES: dict[str, Any] = {
     "speaker": np.uint32,  # 0 for none.
     "alive": np.bool_,
     "scale": np.float32,  # One over the vector's length, or 0 while there is no vector.
+    "wording": np.int32,  # A hash of its terms, in their order.
+    "statements": np.int32,  # A span of `Statements`.
+    "lasting": np.float32,  # Of its likeliest statement,
+    "subject": np.uint8,  # as is this.
 }
 _ROW_BYTES = sum(np.dtype(dtype).itemsize for dtype in _TYPES.values())
 
@@ -56,6 +63,7 @@ class Segment:
         }
         self.vectors: Array = np.empty((0, 0), np.int8)
         self.postings = Postings()
+        self.statements = Statements()
         self.speakers: dict[int, str] = {}
         self._model = model
         self._records = records
@@ -71,6 +79,7 @@ class Segment:
         return {
             id(self.columns): len(self.vectors) * _ROW_BYTES,
             id(self.vectors): self.vectors.nbytes,
+            id(self.statements): self.statements.nbytes,
             **{id(block): block.nbytes for block in self.postings.blocks},
         }
 
@@ -86,6 +95,7 @@ class Segment:
         self.columns["alive"][stale] = False
         self.columns["scale"][stale] = 0
         self.vectors[stale] = 0
+        self.statements.forget(self.columns["statements"][stale])
         self._read(db, one_of("r.pk", records) & self._records, by_pk=True)
 
     def read_vectors(self, db: apsw.Connection, records: list[int]) -> None:
@@ -97,6 +107,7 @@ class Segment:
         rows = places_of(list(found), self.columns["passage"][: self.size])
         rows = rows[self.columns["alive"][rows]]
         self._set_vectors(rows, [found[pk] for pk in self.columns["passage"][rows].tolist()])
+        self.statements.read(db, self._model, self.columns, rows)
 
     def _read(self, db: apsw.Connection, records: Where, *, by_pk: bool = False) -> None:
         cursor = db.execute(
@@ -112,6 +123,8 @@ class Segment:
         )
         while rows := list(islice(cursor, ROWS_PER_READ)):
             self._append(rows)
+            added = np.arange(self.size - len(rows), self.size)
+            self.statements.read(db, self._model, self.columns, added)
 
     def _append(self, rows: list[Any]) -> None:
         *numbers, speakers, traits, terms, vectors = zip(*rows, strict=True)
@@ -126,6 +139,7 @@ class Segment:
             **{name: unpacked[name] for name in TRAITS.names or ()},
             "speaker": [codes.get(name, 0) for name in speakers],
             "alive": True,
+            "wording": [zlib.crc32(each.encode()) >> 1 for each in terms],
         }.items():
             self.columns[name][first:end] = values
         embedded = [at for at, vector in enumerate(vectors) if vector]
@@ -141,21 +155,13 @@ class Segment:
             self.vectors = np.zeros((len(self.vectors), matrix.shape[1]), np.int8)
         # The vector goes in before its scale, so a recall under way sees all of it or none.
         self.vectors[rows] = matrix
-        squares = np.einsum("ij,ij->i", matrix, matrix, dtype=np.int32)
-        self.columns["scale"][rows] = 1 / np.sqrt(np.maximum(squares, 1))
+        self.columns["scale"][rows] = inverse_lengths(matrix)
         self.embedded += len(rows)
 
     def _reserve(self, rows: int) -> None:
-        if rows <= len(self.vectors):
-            return
-
-        def grown(array: Array) -> Array:
-            larger = np.zeros((rows + rows // 8 + 8, *array.shape[1:]), array.dtype)
-            larger[: self.size] = array[: self.size]
-            return larger
-
-        self.columns = {name: grown(column) for name, column in self.columns.items()}
-        self.vectors = grown(self.vectors)
+        if rows > len(self.vectors):
+            self.columns = {name: grown(column, rows) for name, column in self.columns.items()}
+            self.vectors = grown(self.vectors, rows)
 
 
 def count_passages(db: apsw.Connection, records: Where) -> int:

@@ -10,7 +10,7 @@ from quoth.types import clock
 
 from ...db.sql import Where, one_of
 from .arrays import Array, Ints, run_starts
-from .segment import Segment
+from .segment import FROM_VECTORS, Segment
 
 _ORDER = ("passage", "record", "time", "thread")  # For lexsort, so the last key comes first.
 _BYTES_PER_ROW = 64  # With the columns that ranking usually asks for.
@@ -30,6 +30,7 @@ class Selection:
         self.expires_at = expires_at
         self.seen = segment.state
         self.postings = segment.postings
+        self.statements = segment.statements
         self.speakers = segment.speakers
         self.vectors = segment.vectors[: segment.size]
         self.by_row = segment.columns
@@ -76,7 +77,7 @@ class Selection:
             return self
         rows, columns = self.rows, dict(self._columns)
         if embedded != segment.embedded:
-            columns.pop("scale", None)  # The one column that changes in place.
+            columns = {name: columns[name] for name in columns if name not in FROM_VECTORS}
         if (size, dead) == segment.state[:2]:
             same = copy.copy(self)
             same.seen, same.vectors, same._columns = segment.state, segment.vectors[:size], columns

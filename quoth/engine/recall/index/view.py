@@ -4,13 +4,14 @@ term statistic, become a neighbour or shift a score.
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import numkong
 import numpy as np
 
 from .arrays import Array, Floats, Ints, joined
 from .selection import Selection
+from .statements import Said
 
 SMALL = 4096  # Up to here, a whole column is cheaper to keep than to look through.
 
@@ -89,6 +90,15 @@ class View:
         vectors: Floats = self._gather(matrices, positions).astype(np.float32)
         vectors *= self._gather([part.by_row["scale"] for part in self._parts], positions)[:, None]
         return vectors
+
+    def statements(self, positions: Ints, query: Floats | None) -> Said:
+        """Those of the passages at some positions, which are in order."""
+        spans, found = self.take("statements", positions), []
+        bounds = positions.searchsorted([*self._offsets, self.size]).tolist()
+        for part, (start, end) in zip(self._parts, pairwise(bounds), strict=True):
+            said = part.statements.of(spans[start:end], query)
+            found.append(said._replace(owner=said.owner + start))
+        return Said(*(joined(list(arrays)) for arrays in zip(*found, strict=True)))
 
     def _gather(self, by_row: list[Array], positions: Ints) -> Array:
         if len(self._parts) == 1:

@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from ..index.arrays import Array, Floats, Ints, Mask
+from ..index.statements import Said
 from .first_pass import FirstPass
 from .words import bm25
 
@@ -16,6 +17,7 @@ SELF, BEFORE = 0, slice(1, REACH + 1)
 TERMS_TO_FADE = 60
 FADE_PER_PASSAGE = 0.85
 LENGTH_SAMPLE = 4096
+TYPICAL_LASTING = 0.7  # Of a note or a document.
 
 # How much of a neighbour's words a passage takes on.
 QUESTION_SHARE = 0.85
@@ -33,6 +35,7 @@ class Candidates:
     def __init__(self, inquiry: FirstPass, positions: Ints) -> None:
         self.inquiry = inquiry
         self.intent = inquiry.query.intent
+        self.gist = inquiry.gist
         self.positions = positions
         self._view = view = inquiry.view
         self._columns: dict[str, Array] = {}
@@ -83,7 +86,7 @@ class Candidates:
         """Closeness in meaning across the window, and 0 throughout when there are no vectors."""
         if self.inquiry.meaning is None:
             return np.zeros(self._window.shape, np.float32)
-        around: Floats = self.inquiry.meaning.take(self._window)
+        around: Floats = self.inquiry.meaning.of_passages.take(self._window)
         return around
 
     @cached_property
@@ -92,6 +95,33 @@ class Candidates:
         spread = np.sqrt(np.square(self.shares).sum(axis=0))
         blend: Floats = (self.meaning * self.shares).sum(axis=0) / spread
         return blend
+
+    @cached_property
+    def vectors(self) -> Floats:
+        return self._view.vectors(self.positions)
+
+    @cached_property
+    def said(self) -> Said:
+        meaning = self.inquiry.meaning
+        return self._view.statements(self.positions, meaning.direction if meaning else None)
+
+    @cached_property
+    def lasting(self) -> Floats:
+        """The chance that each holds a lasting statement. Only messages are read for those."""
+        return np.where(self["is_message"], self["lasting"], np.float32(TYPICAL_LASTING))
+
+    @cached_property
+    def needed(self) -> Floats:
+        """From 0 to 1: how far the prompt depends on the subject of a statement in each."""
+        if not len(self.said.owner):
+            return self.zeros
+        return self.best_said(self.said.lasting * np.sqrt(self.gist.needs)[self.said.subject])
+
+    def best_said(self, values: Floats) -> Floats:
+        """For each candidate, the highest of its statements' values, or 0."""
+        best = self.zeros.copy()
+        np.maximum.at(best, self.said.owner, values)
+        return best
 
     def holds(self, terms: frozenset[str]) -> Floats:
         """The share of these terms of the query that each candidate has."""

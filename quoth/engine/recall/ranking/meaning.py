@@ -1,5 +1,7 @@
 """How close each permitted passage is to the query in meaning, next to the others."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from ...embeddings.embedders import quantize
@@ -18,14 +20,28 @@ PASSAGES_FOR_CENTRE = 60
 MEANING_PER_WORDS = 2.5
 
 
-def closeness(view: View, vector: Array | None, words: Floats) -> Floats | None:
-    """Cosines in standard deviations above the usual, or None when there are no vectors.
+@dataclass(frozen=True, slots=True)
+class Meaning:
+    """Cosines are given in standard deviations above the usual."""
+
+    of_passages: Floats
+    direction: Floats
+    usual: float
+    spread: float
+
+    def standard(self, cosines: Floats) -> Floats:
+        return (cosines - self.usual) / self.spread
+
+
+def closeness(view: View, vector: Array | None, words: Floats) -> Meaning | None:
+    """None when there are no vectors.
 
     A passage that has no vector yet gets what its words predict, going by those that have one.
     """
     if vector is None:
         return None
-    cosines = view.cosines(_without_centre(view, vector))
+    vector = _without_centre(view, vector)
+    cosines = view.cosines(vector)
     embedded = view.column("scale") > 0
     whole = bool(embedded.all())
     known = cosines if whole else cosines[embedded]
@@ -37,11 +53,16 @@ def closeness(view: View, vector: Array | None, words: Floats) -> Floats | None:
     apart = known - mean
     spread = ((float(apart @ apart) + PRIOR_PASSAGES * USUAL_SPREAD**2) / count) ** 0.5
     scores: Floats = (cosines - mean) / spread
-    if whole:
-        return scores
-    evidence = words * embedded
-    slope = (float(evidence @ scores) + MEANING_PER_WORDS) / (float(evidence @ evidence) + 1)
-    return np.where(embedded, scores, max(slope, 0) * words)
+    if not whole:
+        evidence = words * embedded
+        slope = (float(evidence @ scores) + MEANING_PER_WORDS) / (float(evidence @ evidence) + 1)
+        scores = np.where(embedded, scores, max(slope, 0) * words)
+    return Meaning(scores, direction_of(vector), mean, spread)
+
+
+def direction_of(vector: Array) -> Floats:
+    direction = vector.astype(np.float32)
+    return direction / max(float(direction @ direction) ** 0.5, 1)
 
 
 def _without_centre(view: View, vector: Array) -> Array:

@@ -1,22 +1,24 @@
 """Score the permitted passages for a query. docs/recall.md describes the method."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..index.arrays import Array, Floats, Ints
+from ..index.arrays import Floats, Ints
 from ..index.view import View
 from ..query import Query
-from . import relevance, restatements
+from . import changes, relevance, repeats, restatements
 from .candidates import Candidates
 from .first_pass import FirstPass
+from .gist import Gist
 from .signals import SIGNALS, measure
-from .weights import WEIGHTS
+from .weights import WEIGHTS, blend
 
 UNSUPPORTED = -30.0  # Puts a passage that only priors speak for behind all the rest.
 
-_NAMES = (*SIGNALS, "unsupported", "newer")
-_WEIGHTS = np.array([WEIGHTS[name] for name in SIGNALS], np.float32)[:, None]
+_NAMES = (*SIGNALS, "unsupported", "repeat", "newer")
+_UNSUPPORTED, _REPEAT, _NEWER = range(len(SIGNALS), len(_NAMES))
+_WEIGHTS = np.array([WEIGHTS[name] for name in SIGNALS], np.float32)
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +30,8 @@ class Ranking:
     """Log-odds, which compare only within one ranking."""
     scores: Floats
     contributions: Floats
+    followed: dict[int, int] = field(default_factory=dict)
+    """By position: the later passage that seems to tell how its subject has changed."""
 
     def signals(self, place: int) -> dict[str, float]:
         """What each signal added to a candidate's total. Those that added nothing are left out."""
@@ -35,9 +39,11 @@ class Ranking:
         return {name: rounded for name, value in values if value and (rounded := round(value, 4))}
 
 
-def rank(view: View, query: Query, vector: Array | None, depth: int, skip: Ints) -> Ranking:
-    """Up to `depth` passages, none of them at the positions in `skip`."""
-    inquiry = FirstPass(view, query, vector)
+def rank(
+    view: View, query: Query, gist: Gist, depth: int, skip: Ints, read: changes.Reader
+) -> Ranking:
+    """About `depth` passages, none of them at the positions in `skip`."""
+    inquiry = FirstPass(view, query, gist)
     positions = inquiry.promising(depth, skip)
     if not len(positions):
         return Ranking(positions, np.empty(0), np.empty(0), np.empty((len(_NAMES), 0)))
@@ -46,22 +52,35 @@ def rank(view: View, query: Query, vector: Array | None, depth: int, skip: Ints)
     named = dict(zip(SIGNALS, values, strict=True))
     period = np.maximum(named["said_in_period"], named["tells_of_period"])
     supported = relevance.supported(candidates, named["speaker"], period)
-    contributions = np.zeros((len(_NAMES), len(positions)), np.float32)
-    contributions[:-2], contributions[-2] = values * _WEIGHTS, UNSUPPORTED * ~supported
-    totals = contributions.sum(axis=0)
+    parts = np.zeros((len(_NAMES), len(positions)), np.float32)
+    parts[: len(SIGNALS)] = values * (_WEIGHTS @ blend(gist.request, inquiry.trust))[:, None]
+    parts[_UNSUPPORTED] = UNSUPPORTED * ~supported
+    parts[_REPEAT] = repeats.drops(candidates, parts.sum(axis=0), supported)
+    totals = parts.sum(axis=0)
 
-    order = np.lexsort((candidates["time"], totals))[::-1]  # Of equals, the newer first.
-    best = order[: restatements.AMONG_BEST]
-    vectors = None if inquiry.meaning is None else view.vectors(positions[best])
-    contributions[-1, best] = restatements.lifts(candidates, totals, best, vectors)
-    totals += contributions[-1]
+    best = _best_first(candidates, totals)[: restatements.AMONG_BEST]
+    vectors = view.vectors(positions[best]) if inquiry.trust == 1 else None
     confidence = relevance.confidence(candidates, best, vectors, period) if supported.any() else 0
-    order[: len(best)] = best[np.argsort(-totals[best], kind="stable")]
+    followed: dict[int, int] = {}
+    if confidence >= relevance.GATE or query.min_score is not None:
+        lifts, restated = restatements.lifts(candidates, totals, best, vectors)
+        parts[_NEWER, best] = lifts
+        lifts, changed = changes.lifts(candidates, totals + parts[_NEWER], supported, read)
+        parts[_NEWER] += lifts
+        supported[list(changed.values())] = True
+        followed = {int(positions[a]): int(positions[b]) for a, b in (changed | restated).items()}
+        totals += parts[_NEWER]
 
+    order = _best_first(candidates, totals)
     scores = relevance.scores(confidence, totals[order], supported[order])
     if query.min_score is None:
         kept = supported[order] & (confidence >= relevance.GATE)
     else:
         kept = scores >= query.min_score
     order, scores = order[kept], scores[kept]
-    return Ranking(positions[order], totals[order], scores, contributions.take(order, 1))
+    return Ranking(positions[order], totals[order], scores, parts.take(order, 1), followed)
+
+
+def _best_first(c: Candidates, totals: Floats) -> Ints:
+    """Of equals, the newer first."""
+    return np.lexsort((c["time"], totals))[::-1]

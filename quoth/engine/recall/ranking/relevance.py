@@ -47,11 +47,11 @@ def confidence(c: Candidates, best: Ints, vectors: Floats | None, period: Floats
     """From 0 to 1: how sure it is that the best candidates are about what the query asks."""
     query = c.inquiry.query
     in_period = bool(period[best].max() >= SUPPORTING_FIT)
-    if query.vague and not (query.intent.personal or in_period or _is_rare_phrase(c, best)):
+    if query.vague and not (c.gist.personal > 0.5 or in_period or _is_rare_phrase(c, best)):
         return 0
     fullness = math.log(c.inquiry.view.size) / math.log(FULL_STORE)
     margin = _margin(c, best, vectors, fullness)
-    margin += _scaled(PERSONAL_MARGIN, fullness) * query.intent.personal
+    margin += _scaled(PERSONAL_MARGIN, fullness) * c.gist.personal
     margin += PERIOD_MARGIN * in_period
     if c.inquiry.subjects or query.vague or (in_period and query.light.issuperset(query.terms)):
         margin = max(margin, SUBJECT_MARGIN)
@@ -60,11 +60,16 @@ def confidence(c: Candidates, best: Ints, vectors: Floats | None, period: Floats
     return float(np.interp(margin, _MARGINS, _SCORES))
 
 
-def scores(best: float, totals: Floats, support: Mask) -> Floats:
-    """From the best hit's score down. One wide gap, as after an identifier, sinks no score to 0."""
+def behind(totals: Floats) -> Floats:
+    """How far each is behind the first. One wide gap, as after an identifier, counts as less."""
     drops = np.zeros(len(totals))
     np.minimum(totals[:-1] - totals[1:], ODDS_TO_FADE, out=drops[1:])
-    faded = best * np.exp(drops.cumsum() / -ODDS_TO_FADE) * np.where(support, 1, UNSUPPORTED_SHARE)
+    return drops.cumsum()
+
+
+def scores(best: float, totals: Floats, support: Mask) -> Floats:
+    """From the best hit's score down."""
+    faded = best * np.exp(behind(totals) / -ODDS_TO_FADE) * np.where(support, 1, UNSUPPORTED_SHARE)
     return np.minimum.accumulate(faded).round(4)
 
 
@@ -85,10 +90,10 @@ def _plainly_related(c: Candidates) -> Mask:
     inquiry = c.inquiry
     matches = (inquiry.words.emphasis == 1) @ c.window_counts.swapaxes(0, 1) >= SUPPORTING_COUNT
     found: Mask = matches[SELF] | (matches[1 : 1 + len(c.questions)] * c.questions).any(axis=0)
-    if c.intent.assistant:
+    if c.gist.reported > 0.5:
         found |= matches[1] & c.inside[1]
-    if inquiry.meaning is not None and inquiry.vector is not None:
-        cosines = _cosines(inquiry.view.vectors(c.positions), inquiry.vector)
+    if inquiry.meaning is not None and inquiry.gist.vector is not None:
+        cosines = _cosines(inquiry.view.vectors(c.positions), inquiry.gist.vector)
         found |= cosines >= max(SUPPORTING_COSINE, float(SUPPORTING_SHARE * cosines.max()))
     return found
 
@@ -96,10 +101,10 @@ def _plainly_related(c: Candidates) -> Mask:
 def _margin(c: Candidates, best: Ints, vectors: Floats | None, fullness: float) -> float:
     """By how much the strongest candidate clears what is needed, in units of cosine."""
     cover = _cover(c, best)
-    needed = _scaled(NEEDED_COVER, fullness) - PERSONAL_COVER * c.intent.personal
+    needed = _scaled(NEEDED_COVER, fullness) - PERSONAL_COVER * c.gist.personal
     margins = MARGIN_PER_COVER * (cover - needed)
-    if vectors is not None and c.inquiry.vector is not None:
-        evidence = _cosines(vectors, c.inquiry.vector) + COSINE_PER_COVER * cover
+    if vectors is not None and c.inquiry.gist.vector is not None:
+        evidence = _cosines(vectors, c.inquiry.gist.vector) + COSINE_PER_COVER * cover
         with_vector = np.maximum(
             evidence - _scaled(NEEDED_COSINE, fullness),
             MARGIN_PER_COVER * (cover - COVER_THAT_ALWAYS_PASSES),

@@ -16,24 +16,28 @@ LEAD = 0.01
 _TERMS = -SKETCH_BITS * np.log1p(-np.arange(SKETCH_BITS + 1) / (SKETCH_BITS + 0.5))
 
 
-def lifts(c: Candidates, totals: Floats, best: Ints, vectors: Floats | None) -> Floats:
-    """What to add to each of the best candidates to put it ahead of any that it restates."""
+def lifts(c: Candidates, totals: Floats, best: Ints, vectors: Floats | None) -> tuple[Floats, dict[int, int]]:
+    """What to add to each of the best candidates to put it ahead of any that it restates, and for
+    each candidate that is restated, the last to do so."""
     lift = np.zeros(len(best), np.float32)
+    restated: dict[int, int] = {}
     if c.intent.earliest or c.inquiry.told_in:
-        return lift
+        return lift, restated
     alike = _shared_words(c["sketch"][best]) >= SHARED_WORDS
     if vectors is not None:
         alike |= vectors @ vectors.T >= SAME_MEANING
     if np.count_nonzero(alike) <= len(best):
-        return lift
+        return lift, restated
     order = np.lexsort((c["record"][best], c["time"][best]))
     pairs = np.tril((alike & _interchangeable(c, best))[np.ix_(order, order)], -1)
     lifted = totals[best].copy()
     for later, earlier in order[np.argwhere(pairs)].tolist():  # Oldest first, so that chains hold.
         needed = lifted[earlier] + LEAD - totals[best[later]]
+        if needed <= LARGEST_LIFT and not c.inquiry.query.wants_all and c.gist.present > 0.5:
+            restated[int(best[earlier])] = int(best[later])
         if lift[later] < needed <= LARGEST_LIFT:
             lift[later], lifted[later] = needed, lifted[earlier] + LEAD
-    return lift
+    return lift, restated
 
 
 def _shared_words(sketches: Array) -> Floats:
@@ -50,5 +54,6 @@ def _interchangeable(c: Candidates, best: Ints) -> Mask:
     fits: Mask = ~(~exact.T @ exact) & exact.any(axis=0)
     for column in ("speaker", "role"):
         fits &= c[column][best, None] == c[column][best]
-    fits &= c["record"][best, None] != c["record"][best]
+    for column in ("record", "wording"):
+        fits &= c[column][best, None] != c[column][best]
     return fits

@@ -4,17 +4,22 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ...statements.subjects import SUBJECTS
 from ..index.arrays import Array
+from ..index.segment import ROLES
 from .candidates import SELF, Candidates
 from .first_pass import ASSISTANT, USER
 from .time_match import said_during, told_of
 
 # What a note, a document or code is given in place of a habit of chat that it cannot have.
 TYPICAL_FIRST_PERSON = 2
-HEARSAY_ELSEWHERE = 0.35
 LATER_SUBJECT = 0.6
 WEAK_MATCH = 0.3  # Keeps a faint match from passing for a full one when it is the only one.
 FULL_LENGTH = 40  # Terms. Beyond this, longer is no likelier to hold a fact.
+REPORT_LENGTH = 25
+
+_HEARSAY = np.array([{"user": 0, "tool": 0.6}.get(role, 1) for role in ROLES], np.float32)
+_IS_INSTRUCTION = np.array([name.startswith("instruction.") for name in SUBJECTS])
 
 
 def words(c: Candidates) -> Array:
@@ -37,29 +42,47 @@ def words_in_session(c: Candidates) -> Array:
     return c.inquiry.words.in_sessions(c.session)
 
 
-def words_unaided(c: Candidates) -> Array:
-    """With no vectors, words take over the weight of meaning."""
-    return c.context_words if c.inquiry.meaning is None else c.zeros
-
-
 def meaning(c: Candidates) -> Array:
-    values: Array = c.meaning[SELF]
+    values: Array = c.meaning[SELF] * c.inquiry.trust
     return values
 
 
 def meaning_in_session(c: Candidates) -> Array:
     """That of the session's closest passage."""
-    if (closeness := c.inquiry.meaning) is None:
+    if (found := c.inquiry.meaning) is None:
         return c.zeros
-    values: Array = c.inquiry.view.best_in_sessions(closeness).take(c.session)
-    return values
+    values: Array = c.inquiry.view.best_in_sessions(found.of_passages).take(c.session)
+    return values * c.inquiry.trust
 
 
 def off_subject(c: Candidates) -> Array:
     """How far it and its neighbours fall short of being close in meaning, whatever their words."""
-    if c.inquiry.meaning is None:
+    return np.maximum(1 - c.context_meaning, 0) * c.inquiry.trust
+
+
+def statement(c: Candidates) -> Array:
+    """The meaning of its closest lasting statement, which a long message's vector would drown."""
+    if (found := c.inquiry.meaning) is None:
         return c.zeros
-    return np.maximum(1 - c.context_meaning, 0)
+    said, whole = c.said, np.maximum(c.meaning[SELF], 0)
+    close = np.where(np.isnan(said.cosine), whole[said.owner], found.standard(said.cosine))
+    values = np.where(c["is_message"], c.best_said(close * np.sqrt(said.lasting)), whole * c.lasting)
+    return values * c.inquiry.trust
+
+
+def lasting(c: Candidates) -> Array:
+    """The user says something lasting in it, on whatever subject."""
+    return c.lasting
+
+
+def needed(c: Candidates) -> Array:
+    """It is on a subject that such a prompt depends on, as a dinner does on an allergy."""
+    return c.needed
+
+
+def instruction(c: Candidates) -> Array:
+    """It gives a standing instruction."""
+    return c.best_said(c.said.lasting * _IS_INSTRUCTION[c.said.subject])
 
 
 def identifier(c: Candidates) -> Array:
@@ -93,10 +116,8 @@ def tells_of_period(c: Candidates) -> Array:
 
 def latest(c: Candidates) -> Array:
     """How recent it is among the candidates, when the query asks how things stand now."""
-    if not c.intent.latest:
-        return c.zeros
     age = c["time"].max() - c["time"]
-    values: Array = 1 - age / max(age.max(), 86_400e6)
+    values: Array = (1 - age / max(age.max(), 86_400e6)) * c.gist.present
     return values
 
 
@@ -113,26 +134,30 @@ def gives_name(c: Candidates) -> Array:
 
 
 def hearsay(c: Candidates) -> Array:
-    """A message that is not the user's own, which matters most in a question about their life."""
-    if c.intent.assistant:
-        return c.zeros
-    values: Array = (c["is_message"] & (c["role"] != USER)) * (
-        1 if c.intent.own_life else HEARSAY_ELSEWHERE
-    )
+    """A message that is not the user's own, unless the query asks for one."""
+    values: Array = _HEARSAY[c["role"]] * c["is_message"] * (1 - c.gist.reported)
+    return values
+
+
+def report(c: Candidates) -> Array:
+    """A short message with figures from an assistant or a tool, such as a booking, is no advice."""
+    theirs = c["is_message"] & (c["role"] != USER) & c["has_number"]
+    values: Array = theirs * np.exp(c["length"] / np.float32(-REPORT_LENGTH))
     return values
 
 
 def assistant(c: Candidates) -> Array:
     """The assistant said it, and the query asks what the assistant said."""
-    return c["role"] == ASSISTANT if c.intent.assistant else c.zeros
+    values: Array = (c["role"] == ASSISTANT) * np.float32(c.gist.reported)
+    return values
 
 
 def first_person(c: Candidates) -> Array:
     """People speaking of themselves, when the query is about a person."""
-    if not (c.intent.own_life or c.inquiry.subjects):
-        return c.zeros
     counts = np.where(c["is_message"], c["first_person"], TYPICAL_FIRST_PERSON)
-    return np.log1p(counts, dtype=np.float32)
+    about = 1 if c.inquiry.subjects else c.gist.personal - c.gist.reported
+    values: Array = np.log1p(counts, dtype=np.float32) * about
+    return values
 
 
 def substance(c: Candidates) -> Array:
@@ -164,10 +189,11 @@ def question(c: Candidates) -> Array:
 SIGNALS: dict[str, Callable[[Candidates], Array]] = {
     signal.__name__: signal
     for signal in (
-        *(words, words_in_context, words_near_best, words_in_session, words_unaided),
-        *(meaning, meaning_in_session, off_subject, identifier, speaker),
-        *(said_in_period, tells_of_period, latest, gives_time, gives_number, gives_name),
-        *(hearsay, assistant, first_person, substance, opening, reply, question),
+        *(words, words_in_context, words_near_best, words_in_session, identifier),
+        *(meaning, meaning_in_session, off_subject, statement, lasting, needed, instruction),
+        *(speaker, hearsay, report, assistant, first_person),
+        *(said_in_period, tells_of_period, latest),
+        *(gives_time, gives_number, gives_name, substance, opening, reply, question),
     )
 }
 

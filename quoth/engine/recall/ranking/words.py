@@ -13,6 +13,7 @@ from ..query import Query
 MOST_TERMS = 32  # A longer query keeps its rarest.
 MOST_EXPANDED = 12
 LIGHT_EMPHASIS = 0.4
+ASIDE_EMPHASIS = 0.5
 NAME_EMPHASIS = 0.02  # A speaker's name has a signal of its own.
 UNRELATED = 0.3  # The cosine at which a related word would count for nothing.
 RELATED_WORTH = 1.1
@@ -32,7 +33,8 @@ class Words:
         if len(self.terms) > MOST_TERMS:
             self.terms = _rarest(view, query)
         emphasis = [
-            NAME_EMPHASIS if term in names else LIGHT_EMPHASIS if term in query.light else 1.0
+            (NAME_EMPHASIS if term in names else LIGHT_EMPHASIS if term in query.light else 1.0)
+            * (ASIDE_EMPHASIS if term in query.aside else 1.0)
             for term in self.terms
         ]
         self.emphasis = np.array(emphasis) / max(emphasis, default=1)
@@ -132,7 +134,7 @@ def _rarest(view: View, query: Query) -> list[str]:
     # An absent word cannot rank, but the relevance test must see that the query had such words.
     absent = [term for term, count in zip(query.terms, holders, strict=True) if not count]
     held = sorted(
-        (term not in query.identifiers, count, term)
+        (term not in query.identifiers, term in query.aside, count, term)
         for term, count in zip(query.terms, holders, strict=True)
         if count
     )

@@ -1,0 +1,39 @@
+"""What the models make of a query: its vector, what kind of prompt it is, and what it needs."""
+
+from functools import cached_property
+
+from ...embeddings.embedders import DEFAULT_MODEL
+from ...statements.classifier import PROMPTS, read_needs, read_prompt
+from ...text.languages import ENGLISH
+from ..index.arrays import Array, Floats
+from ..query import Query
+
+FOREIGN_TRUST = 0.25  # The default model knows a few words of other languages in its script.
+
+
+class Gist:
+    def __init__(self, query: Query, vector: Array | None, model: str | None) -> None:
+        self.vector = vector
+        is_foreign = model == DEFAULT_MODEL and query.language != ENGLISH
+        self.trust = 0.0 if vector is None else FOREIGN_TRUST if is_foreign else 1.0
+        """How well the model reads the query."""
+        self._seen = (query.text, vector, model)
+        chances = dict(zip(PROMPTS, read_prompt(*self._seen).tolist(), strict=True))
+        self.request: float = chances["request"] * (not query.intent.assistant)
+        self.present: float = chances["present"]
+        self.past: float = chances["past"]
+        self.reported: float = max(chances["reported"], query.intent.assistant)
+        """It asks what an assistant or a tool said."""
+        self.general: float = chances["general"]
+        """Anyone would get the same answer."""
+        self.chat: float = chances["chat"]
+
+    @property
+    def personal(self) -> float:
+        """It takes the user, or people and events in their life, as known."""
+        return min(self.request + self.present + self.past + self.reported, 1)
+
+    @cached_property
+    def needs(self) -> Floats:
+        """For each subject of statements, its share of what one should know to meet the prompt."""
+        return read_needs(*self._seen)

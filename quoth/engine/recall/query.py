@@ -87,7 +87,7 @@ class Query:
     @property
     def spellings(self) -> list[list[str]]:
         """Each term with its other forms."""
-        return [[term, *self.forms.get(term, ())] for term in self.terms]
+        return [[term, *self.forms.get(term, ()), *self.kin.get(term, ())] for term in self.terms]
 
 
 def read_query(question: Question, timezone: str = DEFAULT_ZONE) -> Query:

@@ -3,11 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from ...text.passages import Span, split, split_sentences
+from ...text.stems import stems
 from ...text.terms import terms
 from ...text.tokens import UNITS_PER_TOKEN, cost
 from ..index.arrays import Floats, Ints, Mask
@@ -156,11 +158,12 @@ def _add_question(block: Block, query: Query, answer: Excerpt, asked: Slice) -> 
 
 def _add_around_match(block: Block, query: Query, passage: Excerpt) -> None:
     """The best passage is too long for the budget, so quote the part of it that matches best."""
-    source, text, wanted = passage.source, passage.source.text, set(query.terms)
+    source, text, wanted = passage.source, passage.source.text, set(chain(*query.spellings))
     urls = [found.span() for found in _URL.finditer(text, passage.start, passage.end)]
 
     def matches(span: Span) -> int:
-        return len(wanted.intersection(terms(text[slice(*span)])))
+        piece = text[slice(*span)]
+        return len(wanted.intersection(terms(piece) + stems(piece)))
 
     def cuts_a_url(span: Span) -> bool:
         return any(first <= edge < last for first, last in urls for edge in span)

@@ -1,29 +1,41 @@
 """Whether anything answers the query at all.
 
 Ranking always crowns a winner, so this goes by evidence that means the same for any query: the
-plain cosine, and the share of the query's words that a passage covers.
+plain cosine, the share of the query's words that a passage covers, and the kind of prompt.
 """
 
 import math
 
 import numpy as np
 
+from ...statements.subjects import SUBJECTS
+from ...text.languages import ENGLISH
 from ...text.related import rarity
-from ..index.arrays import Array, Floats, Ints, Mask
+from ..index.arrays import Floats, Ints, Mask
 from .candidates import SELF, Candidates
+from .first_pass import USER
+from .meaning import direction_of
 
 GATE = 0.3  # The score of a best hit that only just passes.
 
 # What it takes to pass, in a store of one passage and in one of FULL_STORE or more. The more there
 # are, the closer the nearest comes by chance.
-NEEDED_COSINE = (0.24, 0.39)
-NEEDED_COVER = (0.38, 0.45)
+NEEDED_COSINE = (0.24, 0.44)
+NEEDED_COVER = (0.38, 0.5)
 FULL_STORE = 600
 COVER_THAT_ALWAYS_PASSES = 0.7
 COSINE_PER_COVER = 0.25  # Where there is a vector, this much of the cover adds to the cosine.
 MARGIN_PER_COVER = 0.6
-PERSONAL_MARGIN = (0.12, 0.08)  # A question about oneself, or "her", is likely meant for memory.
-PERSONAL_COVER = 0.15  # With no vector, its answer may well be in other words.
+COINCIDENCE_MARGIN = 0.3
+
+# A question about one's own life is meant for memory, and a request may well depend on it. Where
+# the model cannot read the prompt, an answer in other words shows no likeness at all.
+QUESTION_MARGIN, REQUEST_MARGIN = (0.12, 0.13), (0.05, 0.17)
+UNREAD_QUESTION_MARGIN, UNREAD_REQUEST_MARGIN = 0.28, 0.1
+FOREIGN_MARGIN = 0.22
+MARGIN_PER_NEED = 0.15
+GENERAL_MARGIN, CHAT_MARGIN = -0.05, -0.4
+VITAL_NEED = 0.33
 PERIOD_MARGIN = 0.12
 SUBJECT_MARGIN = 0.03
 IDENTIFIER_MARGIN = 0.4
@@ -41,20 +53,27 @@ SUPPORTING_COSINE = 0.17
 SUPPORTING_SHARE = 0.45  # Of the best cosine.
 SUPPORTING_COUNT = 0.15  # A related word must be this much of a match.
 SUPPORTING_FIT = 0.5
+SUPPORTING_NEED = 0.3
+SUPPORTING_NEED_SHARE = 0.6  # Of the most needed.
+LIKELY = 0.5
+
+_IS_VITAL = np.array([name.startswith(("health.", "diet.")) for name in SUBJECTS])
 
 
 def confidence(c: Candidates, best: Ints, vectors: Floats | None, period: Floats) -> float:
     """From 0 to 1: how sure it is that the best candidates are about what the query asks."""
-    query = c.inquiry.query
+    query, gist = c.inquiry.query, c.gist
     in_period = bool(period[best].max() >= SUPPORTING_FIT)
-    if query.vague and not (c.gist.personal > 0.5 or in_period or _is_rare_phrase(c, best)):
+    is_small_talk = query.vague and gist.personal - gist.request < LIKELY
+    if is_small_talk and not (_is_rare_phrase(c, best) or (in_period and gist.chat < LIKELY)):
         return 0
-    fullness = math.log(c.inquiry.view.size) / math.log(FULL_STORE)
-    margin = _margin(c, best, vectors, fullness)
-    margin += _scaled(PERSONAL_MARGIN, fullness) * c.gist.personal
-    margin += PERIOD_MARGIN * in_period
-    if c.inquiry.subjects or query.vague or (in_period and query.light.issuperset(query.terms)):
+    margin = _margin(c, best, vectors) + PERIOD_MARGIN * in_period + GENERAL_MARGIN * gist.general
+    if c.inquiry.subjects or (in_period and query.light.issuperset(query.terms)) or _is_vital(c):
         margin = max(margin, SUBJECT_MARGIN)
+    if query.vague or (gist.chat > LIKELY and _is_rare_phrase(c, best)):
+        margin = max(margin, SUBJECT_MARGIN)
+    else:
+        margin += CHAT_MARGIN * gist.chat**2
     if c.holds(query.identifiers).any():
         margin = max(margin, IDENTIFIER_MARGIN)
     return float(np.interp(margin, _MARGINS, _SCORES))
@@ -80,9 +99,26 @@ def supported(c: Candidates, speaker: Floats, period: Floats) -> Mask:
         found |= (c.context_words > 0) | (c.context_meaning > 0) | (speaker > 0)
     else:
         found |= _plainly_related(c)
+    gist = c.gist
+    if gist.request + gist.present > LIKELY:
+        found |= c.needed >= max(SUPPORTING_NEED, SUPPORTING_NEED_SHARE * float(c.needed.max()))
+    if _is_unread_abroad(c) and gist.personal > LIKELY and (gist.request > LIKELY or not found.any()):
+        found |= c["role"] == USER
     if found.any():
         return found
     return np.ones_like(found) if c.inquiry.query.vague else speaker > 0
+
+
+def _is_unread_abroad(c: Candidates) -> bool:
+    """Neither the model nor the related words, which are English, can find a paraphrase."""
+    return c.inquiry.trust < 1 and c.inquiry.query.language != ENGLISH
+
+
+def _is_vital(c: Candidates) -> bool:
+    """It is a request that depends on something known of the user's health or diet."""
+    if c.gist.request < LIKELY:
+        return False
+    return bool((c.needed * _IS_VITAL[c["subject"]]).max() >= VITAL_NEED)
 
 
 def _plainly_related(c: Candidates) -> Mask:
@@ -90,27 +126,43 @@ def _plainly_related(c: Candidates) -> Mask:
     inquiry = c.inquiry
     matches = (inquiry.words.emphasis == 1) @ c.window_counts.swapaxes(0, 1) >= SUPPORTING_COUNT
     found: Mask = matches[SELF] | (matches[1 : 1 + len(c.questions)] * c.questions).any(axis=0)
-    if c.gist.reported > 0.5:
+    if c.gist.reported > LIKELY:
         found |= matches[1] & c.inside[1]
-    if inquiry.meaning is not None and inquiry.gist.vector is not None:
-        cosines = _cosines(inquiry.view.vectors(c.positions), inquiry.gist.vector)
+    if inquiry.trust == 1 and c.gist.vector is not None:
+        cosines = c.vectors @ direction_of(c.gist.vector)
         found |= cosines >= max(SUPPORTING_COSINE, float(SUPPORTING_SHARE * cosines.max()))
     return found
 
 
-def _margin(c: Candidates, best: Ints, vectors: Floats | None, fullness: float) -> float:
+def _margin(c: Candidates, best: Ints, vectors: Floats | None) -> float:
     """By how much the strongest candidate clears what is needed, in units of cosine."""
-    cover = _cover(c, best)
-    needed = _scaled(NEEDED_COVER, fullness) - PERSONAL_COVER * c.gist.personal
-    margins = MARGIN_PER_COVER * (cover - needed)
-    if vectors is not None and c.inquiry.gist.vector is not None:
-        evidence = _cosines(vectors, c.inquiry.gist.vector) + COSINE_PER_COVER * cover
+    gist, cover = c.gist, _cover(c, best)
+    fullness = math.log(c.inquiry.view.size) / math.log(FULL_STORE)
+    question = gist.personal - gist.request
+    margins = MARGIN_PER_COVER * (cover - _scaled(NEEDED_COVER, fullness))
+    margins += COINCIDENCE_MARGIN * _coincidence(c, best) + FOREIGN_MARGIN * gist.personal * _is_unread_abroad(c)
+    margins += UNREAD_QUESTION_MARGIN * question + UNREAD_REQUEST_MARGIN * gist.request
+    if vectors is not None and gist.vector is not None:
+        evidence = vectors @ direction_of(gist.vector) + COSINE_PER_COVER * cover
         with_vector = np.maximum(
             evidence - _scaled(NEEDED_COSINE, fullness),
             MARGIN_PER_COVER * (cover - COVER_THAT_ALWAYS_PASSES),
         )
+        with_vector += _scaled(QUESTION_MARGIN, fullness) * question
+        with_vector += _scaled(REQUEST_MARGIN, fullness) * gist.request
         margins = np.where(vectors.any(axis=1), with_vector, margins)
-    return float(margins.max())
+    return float(margins.max()) + MARGIN_PER_NEED * gist.request * float(c.needed.max())
+
+
+def _coincidence(c: Candidates, best: Ints) -> Floats:
+    """From 0 to 1: how far chance would not bring so many of the query's words into one passage.
+
+    It asks nothing of the words that are missing, which are many where words inflect.
+    """
+    words, size = c.inquiry.words, c.inquiry.view.size + SMALL_STORE
+    surprise = (np.log(size / (words.holders + 0.5)) * words.emphasis) @ c.exact[:, best]
+    values: Floats = (surprise / math.log(size) - 1).clip(0, 1)
+    return values
 
 
 def _scaled(bounds: tuple[float, float], fullness: float) -> float:
@@ -140,9 +192,3 @@ def _is_rare_phrase(c: Candidates, best: Ints) -> bool:
     """Even everyday words are worth finding when only a passage or two has them."""
     holders = c.inquiry.words.holders
     return bool(len(holders) and holders.min() <= FEW_HOLDERS and c.exact[:, best].all(0).any())
-
-
-def _cosines(vectors: Floats, query: Array) -> Floats:
-    direction = query.astype(np.float32)
-    cosines: Floats = vectors @ direction / max(math.sqrt(direction @ direction), 1)
-    return cosines

@@ -14,16 +14,16 @@ from .datasets import Question
 
 DEPTH = 256
 HITS = 10
-SLACK = 2  # Evidence need only be among the first few, so its rivals count for this much less.
-PENALTY = 0.0015  # On the square of each weight, in units of its signal's spread,
-TIE = 0.004  # and on that of the differences between a signal's weights.
+SLACK = 1.5  # Evidence need only be among the first few, so its rivals count for this much less.
+PENALTY = 0.003  # On the square of each weight, in units of its signal's spread,
+TIE = 0.002  # and on that of the differences between a signal's weights.
 STEPS = 20
 SLIGHT_CHANCE = 0.002  # A rival less likely than this is left out of the curvature.
 
 # A weight keeps the sign that its signal was made for. The sets have too few identifiers to fit
 # that one. Being chat, they also credit context with what a passage says itself, and would let a
 # neighbour outrank the match.
-AGAINST = ("off_subject", "hearsay", "question")
+AGAINST = ("off_subject", "hearsay", "continuation", "question")
 BOUNDS = {"identifier": (25, 25), "words": (0.3, 99), **dict.fromkeys(AGAINST, (-99, 0))}
 
 _LOW, _HIGH = np.array([BOUNDS.get(name, (0, 99)) for name in SIGNALS], float).repeat(4, 0).T

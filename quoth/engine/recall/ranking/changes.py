@@ -13,7 +13,9 @@ import numpy as np
 from ...statements.classifier import read_change
 from ...statements.features import others_in
 from ...statements.subjects import SINGLE
+from ...text.languages import ENGLISH
 from ...text.passages import split_sentences
+from ...text.terms import terms
 from ..index.arrays import Floats, Ints, Mask
 from .candidates import Candidates
 from .first_pass import USER
@@ -78,8 +80,9 @@ def lifts(c: Candidates, totals: Floats, supported: Mask, read: Reader) -> tuple
 
 def _asks_of_now(c: Candidates) -> bool:
     query = c.inquiry.query
-    is_dated = query.intent.earliest or bool(c.inquiry.said_in)
-    return c.gist.present + c.gist.request > c.gist.past + c.gist.reported and not is_dated
+    if query.intent.earliest or c.inquiry.said_in or c.gist.present + c.gist.request < 0.5:
+        return False
+    return len(terms(query.text)) > len(query.terms) or query.language != ENGLISH  # Not keywords.
 
 
 def _anchors(c: Candidates, totals: Floats, supported: Mask, *, leads: bool) -> list[int]:

@@ -55,7 +55,7 @@ SUPPORTING_COUNT = 0.15  # A related word must be this much of a match.
 SUPPORTING_FIT = 0.5
 SUPPORTING_NEED = 0.3
 SUPPORTING_NEED_SHARE = 0.6  # Of the most needed.
-LIKELY = 0.5
+LIKELY, SURE = 0.5, 0.7
 
 _IS_VITAL = np.array([name.startswith(("health.", "diet.")) for name in SUBJECTS])
 
@@ -70,9 +70,9 @@ def confidence(c: Candidates, best: Ints, vectors: Floats | None, period: Floats
     margin = _margin(c, best, vectors) + PERIOD_MARGIN * in_period + GENERAL_MARGIN * gist.general
     if c.inquiry.subjects or (in_period and query.light.issuperset(query.terms)) or _is_vital(c):
         margin = max(margin, SUBJECT_MARGIN)
-    if query.vague or (gist.chat > LIKELY and _is_rare_phrase(c, best)):
+    if query.vague:
         margin = max(margin, SUBJECT_MARGIN)
-    else:
+    elif not c.exact[:, best].all(axis=0).any():  # A lone keyword reads much like a greeting.
         margin += CHAT_MARGIN * gist.chat**2
     if c.holds(query.identifiers).any():
         margin = max(margin, IDENTIFIER_MARGIN)
@@ -102,7 +102,7 @@ def supported(c: Candidates, speaker: Floats, period: Floats) -> Mask:
     gist = c.gist
     if gist.request + gist.present > LIKELY:
         found |= c.needed >= max(SUPPORTING_NEED, SUPPORTING_NEED_SHARE * float(c.needed.max()))
-    if _is_unread_abroad(c) and gist.personal > LIKELY and (gist.request > LIKELY or not found.any()):
+    if _is_unread_abroad(c) and (gist.request > SURE or (gist.personal > SURE and not found.any())):
         found |= c["role"] == USER
     if found.any():
         return found

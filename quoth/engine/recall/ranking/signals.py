@@ -71,8 +71,8 @@ def statement(c: Candidates) -> Array:
 
 
 def lasting(c: Candidates) -> Array:
-    """The user says something lasting in it, on whatever subject."""
-    return c.lasting
+    """The user says something lasting in it, on whatever subject. A doubtful case counts little."""
+    return c.lasting**4
 
 
 def needed(c: Candidates) -> Array:
@@ -81,8 +81,12 @@ def needed(c: Candidates) -> Array:
 
 
 def instruction(c: Candidates) -> Array:
-    """It gives a standing instruction."""
-    return c.best_said(c.said.lasting * _IS_INSTRUCTION[c.said.subject])
+    """It gives a standing instruction, the closer the better, and the prompt is a task."""
+    if not (given := _IS_INSTRUCTION[c.said.subject]).any():
+        return c.zeros
+    closeness = 1 + np.maximum(meaning(c), 0) / 2
+    values: Array = c.best_said(c.said.lasting * given) * closeness
+    return values * (c.gist.request + c.gist.general)
 
 
 def identifier(c: Candidates) -> Array:
@@ -118,6 +122,12 @@ def latest(c: Candidates) -> Array:
     """How recent it is among the candidates, when the query asks how things stand now."""
     age = c["time"].max() - c["time"]
     values: Array = (1 - age / max(age.max(), 86_400e6)) * c.gist.present
+    return values
+
+
+def event(c: Candidates) -> Array:
+    """It speaks of a time, and the query is about the past."""
+    values: Array = c["timed"] * np.float32(c.gist.past)
     return values
 
 
@@ -175,6 +185,13 @@ def opening(c: Candidates) -> Array:
     return values
 
 
+def continuation(c: Candidates) -> Array:
+    """It is a later part of a long message. The point comes first, and what is pasted after."""
+    before = c.inquiry.view.take("record", np.maximum(c.positions - 1, 0))
+    values: Array = (before == c["record"]) & c.inside[1] & c["is_message"]
+    return values
+
+
 def reply(c: Candidates) -> Array:
     """It follows someone else's question."""
     values: Array = c.questions.max(axis=0)
@@ -192,8 +209,8 @@ SIGNALS: dict[str, Callable[[Candidates], Array]] = {
         *(words, words_in_context, words_near_best, words_in_session, identifier),
         *(meaning, meaning_in_session, off_subject, statement, lasting, needed, instruction),
         *(speaker, hearsay, report, assistant, first_person),
-        *(said_in_period, tells_of_period, latest),
-        *(gives_time, gives_number, gives_name, substance, opening, reply, question),
+        *(said_in_period, tells_of_period, latest, event),
+        *(gives_time, gives_number, gives_name, substance, opening, continuation, reply, question),
     )
 }
 

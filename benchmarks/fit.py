@@ -89,7 +89,9 @@ def gather(dataset: Dataset, embedder: Embedder) -> Iterator[Example]:
 def weighted(examples: Sequence[Example]) -> Problem:
     sizes = Counter((example.dataset, example.mode) for example in examples)
     shares = [
-        SHARES.get(e.dataset, 1) * (1 if e.mode == HYBRID else KEYWORDS_SHARE) / sizes[e.dataset, e.mode]
+        SHARES.get(e.dataset, 1)
+        * (1 if e.mode == HYBRID else KEYWORDS_SHARE)
+        / sizes[e.dataset, e.mode]
         for e in examples
     ]
     asked = [n for n, example in enumerate(examples) if example.request < 0.1][::3]

@@ -139,7 +139,7 @@ def _share(flags: list[bool]) -> str:
 
 
 def print_off_topic(dataset: Dataset, embedder: Embedder, modes: dict[str, bool]) -> None:
-    prompts = labelled.off_topic("check")
+    prompts = labelled.tasks() if dataset.name == LOCOMO else labelled.off_topic("check")
     runs = [turned_away(dataset, prompts, embedder, vectors=on) for on in modes.values()]
     if runs[0]:
         rows = ([language, *(_share(run[language]) for run in runs)] for language in runs[0])

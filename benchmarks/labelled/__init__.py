@@ -30,6 +30,12 @@ def off_topic(part: Part) -> list[tuple[str, str]]:
     return [(row["language"], row["prompt"]) for row in rows(part, "off_topic.tsv")]
 
 
+def tasks() -> list[tuple[str, str]]:
+    """As `off_topic`, in English, with coding and other tasks. The thresholds were set on these."""
+    lines = (_FOLDER / "fit" / "tasks.txt").read_text(encoding="utf-8").splitlines()
+    return [("en", line) for line in lines if line and not line.startswith("#")]
+
+
 def changes(part: Part) -> Dataset:
     """Statements and their corrections, scattered through other talk and other changes."""
     pairs, talk = rows(part, "changes.tsv"), other_talk(part)

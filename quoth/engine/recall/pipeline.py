@@ -202,12 +202,11 @@ class _Run:
         if self.hits:
             packer.pack(self.block, view, self.query, picks, slices, self.followed)
 
-    def _texts(self, positions: Ints) -> dict[int, str]:
+    def _texts(self, positions: Ints) -> list[str]:
         passages = self.view.take("passage", positions).tolist()
         with self.database.query() as db:
             slices = read_passages(db, self.reach.records, passages)
-        pairs = zip(positions.tolist(), passages, strict=True)
-        return {position: slices[pk].text for position, pk in pairs if pk in slices}
+        return [slices[pk].text if pk in slices else "" for pk in passages]
 
     def _opinions(self, judge: Reranker, shortlist: Shortlist) -> dict[int, float]:
         passages = self.view.take("passage", shortlist.positions[:RERANKED]).tolist()
@@ -237,7 +236,9 @@ def _without_repeats(hits: dict[int, Slice]) -> dict[int, Slice]:
     firsts: dict[tuple[str | None, ...], int] = {}
     for place, hit in hits.items():
         source = hit.source
-        firsts.setdefault((hit.text, source.user_id, source.role, source.speaker, source.place), place)
+        firsts.setdefault(
+            (hit.text, source.user_id, source.role, source.speaker, source.place), place
+        )
     return {place: hits[place] for place in firsts.values()}
 
 

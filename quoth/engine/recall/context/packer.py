@@ -58,7 +58,9 @@ def plan(view: View, query: Query, shortlist: Shortlist, room: int, apart: Mask)
         value -= SAME_SESSION_DISCOUNT * _earlier_in_group(view.session[shortlist.positions])
     value[apart.argmin()] = np.inf  # The best hit always goes in.
     order = np.argsort(-value, kind="stable")
-    order = order[_likely(shortlist.totals, apart, query, room)[order]][: 8 + max(room, 0) // SHORTEST_LINE]
+    order = order[_likely(shortlist.totals, apart, query, room)[order]][
+        : 8 + max(room, 0) // SHORTEST_LINE
+    ]
     positions = shortlist.positions[order]
     columns = [view.take(name, positions).tolist() for name in ("passage", "day", "dated")]
     questions = _questions(view, shortlist.positions[:HITS_WITH_QUESTIONS])
@@ -113,7 +115,12 @@ def _likely(totals: Floats, apart: Mask, query: Query, room: int) -> Mask:
     likely = ~apart
     if query.min_score is None and likely.any():
         odds = np.exp(-behind(totals[likely]))
-        least = LEAST_CHANCE * USUAL_ROOM / max(room, USUAL_ROOM) * (TALLY_EASE if query.wants_all else 1)
+        least = (
+            LEAST_CHANCE
+            * USUAL_ROOM
+            / max(room, USUAL_ROOM)
+            * (TALLY_EASE if query.wants_all else 1)
+        )
         likely[likely] = odds >= least * odds.sum()
     return likely
 

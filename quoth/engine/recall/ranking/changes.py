@@ -5,7 +5,7 @@ the same person, later, a little like both, and worded as a change. That is a gu
 orders the two, and neither is hidden.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -22,60 +22,78 @@ from .first_pass import USER
 from .meaning import direction_of
 from .restatements import LEAD
 
-Reader = Callable[[Ints], dict[int, str]]
-"""The text at each of some positions, where it is still permitted."""
+Reader = Callable[[Ints], list[str]]
+"""The text at each of some positions, or "" where it is no longer permitted."""
 
 ANCHORS = 3
 ANCHORS_WITHIN = 2.5  # Of the best total.
 RIVALS = 4  # For each anchor. Their text is read.
 SENTENCES_READ = 4
 
-# Likeness is in units of cosine, above what is usual for the author.
-USUAL_COSINE, PRIOR_PASSAGES = 0.08, 10
-LEAST_LIKENESS, MOST_LIKENESS = 0.15, 0.6
-SAME_SUBJECT, SAME_SINGLE_SUBJECT, SHARED_WORD = 0.1, 0.3, 0.3
+# The log-odds that a message follows up an anchor, before its text is read.
+BASE = -5.0
+PER_COSINE = 10.0  # To the anchor and to the query, above that of the author's eighth closest.
+USUAL_COSINES, USUAL_PLACE, MOST_COSINE = 0.2, 8, 0.55
+SAME_SUBJECT, SAME_SINGLE_SUBJECT = 0.5, 2.0
+UNREAD_SUBJECT, UNREAD_WORD = 1.5, 1.5  # These stand in for the cosine.
+SAME_FORM = 1.0  # Both give a number, or both a name.
+PRESENT = 1.3
+SHORT_TERMS, LONG_ANCHOR, LONG_RIVAL = 14, -1.6, -0.5  # A long message is about many things.
 
-# The log-odds that a message follows up an anchor.
-BASE, PER_LIKENESS = -5.5, 11.0
-PER_CHANGE, PER_OWN_CHANGE = 0.9, -0.5  # For each unit of log-odds that it tells of a change.
+# And after. The first two are for each unit of log-odds that a text tells of a change.
+PER_CHANGE, PER_OWN_CHANGE = 0.95, -0.5
 SUREST_CHANGE = 4.0
-OTHER_PEOPLE = -5.0
-COMES_ALONG = -2.0
+OTHER_PEOPLE = -6.0
+
+WORTH_READING, COMES_ALONG, LIKELY = -5.5, -3.0, -1.0
 BEHIND = 1.0  # Where it follows its anchor, when the question is not about the present.
 
 
 class _Rivals(NamedTuple):
     anchor: int
     later: Ints
-    likeness: Floats
+    odds: Floats
 
 
-def lifts(c: Candidates, totals: Floats, supported: Mask, read: Reader) -> tuple[Floats, dict[int, int]]:
+def lifts(
+    c: Candidates, totals: Floats, supported: Mask, read: Reader
+) -> tuple[Floats, dict[int, int]]:
     """What to add to each total, and for each anchor that is likely followed up, by which."""
     lift, followed = c.zeros.copy(), dict[int, int]()
     leads = _asks_of_now(c)
     found = [_rivals(c, anchor) for anchor in _anchors(c, totals, supported, leads=leads)]
-    if not (found := [rivals for rivals in found if len(rivals.later)]):
-        return lift, followed
-    places = np.unique(np.concatenate([[rivals.anchor, *rivals.later] for rivals in found]))
-    read_texts = read(c.positions[places])
-    texts = {place: read_texts.get(int(c.positions[place]), "") for place in places.tolist()}
-    told = {place: _tells_of_change(text) for place, text in texts.items()}
-    for anchor, later, likeness in found:
-        odds = BASE + PER_LIKENESS * likeness + PER_OWN_CHANGE * told[anchor]
-        odds += PER_CHANGE * np.array([told[place] for place in later])
-        people = others_in(texts[anchor])
-        asked = people & others_in(c.inquiry.query.text)
-        odds += OTHER_PEOPLE * np.array([not asked <= others_in(texts[place]) <= people for place in later])
-        if (best := float(odds.max())) < (COMES_ALONG if leads else 0):
+    for anchor, later, odds in _with_texts(c, [one for one in found if len(one.later)], read):
+        if (best := float(odds.max())) < (COMES_ALONG if leads else LIKELY):
             continue
         # Of several that are likely, the last tells how things stand.
-        likely = later[odds >= min(best, max(best - 1, 0))]
-        place = int(likely[c["time"][likely].argmax()])
-        ahead = min(best, LEAD) if leads else -BEHIND
+        likely = later[odds >= min(best, max(best - 1, LIKELY))]
+        place = _last(c, likely)
+        ahead = min(best - LIKELY, LEAD) if leads else -BEHIND
         lift[place] = max(lift[place], totals[anchor] + ahead - totals[place])
-        followed[anchor] = place
+        if best >= LIKELY:
+            followed[anchor] = place
     return lift, followed
+
+
+def _last(c: Candidates, places: Ints) -> int:
+    return int(places[np.lexsort((c["record"][places], c["time"][places]))[-1]])
+
+
+def _with_texts(c: Candidates, found: list[_Rivals], read: Reader) -> Iterator[_Rivals]:
+    if not found:
+        return
+    places = np.unique(np.concatenate([[one.anchor, *one.later] for one in found]))
+    texts = dict(zip(places.tolist(), read(c.positions[places]), strict=True))
+    told = {place: _tells_of_change(text) for place, text in texts.items()}
+    for anchor, later, odds in found:
+        # News of "my sister" is not news of me, or of "my brother".
+        people = others_in(texts[anchor])
+        asked = people & others_in(c.inquiry.query.text)
+        others = np.array([not asked <= others_in(texts[place]) <= people for place in later])
+        change = PER_CHANGE * np.array([told[place] for place in later])
+        yield _Rivals(
+            anchor, later, odds + change + PER_OWN_CHANGE * told[anchor] + OTHER_PEOPLE * others
+        )
 
 
 def _asks_of_now(c: Candidates) -> bool:
@@ -103,10 +121,10 @@ def _rivals(c: Candidates, anchor: int) -> _Rivals:
     later &= theirs & (c["wording"] != c["wording"][anchor]) & _names_the_same(c, anchor)
     if not later.any():
         return _Rivals(anchor, np.empty(0, np.intp), np.empty(0))
-    likeness = np.where(later, _likeness(c, anchor, theirs), 0)
-    best = np.argsort(-likeness)[:RIVALS]
-    best = best[likeness[best] >= LEAST_LIKENESS]
-    return _Rivals(anchor, best, np.minimum(likeness[best], MOST_LIKENESS))
+    odds = np.where(later, _odds(c, anchor, theirs), -np.inf)
+    best = np.argsort(-odds)[:RIVALS]
+    best = best[odds[best] >= max(WORTH_READING, odds[best[0]] - SUREST_CHANGE)]
+    return _Rivals(anchor, best, odds[best])
 
 
 def _names_the_same(c: Candidates, anchor: int) -> Mask:
@@ -118,20 +136,25 @@ def _names_the_same(c: Candidates, anchor: int) -> Mask:
     return same
 
 
-def _likeness(c: Candidates, anchor: int, theirs: Mask) -> Floats:
-    """To the anchor and to the query together."""
+def _odds(c: Candidates, anchor: int, theirs: Mask) -> Floats:
     subject, trust = int(c["subject"][anchor]), c.inquiry.trust
     same = (c["subject"] == subject) * np.sqrt(c["lasting"] * c["lasting"][anchor])
-    likeness: Floats = same * (SAME_SINGLE_SUBJECT if subject in SINGLE else SAME_SUBJECT)
+    long = np.log(np.maximum(c["length"] / SHORT_TERMS, 1))
+    odds: Floats = BASE + PRESENT * c.gist.present + LONG_ANCHOR * long[anchor] + LONG_RIVAL * long
+    odds += same * (SAME_SINGLE_SUBJECT if subject in SINGLE else SAME_SUBJECT)
+    for form in ("has_number", "has_name"):
+        odds += SAME_FORM * trust * c[form] * c[form][anchor]
     if trust < 1:
-        shared = (c.exact & c.exact[:, [anchor]])[c.inquiry.words.emphasis == 1].any(axis=0)
-        likeness += (1 - trust) * (SHARED_WORD * shared + likeness / 2)
+        shared = c.exact[c.exact[:, anchor] & (c.inquiry.words.emphasis == 1)].any(axis=0)
+        odds += (1 - trust) * (UNREAD_WORD * shared + UNREAD_SUBJECT * same)
     if trust and c.gist.vector is not None:
         cosines = c.vectors @ (c.vectors[anchor] + direction_of(c.gist.vector))
-        others = theirs & (c["record"] != c["record"][anchor])
-        usual = (cosines[others].sum() + 2 * USUAL_COSINE * PRIOR_PASSAGES) / (others.sum() + PRIOR_PASSAGES)
-        likeness += trust * (cosines - usual)
-    return likeness
+        others = np.append(
+            cosines[theirs & (c["record"] != c["record"][anchor])], [USUAL_COSINES] * USUAL_PLACE
+        )
+        usual = np.partition(others, -USUAL_PLACE)[-USUAL_PLACE]
+        odds += trust * PER_COSINE * np.minimum(cosines - usual, MOST_COSINE)
+    return odds
 
 
 def _tells_of_change(text: str) -> float:

@@ -19,6 +19,8 @@ class Gist:
         """How well the model reads the query."""
         self._seen = (query.text, vector, model)
         chances = dict(zip(PROMPTS, read_prompt(*self._seen).tolist(), strict=True))
+        if query.intent.of_user:
+            chances |= {"present": chances["present"] + chances["general"], "general": 0}
         self.request: float = chances["request"] * (not query.intent.assistant)
         self.present: float = chances["present"]
         self.past: float = chances["past"]

@@ -67,7 +67,7 @@ def rank(
         parts[_NEWER, best] = lifts
         lifts, changed = changes.lifts(candidates, totals + parts[_NEWER], supported, read)
         parts[_NEWER] += lifts
-        supported[list(changed.values())] = True
+        supported |= lifts > 0
         followed = {int(positions[a]): int(positions[b]) for a, b in (changed | restated).items()}
         totals += parts[_NEWER]
 

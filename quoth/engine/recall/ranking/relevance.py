@@ -30,10 +30,11 @@ COINCIDENCE_MARGIN = 0.3
 
 # A question about one's own life is meant for memory, and a request may well depend on it. Where
 # the model cannot read the prompt, an answer in other words shows no likeness at all.
-QUESTION_MARGIN, REQUEST_MARGIN = (0.12, 0.13), (0.05, 0.17)
+QUESTION_MARGIN, REQUEST_MARGIN = (0.12, 0.13), (0.0, 0.12)
 UNREAD_QUESTION_MARGIN, UNREAD_REQUEST_MARGIN = 0.28, 0.1
 FOREIGN_MARGIN = 0.22
 MARGIN_PER_NEED = 0.15
+LIFE_MARGIN = 0.1  # A dinner depends on who is asking, far more than a regular expression does.
 GENERAL_MARGIN, CHAT_MARGIN = -0.05, -0.4
 VITAL_NEED = 0.33
 PERIOD_MARGIN = 0.12
@@ -49,14 +50,16 @@ TYPICAL_TERMS = 6
 FEW_HOLDERS = 2
 
 SMALL_STORE = 40
+FEW_PASSAGES = 12  # Among so few, what shares nothing with a prompt is unlikely to bear on it.
 SUPPORTING_COSINE = 0.17
 SUPPORTING_SHARE = 0.45  # Of the best cosine.
 SUPPORTING_COUNT = 0.15  # A related word must be this much of a match.
 SUPPORTING_FIT = 0.5
 SUPPORTING_NEED = 0.3
 SUPPORTING_NEED_SHARE = 0.6  # Of the most needed.
-LIKELY, SURE = 0.5, 0.7
+SLIGHT, LIKELY, SURE = 0.1, 0.5, 0.7
 
+_IS_LIFE = np.array([not name.startswith(("instruction.", "work.tools")) for name in SUBJECTS])
 _IS_VITAL = np.array([name.startswith(("health.", "diet.")) for name in SUBJECTS])
 
 
@@ -102,7 +105,8 @@ def supported(c: Candidates, speaker: Floats, period: Floats) -> Mask:
     gist = c.gist
     if gist.request + gist.present > LIKELY:
         found |= c.needed >= max(SUPPORTING_NEED, SUPPORTING_NEED_SHARE * float(c.needed.max()))
-    if _is_unread_abroad(c) and (gist.request > SURE or (gist.personal > SURE and not found.any())):
+    is_blind = _is_unread_abroad(c) and c.inquiry.view.size > FEW_PASSAGES
+    if is_blind and (gist.request > SURE or (gist.personal > SURE and not found.any())):
         found |= c["role"] == USER
     if found.any():
         return found
@@ -140,7 +144,9 @@ def _margin(c: Candidates, best: Ints, vectors: Floats | None) -> float:
     fullness = math.log(c.inquiry.view.size) / math.log(FULL_STORE)
     question = gist.personal - gist.request
     margins = MARGIN_PER_COVER * (cover - _scaled(NEEDED_COVER, fullness))
-    margins += COINCIDENCE_MARGIN * _coincidence(c, best) + FOREIGN_MARGIN * gist.personal * _is_unread_abroad(c)
+    margins += COINCIDENCE_MARGIN * _coincidence(
+        c, best
+    ) + FOREIGN_MARGIN * gist.personal * _is_unread_abroad(c)
     margins += UNREAD_QUESTION_MARGIN * question + UNREAD_REQUEST_MARGIN * gist.request
     if vectors is not None and gist.vector is not None:
         evidence = vectors @ direction_of(gist.vector) + COSINE_PER_COVER * cover
@@ -149,9 +155,16 @@ def _margin(c: Candidates, best: Ints, vectors: Floats | None) -> float:
             MARGIN_PER_COVER * (cover - COVER_THAT_ALWAYS_PASSES),
         )
         with_vector += _scaled(QUESTION_MARGIN, fullness) * question
-        with_vector += _scaled(REQUEST_MARGIN, fullness) * gist.request
+        with_vector += gist.request * (
+            _scaled(REQUEST_MARGIN, fullness) + LIFE_MARGIN * _of_life(c)
+        )
         margins = np.where(vectors.any(axis=1), with_vector, margins)
     return float(margins.max()) + MARGIN_PER_NEED * gist.request * float(c.needed.max())
+
+
+def _of_life(c: Candidates) -> float:
+    """How much of what a request needs lies outside the user's tools and instructions."""
+    return float(c.gist.needs @ _IS_LIFE) if c.gist.request > SLIGHT else 0
 
 
 def _coincidence(c: Candidates, best: Ints) -> Floats:

@@ -16,7 +16,9 @@ LEAD = 0.01
 _TERMS = -SKETCH_BITS * np.log1p(-np.arange(SKETCH_BITS + 1) / (SKETCH_BITS + 0.5))
 
 
-def lifts(c: Candidates, totals: Floats, best: Ints, vectors: Floats | None) -> tuple[Floats, dict[int, int]]:
+def lifts(
+    c: Candidates, totals: Floats, best: Ints, vectors: Floats | None
+) -> tuple[Floats, dict[int, int]]:
     """What to add to each of the best candidates to put it ahead of any that it restates, and for
     each candidate that is restated, the last to do so."""
     lift = np.zeros(len(best), np.float32)

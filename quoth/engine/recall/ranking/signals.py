@@ -66,7 +66,9 @@ def statement(c: Candidates) -> Array:
         return c.zeros
     said, whole = c.said, np.maximum(c.meaning[SELF], 0)
     close = np.where(np.isnan(said.cosine), whole[said.owner], found.standard(said.cosine))
-    values = np.where(c["is_message"], c.best_said(close * np.sqrt(said.lasting)), whole * c.lasting)
+    values = np.where(
+        c["is_message"], c.best_said(close * np.sqrt(said.lasting)), whole * c.lasting
+    )
     return values * c.inquiry.trust
 
 

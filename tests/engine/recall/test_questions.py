@@ -106,7 +106,9 @@ def test_offsets_count_code_points(memory):
 
 
 def test_hits_are_the_best_records_once_each(memory):
-    memory.remember_many([{"text": "Kayaks float. " * 200}, *[{"text": "A kayak"}] * 12])
+    memory.remember_many(
+        {"text": text} for text in ["Kayaks float. " * 200, *(f"Kayak {n}" for n in range(12))]
+    )
     hits = memory.recall("kayak", limit=200).hits
     scores = [hit.score for hit in hits]
     assert len({hit.record_id for hit in hits}) == len(hits) == 13

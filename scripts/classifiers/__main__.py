@@ -28,6 +28,8 @@ class Task:
     known: list[Example]
     asks: list[Example]
     """With these, each example is also fitted in its variants."""
+    knows_words: bool = False
+    """It starts from the vectors of common words, which its examples are too few to teach."""
 
     def fit(self, known: list[Example], embedders: list[Embedder]) -> Classifier:
         if self.asks:
@@ -38,7 +40,7 @@ class Task:
             texts,
             [self.labels.index(one.label) for one in known],
             {embedder.name: embedder.embed_passages(texts) for embedder in embedders},
-            common_words(CachedEmbedder(load_embedder(DEFAULT_MODEL))) if self.asks else {},
+            common_words(CachedEmbedder(load_embedder(DEFAULT_MODEL))) if self.knows_words else {},
             positive=len(SUBJECTS) if self.asks else 0,
         )
 
@@ -50,9 +52,9 @@ def tasks() -> list[Task]:
     # A prompt may need several subjects, and is an example of each.
     needs = [Example(text, one) for text, some in examples.read("needs") for one in some.split()]
     return [
-        Task("sentences", [*SUBJECTS, examples.CUE, *remarks], sentences, asks),
+        Task("sentences", [*SUBJECTS, examples.CUE, *remarks], sentences, asks, knows_words=True),
         Task("prompts", PROMPTS, prompts, []),
-        Task("needs", SUBJECTS, needs, []),
+        Task("needs", SUBJECTS, needs, [], knows_words=True),
     ]
 
 

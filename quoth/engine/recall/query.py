@@ -9,8 +9,9 @@ from quoth.types.zones import DEFAULT_ZONE, in_zone
 
 from ..text.dates import Mention, find_dates
 from ..text.english import FUNCTION_WORDS
-from ..text.languages import ENGLISH
+from ..text.languages import ENGLISH, UNDETERMINED
 from ..text.passages import split_sentences
+from ..text.related import rarity
 from ..text.spans import TimeSpan, read_spans
 from ..text.terms import Wording, read_wording, terms
 from ..text.traits import QUESTION_MARKS
@@ -74,6 +75,8 @@ class Query:
     """The terms that frame the question or spell a date, and say little of its subject."""
     aside: frozenset[str]
     """In a query of several sentences, the terms that are not in the ones that ask."""
+    bare: bool
+    """It is English keywords, with no word of grammar."""
     vague: bool
     """It has no word but those of small talk and of asking."""
     capitalized: frozenset[str]
@@ -86,6 +89,14 @@ class Query:
     wants_all: bool
     """It counts or lists, so its answer is spread over several occasions."""
     min_score: float | None
+
+    @property
+    def is_foreign(self) -> bool:
+        """A rare word can leave a short English prompt undetermined."""
+        if self.language == UNDETERMINED:
+            known = (rarity(term) < 1 for term in self.terms)
+            return not (self.text.isascii() and ("the" in self.text.split() or any(known)))
+        return self.language != ENGLISH
 
     @property
     def spellings(self) -> list[list[str]]:
@@ -107,6 +118,7 @@ def read_query(question: Question, timezone: str = DEFAULT_ZONE) -> Query:
         kin=wording.kin,
         light=light,
         aside=frozenset(() if asked == text else set(wording.terms).difference(terms(asked))),
+        bare=_is_bare(text, wording),
         vague=_is_vague(wording),
         capitalized=frozenset(terms(" ".join(_CAPITALIZED.findall(text)))),
         identifiers=_identifiers(text) - light,
@@ -154,6 +166,11 @@ def _asking_part(text: str) -> str:
 
 def _lowered(text: str) -> str:
     return text.lower().replace("\u2019", "'")
+
+
+def _is_bare(text: str, wording: Wording) -> bool:
+    may_be_english = wording.language in (ENGLISH, UNDETERMINED) and text.isascii()
+    return may_be_english and len(terms(text)) <= len(wording.terms)
 
 
 def _is_vague(wording: Wording) -> bool:

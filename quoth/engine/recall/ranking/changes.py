@@ -13,9 +13,7 @@ import numpy as np
 from ...statements.classifier import read_change
 from ...statements.features import others_in
 from ...statements.subjects import SINGLE
-from ...text.languages import ENGLISH
 from ...text.passages import split_sentences
-from ...text.terms import terms
 from ..index.arrays import Floats, Ints, Mask
 from .candidates import Candidates
 from .first_pass import USER
@@ -36,6 +34,7 @@ PER_COSINE = 10.0  # To the anchor and to the query, above that of the author's 
 USUAL_COSINES, USUAL_PLACE, MOST_COSINE = 0.2, 8, 0.55
 SAME_SUBJECT, SAME_SINGLE_SUBJECT = 0.5, 2.0
 UNREAD_SUBJECT, UNREAD_WORD = 1.5, 1.5  # These stand in for the cosine.
+LEAST_LIKENESS = 0.7
 SAME_FORM = 1.0  # Both give a number, or both a name.
 PRESENT = 1.3
 SHORT_TERMS, LONG_ANCHOR, LONG_RIVAL = 14, -1.6, -0.5  # A long message is about many things.
@@ -98,9 +97,8 @@ def _with_texts(c: Candidates, found: list[_Rivals], read: Reader) -> Iterator[_
 
 def _asks_of_now(c: Candidates) -> bool:
     query = c.inquiry.query
-    if query.intent.earliest or c.inquiry.said_in or c.gist.present + c.gist.request < 0.5:
-        return False
-    return len(terms(query.text)) > len(query.terms) or query.language != ENGLISH  # Not keywords.
+    is_dated = query.intent.earliest or bool(c.inquiry.said_in)
+    return c.gist.present + c.gist.request > 0.5 and not (is_dated or query.bare)
 
 
 def _anchors(c: Candidates, totals: Floats, supported: Mask, *, leads: bool) -> list[int]:
@@ -121,7 +119,9 @@ def _rivals(c: Candidates, anchor: int) -> _Rivals:
     later &= theirs & (c["wording"] != c["wording"][anchor]) & _names_the_same(c, anchor)
     if not later.any():
         return _Rivals(anchor, np.empty(0, np.intp), np.empty(0))
-    odds = np.where(later, _odds(c, anchor, theirs), -np.inf)
+    likeness = _likeness(c, anchor, theirs)
+    odds = BASE + PRESENT * c.gist.present + likeness + _form(c, anchor)
+    odds[~later | (likeness < LEAST_LIKENESS)] = -np.inf
     best = np.argsort(-odds)[:RIVALS]
     best = best[odds[best] >= max(WORTH_READING, odds[best[0]] - SUREST_CHANGE)]
     return _Rivals(anchor, best, odds[best])
@@ -136,23 +136,26 @@ def _names_the_same(c: Candidates, anchor: int) -> Mask:
     return same
 
 
-def _odds(c: Candidates, anchor: int, theirs: Mask) -> Floats:
+def _form(c: Candidates, anchor: int) -> Floats:
+    long = np.log(np.maximum(c["length"] / SHORT_TERMS, 1))
+    odds: Floats = LONG_ANCHOR * long[anchor] + LONG_RIVAL * long
+    for form in ("has_number", "has_name"):
+        odds += SAME_FORM * c.inquiry.trust * c[form] * c[form][anchor]
+    return odds
+
+
+def _likeness(c: Candidates, anchor: int, theirs: Mask) -> Floats:
+    """What speaks for each having the anchor's subject, in log-odds."""
     subject, trust = int(c["subject"][anchor]), c.inquiry.trust
     same = (c["subject"] == subject) * np.sqrt(c["lasting"] * c["lasting"][anchor])
-    long = np.log(np.maximum(c["length"] / SHORT_TERMS, 1))
-    odds: Floats = BASE + PRESENT * c.gist.present + LONG_ANCHOR * long[anchor] + LONG_RIVAL * long
-    odds += same * (SAME_SINGLE_SUBJECT if subject in SINGLE else SAME_SUBJECT)
-    for form in ("has_number", "has_name"):
-        odds += SAME_FORM * trust * c[form] * c[form][anchor]
+    odds: Floats = same * (SAME_SINGLE_SUBJECT if subject in SINGLE else SAME_SUBJECT)
     if trust < 1:
         shared = c.exact[c.exact[:, anchor] & (c.inquiry.words.emphasis == 1)].any(axis=0)
-        odds += (1 - trust) * (UNREAD_WORD * shared + UNREAD_SUBJECT * same)
+        odds += (1 - trust) * (UNREAD_WORD * shared + UNREAD_SUBJECT * same * (subject in SINGLE))
     if trust and c.gist.vector is not None:
         cosines = c.vectors @ (c.vectors[anchor] + direction_of(c.gist.vector))
-        others = np.append(
-            cosines[theirs & (c["record"] != c["record"][anchor])], [USUAL_COSINES] * USUAL_PLACE
-        )
-        usual = np.partition(others, -USUAL_PLACE)[-USUAL_PLACE]
+        others = cosines[theirs & (c["record"] != c["record"][anchor])]
+        usual = np.sort(np.append(others, [USUAL_COSINES] * USUAL_PLACE))[-USUAL_PLACE]
         odds += trust * PER_COSINE * np.minimum(cosines - usual, MOST_COSINE)
     return odds
 

@@ -4,7 +4,6 @@ from functools import cached_property
 
 from ...embeddings.embedders import DEFAULT_MODEL
 from ...statements.classifier import PROMPTS, read_needs, read_prompt
-from ...text.languages import ENGLISH
 from ..index.arrays import Array, Floats
 from ..query import Query
 
@@ -14,13 +13,17 @@ FOREIGN_TRUST = 0.25  # The default model knows a few words of other languages i
 class Gist:
     def __init__(self, query: Query, vector: Array | None, model: str | None) -> None:
         self.vector = vector
-        is_foreign = model == DEFAULT_MODEL and query.language != ENGLISH
+        is_foreign = model == DEFAULT_MODEL and query.is_foreign
         self.trust = 0.0 if vector is None else FOREIGN_TRUST if is_foreign else 1.0
         """How well the model reads the query."""
         self._seen = (query.text, vector, model)
         chances = dict(zip(PROMPTS, read_prompt(*self._seen).tolist(), strict=True))
+        # The classifier knows what people say, and not what agents search for.
         if query.intent.of_user:
-            chances |= {"present": chances["present"] + chances["general"], "general": 0}
+            chances["present"] += chances["general"] + chances["chat"]
+            chances["general"] = chances["chat"] = 0
+        elif query.bare and len(set(query.terms) - query.light) > 1:
+            chances["chat"] = 0
         self.request: float = chances["request"] * (not query.intent.assistant)
         self.present: float = chances["present"]
         self.past: float = chances["past"]

@@ -9,7 +9,6 @@ import math
 import numpy as np
 
 from ...statements.subjects import SUBJECTS
-from ...text.languages import ENGLISH
 from ...text.related import rarity
 from ..index.arrays import Floats, Ints, Mask
 from .candidates import SELF, Candidates
@@ -104,7 +103,8 @@ def supported(c: Candidates, speaker: Floats, period: Floats) -> Mask:
         found |= _plainly_related(c)
     gist = c.gist
     if gist.request + gist.present > LIKELY:
-        found |= c.needed >= max(SUPPORTING_NEED, SUPPORTING_NEED_SHARE * float(c.needed.max()))
+        least = max(SUPPORTING_NEED, SUPPORTING_NEED_SHARE * float(c.needed.max()))
+        found |= (c.needed >= least) & (c["lasting"] > SURE)
     is_blind = _is_unread_abroad(c) and c.inquiry.view.size > FEW_PASSAGES
     if is_blind and (gist.request > SURE or (gist.personal > SURE and not found.any())):
         found |= c["role"] == USER
@@ -115,7 +115,7 @@ def supported(c: Candidates, speaker: Floats, period: Floats) -> Mask:
 
 def _is_unread_abroad(c: Candidates) -> bool:
     """Neither the model nor the related words, which are English, can find a paraphrase."""
-    return c.inquiry.trust < 1 and c.inquiry.query.language != ENGLISH
+    return c.inquiry.trust < 1 and c.inquiry.query.is_foreign
 
 
 def _is_vital(c: Candidates) -> bool:

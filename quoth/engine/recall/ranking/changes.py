@@ -27,6 +27,7 @@ ANCHORS = 3
 ANCHORS_WITHIN = 2.5  # Of the best total.
 RIVALS = 4  # For each anchor. Their text is read.
 SENTENCES_READ = 4
+LASTING = 0.7
 
 # The log-odds that a message follows up an anchor, before its text is read.
 BASE = -5.0
@@ -106,7 +107,7 @@ def _anchors(c: Candidates, totals: Floats, supported: Mask, *, leads: bool) -> 
     quoted = np.where(supported & ~c["is_distilled"], totals, -np.inf)
     best = np.argsort(-quoted)[: ANCHORS if leads else 1]
     fits = (quoted[best] > quoted[best[0]] - ANCHORS_WITHIN) & (c["role"][best] == USER)
-    fits &= c["is_message"][best] & (leads | (c["lasting"][best] > 0.5))
+    fits &= c["is_message"][best] & (leads | (c["lasting"][best] > LASTING))
     anchors: list[int] = best[fits].tolist()
     return anchors
 
@@ -147,8 +148,8 @@ def _form(c: Candidates, anchor: int) -> Floats:
 def _likeness(c: Candidates, anchor: int, theirs: Mask) -> Floats:
     """What speaks for each having the anchor's subject, in log-odds."""
     subject, trust = int(c["subject"][anchor]), c.inquiry.trust
-    same = (c["subject"] == subject) * np.sqrt(c["lasting"] * c["lasting"][anchor])
-    odds: Floats = same * (SAME_SINGLE_SUBJECT if subject in SINGLE else SAME_SUBJECT)
+    same = (c["subject"] == subject) * (np.minimum(c["lasting"], c["lasting"][anchor]) > LASTING)
+    odds: Floats = same * np.float64(SAME_SINGLE_SUBJECT if subject in SINGLE else SAME_SUBJECT)
     if trust < 1:
         shared = c.exact[c.exact[:, anchor] & (c.inquiry.words.emphasis == 1)].any(axis=0)
         odds += (1 - trust) * (UNREAD_WORD * shared + UNREAD_SUBJECT * same * (subject in SINGLE))

@@ -103,7 +103,9 @@ def recall(
     elif found["status"] == "empty":
         typer.echo(f"Nothing relevant in {counted(found['searched'], 'record')}.", err=True)
     else:
-        excerpts = map(_excerpt, [*found["facts"], *found["hits"]])
+        followed = [fact for fact in found["facts"] if fact["followed_by"]]
+        earlier = {one["record_id"] for fact in followed for one in (fact, *fact["citations"])}
+        excerpts = (_excerpt(one, earlier) for one in [*found["facts"], *found["hits"]])
         say(found["context"] if context or found["profile"] else "\n\n".join(excerpts))
     for gap in [] if as_json else _gaps(found["coverage"]):
         say(gap, err=True)
@@ -215,12 +217,13 @@ def _standard_input() -> str:
         fail(f"Standard input is not UTF-8: see byte {error.start}.")
 
 
-def _excerpt(found: dict[str, Any]) -> str:
+def _excerpt(found: dict[str, Any], earlier: set[str]) -> str:
     who = found["speaker"] or found["user_id"]
     at = found.get("document")
     what = f"{at['source']}  {at['path']}:{at['start_line']}" if at else found["kind"]
     is_outdated = found["replaced_by"] or found.get("status", "current") != "current"
-    about = (found["occurred_at"][:10], who, what, found["record_id"], is_outdated and "(outdated)")
+    mark = "(outdated)" if is_outdated else "(earlier)" if found["record_id"] in earlier else None
+    about = (found["occurred_at"][:10], who, what, found["record_id"], mark)
     text = found["text"].strip().replace("\n", "\n  ")
     return f"{'  '.join(filter(None, about))}\n  {text}"
 

@@ -69,7 +69,7 @@ class Settings(Input):
     token_cap: Annotated[Whole, Field(ge=0, le=10**15)] | None = None
     """The same in tokens, which also holds a compiler whose cost is unknown."""
     capture: CapturePolicy = "sessions"
-    """What agents' hooks store unasked. With `manual`, rules draw no facts from messages either."""
+    """What agents' hooks store unasked. With `manual`, no facts are drawn from messages either."""
     require_approval: Flag = False
     """Hold back the facts, summaries, lessons and notes that programs write, for review."""
     redact_secrets: Flag = True

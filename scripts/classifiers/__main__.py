@@ -69,7 +69,7 @@ def check(task: Task, embedders: list[Embedder]) -> None:
             for head in (WORDS, *vectors):
                 chances = fitted.chances(one.text, vectors.get(head), head)
                 lasts = chances[: len(SUBJECTS)].sum() > 0.5
-                outcome = task.labels[chances.argmax()] == one.label, lasts == one.is_lasting
+                outcome = task.labels[int(chances.argmax())] == one.label, lasts == one.is_lasting
                 right.setdefault(head, []).append(outcome)
     for head, outcomes in right.items():
         label, lasting = np.mean(outcomes, axis=0)

@@ -85,6 +85,8 @@ def variants(example: Example, asks: list[Example]) -> Iterator[Example]:
     if len(text) < 70 and label not in ("none.pasted", "none.world") and chance.random() < 0.4:
         first, second = chance.sample([text, chance.choice(asks).text], 2)
         yield Example(first.rstrip(".?!") + chance.choice(JOINTS) + _inside(second), label)
+    if example.is_lasting and len(text) < 50 and text.endswith(".") and chance.random() < 0.2:
+        yield Example(f"{text[:-1]}!", label)
     is_plain = example.is_lasting and len(text) < 80 and "?" not in text and "," not in text
     if is_plain and re.match(r"I(?:'m|'ve)? ", text):
         if not re.search(r"\b(?:I|me|we)\b", text[1:]):

@@ -125,7 +125,7 @@ def fit(
 
 def _descend(loss: Callable[[Tensor], Tensor], of: nn.Module, examples: Tensor, pace: Pace) -> None:
     order = torch.cat([examples[torch.randperm(len(examples))] for _ in range(MOST_EPOCHS)])
-    batches = order.split(BATCH)[: pace.most_steps]
+    batches = torch.split(order, BATCH)[: pace.most_steps]
     optimizer = torch.optim.AdamW(of.parameters(), pace.rate, weight_decay=pace.decay, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimizer, pace.rate, len(batches), pct_start=0.1

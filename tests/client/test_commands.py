@@ -24,14 +24,14 @@ def test_recall_takes_a_chat_or_a_paste_from_standard_input(quoth, user):
     quoth("recall", status=2)
 
 
-def test_an_outdated_fact_is_marked(quoth, user):
+def test_an_earlier_statement_is_marked(quoth, user):
     for year, drink in (2024, "coffee"), (2025, "rooibos"):
         when = f"--occurred-at={year}-01-01T09:00"
         quoth(
             "remember", f"My favourite drink is {drink}.", "--user-id", user, when, "--kind=message"
         )
     excerpts = quoth("recall", "favourite drink", "--user-id", user).split("\n\n")
-    marked = {("coffee" in excerpt, "(outdated)" in excerpt) for excerpt in excerpts}
+    marked = {("coffee" in excerpt, "(earlier)" in excerpt) for excerpt in excerpts}
     assert marked == {(True, True), (False, False)}
 
 

@@ -12,8 +12,8 @@ def test_the_vault_is_linked_marked_as_derived_and_not_synced_back(
         def remember(text, kind, **fields):
             return memory.remember(text, kind=kind, user_id=user, **fields)
 
-        said = remember("I moved to Porto.", "note")
-        cited = [{"record_id": said.id, "start": 2, "end": 16}]
+        said = remember("A move to Porto.", "note")
+        cited = [{"record_id": said.id, "start": 2, "end": 15}]
         places = {"entities": [{"name": name} for name in ("Porto", "porto", "../..", "CON")]}
         remember("Lives in Lyon.", "fact", key="city", occurred_at="2020-01-01")
         remember("Lives in Porto.", "fact", key="city", citations=cited, metadata=places)
@@ -36,7 +36,7 @@ def test_the_vault_is_linked_marked_as_derived_and_not_synced_back(
     assert linked == notes.keys() - {"Index"}
     named = {name.partition(" (")[0]: text for name, text in notes.items()}
     assert "Replaced by [[Facts/Lives in Porto (" in named["Facts/Lives in Lyon"]
-    assert "> moved to Porto" in named["Facts/Lives in Porto"]
+    assert "> move to Porto" in named["Facts/Lives in Porto"]
     for part in ("It is one file.", "[[Code/db py|", "Anchored to connect.", "- forbid: redis"):
         assert part in named["Decisions/Use SQLite"]
     assert "Lyon" not in notes["Index"]

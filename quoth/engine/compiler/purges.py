@@ -12,6 +12,7 @@ from ..records import selections
 
 JUDGE = "compiler:"  # How the name of every compiler starts, as an actor.
 
+_KINDS = ("fact", "summary", "lesson")
 _MADE = where("r.pk IN (SELECT record FROM compiler_records) AND r.status != 'erased'")
 _SOMEONES = where(
     """derived AND status != 'erased'
@@ -40,8 +41,8 @@ def count(db: apsw.Connection) -> Made:
     counts = {row[0]: row[1] for row in db.execute(sql)}
     sql = f"""SELECT count(*) FROM records r JOIN proposals p ON p.record = r.pk
         WHERE {_MADE.sql} AND {_UNTOUCHED.sql} AND p.reviewer NOT NULL AND r.status = 'active'"""
-    kinds = [counts.get(kind, 0) for kind in ("fact", "summary", "lesson", "")]
-    return Made(*kinds, db.execute(sql).get)
+    facts, summaries, lessons, adopted = (counts.get(k, 0) for k in (*_KINDS, ""))
+    return Made(facts, summaries, lessons, adopted, approved=db.execute(sql).get)
 
 
 def begin(db: apsw.Connection, actor: Actor, reason: str | None) -> str:

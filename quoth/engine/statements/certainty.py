@@ -13,10 +13,12 @@ from .subjects import SUBJECTS
 
 SURE_BY_WORDS, SURE_OF_SUBJECT = 0.95, 0.5
 SURE_BY_VECTOR = 0.85
+BEYOND_DOUBT = 0.99
 STILL_LIKELY = 0.75
 WORTH_KEEPING = 0.7
 OF_HEALTH = 0.4  # Filing an allergy under diet would cost more than the reverse.
 
+_BODY = ("health", "diet")  # "I'm coeliac" is rightly both.
 _HEALTH = [place for place, name in enumerate(SUBJECTS) if name.startswith("health")]
 _POINTS_BACK = re.compile(
     r"(?i)(?:it|that|this|these|those|they|she|he)(?:['\u2019]\w+| is| are| was| has)\b"
@@ -68,6 +70,8 @@ def _meets(reading: Reading, bar: float) -> bool:
 def _stands_alone(text: str, reading: Reading) -> bool:
     """Out of its message, "It means a lot to me" says nothing, and has no clear subject."""
     topic = SUBJECTS[reading.subject].partition(".")[0]
-    of_topic = reading.subjects[[name.startswith(topic) for name in SUBJECTS]].sum()
+    near = _BODY if topic in _BODY else topic
+    of_topic = reading.subjects[[name.startswith(near) for name in SUBJECTS]].sum()
+    is_clear = of_topic >= SURE_OF_SUBJECT or reading.lasting >= BEYOND_DOUBT
     points_back = topic != "identity" and _POINTS_BACK.match(text)
-    return bool(of_topic >= SURE_OF_SUBJECT) and not (points_back or _ONLY_ASKS.match(text))
+    return bool(is_clear) and not (points_back or _ONLY_ASKS.match(text))

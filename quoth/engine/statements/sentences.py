@@ -20,6 +20,7 @@ MAY_BE_CUE, CUE_BY_WORDS, CUE_BY_VECTOR = 0.08, 0.7, 0.5
 
 _SELF = frozenset("i im ive id me my we weve our".split())
 _ONE_WORD = re.compile(r"[\W\d]*(?:[A-Za-z]{1,6}\W*)?")  # Such as "Wow!", or no word at all.
+_LEAD_IN = re.compile(r"[^:]{2,30}: +(?=\w+\W+\w)")
 _BULLET = re.compile(r"(?:[-*\u2022]|\d\d?[.)])\s+")
 _NEXT_CLAUSE = re.compile(
     r"(?i)(?:,? (?:and|but|plus)(?: also)?|;) (?=(?:i|im|my|we|allergic)\b)|, (?=(?:i|im)\b)"
@@ -27,7 +28,7 @@ _NEXT_CLAUSE = re.compile(
 _NAMES_ONLY = re.compile(r"(?i)(?:(?:\w+,? )?(?:my|our) )?\w+")  # As in "My wife and I".
 _ASK = re.compile(
     r"(?i)(?:,| -| \u2014|,? so|,? and) (?=(?:what|which|how|where|any|please|suggest|recommend"
-    r"|(?:can|could|would|should|do) (?:you|i|we))\b)"
+    r"|(?:can|could|would|should|do) (?:you|i|we)|(?:is|are|does)(?= .*\?))\b)"
 )
 
 
@@ -88,7 +89,8 @@ def _best(text: str, passage: Span) -> list[tuple[int, int, Reading]]:
         sentence = text[start:end]
         if len(sentence) > LONGEST_SENTENCE or _ONE_WORD.fullmatch(sentence):
             continue
-        reading = read_sentence(sentence)
+        skipped, reading = _past_lead_in(sentence)
+        start, sentence = start + skipped, sentence[skipped:]
         if not is_english(sentence):
             foreign += [(start, end, reading)] * (reading.lasting >= LIKELY / 5)
         elif reading.lasting >= (LIKELY if is_personal(sentence, reading) else STANDS_ALONE):
@@ -98,6 +100,17 @@ def _best(text: str, passage: Span) -> list[tuple[int, int, Reading]]:
     for found in (english, foreign):
         found.sort(key=lambda one: -max(one[2].lasting, one[2].cue))
     return sorted(english[:MOST_OF_A_PASSAGE] + foreign[:MOST_FOREIGN], key=lambda one: one[0])
+
+
+def _past_lead_in(sentence: str) -> tuple[int, Reading]:
+    """A lead-in such as "Note:" hides what follows it, though "Allergies:" is needed."""
+    whole = read_sentence(sentence)
+    if (lead := _LEAD_IN.match(sentence)) and whole.cue < STANDS_ALONE:
+        rest = read_sentence(said := sentence[lead.end() :])
+        is_order = SUBJECTS[rest.subject].startswith("instruction")
+        if rest.lasting > whole.lasting and (is_order or not _SELF.isdisjoint(words_of(said))):
+            return lead.end(), rest
+    return 0, whole
 
 
 def _clauses(text: str, start: int, end: int, whole: Reading) -> Iterator[tuple[int, int, Reading]]:

@@ -61,7 +61,8 @@ _ABOUT_SELF = re.compile(
     r"(?im)\b(?:about (?:me|myself|us)|(?:my|our) (?:\w+ )?(?:preferences|details|background"
     r"|situation|rules|conventions|restrictions|allergies|needs|setup)|(?:ground|house) rules"
     r"|keep in mind|(?:should|to) (?:know|remember)|remember this|for (?:context|the record)"
-    r"|for future reference|from now on|going forward|heads[- ]up|one more thing|standing \w+"
+    r"|for future reference|from now on|going forward|heads[- ]up|standing \w+"
+    r"|one (?:more )?thing|(?:a|quick|one) question"
     r"|new rule|^(?:context|background|reminder|rule|allergies|news|edit|oh))\b[^.!?:\n]{0,25}:"
 )
 

@@ -54,6 +54,8 @@ def test_what_is_not_the_speakers_standing_word_is_left(either):
         'She said "Sorry. I\'m vegan." and left.',
         "Translate this:\nI'm vegetarian.",
         "> I'm vegetarian.",
+        "Ruth: I'm vegetarian.",
+        "My aunt says: I'm vegetarian.",
         "I prefer that.",
         "Never mind.",
         "Always happy to help!",
@@ -71,13 +73,21 @@ def test_a_fact_is_the_clause_that_lasts(either):
         "Hi! I'm vegetarian. My sister Ilse is vegan.": ["I'm vegetarian."],
         "I'm vegan and I live in Leeds.": ["I'm vegan", "I live in Leeds."],
         "I'm allergic to eggs, what can I bake?": ["I'm allergic to eggs"],
+        "Quick question: I'm diabetic, can I eat rice?": ["I'm diabetic"],
+        "Note: I'm allergic to latex!": ["I'm allergic to latex!"],
         "About me:\n- I'm vegan\n- I live in Leeds": ["I'm vegan", "I live in Leeds"],
     }
     assert drawn(either, *cases) == cases
 
 
 def test_a_vector_finds_what_words_alone_are_unsure_of(tmp_path, default_model):
-    said = ["Walnuts make my throat itch.", "Opera leaves me cold.", "Statins since March for me."]
+    said = [
+        "Bass player in a covers band here.",
+        "Two spaniels keep me busy.",
+        "Being coeliac makes eating out hard.",
+        "Opera leaves me cold.",
+        "Nothing with hazelnuts please, they make me swell up.",
+    ]
     path = tmp_path / "served.db"
     with ServedMemory(path, embedding_model=default_model, on_jobs=lambda: None) as memory:
         for text in ("I'm vegetarian.", *said):

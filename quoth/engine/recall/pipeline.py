@@ -31,6 +31,7 @@ from .index.view import View
 from .next_turn.asks import Ask
 from .next_turn.plain import plain_question
 from .query import Query, read_query
+from .ranking import repeats
 from .ranking.gist import Gist
 from .ranking.ranker import rank
 from .ranking.shortlist import RERANKED, Shortlist
@@ -122,6 +123,12 @@ class _Run:
     def has_facts(self) -> bool:
         return bool(self.view.size and self.view.column("is_distilled").any())
 
+    @property
+    def _keeps_repeats(self) -> bool:
+        """A tally counts every occasion, and a listing wants every record."""
+        is_listing = bool(self.question.filters) or self.question.min_score is not None
+        return self.query.wants_all or is_listing
+
     def begin(self, *, whole: bool) -> None:
         """Note what the chat holds, and open the block with the rest of the user's profile."""
         question, permit = self.question, self.reach.permit
@@ -180,8 +187,10 @@ class _Run:
             slices = self.sent.unsent(read_passages(db, self.reach.records, list(wanted)))
             found = {place: slices[pk] for place, pk in passages.items() if pk in slices}
             hits = {place: found[place] for place in hit_places if place in found}
-            if not (self.query.wants_all or question.filters or question.min_score is not None):
-                hits = _without_repeats(hits)
+            if not self._keeps_repeats:
+                hits = repeats.said_once(hits, labelled=True)
+                said = {pick: slices[pick.passage] for pick in picks if pick.passage in slices}
+                picks = list(repeats.said_once(said))
             if self.has_facts:
                 distilled = Distilled.gather(
                     db,
@@ -229,17 +238,6 @@ def _best_records(
     _, firsts = np.unique(view.take("record", ranked.positions), return_index=True)
     firsts.sort()
     return firsts[~apart[firsts]][:limit].tolist(), firsts[apart[firsts]][:MOST_FACTS].tolist()
-
-
-def _without_repeats(hits: dict[int, Slice]) -> dict[int, Slice]:
-    """The ranker has put them last, going by a hash. Only the text can prove one."""
-    firsts: dict[tuple[str | None, ...], int] = {}
-    for place, hit in hits.items():
-        source = hit.source
-        firsts.setdefault(
-            (hit.text, source.user_id, source.role, source.speaker, source.place), place
-        )
-    return {place: hits[place] for place in firsts.values()}
 
 
 def _hit(

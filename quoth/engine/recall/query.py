@@ -31,7 +31,6 @@ _NAME = re.compile(
 )
 _EARLIEST = re.compile(r"\b(?:first|original(?:ly)?|initial(?:ly)?|used to|former(?:ly)?)\b|最初")
 _PAST = re.compile(r"\b(?:did|was|were|had|have|has|said|told|\w\w[^e\W]ed)\b|[了过]")
-_OF_USER = re.compile(r"(?:^|\bthe )user's|\b(?:did|does|has|is|about) the user\b")
 _ASSISTANT = re.compile(
     r"\byou(?:'ve| have| had)? (?:\w+ly )?(?:\w+[^e\W]ed|said|gave|given|wrote|written|told|made)\b"
     r"|\b(?:did|had) (?:you|the assistant)\b|\byour (?:\w+ )?(?:advice|answer|suggestion|recommend)"
@@ -55,8 +54,6 @@ class Intent:
     number: bool
     name: bool
     earliest: bool
-    of_user: bool
-    """It speaks of "the user", as an agent does."""
     assistant: bool
     """It is about something that the assistant said."""
 
@@ -136,7 +133,6 @@ def _intent(asked: str, lowered: str) -> Intent:
         number=bool(_NUMBER.search(asked)),
         name=bool(_NAME.search(asked)),
         earliest=bool(_EARLIEST.search(asked)),
-        of_user=bool(_OF_USER.search(lowered)),
         assistant=bool(_ASSISTANT.search(lowered)),
     )
 

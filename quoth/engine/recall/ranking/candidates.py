@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ...statements.subjects import SUBJECTS
 from ..index.arrays import Array, Floats, Ints, Mask
 from ..index.statements import Said
 from .first_pass import FirstPass
@@ -23,6 +24,8 @@ TYPICAL_LASTING = 0.7  # Of a note or a document.
 QUESTION_SHARE = 0.85
 OWN_EARLIER_SHARE = 0.45
 OTHER_SHARE = 0.22
+
+_IS_VITAL = np.array([name.startswith(("health.", "diet.")) for name in SUBJECTS])
 
 # For each offset, the offsets that lie between it and the candidate.
 _BETWEEN = ((OFFSETS * OFFSETS.T > 0) & (abs(OFFSETS.T) < abs(OFFSETS))).astype(np.float32)
@@ -116,6 +119,12 @@ class Candidates:
         if not len(self.said.owner):
             return self.zeros
         return self.best_said(self.said.lasting * np.sqrt(self.gist.needs)[self.said.subject])
+
+    @cached_property
+    def vital(self) -> Floats:
+        """As `needed`, where the subject is health or diet."""
+        values: Floats = self.needed * _IS_VITAL[self["subject"]]
+        return values
 
     def best_said(self, values: Floats) -> Floats:
         """For each candidate, the highest of its statements' values, or 0."""

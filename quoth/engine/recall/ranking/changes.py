@@ -18,7 +18,7 @@ from ..index.arrays import Floats, Ints, Mask
 from .candidates import Candidates
 from .first_pass import USER
 from .meaning import direction_of
-from .restatements import LEAD
+from .restatements import LASTING, LEAD
 
 Reader = Callable[[Ints], list[str]]
 """The text at each of some positions, or "" where it is no longer permitted."""
@@ -27,7 +27,6 @@ ANCHORS = 3
 ANCHORS_WITHIN = 2.5  # Of the best total.
 RIVALS = 4  # For each anchor. Their text is read.
 SENTENCES_READ = 4
-LASTING = 0.7
 
 # The log-odds that a message follows up an anchor, before its text is read.
 BASE = -5.0

@@ -18,12 +18,8 @@ class Gist:
         """How well the model reads the query."""
         self._seen = (query.text, vector, model)
         chances = dict(zip(PROMPTS, read_prompt(*self._seen).tolist(), strict=True))
-        # The classifier knows what people say, and not what agents search for.
-        if query.intent.of_user:
-            chances["present"] += chances["general"] + chances["chat"]
-            chances["general"] = chances["chat"] = 0
-        elif query.bare and len(set(query.terms) - query.light) > 1:
-            chances["chat"] = 0
+        if query.bare and len(set(query.terms) - query.light) > 1:
+            chances["chat"] = 0  # Keywords are as short as small talk, and easily taken for it.
         self.request: float = chances["request"] * (not query.intent.assistant)
         self.present: float = chances["present"]
         self.past: float = chances["past"]

@@ -59,7 +59,6 @@ SUPPORTING_NEED_SHARE = 0.6  # Of the most needed.
 SLIGHT, LIKELY, SURE = 0.1, 0.5, 0.7
 
 _IS_LIFE = np.array([not name.startswith(("instruction.", "work.tools")) for name in SUBJECTS])
-_IS_VITAL = np.array([name.startswith(("health.", "diet.")) for name in SUBJECTS])
 
 
 def confidence(c: Candidates, best: Ints, vectors: Floats | None, period: Floats) -> float:
@@ -120,9 +119,7 @@ def _is_unread_abroad(c: Candidates) -> bool:
 
 def _is_vital(c: Candidates) -> bool:
     """It is a request that depends on something known of the user's health or diet."""
-    if c.gist.request < LIKELY:
-        return False
-    return bool((c.needed * _IS_VITAL[c["subject"]]).max() >= VITAL_NEED)
+    return c.gist.request > LIKELY and bool(c.vital.max() >= VITAL_NEED)
 
 
 def _plainly_related(c: Candidates) -> Mask:

@@ -11,6 +11,8 @@ SHARED_WORDS = 0.56
 SAME_MEANING = 0.8
 LARGEST_LIFT = 2.5
 LEAD = 0.01
+HAIR = 0.1
+LASTING = 0.7
 
 # How many terms it takes, on average, to set each number of a sketch's bits.
 _TERMS = -SKETCH_BITS * np.log1p(-np.arange(SKETCH_BITS + 1) / (SKETCH_BITS + 0.5))
@@ -28,10 +30,12 @@ def lifts(
     alike = _shared_words(c["sketch"][best]) >= SHARED_WORDS
     if vectors is not None:
         alike |= vectors @ vectors.T >= SAME_MEANING
-    if np.count_nonzero(alike) <= len(best):
+    tied = _tied(c, totals, best)
+    if np.count_nonzero(alike | tied) <= len(best):
         return lift, restated
+    alike = (alike & _has_its_words(c, best) | tied) & _same_author(c, best)
     order = np.lexsort((c["record"][best], c["time"][best]))
-    pairs = np.tril((alike & _interchangeable(c, best))[np.ix_(order, order)], -1)
+    pairs = np.tril(alike[np.ix_(order, order)], -1)
     lifted = totals[best].copy()
     for later, earlier in order[np.argwhere(pairs)].tolist():  # Oldest first, so that chains hold.
         needed = lifted[earlier] + LEAD - totals[best[later]]
@@ -50,10 +54,24 @@ def _shared_words(sketches: Array) -> Floats:
     return shares
 
 
-def _interchangeable(c: Candidates, best: Ints) -> Mask:
-    """Whether a row's candidate has the same author as a column's, and all its matching words."""
+def _tied(c: Candidates, totals: Floats, best: Ints) -> Mask:
+    """Two statements on one subject, with only a hair between their totals."""
+    subjects, is_lasting = c["subject"][best], c["lasting"][best] > LASTING
+    close = np.abs(totals[best, None] - totals[best]) < HAIR
+    tied: Mask = close & (subjects[:, None] == subjects) & is_lasting[:, None] & is_lasting
+    return tied
+
+
+def _has_its_words(c: Candidates, best: Ints) -> Mask:
+    """Whether a row's candidate has all the matching words of a column's."""
     exact = c.exact[:, best]
     fits: Mask = ~(~exact.T @ exact) & exact.any(axis=0)
+    return fits
+
+
+def _same_author(c: Candidates, best: Ints) -> Mask:
+    """In another record, and in other words."""
+    fits = np.ones((len(best), len(best)), np.bool_)
     for column in ("speaker", "role"):
         fits &= c[column][best, None] == c[column][best]
     for column in ("record", "wording"):

@@ -82,6 +82,11 @@ def needed(c: Candidates) -> Array:
     return c.needed
 
 
+def vital(c: Candidates) -> Array:
+    """The same, for health and diet, which it is dangerous to miss."""
+    return c.vital
+
+
 def instruction(c: Candidates) -> Array:
     """It gives a standing instruction, the closer the better, and the prompt is a task."""
     if not (given := _IS_INSTRUCTION[c.said.subject]).any():
@@ -209,7 +214,7 @@ SIGNALS: dict[str, Callable[[Candidates], Array]] = {
     signal.__name__: signal
     for signal in (
         *(words, words_in_context, words_near_best, words_in_session, identifier),
-        *(meaning, meaning_in_session, off_subject, statement, lasting, needed, instruction),
+        *(meaning, meaning_in_session, off_subject, statement, lasting, needed, vital, instruction),
         *(speaker, hearsay, report, assistant, first_person),
         *(said_in_period, tells_of_period, latest, event),
         *(gives_time, gives_number, gives_name, substance, opening, continuation, reply, question),

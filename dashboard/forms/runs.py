@@ -54,7 +54,10 @@ class SaveCaseForm(ServiceForm):
 
     def offer(self, run: Run, expected: str) -> None:
         """What the run returned, with the `expected` record ticked or filled in."""
-        current = {each.record_id: each.text for each in (*run.hits, *run.facts) if each.text}
+        said = [hit.text for hit in run.hits if hit.text]
+        # A statement's fact has its message's words, and would be offered as a twin of it.
+        facts = [fact for fact in run.facts if fact.text not in said or fact.record_id == expected]
+        current = {each.record_id: each.text for each in (*run.hits, *facts) if each.text}
         choices = [(record_id, Truncator(text).chars(160)) for record_id, text in current.items()]
         self.fields["returned"].choices = choices  # type: ignore[attr-defined]
         self.initial = {"returned": [expected]} if expected in current else {"expected": expected}

@@ -152,6 +152,8 @@ class Database:
             address = f"{self.path.absolute().as_uri()}?readonly_shm=1"
             db = apsw.Connection(address, flags=apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI)
         db.set_busy_handler(wait_for_lock)
+        # Otherwise partial indexes make SQLite plan a statement anew whenever values are bound.
+        db.config(apsw.SQLITE_DBCONFIG_ENABLE_QPSG, 1)
         filters.add_functions(db)
         db.execute(
             """

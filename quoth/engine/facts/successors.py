@@ -37,6 +37,16 @@ def is_current(permitted: Where) -> Where:
     return where(sql, *successor.values)
 
 
+def any_written(db: apsw.Connection, permitted: Where) -> bool:
+    """False where every fact is a message's own sentence. Then none replaces or rewords another."""
+    sql = f"""SELECT EXISTS (SELECT 1 FROM verdicts) OR EXISTS (
+        SELECT 1 FROM records r INDEXED BY written_facts
+        WHERE r.kind IN ('fact', 'summary', 'lesson')
+            AND (r.kind != 'fact' OR r.version > 1 OR r.provenance ->> 'tool' IS NOT '{RULES_NAME}')
+            AND {permitted.sql})"""
+    return bool(db.execute(sql, permitted.values).get)
+
+
 def displaced(db: apsw.Connection, permitted: Where, facts: Iterable[int]) -> dict[int, Displaced]:
     """Those of the facts that are not current."""
     successor, facts = _successor(permitted), set(facts)

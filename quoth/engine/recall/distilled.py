@@ -11,7 +11,7 @@ import numpy as np
 from quoth.types.recall import Fact
 from quoth.types.records import DERIVED_FROM, DISTILLED_KINDS
 
-from ..db.sql import Where, negated, one_of
+from ..db.sql import Where, negated, one_of, where
 from ..facts import evidence, profile, successors
 from ..facts.gists import ABOUT
 from ..records.reads import LATEST
@@ -27,6 +27,8 @@ LIFTED_TO = -1.0  # to this far below themselves.
 HITS_WITH_STATEMENTS = 3  # So many of the best hits have theirs listed among the facts.
 SHARE_OF_BUDGET = 0.25
 
+_NOT_VERBATIM = where(f"NOT (r.kind = 'fact' AND r.version = 1 AND {successors.DRAWN.format('r')})")
+
 
 def lifted(
     db: apsw.Connection, permitted: Where, view: View, ranked: Shortlist, skip: Ints
@@ -36,7 +38,7 @@ def lifted(
     records = view.take("record", top).tolist()
     best = dict(zip(records[::-1], ranked.totals[: len(records)].tolist()[::-1], strict=True))
     linked = _cited_passages(db, list(best)) if view.take("is_distilled", top).any() else []
-    if pairs := evidence.drawn_from(db, permitted, best):
+    if pairs := evidence.drawn_from(db, permitted & _NOT_VERBATIM, best):
         firsts = slices.first_passages(db, [fact for fact, _ in pairs])
         linked += [(source, firsts[fact]) for fact, source in pairs]
     floors: dict[int, float] = {}
@@ -58,8 +60,7 @@ def _cited_passages(db: apsw.Connection, derived: list[int]) -> list[Any]:
         CROSS JOIN links k ON k.record = r.pk AND k.type = '{DERIVED_FROM}'
         LEFT JOIN citations c ON c.record = r.pk AND c.source = k.target
         CROSS JOIN passages p ON p.record = k.target AND p.end > ifnull(c.start, 0)
-        WHERE r.kind IN ('fact', 'lesson') AND {wanted.sql} AND NOT (
-            r.kind = 'fact' AND r.version = 1 AND {successors.DRAWN.format("r")})
+        WHERE r.kind IN ('fact', 'lesson') AND {wanted.sql} AND {_NOT_VERBATIM.sql}
         GROUP BY r.pk, k.target, c.start
         """,
         wanted.values,
@@ -99,6 +100,8 @@ class Distilled:
         quoted: Iterable[Slice],
         hits: Mapping[int, float],
         at: datetime,
+        *,
+        any_written: bool,
     ) -> "Distilled":
         """`quoted` is what else the reply may show, and `hits` the scores of some of those."""
         if best := list(hits)[:HITS_WITH_STATEMENTS]:
@@ -110,17 +113,19 @@ class Distilled:
         passages = {found.source.pk: found for found, _ in ranked}
         scores = {found.source.pk: score for found, score in ranked}
         shown = {found.source.pk: found.source.kind for found in quoted}
-        pairs = evidence.drawn_from(db, permitted, shown)
+        pairs = evidence.drawn_from(db, permitted, shown) if any_written else []
         pairs += [
             (pk, pk) for pk in {*passages, *(pk for pk in shown if shown[pk] in DISTILLED_KINDS)}
         ]
-        if not pairs:
+        if not (pairs if any_written else passages):
             return cls()
-        gone = successors.displaced(db, permitted, {fact for fact, _ in pairs})
-        missing = slices.first_passages(db, {old.by for old in gone.values()} - passages.keys())
-        read = slices.read_passages(db, permitted, list(missing.values()))
-        passages |= {found.source.pk: found for found in read.values()}
-
+        gone = (
+            successors.displaced(db, permitted, {fact for fact, _ in pairs}) if any_written else {}
+        )
+        if missing := {old.by for old in gone.values()} - passages.keys():
+            firsts = list(slices.first_passages(db, missing).values())
+            read = slices.read_passages(db, permitted, firsts)
+            passages |= {found.source.pk: found for found in read.values()}
         replacements: dict[int, list[Slice]] = {}
         for fact, record in pairs:
             if (old := gone.get(fact)) is None or old.by not in passages:

@@ -17,6 +17,7 @@ from ..db.filters import mentions_field
 from ..embeddings.cross_encoder import Reranker, reranker
 from ..embeddings.embedders import Embedder, can_read
 from ..embeddings.embedding_jobs import Embedding, query_vector
+from ..facts import successors
 from ..facts.profile import pack_profile
 from ..settings import users
 from ..text.tokens import count_tokens
@@ -113,6 +114,7 @@ class _Run:
     facts: list[Fact] = field(default_factory=list)
     profile: list[Slice] = field(default_factory=list)
     followed: dict[int, int] = field(default_factory=dict)
+    any_written: bool = False
     block: Block = field(init=False)
 
     def __post_init__(self) -> None:
@@ -167,7 +169,9 @@ class _Run:
             self.watch.lap("rerank")
         if self.has_facts and len(shortlist.positions):
             with self.database.query() as db:
-                shortlist = lifted(db, self.reach.records, self.view, shortlist, skip)
+                self.any_written = successors.any_written(db, self.reach.records)
+                if self.any_written:
+                    shortlist = lifted(db, self.reach.records, self.view, shortlist, skip)
         return shortlist if len(shortlist.positions) else None
 
     def answer(self, shortlist: Shortlist) -> None:
@@ -199,6 +203,7 @@ class _Run:
                     slices.values(),
                     {hit.source.pk: scores[place] for place, hit in hits.items()},
                     question.as_of or question.now or datetime.now(UTC),
+                    any_written=self.any_written,
                 )
         self.facts, later = distilled.facts, distilled.replacements
         self.hits = [

@@ -17,7 +17,7 @@ from quoth.types.settings import Settings
 from quoth.types.validation import to_json, without_nulls
 
 from ..db.access import Actor
-from ..db.sql import Where, one_of, where
+from ..db.sql import NOW, Where, one_of, where
 from ..erasure import tombstones
 from ..records import reads, writes
 from ..records.drafts import Draft, Drafter
@@ -201,7 +201,7 @@ def _is_news(db: apsw.Connection, draft: Draft, subject: str) -> bool:
         {reads.LATEST} WHERE r.kind IN ('fact', 'summary', 'lesson') AND {alike.sql}
             AND r.status IN ('active', 'proposed') AND NOT EXISTS (
                 SELECT 1 FROM ancestors a CROSS JOIN records s ON s.pk = a.ancestor
-                WHERE a.record = r.pk AND (s.status != 'active' OR s.expires_at < {clock.now()}))
+                WHERE a.record = r.pk AND (s.status != 'active' OR s.expires_at < {NOW}))
         ORDER BY r.occurred_at DESC, r.pk DESC LIMIT {MOST_RULES_IN_A_MONTH}""",
         alike.values,
     ).fetchall()

@@ -31,6 +31,12 @@ _PASTED = re.compile(
     r"|^(?!(?:(?:\w+ )?note|ps|fyi|btw|also|update|important|remember|correction)\b)"
     r"(?-i:[A-Z])\w{1,20}(?: \w{1,20})?: "  # A line of a transcript.
 )
+# A short line that points at something, with that something on the lines below it.
+_POINTS_BELOW = re.compile(
+    r"(?i)\A[^\n]{0,160}\b(?:this|these|the following|below)\b"
+    r"(?! (?:morning|afternoon|evening|week|weekend|month|year|days|repo|project|codebase)\b)"
+    r"[^\n.!?]{0,60}[.!?]*[ \t\r]*(?=\n\s*\S)"
+)
 # These show that the whole message is material, wherever they stand.
 _MATERIAL = re.compile(
     rf"(?im)\b(?:{_WORK}) (?:(?:this|that|the) (?:\w+ )?(?:{_WRITING})\b|the above\b)"
@@ -43,6 +49,10 @@ _PLAY = re.compile(
     r"|\blet'?s (?:play|imagine|say)\b|\b(?:i'll|i will|i'm going to) (?:play|be) (?:an?|the)\b"
     r"|\bi'm playing (?:an?|the)\b|\bplay(?:ing)? the (?:role|part)\b|\b(?:dungeon|game) master\b"
     r"|\byou(?:'re| are| be) (?:an?|the) [^.!?\n]{1,40} and i(?:'m| am) (?:an?|the|your)\b"
+    r"|\b(?:improv\b|game time\b|text adventure|interactive (?:story|fiction)|mock interview)"
+    r"|\blet'?s (?:do|start|try|run) (?:an?|some) (?:\w+ )?(?:scene|game|scenario|story)\b"
+    r"|\bi(?:'?m| am) (?:an?|the) [^.!?\n]{1,30}\b(?:you'?re|you are|ur|you be) (?:the|my)\b"
+    r"|\byou(?:'re| are) (?:an?|the) [^\n]{1,80}\bi(?:'m| am) (?-i:[A-Z])[\w ]{1,30}, (?:an?|the)\b"
 )
 _SUPPOSED = re.compile(
     r"(?im)(?:^|[.!?] )(?:(?:now|just|please|ok|okay),? )?(?:imagine|suppose|assume|picture this)\b"
@@ -71,6 +81,7 @@ def borrowed_spans(text: str) -> list[Span]:
     """The stretches whose words are not the sender's own."""
     text = _ABOUT_SELF.sub(lambda found: f"{found[0][:-1]},", _plain(text))
     starts = [found.start() for cue in (_PASTED, _SUPPOSED, _PLAY) if (found := cue.search(text))]
+    starts += [found.end() for found in _POINTS_BELOW.finditer(text)]
     rest = [(min(starts), len(text))] if starts else []
     return [found.span() for found in _QUOTED.finditer(text)] + rest
 

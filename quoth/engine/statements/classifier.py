@@ -56,7 +56,7 @@ class Classifier:
 
     def _sum(self, found: set[str]) -> Floats:
         rows = sorted(self.rows[feature] for feature in found if feature in self.rows)
-        total: Floats = self.table[rows].sum(axis=0)
+        total: Floats = self.table.take(rows, axis=0).sum(axis=0)
         return total
 
     def knows(self, model: str | None, dimensions: int) -> bool:

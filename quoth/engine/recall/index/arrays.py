@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numkong
 import numpy as np
 from numpy.typing import NDArray
 
@@ -42,3 +43,14 @@ def inverse_lengths(quantized: Array) -> Floats:
     squares = np.einsum("ij,ij->i", quantized, quantized, dtype=np.int32)
     inverses: Floats = 1 / np.sqrt(np.maximum(squares, 1))
     return inverses
+
+
+def dots(matrix: Array, vector: Array) -> Floats:
+    """Of quantized rows with a quantized vector."""
+    if not len(matrix):
+        return np.empty(0, np.float32)
+    return np.asarray(numkong.cdist(matrix, vector[None], metric="dot", out_dtype="float32"))[:, 0]
+
+
+def length_of(quantized: Array) -> float:
+    return max(float(np.square(quantized, dtype=np.float32).sum()) ** 0.5, 1)

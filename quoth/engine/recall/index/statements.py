@@ -7,7 +7,7 @@ import apsw
 import numpy as np
 
 from ...db.sql import one_of
-from .arrays import Array, Floats, Ints, grown, inverse_lengths, run_starts
+from .arrays import Array, Floats, Ints, dots, grown, inverse_lengths, length_of, run_starts
 
 MOST_PER_PASSAGE = 15
 NOT_THEIR_OWN = 0.25  # What is left of the chance for a sentence in a quotation or a paste.
@@ -24,7 +24,7 @@ class Said(NamedTuple):
     lasting: Floats
     subject: Ints
     cosine: Floats
-    """With the query, or NaN where there is none."""
+    """With the query, or exactly 0 where there is none."""
 
 
 class Statements:
@@ -72,15 +72,14 @@ class Statements:
         places = _ranges(*np.divmod(spans, _SPAN))
         self._rows[places], self._vectors[places] = 0, 0
 
-    def of(self, spans: Ints, query: Floats | None) -> Said:
-        """`query` has unit length."""
+    def of(self, spans: Ints, query: Array | None) -> Said:
+        """`query` is a quantized vector."""
         firsts, counts = np.divmod(spans, _SPAN)
         places = _ranges(firsts, counts)
-        rows = self._rows[places]
-        cosines = np.full(len(places), np.nan, np.float32)
+        rows = self._rows.take(places)
+        cosines = np.zeros(len(places), np.float32)
         if query is not None and self._vectors.shape[1]:
-            known = rows["scale"] > 0
-            cosines[known] = self._vectors[places[known]] @ query * rows["scale"][known]
+            cosines = dots(self._vectors.take(places, axis=0), query) * rows["scale"] / length_of(query)
         return Said(np.arange(len(spans)).repeat(counts), rows["lasting"], rows["subject"], cosines)
 
     def _room(self, spans: Ints, counts: Ints) -> Ints:

@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate, pairwise
 
-import numkong
 import numpy as np
 
-from .arrays import Array, Floats, Ints, joined
+from .arrays import Array, Floats, Ints, dots, joined, length_of
 from .selection import Selection
 from .statements import Said
 
@@ -77,28 +76,38 @@ class View:
 
     def cosines(self, vector: Array) -> Floats:
         """Each passage's cosine with a quantized vector, or exactly 0 where it has none yet."""
-        length = float(np.square(vector, dtype=np.float32).sum()) ** 0.5
-        return joined([_scan(part, vector) for part in self._parts]) / max(length, 1)
+        return joined([_scan(part, vector) for part in self._parts]) / length_of(vector)
+
+    def cosines_at(self, positions: Ints, vector: Array) -> Floats:
+        """As `cosines`, for only some passages."""
+        return dots(self._quantized(positions), vector) * self._scales(positions) / length_of(vector)
 
     def vectors(self, positions: Ints) -> Floats:
         """Rows of unit length, or of zeros where there is no vector yet."""
-        width = max(part.vectors.shape[1] for part in self._parts)
-        matrices = [
-            part.vectors if part.vectors.shape[1] else np.zeros((len(part.vectors), width), np.int8)
-            for part in self._parts
-        ]
-        vectors: Floats = self._gather(matrices, positions).astype(np.float32)
-        vectors *= self._gather([part.by_row["scale"] for part in self._parts], positions)[:, None]
+        vectors: Floats = self._quantized(positions) * self._scales(positions)[:, None]
         return vectors
 
-    def statements(self, positions: Ints, query: Floats | None) -> Said:
+    def statements(self, positions: Ints, query: Array | None) -> Said:
         """Those of the passages at some positions, which are in order."""
         spans, found = self.take("statements", positions), []
+        if len(self._parts) == 1:
+            return self._parts[0].statements.of(spans, query)
         bounds = positions.searchsorted([*self._offsets, self.size]).tolist()
         for part, (start, end) in zip(self._parts, pairwise(bounds), strict=True):
             said = part.statements.of(spans[start:end], query)
             found.append(said._replace(owner=said.owner + start))
         return Said(*(joined(list(arrays)) for arrays in zip(*found, strict=True)))
+
+    def _quantized(self, positions: Ints) -> Array:
+        width = max(part.vectors.shape[1] for part in self._parts)
+        matrices = [
+            part.vectors if part.vectors.shape[1] else np.zeros((len(part.vectors), width), np.int8)
+            for part in self._parts
+        ]
+        return self._gather(matrices, positions)
+
+    def _scales(self, positions: Ints) -> Floats:
+        return self._gather([part.by_row["scale"] for part in self._parts], positions)
 
     def _gather(self, by_row: list[Array], positions: Ints) -> Array:
         if len(self._parts) == 1:
@@ -115,12 +124,8 @@ def _scan(part: Selection, vector: Array) -> Floats:
     if not vectors.shape[1]:
         return np.zeros(len(part.rows), np.float32)
     if 4 * len(part.rows) < len(vectors):
-        return _dots(vectors[part.rows], vector) * scale[part.rows]
-    return (_dots(vectors, vector) * scale)[part.rows]
-
-
-def _dots(matrix: Array, vector: Array) -> Floats:
-    return np.asarray(numkong.cdist(matrix, vector[None], metric="dot", out_dtype="float32"))[:, 0]
+        return dots(vectors[part.rows], vector) * scale[part.rows]
+    return (dots(vectors, vector) * scale)[part.rows]
 
 
 def _shifted(arrays: list[Array], offsets: list[int]) -> Array:

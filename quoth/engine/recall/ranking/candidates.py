@@ -100,13 +100,9 @@ class Candidates:
         return blend
 
     @cached_property
-    def vectors(self) -> Floats:
-        return self._view.vectors(self.positions)
-
-    @cached_property
     def said(self) -> Said:
         meaning = self.inquiry.meaning
-        return self._view.statements(self.positions, meaning.direction if meaning else None)
+        return self._view.statements(self.positions, meaning.vector if meaning else None)
 
     @cached_property
     def lasting(self) -> Floats:
@@ -116,7 +112,7 @@ class Candidates:
     @cached_property
     def needed(self) -> Floats:
         """From 0 to 1: how far the prompt depends on the subject of a statement in each."""
-        if not len(self.said.owner):
+        if not (self.gist.has_needs and len(self.said.owner)):
             return self.zeros
         return self.best_said(self.said.lasting * np.sqrt(self.gist.needs)[self.said.subject])
 

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...embeddings.embedders import quantize
 from ...statements.classifier import read_change
 from ...statements.features import others_in
-from ...statements.subjects import SINGLE
-from ...text.passages import split_sentences
+from ...statements.subjects import SINGLE, SUBJECTS
 from ..index.arrays import Floats, Ints, Mask
 from .candidates import Candidates
 from .first_pass import USER
@@ -23,10 +23,9 @@ from .restatements import LASTING, LEAD
 Reader = Callable[[Ints], list[str]]
 """The text at each of some positions, or "" where it is no longer permitted."""
 
-ANCHORS = 3
-ANCHORS_WITHIN = 2.5  # Of the best total.
-RIVALS = 4  # For each anchor. Their text is read.
-SENTENCES_READ = 4
+ANCHORS = 2
+ANCHORS_WITHIN = 2.0  # Of the best total.
+RIVALS = 3  # For each anchor. Their text is read.
 
 # The log-odds that a message follows up an anchor, before its text is read.
 BASE = -5.0
@@ -44,8 +43,10 @@ PER_CHANGE, PER_OWN_CHANGE = 0.95, -0.5
 SUREST_CHANGE = 4.0
 OTHER_PEOPLE = -6.0
 
-WORTH_READING, COMES_ALONG, LIKELY = -5.5, -3.0, -1.0
+WORTH_READING, COMES_ALONG, LIKELY = -4.5, -3.0, -1.0
 BEHIND = 1.0  # Where it follows its anchor, when the question is not about the present.
+
+_IS_SINGLE = np.isin(np.arange(len(SUBJECTS)), list(SINGLE))
 
 
 class _Rivals(NamedTuple):
@@ -84,15 +85,19 @@ def _with_texts(c: Candidates, found: list[_Rivals], read: Reader) -> Iterator[_
     places = np.unique(np.concatenate([[one.anchor, *one.later] for one in found]))
     texts = dict(zip(places.tolist(), read(c.positions[places]), strict=True))
     told = {place: _tells_of_change(text) for place, text in texts.items()}
-    for anchor, later, odds in found:
-        # News of "my sister" is not news of me, or of "my brother".
-        people = others_in(texts[anchor])
-        asked = people & others_in(c.inquiry.query.text)
-        others = np.array([not asked <= others_in(texts[place]) <= people for place in later])
+    for anchor, later, unread in found:
         change = PER_CHANGE * np.array([told[place] for place in later])
-        yield _Rivals(
-            anchor, later, odds + change + PER_OWN_CHANGE * told[anchor] + OTHER_PEOPLE * others
-        )
+        odds = unread + change + PER_OWN_CHANGE * told[anchor]
+        for number in np.flatnonzero(odds >= COMES_ALONG).tolist():
+            if _is_of_others(c.inquiry.query.text, texts[anchor], texts[later[number]]):
+                odds[number] += OTHER_PEOPLE
+        yield _Rivals(anchor, later, odds)
+
+
+def _is_of_others(query: str, anchor: str, later: str) -> bool:
+    """News of "my sister" is not news of me, or of "my brother"."""
+    people = others_in(anchor)
+    return not people & others_in(query) <= others_in(later) <= people
 
 
 def _asks_of_now(c: Candidates) -> bool:
@@ -102,11 +107,13 @@ def _asks_of_now(c: Candidates) -> bool:
 
 
 def _anchors(c: Candidates, totals: Floats, supported: Mask, *, leads: bool) -> list[int]:
-    """The user's best hits. Of the past, only a lasting statement is worth following up."""
+    """The user's best hits. If long, or of the past, only one on such a subject as a home or a job."""
     quoted = np.where(supported & ~c["is_distilled"], totals, -np.inf)
     best = np.argsort(-quoted)[: ANCHORS if leads else 1]
     fits = (quoted[best] > quoted[best[0]] - ANCHORS_WITHIN) & (c["role"][best] == USER)
-    fits &= c["is_message"][best] & (leads | (c["lasting"][best] > LASTING))
+    is_short = leads & (c["length"][best] <= 2 * SHORT_TERMS)
+    is_single = (c["lasting"][best] > LASTING) & _IS_SINGLE[c["subject"][best]]
+    fits &= c["is_message"][best] & (is_short | is_single)
     anchors: list[int] = best[fits].tolist()
     return anchors
 
@@ -146,14 +153,15 @@ def _form(c: Candidates, anchor: int) -> Floats:
 
 def _likeness(c: Candidates, anchor: int, theirs: Mask) -> Floats:
     """What speaks for each having the anchor's subject, in log-odds."""
-    subject, trust = int(c["subject"][anchor]), c.inquiry.trust
+    subject, trust, view = int(c["subject"][anchor]), c.inquiry.trust, c.inquiry.view
     same = (c["subject"] == subject) * (np.minimum(c["lasting"], c["lasting"][anchor]) > LASTING)
     odds: Floats = same * np.float64(SAME_SINGLE_SUBJECT if subject in SINGLE else SAME_SUBJECT)
     if trust < 1:
         shared = c.exact[c.exact[:, anchor] & (c.inquiry.words.emphasis == 1)].any(axis=0)
         odds += (1 - trust) * (UNREAD_WORD * shared + UNREAD_SUBJECT * same * (subject in SINGLE))
     if trust and c.gist.vector is not None:
-        cosines = c.vectors @ (c.vectors[anchor] + direction_of(c.gist.vector))
+        both = view.vectors(c.positions[[anchor]])[0] + direction_of(c.gist.vector)
+        cosines = view.cosines_at(c.positions, quantize(both)) * np.sqrt(both @ both)
         others = cosines[theirs & (c["record"] != c["record"][anchor])]
         usual = np.sort(np.append(others, [USUAL_COSINES] * USUAL_PLACE))[-USUAL_PLACE]
         odds += trust * PER_COSINE * np.minimum(cosines - usual, MOST_COSINE)
@@ -161,8 +169,7 @@ def _likeness(c: Candidates, anchor: int, theirs: Mask) -> Floats:
 
 
 def _tells_of_change(text: str) -> float:
-    """Log-odds, for its likeliest sentence."""
-    sentences = split_sentences(text)[:SENTENCES_READ]
-    chance = max((read_change(text[start:end]) for start, end in sentences), default=0)
+    """In log-odds."""
+    chance = read_change(text)
     odds = np.log((chance + 1e-6) / (1 - chance + 1e-6))
     return float(np.clip(odds, -SUREST_CHANGE, SUREST_CHANGE))

@@ -82,7 +82,7 @@ class FirstPass:
             rough += _PERIOD * told
         if gist.reported < LIKELY:
             rough -= _ROLE * (view.column("role") == ASSISTANT)
-        if gist.past < 1 - LIKELY:
+        if gist.has_needs:
             worth = _LASTING * gist.request + _NEEDED * gist.needs
             rough += view.column("lasting") * worth.take(view.column("subject"))
         for number, term in enumerate(words.terms):

@@ -8,6 +8,7 @@ from ..index.arrays import Array, Floats
 from ..query import Query
 
 FOREIGN_TRUST = 0.25  # The default model knows a few words of other languages in its script.
+SLIGHT = 0.2
 
 
 class Gist:
@@ -33,6 +34,11 @@ class Gist:
     def personal(self) -> float:
         """It takes the user, or people and events in their life, as known."""
         return min(self.request + self.present + self.past + self.reported, 1)
+
+    @property
+    def has_needs(self) -> bool:
+        """A question about the past or about the world depends on no standing trait."""
+        return self.request + self.present > SLIGHT
 
     @cached_property
     def needs(self) -> Floats:

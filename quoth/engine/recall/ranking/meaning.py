@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...embeddings.embedders import quantize
-from ..index.arrays import Array, Floats
+from ..index.arrays import Array, Floats, length_of
 from ..index.view import View
 
 CENTRE_SAMPLE = 64
@@ -25,7 +25,8 @@ class Meaning:
     """Cosines are given in standard deviations above the usual."""
 
     of_passages: Floats
-    direction: Floats
+    vector: Array
+    """The query's, without what all the passages share."""
     usual: float
     spread: float
 
@@ -57,12 +58,11 @@ def closeness(view: View, vector: Array | None, words: Floats) -> Meaning | None
         evidence = words * embedded
         slope = (float(evidence @ scores) + MEANING_PER_WORDS) / (float(evidence @ evidence) + 1)
         scores = np.where(embedded, scores, max(slope, 0) * words)
-    return Meaning(scores, direction_of(vector), mean, spread)
+    return Meaning(scores, vector, mean, spread)
 
 
 def direction_of(vector: Array) -> Floats:
-    direction = vector.astype(np.float32)
-    return direction / max(float(direction @ direction) ** 0.5, 1)
+    return vector * np.float32(1 / length_of(vector))
 
 
 def _without_centre(view: View, vector: Array) -> Array:

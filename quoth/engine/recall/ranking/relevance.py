@@ -56,7 +56,7 @@ SUPPORTING_COUNT = 0.15  # A related word must be this much of a match.
 SUPPORTING_FIT = 0.5
 SUPPORTING_NEED = 0.3
 SUPPORTING_NEED_SHARE = 0.6  # Of the most needed.
-SLIGHT, LIKELY, SURE = 0.1, 0.5, 0.7
+LIKELY, SURE = 0.5, 0.7
 
 _IS_LIFE = np.array([not name.startswith(("instruction.", "work.tools")) for name in SUBJECTS])
 
@@ -130,7 +130,7 @@ def _plainly_related(c: Candidates) -> Mask:
     if c.gist.reported > LIKELY:
         found |= matches[1] & c.inside[1]
     if inquiry.trust == 1 and c.gist.vector is not None:
-        cosines = c.vectors @ direction_of(c.gist.vector)
+        cosines = inquiry.view.cosines_at(c.positions, c.gist.vector)
         found |= cosines >= max(SUPPORTING_COSINE, float(SUPPORTING_SHARE * cosines.max()))
     return found
 
@@ -161,7 +161,7 @@ def _margin(c: Candidates, best: Ints, vectors: Floats | None) -> float:
 
 def _of_life(c: Candidates) -> float:
     """How much of what a request needs lies outside the user's tools and instructions."""
-    return float(c.gist.needs @ _IS_LIFE) if c.gist.request > SLIGHT else 0
+    return float(c.gist.needs @ _IS_LIFE) if c.gist.has_needs else 0
 
 
 def _coincidence(c: Candidates, best: Ints) -> Floats:

@@ -65,7 +65,7 @@ def statement(c: Candidates) -> Array:
     if (found := c.inquiry.meaning) is None:
         return c.zeros
     said, whole = c.said, np.maximum(c.meaning[SELF], 0)
-    close = np.where(np.isnan(said.cosine), whole[said.owner], found.standard(said.cosine))
+    close = np.where(said.cosine, found.standard(said.cosine), whole[said.owner])
     values = np.where(
         c["is_message"], c.best_said(close * np.sqrt(said.lasting)), whole * c.lasting
     )

@@ -41,7 +41,6 @@ HYBRID, KEYWORDS = "on", "off"
 
 # Each set counts once, whatever its size, but for these.
 SHARES = {LOCOMO: 4.0, LONGMEMEVAL: 1.5, "MemDaily": 0.7, labelled.CHANGES: 0.5}
-KEYWORDS_SHARE = 0.5
 # "Send me the Henderson quote" is a request and a look-up. The sets have few of those, so questions
 # are also fitted as though they were requests.
 LOOK_UP_SHARE = 0.1
@@ -70,7 +69,7 @@ def measured(
     facts = np.flatnonzero(view.column("is_distilled"))
     candidates = Candidates(inquiry, inquiry.promising(DEPTH, facts)[:DEPTH])
     ids = np.array([names[pk] for pk in candidates["record"].tolist()])
-    return ids, measure(candidates), gist.request, inquiry.trust
+    return ids, measure(candidates), gist.request, inquiry.reliance
 
 
 def gather(dataset: Dataset, embedder: Embedder) -> Iterator[Example]:
@@ -88,12 +87,7 @@ def gather(dataset: Dataset, embedder: Embedder) -> Iterator[Example]:
 
 def weighted(examples: Sequence[Example]) -> Problem:
     sizes = Counter((example.dataset, example.mode) for example in examples)
-    shares = [
-        SHARES.get(e.dataset, 1)
-        * (1 if e.mode == HYBRID else KEYWORDS_SHARE)
-        / sizes[e.dataset, e.mode]
-        for e in examples
-    ]
+    shares = [SHARES.get(e.dataset, 1) / sizes[e.dataset, e.mode] for e in examples]
     asked = [n for n, example in enumerate(examples) if example.request < 0.1][::3]
     look_ups = [replace(examples[n], request=1.0) for n in asked]
     return Problem([*examples, *look_ups], shares + [3 * LOOK_UP_SHARE * shares[n] for n in asked])

@@ -43,7 +43,7 @@ class Example:
     """The message of each candidate."""
     values: Floats
     request: float
-    trust: float
+    reliance: float
 
     @property
     def pieces(self) -> list[Mask]:
@@ -53,7 +53,7 @@ class Example:
 
     def score(self, weights: Floats) -> tuple[float, float]:
         """Recall and reciprocal rank."""
-        totals = weights @ blend(self.request, self.trust) @ self.values
+        totals = weights @ blend(self.request, self.reliance) @ self.values
         names = np.where(self.ids == self.question.outdated, min(self.question.evidence), self.ids)
         ranked = list(dict.fromkeys(names[np.argsort(-totals, kind="stable")].tolist()))[:HITS]
         return self.question.recall(ranked[: self.k]), self.question.reciprocal_rank(ranked)
@@ -62,7 +62,7 @@ class Example:
 class Problem:
     def __init__(self, examples: Sequence[Example], shares: Sequence[float]) -> None:
         self._folds = np.array([example.fold for example in examples])
-        self._blends = np.array([blend(example.request, example.trust) for example in examples])
+        self._blends = np.array([blend(example.request, example.reliance) for example in examples])
         self._values = np.zeros((len(examples), DEPTH, len(SIGNALS)), np.float32)
         self._rivals = np.zeros((len(examples), DEPTH), np.bool_)
         owners, targets, worths = [], [], []

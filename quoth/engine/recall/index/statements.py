@@ -79,7 +79,9 @@ class Statements:
         rows = self._rows.take(places)
         cosines = np.zeros(len(places), np.float32)
         if query is not None and self._vectors.shape[1]:
-            cosines = dots(self._vectors.take(places, axis=0), query) * rows["scale"] / length_of(query)
+            cosines = (
+                dots(self._vectors.take(places, axis=0), query) * rows["scale"] / length_of(query)
+            )
         return Said(np.arange(len(spans)).repeat(counts), rows["lasting"], rows["subject"], cosines)
 
     def _room(self, spans: Ints, counts: Ints) -> Ints:

@@ -80,7 +80,9 @@ class View:
 
     def cosines_at(self, positions: Ints, vector: Array) -> Floats:
         """As `cosines`, for only some passages."""
-        return dots(self._quantized(positions), vector) * self._scales(positions) / length_of(vector)
+        return (
+            dots(self._quantized(positions), vector) * self._scales(positions) / length_of(vector)
+        )
 
     def vectors(self, positions: Ints) -> Floats:
         """Rows of unit length, or of zeros where there is no vector yet."""

@@ -112,15 +112,12 @@ class Candidates:
     @cached_property
     def needed(self) -> Floats:
         """From 0 to 1: how far the prompt depends on the subject of a statement in each."""
-        if not (self.gist.has_needs and len(self.said.owner)):
-            return self.zeros
-        return self.best_said(self.said.lasting * np.sqrt(self.gist.needs)[self.said.subject])
+        return self._needed(1)
 
     @cached_property
     def vital(self) -> Floats:
         """As `needed`, where the subject is health or diet."""
-        values: Floats = self.needed * _IS_VITAL[self["subject"]]
-        return values
+        return self._needed(_IS_VITAL)
 
     def best_said(self, values: Floats) -> Floats:
         """For each candidate, the highest of its statements' values, or 0."""
@@ -133,6 +130,12 @@ class Candidates:
         rows = [row for row, term in enumerate(self.inquiry.words.terms) if term in terms]
         shares: Floats = self.exact[rows].sum(axis=0) / len(rows) if rows else self.zeros
         return shares
+
+    def _needed(self, subjects: Mask | int) -> Floats:
+        if not (self.gist.has_needs and len(self.said.owner)):
+            return self.zeros
+        worth = np.sqrt(self.gist.needs) * subjects
+        return self.best_said(self.said.lasting * worth[self.said.subject])
 
     def _around(self, column: str) -> Array:
         values = self._view.take(column, self._window)

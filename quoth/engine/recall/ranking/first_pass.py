@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ...statements.subjects import SUBJECTS
 from ..index.arrays import Floats, Ints, run_starts
 from ..index.segment import ROLES
 from ..index.view import View
@@ -15,6 +16,8 @@ from .words import Words
 ASSISTANT = ROLES.index("assistant")
 USER = ROLES.index("user")
 LIKELY = 0.25
+RELIANCE_ABROAD = 0.65
+IS_INSTRUCTION = np.array([name.startswith("instruction.") for name in SUBJECTS], np.float32)
 PASSAGES_PER_RECORD = 4  # With more than this on average, long records are crowding others out.
 
 # The first pass only has to keep the best few among hundreds, so rough weights will do.
@@ -40,6 +43,11 @@ class FirstPass:
         self._rough_words = self.words.rough()
         self.meaning = closeness(view, gist.vector, self._rough_words)
         self.trust = gist.trust if self.meaning else 0.0
+
+    @property
+    def reliance(self) -> float:
+        """How far meaning may stand in for words. Even a multilingual model is best at English."""
+        return self.trust * (RELIANCE_ABROAD if self.query.is_foreign else 1)
 
     def promising(self, depth: int, skip: Ints) -> Ints:
         """The positions of about `depth` of the likeliest passages, in order of position."""
@@ -82,8 +90,9 @@ class FirstPass:
             rough += _PERIOD * told
         if gist.reported < LIKELY:
             rough -= _ROLE * (view.column("role") == ASSISTANT)
-        if gist.has_needs:
-            worth = _LASTING * gist.request + _NEEDED * gist.needs
+        if gist.has_needs or gist.general > LIKELY:
+            worth = _LASTING * (gist.request + gist.general * IS_INSTRUCTION)
+            worth += _NEEDED * gist.needs if gist.has_needs else 0
             rough += view.column("lasting") * worth.take(view.column("subject"))
         for number, term in enumerate(words.terms):
             if term in self.identifiers:

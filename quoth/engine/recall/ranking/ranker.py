@@ -53,7 +53,7 @@ def rank(
     period = np.maximum(named["said_in_period"], named["tells_of_period"])
     supported = relevance.supported(candidates, named["speaker"], period)
     parts = np.zeros((len(_NAMES), len(positions)), np.float32)
-    parts[: len(SIGNALS)] = values * (_WEIGHTS @ blend(gist.request, inquiry.trust))[:, None]
+    parts[: len(SIGNALS)] = values * (_WEIGHTS @ blend(gist.request, inquiry.reliance))[:, None]
     parts[_UNSUPPORTED] = UNSUPPORTED * ~supported
     parts[_REPEAT] = repeats.drops(candidates, parts.sum(axis=0), supported)
     totals = parts.sum(axis=0)

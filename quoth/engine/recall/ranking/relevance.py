@@ -30,11 +30,17 @@ COINCIDENCE_MARGIN = 0.3
 # A question about one's own life is meant for memory, and a request may well depend on it. Where
 # the model cannot read the prompt, an answer in other words shows no likeness at all.
 QUESTION_MARGIN, REQUEST_MARGIN = (0.12, 0.13), (0.0, 0.12)
-UNREAD_QUESTION_MARGIN, UNREAD_REQUEST_MARGIN = 0.28, 0.1
-FOREIGN_MARGIN = 0.22
+UNREAD_QUESTION_MARGIN, UNREAD_REQUEST_MARGIN = 0.28, 0.2
+FOREIGN_MARGIN = 0.4
+FOREIGN_DOUBT = (
+    0.3,
+    0.9,
+)  # From none of that margin to all of it, by the chance of a personal prompt.
 MARGIN_PER_NEED = 0.15
 LIFE_MARGIN = 0.1  # A dinner depends on who is asking, far more than a regular expression does.
-GENERAL_MARGIN, CHAT_MARGIN = -0.05, -0.4
+CHAT_MARGIN = -0.4
+# A question about the world is seldom answered by a chat, and often by a note or a document.
+GENERAL_MARGIN, REFERENCE_MARGIN = -0.05, 0.04
 VITAL_NEED = 0.33
 PERIOD_MARGIN = 0.12
 SUBJECT_MARGIN = 0.03
@@ -47,6 +53,7 @@ NEAR_MATCH = 0.6  # This much of a match, from a related word or a neighbour, co
 NAME_WEIGHT = 2.5
 TYPICAL_TERMS = 6
 FEW_HOLDERS = 2
+OVERLAPPING, TERMS_PER_WORD = ("zh", "ja", "ko", "th"), 1.25  # Their terms are pairs of characters.
 
 SMALL_STORE = 40
 FEW_PASSAGES = 12  # Among so few, what shares nothing with a prompt is unlikely to bear on it.
@@ -65,15 +72,15 @@ def confidence(c: Candidates, best: Ints, vectors: Floats | None, period: Floats
     """From 0 to 1: how sure it is that the best candidates are about what the query asks."""
     query, gist = c.inquiry.query, c.gist
     in_period = bool(period[best].max() >= SUPPORTING_FIT)
-    is_small_talk = query.vague and gist.personal - gist.request < LIKELY
-    if is_small_talk and not (_is_rare_phrase(c, best) or (in_period and gist.chat < LIKELY)):
+    if query.vague and not _is_meant(c, best, in_period=in_period):
         return 0
-    margin = _margin(c, best, vectors) + PERIOD_MARGIN * in_period + GENERAL_MARGIN * gist.general
+    margin = _margin(c, best, vectors) + PERIOD_MARGIN * in_period
+    margin += gist.general * (GENERAL_MARGIN if c["is_message"][best[0]] else REFERENCE_MARGIN)
     if c.inquiry.subjects or (in_period and query.light.issuperset(query.terms)) or _is_vital(c):
         margin = max(margin, SUBJECT_MARGIN)
     if query.vague:
         margin = max(margin, SUBJECT_MARGIN)
-    elif not c.exact[:, best].all(axis=0).any():  # A lone keyword reads much like a greeting.
+    elif not _is_keyword(c, best):
         margin += CHAT_MARGIN * gist.chat**2
     if c.holds(query.identifiers).any():
         margin = max(margin, IDENTIFIER_MARGIN)
@@ -141,10 +148,7 @@ def _margin(c: Candidates, best: Ints, vectors: Floats | None) -> float:
     fullness = math.log(c.inquiry.view.size) / math.log(FULL_STORE)
     question = gist.personal - gist.request
     margins = MARGIN_PER_COVER * (cover - _scaled(NEEDED_COVER, fullness))
-    margins += COINCIDENCE_MARGIN * _coincidence(
-        c, best
-    ) + FOREIGN_MARGIN * gist.personal * _is_unread_abroad(c)
-    margins += UNREAD_QUESTION_MARGIN * question + UNREAD_REQUEST_MARGIN * gist.request
+    margins += COINCIDENCE_MARGIN * _coincidence(c, best) + _benefit_of_doubt(c)
     if vectors is not None and gist.vector is not None:
         evidence = vectors @ direction_of(gist.vector) + COSINE_PER_COVER * cover
         with_vector = np.maximum(
@@ -152,11 +156,19 @@ def _margin(c: Candidates, best: Ints, vectors: Floats | None) -> float:
             MARGIN_PER_COVER * (cover - COVER_THAT_ALWAYS_PASSES),
         )
         with_vector += _scaled(QUESTION_MARGIN, fullness) * question
-        with_vector += gist.request * (
-            _scaled(REQUEST_MARGIN, fullness) + LIFE_MARGIN * _of_life(c)
-        )
+        for_request = _scaled(REQUEST_MARGIN, fullness) + LIFE_MARGIN * _of_life(c)
+        with_vector += for_request * gist.request
         margins = np.where(vectors.any(axis=1), with_vector, margins)
     return float(margins.max()) + MARGIN_PER_NEED * gist.request * float(c.needed.max())
+
+
+def _benefit_of_doubt(c: Candidates) -> float:
+    """For a prompt that is judged by its words alone."""
+    gist = c.gist
+    if _is_unread_abroad(c):
+        return FOREIGN_MARGIN * float(np.interp(gist.personal, FOREIGN_DOUBT, (0, 1)))
+    for_request = UNREAD_REQUEST_MARGIN * _of_life(c)
+    return UNREAD_QUESTION_MARGIN * (gist.personal - gist.request) + for_request * gist.request
 
 
 def _of_life(c: Candidates) -> float:
@@ -171,6 +183,8 @@ def _coincidence(c: Candidates, best: Ints) -> Floats:
     """
     words, size = c.inquiry.words, c.inquiry.view.size + SMALL_STORE
     surprise = (np.log(size / (words.holders + 0.5)) * words.emphasis) @ c.exact[:, best]
+    if c.inquiry.query.language in OVERLAPPING:
+        surprise /= TERMS_PER_WORD
     values: Floats = (surprise / math.log(size) - 1).clip(0, 1)
     return values
 
@@ -198,7 +212,19 @@ def _cover(c: Candidates, best: Ints) -> Floats:
     return cover
 
 
-def _is_rare_phrase(c: Candidates, best: Ints) -> bool:
-    """Even everyday words are worth finding when only a passage or two has them."""
+def _is_keyword(c: Candidates, best: Ints) -> bool:
+    """A lone word reads much like a greeting, so one that a passage has is taken as a search."""
+    text = c.inquiry.query.text.strip()
+    is_lone = c.inquiry.query.bare or (" " not in text and text[-1].isalnum())
+    return is_lone and bool(c.exact[:, best].all(axis=0).any())
+
+
+def _is_meant(c: Candidates, best: Ints, *, in_period: bool) -> bool:
+    """Whether a query of everyday words asks something, or is a phrase that few passages have."""
+    gist = c.gist
+    if gist.personal - gist.request > LIKELY or (in_period and gist.chat < LIKELY):
+        return True
+    if c.inquiry.query.is_foreign:
+        return False
     holders = c.inquiry.words.holders
     return bool(len(holders) and holders.min() <= FEW_HOLDERS and c.exact[:, best].all(0).any())

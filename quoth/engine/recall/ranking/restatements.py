@@ -7,6 +7,7 @@ from ..index.arrays import Array, Floats, Ints, Mask
 from .candidates import Candidates
 
 AMONG_BEST = 12
+LEADING = 3  # Only so many of the best can be overtaken. Further down, look-alikes are other facts.
 SHARED_WORDS = 0.56
 SAME_MEANING = 0.8
 LARGEST_LIFT = 2.5
@@ -34,6 +35,7 @@ def lifts(
     if np.count_nonzero(alike | tied) <= len(best):
         return lift, restated
     alike = (alike & _has_its_words(c, best) | tied) & _same_author(c, best)
+    alike[:, LEADING:] = False
     order = np.lexsort((c["record"][best], c["time"][best]))
     pairs = np.tril(alike[np.ix_(order, order)], -1)
     lifted = totals[best].copy()

@@ -4,11 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ...statements.subjects import SUBJECTS
 from ..index.arrays import Array
 from ..index.segment import ROLES
 from .candidates import SELF, Candidates
-from .first_pass import ASSISTANT, USER
+from .first_pass import ASSISTANT, IS_INSTRUCTION, USER
 from .time_match import said_during, told_of
 
 # What a note, a document or code is given in place of a habit of chat that it cannot have.
@@ -19,7 +18,6 @@ FULL_LENGTH = 40  # Terms. Beyond this, longer is no likelier to hold a fact.
 REPORT_LENGTH = 25
 
 _HEARSAY = np.array([{"user": 0, "tool": 0.6}.get(role, 1) for role in ROLES], np.float32)
-_IS_INSTRUCTION = np.array([name.startswith("instruction.") for name in SUBJECTS])
 
 
 def words(c: Candidates) -> Array:
@@ -89,7 +87,7 @@ def vital(c: Candidates) -> Array:
 
 def instruction(c: Candidates) -> Array:
     """It gives a standing instruction, the closer the better, and the prompt is a task."""
-    if not (given := _IS_INSTRUCTION[c.said.subject]).any():
+    if not (given := IS_INSTRUCTION[c.said.subject]).any():
         return c.zeros
     closeness = 1 + np.maximum(meaning(c), 0) / 2
     values: Array = c.best_said(c.said.lasting * given) * closeness

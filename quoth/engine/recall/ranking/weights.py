@@ -42,6 +42,6 @@ WEIGHTS = {
 }
 
 
-def blend(request: float, trust: float) -> Floats:
+def blend(request: float, reliance: float) -> Floats:
     """The share of each of the four columns."""
-    return np.outer((trust, 1 - trust), (1 - request, request)).ravel().astype(np.float32)
+    return np.outer((reliance, 1 - reliance), (1 - request, request)).ravel().astype(np.float32)

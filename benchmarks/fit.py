@@ -43,7 +43,7 @@ HYBRID, KEYWORDS = "on", "off"
 SHARES = {LOCOMO: 4.0, LONGMEMEVAL: 1.5, "MemDaily": 0.7, labelled.CHANGES: 0.5}
 # "Send me the Henderson quote" is a request and a look-up. The sets have few of those, so questions
 # are also fitted as though they were requests.
-LOOK_UP_SHARE = 0.1
+LOOK_UP_SHARE = 0.05
 
 
 def read_views(path: Path) -> tuple[dict[str, View], dict[int, str]]:

@@ -25,7 +25,7 @@ SLIGHT_CHANCE = 0.002  # A rival less likely than this is left out of the curvat
 # neighbour outrank the match.
 AGAINST = ("off_subject", "hearsay", "continuation", "question")
 BOUNDS = {"identifier": (25, 25), "words": (0.3, 99), **dict.fromkeys(AGAINST, (-99, 0))}
-LEAST_VITAL = 4.0  # In a request. The loss does not know that a missed allergy costs more.
+LEAST_VITAL = 3.5  # In a request. The loss does not know that a missed allergy costs more.
 
 _LOW, _HIGH = np.array([BOUNDS.get(name, (0, 99)) for name in SIGNALS], float).repeat(4, 0).T
 _LOW.reshape(-1, 4)[list(SIGNALS).index("vital"), 1::2] = LEAST_VITAL

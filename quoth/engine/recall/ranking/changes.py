@@ -107,7 +107,7 @@ def _asks_of_now(c: Candidates) -> bool:
 
 
 def _anchors(c: Candidates, totals: Floats, supported: Mask, *, leads: bool) -> list[int]:
-    """The user's best hits. If long, or of the past, only one on such a subject as a home or a job."""
+    """The user's best hits. A long one, or one on the past, must be on a subject like a home."""
     quoted = np.where(supported & ~c["is_distilled"], totals, -np.inf)
     best = np.argsort(-quoted)[: ANCHORS if leads else 1]
     fits = (quoted[best] > quoted[best[0]] - ANCHORS_WITHIN) & (c["role"][best] == USER)

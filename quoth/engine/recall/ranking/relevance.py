@@ -65,6 +65,7 @@ SUPPORTING_NEED = 0.3
 SUPPORTING_NEED_SHARE = 0.6  # Of the most needed.
 LIKELY, SURE = 0.5, 0.7
 
+_SAID_ALOUD = tuple(".!?。\uff01\uff1f")
 _IS_LIFE = np.array([not name.startswith(("instruction.", "work.tools")) for name in SUBJECTS])
 
 
@@ -215,7 +216,7 @@ def _cover(c: Candidates, best: Ints) -> Floats:
 def _is_keyword(c: Candidates, best: Ints) -> bool:
     """A lone word reads much like a greeting, so one that a passage has is taken as a search."""
     text = c.inquiry.query.text.strip()
-    is_lone = c.inquiry.query.bare or (" " not in text and text[-1].isalnum())
+    is_lone = c.inquiry.query.bare or not (" " in text or text.endswith(_SAID_ALOUD))
     return is_lone and bool(c.exact[:, best].all(axis=0).any())
 
 
@@ -224,7 +225,7 @@ def _is_meant(c: Candidates, best: Ints, *, in_period: bool) -> bool:
     gist = c.gist
     if gist.personal - gist.request > LIKELY or (in_period and gist.chat < LIKELY):
         return True
-    if c.inquiry.query.is_foreign:
+    if c.inquiry.query.is_foreign and not _is_keyword(c, best):
         return False
     holders = c.inquiry.words.holders
     return bool(len(holders) and holders.min() <= FEW_HOLDERS and c.exact[:, best].all(0).any())

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ...statements.subjects import SUBJECTS
 from ..index.arrays import Array
 from ..index.segment import ROLES
 from .candidates import SELF, Candidates
@@ -17,6 +18,7 @@ WEAK_MATCH = 0.3  # Keeps a faint match from passing for a full one when it is t
 FULL_LENGTH = 40  # Terms. Beyond this, longer is no likelier to hold a fact.
 REPORT_LENGTH = 25
 
+_IS_TASTE = np.array([name.startswith("tastes.") for name in SUBJECTS])
 _HEARSAY = np.array([{"user": 0, "tool": 0.6}.get(role, 1) for role in ROLES], np.float32)
 
 
@@ -83,6 +85,11 @@ def needed(c: Candidates) -> Array:
 def vital(c: Candidates) -> Array:
     """The same, for health and diet, which it is dangerous to miss."""
     return c.vital
+
+
+def taste(c: Candidates) -> Array:
+    """It states a like or a dislike, which may bear on a request about anything."""
+    return c.best_said(c.said.lasting * _IS_TASTE[c.said.subject]) if c.gist.has_needs else c.zeros
 
 
 def instruction(c: Candidates) -> Array:
@@ -212,7 +219,17 @@ SIGNALS: dict[str, Callable[[Candidates], Array]] = {
     signal.__name__: signal
     for signal in (
         *(words, words_in_context, words_near_best, words_in_session, identifier),
-        *(meaning, meaning_in_session, off_subject, statement, lasting, needed, vital, instruction),
+        *(
+            meaning,
+            meaning_in_session,
+            off_subject,
+            statement,
+            lasting,
+            needed,
+            vital,
+            taste,
+            instruction,
+        ),
         *(speaker, hearsay, report, assistant, first_person),
         *(said_in_period, tells_of_period, latest, event),
         *(gives_time, gives_number, gives_name, substance, opening, continuation, reply, question),

@@ -40,7 +40,7 @@ FOLDS = 5
 HYBRID, KEYWORDS = "on", "off"
 
 # Each set counts once, whatever its size, but for these.
-SHARES = {LOCOMO: 4.0, LONGMEMEVAL: 1.5, "MemDaily": 0.7, labelled.CHANGES: 0.5}
+SHARES = {LOCOMO: 5.0, LONGMEMEVAL: 1.5, "MemDaily": 0.7, labelled.CHANGES: 0.5}
 # "Send me the Henderson quote" is a request and a look-up. The sets have few of those, so questions
 # are also fitted as though they were requests.
 LOOK_UP_SHARE = 0.05

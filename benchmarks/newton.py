@@ -15,8 +15,8 @@ from .datasets import Question
 DEPTH = 256
 HITS = 10
 SLACK = 1.5  # Evidence need only be among the first few, so its rivals count for this much less.
-PENALTY = 0.003  # On the square of each weight, in units of its signal's spread,
-TIE = 0.002  # and on that of the differences between a signal's weights.
+PENALTY = 0.0025  # On the square of each weight, in units of its signal's spread,
+TIE = 0.0015  # and on that of the differences between a signal's weights.
 STEPS = 20
 SLIGHT_CHANCE = 0.002  # A rival less likely than this is left out of the curvature.
 

@@ -26,9 +26,10 @@ LINE_OVERHEAD = 6 * UNITS_PER_TOKEN  # A number and a speaker.
 HEADING_OVERHEAD = 12 * UNITS_PER_TOKEN
 SHORTEST_LINE = 12 * UNITS_PER_TOKEN
 
-LEAST_CHANCE = 0.003
+LEAST_CHANCE = 0.0062
+CAUTION = 1.4  # Totals are divided by this, since a second piece of evidence trails the first.
 USUAL_ROOM = 1600 * UNITS_PER_TOKEN
-TALLY_EASE = 0.2
+TALLY_EASE = 0.3
 
 HITS_WITH_QUESTIONS = 5
 SHORT_ANSWER_TERMS = 12
@@ -114,7 +115,7 @@ def _likely(totals: Floats, apart: Mask, query: Query, room: int) -> Mask:
     """The candidates with a fair chance of helping. A larger budget takes longer chances."""
     likely = ~apart
     if query.min_score is None and likely.any():
-        odds = np.exp(-behind(totals[likely]))
+        odds = np.exp(behind(totals[likely]) / -CAUTION)
         least = (
             LEAST_CHANCE
             * USUAL_ROOM

@@ -100,9 +100,9 @@ def pack(
                 _add_question(block, query, excerpt, slices[question])
         elif not added and passage == picks[0].passage:
             _add_around_match(block, query, excerpt)
-    for earlier in added.keys() & followed.keys():
-        if followed[earlier] in added:
-            block.mark_earlier(added[earlier].source, added[followed[earlier]].source)
+    for old, new in followed.items():
+        if old in added and new in added:
+            block.mark_earlier(added[old].source, added[new].source)
     if query.wants_all and len(added) > 1:
         best = list(added)[:RETELLINGS_AMONG]
         vectors = view.vectors(np.array(best))

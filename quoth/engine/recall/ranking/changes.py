@@ -139,8 +139,7 @@ def _names_the_same(c: Candidates, anchor: int) -> Mask:
     query, inquiry = c.inquiry.query, c.inquiry
     names = (query.capitalized | inquiry.identifiers) - inquiry.names - query.light
     rows = [n for n, term in enumerate(inquiry.words.terms) if term in names and c.exact[n, anchor]]
-    same: Mask = c.exact[rows].all(axis=0)
-    return same
+    return np.asarray(c.exact[rows].all(axis=0))
 
 
 def _form(c: Candidates, anchor: int) -> Floats:

@@ -55,7 +55,9 @@ def test_users_are_named_only_when_all_are_searched(memory):
 
 def test_long_session_ids_that_differ_at_the_end_stay_apart(memory):
     for number in (1, 2):
-        say(memory, f"support-conversation-000{number}", "2024-01-01", "Ana: My kayak leaks.")
+        say(
+            memory, f"support-conversation-000{number}", "2024-01-01", f"Ana: Kayak {number} leaks."
+        )
     assert len(set(re.findall(r"session \S+", memory.recall("kayak").context))) == 2
 
 

@@ -30,11 +30,11 @@ from quoth.engine.recall.ranking.gist import Gist
 from quoth.engine.recall.ranking.signals import SIGNALS, measure
 from quoth.types import recall as inputs
 
-from . import labelled
-from .datasets import LOCOMO, LONGMEMEVAL, Dataset, Question, load
+from .. import labelled
+from ..datasets import LOCOMO, LONGMEMEVAL, Dataset, Question, load
+from ..stores import default_embedder, stored
+from ..tables import print_table
 from .newton import DEPTH, Example, Problem
-from .stores import default_embedder, stored
-from .tables import print_table
 
 FOLDS = 5
 HYBRID, KEYWORDS = "on", "off"

@@ -10,7 +10,7 @@ from quoth.engine.recall.index.arrays import Array, Floats, Mask
 from quoth.engine.recall.ranking.signals import SIGNALS
 from quoth.engine.recall.ranking.weights import blend
 
-from .datasets import Question
+from ..datasets import Question
 
 DEPTH = 256
 HITS = 10

@@ -19,6 +19,7 @@ from tests.support.stage import Stage
 
 # The scene's text must never reach these, and nothing that they do may change its memory.
 STRANGERS = {"neighbour", "outsider", "anonymous", "revoked", "foreign", "foreign-org"}
+POSTED_READS = "/p/$slug/lab/"  # A chat may be too long for an address.
 BLIND = STRANGERS | {"bram", "elsewhere", "org"}
 
 
@@ -56,7 +57,7 @@ def faults(row, name, reply):
         yield "changed something"
     if row.section.startswith("/p/") and row.allows(name):
         # A form with errors is a 200 too. An export is a GET, but is audited.
-        if row.verb == "POST" and not reply.changed:
+        if row.verb == "POST" and not reply.changed and not row.path.startswith(POSTED_READS):
             yield "changed nothing"
         if row.verb == "GET" and reply.changed and "attachment" not in str(reply.headers):
             yield "changed something by following a link"

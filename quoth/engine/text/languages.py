@@ -5,6 +5,7 @@ A few words seldom settle it, so the answer is every language that is about as l
 
 import re
 import string
+import threading
 import tomllib
 from collections import defaultdict
 from collections.abc import Iterable
@@ -43,6 +44,7 @@ _UNSPACED_SCRIPTS = {
 }
 _PUNCTUATION = regex.compile(r"[^\p{L}\p{M}\p{ASCII}]")
 _ONLY_LETTERS = str.maketrans(dict.fromkeys(string.punctuation, " "))
+_LOADING = threading.Lock()
 _ENGLISH_WORDS = FUNCTION_WORDS | {"s", "t", "m", "d", "ll", "re", "ve", "don"}
 
 
@@ -174,8 +176,13 @@ def writing(word: str) -> Languages:
     return _writing(script_of(word), lower(word))
 
 
-@cache
 def all_languages() -> dict[str, Language]:
+    with _LOADING:  # Languages compare by identity, so two threads must not each make their own.
+        return _read_languages()
+
+
+@cache
+def _read_languages() -> dict[str, Language]:
     tables = tomllib.loads(Path(__file__).with_name("languages.toml").read_text(encoding="utf-8"))
     return {code: _language(code, table) for code, table in tables.items()}
 

@@ -196,7 +196,7 @@ def test_abandoning_stays_within_the_actors_scopes(memory):
 
 
 def test_a_fact_in_a_narrower_scope_does_not_follow_its_source_out(memory):
-    said = memory.remember("I take insulin.")
+    said = memory.remember("The pharmacy has the insulin ready.")
     fact = fact_from(memory, said, "Is diabetic.", scope="medical")
     assert memory.move(ids=[said.id], to_scope="support", reason="Handed over").changed == 1
     assert memory.get(fact.id).scope == "medical"

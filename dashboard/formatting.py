@@ -15,7 +15,7 @@ from pydantic import BaseModel
 from memory.services.usage.quotas import MEGABYTE
 from memory.services.usage.rate_limits import Allowance
 from quoth.engine.text.terms import matching_spans, query_spellings
-from quoth.types.plurals import counted as counted
+from quoth.types.common.plurals import counted as counted
 
 EXCERPT_LENGTH = 280
 LEAD_IN = 40

@@ -15,8 +15,8 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
-from quoth.types.paging import OPAQUE
-from quoth.types.validation import Input, NeverNull
+from quoth.types.common.paging import OPAQUE
+from quoth.types.common.validation import Input, NeverNull
 
 PACKAGE = Path(__file__).parents[1] / "quoth"
 TARGET = PACKAGE / "types" / "keywords.py"

@@ -7,9 +7,10 @@ from typing import Any
 from django import forms
 from django.core.exceptions import ValidationError
 
+from quoth.types.common.nulls import without_nulls
+from quoth.types.common.validation import to_json
 from quoth.types.recall import Question
 from quoth.types.records import DEFAULT_SCOPE
-from quoth.types.validation import to_json, without_nulls
 
 from .base import FilterForm, JsonField, ListField, ServiceForm, id_field, number_field, text_field
 

@@ -6,7 +6,7 @@ from zoneinfo import available_timezones
 
 from django import forms
 
-from quoth.types.zones import DEFAULT_ZONE
+from quoth.types.common.zones import DEFAULT_ZONE
 
 from .base import ServiceForm
 

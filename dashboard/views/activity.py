@@ -17,7 +17,7 @@ from memory.services import audit
 from memory.services.projects import status
 from memory.services.usage import downloads, request_log
 from quoth.types.audit import AuditPage
-from quoth.types.validation import to_json
+from quoth.types.common.validation import to_json
 
 PAGE_SIZE = 50
 

@@ -12,8 +12,8 @@ from dashboard.forms.facts import ApprovalForm, FactFilter, ReviewForm, UserFilt
 from dashboard.listing import Search, listing
 from dashboard.pages import FORM, go_back, project_view, show
 from memory.services import facts, records
+from quoth.types.common.nulls import without_nulls
 from quoth.types.errors import Forbidden
-from quoth.types.validation import without_nulls
 
 MOST_NAMED = 30
 

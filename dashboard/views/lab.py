@@ -16,10 +16,10 @@ from dashboard.signal_bars import with_signals
 from dashboard.snippets import Call
 from memory.services import evaluations, recall, records, runs
 from memory.services.projects import sample
+from quoth.types.common.nulls import without_nulls
 from quoth.types.errors import InvalidInput, NotFound
 from quoth.types.recall import Hit, Question, Recall
 from quoth.types.records import Record
-from quoth.types.validation import without_nulls
 
 SUGGESTED_USERS = 6
 MOST_EXPLAINED = 3

@@ -13,10 +13,10 @@ from dashboard.listing import listing
 from dashboard.pages import ACTION, FORM, go_to, htmx, project_view, show, url_of
 from dashboard.signal_bars import with_signals
 from memory.services import evaluations, records, runs, settings
+from quoth.types.common.nulls import without_nulls
+from quoth.types.common.zones import in_zone
 from quoth.types.errors import InvalidInput
 from quoth.types.runs import Run
-from quoth.types.validation import without_nulls
-from quoth.types.zones import in_zone
 
 SHOWN_FOR_RECORD = 10
 EXCLUDED = {"citations": "excerpt", "record_ids": "record", "session_ids": "session"}

@@ -10,8 +10,8 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import Authority, Caller
+from quoth.types.common.validation import Input, printable
 from quoth.types.errors import InvalidInput
-from quoth.types.validation import Input, printable
 
 from ..services import idempotency
 from ..services.usage import request_log

@@ -12,8 +12,8 @@ from rest_framework.parsers import BaseParser
 from rest_framework.renderers import BaseRenderer
 
 from quoth.types import limits
+from quoth.types.common.validation import printable
 from quoth.types.errors import InvalidInput
-from quoth.types.validation import printable
 
 _VALUE = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[\[{]|[\w.+-]++', re.DOTALL)
 

@@ -14,10 +14,10 @@ from quoth.engine.redaction import redactor
 from quoth.engine.sources import trims
 from quoth.engine.sources.sections import lines_of
 from quoth.types import limits
+from quoth.types.common.validation import Input, Name, Time, Whole
 from quoth.types.errors import InvalidInput
 from quoth.types.settings import Settings
 from quoth.types.sources import FILE_BYTES, FILES_PER_WRITE, Document, Documents, Path, UnreadFile
-from quoth.types.validation import Input, Name, Time, Whole
 
 
 def _decoded(written: Any) -> bytes:

@@ -11,9 +11,9 @@ from typing import Any
 from babel import Locale, dates
 from dateutil import parser
 
-from quoth.types import clock
+from quoth.types.common import clock
+from quoth.types.common.zones import in_zone
 from quoth.types.imports import DateOrder, DateQuestion
-from quoth.types.zones import in_zone
 
 UNREADABLE = "Its date cannot be read. Write it as 2025-03-14 09:30, or leave it out."
 

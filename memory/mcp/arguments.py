@@ -5,10 +5,7 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import BeforeValidator, Field, WithJsonSchema
 
 from quoth.types import limits
-from quoth.types.messages import Message
-from quoth.types.records import Filters, Kind, NewRecord, Offset, Role
-from quoth.types.settings import CapturePolicy, Days, Mode, RetentionRules
-from quoth.types.validation import (
+from quoth.types.common.validation import (
     BadField,
     Flag,
     Input,
@@ -21,6 +18,9 @@ from quoth.types.validation import (
     Text,
     Whole,
 )
+from quoth.types.messages import Message
+from quoth.types.records import Filters, Kind, NewRecord, Offset, Role
+from quoth.types.settings import CapturePolicy, Days, Mode, RetentionRules
 
 TAGGED_KINDS = ("todo", "mistake")  # These are notes, marked with a tag of that name.
 

@@ -10,10 +10,10 @@ from typing import Any, Literal
 from pydantic import TypeAdapter
 
 from quoth.types import limits
+from quoth.types.common.validation import Input
 from quoth.types.erasure import Erasure
 from quoth.types.recall import Brief
 from quoth.types.settings import Settings
-from quoth.types.validation import Input
 
 from . import arguments, replies
 

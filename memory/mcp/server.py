@@ -12,8 +12,8 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.responses import JSONResponse
 from starlette.types import Message, Receive, Scope, Send
 
+from quoth.types.common.validation import printable
 from quoth.types.errors import InvalidInput
-from quoth.types.validation import printable
 
 from ..api.errors import error_body
 from ..api.formats import require_few_values

@@ -8,8 +8,8 @@ from typing import Any
 
 from accounts.access import Caller
 from quoth.engine.records.workspaces import GLOBAL, HOME, unless_global
+from quoth.types.common.nulls import without_nulls
 from quoth.types.errors import Forbidden
-from quoth.types.validation import without_nulls
 
 from ..services import briefs
 from .arguments import ForUser, InWorkspace

@@ -4,11 +4,11 @@ from dataclasses import asdict
 
 from quoth.engine.recall.context.markers import label
 from quoth.engine.records.workspaces import HOME
+from quoth.types.common.nulls import without_nulls
+from quoth.types.common.plurals import counted
 from quoth.types.erasure import Erasure
 from quoth.types.errors import Forbidden, InvalidInput
-from quoth.types.plurals import counted
 from quoth.types.settings import Settings
-from quoth.types.validation import without_nulls
 
 from ..services import briefs, erasure, records, settings
 from . import arguments

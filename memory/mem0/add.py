@@ -8,10 +8,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import Caller
+from quoth.types.common.nulls import without_nulls
+from quoth.types.common.validation import printable, to_json
 from quoth.types.errors import InvalidInput
 from quoth.types.messages import left_out_of
 from quoth.types.records import LeftOut, Stored
-from quoth.types.validation import printable, to_json, without_nulls
 
 from ..services import mem0, records, settings
 from . import mapping, shapes

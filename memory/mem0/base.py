@@ -11,7 +11,7 @@ from rest_framework.utils.urls import replace_query_param
 
 from accounts import tokens
 from accounts.access import ORGANIZATION_PREFIX, Caller, KeyRefused, caller_for_key, manager_for_key
-from quoth.types.validation import printable
+from quoth.types.common.validation import printable
 
 from ..api import errors
 from ..api.base import ApiView

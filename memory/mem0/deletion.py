@@ -10,9 +10,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import Caller
+from quoth.types.common.validation import Input
 from quoth.types.erasure import Erasure
 from quoth.types.errors import InvalidInput
-from quoth.types.validation import Input
 
 from ..services import erasure
 from . import filters, mapping, shapes

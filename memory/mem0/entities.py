@@ -6,8 +6,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from quoth.engine.mem0 import Group
+from quoth.types.common.validation import Input
 from quoth.types.errors import InvalidInput
-from quoth.types.validation import Input
 
 from ..services import mem0
 from . import deletion, filters, mapping, shapes

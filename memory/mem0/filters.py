@@ -10,9 +10,9 @@ from typing import Any
 from pydantic.alias_generators import to_snake
 
 from quoth.types import limits
+from quoth.types.common.validation import printable
 from quoth.types.errors import InvalidInput
 from quoth.types.records import Filters
-from quoth.types.validation import printable
 
 from . import agents, mapping
 from .mapping import ANY, IDS, IS_SET, joined

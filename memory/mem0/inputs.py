@@ -7,10 +7,8 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import BeforeValidator, Field, model_validator
 
 from quoth.types import limits
-from quoth.types.clock import parse_time
-from quoth.types.messages import Message
-from quoth.types.records import NewRecord
-from quoth.types.validation import (
+from quoth.types.common.clock import parse_time
+from quoth.types.common.validation import (
     Flag,
     Input,
     Metadata,
@@ -22,7 +20,9 @@ from quoth.types.validation import (
     Text,
     Whole,
 )
-from quoth.types.zones import ZoneName, zone_named
+from quoth.types.common.zones import ZoneName, zone_named
+from quoth.types.messages import Message
+from quoth.types.records import NewRecord
 
 from . import mapping
 

@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
 from accounts.access import Caller
-from quoth.types.clock import length_of, parse_time
+from quoth.types.common.clock import length_of, parse_time
 from quoth.types.records import DEFAULT_SCOPE, Filters
 
 # Each of Mem0's entity ids, and the field of a record that holds it.

@@ -6,10 +6,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import Caller
+from quoth.types.common.nulls import without_nulls
 from quoth.types.errors import InvalidInput
 from quoth.types.records import DISTILLED_KINDS, Edit, Record, Version
 from quoth.types.runs import NewFeedback
-from quoth.types.validation import without_nulls
 
 from ..services import erasure, mem0, records
 from ..services.mem0 import Amendment

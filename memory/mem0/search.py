@@ -7,10 +7,10 @@ from rest_framework.response import Response
 
 from accounts.access import Caller
 from quoth.types import limits
+from quoth.types.common.nulls import without_nulls
 from quoth.types.errors import InvalidInput
 from quoth.types.recall import Fact, Hit, Recall
 from quoth.types.records import Filters
-from quoth.types.validation import without_nulls
 
 from ..services import mem0, recall, records
 from . import filters, mapping, shapes

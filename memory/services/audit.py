@@ -12,7 +12,7 @@ from accounts.models import AuditEntry as AccountEntry
 from accounts.models import Role
 from quoth.engine.served import ServedMemory
 from quoth.types.audit import AuditEntry, AuditPage, AuditQuery, ChainCheck
-from quoth.types.paging import cut
+from quoth.types.common.paging import cut
 
 from .projects.files import delegate
 

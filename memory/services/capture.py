@@ -7,10 +7,10 @@ from typing import Any
 from accounts.access import Caller
 from quoth.engine.records.workspaces import GLOBAL, HOME, unless_global
 from quoth.engine.statements.certainty import states_something
+from quoth.types.common.validation import Input
 from quoth.types.messages import Window, left_out_of
 from quoth.types.records import LeftOut, NewRecord, Stored
 from quoth.types.settings import CapturePolicy
-from quoth.types.validation import Input
 
 from . import records
 from .projects.files import memory_for

@@ -10,12 +10,12 @@ from uuid import UUID
 
 from accounts.access import Caller
 from quoth.engine.served import ServedMemory
+from quoth.types.common.validation import printable, to_json
 from quoth.types.evaluations import (
     AddedCases,
     BadCases,
     Case,
 )
-from quoth.types.validation import printable, to_json
 
 from ..importers.cases import read_cases
 from . import runs

@@ -5,9 +5,10 @@ from typing import Any, TypeVar
 
 from django.db.models import DateTimeField, Model, Q, QuerySet
 
-from quoth.types import clock, limits
+from quoth.types import limits
+from quoth.types.common import clock
+from quoth.types.common.paging import KeyPaging
 from quoth.types.errors import InvalidInput
-from quoth.types.paging import KeyPaging
 
 M = TypeVar("M", bound=Model)
 

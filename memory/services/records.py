@@ -5,13 +5,13 @@ from typing import Any
 
 from accounts.access import Caller
 from quoth.engine.served import ServedMemory
+from quoth.types.common.nulls import without_nulls
 from quoth.types.messages import SessionWindow
 from quoth.types.records import (
     Receipt,
     Record,
     Write,
 )
-from quoth.types.validation import without_nulls
 
 from .projects.files import delegate, memory_for
 from .usage import meter

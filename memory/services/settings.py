@@ -10,10 +10,10 @@ from accounts.access import Caller
 from quoth.engine.embeddings.embedders import DEFAULT_MODEL, MULTILINGUAL_MODEL
 from quoth.engine.embeddings.embedding_jobs import default_model
 from quoth.engine.served import ServedMemory
+from quoth.types.common.nulls import without_nulls
+from quoth.types.common.zones import DEFAULT_ZONE, in_zone
 from quoth.types.errors import InvalidInput
 from quoth.types.settings import Settings
-from quoth.types.validation import without_nulls
-from quoth.types.zones import DEFAULT_ZONE, in_zone
 
 from . import compiler
 from .projects.files import delegate, memory_for

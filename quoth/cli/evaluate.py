@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ..types.plurals import counted
+from quoth.types.common.plurals import counted
+
 from .output import Json, fail, print_json, progress_bar
 from .remote import connected
 

@@ -11,7 +11,8 @@ from typing import IO, TYPE_CHECKING, Annotated
 
 import typer
 
-from ..types.plurals import counted
+from quoth.types.common.plurals import counted
+
 from .obsidian import FOLDERS, Item, Vault
 from .output import Json, fail, print_json, say
 from .remote import connected, every_result

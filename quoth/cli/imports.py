@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from quoth.types.common.plurals import counted
+
 from ..types.errors import QuothError, Unreachable
-from ..types.plurals import counted
 from .output import Json, Yes, fail, print_json, progress_bar
 from .remote import connected
 

@@ -7,10 +7,12 @@ from typing import Annotated, Any
 
 import typer
 
-from ..client.calls import Call, route_to, without_nulls
+from quoth.types.common.nulls import without_nulls
+from quoth.types.common.plurals import counted
+
+from ..client.calls import Call, route_to
 from ..types.content import without_media
 from ..types.errors import Forbidden
-from ..types.plurals import counted
 from .output import Json, Yes, fail, print_json, say
 from .remote import connected
 

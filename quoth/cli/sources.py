@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from quoth.types.common.plurals import counted
+
 from ..client.calls import Call, route_to
 from ..types.errors import QuothError
-from ..types.plurals import counted
 from ..workspace import named, of_file
 from . import trim
 from .output import Json, Yes, fail, print_json, progress_bar, say

@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ..client.calls import Call, route_to, without_nulls
-from ..types.plurals import counted
+from quoth.types.common.nulls import without_nulls
+from quoth.types.common.plurals import counted
+
+from ..client.calls import Call, route_to
 from ..workspace import GLOBAL, named, of_file
 from .output import Json, fail, print_json, say
 from .records import UserId, Workspace

@@ -10,6 +10,8 @@ from typing import Any, Self
 from urllib.parse import quote
 from uuid import UUID, uuid4
 
+from quoth.types.common.nulls import without_nulls
+
 from ..types.errors import InvalidInput, NotFound, QuothError, Unreachable
 
 FIRST_PAUSE = 0.25
@@ -60,11 +62,6 @@ class Call:
         if not (from_a_proxy or isinstance(error, Unreachable)):
             raise error
         return min(FIRST_PAUSE * 2.0 ** min(tries, 8), LONGEST_PAUSE) * random.uniform(0.5, 1)
-
-
-def without_nulls(fields: Mapping[str, Any]) -> dict[str, Any]:
-    """For a command's options, where None means "not given". The server refuses a null user."""
-    return {name: value for name, value in fields.items() if value is not None}
 
 
 def route_to(noun: str, id: str | UUID) -> str:

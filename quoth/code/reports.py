@@ -4,7 +4,8 @@ import re
 from dataclasses import asdict
 from typing import Any
 
-from ..types.plurals import counted
+from quoth.types.common.plurals import counted
+
 from .guard import ADVISE, BLOCK, Report, Violation
 from .survey import Explanation, Placed, Standings
 from .team import SHORT_ID, Decision, sendable

@@ -10,12 +10,13 @@ from typing import Annotated, Any, Literal
 import apsw
 from pydantic import Field
 
-from quoth.types import clock, limits
+from quoth.types import limits
+from quoth.types.common import clock
+from quoth.types.common.validation import Flag, Input, Scopes, UserId, Whole
 from quoth.types.erasure import Erasure
 from quoth.types.errors import NotFound
 from quoth.types.records import DEFAULT_SCOPE, Filters, Listing, Offset, Record
 from quoth.types.runs import NewFeedback
-from quoth.types.validation import Flag, Input, Scopes, UserId, Whole
 
 from .audit import store as audit
 from .base import Methods

@@ -5,9 +5,10 @@ import os
 from collections.abc import Callable
 from typing import Self
 
+from quoth.types.common.nulls import without_nulls
+from quoth.types.common.validation import file_path
 from quoth.types.errors import InvalidInput
 from quoth.types.settings import Settings
-from quoth.types.validation import file_path, without_nulls
 
 from .audit.methods import AuditMethods
 from .backups.methods import BackupMethods

@@ -13,8 +13,10 @@ from typing import Any
 
 from pathspec import GitIgnoreSpec
 
+from quoth.types.common.nulls import without_nulls
+
 from ..cli import obsidian
-from ..client.calls import Call, route_to, without_nulls
+from ..client.calls import Call, route_to
 from ..client.connection import Connection
 from ..types.errors import NotFound, QuothError
 from . import folders

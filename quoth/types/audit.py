@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from .paging import Paging
-from .validation import Name, RecordId, Time, UserId
+from .common.paging import Paging
+from .common.validation import Name, RecordId, Time, UserId
 
 
 class AuditQuery(Paging):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Literal
 
-from .validation import DryRun, Input, Name
+from .common.validation import DryRun, Input, Name
 
 
 @dataclass(frozen=True, slots=True)

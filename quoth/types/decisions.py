@@ -9,9 +9,8 @@ from pydantic import AfterValidator, Field
 
 from . import limits
 from .anchors import Anchor
-from .paging import KeyPaging, Paging
-from .records import DEFAULT_SCOPE, Offset
-from .validation import (
+from .common.paging import KeyPaging, Paging
+from .common.validation import (
     DryRun,
     Flag,
     Input,
@@ -23,6 +22,7 @@ from .validation import (
     Time,
     storable,
 )
+from .records import DEFAULT_SCOPE, Offset
 
 MOST_RULES = 50
 MOST_AT_ONCE = 1000

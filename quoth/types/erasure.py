@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
+from .common.validation import Flag, Input, Open, Reason
 from .settings import RetentionRules
-from .validation import Flag, Input, Open, Reason
 
 
 @dataclass(frozen=True, slots=True)

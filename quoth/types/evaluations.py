@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from . import limits
+from .common.paging import Paging
+from .common.validation import DryRun, Input, Name, QueryText, UserId, Whole
 from .errors import InvalidInput
-from .paging import Paging
-from .validation import DryRun, Input, Name, QueryText, UserId, Whole
 
 CASES_PER_WRITE = 10_000
 FAULTS_NAMED = 200

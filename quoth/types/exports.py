@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .validation import Input, Name, Narrowing, Reason
+from .common.validation import Input, Name, Narrowing, Reason
 
 
 @dataclass(frozen=True, slots=True)

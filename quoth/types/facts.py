@@ -7,10 +7,22 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from . import limits
-from .paging import KeyPaging, Paging
+from .common.paging import KeyPaging, Paging
+from .common.validation import (
+    End,
+    Flag,
+    Input,
+    Name,
+    QueryText,
+    Reason,
+    Scopes,
+    Tags,
+    Text,
+    UserId,
+    Whole,
+)
 from .recall import Citation, Fact
 from .records import Record
-from .validation import End, Flag, Input, Name, QueryText, Reason, Scopes, Tags, Text, UserId, Whole
 
 
 class FactQuery(KeyPaging):

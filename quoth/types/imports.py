@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
-from .validation import Input, Name, Narrowing
-from .zones import ZoneName
+from .common.validation import Input, Name, Narrowing
+from .common.zones import ZoneName
 
 UPLOAD_BYTES = 4 * 1024**3  # For all of a project's unfinished imports together.
 UNFINISHED = 100

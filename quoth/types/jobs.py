@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from .paging import Paging
-from .validation import Input, Name, Open, Whole
+from .common.paging import Paging
+from .common.validation import Input, Name, Open, Whole
 
 
 class Shift(Input):

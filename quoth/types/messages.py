@@ -7,9 +7,9 @@ from typing import Annotated, Any, Self
 from pydantic import ConfigDict, Field, PlainValidator, TypeAdapter, WithJsonSchema, model_validator
 
 from . import limits
+from .common.validation import BadField, Flag, Input, Name, Text, UserId
 from .content import TOOL, Content, fields_of, is_from_sdk, read_message, role_of
 from .records import LeftOut, NewRecord, Provenance
-from .validation import BadField, Flag, Input, Name, Text, UserId
 
 _NAME: TypeAdapter[str] = TypeAdapter(Name)
 _CONTENT = {

@@ -7,9 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from . import limits
-from .messages import Chat
-from .records import DEFAULT_SCOPE, Filters, Kind, LeftOut, Quoted, Role
-from .validation import (
+from .common.validation import (
     BadField,
     End,
     Flag,
@@ -24,6 +22,8 @@ from .validation import (
     UserId,
     Whole,
 )
+from .messages import Chat
+from .records import DEFAULT_SCOPE, Filters, Kind, LeftOut, Quoted, Role
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,8 +7,8 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import AfterValidator, ConfigDict, Field
 
 from . import limits
-from .paging import OPAQUE, KeyPaging
-from .validation import (
+from .common.paging import OPAQUE, KeyPaging
+from .common.validation import (
     Flag,
     Input,
     Metadata,

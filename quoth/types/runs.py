@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, ClassVar, Literal
 
-from .paging import Paging
+from .common.paging import Paging
+from .common.validation import Input, Name, Open, QueryText, Reason, RecordId, UserId
 from .recall import EmptyReason, Question
 from .records import Kind, Role
-from .validation import Input, Name, Open, QueryText, Reason, RecordId, UserId
 
 Rating = Literal["up", "down"]
 Rule = Literal[

@@ -6,8 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from . import limits
-from .records import Filters, Status
-from .validation import (
+from .common.validation import (
     DryRun,
     Flag,
     Input,
@@ -20,6 +19,7 @@ from .validation import (
     UserId,
     Whole,
 )
+from .records import Filters, Status
 
 Ids = Annotated[
     list[RecordId], Field(min_length=1, max_length=limits.RECORDS_PER_WRITE, fail_fast=True)

@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from . import limits
-from .validation import (
+from .common.validation import (
     Flag,
     Input,
     Name,
@@ -17,7 +17,7 @@ from .validation import (
     Whole,
     storable,
 )
-from .zones import DEFAULT_ZONE, ZoneName
+from .common.zones import DEFAULT_ZONE, ZoneName
 
 Mode = Literal["private", "intelligence"]
 CapturePolicy = Literal["manual", "preferences", "sessions"]

@@ -9,9 +9,9 @@ from pathspec import GitIgnoreSpec
 from pydantic import AfterValidator, Field
 
 from . import limits
-from .paging import Paging
+from .common.paging import Paging
+from .common.validation import Flag, Input, Name, Pointer, Reason, Time, UserId, Whole, storable
 from .recall import Health
-from .validation import Flag, Input, Name, Pointer, Reason, Time, UserId, Whole, storable
 
 FILE_BYTES = 2 * 1024**2
 FILES = 100_000

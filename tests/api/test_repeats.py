@@ -10,7 +10,7 @@ from memory.services.projects import files
 from memory.services.usage import meter, quotas
 from quoth.engine.db import idempotency
 from quoth.engine.memory import Memory
-from quoth.types import clock
+from quoth.types.common import clock
 
 YES = {"records": [{"text": "yes", "user_id": "ana"}]}
 

@@ -10,10 +10,10 @@ from quoth.engine.db.access import Actor
 from quoth.engine.db.filters import FIELDS, OPERATORS
 from quoth.engine.memory import Memory
 from quoth.types import limits, records
+from quoth.types.common.validation import Input
 from quoth.types.errors import InvalidInput, NotFound, QuothError
 from quoth.types.recall import Question
 from quoth.types.settings import Settings
-from quoth.types.validation import Input
 
 
 def nested(depth):

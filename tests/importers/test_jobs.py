@@ -5,7 +5,7 @@ import pytest
 from memory.importers.job import ImportJob, QuotaShare
 from quoth.engine.db.access import Actor
 from quoth.engine.imports import store as imports
-from quoth.types import clock
+from quoth.types.common import clock
 from quoth.types.errors import Conflict, Forbidden, InvalidInput, NotFound
 from tests.importers.histories import (
     CSV,

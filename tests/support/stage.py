@@ -21,7 +21,7 @@ from memory.services.jobs import claims, protocol
 from memory.services.projects import files
 from memory.services.usage import buffers
 from quoth.engine.compiler import backlog, calls
-from quoth.types.validation import to_json
+from quoth.types.common.validation import to_json
 from tests.support import providers
 from tests.support.cast import PASSWORD, join
 from tests.support.scene import set_scene

@@ -6,7 +6,7 @@ from typing import Literal, Self
 from uuid import UUID
 
 from accounts.models import Invitation, Member, Project
-from quoth.types.validation import DryRun, Flag, Input, Name, Reason
+from quoth.types.common.validation import DryRun, Flag, Input, Name, Reason
 
 
 class NewProject(Input):

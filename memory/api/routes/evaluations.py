@@ -7,6 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memory.services import evaluations
+from quoth.types.common.paging import Paging
 from quoth.types.evaluations import (
     AddedCases,
     Case,
@@ -19,7 +20,6 @@ from quoth.types.evaluations import (
     OutcomePage,
     OutcomeQuery,
 )
-from quoth.types.paging import Paging
 
 from ..base import ApiView
 from ..downloads import csv_route

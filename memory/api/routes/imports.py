@@ -8,10 +8,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memory.services import imports
+from quoth.types.common.paging import Paging
 from quoth.types.erasure import Erasure
 from quoth.types.errors import InvalidInput
 from quoth.types.imports import Import, ImportChoices, ImportPage, NewImport, SkipPage
-from quoth.types.paging import Paging
 from quoth.types.selections import Explained
 
 from ..base import ApiView

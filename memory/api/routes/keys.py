@@ -13,8 +13,8 @@ from rest_framework.response import Response
 from accounts import keys
 from accounts.access import Authority, Manager, domain_of
 from accounts.models import Key
+from quoth.types.common.validation import Input, Name, Narrowing, Scopes, Time, Whole
 from quoth.types.selections import Explained
-from quoth.types.validation import Input, Name, Narrowing, Scopes, Time, Whole
 
 from ..base import ApiView
 from ..schema import describe

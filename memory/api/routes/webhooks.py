@@ -6,7 +6,7 @@ from rest_framework.response import Response
 
 from memory.services.webhooks import endpoints
 from memory.services.webhooks.endpoints import Webhook
-from quoth.types.paging import KeyPaging
+from quoth.types.common.paging import KeyPaging
 from quoth.types.selections import Explained
 
 from ..base import ApiView

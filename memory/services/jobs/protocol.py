@@ -6,7 +6,7 @@ from uuid import UUID
 from pydantic import ConfigDict, Field, TypeAdapter
 
 from quoth.engine.embeddings import embedding_jobs
-from quoth.types.validation import Flag, Input, Name, Pointer, Reason
+from quoth.types.common.validation import Flag, Input, Name, Pointer, Reason
 
 ROOT = "internal/jobs"
 VERSION_HEADER = "Quoth-Version"

@@ -6,7 +6,7 @@ from typing import Any
 
 import httpx
 
-from quoth.types.validation import Input
+from quoth.types.common.validation import Input
 
 from .protocol import ROOT, VERSION_HEADER
 

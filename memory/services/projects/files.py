@@ -22,8 +22,8 @@ from quoth.engine.db.access import Actor
 from quoth.engine.imports import uploads
 from quoth.engine.recall.index.cache import IndexCache
 from quoth.engine.served import ServedMemory
+from quoth.types.common.nulls import without_nulls
 from quoth.types.errors import NotFound, QuothError, StorageError
-from quoth.types.validation import without_nulls
 
 from ..usage import counters
 

@@ -11,8 +11,8 @@ from django.utils import timezone
 
 from accounts.access import Caller
 from quoth.types.audit import AuditEntry
+from quoth.types.common.validation import to_json
 from quoth.types.jobs import Job
-from quoth.types.validation import to_json
 
 from .. import audit
 from ..pagination import every_row

@@ -14,8 +14,8 @@ from pydantic import AfterValidator
 from accounts.access import Caller
 from accounts.models import ApiKey
 from memory.models import Portion, Rollup
-from quoth.types.paging import KeyPaging
-from quoth.types.validation import Input
+from quoth.types.common.paging import KeyPaging
+from quoth.types.common.validation import Input
 
 from .. import pagination
 from ..projects.files import memory_for

@@ -19,7 +19,7 @@ from pydantic import Field
 from accounts import audit
 from accounts.access import Caller
 from memory.models import Quota
-from quoth.types.validation import Input, Whole
+from quoth.types.common.validation import Input, Whole
 
 from ..projects import files
 from . import counters, events, rate_limits, rollups

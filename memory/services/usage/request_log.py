@@ -15,8 +15,8 @@ from pydantic import AfterValidator
 
 from accounts.access import Authority, Caller
 from memory.models import LoggedRequest, Sighting
-from quoth.types.paging import KeyPaging
-from quoth.types.validation import Input, Name, Time
+from quoth.types.common.paging import KeyPaging
+from quoth.types.common.validation import Input, Name, Time
 
 from .. import pagination
 from . import events, rate_limits

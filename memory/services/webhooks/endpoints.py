@@ -19,10 +19,10 @@ from pydantic import Field
 from accounts import audit
 from accounts.access import Caller
 from memory import models
+from quoth.types.common.paging import KeyPaging
+from quoth.types.common.validation import Flag, Input, Name, Pointer, printable
 from quoth.types.errors import Busy, Conflict, InvalidInput, NotFound
-from quoth.types.paging import KeyPaging
 from quoth.types.selections import Explained
-from quoth.types.validation import Flag, Input, Name, Pointer, printable
 
 from .. import pagination
 from ..projects.files import memory_for

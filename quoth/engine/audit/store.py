@@ -11,10 +11,11 @@ from typing import Any
 
 import apsw
 
-from quoth.types import clock, limits
+from quoth.types import limits
 from quoth.types.audit import AuditEntry, AuditPage, ChainCheck, MemoryAuditQuery
-from quoth.types.paging import cut
-from quoth.types.validation import to_json
+from quoth.types.common import clock
+from quoth.types.common.paging import cut
+from quoth.types.common.validation import to_json
 
 from ..db.access import Actor
 from ..db.sql import Where, if_given, last_number, one_of, where

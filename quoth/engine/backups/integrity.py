@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import apsw
 
-from quoth.types import clock
+from quoth.types.common import clock
 from quoth.types.records import DISTILLED_KINDS
 
 from ..embeddings import vectors

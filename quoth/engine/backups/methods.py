@@ -4,9 +4,9 @@ import os
 from contextlib import closing
 from typing import Self
 
+from quoth.types.common.validation import file_path
 from quoth.types.errors import InvalidInput, StorageError
 from quoth.types.jobs import Finding
-from quoth.types.validation import file_path
 
 from ..base import Methods
 from ..db import access, snapshots

@@ -7,7 +7,7 @@ from typing import Any
 
 import apsw
 
-from quoth.types.validation import to_json
+from quoth.types.common.validation import to_json
 
 from . import prompts
 from .tasks import CompileTask

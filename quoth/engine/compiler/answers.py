@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 
-from quoth.types.validation import storable
+from quoth.types.common.validation import storable
 
 from .tasks import TokenUsage
 

@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterable
 
 import apsw
 
-from quoth.types import clock
+from quoth.types.common import clock
+from quoth.types.common.validation import to_json
 from quoth.types.records import DISTILLED_KINDS
-from quoth.types.validation import to_json
 
 from ..db import access
 from ..db.sql import Where, one_of, where

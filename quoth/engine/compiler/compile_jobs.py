@@ -11,10 +11,10 @@ import logging
 
 import apsw
 
-from quoth.types import clock
+from quoth.types.common import clock
+from quoth.types.common.nulls import without_nulls
 from quoth.types.records import NewRecord
 from quoth.types.settings import Settings
-from quoth.types.validation import without_nulls
 
 from ..db.access import Actor
 from ..db.connection import Database

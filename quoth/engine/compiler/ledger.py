@@ -5,7 +5,7 @@ from datetime import date, timedelta
 
 import apsw
 
-from quoth.types import clock
+from quoth.types.common import clock
 from quoth.types.compiler import LedgerLine, Spending
 
 from .tasks import Result

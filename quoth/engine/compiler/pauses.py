@@ -5,7 +5,7 @@ from typing import Literal
 
 import apsw
 
-from quoth.types import clock
+from quoth.types.common import clock
 from quoth.types.settings import Settings
 
 from . import backlog, ledger

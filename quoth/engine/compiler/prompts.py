@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from quoth.types.validation import to_json
+from quoth.types.common.validation import to_json
 
 from .answers import Compilation, Lessons, Request, Rulings, Shape
 from .tasks import COMPILE, CONSOLIDATE, LESSON, CompileTask, Item

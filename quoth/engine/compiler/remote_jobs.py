@@ -5,9 +5,9 @@ import threading
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_json
 
+from quoth.types.common.nulls import without_nulls
 from quoth.types.errors import InvalidInput
 from quoth.types.records import DISTILLED_KINDS, NewRecord
-from quoth.types.validation import without_nulls
 
 from ..db.connection import Database
 from ..jobs import store as jobs

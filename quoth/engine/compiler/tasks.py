@@ -6,7 +6,7 @@ from uuid import uuid4
 from pydantic import Field
 from typing_extensions import TypedDict  # Before Python 3.12, pydantic can check only this one.
 
-from quoth.types.validation import Name, Reason
+from quoth.types.common.validation import Name, Reason
 
 COMPILE, LESSON, CONSOLIDATE = "compile", "lesson", "consolidate"
 KINDS = (COMPILE, LESSON, CONSOLIDATE)

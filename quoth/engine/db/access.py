@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from types import EllipsisType
 
-from quoth.types.clock import to_micros
+from quoth.types.common.clock import to_micros
 from quoth.types.errors import Forbidden, InvalidInput
 from quoth.types.recall import Question
 from quoth.types.settings import ActorFields

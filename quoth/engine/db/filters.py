@@ -7,10 +7,10 @@ from typing import Any, get_args
 import apsw
 
 from quoth.types import limits
-from quoth.types.clock import DAY, EARLIEST, parse_end, parse_time, to_micros
+from quoth.types.common.clock import DAY, EARLIEST, parse_end, parse_time, to_micros
+from quoth.types.common.validation import printable, storable, to_json
 from quoth.types.errors import InvalidInput
 from quoth.types.records import Filters, Kind, Provenance, Role
-from quoth.types.validation import printable, storable, to_json
 
 from .sql import Value, Where, either, every, negated, one_of, where
 

@@ -12,10 +12,10 @@ from typing import Any
 
 import apsw
 
-from quoth.types import clock
+from quoth.types.common import clock
+from quoth.types.common.validation import to_json
 from quoth.types.errors import Conflict
 from quoth.types.records import Record, Stored
-from quoth.types.validation import to_json
 
 from ..erasure.tombstones import Seal
 from .sql import one_of

@@ -7,8 +7,8 @@ from uuid import UUID
 
 import apsw
 
+from quoth.types.common.validation import printable, to_json
 from quoth.types.errors import NotFound
-from quoth.types.validation import printable, to_json
 
 Value = str | int | float | bytes | None
 

@@ -4,7 +4,8 @@ from typing import Unpack
 
 import apsw
 
-from quoth.types import clock, keywords
+from quoth.types import keywords
+from quoth.types.common import clock
 from quoth.types.decisions import (
     GuardRun,
     GuardRunPage,

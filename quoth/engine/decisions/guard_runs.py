@@ -6,7 +6,8 @@ from uuid import uuid4
 
 import apsw
 
-from quoth.types import clock
+from quoth.types.common import clock
+from quoth.types.common.paging import cut
 from quoth.types.decisions import (
     GuardFinding,
     GuardRun,
@@ -16,7 +17,6 @@ from quoth.types.decisions import (
     Outcome,
     Override,
 )
-from quoth.types.paging import cut
 
 from ..db import access
 from ..db.access import Actor

@@ -3,8 +3,8 @@
 from collections import Counter
 from typing import Literal
 
+from quoth.types.common.validation import to_json
 from quoth.types.decisions import CodeHunk, Decision, Opinion
-from quoth.types.validation import to_json
 
 from ..compiler.answers import Request, Shape, Words
 from ..redaction.redactor import redact

@@ -9,8 +9,9 @@ from typing import Any
 
 import apsw
 
-from quoth.types import clock
 from quoth.types.anchors import Anchor
+from quoth.types.common import clock
+from quoth.types.common.validation import to_json
 from quoth.types.decisions import (
     AnchorState,
     Decision,
@@ -23,7 +24,6 @@ from quoth.types.decisions import (
     Survey,
 )
 from quoth.types.records import Listing, Record
-from quoth.types.validation import to_json
 
 from ..db import access
 from ..db.access import Actor

@@ -19,7 +19,7 @@ from typing import Any
 
 import apsw
 
-from quoth.types.validation import to_json
+from quoth.types.common.validation import to_json
 
 from .. import waits
 from ..db.connection import Database

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from quoth.types import clock
+from quoth.types.common import clock
 from quoth.types.settings import RetentionRule
 
 from ..db.sql import Where, either, negated, one_of, where

@@ -12,7 +12,7 @@ from collections.abc import Callable
 
 import apsw
 
-from quoth.types import clock
+from quoth.types.common import clock
 
 from .. import waits
 from ..db.connection import Database, let_others_write

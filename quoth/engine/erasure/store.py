@@ -15,10 +15,10 @@ from uuid import uuid4
 
 import apsw
 
-from quoth.types import clock
+from quoth.types.common import clock
+from quoth.types.common.validation import printable, to_json
 from quoth.types.erasure import Erasure
 from quoth.types.errors import NotFound
-from quoth.types.validation import printable, to_json
 
 from ..audit import store as audit
 from ..db import access

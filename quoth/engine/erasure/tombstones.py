@@ -13,9 +13,9 @@ from typing import Any
 
 import apsw
 
-from quoth.types import clock
+from quoth.types.common import clock
+from quoth.types.common.validation import to_json
 from quoth.types.records import Stored
-from quoth.types.validation import to_json
 
 from ..db.access import Actor
 from ..db.sql import Where, either, one_of, where

@@ -8,13 +8,13 @@ from uuid import uuid4
 
 import apsw
 
-from quoth.types import clock
+from quoth.types.common import clock
+from quoth.types.common.paging import Paging, cut
+from quoth.types.common.validation import printable, to_json
 from quoth.types.errors import InvalidInput
 from quoth.types.evaluations import AddedCases, Case, CasePage, ExpectedRecord, NewCase
-from quoth.types.paging import Paging, cut
 from quoth.types.recall import Question
 from quoth.types.settings import Settings
-from quoth.types.validation import printable, to_json
 
 from ..db import access
 from ..db.access import Actor

@@ -9,6 +9,8 @@ import apsw
 from pydantic import Field
 
 from quoth.types import keywords
+from quoth.types.common.nulls import without_nulls
+from quoth.types.common.paging import Paging
 from quoth.types.errors import Busy, Conflict, InvalidInput, QuothError, StorageError
 from quoth.types.evaluations import (
     CASES_PER_WRITE,
@@ -24,9 +26,7 @@ from quoth.types.evaluations import (
     OutcomePage,
     OutcomeQuery,
 )
-from quoth.types.paging import Paging
 from quoth.types.recall import Question
-from quoth.types.validation import without_nulls
 
 from ..base import Methods
 from ..db import access

@@ -7,7 +7,9 @@ from uuid import uuid4
 
 import apsw
 
-from quoth.types import clock
+from quoth.types.common import clock
+from quoth.types.common.paging import Paging, cut
+from quoth.types.common.validation import to_json
 from quoth.types.errors import Conflict
 from quoth.types.evaluations import (
     Case,
@@ -19,8 +21,6 @@ from quoth.types.evaluations import (
     OutcomePage,
     OutcomeQuery,
 )
-from quoth.types.paging import Paging, cut
-from quoth.types.validation import to_json
 
 from ..db.sql import Where, if_given, pk_by_id
 from ..embeddings import vectors

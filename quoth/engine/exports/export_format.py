@@ -11,9 +11,7 @@ from typing import IO, Annotated, Any, Literal, TypeVar
 from pydantic import AfterValidator, Field
 
 from quoth.types import limits
-from quoth.types.errors import InvalidInput
-from quoth.types.records import Kind, Link, Provenance, Role, Status
-from quoth.types.validation import (
+from quoth.types.common.validation import (
     Flag,
     Input,
     Metadata,
@@ -25,7 +23,9 @@ from quoth.types.validation import (
     storable,
     to_json,
 )
-from quoth.types.zones import ZoneName
+from quoth.types.common.zones import ZoneName
+from quoth.types.errors import InvalidInput
+from quoth.types.records import Kind, Link, Provenance, Role, Status
 
 FORMAT = "quoth-export"
 VERSION = 2

@@ -9,8 +9,8 @@ from typing import Any
 
 import apsw
 
+from quoth.types.common.validation import printable
 from quoth.types.errors import InvalidInput
-from quoth.types.validation import printable
 
 from ..records.rows import pk_of
 from .export_format import ExportedRecord, Row

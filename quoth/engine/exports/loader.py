@@ -7,10 +7,10 @@ from typing import Literal
 
 import apsw
 
-from quoth.types import clock
+from quoth.types.common import clock
+from quoth.types.common.validation import to_json
 from quoth.types.records import DERIVED_FROM
 from quoth.types.settings import Settings
-from quoth.types.validation import to_json
 
 from ..audit import store as audit
 from ..db import access

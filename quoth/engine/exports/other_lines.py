@@ -11,7 +11,7 @@ from typing import Any
 import apsw
 from pydantic_core import to_jsonable_python
 
-from quoth.types import clock
+from quoth.types.common import clock
 
 from ..db import access
 from ..db.access import Actor

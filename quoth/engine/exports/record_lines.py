@@ -6,7 +6,7 @@ from typing import Any
 
 import apsw
 
-from quoth.types import clock
+from quoth.types.common import clock
 from quoth.types.errors import NotFound
 
 from ..db import access, lineage

@@ -11,10 +11,11 @@ from typing import Any
 import apsw
 import numpy as np
 
-from quoth.types import clock
+from quoth.types.common import clock
+from quoth.types.common.nulls import without_nulls
+from quoth.types.common.validation import to_json
 from quoth.types.records import NewRecord, Record, Stored
 from quoth.types.settings import Settings
-from quoth.types.validation import to_json, without_nulls
 
 from ..db.access import Actor
 from ..db.sql import NOW, Where, one_of, where

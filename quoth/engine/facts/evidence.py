@@ -8,7 +8,7 @@ from typing import Any
 
 import apsw
 
-from quoth.types import clock
+from quoth.types.common import clock
 from quoth.types.recall import Citation, Fact, FactStatus
 from quoth.types.records import DERIVED_FROM, DOCUMENT_KINDS
 

@@ -2,7 +2,7 @@
 
 import apsw
 
-from quoth.types import clock
+from quoth.types.common import clock
 from quoth.types.errors import Conflict, Forbidden
 from quoth.types.records import DISTILLED_KINDS
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import apsw
 
-from quoth.types import clock
+from quoth.types.common import clock
 from quoth.types.facts import Ruling, Verdict, VerdictPage
 
 from ..audit import store as audit

@@ -10,7 +10,10 @@ from uuid import uuid4
 
 import apsw
 
-from quoth.types import clock
+from quoth.types.common import clock
+from quoth.types.common.paging import Paging
+from quoth.types.common.validation import to_json
+from quoth.types.common.zones import DEFAULT_ZONE
 from quoth.types.erasure import Erasure
 from quoth.types.errors import Conflict, Forbidden, InvalidInput, QuothError
 from quoth.types.imports import (
@@ -24,10 +27,7 @@ from quoth.types.imports import (
     Preview,
     SkipPage,
 )
-from quoth.types.paging import Paging
 from quoth.types.selections import Explained
-from quoth.types.validation import to_json
-from quoth.types.zones import DEFAULT_ZONE
 
 from ..audit import store as audit
 from ..base import Methods

@@ -7,7 +7,10 @@ from typing import Any
 import apsw
 from pydantic import TypeAdapter
 
-from quoth.types import clock
+from quoth.types.common import clock
+from quoth.types.common.nulls import without_nulls
+from quoth.types.common.paging import Paging, cut
+from quoth.types.common.validation import printable, to_json
 from quoth.types.errors import Conflict, NotFound
 from quoth.types.imports import (
     UNFINISHED,
@@ -19,9 +22,7 @@ from quoth.types.imports import (
     Skip,
     SkipPage,
 )
-from quoth.types.paging import Paging, cut
 from quoth.types.records import DEFAULT_SCOPE
-from quoth.types.validation import printable, to_json, without_nulls
 
 from ..db import access
 from ..db.access import Actor

@@ -15,7 +15,7 @@ from typing import Any
 
 import apsw
 
-from quoth.types import clock
+from quoth.types.common import clock
 from quoth.types.errors import DiskFull, InvalidInput, StorageError
 from quoth.types.imports import OWN_SESSION, UPLOAD_BYTES
 

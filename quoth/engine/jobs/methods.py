@@ -6,7 +6,9 @@ from typing import Any, TypeVar, Unpack
 
 import apsw
 
-from quoth.types import clock, keywords
+from quoth.types import keywords
+from quoth.types.common import clock
+from quoth.types.common.paging import cut
 from quoth.types.errors import InvalidInput
 from quoth.types.jobs import (
     Job,
@@ -18,7 +20,6 @@ from quoth.types.jobs import (
     Shift,
     Work,
 )
-from quoth.types.paging import cut
 from quoth.types.records import Listing
 
 from ..base import Methods

@@ -12,9 +12,9 @@ from typing import Any
 
 import apsw
 
-from quoth.types import clock
+from quoth.types.common import clock
+from quoth.types.common.validation import to_json
 from quoth.types.jobs import JobCounts
-from quoth.types.validation import to_json
 
 from ..db.sql import one_of
 

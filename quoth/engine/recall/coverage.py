@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from quoth.types import clock
+from quoth.types.common import clock
 from quoth.types.recall import Coverage, Question, SourceHealth
 
 from ..db.connection import Database

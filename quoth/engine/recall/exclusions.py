@@ -8,8 +8,8 @@ from typing import Any
 
 import apsw
 
+from quoth.types.common.validation import to_json
 from quoth.types.recall import Exclusions
-from quoth.types.validation import to_json
 
 from ..db.access import UNNAMED
 from ..db.sql import one_of

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from quoth.types import clock
+from quoth.types.common import clock
 from quoth.types.messages import left_out_of
 from quoth.types.recall import Coverage, EmptyReason, Fact, Hit, Question, Recall
 

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 
+from quoth.types.common.zones import DEFAULT_ZONE, in_zone
 from quoth.types.recall import Question
-from quoth.types.zones import DEFAULT_ZONE, in_zone
 
 from ..text.dates import Mention, find_dates
 from ..text.english import FUNCTION_WORDS

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import apsw
 
-from quoth.types import clock
+from quoth.types.common import clock
 from quoth.types.recall import Citation, Location
 from quoth.types.records import Kind, Role
 

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 import apsw
 
-from quoth.types import clock
+from quoth.types.common import clock
 
 from ..db import access
 from ..db.access import Actor

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 from typing import Any, TypeVar
 
+from quoth.types.common.validation import to_json
+from quoth.types.common.zones import in_zone
 from quoth.types.errors import InvalidInput
 from quoth.types.records import DOCUMENT_KINDS, Edit, NewRecord, Record
 from quoth.types.settings import Settings
-from quoth.types.validation import to_json
-from quoth.types.zones import in_zone
 
 from .. import waits
 from ..db import access

@@ -7,10 +7,10 @@ from typing import Literal
 
 import apsw
 
-from quoth.types import clock
+from quoth.types.common import clock
+from quoth.types.common.validation import to_json
 from quoth.types.errors import Conflict
 from quoth.types.records import DERIVED_FROM, Edit, Record, Stored
-from quoth.types.validation import to_json
 
 from ..db import access
 from ..db.access import Actor

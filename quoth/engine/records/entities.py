@@ -7,10 +7,11 @@ from typing import Any
 
 import apsw
 
-from quoth.types import clock
+from quoth.types.common import clock
+from quoth.types.common.nulls import without_nulls
+from quoth.types.common.validation import storable, to_json
 from quoth.types.errors import InvalidInput
 from quoth.types.records import Entity, EntityPage, EntityQuery, Listing, Summary
-from quoth.types.validation import storable, to_json, without_nulls
 
 from ..db.access import Actor
 from ..db.sql import Where, where

@@ -5,7 +5,7 @@ from typing import Any
 
 import apsw
 
-from quoth.types import clock
+from quoth.types.common import clock
 from quoth.types.errors import Conflict, InvalidInput
 from quoth.types.selections import Move, Selector
 

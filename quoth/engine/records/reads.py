@@ -7,10 +7,11 @@ from typing import Any, get_args
 
 import apsw
 
-from quoth.types import clock, limits
+from quoth.types import limits
+from quoth.types.common import clock
+from quoth.types.common.validation import to_json
 from quoth.types.errors import InvalidInput
 from quoth.types.records import DISTILLED_KINDS, Kind, Link, Listing, Provenance, Record, RecordPage
-from quoth.types.validation import to_json
 
 from ..db import access, lineage
 from ..db.access import Actor

@@ -4,7 +4,7 @@ from typing import Any
 
 import apsw
 
-from quoth.types import clock
+from quoth.types.common import clock
 
 from ..db import access
 from ..db.access import Actor

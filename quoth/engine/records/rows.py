@@ -7,9 +7,10 @@ from typing import Any
 
 import apsw
 
-from quoth.types import clock
+from quoth.types.common import clock
+from quoth.types.common.nulls import without_nulls
+from quoth.types.common.validation import to_json
 from quoth.types.records import NewRecord
-from quoth.types.validation import to_json, without_nulls
 
 from ..db import access, lineage
 from ..db.sql import insert, last_number

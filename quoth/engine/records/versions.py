@@ -7,7 +7,7 @@ from typing import Any
 
 import apsw
 
-from quoth.types import clock
+from quoth.types.common import clock
 from quoth.types.records import Difference, History, Version
 
 

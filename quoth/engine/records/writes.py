@@ -6,9 +6,9 @@ from uuid import uuid4
 
 import apsw
 
-from quoth.types import clock
+from quoth.types.common import clock
+from quoth.types.common.validation import to_json
 from quoth.types.records import Stored
-from quoth.types.validation import to_json
 
 from .. import waits
 from ..audit import store as audit

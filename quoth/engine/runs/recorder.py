@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from quoth.types import clock
+from quoth.types.common import clock
 from quoth.types.recall import Question
 
 from ..db import access

@@ -8,8 +8,8 @@ from typing import Any
 import apsw
 from pydantic_core import to_json as dump
 
-from quoth.types import clock
-from quoth.types.paging import cut
+from quoth.types.common import clock
+from quoth.types.common.paging import cut
 from quoth.types.records import Record
 from quoth.types.runs import Excerpt, NewFeedback, Run, RunPage, RunQuery, RunSummary
 from quoth.types.settings import Settings

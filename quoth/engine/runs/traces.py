@@ -14,11 +14,11 @@ from uuid import UUID
 import apsw
 from pydantic_core import to_json as dump
 
-from quoth.types import clock
+from quoth.types.common import clock
+from quoth.types.common.validation import to_json
 from quoth.types.recall import Citation, Fact, Hit, Question, Recall
 from quoth.types.records import DEFAULT_SCOPE
 from quoth.types.settings import Settings
-from quoth.types.validation import to_json
 
 from ..db.filters import mentions_field
 from ..db.sql import one_of

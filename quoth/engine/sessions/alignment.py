@@ -15,7 +15,7 @@ from itertools import chain, islice
 from operator import attrgetter
 from typing import Literal
 
-from quoth.types.clock import DAY, SECOND
+from quoth.types.common.clock import DAY, SECOND
 
 RETRY_PERIOD = 3600 * SECOND
 ON_ARRIVAL = 60 * SECOND  # A record that came with no time is stored within this of being dated.

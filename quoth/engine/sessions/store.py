@@ -2,7 +2,7 @@
 
 import apsw
 
-from quoth.types import clock
+from quoth.types.common import clock
 from quoth.types.errors import InvalidInput
 from quoth.types.messages import SessionWindow
 from quoth.types.records import Stored

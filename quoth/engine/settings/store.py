@@ -2,8 +2,8 @@
 
 import apsw
 
+from quoth.types.common.validation import to_json
 from quoth.types.settings import Settings
-from quoth.types.validation import to_json
 
 
 def load(db: apsw.Connection) -> Settings:

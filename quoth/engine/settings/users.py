@@ -4,7 +4,7 @@ from datetime import datetime
 
 import apsw
 
-from quoth.types.zones import DEFAULT_ZONE, in_zone
+from quoth.types.common.zones import DEFAULT_ZONE, in_zone
 
 
 def find(db: apsw.Connection, user_id: str | None) -> int | None:

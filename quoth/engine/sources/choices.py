@@ -7,10 +7,10 @@ from pathlib import PurePosixPath
 import apsw
 from pathspec import GitIgnoreSpec
 
-from quoth.types import clock
+from quoth.types.common import clock
+from quoth.types.common.validation import to_json
 from quoth.types.errors import Conflict
 from quoth.types.sources import ListedFile, NewSync
-from quoth.types.validation import to_json
 
 from ..records.workspaces import unless_global
 from .store import SourceRow

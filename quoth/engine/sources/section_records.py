@@ -14,11 +14,12 @@ from typing import Any
 
 import apsw
 
-from quoth.types import clock
-from quoth.types.plurals import counted
+from quoth.types.common import clock
+from quoth.types.common.nulls import without_nulls
+from quoth.types.common.plurals import counted
+from quoth.types.common.validation import to_json
 from quoth.types.records import Edit, NewRecord, Provenance, Stored
 from quoth.types.sources import Document, Repeat, SyncedFile
-from quoth.types.validation import to_json, without_nulls
 
 from ..erasure import tombstones
 from ..records import edits, reads, writes

@@ -6,9 +6,10 @@ from typing import Any
 
 import apsw
 
-from quoth.types import clock
+from quoth.types.common import clock
+from quoth.types.common.plurals import counted
+from quoth.types.common.validation import printable
 from quoth.types.errors import NotFound
-from quoth.types.plurals import counted
 from quoth.types.recall import Health, Location
 from quoth.types.records import DOCUMENT_KINDS
 from quoth.types.sources import (
@@ -19,7 +20,6 @@ from quoth.types.sources import (
     SourcePage,
     SourceQuery,
 )
-from quoth.types.validation import printable
 
 from ..db import access
 from ..db.access import Actor

@@ -11,7 +11,7 @@ from uuid import uuid4
 
 import apsw
 
-from quoth.types import clock
+from quoth.types.common import clock
 from quoth.types.errors import Conflict, InvalidInput
 from quoth.types.records import DEFAULT_SCOPE
 from quoth.types.sources import STALE_AFTER_DAYS, NewSync, SourceName, Sync, UnreadFile

@@ -1,6 +1,6 @@
 import pytest
 
-from quoth.types import clock
+from quoth.types.common import clock
 from tests.support.providers import NAME, provider  # noqa: F401
 
 

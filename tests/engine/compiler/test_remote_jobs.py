@@ -7,7 +7,7 @@ import pytest
 from quoth.engine.compiler import remote_jobs
 from quoth.engine.compiler.calls import compute
 from quoth.engine.jobs import store as jobs
-from quoth.types import clock
+from quoth.types.common import clock
 from quoth.types.errors import InvalidInput
 from tests.support.providers import NAME, SlowModel
 

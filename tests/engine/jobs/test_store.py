@@ -3,7 +3,7 @@ import pytest
 from quoth.engine.embeddings.embedding_jobs import compute
 from quoth.engine.jobs.store import LEASE_SECONDS, MAX_ATTEMPTS
 from quoth.engine.served import ServedMemory
-from quoth.types import clock
+from quoth.types.common import clock
 from tests.engine.embedders import LetterEmbedder
 
 

@@ -7,7 +7,7 @@ import pytest
 from quoth.engine.memory import Memory
 from quoth.engine.recall.index.cache import IndexCache
 from quoth.engine.recall.index.segment import Segment
-from quoth.types import clock
+from quoth.types.common import clock
 
 NOW = "2025-01-01"
 

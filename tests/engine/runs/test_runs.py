@@ -4,7 +4,7 @@ import pytest
 
 from quoth.engine.db.access import Actor
 from quoth.engine.runs import store as runs
-from quoth.types import clock
+from quoth.types.common import clock
 from quoth.types.errors import Forbidden, NotFound
 from tests.engine.erasure.test_erasure import on_disk
 

@@ -6,7 +6,7 @@ import pytest
 
 from quoth.engine.db.access import Actor
 from quoth.engine.served import ServedMemory
-from quoth.types import clock
+from quoth.types.common import clock
 from quoth.types.errors import Conflict, Forbidden, InvalidInput, NotFound
 from tests.engine.erasure.test_erasure import on_disk
 

@@ -1,6 +1,6 @@
 """Which facts are worth comparing, and which of a model's verdicts on them can be believed."""
 
-from quoth.types.clock import parse_time
+from quoth.types.common.clock import parse_time
 
 from ..answers import Rulings
 from ..tasks import Item, Verdict

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from quoth.types.clock import parse_end, parse_time
+from quoth.types.common.clock import parse_end, parse_time
 from quoth.types.records import DERIVED_FROM
 
 from ..answers import ClaimedEntity, ClaimedFact, Compilation, Lessons, Supported

@@ -13,7 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from quoth.types.validation import to_json
+from quoth.types.common.validation import to_json
 
 from ..answers import Reply, Request, decoded, dig
 from ..tasks import CompilerError

@@ -8,8 +8,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, HttpUrl, SecretStr, model_validator
 
+from quoth.types.common.validation import Input, Name
 from quoth.types.errors import InvalidInput
-from quoth.types.validation import Input, Name
 
 from ..tasks import CompilerError, TokenUsage
 

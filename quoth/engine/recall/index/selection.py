@@ -6,7 +6,7 @@ import json
 import apsw
 import numpy as np
 
-from quoth.types import clock
+from quoth.types.common import clock
 
 from ...db.sql import Where, one_of
 from .arrays import Array, Ints, run_starts

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 import apsw
 
 from quoth.types import limits
-from quoth.types.validation import to_json
+from quoth.types.common.validation import to_json
 
 from ...db.sql import Where
 from ...redaction import redactor

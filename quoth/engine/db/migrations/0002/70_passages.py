@@ -7,7 +7,7 @@ import apsw
 
 from quoth.engine.records.drafts import cut_passages, title_of
 from quoth.engine.text.terms import forget_words
-from quoth.types import clock
+from quoth.types.common import clock
 
 PER_READ = 200
 

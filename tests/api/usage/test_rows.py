@@ -10,7 +10,7 @@ from django.utils import timezone
 from memory.models import Portion
 from memory.services import records
 from memory.services.usage import buffers, events, log_retention, rollups
-from tests.api.test_usage import table
+from tests.api.usage.test_usage import table
 
 
 def count(caller, users, at):

@@ -5,7 +5,7 @@ from typing import Annotated, TypeVar
 
 from pydantic import Field, WithJsonSchema
 
-from . import limits
+from .. import limits
 from .validation import Input, Name
 
 T = TypeVar("T")

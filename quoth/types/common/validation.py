@@ -27,9 +27,9 @@ from pydantic import (
 )
 from pydantic_core import ErrorDetails
 
-from . import limits
+from .. import limits
+from ..errors import InvalidInput
 from .clock import parse_end, parse_time
-from .errors import InvalidInput
 
 T = TypeVar("T")
 
@@ -129,11 +129,6 @@ def file_path(path: object) -> Path:
 
 def to_json(value: Any) -> str:
     return _ENCODER.encode(value)
-
-
-def without_nulls(fields: Mapping[str, Any]) -> dict[str, Any]:
-    """For Quoth's own calls, where a None is known to mean "not given"."""
-    return {name: value for name, value in fields.items() if value is not None}
 
 
 @dataclass(frozen=True)

@@ -166,7 +166,8 @@ def main() -> None:
     embedder, bars = default_embedder(), {}
     modes = {QUOTH: True} if arguments.quick else {QUOTH: True, KEYWORDS: False}
     everyday = labelled.everyday("check")
-    for dataset in [*map(load, arguments.files), everyday, labelled.changes("check")]:
+    ours = [everyday, labelled.changes("check"), labelled.unchanged("check")]
+    for dataset in [*map(load, arguments.files), *ours]:
         runs = {name: ask(dataset, embedder, vectors=on) for name, on in modes.items()}
         answers: dict[str, Answers] = {name: [o.hits for o in run] for name, run in runs.items()}
         if not arguments.quick:

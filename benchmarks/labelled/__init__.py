@@ -44,6 +44,20 @@ def changes(part: Part) -> Dataset:
     return Dataset(CHANGES, [_history(n, pairs[n::count], talk) for n in range(count)], k=1)
 
 
+def unchanged(part: Part) -> Dataset:
+    """The same histories without every other correction, so that its first statement stands."""
+    corpora = []
+    for corpus in changes(part).corpora:
+        asked = corpus.questions[::2]
+        gone = frozenset().union(*(question.evidence for question in asked))
+        records = [record for record in corpus.records if record["external_id"] not in gone]
+        questions = [
+            Question(q.text, "unchanged", frozenset([q.outdated or ""]), q.now) for q in asked
+        ]
+        corpora.append(Corpus(corpus.name, records, questions))
+    return Dataset("Unchanged facts", corpora, k=1)
+
+
 def _history(number: int, pairs: list[dict[str, str]], talk: list[dict[str, Any]]) -> Corpus:
     chance = random.Random(number)
     said = [(f"t{n}", record["text"], record["role"]) for n, record in enumerate(talk)]

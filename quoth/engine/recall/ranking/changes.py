@@ -29,21 +29,23 @@ RIVALS = 3  # For each anchor. Their text is read.
 
 # The log-odds that a message follows up an anchor, before its text is read.
 BASE = -5.0
-PER_COSINE = 10.0  # To the anchor and to the query, above that of the author's eighth closest.
+PER_COSINE = 7.5  # To the anchor and to the query, above that of the author's eighth closest.
 USUAL_COSINES, USUAL_PLACE, MOST_COSINE = 0.2, 8, 0.55
 SAME_SUBJECT, SAME_SINGLE_SUBJECT = 0.5, 2.0
 UNREAD_SUBJECT, UNREAD_WORD = 1.5, 1.5  # These stand in for the cosine.
+PER_TO_QUERY, USUAL_TO_QUERY = 6.0, 0.25
+PER_ELSEWHERE, USUAL_ELSEWHERE = 7.0, 0.25
 LEAST_LIKENESS = 0.7
 SAME_FORM = 1.0  # Both give a number, or both a name.
 PRESENT = 1.3
 SHORT_TERMS, LONG_ANCHOR, LONG_RIVAL = 14, -1.6, -0.5  # A long message is about many things.
 
 # And after. The first two are for each unit of log-odds that a text tells of a change.
-PER_CHANGE, PER_OWN_CHANGE = 0.95, -0.5
+PER_CHANGE, PER_OWN_CHANGE = 1.15, -0.5
 SUREST_CHANGE = 4.0
 OTHER_PEOPLE = -6.0
 
-WORTH_READING, COMES_ALONG, LIKELY = -4.5, -3.0, -1.0
+WORTH_READING, COMES_ALONG, LIKELY = -4.5, -3.0, -0.5
 BEHIND = 1.0  # Where it follows its anchor, when the question is not about the present.
 
 _IS_SINGLE = np.isin(np.arange(len(SUBJECTS)), list(SINGLE))
@@ -131,7 +133,21 @@ def _rivals(c: Candidates, anchor: int) -> _Rivals:
     odds[~later | (likeness < LEAST_LIKENESS)] = -np.inf
     best = np.argsort(-odds)[:RIVALS]
     best = best[odds[best] >= max(WORTH_READING, odds[best[0]] - SUREST_CHANGE)]
-    return _Rivals(anchor, best, odds[best])
+    return _Rivals(anchor, best, odds[best] + _affinity(c, anchor, best, theirs))
+
+
+def _affinity(c: Candidates, anchor: int, later: Ints, theirs: Mask) -> Floats:
+    """A message far from the query, and close to some other earlier one, is news of that."""
+    if not (len(later) and c.inquiry.trust) or c.gist.vector is None:
+        return np.zeros(len(later))
+    view, others = c.inquiry.view, np.flatnonzero(theirs & (c["record"] != c["record"][anchor]))
+    vectors = view.vectors(c.positions[later])
+    is_before = c["time"][others] < c["time"][later, None]
+    cosines = np.where(is_before, vectors @ view.vectors(c.positions[others]).T, 0)
+    elsewhere = cosines.max(axis=1, initial=USUAL_ELSEWHERE) - USUAL_ELSEWHERE
+    to_query = vectors @ direction_of(c.gist.vector) - USUAL_TO_QUERY
+    odds: Floats = c.inquiry.trust * (PER_TO_QUERY * to_query - PER_ELSEWHERE * elsewhere)
+    return odds
 
 
 def _names_the_same(c: Candidates, anchor: int) -> Mask:

@@ -1,3 +1,4 @@
+import shutil
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -10,9 +11,19 @@ def path(tmp_path):
     return tmp_path / "memory.db"
 
 
+@pytest.fixture(scope="session")
+def blank_file(tmp_path_factory):
+    """Copying one is much quicker than running the migrations."""
+    path = tmp_path_factory.mktemp("blank") / "memory.db"
+    ServedMemory(path, embedding_model="none").close()
+    return path
+
+
 @pytest.fixture
-def memory(path):
+def memory(path, blank_file):
     """Keywords only, which is quick."""
+    if not path.exists():
+        shutil.copy(blank_file, path)
     with ServedMemory(path, embedding_model="none") as opened:
         yield opened
 

@@ -16,6 +16,7 @@ from ..text.spans import TimeSpan, read_spans
 from ..text.terms import Wording, read_wording, terms
 from ..text.traits import QUESTION_MARKS
 from ..text.word_classes import FRAMING, SMALL_TALK
+from .next_turn.follow_ups import subject_of
 
 _TALLY = re.compile(
     r"(?i)\bhow (?:many|often)\b|\b(?:list|name|show)(?: me)? (?:all|every|each)\b|\bin total\b"
@@ -37,6 +38,7 @@ _ASSISTANT = re.compile(
     r"|\b(?:our|that) (?:previous|last|earlier) (?:chat|conversation|discussion)\b"
     r"|\bthe assistant\b|你.{0,6}(?:推荐|建议|说|提到)"
 )
+_ACQUAINTANCE = re.compile(r"\b(?:[Dd]id|[Dd]oes|[Hh]as|[Ww]ould) [A-Z][a-z]+ [a-z]")
 _ENGLISH_FILLER = FRAMING | SMALL_TALK
 _EVERYDAY = _ENGLISH_FILLER | FUNCTION_WORDS
 _BORROWED = frozenset(terms("ok okay hi hey hello bye thanks sorry cool wow lol haha hmm oh ah"))
@@ -56,6 +58,8 @@ class Intent:
     earliest: bool
     assistant: bool
     """It is about something that the assistant said."""
+    acquaintance: bool
+    """It asks after someone by one name, which may well be what an application calls its user."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,19 +125,20 @@ def read_query(question: Question, timezone: str = DEFAULT_ZONE) -> Query:
         identifiers=_identifiers(text) - light,
         told_in=spans,
         said_in=[span for span in spans if _looks_back(span, _lowered(asked), today)],
-        intent=_intent(_lowered(asked), _lowered(text)),
+        intent=_intent(_lowered(asked), text),
         wants_all=bool(_TALLY.search(text)),
         min_score=question.min_score,
     )
 
 
-def _intent(asked: str, lowered: str) -> Intent:
+def _intent(asked: str, text: str) -> Intent:
     return Intent(
         time=bool(_TIME.search(asked)),
         number=bool(_NUMBER.search(asked)),
         name=bool(_NAME.search(asked)),
         earliest=bool(_EARLIEST.search(asked)),
-        assistant=bool(_ASSISTANT.search(lowered)),
+        assistant=bool(_ASSISTANT.search(_lowered(text))),
+        acquaintance=bool(_ACQUAINTANCE.search(text)),
     )
 
 
@@ -154,10 +159,11 @@ def _light_terms(text: str, wording: Wording, dates: list[Mention]) -> frozenset
 
 
 def _asking_part(text: str) -> str:
-    """Its questions and its last sentence."""
+    """Its questions and its last sentence, unless those lean on the rest, as "the low one" does."""
     *others, last = [text[start:end] for start, end in split_sentences(text)] or [""]
     asks = [sentence for sentence in others if sentence.endswith(QUESTION_MARKS)]
-    return text if len(asks) == len(others) else " ".join([*asks, last])
+    asked = " ".join([*asks, last])
+    return text if len(asks) == len(others) or len(subject_of(asked)) < 2 else asked
 
 
 def _lowered(text: str) -> str:

@@ -137,3 +137,9 @@ def test_a_broad_question_about_the_user_passes(hybrid, query, answer):
     for text in (*said, "I play the cello.", "I'm vegetarian.", "I'm saving for a laptop."):
         hybrid.remember(text)
     assert texts(hybrid, query)[0] == said[answer]
+
+
+@pytest.mark.parametrize("query", ["Where did Ana move?", "When did Maya move?"])
+def test_a_question_may_call_the_user_by_a_name_that_the_text_lacks(either, query):
+    either.remember("I moved to Porto last week.")
+    assert [hit.text for hit in either.recall(query).hits] == ["I moved to Porto last week."]

@@ -26,7 +26,7 @@ LINE_OVERHEAD = 6 * UNITS_PER_TOKEN  # A number and a speaker.
 HEADING_OVERHEAD = 12 * UNITS_PER_TOKEN
 SHORTEST_LINE = 12 * UNITS_PER_TOKEN
 
-LEAST_CHANCE = 0.0062
+LEAST_CHANCE = 0.006
 CAUTION = 1.4  # Totals are divided by this, since a second piece of evidence trails the first.
 USUAL_ROOM = 1600 * UNITS_PER_TOKEN
 TALLY_EASE = 0.3

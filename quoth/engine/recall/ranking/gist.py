@@ -21,6 +21,8 @@ class Gist:
         chances = dict(zip(PROMPTS, read_prompt(*self._seen).tolist(), strict=True))
         if query.bare and len(set(query.terms) - query.light) > 1:
             chances["chat"] = 0  # Keywords are as short as small talk, and easily taken for it.
+        if query.intent.acquaintance:  # No classifier can tell Ana from someone famous.
+            chances["past"], chances["general"] = chances["past"] + chances["general"], 0
         self.request: float = chances["request"] * (not query.intent.assistant)
         self.present: float = chances["present"]
         self.past: float = chances["past"]

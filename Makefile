@@ -10,7 +10,7 @@ run: .venv/installed  ## Start the server. Pass options like this: make run ARGS
 # Tests start many processes, and often wait for them. So compile first, and use more workers than cores.
 test: .venv/developing
 	@$(BIN)/python -m compileall -q accounts dashboard memory quoth
-	$(BIN)/pytest -n 5 --dist loadfile $(ARGS)
+	$(BIN)/pytest -n 5 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: .venv/linting
 	$(BIN)/ruff check .

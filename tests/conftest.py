@@ -9,10 +9,20 @@ from tests.support import outside
 
 pytest_plugins = ["tests.support.cast", "tests.support.server"]
 
+SLOW = tuple(
+    f"tests/{name}"
+    for name in "cli dashboard/browser engine/embeddings server test_permissions".split()
+)
+
 gc.set_threshold(50_000, 20, 20)  # Collecting walks every library that the tests have loaded.
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    """Slow files go first, so that no worker is still on one when the others have finished."""
+    items.sort(key=lambda item: not item.nodeid.startswith(SLOW))
 
 
 @pytest.fixture(scope="session")

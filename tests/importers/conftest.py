@@ -1,1 +1,1 @@
-from tests.engine.conftest import memory, path  # noqa: F401
+from tests.engine.conftest import blank_file, memory, path  # noqa: F401

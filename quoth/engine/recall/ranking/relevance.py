@@ -44,6 +44,7 @@ GENERAL_MARGIN, REFERENCE_MARGIN = -0.05, 0.04
 VITAL_NEED = 0.33
 PERIOD_MARGIN = 0.12
 SUBJECT_MARGIN = 0.03
+NAME_MARGIN = 0.04  # People do not say their own name, so one in the query dilutes the match.
 IDENTIFIER_MARGIN = 0.4
 _MARGINS, _SCORES = (-0.3, -0.08, 0, 0.15, 0.55), (0, 0.08, GATE, 0.6, 1)
 ODDS_TO_FADE = 5.0  # A score falls by a factor of e for this much log-odds behind the best.
@@ -76,6 +77,7 @@ def confidence(c: Candidates, best: Ints, vectors: Floats | None, period: Floats
     if query.vague and not _is_meant(c, best, in_period=in_period):
         return 0
     margin = _margin(c, best, vectors) + PERIOD_MARGIN * in_period
+    margin += NAME_MARGIN * (query.intent.acquaintance and not c.inquiry.subjects)
     margin += gist.general * (GENERAL_MARGIN if c["is_message"][best[0]] else REFERENCE_MARGIN)
     if c.inquiry.subjects or (in_period and query.light.issuperset(query.terms)) or _is_vital(c):
         margin = max(margin, SUBJECT_MARGIN)

@@ -1,8 +1,8 @@
 """Pieces that statements share. They carry their parameters, so no value is spliced into SQL."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 from uuid import UUID
 
 import apsw
@@ -15,8 +15,7 @@ Value = str | int | float | bytes | None
 NOW = "CAST(unixepoch('subsec') * 1000000 AS INTEGER)"
 
 
-@dataclass(frozen=True, slots=True)
-class Where:
+class Where(NamedTuple):
     """SQL with its values. Unless a function says otherwise, it is a condition on `records r`."""
 
     sql: str = "1"
@@ -72,5 +71,5 @@ def last_number(db: apsw.Connection, table: str) -> int:
 
 
 def _joined(word: str, conditions: list[Where]) -> Where:
-    values = (value for condition in conditions for value in condition.values)
-    return where(word.join(condition.sql for condition in conditions), *values)
+    statements, values = zip(*conditions, strict=True)
+    return Where(f"({word.join(statements)})", tuple(chain.from_iterable(values)))

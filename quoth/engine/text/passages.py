@@ -9,16 +9,21 @@ Span = tuple[int, int]
 
 PASSAGE_TOKENS = 160
 
+# Not after an initial or a list's number. It starts with one set of characters, which `re` looks
+# for much faster than it tries a look-behind at each place.
+_SENTENCE_END = re.compile(
+    r"[.!?…\n。\uff01\uff1f]"
+    r"(?:(?<![.!?…])|(?<![\s(]\w.)(?<!^\d.)[\"'\u201d\u2019)]{0,2}\s)"
+)
 # Where a cut may fall, best first: paragraphs, lines (so list items stay whole), sentences,
 # clauses, words. A URL holds no space, so it is cut only when it outgrows a passage by itself.
 _BREAKS = (
     re.compile(r"\n[^\S\n]*\n"),
     re.compile(r"\n"),
-    re.compile(r"(?<![\s(]\w)(?<!^\d)[.!?…][\"'\u201d\u2019)]{0,2}\s|[。\uff01\uff1f]"),
+    _SENTENCE_END,
     re.compile(r"[,;:]\s|[、\uff0c\uff1b]"),
     re.compile(r"\s"),
 )
-_SENTENCES = 3
 _DEAREST_CHARACTER = cost("\U0001f600")
 
 
@@ -42,10 +47,7 @@ def split(text: str, span: Span, most: int) -> list[Span]:
 
 def split_sentences(text: str) -> list[Span]:
     """The text's sentences and lines."""
-    spans = [_trim(text, 0, len(text))]
-    for pattern in _BREAKS[:_SENTENCES]:
-        spans = [piece for span in spans for piece in _cut(text, span, pattern)]
-    return spans
+    return list(_cut(text, (0, len(text)), _SENTENCE_END))
 
 
 def _pieces(text: str, span: Span, most: int, level: int) -> Iterator[Span]:

@@ -5,6 +5,7 @@ line by line and still never pass its budget. docs/context.md compares this with
 """
 
 import string
+import zlib
 
 UNITS_PER_TOKEN = 20
 
@@ -25,11 +26,16 @@ def _byte_cost(byte: int) -> int:
 
 
 _COSTS = bytes(map(_byte_cost, range(256)))
+# The low half of an Adler-32 checksum is the sum of the bytes, while that is under 65,521.
+_SUMMED_AT_ONCE = 65_520 // max(_COSTS)
 
 
 def cost(text: str) -> int:
     """The text's size in units, of which `UNITS_PER_TOKEN` make a token."""
-    return sum(text.encode().translate(_COSTS))
+    costs, total = text.encode().translate(_COSTS), 0
+    for at in range(0, len(costs), _SUMMED_AT_ONCE):
+        total += zlib.adler32(costs[at : at + _SUMMED_AT_ONCE], 0) & 0xFFFF
+    return total
 
 
 def count_tokens(text: str) -> int:

@@ -27,3 +27,7 @@ def test_cjk_takes_at_least_a_token_a_character(text):
 def test_english_takes_a_little_over_a_token_a_word():
     text = "I moved to the coast last spring, and I have been swimming there every morning since."
     assert 1 < count_tokens(text) / len(text.split()) < 1.5
+
+
+def test_a_long_text_of_the_dearest_characters_costs_their_sum():
+    assert cost("\U0001f600" * 50_000) == 50_000 * cost("\U0001f600")

@@ -154,7 +154,8 @@ def _add_question(block: Block, query: Query, answer: Excerpt, asked: Slice) -> 
     questions = [span for span in split_sentences(text) if _ASKS.search(text, *span)]
     if not questions:
         return
-    echoes = [set(query.terms).intersection(terms(text[slice(*span)])) for span in questions]
+    wanted = set(query.terms)
+    echoes = [wanted.intersection(terms(text[start:end])) for start, end in questions]
     if not any(echoes) and answer.text.count(" ") > SHORT_ANSWER_TERMS:
         return  # The usual case, settled without reading the answer.
     said = terms(answer.text)

@@ -20,12 +20,12 @@ lint: .venv/linting
 	$(BIN)/lint-imports
 	$(LINT_ENV) $(BIN)/python manage.py makemigrations --check --dry-run
 
-bench: .venv/developing  ## make bench LOCOMO=locomo10.json LONGMEMEVAL=longmemeval_s.json
-	@test -n "$(LOCOMO)" || { echo "Name the data: make bench LOCOMO=FILE [LONGMEMEVAL=FILE]"; exit 2; }
+bench: .venv/developing  ## make bench LOCOMO=locomo10.json LONGMEMEVAL=longmemeval_s.json AGAINST=COMMIT
+	@test -n "$(LOCOMO)" || { echo "Name the data: make bench LOCOMO=FILE [LONGMEMEVAL=FILE] [AGAINST=COMMIT]"; exit 2; }
 	$(BIN)/pip install --quiet --editable ".[sentence-transformers]"
 	$(BIN)/python -m benchmarks.quality $(LOCOMO) $(LONGMEMEVAL) --mem0 LoCoMo
 	$(BIN)/python -m benchmarks.speed prepare $(LOCOMO)
-	$(BIN)/python -m benchmarks.speed run $(LOCOMO)
+	$(BIN)/python -m benchmarks.speed run $(LOCOMO) $(if $(AGAINST),--against $(AGAINST))
 
 stress: .venv/developing  ## Load and faults, against servers of its own on loopback
 	$(BIN)/python -m benchmarks.stress $(ARGS)

@@ -1,3 +1,9 @@
+"""How fast Quoth is, as ratios whose two sides are timed in turns within one run.
+
+python -m benchmarks.speed prepare locomo10.json   # Builds the large stores, once.
+python -m benchmarks.speed run locomo10.json [ROW ...] [--against COMMIT]
+"""
+
 import argparse
 import os
 import sys
@@ -9,6 +15,7 @@ from ..tables import print_table
 from .rows import ROWS
 from .stores import Stores
 from .timing import MACHINE, Figure, Ratio
+from .versions import RELEASED, Version
 
 NOTE = (
     "Times are warm medians with the query's embedding included, unless a row says otherwise. "
@@ -23,6 +30,7 @@ def main() -> None:
     parser.add_argument("locomo", help="the LoCoMo file, for messages and questions")
     parser.add_argument("rows", nargs="*", help=f"any of {', '.join(ROWS)}; the default is all")
     parser.add_argument("--scale", type=float, default=1, help="shrink the stores, for a trial")
+    parser.add_argument("--against", default=RELEASED, help="the commit to run beside today's")
     options = parser.parse_args()
     if unknown := set(options.rows) - set(ROWS):
         parser.error(f"no such row: {', '.join(sorted(unknown))}")
@@ -40,7 +48,8 @@ def main() -> None:
     results: list[Ratio | Figure] = []
     for name, row in rows.items():
         print(f"Measuring {name}", file=sys.stderr)
-        for result in row.measure(stores):
+        earlier = [Version.at(options.against)] if row.compares else []
+        for result in row.measure(stores, *earlier):
             print(" ", *result.cells, sep="  ", file=sys.stderr)
             results.append(result)
     report(results)

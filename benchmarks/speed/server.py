@@ -1,16 +1,21 @@
-"""A real `quoth serve` on loopback, whose projects hold the prepared stores."""
+"""A real `quoth serve` on loopback, with default flags, and a client that costs little."""
 
 import json
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import to_json
+
 from quoth.engine.embeddings.embedders import DEFAULT_MODEL
 from tests.support.server import Server, eventually, project_file
+
+from .versions import TODAY, Version
 
 WAIT_SECONDS = 120
 
@@ -20,41 +25,64 @@ class Client:
 
     def __init__(self, port: int, key: str) -> None:
         self._connection = HTTPConnection("127.0.0.1", port, timeout=WAIT_SECONDS)
-        self._headers = {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
+        self._headers = {
+            "Authorization": f"Bearer {key}",
+            "Content-Type": "application/json",
+            "Accept": "application/json, text/event-stream",
+        }
 
     def call(self, route: str, body: Mapping[str, Any] | None = None) -> Any:
-        method, data = ("POST", json.dumps(body).encode()) if body else ("GET", None)
-        self._connection.request(method, f"/api/v1/{route}", data, self._headers)
+        return json.loads(self.send(f"/api/v1/{route}", body))
+
+    def send(self, path: str, body: Mapping[str, Any] | None = None) -> bytes:
+        method, data = ("POST", to_json(body)) if body else ("GET", None)
+        self._connection.request(method, path, data, self._headers)
         response = self._connection.getresponse()
         reply = response.read()
-        if response.status != 200:
-            raise RuntimeError(f"{route} answered {response.status}: {reply[:200]!r}")
-        return json.loads(reply)
+        if response.status >= 300:
+            raise RuntimeError(f"{path} answered {response.status}: {reply[:200]!r}")
+        return reply
+
+    def settle(self) -> None:
+        """Wait until the model is loaded and no job is left."""
+
+        def is_idle() -> bool:
+            status = self.call("status")
+            return status["embeddings"]["status"] == "ready" and not status["jobs"]["pending"]
+
+        eventually(is_idle, WAIT_SECONDS)
 
     def close(self) -> None:
         self._connection.close()
 
 
+@dataclass(frozen=True, slots=True)
+class Serving:
+    server: Server
+    keys: dict[str, str]
+
+    def client(self, project: str) -> closing[Client]:
+        return closing(Client(self.server.port, self.keys[project]))
+
+
 @contextmanager
-def serving(stores: Mapping[str, Path]) -> Iterator[tuple[int, dict[str, str]]]:
-    """The port, and a key for each store."""
+def serving(stores: Mapping[str, Path | None], version: Version = TODAY) -> Iterator[Serving]:
+    """With a project for each store. That of None is empty."""
     with tempfile.TemporaryDirectory(prefix="quoth-speed-") as folder:
         settings = {"QUOTH_EMBEDDING_MODEL": DEFAULT_MODEL, "QUOTH_LOG_LEVEL": "warning"}
-        server = Server(Path(folder), **settings)
+        server = version.server(Path(folder), **settings)
         keys = {name: _add_project(server, name, path) for name, path in stores.items()}
         with server:
-            for key in keys.values():
-                _await_model(server, key)
-            yield server.port, keys
+            site = Serving(server, keys)
+            for name in keys:
+                with site.client(name) as client:
+                    client.settle()
+            yield site
 
 
-def _add_project(server: Server, name: str, store: Path) -> str:
+def _add_project(server: Server, name: str, store: Path | None) -> str:
     slug, key = server.create_project(name)
-    (file := project_file(server.data, slug)).parent.mkdir(exist_ok=True)
-    shutil.copyfile(store, file)
+    if store:
+        (file := project_file(server.data, slug)).parent.mkdir(exist_ok=True)
+        shutil.copyfile(store, file)
     return key
-
-
-def _await_model(server: Server, key: str) -> None:
-    with closing(Client(server.port, key)) as client:
-        eventually(lambda: client.call("status")["embeddings"]["status"] == "ready", WAIT_SECONDS)

@@ -3,7 +3,7 @@
 import os
 import platform
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -86,3 +86,11 @@ class Figure:
     @property
     def cells(self) -> list[object]:
         return [self.name, self.result]
+
+
+Results = Iterator[Ratio | Figure]
+
+
+def require_full_search(mode: str, searched: int, records: int) -> None:
+    if mode != "hybrid" or searched < records:  # Captured facts come on top.
+        raise RuntimeError(f"Recall searched {searched} of {records} records, in {mode} mode.")

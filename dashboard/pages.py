@@ -17,6 +17,7 @@ from django_htmx.middleware import HtmxDetails
 
 from accounts.access import Caller, caller_for_member
 from accounts.models import Project, User
+from dashboard.refusals import sentence
 from quoth.types.errors import Busy, Forbidden, NotFound, StorageError
 
 LAST_PROJECT = "last_project"
@@ -30,21 +31,26 @@ View = Callable[..., HttpResponseBase]
 
 
 def project_view(permission: str, methods: tuple[str, ...] = READS) -> Callable[[View], View]:
-    """Turns the URL's `slug` into a `Caller`. An outsider gets 404, and too low a role 403."""
+    """Turns the URL's `slug` into a `Caller`. An outsider gets 404, and too low a role 403.
+
+    A form reaches only the project that it was opened in, even if another has its slug by now.
+    """
 
     def decorate(view: View) -> View:
         @wraps(view)
         def guarded(request: HttpRequest, slug: str, **arguments: Any) -> HttpResponseBase:
             caller = caller_for_member(signed_in(request), slug)
             caller.require(permission)
+            if request.POST.get("opened_in", str(caller.project.id)) != str(caller.project.id):
+                raise Http404("The project that this form was opened in has been deleted.")
             if not htmx(request) and request.session.get(LAST_PROJECT) != slug:
                 request.session[LAST_PROJECT] = slug
             try:
                 return view(request, caller, **arguments)
             except NotFound as error:
-                raise Http404(error.message) from error
+                raise Http404(sentence(error)) from error
             except Forbidden as error:
-                raise PermissionDenied(error.message) from error
+                raise PermissionDenied(sentence(error)) from error
             except (Busy, StorageError) as error:
                 return render(request, "503.html", {"error": error}, status=503)
 

@@ -2,32 +2,11 @@
 
 from django.urls import include, path
 
-from .views import (
-    account,
-    activity,
-    decisions,
-    entities,
-    entrance,
-    evaluations,
-    exports,
-    facts,
-    imports,
-    integrations,
-    keys,
-    lab,
-    mode,
-    overview,
-    projects,
-    records,
-    runs,
-    search,
-    settings,
-    sources,
-    start,
-    team,
-    usage,
-    webhooks,
-)
+from .views.accounts import account, entrance, keys, team
+from .views.memory import decisions, entities, facts, imports, records, search, sources
+from .views.operations import activity, integrations, overview, start, usage
+from .views.retrieval import evaluations, lab, runs
+from .views.settings import exports, memory, mode, projects, webhooks
 
 app_name = "dashboard"
 
@@ -51,7 +30,7 @@ _modules = (
     team,
     usage,
     projects,
-    settings,
+    memory,
     webhooks,
     exports,
     account,

@@ -4,17 +4,19 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any
 
 from django import forms
-from django.core.exceptions import ValidationError
+from django.core.exceptions import BadRequest, ValidationError
+from django.core.serializers.json import DjangoJSONEncoder
 
 from dashboard.formatting import as_json, words
+from dashboard.refusals import path_of, sentence
 from memory.services.usage.rate_limits import LimitReached
 from quoth.types.errors import Conflict, InvalidInput, ModelUnavailable, QuothError
 
 _REFUSALS = (InvalidInput, Conflict, ModelUnavailable, LimitReached)
-_BATCH_PREFIX = re.compile(r"^records\[\d+\]\.")
 
 
 class ServiceForm(forms.Form):
@@ -42,20 +44,63 @@ class ServiceForm(forms.Form):
         try:
             yield
         except refusals as error:
-            self._add_engine_error(_BATCH_PREFIX.sub("", error.field or ""), error.message)
+            self._add_refusal(error)
         except ValidationError as error:
             by_field = error.message_dict if hasattr(error, "error_dict") else {"": error.messages}
             for name, messages in by_field.items():
                 self.add_error(name if name in self.fields else None, ValidationError(messages))
 
-    def _add_engine_error(self, path: str, message: str) -> None:
-        """The engine's messages continue from a subject: `filters.kind` "must be one of…"."""
-        name = re.split(r"[.\[]", path)[0]
-        is_shown = name in self.fields and not self[name].is_hidden
-        subject = "This" if is_shown and path == name else path
-        sentence = f"{subject} {message}".strip()
-        ended = sentence if sentence.endswith((".", "?")) else f"{sentence}."
-        self.add_error(name if is_shown else None, ended)
+    def _add_refusal(self, error: QuothError) -> None:
+        labels = {field.name: str(field.label) for field in self.visible_fields()}
+        name = next((name for name in path_of(error)[:1] if name in labels), None)
+        self.add_error(name, sentence(error, labels, beside=name is not None))
+
+
+class EditForm(ServiceForm):
+    """Changes something that exists. Its `initial` is what is stored now.
+
+    `{% stamp form %}` carries the values that it was opened with, so that `changes` has only what
+    this user changed, and leaves alone whatever a colleague has changed meanwhile.
+    """
+
+    UNSTORED: tuple[str, ...] = ()
+    """Fields that are about the change, such as its reason."""
+
+    def changes(self) -> dict[str, Any]:
+        return {name: self.cleaned_data[name] for name in self._opened if self._is_changed(name)}
+
+    def merged(self, name: str) -> list[str]:
+        """A list as it is stored now, with this user's additions and removals."""
+        before, typed = self._before(name), self.cleaned_data[name]
+        kept = [item for item in self[name].initial or () if item in typed or item not in before]
+        return kept + [item for item in typed if item not in before and item not in kept]
+
+    def stamp(self) -> str:
+        return json.dumps(self._opened, cls=DjangoJSONEncoder)
+
+    @cached_property
+    def _opened(self) -> dict[str, Any]:
+        """A field that has appeared since was not seen, and so cannot have been changed."""
+        stored = [field for field in self if field.name not in self.UNSTORED]
+        if "opened_with" not in self.data:
+            return {field.name: field.field.prepare_value(field.initial) for field in stored}
+        try:
+            sent = dict(json.loads(self.data["opened_with"]))
+        except (TypeError, ValueError, RecursionError):
+            raise BadRequest from None
+        return {field.name: sent[field.name] for field in stored if field.name in sent}
+
+    def _before(self, name: str) -> Any:
+        try:
+            return self.fields[name].to_python(self._opened.get(name))
+        except (ValidationError, AttributeError):
+            raise BadRequest from None
+
+    def _is_changed(self, name: str) -> bool:
+        field = self[name]
+        if field.field.widget.value_omitted_from_data(self.data, self.files, field.html_name):
+            return False
+        return field.field.has_changed(self._before(name), field.data)
 
 
 class FilterForm(ServiceForm):

@@ -18,10 +18,18 @@ from quoth.types.recall import Fact
 
 register = template.Library()
 
-INLINE = """badge bar chart errors field fields filter_chips live_errors pager record_meta
-    score search_box snippet stat toast"""
-ENCLOSING = "card confirm dialog disclosure drawer empty filter_bar menu notice page_head table"
-
+# By their folder in templates/components/.
+INLINE = {
+    "forms": "errors field fields filter_chips live_errors search_box stamp",
+    "overlays": "toast",
+    "surfaces": "pager",
+    "values": "badge bar chart record_meta score snippet stat",
+}
+ENCLOSING = {
+    "forms": "filter_bar",
+    "overlays": "confirm dialog drawer menu",
+    "surfaces": "card disclosure empty notice page_head table",
+}
 # A component sees its own arguments and these, so a page's variables cannot leak into it.
 _INHERITED = ("request", "csrf_token", "project")
 _TAB = mark_safe("<!--tab-->")
@@ -48,10 +56,13 @@ def _enclosing(name: str) -> Callable[..., SafeString]:
     return tag
 
 
-for _name in INLINE.split():
-    register.simple_tag(_inline(_name), takes_context=True, name=_name)
-for _name in ENCLOSING.split():
-    register.simple_block_tag(_enclosing(_name), takes_context=True, name=_name)
+for _folder, _names in INLINE.items():
+    for _name in _names.split():
+        register.simple_tag(_inline(f"{_folder}/{_name}"), takes_context=True, name=_name)
+for _folder, _names in ENCLOSING.items():
+    for _name in _names.split():
+        _tag = _enclosing(f"{_folder}/{_name}")
+        register.simple_block_tag(_tag, takes_context=True, name=_name)
 for _filter in formatting.FILTERS:
     register.filter(_filter)
 
@@ -75,7 +86,7 @@ def tabs(context: Context, content: str, id: str, label: str) -> SafeString:
     waiting = context.render_context["tabs"]
     first = len(waiting) - content.count(_TAB)
     context.render_context["tabs"] = waiting[:first]
-    return _render(context, "tabs", {"id": id, "label": label, "tabs": waiting[first:]})
+    return _render(context, "surfaces/tabs", {"id": id, "label": label, "tabs": waiting[first:]})
 
 
 @register.simple_tag

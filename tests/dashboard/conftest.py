@@ -1,4 +1,7 @@
-"""`visit` is the dashboard through Django's test client. `page` and `dashboard` are a browser."""
+"""`visit` is the dashboard through Django's test client. The others are a browser."""
+
+import itertools
+import re
 
 import httpx
 import pytest
@@ -7,12 +10,14 @@ from playwright.sync_api import expect, sync_playwright
 
 from memory.services import records
 from tests.dashboard.browsing import OWNER
-from tests.dashboard.visiting import Visitor
+from tests.dashboard.submissions import Tab
+from tests.dashboard.visiting import Visitor, snippet
 from tests.support import outside
 from tests.support.cast import PASSWORD
 from tests.support.server import Server
 
 PATIENCE_MS = 30_000
+_NUMBERS = itertools.count(1)
 
 
 @pytest.fixture
@@ -79,12 +84,16 @@ def site(tmp_path_factory):
 
         def submit(url, **form):
             reply = owner.post(url, data=form, headers={"X-CSRFToken": owner.cookies["quoth_csrf"]})
-            assert reply.is_redirect, reply.text
-            return server.url + reply.headers["Location"]
+            assert not reply.is_error, reply.text
+            return reply
 
         owner.get(link := server.setup_link)
         submit(link, email=OWNER, password=PASSWORD, organization="Acme", project="Support")
-        server.sample_url = submit("/p/support/sample/")
+        server.submit = submit
+        server.sample_url = server.url + submit("/p/support/sample/").headers["Location"]
+        server.new_project = re.search(
+            r"/organizations/[^/]+/projects/new/", owner.get("/p/support/").text
+        )[0]
         server.cookies = [
             {"name": k, "value": v, "url": server.url} for k, v in owner.cookies.items()
         ]
@@ -97,3 +106,16 @@ def dashboard(site, page):
     page.context.add_cookies(site.cookies)
     page.goto(site.sample_url)
     return page
+
+
+@pytest.fixture
+def tab(site, page, request):
+    """The owner's tab, with a new and empty project. It holds a test to its `submits` mark."""
+    made = site.submit(site.new_project, name=f"Desk {next(_NUMBERS)}", environment="production")
+    slug = made.headers["Location"].split("/")[2]
+    key = snippet(site.submit(f"/p/{slug}/keys/new/", name="Tests", permissions="admin"), "token")
+    page.context.add_cookies(site.cookies)
+    with site.client(key) as api:
+        yield (opened := Tab(page, site, slug, api))
+    promised = [form for mark in request.node.iter_markers("submits") for form in mark.args]
+    assert not opened.unproven(promised), "These were not sent inside `tab.stores`."

@@ -3,7 +3,7 @@ from html import unescape
 
 import pytest
 
-from dashboard.forms.records import RecordFilter
+from dashboard.forms.memory.records import RecordFilter
 from memory.services import records, settings
 from tests.dashboard.visiting import error_beside, text_of
 

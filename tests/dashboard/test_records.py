@@ -55,7 +55,9 @@ def test_pages_go_forward_and_back_with_their_filter(visit, viewer, operator):
 
 
 def test_a_page_that_has_emptied_leads_back_and_claims_no_rows():
-    shown = render_to_string("components/pager.html", {"value": Pager(26, 25, None, "/back", None)})
+    shown = render_to_string(
+        "components/surfaces/pager.html", {"value": Pager(26, 25, None, "/back", None)}
+    )
     assert text_of(shown) == "Previous Next"
 
 

@@ -1,0 +1,59 @@
+from typing import Any, get_args
+
+from django import forms
+
+from accounts import keys
+from accounts.access import Caller
+from dashboard.forms.base import FilterForm, choice_field, id_field, text_field
+from quoth.types.jobs import JobStatus
+
+STATUSES = [
+    ("", "Any status"),
+    ("2xx", "Succeeded"),
+    ("4xx", "Refused"),
+    ("429", "Over a limit"),
+    ("5xx", "Failed"),
+]
+MOST_KEYS = 200
+
+
+class ActivityFilter(FilterForm):
+    def offer(self, caller: Caller) -> None:
+        """Fill in the choices that depend on the project."""
+
+
+class DatedFilter(ActivityFilter):
+    since = text_field("From, UTC", type="datetime-local")
+    until = text_field("Until, UTC", type="datetime-local")
+
+
+class RequestFilter(DatedFilter):
+    FOLDED = ("interface", "since", "until")
+
+    route = text_field("Route", "Route, such as /api/v1/recall")
+    status = forms.CharField(required=False, widget=forms.Select(choices=STATUSES))
+    key_id = forms.CharField(label="Key", required=False, widget=forms.Select)
+    interface = text_field("Interface", "rest")
+
+    def offer(self, caller: Caller) -> None:
+        found: Any = keys.listed(caller).values_list("id", "name")[:MOST_KEYS]
+        self.fields["key_id"].widget.choices = [("", "Any key"), *found]
+
+
+class JobFilter(ActivityFilter):
+    status = choice_field("Status", get_args(JobStatus), blank="Any status")
+
+
+class AccountAuditFilter(DatedFilter):
+    FOLDED: tuple[str, ...] = ("since", "until")
+
+    action = text_field("Action", "Action, such as key.created")
+    actor = text_field("Who", "Who")
+
+
+class MemoryAuditFilter(AccountAuditFilter):
+    FOLDED = ("user_id", "record_id", "since", "until")
+
+    action = text_field("Action", "Action, such as record.erased")
+    user_id = id_field("User")
+    record_id = text_field("Record id")

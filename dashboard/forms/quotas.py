@@ -1,7 +1,0 @@
-from .base import ServiceForm, number_field
-
-
-class QuotaForm(ServiceForm):
-    recalls_per_month = number_field("Recalls a month", "No limit")
-    records_per_month = number_field("Records written a month", "No limit")
-    storage_megabytes = number_field("Storage, MB", "No limit")

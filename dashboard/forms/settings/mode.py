@@ -1,0 +1,63 @@
+from typing import Any
+
+from django import forms
+
+from dashboard.forms.base import ServiceForm, number_field
+from quoth.engine.compiler.providers.endpoints import CompilerOffer
+from quoth.types.settings import Settings
+
+MODES = [
+    ("private", "Private: no generative model, and nothing is sent out"),
+    ("intelligence", "Intelligence: a model draws cited facts from what is written"),
+]
+CAPTURE = [
+    ("sessions", "Whole sessions"),
+    ("preferences", "Only stated preferences and standing instructions"),
+    ("manual", "Nothing, unless asked"),
+]
+DERIVED = [("keep", "Keep them"), ("purge", "Purge them")]
+
+
+class ModeForm(ServiceForm):
+    mode = forms.ChoiceField(choices=MODES, widget=forms.RadioSelect)
+    compiler = forms.TypedChoiceField(
+        required=False,
+        empty_value=None,
+        help_text="It is sent new messages and notes, and some of the same user's facts.",
+    )
+    spending_cap_usd = forms.FloatField(
+        label="Spending cap (US dollars a month)",
+        required=False,
+        widget=forms.NumberInput({"placeholder": "No cap", "step": "any"}),
+    )
+    token_cap = number_field("Token cap (a month)", "No cap")
+    capture = forms.ChoiceField(
+        label="Agents' hooks store",
+        choices=CAPTURE,
+        help_text="In Private mode, rules also turn stated preferences into facts, unless this is "
+        "set to nothing.",
+    )
+    require_approval = forms.BooleanField(
+        required=False,
+        help_text="Facts, summaries, lessons and notes that programs write wait for a person's "
+        "review, and are not recalled until then.",
+    )
+    derived = forms.ChoiceField(choices=DERIVED, required=False, widget=forms.RadioSelect)
+
+    def __init__(self, data: Any, current: Settings, offers: list[CompilerOffer]) -> None:
+        super().__init__(data, initial=current.model_dump())
+        labels = {offer.name: _label(offer) for offer in offers}
+        if current.compiler:
+            labels.setdefault(current.compiler, f"{current.compiler} (no longer defined)")
+        self.fields["compiler"].choices = [("", "None"), *labels.items()]  # type: ignore[attr-defined]
+
+    def clean(self) -> None:
+        given = self.cleaned_data
+        given["derived"] = given.get("derived") or None
+        if given.get("mode") == "intelligence" and given.get("compiler", "") is None:
+            self.add_error("compiler", "Intelligence mode needs a compiler.")
+
+
+def _label(offer: CompilerOffer) -> str:
+    about = "wrongly defined" if offer.problem else offer.model or offer.provider
+    return f"{offer.name} ({about})"

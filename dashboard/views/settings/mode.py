@@ -1,0 +1,80 @@
+"""A project's mode, its compiler, and what it captures."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.urls import path
+
+from accounts.access import Caller
+from dashboard.formatting import counted
+from dashboard.forms.base import ReasonForm, ServiceForm
+from dashboard.forms.settings.mode import ModeForm
+from dashboard.pages import ACTION, FORM, go_to, project_view, show, url_of
+from memory.services import compiler, settings
+from quoth.engine.compiler.methods import MOST_COUNTED
+from quoth.types.compiler import Trial
+from quoth.types.errors import Busy, InvalidInput
+
+
+@project_view("admin", FORM)
+def mode(request: HttpRequest, caller: Caller) -> HttpResponse:
+    """Intelligence mode is left only after it is settled what becomes of the compiled records."""
+    current, offers = settings.get(caller), compiler.offers(caller).results
+    form, state = ModeForm(request.POST or None, current, offers), compiler.status(caller)
+    leaves = current.mode == "intelligence" and form["mode"].value() == "private"
+    asking = leaves and state.made.total > 0
+    if form.is_valid() and (form.cleaned_data["derived"] or not asking):
+        with form.catching():
+            settings.change(caller, form.cleaned_data | ({} if asking else {"derived": None}))
+            return _done(request, caller, "Settings saved.")
+    context = {"form": form, "current": current, "offers": offers, "state": state}
+    return show(request, caller, "mode/page", asking=asking, most_counted=MOST_COUNTED, **context)
+
+
+@project_view("admin", ACTION)
+def try_out(request: HttpRequest, caller: Caller) -> HttpResponse:
+    """Of the compiler that is selected, saved or not."""
+    name = request.POST.get("compiler", "")
+    try:
+        trial = compiler.try_out(caller, {"compiler": name})
+    except InvalidInput:
+        trial = Trial(name, False, "Choose a compiler first.", [])
+    except Busy as error:
+        trial = Trial(name, False, error.message, [])
+    return show(request, caller, "mode/trial", trial=trial)
+
+
+@project_view("admin", FORM)
+def backfill(request: HttpRequest, caller: Caller) -> HttpResponse:
+    form = ServiceForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        with form.catching():
+            queued = compiler.backfill(caller, {}).queued
+            return _done(request, caller, f"{counted(queued, 'record')} queued.")
+    count = compiler.backfill(caller, {"dry_run": True}).queued
+    return show(
+        request, caller, "mode/backfill", form=form, count=count, current=settings.get(caller)
+    )
+
+
+@project_view("admin", FORM)
+def purge(request: HttpRequest, caller: Caller) -> HttpResponse:
+    form = ReasonForm(request.POST or None, auto_id="purge_%s")
+    if form.is_valid():
+        with form.catching():
+            receipt = compiler.purge(caller, form.given())
+            purged = counted(receipt.erased + receipt.erased_derived, "record")
+            return _done(request, caller, f"{purged} purged.")
+    return show(request, caller, "mode/purge", form=form, made=compiler.status(caller).made)
+
+
+def _done(request: HttpRequest, caller: Caller, message: str) -> HttpResponse:
+    messages.success(request, message)
+    return go_to(request, url_of(caller.project, "settings_mode"))
+
+
+urlpatterns = [
+    path("settings/mode/", mode, name="settings_mode"),
+    path("settings/mode/test/", try_out, name="try_compiler"),
+    path("settings/mode/backfill/", backfill, name="backfill"),
+    path("settings/mode/purge/", purge, name="purge_compiled"),
+]

@@ -1,0 +1,48 @@
+"""Every form has a test in a real browser. submissions.py says how to write one."""
+
+import importlib
+import inspect
+import re
+from pathlib import Path
+from uuid import uuid4
+
+from django.conf import settings
+from django.urls import is_valid_path
+
+from tests.support.permission_table import ROWS
+
+NEVER_SHOWN = {"account_signup", "socialaccount_signup", "account_confirm_login_code"}
+"""django-allauth routes these, but Quoth has no open sign-up and no sign-in by emailed code."""
+
+
+def forms():
+    """Whatever takes a browser's POST. test_permissions.py proves that the table is whole."""
+    for row in ROWS:
+        if row.verb == "POST" and not row.is_json:
+            paths = (re.sub(r"\$\w+", id, row.path.partition("?")[0]) for id in ("1", str(uuid4())))
+            route = next(filter(None, map(is_valid_path, paths)))
+            if route.namespace == "dashboard" or row.status in ("200", "302", "in"):
+                yield route.url_name
+
+
+def submitted():
+    for file in Path(__file__).with_name("browser").rglob("test_*.py"):
+        name = ".".join(file.relative_to(Path(__file__).parents[2]).with_suffix("").parts)
+        module = importlib.import_module(name)
+        for name, test in inspect.getmembers(module, inspect.isfunction):
+            marks = getattr(test, "pytestmark", [])
+            runs = name.startswith("test_") and not {"skip", "xfail"} & {m.name for m in marks}
+            if runs and "tab" in inspect.signature(test).parameters:
+                yield from (form for m in marks if m.name == "submits" for form in m.args)
+
+
+def test_every_form_is_submitted_in_a_browser():
+    assert sorted(set(forms()) - NEVER_SHOWN - set(submitted())) == []
+
+
+def test_every_form_of_a_project_is_stamped():
+    """A bare token would let a form reach a project that has taken the slug of its own."""
+    pages = Path(settings.TEMPLATES[0]["DIRS"][0], "dashboard").rglob("*.html")
+    inside = [page for page in pages if page.parent.name != "entrance"]
+    assert len(inside) > 100
+    assert [page for page in inside if "{% csrf_token %}" in page.read_text()] == []

@@ -36,7 +36,11 @@ def bytes_of(path):
         ("INSERT INTO links VALUES (1, 'replies_to', 999)", "orphans"),
         ("DELETE FROM vectors WHERE passage = 2", "vectors"),
         ("PRAGMA foreign_keys = ON; DELETE FROM passages WHERE record = 2", "passages"),
-        ("INSERT INTO keywords (keywords) VALUES ('delete-all')", "keywords"),
+        (
+            """UPDATE keywords_mark SET passage = 3;
+            INSERT INTO keywords (keywords) VALUES ('delete-all')""",
+            "keywords",
+        ),
         ("UPDATE versions SET text = 'Altered' WHERE record = 2", "texts"),
         ("UPDATE tallies SET held = held + 1", "counts"),
         ("UPDATE erasures SET completed_at = NULL, requested_at = 0", "erasures"),

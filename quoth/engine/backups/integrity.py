@@ -79,7 +79,8 @@ _UNMATCHED_KEYWORDS = """
     CREATE VIRTUAL TABLE IF NOT EXISTS temp.postings USING fts5vocab (main, keywords, instance);
     SELECT count(*) FROM (
         SELECT doc FROM (
-            SELECT DISTINCT doc FROM postings UNION ALL SELECT pk FROM passages WHERE terms != ''
+            SELECT DISTINCT doc FROM postings
+            UNION ALL SELECT pk FROM indexed_passages WHERE terms != ''
         ) GROUP BY doc HAVING count(*) = 1)"""
 
 _ALWAYS = (

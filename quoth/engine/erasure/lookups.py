@@ -22,7 +22,9 @@ import apsw
 from quoth.types.common.validation import to_json
 
 from .. import waits
+from ..db import keyword_index
 from ..db.connection import Database
+from ..db.sql import Where
 from ..runs import store as runs
 from ..text.terms import query_terms, terms
 from .tombstones import Seal
@@ -127,13 +129,12 @@ def _read_records(
 
 def _is_anothers(db: apsw.Connection, clue: Clue, theirs: set[int]) -> bool:
     column, value = clue
-    source = f"records r WHERE r.{column} = ?"
+    source = Where(f"records r WHERE r.{column} = ?", (value,))
     if column == "term":
-        source = """keywords CROSS JOIN passages p ON p.pk = keywords.rowid
-            CROSS JOIN records r ON r.pk = p.record WHERE keywords MATCH ?"""
-        value = '"' + value.replace('"', '""') + '"'
-    sql = f"SELECT r.pk FROM {source} AND r.status != 'erased'"
-    cursor = db.execute(sql, (value,))
+        holding = keyword_index.records_holding(value)
+        joined = f"({holding.sql}) held CROSS JOIN records r WHERE r.pk = held.record"
+        source = Where(joined, holding.values)
+    cursor = db.execute(f"SELECT r.pk FROM {source.sql} AND r.status != 'erased'", source.values)
     found = any(row[0] not in theirs for row in cursor)
     cursor.close()
     return found

@@ -4,6 +4,9 @@ Deleted rows are overwritten (`secure_delete`), their words leave the keyword in
 being marked deleted (FTS5's `secure-delete`), and the write-ahead log, which still holds the pages
 as they were, is emptied. Only then is an erasure complete. Every step can be repeated, so after a
 crash the work simply goes on.
+
+Taking words out of the keyword index is by far the slowest part. So a large erasure empties that
+index, and fills it again from the passages that stay.
 """
 
 import json
@@ -15,6 +18,7 @@ import apsw
 from quoth.types.common import clock
 
 from .. import waits
+from ..db import keyword_index
 from ..db.connection import Database, let_others_write
 from ..db.sql import one_of, where
 from ..imports import uploads
@@ -24,8 +28,10 @@ from ..text.terms import forget_words
 from . import lookups
 from . import store as erasure
 
-RECORDS_PER_STEP = 20
 PASSAGES_PER_STEP = 40
+UNINDEXED_PASSAGES_PER_STEP = 500
+
+_ERASED = "SELECT pk FROM records WHERE status = 'erased'"
 
 
 def pending(db: apsw.Connection) -> list[str]:
@@ -47,6 +53,8 @@ def step(database: Database) -> bool:
             hiding = erasure.hide_more(db)
             due = {} if hiding else _awaiting_lookups(db)  # Those need the records' words.
             unfinished = hiding or bool(due) or _remove_some(db)
+            if due and keyword_index.refill(db):  # And the index, if an earlier erasure emptied it.
+                due = {}
         if due:
             _blank_lookups(database, due)
         if unfinished:
@@ -100,7 +108,7 @@ def _blank_lookups(database: Database, due: dict[str, bytes | None]) -> None:
 
 
 def _remove_some(db: apsw.Connection) -> bool:
-    return runs.strip_some(db) or _delete_some(db) or _delete_users(db)
+    return runs.strip_some(db) or _delete_some(db) or _delete_users(db) or keyword_index.refill(db)
 
 
 def _delete_users(db: apsw.Connection) -> bool:
@@ -109,11 +117,13 @@ def _delete_users(db: apsw.Connection) -> bool:
 
 
 def _delete_some(db: apsw.Connection) -> bool:
-    some = f"SELECT pk FROM records WHERE status = 'erased' ORDER BY pk LIMIT {RECORDS_PER_STEP}"
+    keyword_index.empty_before_removing(db, _ERASED, few=PASSAGES_PER_STEP)
+    most = UNINDEXED_PASSAGES_PER_STEP if keyword_index.is_empty(db) else PASSAGES_PER_STEP
+    some = f"{_ERASED} ORDER BY pk LIMIT {most // 2}"
     db.execute(
         f"""DELETE FROM passages WHERE pk IN (
-        SELECT pk FROM passages WHERE record IN ({some}) LIMIT {PASSAGES_PER_STEP})"""
+        SELECT pk FROM passages WHERE record IN ({some}) LIMIT {most})"""
     )
-    if db.changes() < PASSAGES_PER_STEP:
+    if db.changes() < most:
         db.execute(f"DELETE FROM records WHERE pk IN ({some})")
     return db.changes() > 0

@@ -13,7 +13,7 @@ from quoth.types.common.validation import to_json
 from quoth.types.errors import InvalidInput
 from quoth.types.records import DISTILLED_KINDS, Kind, Link, Listing, Provenance, Record, RecordPage
 
-from ..db import access, lineage
+from ..db import access, keyword_index, lineage
 from ..db.access import Actor
 from ..db.filters import has_tags
 from ..db.sql import NOW, Where, either, every, negated, pk_by_id, where
@@ -180,16 +180,14 @@ def derived(db: apsw.Connection, actor: Actor, pk: int) -> list[Record]:
 
 
 def holding_term(*spellings: str) -> Where:
-    """Quoted, a term is only ever a word to FTS5, and never query syntax."""
-    return where(
-        "r.pk IN (SELECT p.record FROM keywords(?) k JOIN passages p ON p.pk = k.rowid)",
-        " OR ".join(f'"{term}"' for term in spellings),
-    )
+    holding = keyword_index.records_holding(*spellings)
+    return where(f"r.pk IN ({holding.sql})", *holding.values)
 
 
 def _has_term(term: str) -> Where:
-    sql = "SELECT 1 FROM passages p WHERE p.record = r.pk AND instr(' ' || p.terms || ' ', ?)"
-    return where(f"EXISTS ({sql})", f" {term} ")
+    has = keyword_index.has_term(term)
+    sql = f"EXISTS (SELECT 1 FROM passages p WHERE p.record = r.pk AND {has.sql})"
+    return where(sql, *has.values)
 
 
 def _holding_words(words: str, *, among_few: bool) -> Where:

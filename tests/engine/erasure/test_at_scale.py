@@ -4,6 +4,7 @@ from contextlib import contextmanager
 
 import pytest
 
+from quoth.engine.erasure import scrub
 from quoth.engine.erasure import store as erasure
 from quoth.engine.served import ServedMemory
 
@@ -77,6 +78,7 @@ def test_a_change_to_one_user_costs_the_same_in_a_large_project(projects, change
 
 def test_no_transaction_takes_much_of_a_large_erasure(memory, monkeypatch):
     monkeypatch.setattr(erasure, "RECORDS_PER_BATCH", 20)
+    monkeypatch.setattr(scrub, "UNINDEXED_PASSAGES_PER_STEP", 40)
     memory.remember_many([{"text": f"Note {n}", "user_id": "ana", **COMMON} for n in range(400)])
     with counting_steps(memory) as steps:
         assert memory.erase(**ANAS).status == "complete"

@@ -2,9 +2,11 @@ import random
 import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
+from itertools import groupby
 
 import pytest
 
+from quoth.engine.db import keyword_index
 from quoth.engine.db.access import Actor
 from quoth.engine.erasure import methods as erasure
 from quoth.engine.memory import Memory
@@ -90,12 +92,19 @@ def test_nothing_of_an_erased_user_stays_on_disk(either, tmp_path):
     assert either.verify_audit().broken_at is None
 
 
-def test_an_erased_word_does_not_stay_as_a_signpost_in_the_keyword_index(memory, tmp_path):
+@pytest.mark.parametrize("removal_cost", [1, 200], ids=["word by word", "emptied and refilled"])
+def test_an_erased_word_does_not_stay_as_a_signpost_in_the_keyword_index(
+    memory, tmp_path, monkeypatch, removal_cost
+):
+    monkeypatch.setattr(keyword_index, "REMOVAL_COST", removal_cost)
     letters = random.Random(1)
     words = ["zz" + "".join(letters.choices("bcdfg", k=9 + n % 7)) for n in range(6000)]
+    # In the index a passage's number follows each word, and 113 would read as a "q".
+    memory.remember_many([{"text": "Tea"}] * 113)
     for user, ending in [("bram", ""), ("ana", "q")]:
         memory.remember(" ".join(word + ending for word in words), user_id=user)
     with memory._database.write() as db:
+        db.execute("UPDATE keywords_mark SET passage = (SELECT max(pk) FROM passages)")
         db.execute("INSERT INTO keywords (keywords) VALUES ('optimize')")
     memory.erase(user_id="ana", reason="Asked")
     found = subprocess.run(["grep", "-raoE", "zz[bcdfg]{9,}q", tmp_path], capture_output=True)
@@ -103,6 +112,28 @@ def test_an_erased_word_does_not_stay_as_a_signpost_in_the_keyword_index(memory,
     assert all(memory.records(q=word).count == 1 for word in words[::7])
     with memory._database.write() as db:
         db.execute("INSERT INTO keywords (keywords, rank) VALUES ('integrity-check', 1)")
+
+
+def test_search_misses_nothing_while_erasures_empty_and_refill_the_keyword_index(
+    path, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(keyword_index, "PASSAGES_PER_REFILL", 50)
+    monkeypatch.setattr(erasure, "WAIT_SECONDS", 0)
+    words = {"ana": "zqxjvkone", "bram": "tea", "carla": "zqxjvktwo"}
+    with Memory(path, embedding_model="none", on_jobs=lambda: None) as memory:
+        memory.remember_many([{"text": text, "user_id": one} for one, text in words.items()] * 150)
+        memory.erase(user_id="ana", reason="Asked")
+        teas, marks = 150, []
+        while memory.run_jobs(most=1):
+            with memory._database.read() as db:
+                marks.append(db.execute("SELECT passage FROM keywords_mark").get)
+            if 0 in marks and marks[-1] and memory.records(user_id="carla").count:
+                memory.erase(user_id="carla", reason="Asked")
+            teas += len(memory.remember_many([{"text": "tea", "user_id": "bram"}] * 20).records)
+            assert memory.records(q="tea").count == teas
+        assert [mark for mark, _ in groupby(marks)].count(0) == 2
+        assert not on_disk(tmp_path, "zqxjvk")
+        assert {finding.status for finding in memory.check(full=True)} == {"ok"}
 
 
 def test_another_process_stops_answering_at_once(memory, path):

@@ -138,7 +138,10 @@ def forget(
             return server.send(Call.write("POST", "erasures", body))
 
         if asks:
-            typer.confirm(f"Erase {_extent(erase(dry_run=True))} for good?", abort=True, err=True)
+            counted = erase(dry_run=True)
+            typer.confirm(f"Erase {_extent(counted)} for good?", abort=True, err=True)
+            if fingerprint := counted.get("fingerprint"):  # An older server gives none.
+                selector["expect"] = fingerprint
         receipt = erase(dry_run=dry_run)
     if as_json:
         print_json(receipt)

@@ -24,6 +24,8 @@ class Erasure:
     echoes: list[str] = field(default_factory=list)
     """The ids of nearby turns that likely repeat the erased words. They are not erased: pass them
     as the `ids` of another erasure."""
+    fingerprint: str | None = field(default=None, compare=False)
+    """Of a dry run. Pass it as `expect` to erase exactly the records that were counted."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,10 +9,12 @@ from pydantic import Field
 from . import limits
 from .common.paging import KeyPaging, Paging
 from .common.validation import (
+    DryRun,
     End,
     Flag,
     Input,
     Name,
+    Narrowing,
     QueryText,
     Reason,
     Scopes,
@@ -23,6 +25,7 @@ from .common.validation import (
 )
 from .recall import Citation, Fact
 from .records import Record
+from .selections import Ids
 
 
 class FactQuery(KeyPaging):
@@ -77,6 +80,22 @@ class Review(Input):
     version: Annotated[Whole, Field(ge=1)] | None = None
     """The version that was read. If the record has moved on, the review is refused."""
     reason: Reason | None = None
+
+
+class Reviews(Input):
+    """One decision on many proposals. It needs `ids`, `user_id` or `all_users`."""
+
+    approve: Flag
+    reviewer: Name | None = None
+    """The person who decided. A key must give it; the dashboard knows."""
+    ids: Narrowing[Ids] = None
+    user_id: Narrowing[Name] = None
+    all_users: Flag = False
+    reason: Reason | None = None
+    dry_run: DryRun = False
+    """Count, and change nothing."""
+    expect: Narrowing[Name] = None
+    """A dry run's `fingerprint`. If its proposals have changed since, the request is refused."""
 
 
 Ruling = Literal["superseded", "duplicate"]

@@ -196,6 +196,17 @@ class Review(TypedDict, total=False):
     reason: str | None
 
 
+class Reviews(TypedDict, total=False):
+    approve: Required[bool]
+    reviewer: str | None
+    ids: Sequence[str]
+    user_id: str
+    all_users: bool
+    reason: str | None
+    dry_run: bool
+    expect: str
+
+
 class SessionWindow(TypedDict, total=False):
     user_id: str
     wait: bool
@@ -246,6 +257,7 @@ class Paging(TypedDict, total=False):
 
 class Rehearsable(Justified, total=False):
     dry_run: bool
+    expect: str
 
 
 class Rollback(Justified, total=False):

@@ -1,6 +1,6 @@
 """Which records a change applies to, and why it is made."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -41,6 +41,8 @@ class Justified(Input):
 class Rehearsable(Justified):
     dry_run: DryRun = False
     """Count, and change nothing."""
+    expect: Narrowing[Name] = None
+    """A dry run's `fingerprint`. If its records have changed since, the request is refused."""
 
 
 class Selector(Rehearsable):
@@ -79,3 +81,7 @@ class Changed:
     changed: int
     """Records that were that way already are not counted."""
     dry_run: bool = False
+    derived: int = 0
+    """In a move: how many of those were drawn from the others, and go with them."""
+    fingerprint: str | None = field(default=None, compare=False)
+    """Of a dry run. Pass it as `expect` to change exactly the records that were counted."""

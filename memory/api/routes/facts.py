@@ -17,12 +17,13 @@ from quoth.types.facts import (
     ProposalPage,
     ProposalQuery,
     Review,
+    Reviews,
     UserQuery,
     VerdictPage,
     VerdictQuery,
 )
 from quoth.types.records import Record
-from quoth.types.selections import Justified
+from quoth.types.selections import Changed, Justified
 
 from ..base import ApiView
 from ..schema import describe
@@ -83,12 +84,25 @@ class ReviewProposal(ApiView):
         return Response(facts.review(self.caller, record_id, self.body))
 
 
+class ReviewProposals(ApiView):
+    @describe(
+        "Review many proposals",
+        body=Reviews,
+        reply=Changed,
+        example={"approve": True, "reviewer": "Ana", "user_id": "maya"},
+    )
+    def post(self, request: Request) -> Response:
+        """Takes an `admin` key. An approval passes over what that key or the reviewer proposed."""
+        return Response(facts.review_many(self.caller, self.body))
+
+
 urlpatterns = [
     path("profile", UserProfile.as_view()),
     path("facts", Facts.as_view()),
     path("facts/named", NamedInFacts.as_view()),
     path("verdicts", Verdicts.as_view()),
     path("proposals", Proposals.as_view()),
+    path("reviews", ReviewProposals.as_view()),
     path("records/<str:record_id>/undo-verdict", UndoVerdict.as_view()),
     path("records/<str:record_id>/review", ReviewProposal.as_view()),
 ]

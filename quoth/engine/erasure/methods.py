@@ -42,10 +42,12 @@ class ErasureMethods(RecordMethods):
 
         def choose(db: apsw.Connection) -> list[int]:
             with deadline(db) if selector.filters or selector.q else nullcontext():
-                return selections.pks(db, matching)
+                records = selections.pks(db, matching)
+            erasure.require_expected(db, records, self.actor, selector.expect)
+            return records
 
-        with self._database.read() as db:
-            records = choose(db) if selector.dry_run or not user_id else []
+        with self._database.read() as db:  # A refusal must come before a user's runs are shed.
+            records = choose(db) if selector.dry_run or selector.expect or not user_id else []
             repeats = [] if user_id else echoes.find(db, self.actor, records)
             if selector.dry_run:
                 return erasure.preview(db, records, self.actor, repeats)

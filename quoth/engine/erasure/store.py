@@ -36,9 +36,21 @@ RUNS_PER_BATCH = 1000
 def preview(
     db: apsw.Connection, records: Sequence[int], actor: Actor, echoes: Sequence[int] = ()
 ) -> Erasure:
-    own, derived = _with_derived(db, records)
+    own, derived = selections.with_derived(db, records)
     seen = _count_readable(db, actor, derived)
-    return Erasure(None, "dry_run", len(own), seen, echoes=_ids(db, actor, echoes))
+    mark = selections.fingerprint(db, actor, own + derived)
+    return Erasure(
+        None, "dry_run", len(own), seen, echoes=_ids(db, actor, echoes), fingerprint=mark
+    )
+
+
+def require_expected(
+    db: apsw.Connection, records: Sequence[int], actor: Actor, expected: str | None
+) -> None:
+    """That a `preview` of these would still give the fingerprint."""
+    if expected is not None:
+        own, derived = selections.with_derived(db, records)
+        selections.require_expected(db, actor, own + derived, expected)
 
 
 def shed_runs(db: apsw.Connection, user_id: str) -> bool:
@@ -78,7 +90,7 @@ def begin(
     """
     scopes = None if actor.scopes is None else sorted(actor.scopes)
     limits = limits or mentions.ActorLimits(actor.is_limited, scopes)
-    own, derived = _with_derived(db, records)
+    own, derived = selections.with_derived(db, records)
     erasure_id = str(uuid4())
     seq = audit.log(
         db,
@@ -131,7 +143,7 @@ def hide_more(db: apsw.Connection, erasure_id: str | None = None) -> bool:
     erasure, listed, bystanders = db.execute(sql, (batch,)).get
     # Since the erasure began, another may have taken some, and more may have been derived.
     left = selections.among(json.loads(listed)) & where("r.status != 'erased'")
-    own, derived = _with_derived(db, selections.pks(db, left))
+    own, derived = selections.with_derived(db, selections.pks(db, left))
     _hide(db, erasure, own + derived, {*json.loads(bystanders), *_of_other_users(db, derived, own)})
     return True
 
@@ -187,11 +199,6 @@ def _hide(
         uploads.withdraw(db, records, on_a_guess=not limited or user_seal is not None)
     sql = f"UPDATE records SET status = 'erased', external_id = NULL WHERE {wanted.sql}"
     db.execute(sql, wanted.values)
-
-
-def _with_derived(db: apsw.Connection, records: Sequence[int]) -> tuple[list[int], list[int]]:
-    derived = selections.pks(db, selections.derived_from(records))
-    return sorted(set(records).difference(derived)), derived
 
 
 def _of_other_users(db: apsw.Connection, derived: list[int], own: list[int]) -> set[int]:

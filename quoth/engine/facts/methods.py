@@ -18,13 +18,14 @@ from quoth.types.facts import (
     ProposalPage,
     ProposalQuery,
     Review,
+    Reviews,
     UserQuery,
     VerdictPage,
     VerdictQuery,
 )
 from quoth.types.recall import Question
 from quoth.types.records import DISTILLED_KINDS, Edit, Listing, Record
-from quoth.types.selections import Justified
+from quoth.types.selections import Changed, Justified, Selector
 
 from ..audit import store as audit
 from ..base import Methods
@@ -32,7 +33,7 @@ from ..db import access
 from ..db.sql import Where, where
 from ..recall import slices
 from ..recall.context.block import Block
-from ..records import edits, reads
+from ..records import edits, reads, selections
 from ..records.drafts import Drafter
 from ..text.tokens import count_tokens
 from . import evidence, profile, review, successors, verdicts
@@ -125,7 +126,7 @@ class FactMethods(Methods):
         query = ProposalQuery.parse(options)
         listing = Listing.parse({**query.model_dump(), "status": "all", "order": "oldest"})
         waiting = reads.listed(self.actor, listing, every_kind=True)
-        waiting &= where(f"r.status = '{review.PROPOSED}'")
+        waiting &= review.WAITING
         with self._database.query() as db:
             pks, following = reads.page_of(db, waiting, listing)
             read = slices.read_records(db, Where(), pks)
@@ -146,9 +147,7 @@ class FactMethods(Methods):
         verdict = Review.parse(options)
         if not verdict.approve and (changes := verdict.model_fields_set & {"text", "tags"}):
             raise InvalidInput("is only for an approval", field=max(changes))
-        reviewer = self.actor.name if self.actor.is_person else verdict.reviewer
-        if reviewer is None:
-            raise InvalidInput("is required: name the person who decided", field="reviewer")
+        reviewer = review.reviewer_of(self.actor, verdict.reviewer)
         with self._database.read() as db:
             record = reads.get(db, self.actor, record_id)
         asked = Edit.parse(verdict.model_dump(include={"text", "tags", "version"}))
@@ -159,11 +158,36 @@ class FactMethods(Methods):
             review.decide(db, self.actor, existing.pk, reviewer, approve=verdict.approve)
             fields = edits.edit(db, existing, change, content)
             detail: dict[str, Any] = {"reviewer": reviewer, "fields": fields}
-            action = "record.approved" if verdict.approve else "record.rejected"
+            action = review.ACTIONS[verdict.approve]
             audit.log(
                 db, self.actor, action, records=[existing.pk], reason=verdict.reason, **detail
             )
             return reads.get(db, self.actor, record_id)
+
+        return self._write(apply)
+
+    def review_many(self, /, **options: Unpack[keywords.Reviews]) -> Changed:
+        """Approve or reject the selected proposals. An approval passes over the reviewer's own."""
+        asked = Reviews.parse(options)
+        reviewer = review.reviewer_of(self.actor, asked.reviewer)
+        whose = asked.model_dump(include={"ids", "user_id", "all_users"}, exclude_none=True)
+        waiting = selections.selected(self.actor, Selector(**whose, reason="Review"))
+        waiting &= review.WAITING
+        if asked.approve:
+            waiting &= review.proposed_by_others(self.actor, reviewer)
+        if asked.dry_run:
+            with self._database.query() as db:
+                return selections.rehearsed(db, self.actor, selections.pks(db, waiting))
+
+        def apply(db: apsw.Connection) -> Changed:
+            records = selections.pks(db, waiting)
+            selections.require_expected(db, self.actor, records, asked.expect)
+            for pk in records:
+                review.decide(db, self.actor, pk, reviewer, approve=asked.approve)
+            if records:
+                action, why = review.ACTIONS[asked.approve], asked.reason
+                audit.log(db, self.actor, action, records=records, reason=why, reviewer=reviewer)
+            return Changed(len(records))
 
         return self._write(apply)
 

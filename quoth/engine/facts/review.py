@@ -3,13 +3,16 @@
 import apsw
 
 from quoth.types.common import clock
-from quoth.types.errors import Conflict, Forbidden
+from quoth.types.errors import Conflict, Forbidden, InvalidInput
 from quoth.types.records import DISTILLED_KINDS
 
 from ..db.access import Actor
+from ..db.sql import Where, where
 from ..settings import store as settings
 
 PROPOSED, REJECTED = "proposed", "rejected"
+WAITING = where(f"r.status = '{PROPOSED}'")
+ACTIONS = {True: "record.approved", False: "record.rejected"}
 
 
 def needs_approval(db: apsw.Connection, actor: Actor, kind: str) -> bool:
@@ -31,6 +34,18 @@ def after_new_text(db: apsw.Connection, actor: Actor, record: int) -> None:
     kind, was_proposed = db.execute(sql, (record,)).get
     if (was_proposed and not actor.is_person) or needs_approval(db, actor, kind):
         propose(db, actor, record)
+
+
+def reviewer_of(actor: Actor, named: str | None) -> str:
+    reviewer = actor.name if actor.is_person else named
+    if reviewer is None:
+        raise InvalidInput("is required: name the person who decided", field="reviewer")
+    return reviewer
+
+
+def proposed_by_others(actor: Actor, reviewer: str) -> Where:
+    own = "SELECT 1 FROM proposals WHERE record = r.pk AND proposer IN (?, ?)"
+    return where(f"NOT EXISTS ({own})", actor.name, reviewer)
 
 
 def decide(db: apsw.Connection, actor: Actor, record: int, reviewer: str, *, approve: bool) -> None:

@@ -16,7 +16,7 @@ from ..db import access
 from ..db.access import Actor
 from ..db.sql import where
 from ..facts import review
-from . import reads, rows, selections
+from . import reads, rewordings, rows, selections
 from .drafts import Content, Draft, tags_json, title_of
 
 
@@ -71,6 +71,8 @@ def edit(
         "tags": tags != existing.tags,
         "metadata": metadata != existing.metadata,
     }
+    if content and changed["text"] and change.metadata is None:
+        metadata = _metadata_for(db, existing, content.text)
     if any(changed.values()):
         _add_version(db, existing, "edit", content, tags, metadata, new_text=changed["text"])
     if "expires_at" in change.model_fields_set:
@@ -135,11 +137,23 @@ def revise(db: apsw.Connection, existing: Existing, draft: Draft, *, syncing: bo
             )
     given = record.model_fields_set
     tags = tags_json(record.tags) if "tags" in given else existing.tags
-    metadata = to_json(record.metadata) if "metadata" in given else existing.metadata
+    if "metadata" in given:
+        metadata = to_json(record.metadata)
+    else:
+        metadata = _metadata_for(db, existing, draft.content.text)
     _add_version(db, existing, "write", draft.content, tags, metadata, new_text=True)
     if record.expires_at is not None:
         _set_expiry(db, existing.pk, record.expires_at)
     return Stored(existing.id, existing.version + 1, existing.external_id, duplicate=False)
+
+
+def _metadata_for(db: apsw.Connection, existing: Existing, text: str) -> str:
+    """What goes with a new text that came with none."""
+    if existing.kind != "fact":
+        return existing.metadata
+    sql = "SELECT text FROM versions WHERE record = ? AND version = ?"
+    old = db.execute(sql, (existing.pk, existing.version)).get
+    return to_json(rewordings.follow(json.loads(existing.metadata), old, text))
 
 
 def _set_expiry(db: apsw.Connection, pk: int, expires_at: datetime | None) -> bool:

@@ -55,8 +55,14 @@ def branch_from(db: apsw.Connection, pk: int) -> Where:
     )
 
 
-def to_move(db: apsw.Connection, actor: Actor, move: Move) -> list[int]:
+def to_move(db: apsw.Connection, actor: Actor, move: Move) -> tuple[list[int], list[int]]:
     """The selected records that are not there yet, and what was derived from those alone."""
+    records = _moving(db, actor, move)
+    own, _ = selections.with_derived(db, records)
+    return own, sorted(set(records).difference(own))
+
+
+def _moving(db: apsw.Connection, actor: Actor, move: Move) -> list[int]:
     if move.to_user_id is None and move.to_scope is None:
         if move.dry_run:  # How many there are to move, before it is known where to.
             return selections.pks(db, selections.selected(actor, move))

@@ -223,10 +223,10 @@ class RecordMethods(Methods):
 
         def apply(db: apsw.Connection) -> Changed:
             branch = lifecycle.branch_from(db, edits.for_change(db, self.actor, record_id).pk)
-            allowed = access.readable(self.actor) & access.writable(self.actor)
+            branch &= access.readable(self.actor) & access.writable(self.actor)
             if asked.dry_run:
-                return Changed(reads.count(db, branch & allowed), dry_run=True)
-            return self._set(db, branch & allowed, "abandoned", asked.reason)
+                return selections.rehearsed(db, self.actor, selections.pks(db, branch))
+            return self._set(db, branch, "abandoned", asked.reason, asked.expect)
 
         return self._write(apply)
 
@@ -235,19 +235,22 @@ class RecordMethods(Methods):
         move = Move.parse(options)
         if move.dry_run:
             with self._database.query() as db:
-                return Changed(len(lifecycle.to_move(db, self.actor, move)), dry_run=True)
+                own, derived = lifecycle.to_move(db, self.actor, move)
+                counted = selections.rehearsed(db, self.actor, own)
+            return replace(counted, changed=len(own + derived), derived=len(derived))
 
         def apply(db: apsw.Connection) -> Changed:
             with deadline(db):
-                records = lifecycle.to_move(db, self.actor, move)
-            if records:
+                own, derived = lifecycle.to_move(db, self.actor, move)
+            selections.require_expected(db, self.actor, own, move.expect)
+            if records := sorted(own + derived):
                 to_user = move.to_user_id and users.pseudonym_of(db, move.to_user_id)
                 goal = {"to_pseudonym": to_user, "to_scope": move.to_scope}
                 audit.log(
                     db, self.actor, "record.moved", records=records, reason=move.reason, **goal
                 )
                 lifecycle.move(db, records, move)
-            return Changed(len(records))
+            return Changed(len(records), derived=len(derived))
 
         return self._write(apply)
 
@@ -263,12 +266,22 @@ class RecordMethods(Methods):
         matching = selections.selected(self.actor, selector) & eligible
         if selector.dry_run:
             with self._database.query() as db:
-                return Changed(reads.count(db, matching), dry_run=True)
-        return self._write(lambda db: self._set(db, matching, status, selector.reason))
+                return selections.rehearsed(db, self.actor, selections.pks(db, matching))
+        return self._write(
+            lambda db: self._set(db, matching, status, selector.reason, selector.expect)
+        )
 
-    def _set(self, db: apsw.Connection, matching: Where, status: str, reason: str) -> Changed:
+    def _set(
+        self,
+        db: apsw.Connection,
+        matching: Where,
+        status: str,
+        reason: str,
+        expected: str | None = None,
+    ) -> Changed:
         with deadline(db):
             records = selections.pks(db, matching)
+        selections.require_expected(db, self.actor, records, expected)
         if records:
             lifecycle.set_status(db, records, status)
             audit.log(db, self.actor, _ACTIONS[status], records=records, reason=reason)

@@ -1,12 +1,13 @@
 """Turn a selector into the records that an actor may change with it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from hashlib import sha256
 
 import apsw
 
-from quoth.types.errors import InvalidInput
+from quoth.types.errors import Conflict, InvalidInput
 from quoth.types.records import Listing
-from quoth.types.selections import Selector
+from quoth.types.selections import Changed, Selector
 
 from ..db import access, lineage
 from ..db.access import Actor
@@ -48,6 +49,35 @@ def pks(db: apsw.Connection, condition: Where, most: int = -1) -> list[int]:
 def derived_from(sources: Iterable[int]) -> Where:
     """All that rests on these, at any remove."""
     return where("r.status != 'erased'") & lineage.descendants(one_of("pk", sources))
+
+
+def with_derived(db: apsw.Connection, records: Sequence[int]) -> tuple[list[int], list[int]]:
+    """Those of the records that rest on none of the others, and all that rests on any."""
+    derived = pks(db, derived_from(records))
+    return sorted(set(records).difference(derived)), derived
+
+
+def fingerprint(db: apsw.Connection, actor: Actor, records: Iterable[int]) -> str:
+    """It differs once one of them comes, goes or is edited, and tells nothing of hidden ones."""
+    seen = among(records) & access.readable(actor)
+    sql = f"""SELECT group_concat(r.id || r.version, ' ' ORDER BY r.pk)
+        FROM records r NOT INDEXED WHERE {seen.sql}"""
+    return sha256((db.execute(sql, seen.values).get or "").encode()).hexdigest()[:32]
+
+
+def rehearsed(db: apsw.Connection, actor: Actor, records: Sequence[int]) -> Changed:
+    return Changed(len(records), dry_run=True, fingerprint=fingerprint(db, actor, records))
+
+
+def require_expected(
+    db: apsw.Connection, actor: Actor, records: Iterable[int], expected: str | None
+) -> None:
+    """Call it in the transaction that changes them, so that nothing can come between."""
+    if expected is not None and expected != fingerprint(db, actor, records):
+        raise Conflict(
+            "is not the fingerprint of the records that match now. Count them again",
+            field="expect",
+        )
 
 
 def among(records: Iterable[int]) -> Where:

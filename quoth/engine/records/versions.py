@@ -1,4 +1,4 @@
-"""A record's versions, and what changed between them, word by word."""
+"""A record's versions, and what changed between them, phrase by phrase."""
 
 import json
 import re
@@ -39,6 +39,7 @@ def versions(db: apsw.Connection, record: int, *, before: int | None, limit: int
 
 MOST_PIECES = 1500  # Matching takes quadratic time, so longer changes are compared more coarsely.
 _GRAINS = (r"\w+|\s+|[^\w\s]", r"[^\n]*\n|[^\n]+", r"(?s).+")
+_SLIGHT = re.compile(r"[^\w\n]{0,3}(?:\w{1,3}[^\w\n]{0,3})?")
 
 
 def diff(before: str, after: str) -> list[Difference]:
@@ -52,13 +53,22 @@ def diff(before: str, after: str) -> list[Difference]:
     opening, ending = "".join(old[:head]), "".join(old[len(old) - tail :])
     old, new = old[head : len(old) - tail], new[head : len(new) - tail]
     parts = [Difference("same", opening)]
-    for change, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
-        parts.append(
-            Difference("same" if change == "equal" else "removed", "".join(old[start:end]))
-        )
-        if change != "equal":
-            parts.append(Difference("added", "".join(new[new_start:new_end])))
+    for was, now in _phrases(old, new):
+        changed = Difference("removed", was), Difference("added", now)
+        parts += [Difference("same", was)] if was == now else changed
     return [part for part in (*parts, Difference("same", ending)) if part.text]
+
+
+def _phrases(old: list[str], new: list[str]) -> list[tuple[str, str]]:
+    """Each stretch as it was and is. A space or a small word between two changes joins them."""
+    stretches: list[tuple[str, str]] = []
+    for change, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+        was, now = "".join(old[start:end]), "".join(new[new_start:new_end])
+        if change != "equal" and len(stretches) > 1 and _SLIGHT.fullmatch(stretches[-1][0]):
+            (between, _), (was_before, now_before) = stretches.pop(), stretches.pop()
+            was, now = was_before + between + was, now_before + between + now
+        stretches.append((was, now))
+    return stretches
 
 
 def _shared_run(one: list[str], other: list[str]) -> int:

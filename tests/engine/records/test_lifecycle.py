@@ -46,6 +46,14 @@ def test_a_diff_holds_both_texts(before, after, times):
     assert "".join(part.text for part in parts if part.change != "removed") == after * times
 
 
+def test_a_diff_reads_by_phrase():
+    parts = diff("We meet at noon in Porto on Fridays.", "We talk by phone in Faro on Fridays.")
+    assert [part.text for part in parts] == [
+        *("We ", "meet at noon in Porto", "talk by phone in Faro", " on Fridays.")
+    ]
+    assert len(diff("One stays between two.", "Uno stays between dos.")) == 6
+
+
 def test_a_revoked_record_and_its_facts_are_hidden_even_as_of_before(memory):
     record = memory.remember("I keep bees.", occurred_at="2026-01-01")
     fact_from(memory, record, "Keeps bees.", occurred_at="2026-01-01")

@@ -75,7 +75,7 @@ class Application:
         from memory.services.projects import files
 
         await receive()
-        metrics.CACHED.set_function(lambda: files.OPEN.cached_bytes)
+        metrics.CACHED.set_function(lambda: files.OPEN.cache.bytes)
         is_scraped = bool(settings.QUOTH_METRICS_TOKEN)
         background.start({metrics.publish: metrics.PUBLISH_SECONDS} if is_scraped else {})
         await send({"type": "lifespan.startup.complete"})

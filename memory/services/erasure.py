@@ -18,13 +18,13 @@ apply_retention = delegate("admin", ServedMemory.apply_retention)
 
 def erase(caller: Caller, data: Mapping[str, Any]) -> Erasure:
     with memory_for(caller, "delete") as memory:
-        runs.WAITING.flush()
+        runs.WAITING.flush_everywhere()
         return memory.erase(**data)
 
 
 def forget(caller: Caller, record_id: str, data: Mapping[str, Any]) -> Erasure:
     with memory_for(caller, "delete") as memory:
-        runs.WAITING.flush()
+        runs.WAITING.flush_everywhere()
         return memory.forget(record_id, **data)
 
 

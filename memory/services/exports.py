@@ -14,7 +14,7 @@ def export(caller: Caller, params: Mapping[str, Any]) -> Iterator[bytes]:
 
     def pieces() -> Iterator[bytes]:
         with memory_for(caller, "admin") as memory:
-            runs.WAITING.flush()
+            runs.WAITING.flush_everywhere()
             stream = memory.export(**params)
             yield b""
             yield from stream

@@ -82,7 +82,7 @@ def erase_each(caller: Caller, record_ids: list[str], reason: str) -> Erasure:
 def rate(caller: Caller, record_id: str, feedback: NewFeedback) -> tuple[int, str | None]:
     """Its audit entry, and the run that was rated too, if one had returned the record."""
     with memory_for(caller, "write") as memory:
-        runs.WAITING.flush()
+        runs.WAITING.flush_everywhere()
         seq, run_id = memory.rate_record(record_id, caller.interface, feedback)
         with suppress(NotFound):  # The run may have been pruned just now.
             if run_id:

@@ -32,7 +32,7 @@ def keep(caller: Caller, trace: Trace) -> None:
 
 def search(caller: Caller, params: Mapping[str, Any]) -> RunPage:
     with files.memory_for(caller, _to_read(caller)) as memory:
-        WAITING.flush()
+        WAITING.flush_everywhere()
         return memory.runs(**params)
 
 
@@ -61,9 +61,9 @@ def _to_read(caller: Caller) -> str:
 
 
 def _once_written(run_id: str, use: Callable[[], T]) -> T:
-    """A new run may still wait in this process's buffer, or in another's."""
+    """A new run stays in its buffer for as long as the project's write lock is in use."""
     deadline = time.monotonic() + WAIT_SECONDS
-    WAITING.flush()
+    WAITING.flush_everywhere()
     while True:
         try:
             return use()
@@ -97,5 +97,5 @@ def _write_project(project: UUID, waiting: list[Trace]) -> None:
             memory.cap_runs(quotas.storage_limit(project))
 
 
-WAITING: Buffer[tuple[UUID, Trace]] = Buffer(_write)
+WAITING: Buffer[tuple[UUID, Trace]] = Buffer("runs", _write)
 CHORES: dict[Callable[[], object], float] = {prune_everywhere: 600}

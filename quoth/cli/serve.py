@@ -2,16 +2,11 @@
 
 import json
 import os
-import signal
 import socket
 import sys
-from contextlib import suppress
-from functools import partial
 from typing import Annotated
 
 import typer
-
-from quoth.server import processes
 
 from .. import __version__, environment
 from ..credentials import write_private
@@ -21,7 +16,7 @@ from .output import fail, warn
 commands = typer.Typer()
 
 EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}  # And how this machine then reaches it.
-SHUTDOWN_SECONDS = 25
+BACKLOG = 2048
 OPEN_FILES = 10_240
 
 
@@ -30,8 +25,15 @@ def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8787,
     workers: Annotated[
-        int, typer.Option(min=1, max=256, envvar="QUOTH_WORKERS", help="Server processes.")
-    ] = 1,
+        int | None,
+        typer.Option(
+            min=1,
+            max=256,
+            envvar="QUOTH_WORKERS",
+            help="Server processes.",
+            show_default="one for each core, up to 4",
+        ),
+    ] = None,
 ) -> None:
     """Migrate, then serve the dashboard and the API, and run background jobs."""
     from django.db import connection
@@ -42,46 +44,21 @@ def serve(
     _allow_open_files()
     local = f"http://{_in_url(EVERYWHERE.get(host, host))}:{listener.getsockname()[1]}"
     with on_data_folder():
-        from quoth.server import metrics
+        from quoth.server import machine, metrics, service
 
         metrics.reset()
         _record(local)
         greeting = _greeting(local)
         connection.close()  # This thread serves no requests.
-    listener.listen()  # Requests wait there until a process is ready.
+    listener.listen(BACKLOG)  # Requests wait there until a process is ready.
     typer.echo(greeting)
-    if workers == 1:
-        _run(listener)
-    elif not processes.supervise(partial(_run, listener), workers, 2 * SHUTDOWN_SECONDS):
+    if not service.run(listener, workers or machine.default_processes()):
         fail("A server process failed, so the server has stopped. The log has the cause.")
 
 
-def _run(listener: socket.socket) -> None:
-    """One process of the server."""
-    with suppress(KeyboardInterrupt):
-        import uvicorn
-
-        from quoth.server.http.connections import Connection
-
-        processes.end_with_parent(signal.SIGTERM)
-        config = uvicorn.Config(
-            "quoth.asgi:Application",
-            factory=True,
-            http=Connection,
-            ws="none",
-            lifespan="on",
-            log_config=None,
-            access_log=False,
-            server_header=False,
-            timeout_graceful_shutdown=SHUTDOWN_SECONDS,
-        )
-        uvicorn.Server(config).run([listener])
-
-
 def _bind(host: str, port: int) -> socket.socket:
-    # asyncio turns Nagle's delay off only for sockets that name their protocol.
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    listener = socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP)
+    listener = socket.socket(family, socket.SOCK_STREAM)
     if os.name == "posix":
         listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
     try:

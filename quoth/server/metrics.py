@@ -6,6 +6,7 @@ disk is full, and a server on a full disk must go on recalling.
 """
 
 import json
+import os
 import secrets
 import shutil
 import threading
@@ -30,6 +31,8 @@ from prometheus_client import (
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
+from memory.services import siblings
+
 PUBLISH_SECONDS = 2
 SILENT_SECONDS = 15  # A process that has not published for so long has ended.
 BUCKETS = (0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
@@ -50,7 +53,6 @@ Gauge("quoth_processes", "Server processes.", registry=_OWN).set(1)
 ProcessCollector(namespace="quoth", registry=_OWN)
 
 _NOT_SUMMED = ("_created", "_start_time_seconds", "_max_fds", "_virtual_memory_bytes")
-_NAME = secrets.token_hex(8)  # Not the process's id, which a later one may be given.
 _publishing = threading.Lock()
 
 
@@ -73,13 +75,16 @@ def publish() -> None:
             for family in _OWN.collect()
         ]
         _folder().mkdir(mode=0o700, exist_ok=True)
-        (draft := _folder() / f"{_NAME}.draft").write_text(json.dumps(families))
+        (draft := _folder() / f"{_name_of(os.getpid())}.draft").write_text(json.dumps(families))
         draft.replace(draft.with_suffix(".json"))
+
+
+_publish_everywhere = siblings.everywhere("publish metrics", publish)
 
 
 def scrape() -> bytes:
     """Only published figures are read, so no count goes back when another process answers."""
-    publish()
+    _publish_everywhere()
     return generate_latest(_Server())
 
 
@@ -91,6 +96,12 @@ class _Server(Collector):
 @cache
 def _series(method: str, route: str, status: int) -> tuple[Counter, Histogram]:
     return _REQUESTS.labels(method, route, status), _SECONDS.labels(route)
+
+
+@cache
+def _name_of(process: int) -> str:
+    """Not its id, which a later process may be given."""
+    return secrets.token_hex(8)
 
 
 def _folder() -> Path:

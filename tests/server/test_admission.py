@@ -19,6 +19,7 @@ def on_a_loop(test):
 @pytest.fixture(autouse=True)
 def nothing_turns_slow(monkeypatch):
     monkeypatch.setattr(admission, "SLOW_SECONDS", 1000)
+    monkeypatch.setattr(admission, "ALONE_SLOW_SECONDS", 1000)
     monkeypatch.setattr(admission, "ALONE_SECONDS", 1000)
 
 
@@ -48,9 +49,13 @@ class Queue(Admission):
 
 
 @on_a_loop
-async def test_a_party_runs_several_requests_only_while_it_is_alone():
+async def test_a_party_runs_several_requests_only_while_it_is_alone_and_they_are_slow():
     queue = Queue()
-    queue.come("a1 " * 20 + "b1 b1")
+    queue.come("a1 " * 20)
+    assert queue.started == ["a1"]
+    for _ in range(THREADS):
+        queue.turn_slow()
+    queue.come("b1 b1")
     assert queue.started == ["a1"] * ALONE + ["b1"]
     for ticket in queue.running[:ALONE]:
         queue.end(ticket)

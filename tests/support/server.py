@@ -49,7 +49,8 @@ def project_file(data, slug):
 
 
 class Server:
-    """Keywords only, unless QUOTH_EMBEDDING_MODEL is given. Use it in a `with` block.
+    """Use it in a `with` block. It has one process and no model, unless it is given QUOTH_WORKERS
+    and QUOTH_EMBEDDING_MODEL. Empty, they are the defaults.
 
     It takes none of the caller's own settings, which might point at a live database.
     """
@@ -63,6 +64,7 @@ class Server:
             **{name: value for name, value in os.environ.items() if not name.startswith("QUOTH_")},
             "QUOTH_DATA_DIR": str(self.data),
             "QUOTH_EMBEDDING_MODEL": "none",
+            "QUOTH_WORKERS": "1",
             **environment,
         }
         self.process = self.url = None
@@ -117,18 +119,18 @@ class Server:
 
     @property
     def workers(self):
-        """The ids of the processes that `--workers` started. Linux only."""
+        """The ids of the processes that a supervisor forked. Linux only."""
         pid = self.process.pid
         serving = []
         for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
             with suppress(OSError):
-                if b"spawn_main" in Path(f"/proc/{child}/cmdline").read_bytes():
+                if b"\0serve\0" in Path(f"/proc/{child}/cmdline").read_bytes():
                     serving.append(int(child))
         return serving
 
     def kill(self):
         """As a crash would, with every process at once."""
-        workers = self.workers if "--workers" in self.arguments else []
+        workers = self.workers if sys.platform == "linux" else []
         for pid in [self.process.pid, *workers]:
             with suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGKILL)

@@ -37,6 +37,7 @@ CHORES: dict[Callable[[], object], float] = {
     **endpoints.CHORES,
 }
 
+ELECTED = threading.Event()
 _stopping = threading.Event()
 _threads: list[threading.Thread] = []
 
@@ -67,6 +68,7 @@ def _stand_for_election() -> None:
     """The system frees the lock when its holder dies, and another process then takes over."""
     while not _stopping.is_set():
         with suppress(Timeout), FileLock(settings.QUOTH_DATA_DIR / "worker.lock", timeout=1):
+            ELECTED.set()
             duties = {**_job_duties(), **CHORES}
             for thread in [_in_thread(partial(_repeat, *duty)) for duty in duties.items()]:
                 thread.join()

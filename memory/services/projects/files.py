@@ -99,13 +99,9 @@ class OpenMemories:
 
     def __init__(self) -> None:
         self.on_jobs: Callable[[UUID], None] = lambda project: None
-        self._cache = IndexCache(settings.QUOTH_INDEX_CACHE_BYTES)
+        self.cache = IndexCache(settings.QUOTH_INDEX_CACHE_BYTES)
         self._entries: OrderedDict[UUID, _Entry] = OrderedDict()
         self._lock = threading.Lock()
-
-    @property
-    def cached_bytes(self) -> int:
-        return self._cache.bytes
 
     @contextmanager
     def use(self, project: UUID) -> Iterator[ServedMemory]:
@@ -148,7 +144,7 @@ class OpenMemories:
         wake = partial(self._wake, project)
         with ExitStack() as on_failure:
             try:
-                memory = ServedMemory(path, on_jobs=wake, cache=self._cache, create=is_new)
+                memory = ServedMemory(path, on_jobs=wake, cache=self.cache, create=is_new)
                 on_failure.enter_context(memory)
             finally:
                 if is_new and _clear_if_deleted(project):  # A deletion may have just passed.

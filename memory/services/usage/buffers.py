@@ -8,6 +8,8 @@ from typing import Any, Generic, TypeVar
 
 from quoth.engine import waits
 
+from .. import siblings
+
 logger = logging.getLogger("quoth")
 
 T = TypeVar("T")
@@ -18,10 +20,12 @@ MOST_WAITING = 100_000
 
 class Buffer(Generic[T]):
     """Every server process flushes its buffers twice a second, and when it stops. A crash loses
-    only what was waiting. Flush before reading what a buffer writes, so callers see their own work.
+    only what was waiting. Call `flush_everywhere` before reading what a buffer writes, so that
+    callers see their own work, whichever process served it.
     """
 
-    def __init__(self, write: Callable[[list[T]], None]) -> None:
+    def __init__(self, name: str, write: Callable[[list[T]], None]) -> None:
+        self.flush_everywhere = siblings.everywhere(f"flush {name}", self.flush)
         self._write = write
         self._waiting: deque[T] = deque(maxlen=MOST_WAITING)
         self._flushing = threading.Lock()

@@ -52,15 +52,15 @@ def _write(batch: list[UsageEvent]) -> None:
             _log(project, sorted(by_project[project], key=lambda event: event.at))
 
 
-EVENTS = Buffer(_write)
+EVENTS = Buffer("events", _write)
 
 
 def prepare_to_read(caller: Caller) -> None:
-    """Figures cover a whole project. They include all that this process has served."""
+    """Figures cover a whole project. They include all that has been served."""
     caller.require("read")
     if caller.user_id is not None or caller.scopes is not None:
         raise Forbidden("A key that is limited to a user or scopes cannot read a project's usage.")
-    EVENTS.flush()
+    EVENTS.flush_everywhere()
 
 
 @contextmanager

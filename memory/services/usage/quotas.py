@@ -21,6 +21,7 @@ from accounts.access import Caller
 from memory.models import Quota
 from quoth.types.common.validation import Input, Whole
 
+from .. import siblings
 from ..projects import files
 from . import counters, events, rate_limits, rollups
 from .rate_limits import Allowance, LimitReached
@@ -32,6 +33,7 @@ MEGABYTE = 10**6
 RECHECK_SECONDS = 0.5
 
 _unlimited_until: dict[UUID, float] = {}  # Most projects have no quota, and can skip the tally.
+_recheck_everywhere = siblings.everywhere("recheck quotas", _unlimited_until.clear)
 
 
 class Quotas(Input):
@@ -60,7 +62,7 @@ def change(caller: Caller, data: Mapping[str, Any]) -> Quotas:
             audit.log(caller.name, "quotas.changed", caller.project, **changes)
         with counters.shared(f"quota-{caller.project.id}") as tally:
             tally.clear()
-            _unlimited_until.pop(caller.project.id, None)
+        _recheck_everywhere()
     return _stored(caller.project.id)
 
 
@@ -139,7 +141,7 @@ def _tally(project: UUID) -> Iterator[dict[str, Any]]:
 def _load(project: UUID) -> dict[str, Any]:
     quotas, month = _stored(project), _month()
     if quotas.model_dump(exclude_none=True):
-        events.EVENTS.flush()
+        events.EVENTS.flush_everywhere()
     (used,) = rollups.series(project, "month", month, month)
     storage = quotas.storage_megabytes and quotas.storage_megabytes * MEGABYTE
     monthly = {"recalls": quotas.recalls_per_month, "records": quotas.records_per_month}

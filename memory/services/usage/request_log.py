@@ -148,7 +148,7 @@ def search(caller: Caller, params: Mapping[str, Any]) -> RequestPage:
     caller.require("admin")
     query = RequestQuery.parse(params)
     if not query.cursor:
-        events.EVENTS.flush()
+        events.EVENTS.flush_everywhere()
     rows = _matching(query).filter(project=caller.project).prefetch_related("key")
     found, cursor = pagination.page(rows, "at", query)
     return RequestPage(cursor, [_served(row) for row in found])

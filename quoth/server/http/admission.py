@@ -20,6 +20,7 @@ THREADS = 8
 RESERVED = 2  # For tenants that have nothing running.
 ALONE = 4  # For a party that has had the server to itself for a while.
 ALONE_SECONDS = 60
+ALONE_SLOW_SECONDS = 0.025
 SLOW_SECONDS = 0.1
 WAIT_SECONDS = 10
 REFUSAL_SECONDS = 0.5
@@ -99,8 +100,8 @@ class Admission:
     def _may_start(self, party: Party, is_new: bool) -> bool:
         """Threads share the interpreter's lock, so each one that a party has slows all others.
 
-        Beside others a tenant therefore runs one request at a time. It gets a second only so that
-        a slow request cannot hold up its quick ones, nor one member's slow requests another's.
+        A tenant therefore runs one request at a time. It gets a second only so that a slow
+        request cannot hold up its quick ones, nor one member's slow requests another's.
         """
         if len(self.running) >= THREADS:
             return False
@@ -112,7 +113,7 @@ class Admission:
             return False
         now, members = time.monotonic(), {one.party.member for one in own}
         if now > self._shared_until and members == {party.member}:
-            return len(own) < ALONE
+            return len(own) < ALONE and now - own[-1].since >= ALONE_SLOW_SECONDS
         if any(now - one.since < SLOW_SECONDS for one in own):
             return False
         return len(own) == 1 or (len(members) == 1 and party.member not in members)

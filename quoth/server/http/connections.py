@@ -1,6 +1,7 @@
 """Drop a connection whose client has stopped reading. uvicorn alone would keep it for ever."""
 
 import asyncio
+from collections.abc import Callable
 from typing import Any
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
@@ -9,6 +10,7 @@ STALL_SECONDS = 30
 
 
 class Connection(HttpToolsProtocol):
+    on_lost: Callable[[], None]
     _deadline: asyncio.TimerHandle | None = None
 
     def connection_made(self, transport: Any) -> None:
@@ -26,6 +28,7 @@ class Connection(HttpToolsProtocol):
     def connection_lost(self, exc: Exception | None) -> None:
         self._lift_deadline()
         super().connection_lost(exc)
+        self.on_lost()
 
     def _lift_deadline(self) -> None:
         if self._deadline:

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 DEFAULT_BYTES = 1024**3
+ENTRIES_OF_A_RECALL = 3  # Its user's records, the shared ones, and their coverage.
 
 
 class IndexCache:
@@ -33,6 +34,12 @@ class IndexCache:
                 self.bytes += size - self._sizes.get(key, 0)
                 self._sizes[key] = size
             while self.bytes > self.max_bytes and len(self._entries) > 1:
+                self._remove(next(iter(self._entries)))
+
+    def trim(self, max_bytes: int) -> None:
+        """Make room for other processes' caches. What the latest recall used stays."""
+        with self._lock:
+            while self.bytes > max_bytes and len(self._entries) > ENTRIES_OF_A_RECALL:
                 self._remove(next(iter(self._entries)))
 
     def discard(self, matches: Callable[[Any], bool]) -> None:

@@ -15,7 +15,11 @@ BROKEN = "\ufdd0"  # Stands for bytes that cannot be decoded. Unicode keeps it f
 
 _WIDE = ("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
 # These are told apart only to be refused: a wrong guess would store the wrong letters in silence.
-_REFUSED = ("cp1251", "cp1253", "cp1255", "cp1256", "cp932", "cp949", "gb18030")
+_LATIN = ("cp1250", "cp1254", "cp1257")
+_OTHER_SCRIPTS = ("cp1251", "cp1253", "cp1255", "cp1256", "cp932", "cp949", "gb18030")
+_SURER = 0.004  # A lone word such as "três" scores all but the same in several encodings.
+# chardet reads only a file's start, so it is shown the bytes beyond ASCII and what is round them.
+_TELLING = re.compile(rb"(?:[\0-\x7f]{0,24}+[\x80-\xff])++[\0-\x7f]{0,24}+")
 
 codecs.register_error("quoth.flag", lambda error: (BROKEN, error.end))
 
@@ -36,10 +40,8 @@ def encoding_of(file: IO[bytes], instead: str = "Save it as UTF-8.") -> str:
         return "utf-8"
     if not encoding:
         raise InvalidInput(f"It is a binary file, not text. {instead}")
-    words = b" ".join(word for word in re.split(rb'[\s",]', sample) if not word.isascii())
-    # Western words have an accent here and there, which is too little to tell a language by.
-    if re.search(rb"[\x80-\xff]{5}", words) and (encoding := _detect(words)[0]) in _REFUSED:
-        raise InvalidInput(f"Its encoding looks like {encoding.upper()}. Save it as UTF-8.")
+    if other := _likelier_than_western(b" ".join(_TELLING.findall(sample))):
+        raise InvalidInput(f"Its encoding looks like {other.upper()}. Save it as UTF-8.")
     return "cp1252"
 
 
@@ -71,10 +73,25 @@ def _detect(sample: bytes) -> tuple[str, str]:
     """Its encoding, or else the name of its binary format, such as `pdf`. Both may be empty."""
     import chardet  # Most commands never need it.
 
-    among = ("utf-8", "utf-8-sig", "cp1252", *_WIDE, *_REFUSED)
+    among = ("utf-8", "utf-8-sig", "cp1252", *_WIDE, *_LATIN, *_OTHER_SCRIPTS)
     found = chardet.detect(sample, include_encodings=among, compat_names=False)
     kind = re.split("[-./]", found["mime_type"] or "")[-1]
     return found["encoding"] or "", "" if found["encoding"] or kind == "stream" else kind
+
+
+def _likelier_than_western(sample: bytes) -> str | None:
+    import chardet
+
+    # A few accents in a row would pass for a short word of another script.
+    among = ("cp1252", *_LATIN, *(_OTHER_SCRIPTS if re.search(rb"[\x80-\xff]{5}", sample) else ()))
+    found = chardet.detect_all(
+        sample, ignore_threshold=True, include_encodings=among, compat_names=False
+    )
+    scores = {one["encoding"]: one["confidence"] for one in found}
+    best = found[0]["encoding"]
+    if not best or sample.decode(best, "replace") == sample.decode("cp1252", "replace"):
+        return None
+    return best if scores[best] > scores.get("cp1252", 0) + _SURER else None
 
 
 def _is_mostly_utf8(sample: bytes) -> bool:

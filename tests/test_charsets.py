@@ -41,3 +41,18 @@ def test_the_first_accent_may_be_on_the_last_line():
 def test_git_gets_utf8_or_the_bytes_as_they_are(encoding):
     assert for_git("+name = 'café'\n".encode(encoding)) == "+name = 'café'\n".encode()
     assert for_git(b"+name = 'caf\xe9'\n") == b"+name = 'caf\xe9'\n"
+
+
+@pytest.mark.parametrize(
+    ("said", "encoding"),
+    [
+        ("Cześć, jak się masz?", "cp1250"),
+        ("Dobrý den, děkuji za zprávu", "cp1250"),
+        ("Yar\u0131n İstanbul'a gideceğim, teşekkürler", "cp1254"),
+        ("Es dzīvoju Rīgā un strādāju", "cp1257"),
+    ],
+)
+@pytest.mark.parametrize("before", [b"", PLAIN], ids=["alone", "after much English"])
+def test_another_latin_encoding_is_refused_by_its_name(said, encoding, before):
+    with pytest.raises(InvalidInput, match=f"looks like {encoding.upper()}"):
+        read(before + said.encode(encoding))

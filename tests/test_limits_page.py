@@ -47,11 +47,7 @@ IN_CODE = {
     "A project's unfinished uploads, together": [imports.UPLOAD_BYTES, imports.UNFINISHED],
     "An archive": [archives.MEMBERS, archives.DEPTH],
     "An archive, unpacked": [archives.EXPANSION, archives.LEAST_BYTES, archives.MOST_BYTES],
-    "A conversation in a JSON file": [
-        json_entries.ITEM_LENGTH,
-        json_entries.ITEM_VALUES,
-        json_entries.ITEM_DEPTH,
-    ],
+    "A conversation in a JSON file": [json_entries.ITEM_LENGTH, json_entries.ITEM_VALUES],
     "A line": [charsets.LINE_LENGTH],
     "Files in a source": [sources.FILES],
     "A file": [sources.FILE_BYTES, sources.SECTIONS_PER_FILE],

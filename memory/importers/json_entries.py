@@ -1,15 +1,17 @@
-"""The items of a JSON file, one at a time: a list, a list in an envelope, or JSON Lines."""
+"""Read the items of a JSON file one at a time: a list, a list in an envelope, or JSON Lines.
+
+An item that is damaged is reported and passed, and reading goes on with the next. Streaming parsers
+such as ijson give up the whole file there, and are slower. So this finds where each item starts,
+and `json` decodes it.
+"""
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TextIO
-
-import ijson
-import regex
 
 from quoth.types.errors import InvalidInput
 
@@ -17,22 +19,20 @@ from .archives import CHUNK_BYTES
 
 ITEM_LENGTH = 128 * 1024**2
 ITEM_VALUES = 4_000_000  # Decoding turns three characters such as `{},` into seventy bytes.
-ITEM_DEPTH = 500
-ENVELOPE_LENGTH = 1024**2  # The list in an object that is longer is streamed.
+ENVELOPE_LENGTH = 1024**2  # An object that is longer is searched for a list to stream.
 LISTS = ("conversations", "results", "records", "memories", "data", "items", "chats", "sessions")
 
 _NOT_ENVELOPES = frozenset({"role", "text", "content", "message", "mapping", "memory", "payload"})
-_DAMAGED = "It is not valid JSON."
-_CUT = "It is not valid JSON, or the file was cut short here."
-_LAST_OBJECT = regex.compile(r'(?r)\s*\{\s*"[^\s,:\]}]')  # No string can hold this.
-_UNTIDY = r"""NaN|-?Infinity|(?<![-+.\d])-?\d{19,}+(?![.eE])|,(?=(?:\s++|//.*)*+[\]}])
-    |(?://|\#|```).*|/\*(?s:.*?)(?:\*/|$)|[\ufeff\x00\x1a\x1e]++"""
-_TOKENS = re.compile(
-    rf"""(?x) ((?:"(?:[^"\\\x00-\x1f]++|\\(?!u[dD]).)*+" | [ \n:]++ | (?!{_UNTIDY})[^"])*+)
-    ("(?:[^"\\\n]++|\\.)*+"? | {_UNTIDY} | \Z)"""
-)
-_DEEPER = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
-_DAMAGE = (ijson.JSONError, UnicodeError)
+_STRING = r'"(?:[^"\\\n]++|\\.)*+"'
+_BETWEEN = re.compile(r"(?:[\s,\ufeff\x00\x1a\x1e]++|(?://|#|```)[^\n]*+|/\*.*?\*/)*+", re.S)
+# These two step over an escaped quote. Otherwise, in a string that was cut off, each one would
+# start another search for its end.
+_TOKEN = re.compile(rf'{_STRING}|\\"|["\[\]{{}},]')
+_UNTIDY = re.compile(rf'({_STRING}|\\")|,(?=\s*+[\]}}])|(?://|#)[^\n]*+|/\*(?s:.*?)(?:\*/|\Z)')
+_NEXT_LINE = re.compile(r"\n(?=\ufeff?[{\[])")
+_KEY = re.compile(rf"[\s,]*+({_STRING})\s*+:\s*+")
+_DECODER = json.JSONDecoder(strict=False, parse_constant=lambda name: None)  # Such as NaN.
+_DAMAGED = object()
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,93 +47,61 @@ class Entry:
 
 
 def looks_like_json(head: str) -> bool:
-    return bool(re.match(r'\s*+((\[\s*)?\{\s*(["}]|$)|\[\s*([\[\]]|null|$))', _strict(head)))
+    start = _next_value_at(head, 0)
+    return bool(re.match(r'(\[\s*)?\{\s*(["}/]|$)|\[\s*([\[\]/]|null|$)', head[start:]))
 
 
-def entries(text: TextIO) -> Iterator[Entry]:
-    """From its start. After damage, it goes on at the next line that begins an item."""
-    text.seek(0)
-    lines = filter(str.strip, map(_strict, iter(partial(text.readline, 4 * 1024**2), "")))
-    first = next(lines, "")
-    # In one JSON text, a line that begins with a bracket follows a colon, or is within a list.
-    goes_on = ":[," if first.count("[") > first.count("]") else ":["
-    is_whole = first.endswith("\n") and first.rstrip()[-1] not in goes_on
-    is_lines = is_whole and next(lines, "").lstrip().startswith(("{", "["))
-    text.seek(0)
-    return _json_lines(text) if is_lines else _document(text)
+def entries(file: TextIO) -> Iterator[Entry]:
+    file.seek(0)
+    text, group = _Text(iter(partial(file.read, CHUNK_BYTES), "")), 0
+    while first := text.next_character():
+        line = text.line()
+        if first == "[":
+            yield from _items(text, group := group + 1)
+        elif first == "{" and (head := text.enter_envelope()) is not None:
+            yield Entry(f"line {line}", head, is_envelope=True)
+            yield from _items(text, group := group + 1)
+            text.pass_item(depth=1)
+        elif (value := text.line_value()) is _DAMAGED:
+            yield Entry(f"line {line}", fault=_damage(text))
+        elif name := _list_in(value):
+            group, items = group + 1, value.pop(name)
+            yield Entry(f"line {line}", value | {name: []}, is_envelope=True)
+            yield from (Entry(_place(n, line), one, group) for n, one in enumerate(items, start=1))
+        else:
+            yield Entry(f"line {line}", value)
 
 
-def _json_lines(text: TextIO) -> Iterator[Entry]:
-    for number, line in enumerate(iter(partial(text.readline, ITEM_LENGTH + 1), ""), start=1):
-        _require_short(len(line), _values_in(line), number)
-        try:
-            if written := _strict(line).strip().removesuffix(","):
-                for value in _parse([written.encode()]):
-                    yield from _opened(value, number)
-        except _DAMAGE:
-            yield Entry(f"line {number}", fault=_DAMAGED if line.endswith("\n") else _CUT)
+def _items(text: "_Text", group: int) -> Iterator[Entry]:
+    text.at += 1
+    number = 0
+    while (first := text.next_character()) != "]":
+        place = _place(number := number + 1, text.line())
+        if not first:
+            yield Entry(place, fault=_damage(text))
+            return
+        if (value := text.item_value()) is not _DAMAGED:
+            yield Entry(place, value, group)
+            continue
+        yield Entry(place, fault=_damage(text))
+        if not text.next_character():
+            return
+    text.at += 1
 
 
-def _document(text: TextIO) -> Iterator[Entry]:
-    head = _strict(text.read(ENVELOPE_LENGTH))
-    name, opening, before = None, "", r"\s*"
-    if head.lstrip().startswith("["):
-        opening, before = "[", r"\[\s*"
-    elif envelope := _unfinished_envelope(head):
-        name = list(envelope)[-1]
-        opening, before = f'{{"{name}":[', rf'"{name}"\s*:\s*\[\s*'
-        yield Entry("line 1", envelope | {name: []}, is_envelope=True)
-    found, level = re.search(before, head), 2 if name else len(opening)
-    feed, number, resumed = _Feed(text, head[: found.end() if found else 0]), 0, ""
-    while feed.part:
-        try:
-            for value in _parse(feed.parts(resumed), level, name):
-                line, number = feed.end_item(), number + 1
-                yield from [Entry(_place(number, line), value)] if level else _opened(value, line)
-        except _DAMAGE:
-            line, number, resumed = feed.end_item(), number + 1, opening
-            place = _place(number, line) if level else f"line {line}"
-            yield Entry(place, fault=feed.pass_damage(line))
+def _next_value_at(text: str, at: int) -> int:
+    between = _BETWEEN.match(text, at)
+    return between.end() if between else at
 
 
-def _parse(parts: Iterable[bytes], level: int = 0, name: str | None = None) -> Iterator[Any]:
-    """Not `ijson.items`, whose paths take gigabytes for a small file that is nested deeply."""
-    builder, depth, key, source = ijson.ObjectBuilder(), 0, None, ijson.from_iter(iter(parts))
-    for event, value in ijson.basic_parse(source, use_float=True, multiple_values=not name):
-        if level and depth == 1 and event == "map_key":
-            key = value
-        before, depth = depth, depth + _DEEPER.get(event, 0)
-        if depth > ITEM_DEPTH:
-            raise ijson.JSONError
-        if before >= level <= depth and key == name:
-            builder.event(event, value)
-            if depth == level:
-                yield builder.value
+def _place(number: int, line: int) -> str:
+    return f"item {number}" if line == 1 else f"item {number} (line {line})"
 
 
-def _unfinished_envelope(head: str) -> dict[str, Any] | None:
-    """The first object as far as it goes, if it is too long or is damaged within its list."""
-    builder, names = ijson.ObjectBuilder(), (*LISTS, "messages")
-    with suppress(*_DAMAGE):
-        for event, value in ijson.basic_parse(head.encode(), use_float=True):
-            builder.event(event, value)
-            if not builder.containers:
-                return None
-    fields: dict[str, Any] = builder.value
-    name = next(reversed(fields), None)
-    is_list = name in names and isinstance(fields[name], list)
-    return fields if is_list and _NOT_ENVELOPES.isdisjoint(fields) else None
-
-
-def _opened(value: Any, line: int) -> Iterator[Entry]:
-    """A value that was read whole: its items if it is a list or an envelope, or else itself."""
-    if name := _list_in(value):
-        yield Entry(f"line {line}", value | {name: []}, is_envelope=True)
-    elif not isinstance(value, list):
-        yield Entry(f"line {line}", value)
-        return
-    for number, item in enumerate(value[name] if name else value, start=1):
-        yield Entry(_place(number, line), item, group=line)
+def _damage(text: "_Text") -> str:
+    if text.next_character():
+        return "It is not valid JSON."
+    return "It is not valid JSON, or the file was cut short here. Nothing after it was read."
 
 
 def _list_in(value: Any) -> str | None:
@@ -148,82 +116,134 @@ def _list_in(value: Any) -> str | None:
     return None if is_one_chat or isinstance(value.get("messages"), list) else name
 
 
-def _place(number: int, line: int) -> str:
-    return f"item {number}" if line == 1 else f"item {number} (line {line})"
+class _Text:
+    """A window on the file, from the item that is being read."""
+
+    def __init__(self, pieces: Iterator[str]) -> None:
+        self.at = 0
+        self._pieces, self._held = pieces, ""
+        self._line, self._counted = 1, 0
+
+    def line(self) -> int:
+        self._line += self._held.count("\n", self._counted, self.at)
+        self._counted = self.at
+        return self._line
+
+    def next_character(self) -> str:
+        """Past white space, commas and comments. Empty at the end."""
+        while True:
+            end = _next_value_at(self._held, self.at)
+            if end + 3 < len(self._held) or not self._read_more():
+                self.at = end
+                return self._held[end : end + 1]
+
+    def item_value(self) -> Any:
+        if (value := self._decode()) is not _DAMAGED:
+            return value
+        return _tidied(self.pass_item())
+
+    def line_value(self) -> Any:
+        if (value := self._decode()) is not _DAMAGED:
+            return value
+        while not (found := _NEXT_LINE.search(self._held, self.at)) and self._read_more():
+            pass
+        return _tidied(self._take(found.end() if found else len(self._held)))
+
+    def pass_item(self, depth: int = 0) -> str:
+        """Step over an item by its brackets alone, and give its text."""
+        while (end := self._end_of_item(depth)) is None and self._read_more():
+            pass
+        return self._take(len(self._held) if end is None else max(end, self.at + 1))
+
+    def enter_envelope(self) -> dict[str, Any] | None:
+        """If this object is long and holds a list, go to that, and give what came before it."""
+        while len(self._held) - self.at < ENVELOPE_LENGTH and self._read_more():
+            pass
+        head: dict[str, Any] = {}
+        at = self.at + 1
+        with suppress(ValueError, RecursionError):
+            if self._is_a_line():
+                return None
+            while (key := _KEY.match(self._held, at)) and _NOT_ENVELOPES.isdisjoint(head):
+                name, at = key[1][1:-1], key.end()
+                try:
+                    head[name], at = _DECODER.raw_decode(self._held, at)
+                except json.JSONDecodeError:
+                    if name not in (*LISTS, "messages") or not self._held.startswith("[", at):
+                        return None
+                    self.at = at
+                    return head | {name: []}
+        return None
+
+    def _is_a_line(self) -> bool:
+        """Whether this object is whole within the window, or is damaged and has lines after it."""
+        try:
+            _DECODER.raw_decode(self._held, self.at)
+        except json.JSONDecodeError as error:
+            if self._may_go_on(error) or self._held.startswith("{\n", self.at):
+                return False
+            return bool(_NEXT_LINE.search(self._held, self.at))
+        return True
+
+    def _may_go_on(self, error: json.JSONDecodeError) -> bool:
+        """Whether the error may only mean that the window ends within the item."""
+        return error.pos > len(self._held) - 16 or "Unterminated" in error.msg
+
+    def _decode(self) -> Any:
+        while True:
+            try:
+                value, end = _DECODER.raw_decode(self._held, self.at)
+            except json.JSONDecodeError as error:
+                if not (self._may_go_on(error) and self._read_more()):
+                    return _DAMAGED
+            except (ValueError, RecursionError):
+                return _DAMAGED
+            else:
+                if end + 2 < len(self._held) or not self._read_more():  # `1e+` may go on.
+                    self.at = end
+                    return value
+
+    def _end_of_item(self, depth: int) -> int | None:
+        for token in _TOKEN.finditer(self._held, self.at):
+            if token[0] == '"' and self._held.find("\n", token.end()) < 0:
+                return None  # The rest of the string has not been read.
+            if token[0] in ("[", "{"):
+                if depth and self._held[token.start() - 1] == "\n":
+                    return token.start()  # It was cut off, and this line is the next.
+                depth += 1
+            elif token[0] in (",", "]", "}") and depth == 0:
+                return token.start()
+            elif token[0] in ("]", "}") and (depth := depth - 1) == 0:
+                return token.end()
+        return None
+
+    def _take(self, end: int) -> str:
+        taken, self.at = self._held[self.at : end], end
+        return taken
+
+    def _read_more(self) -> bool:
+        """It doubles what is held, so that a long item is not decoded over and over."""
+        length = len(self._held) - self.at
+        is_dense = length > ITEM_VALUES and self._held.count(",", self.at) > ITEM_VALUES
+        if is_dense or length > ITEM_LENGTH:
+            limit = f"{ITEM_LENGTH // 1024**2} MB or {ITEM_VALUES:,} values"
+            raise InvalidInput(
+                f"The item at line {self.line()} is damaged, or longer than {limit}."
+            )
+        more, size = [], 0
+        while size <= length and (piece := next(self._pieces, "")):
+            more.append(piece)
+            size += len(piece)
+        if more:
+            self.line()
+            self._held, self.at, self._counted = "".join([self._held[self.at :], *more]), 0, 0
+        return bool(more)
 
 
-class _Feed:
-    """Cuts the file before each line that is indented as its first item, to know items' lines."""
-
-    def __init__(self, text: TextIO, before_items: str) -> None:
-        indent = before_items.rpartition("\n")[2]
-        indent = " ?" if indent.strip() else indent
-        self._start = re.compile(rf"^(?={indent}[{{\[])", re.M)
-        self._parts = (part for block in _blocks(text) for part in self._start.split(block) if part)
-        self.part, self._line = next(self._parts, ""), 1
-        self._item_line, self._length, self._values = before_items.count("\n") + 1, 0, 0
-
-    def parts(self, opening: str) -> Iterator[bytes]:
-        while self.part:
-            if not self._item_line and self._start.match(self.part):
-                self._item_line = self._line
-            self._length += len(self.part)
-            self._values += _values_in(self.part)
-            _require_short(self._length, self._values, self._item_line or self._line)
-            yield (opening + self.part).encode()
-            opening = ""
-            self._advance()
-
-    def end_item(self) -> int:
-        """The line on which it began."""
-        line, self._item_line, self._length, self._values = self._item_line or self._line, 0, 0, 0
-        return line
-
-    def pass_damage(self, line: int) -> str:
-        if not self.part:
-            return _CUT
-        while self.part and not (self._line > line and self._start.match(self.part)):
-            self._advance()
-        return _DAMAGED if self.part else "It is not valid JSON, and nothing after it was read."
-
-    def _advance(self) -> None:
-        self._line += self.part.count("\n")
-        self.part = next(self._parts, "")
-
-
-def _blocks(text: TextIO) -> Iterator[str]:
-    text.seek(0)
-    held = ""
-    while piece := text.read(max(CHUNK_BYTES, len(held) // 4)):
-        if found := _LAST_OBJECT.search(piece):
-            yield _strict(held + piece[: found.start()])
-            held = piece[found.start() :]
-        elif len(held := held + piece) > ITEM_LENGTH:
-            yield held  # For the feed to refuse.
-    yield _strict(held)
-
-
-def _strict(written: str) -> str:
-    """ijson takes no comment, last comma, NaN, long id, raw tab or half of an emoji."""
-    return _TOKENS.sub(lambda found: found[1] + _mended(found[2]), written)
-
-
-def _mended(token: str) -> str:
-    if token.startswith('"'):
-        with suppress(ValueError):
-            whole = re.sub("[\ud800-\udfff]", "\ufffd", json.loads(token, strict=False))
-            return json.dumps(whole, ensure_ascii=False)
-        return token
-    if token.lstrip("-").isdigit():
-        return f'"{token}"'
-    return "null" if token.lstrip("-") in ("NaN", "Infinity") else "\n" * token.count("\n")
-
-
-def _values_in(written: str) -> int:
-    return sum(map(written.count, ",[{"))
-
-
-def _require_short(length: int, values: int, line: int) -> None:
-    if length > ITEM_LENGTH or values > ITEM_VALUES:
-        limit = f"{ITEM_LENGTH // 1024**2} MB or {ITEM_VALUES:,} values"
-        raise InvalidInput(f"The item at line {line} is damaged, or longer than {limit}.")
+def _tidied(written: str) -> Any:
+    """Without the comments and last commas that people type."""
+    try:
+        tidy = _UNTIDY.sub(lambda found: found[1] or "", written).strip().removesuffix("```")
+        return _DECODER.decode(tidy.strip().removesuffix(","))
+    except (ValueError, RecursionError):
+        return _DAMAGED

@@ -253,11 +253,18 @@ def test_a_damaged_item_is_named_by_the_line_it_starts_on(memory, wrap, indent):
     )
 
 
-def test_damage_in_a_list_on_one_line_says_that_the_rest_is_unread(memory):
-    found = run(memory, '[{"text": "A"}, {"text": oops}, {"text": "C"}]')
+@pytest.mark.parametrize("damaged", ['{"text": oops}', '{"text" "B"}'])
+def test_damage_in_a_list_on_one_line_costs_only_its_item(memory, damaged):
+    found = run(memory, f'[{{"text": "A"}}, {damaged}, {{"text": "C"}}, {{"text": "D"}}]')
+    (skip,) = memory.import_skips(found.id).results
+    assert (texts(memory), skip.place) == (["A", "C", "D"], "item 2")
+
+
+def test_an_item_with_no_end_in_a_list_on_one_line_says_that_the_rest_is_unread(memory):
+    found = run(memory, '[{"text": "A"}, {"text": "B}, {"text": "C"}]')
     (skip,) = memory.import_skips(found.id).results
     assert (texts(memory), skip.place) == (["A"], "item 2")
-    assert "nothing after it was read" in skip.reason
+    assert "Nothing after it was read" in skip.reason
 
 
 def test_an_item_that_is_nested_too_deeply_is_skipped(memory):

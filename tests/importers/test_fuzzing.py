@@ -67,11 +67,7 @@ def test_a_list_reads_as_json_reads_it_wherever_its_pieces_end(values, size, ind
     written = json.dumps(values, indent=indent)
     with mock.patch.object(json_entries, "CHUNK_BYTES", size):
         found = [entry.value for entry in json_entries.entries(io.StringIO(written))]
-    assert found == json.loads(
-        written,
-        parse_constant=lambda name: None,
-        parse_int=lambda digits: digits if len(digits.lstrip("-")) > 18 else int(digits),
-    )
+    assert found == json.loads(written, parse_constant=lambda name: None)
 
 
 @seeded

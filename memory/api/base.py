@@ -10,6 +10,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import Authority, Caller
+from quoth.types import limits
 from quoth.types.common.validation import Input, printable
 from quoth.types.errors import InvalidInput
 
@@ -87,7 +88,7 @@ class ApiView(APIView):
         data = self.request.data if self.request.stream else {}
         if not isinstance(data, dict):
             raise InvalidInput("The body must be a JSON object.")
-        return data
+        return _noting_user(data)
 
     @property
     def params(self) -> dict[str, str]:
@@ -95,7 +96,15 @@ class ApiView(APIView):
         for name, values in given.items():
             if len(values) > 1:
                 raise InvalidInput("is given twice", field=printable(name))
-        return {name: values[0] for name, values in given.items()}
+        return _noting_user({name: values[0] for name, values in given.items()})
+
+
+def _noting_user(given: dict[str, Any]) -> dict[str, Any]:
+    """So that a look-up or a refusal is counted for the user that it names. It is unchecked yet."""
+    user_id = given.get("user_id")
+    if isinstance(user_id, str) and len(user_id) <= limits.NAME_LENGTH and user_id.isprintable():
+        request_log.note_user(user_id)
+    return given
 
 
 class NoSuchRoute(APIView):

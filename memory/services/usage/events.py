@@ -6,7 +6,7 @@ processes write. A crash loses only the events that were waiting.
 
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -19,11 +19,12 @@ from accounts import keys
 from accounts.access import Caller
 from accounts.models import Project
 from memory.models import LoggedRequest, Sighting, Strain
-from quoth.types.errors import Forbidden
+from quoth.engine import waits
+from quoth.types.errors import Busy, Forbidden
 
 from ..projects import files
 from . import latencies, rollups
-from .buffers import Buffer
+from .buffers import FLUSH_SECONDS, Buffer
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,13 +32,17 @@ class UsageEvent:
     caller: Caller
     counts: dict[str, int]
     """By the names of `rollups.Counts`."""
-    user_id: str | None = None
-    """Empty for no one user. None for a request, which is not counted by user."""
+    user_id: str = ""
+    """Empty for no one user."""
     recall_milliseconds: float | None = None
     request: dict[str, Any] | None = None
     """Its fields in the log."""
     strained: bool = False
     at: datetime = field(default_factory=timezone.now)
+
+    @property
+    def is_recall(self) -> bool:
+        return self.recall_milliseconds is not None
 
 
 def _write(batch: list[UsageEvent]) -> None:
@@ -76,11 +81,11 @@ def _transaction() -> Iterator[None]:
 
 
 def _gains(project: UUID, events: list[UsageEvent]) -> dict[rollups.Place, rollups.Gain]:
-    pseudonyms = _pseudonyms(project, {event.user_id for event in events if event.user_id})
-    alike: dict[tuple[datetime, str, str | None], rollups.Gain] = defaultdict(rollups.Gain)
+    pseudonyms = _pseudonyms(project, [event for event in events if event.user_id])
+    alike: dict[tuple[datetime, str, str], rollups.Gain] = defaultdict(rollups.Gain)
     for event in events:
         key = str(event.caller.key.id) if event.caller.key else ""
-        user = event.user_id and pseudonyms.get(event.user_id, "")
+        user = pseudonyms.get(event.user_id, "")
         gain = alike[rollups.start_of("hour", event.at), key, user]
         gain.counts.update(event.counts)
         if event.recall_milliseconds is not None:
@@ -94,12 +99,18 @@ def _gains(project: UUID, events: list[UsageEvent]) -> dict[rollups.Place, rollu
     return gains
 
 
-def _pseudonyms(project: UUID, user_ids: set[str]) -> dict[str, str]:
-    if not user_ids or not files.path_of(project).exists():  # Opening it would create it.
+def _pseudonyms(project: UUID, events: list[UsageEvent]) -> dict[str, str]:
+    if not events or not files.path_of(project).exists():  # Opening it would create it.
         return {}
     try:
         with files.OPEN.use(project) as memory:
-            return memory.pseudonyms(user_ids)
+            known = memory.pseudonyms({event.user_id for event in events})
+            new = {e.user_id: e.at for e in events if e.user_id not in known and e.is_recall}
+            if new:
+                with suppress(Busy), waits.at_most(FLUSH_SECONDS):
+                    memory.add_askers(new)
+                known |= memory.pseudonyms(new)
+            return known
     except Exception as error:
         files.log_fault("Counting the users", project, error)
         return {}

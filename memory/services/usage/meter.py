@@ -7,7 +7,7 @@ from typing import Literal
 from accounts.access import Caller
 from quoth.types.recall import Brief, Recall
 
-from . import log_retention, quotas, rate_limits
+from . import log_retention, quotas, rate_limits, request_log
 from .events import EVENTS, UsageEvent
 
 CHORES: dict[Callable[[], object], float] = {
@@ -31,6 +31,7 @@ def count_recall(
     quotas.spend(caller.project.id, "recalls", 1)
     empty = int(recall.status == "empty")
     counts = {"recalls": 1, "empty_recalls": empty, "context_tokens": recall.token_count}
+    request_log.note_user(user_id or "")
     EVENTS.add(UsageEvent(caller, counts, user_id or caller.user_id or "", milliseconds))
 
 
@@ -39,4 +40,5 @@ def count_records(caller: Caller, user_ids: Iterable[str | None]) -> None:
     written = Counter(user_id or caller.user_id or "" for user_id in user_ids)
     quotas.spend(caller.project.id, "records", written.total())
     for user_id, count in written.items():
+        request_log.note_user(user_id)
         EVENTS.add(UsageEvent(caller, {"records": count}, user_id))

@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from datetime import datetime
 from http import HTTPMethod
@@ -31,6 +32,8 @@ class LogEntry:
     status: int = 500
     """For the adapter to set. Left alone, the request is taken to have failed."""
     allowances: dict[Resource, Allowance] = field(default_factory=dict)
+    users: set[str] = field(default_factory=set)
+    """The end users that it was for."""
 
     @property
     def headers(self) -> dict[str, str]:
@@ -41,6 +44,15 @@ class LogEntry:
         return (rate.headers() if rate else {}) | warning
 
 
+_SERVING: ContextVar[LogEntry] = ContextVar("serving")
+
+
+def note_user(user_id: str) -> None:
+    """The request that is being served counts as theirs, unless it is for other users too."""
+    if entry := _SERVING.get(None):
+        entry.users.add(user_id)
+
+
 @contextmanager
 def metered(by: Authority, method: str, route: str, user_agent: str = "") -> Iterator[LogEntry]:
     """Hold a request to its key's rate limit, time it and log it.
@@ -49,7 +61,7 @@ def metered(by: Authority, method: str, route: str, user_agent: str = "") -> Ite
     key has the server's rate limit, and is in no project's log.
     """
     entry, began = LogEntry(), time.perf_counter()
-    token = rate_limits.MET.set(entry.allowances)
+    token, serving = rate_limits.MET.set(entry.allowances), _SERVING.set(entry)
     try:
         if by.key:
             rate_limits.take_turn(by.key)
@@ -59,6 +71,7 @@ def metered(by: Authority, method: str, route: str, user_agent: str = "") -> Ite
         raise
     finally:
         rate_limits.MET.reset(token)
+        _SERVING.reset(serving)
         if isinstance(by, Caller):
             _log(by, entry, method, route, user_agent, (time.perf_counter() - began) * 1000)
 
@@ -79,7 +92,8 @@ def _log(
     }
     counts = {"requests": 1, "refused": int(status_class == 4), "failed": int(status_class == 5)}
     strained = rate is not None and rate.is_near
-    events.EVENTS.add(events.UsageEvent(caller, counts, request=fields, strained=strained))
+    user_id = caller.user_id or (entry.users.pop() if len(entry.users) == 1 else "")
+    events.EVENTS.add(events.UsageEvent(caller, counts, user_id, request=fields, strained=strained))
 
 
 def _status(text: str) -> str:

@@ -59,7 +59,7 @@ def start_of(span: Span, moment: datetime) -> datetime:
     return hour if span == "hour" else hour.replace(hour=0, day=1 if span == "month" else hour.day)
 
 
-def places(hour: datetime, key: str, user: str | None) -> Iterator[Place]:
+def places(hour: datetime, key: str, user: str) -> Iterator[Place]:
     """The rows that one event counts in."""
     yield "project", "hour", hour, ""
     spans: tuple[Span, ...] = ("day", "month")
@@ -67,8 +67,7 @@ def places(hour: datetime, key: str, user: str | None) -> Iterator[Place]:
         start = start_of(span, hour)
         yield "project", span, start, ""
         yield "key", span, start, key
-        if user is not None:
-            yield "user", span, start, user
+        yield "user", span, start, user
 
 
 def add(project: UUID, gains: dict[Place, Gain]) -> None:

@@ -1,7 +1,8 @@
 """Keep a server's recalls as runs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from datetime import datetime
 from typing import Any
 
 from quoth.types.common import clock
@@ -11,7 +12,7 @@ from ..db import access
 from ..db.connection import let_others_write
 from ..recall.methods import RecallMethods
 from ..settings import store as settings
-from . import run_space, traces
+from . import askers, run_space, traces
 from . import store as runs
 from .traces import Trace
 
@@ -40,6 +41,13 @@ class RecorderMethods(RecallMethods):
         rows = [traces.row_of(trace, rules) for trace in batch]
         with self._database.write(durable=False) as db:
             traces.write(db, rows)
+
+    def add_askers(self, asked_at: Mapping[str, datetime]) -> None:
+        """Give these users pseudonyms, but for those who have been erased since they asked."""
+        with self._database.write(durable=False) as db:
+            until = askers.erased_until(db, asked_at)
+            living = [u for u, at in asked_at.items() if clock.to_micros(at) > until.get(u, 0)]
+            askers.add(db, living)
 
     def cap_runs(self, storage_quota: int | None) -> None:
         """Delete the oldest runs while they take more than their room."""

@@ -23,10 +23,9 @@ from quoth.types.settings import Settings
 from ..db.filters import mentions_field
 from ..db.sql import one_of
 from ..erasure import lookups, mentions
-from ..erasure.tombstones import Seal
 from ..recall.next_turn.asks import Ask, ChatTurn, ask_in_chat, ask_in_query
 from ..redaction import redactor
-from . import run_space
+from . import askers, run_space
 from . import store as runs
 
 PARAMETER_BYTES = 64 * 1024  # Each of `filters` and `exclude`.
@@ -119,13 +118,7 @@ def _redacted(ask: Ask, settings: Settings) -> tuple[str, list[str]]:
 def write(db: apsw.Connection, rows: Sequence[RunRow]) -> None:
     """A few statements for any number of rows: each one waits for the GIL with the lock held."""
     rows = _of_living_users(db, rows)
-    users = one_of("u.user_id", {user for row in rows for user in _users_named(row)})
-    with run_space.measured(db, "askers"):
-        db.execute(
-            f"""INSERT INTO users (user_id) SELECT value FROM json_each(?)
-            EXCEPT SELECT user_id FROM users u WHERE {users.sql}""",
-            users.values * 2,
-        )
+    askers.add(db, {user for row in rows for user in _users_named(row)})
     with run_space.measured(db):
         _insert(db, rows)
 
@@ -202,19 +195,12 @@ def _columns(row: RunRow, *, erased: bool) -> tuple[Any, ...]:
 
 def _of_living_users(db: apsw.Connection, rows: Sequence[RunRow]) -> list[RunRow]:
     """Without the runs that began before their user's erasure was complete."""
-    seal = Seal(db)
     named = [_users_named(row) for row in rows]
-    seals = {user: seal(user).hex() for user in set().union(*named)}
-    sql = """
-        SELECT json_group_object(seal, until) FROM (
-            SELECT lower(hex(user_seal)) AS seal, max(ifnull(completed_at, ?)) AS until
-            FROM erasures WHERE user_seal IN (SELECT unhex(value) FROM json_each(?))
-            GROUP BY user_seal)"""
-    until = json.loads(db.execute(sql, (clock.now(), to_json([*seals.values()]))).get)
+    until = askers.erased_until(db, set().union(*named))
     return [
         row
         for row, users in zip(rows, named, strict=True)
-        if all(row.trace.at > until.get(seals[user], 0) for user in users)
+        if all(row.trace.at > until.get(user, 0) for user in users)
     ]
 
 

@@ -95,7 +95,7 @@ def test_usage_adds_up_by_day_key_and_user(api, api_with):
         **{"recalls": 3, "empty_recalls": 1, "records": 2, "context_tokens": tokens},
     }
     by_user = {s["name"]: s["counts"]["recalls"] for s in api.get("usage/users").json()["results"]}
-    assert by_user == {"=ana": 2, "bo": 0, None: 1}
+    assert by_user == {"=ana": 2, "bo": 0, "nobody": 1, None: 0}
     assert api.get("usage/keys").json()["results"][0]["id"] == str(bound.key.id)
     assert table(api.get("usage.csv", by="user"))[0]["user_id"] == "'=ana"
     assert table(api.get("usage.csv"))[-1]["recalls"] == "3"
@@ -104,6 +104,23 @@ def test_usage_adds_up_by_day_key_and_user(api, api_with):
         assert (traffic["total"]["counts"]["recalls"], len(traffic["points"])) == (3, points)
         assert 0 < traffic["total"]["recall_p50_ms"] <= traffic["total"]["recall_p95_ms"]
     assert [bound.get(r).status_code for r in ("usage", "usage/users", "jobs")] == [403] * 3
+
+
+def test_each_user_has_their_requests_from_their_first_recall_on(api, api_with):
+    api.recalled("Porto", user_id="new")
+    api.post("resume", user_id="briefed")
+    api.put("sessions/s", user_id="ana", messages=[{"text": "Hello"}])
+    api.get("records", user_id="ana")
+    api.post("recall", user_id="ana", query="Hello", limit=0)
+    api_with("read", user_id="ana").get("records")
+    api.post("records", records=[{"text": "Hi", "user_id": user} for user in ("ana", "bo")])
+    api.post("recall", user_id="\ud800", query="Hello")
+    lines = table(api.get("usage.csv", by="user"))
+    counts = {line["user_id"]: (line["requests"], line["refused"]) for line in lines}
+    assert counts == {
+        **{"new": ("1", "0"), "briefed": ("1", "0"), "ana": ("4", "1")},
+        **{"bo": ("0", "0"), "": ("3", "1")},  # The third is this download.
+    }
 
 
 def test_an_erased_user_keeps_their_figures_and_is_not_made_again(api, project):

@@ -1,5 +1,6 @@
 """Read an upload as one stream of records and skips. It is the same stream at every reading."""
 
+from array import array
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC
@@ -112,13 +113,18 @@ class UploadedHistory:
         pieces = (f"{line}\n".encode(errors="replace") for line in written)
         with self._unpacker.spooled(pieces) as file:
             count = export_format.verify(file)
-            for again in (False, True):
-                file.seek(0)
-                records = (one for page in export_format.pages(file, count) for one in page)
-                for line, record in enumerate(records, start=2):
-                    has_links = any(link.type != DERIVED_FROM for link in record.links)
-                    if not again or has_links or any(record.parts.values()):
-                        yield ExportedItem(f"line {line}", record, again)
+            file.seek(0)
+            file.readline()
+            linked = array("q")  # Where each line that comes again starts, and its number.
+            for number in range(2, count + 2):
+                start, record = file.tell(), export_format.next_record(file, number)
+                has_links = any(link.type != DERIVED_FROM for link in record.links)
+                if has_links or any(record.parts.values()):
+                    linked.extend((start, number))
+                yield ExportedItem(f"line {number}", record)
+            for start, number in zip(linked[::2], linked[1::2], strict=True):
+                file.seek(start)
+                yield ExportedItem(f"line {number}", export_format.next_record(file, number), True)
 
 
 def _table(lines: Iterator[str], head: str, name: str) -> tuple[Format, Iterator[Entry]]:

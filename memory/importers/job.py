@@ -7,18 +7,21 @@ upload again, and after a restart a new one passes over the items that are done.
 import logging
 import time
 import traceback
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 from quoth.engine.db.connection import let_others_write
+from quoth.engine.imports.batches import ImportTask, PreparedItem
 from quoth.engine.imports.items import ExportedItem, Item, Said
 from quoth.engine.served import ServedMemory
 from quoth.types.errors import Busy, Conflict, Forbidden, InvalidInput, NotFound, StorageError
 from quoth.types.imports import Import
 
 from .history import UploadedHistory
+from .pool import ImportPool
 from .survey import UploadSurvey
 
 logger = logging.getLogger("quoth.jobs")
@@ -37,11 +40,13 @@ class QuotaShare:
 
 
 class ImportJob:
-    def __init__(self, import_id: str) -> None:
-        self._id = import_id
+    def __init__(self, import_id: str, pool: ImportPool | None = None) -> None:
+        self._id, self._pool = import_id, pool or ImportPool()
         self._survey: tuple[UploadSurvey, Iterator[None]] | None = None
         self._items: Iterator[Item] | None = None
         self._at = 0
+        self._ahead: deque[tuple[ImportTask, Callable[[], list[PreparedItem]]]] = deque()
+        """The batches that have been read, and are being prepared."""
 
     def take_turn(
         self, memory: ServedMemory, allowance: QuotaShare, seconds: float = TURN_SECONDS
@@ -64,7 +69,7 @@ class ImportJob:
                 memory.end_import(self._id, fault)
             except OSError as fault:
                 memory.end_import(self._id, f"The upload cannot be read: {fault.strerror}.")
-            except NotFound:
+            except (NotFound, BrokenExecutor):  # A process that died is replaced.
                 raise
             except Exception as fault:  # It would fail in the same way again.
                 log_without_message(fault)
@@ -83,10 +88,11 @@ class ImportJob:
     def _store(
         self, memory: ServedMemory, found: Import, allowance: QuotaShare, deadline: float
     ) -> None:
-        if self._items is None or self._at > found.done:
+        if self._items is None or self._at > found.done or (self._at < found.done and self._ahead):
             orders = memory.date_orders(found.id)
             history = UploadedHistory(memory.upload_of(found.id), found.name, found.choices, orders)
             self._items, self._at = iter(history), 0
+            self._ahead.clear()
         while self._at < found.done and time.monotonic() < deadline:
             next(self._items, None)
             self._at += 1
@@ -99,12 +105,25 @@ class ImportJob:
             memory.end_import(found.id)
         elif room <= 0:
             allowance.is_spent = True
-        elif batch := _batch(self._items, room):
-            self._at += len(batch)
-            allowance.written += memory.store_import(found.id, found.done, batch)
+        elif self._read_ahead(memory, self._items):
+            allowance.written += self._store_next(memory, room)
             let_others_write()
         else:
             memory.end_import(found.id)
+
+    def _read_ahead(self, memory: ServedMemory, items: Iterator[Item]) -> bool:
+        while len(self._ahead) <= 2 * self._pool.size and (batch := _batch(items)):
+            task = memory.import_task(self._id, batch)
+            self._ahead.append((task, self._pool.submit(task)))
+        return bool(self._ahead)
+
+    def _store_next(self, memory: ServedMemory, most: int) -> Counter[str]:
+        task, prepared = self._ahead.popleft()
+        ready, after = prepared(), self._at
+        if rest := ready[most:]:
+            self._ahead.appendleft((task, lambda: rest))
+        self._at += len(ready[:most])
+        return memory.store_import(self._id, after, task, ready[:most])
 
 
 def log_without_message(fault: Exception) -> None:
@@ -113,7 +132,7 @@ def log_without_message(fault: Exception) -> None:
     logger.error("An import failed with %s:\n%s", type(fault).__name__, frames)
 
 
-def _batch(items: Iterator[Item], most: int) -> list[Item]:
+def _batch(items: Iterator[Item]) -> list[Item]:
     """Small, as other writers wait for its transaction."""
     batch, length = [], 0
     for item in items:
@@ -122,6 +141,6 @@ def _batch(items: Iterator[Item], most: int) -> list[Item]:
             length += len(item.fields["text"])
         elif isinstance(item, ExportedItem):
             length += len(item.record.versions[-1].text)
-        if len(batch) == most or length >= BATCH_LENGTH:
+        if len(batch) == BATCH_ITEMS or length >= BATCH_LENGTH:
             break
     return batch

@@ -15,9 +15,11 @@ from quoth.engine.served import ServedMemory
 from quoth.types.errors import QuothError
 
 from .job import ImportJob, QuotaShare, log_without_message
+from .pool import ImportPool
 
 PATIENCE_SECONDS = 900  # A turn is a second, unless it unpacks or checks a file of gigabytes.
 NICENESS = 5
+LARGE_BYTES = 1024**2  # A smaller upload is not worth a pool.
 
 
 class Lost(Exception):
@@ -51,22 +53,29 @@ class ImportProcess:
 
 def _serve(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server.
+    multiprocessing.current_process().daemon = False  # Or it could not start its pool.
     if hasattr(os, "nice"):
         os.nice(NICENESS)
+    pool = ImportPool()
     try:
-        _take_turns(pipe)
+        _take_turns(pipe, pool)
     except (EOFError, ConnectionError):
         pass
     except Exception as fault:
         log_without_message(fault)
+    finally:
+        pool.stop()
 
 
-def _take_turns(pipe: Connection) -> None:
+def _take_turns(pipe: Connection, pool: ImportPool) -> None:
     jobs: dict[Path, ImportJob] = {}
     while True:
         file, upload, allowance = pipe.recv()
         jobs = {path: job for path, job in jobs.items() if path.exists()}
-        job, has_more = jobs.pop(upload, None) or ImportJob(upload.name), False
+        job, has_more = jobs.pop(upload, None) or ImportJob(upload.name, pool), False
+        with suppress(FileNotFoundError):
+            if upload.stat().st_size > LARGE_BYTES:
+                pool.start()
         if upload.exists():
             with (
                 suppress(QuothError),
@@ -76,3 +85,5 @@ def _take_turns(pipe: Connection) -> None:
         if has_more:
             jobs[upload] = job
         pipe.send(allowance)
+        if not jobs:
+            pool.stop()

@@ -122,7 +122,7 @@ def _follow(server: "Connection", found: Import, status: str) -> Import:
     with progress_bar("Reading" if status == "reading" else "Importing") as show:
         while found["status"] == status:
             show(found["done"], found["preview"] and found["preview"]["items"])
-            time.sleep(pause := min(1.5 * pause, 1))
+            time.sleep(pause := min(1.2 * pause, 0.25))
             found = _patiently(lambda: server.request("GET", route), also=Unreachable)
     return found
 

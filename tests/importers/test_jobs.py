@@ -3,6 +3,7 @@
 import pytest
 
 from memory.importers.job import ImportJob, QuotaShare
+from memory.importers.pool import ImportPool
 from quoth.engine.db.access import Actor
 from quoth.engine.imports import store as imports
 from quoth.types.common import clock
@@ -51,6 +52,24 @@ def test_a_new_job_resumes_where_the_last_was_cut_off(memory):
     assert memory.get_import(begun.id).done == 120
     assert counts(finish(memory, begun.id)) == (250, 0, 0)
     assert memory.status().records == 250
+
+
+def test_a_pool_keeps_the_order_the_quota_and_a_change_of_redaction(memory, monkeypatch):
+    monkeypatch.setattr("loky.cpu_count", lambda: 2)
+    said = [f"Write to u{n}@example.com about {n}" for n in range(450)]
+    begun = memory.begin_import(["\n".join(["text", *said]).encode()], start=True)
+    job = ImportJob(begun.id, pool := ImportPool())
+    pool.start()
+    try:
+        assert job.take_turn(memory, QuotaShare(records=120), seconds=60)
+        memory.configure(redact_personal=True)
+        while job.take_turn(memory, QuotaShare(), seconds=60):
+            pass
+    finally:
+        pool.stop()
+    assert counts(memory.get_import(begun.id)) == (450, 0, 0)
+    redacted = [f"Write to [redacted:email] about {n}" for n in range(120, 200)]
+    assert texts(memory) == said[:120] + redacted
 
 
 def test_importing_again_stores_only_what_is_new(memory):

@@ -79,4 +79,4 @@ def test_the_import_process(operator, project_id, monkeypatch):
         ours.send((files.path_of(project_id), upload, QuotaShare(None)))
         ours.send(())  # This ends its turns.
         with pytest.raises(ValueError, match="unpack"):
-            process._take_turns(theirs)
+            process._take_turns(theirs, process.ImportPool())

@@ -83,6 +83,11 @@ def leave(db: apsw.Connection, records: Sequence[int]) -> None:
     db.executemany(sql, places)
 
 
+def are_any(db: apsw.Connection) -> bool:
+    """Most files have none, and their writes need no hashes."""
+    return bool(db.execute("SELECT 1 FROM tombstones LIMIT 1").get)
+
+
 def holding(seal: Seal, actor: Actor, scopes: Iterable[str]) -> Where:
     """The `erased_records r` that keep out what this actor writes in these scopes."""
     elsewhere = where("(SELECT scopes FROM erasures WHERE id = r.erasure) IS NULL")
@@ -115,6 +120,8 @@ def is_erased_section(db: apsw.Connection, actor: Actor, draft: Draft) -> bool:
 def _for_draft(
     db: apsw.Connection, actor: Actor, draft: Draft, *names: str | int
 ) -> tuple[str, int] | None:
+    if not are_any(db):
+        return None
     seal = Seal(db)
     stone = seal(draft.user_id, *names, text_hash=draft.content.digest)
     return find(db, stone, holding(seal, actor, [draft.record.scope]))

@@ -125,15 +125,18 @@ def pages(file: IO[bytes], records: int) -> Iterator[list[ExportedRecord]]:
     """The records of an export that `verify` has counted."""
     file.readline()
     page: list[ExportedRecord] = []
-    size = 0
+    start = file.tell()
     for number in range(2, records + 2):
-        page.append(_parse(ExportedRecord, written := file.readline(), number))
-        size += len(written)
-        if len(page) == PAGE_RECORDS or size >= PAGE_BYTES:
+        page.append(next_record(file, number))
+        if len(page) == PAGE_RECORDS or file.tell() - start >= PAGE_BYTES:
             yield page
-            page, size = [], 0
+            page, start = [], file.tell()
     if page:
         yield page
+
+
+def next_record(file: IO[bytes], line: int) -> ExportedRecord:
+    return _parse(ExportedRecord, file.readline(), line)
 
 
 def _check_header(header: dict[str, Any]) -> None:

@@ -21,6 +21,7 @@ from ..records.drafts import Content, analyze, title_of
 from ..records.rows import pk_of
 from ..redaction import redactor
 from ..settings import users
+from ..statements.sentences import can_state
 from . import export_parts
 from .export_format import ExportedRecord
 from .export_parts import Part
@@ -41,22 +42,30 @@ class Arrival:
 
 def prepare(exported: ExportedRecord, settings: Settings) -> Arrival:
     """The slow part, before the lock. An import is a write, so this file's redaction applies."""
-    versions = [
-        version.model_copy(
-            update={
-                "text": redactor.clean(settings, version.text)[0],
-                "metadata": redactor.clean_json(settings, version.metadata)[0],
-            }
-        )
-        for version in exported.versions
-    ]
-    if (origin := exported.provenance) and origin.source:
-        origin = replace(origin, source=redactor.clean(settings, origin.source)[0])
-    record = exported.model_copy(update={"versions": versions, "provenance": origin})
+    record = _redacted(exported, settings)
+    versions = record.versions
     digests = [hashlib.sha256(version.text.encode()).digest() for version in versions]
     title = title_of(record.kind, versions[-1].metadata)
     content = analyze(versions[-1].text, record.occurred_at.date(), title)
-    return Arrival(record, content, digests, redacted=record != exported)
+    if can_state(record.kind, record.role):
+        content = content.with_statements()
+    return Arrival(record, content, digests, redacted=record is not exported)
+
+
+def _redacted(exported: ExportedRecord, settings: Settings) -> ExportedRecord:
+    """The same object, if nothing had to go."""
+    versions = []
+    for version in exported.versions:
+        text = redactor.clean(settings, version.text)[0]
+        metadata = version.metadata and redactor.clean_json(settings, version.metadata)[0]
+        if (text, metadata) != (version.text, version.metadata):
+            version = version.model_copy(update={"text": text, "metadata": metadata})
+        versions.append(version)
+    if (origin := exported.provenance) and origin.source:
+        origin = replace(origin, source=redactor.clean(settings, origin.source)[0])
+    if (versions, origin) == (exported.versions, exported.provenance):
+        return exported
+    return exported.model_copy(update={"versions": versions, "provenance": origin})
 
 
 def store_page(db: apsw.Connection, actor: Actor, page: list[Arrival]) -> Counter[str]:
@@ -124,6 +133,8 @@ def _was_erased(db: apsw.Connection, seal: tombstones.Seal, arrival: Arrival) ->
 
     What an undo took may come again, once it has been scrubbed.
     """
+    if not db.execute("SELECT 1 FROM erasures LIMIT 1").get:
+        return False
     record = arrival.record
     ids = [record.id, *(one.record_id for one in record.links if one.type == DERIVED_FROM)]
     names: list[str | int] = [clock.to_micros(record.occurred_at)]

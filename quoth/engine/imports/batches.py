@@ -9,9 +9,11 @@ import apsw
 from quoth.types.errors import Conflict, Forbidden, InvalidInput
 from quoth.types.imports import Import, Skip
 from quoth.types.records import NewRecord
+from quoth.types.settings import Settings
 
 from ..audit import store as audit
 from ..db import access
+from ..db.access import Actor
 from ..db.sql import where
 from ..erasure import tombstones
 from ..exports import export_parts, loader
@@ -19,6 +21,8 @@ from ..facts import capture
 from ..records import writes
 from ..records.drafts import Draft, Drafter
 from ..records.rows import pk_of
+from ..settings import store as settings_store
+from ..settings import users
 from . import store as imports
 from .items import ExportedItem, Item, Said
 
@@ -35,13 +39,37 @@ class PreparedItem:
     arrival: loader.Arrival | None = None
 
 
-def prepare(drafter: Drafter, found: Import, item: Item) -> PreparedItem:
-    """The slow part, before the lock. A record that cannot be stored becomes a skip."""
-    chosen = found.choices.model_dump(include={"user_id", "workspace", "scope"}, exclude_none=True)
+@dataclass(frozen=True, slots=True)
+class ImportTask:
+    """Items with all that preparing them takes, so that another process can do it."""
+
+    items: list[Item]
+    actor: Actor
+    settings: Settings
+    chosen: dict[str, str]
+    """The fields that every record gets."""
+    zones: dict[str, str]
+
+    @classmethod
+    def of(cls, db: apsw.Connection, found: Import, items: list[Item]) -> "ImportTask":
+        actor, fields = imports.actor_of(db, found), {"user_id", "workspace", "scope"}
+        owners = {item.fields.get("user_id") for item in items if isinstance(item, Said)}
+        owners |= {found.choices.user_id, actor.user_id, access.UNNAMED}
+        zones = {user: users.timezone_of(db, user) for user in owners if user is not None}
+        chosen = found.choices.model_dump(include=fields, exclude_none=True)
+        return cls(items, actor, settings_store.load(db), chosen, zones)
+
+    def prepare(self) -> list[PreparedItem]:
+        """The slow part, before the lock. A record that cannot be stored becomes a skip."""
+        drafter = Drafter(self.actor, self.settings, self.zones)
+        return [_prepare(drafter, self.chosen, item) for item in self.items]
+
+
+def _prepare(drafter: Drafter, chosen: dict[str, str], item: Item) -> PreparedItem:
     if isinstance(item, Skip) or (isinstance(item, ExportedItem) and item.again):
         return PreparedItem(item)
     if isinstance(item, ExportedItem):
-        record = item.record.model_copy(update=chosen)
+        record = item.record.model_copy(update=chosen) if chosen else item.record
         return PreparedItem(item, arrival=loader.prepare(record, drafter.settings))
     try:
         access.acting_user(drafter.actor, item.fields.get("user_id"))
@@ -54,10 +82,11 @@ def prepare(drafter: Drafter, found: Import, item: Item) -> PreparedItem:
 class Batch:
     """Serves one transaction."""
 
-    def __init__(self, db: apsw.Connection, drafter: Drafter) -> None:
+    def __init__(self, db: apsw.Connection, task: ImportTask) -> None:
         self.users: Counter[str] = Counter()
         """How many records were written for each."""
-        self._db, self._actor, self._settings = db, drafter.actor, drafter.settings
+        self._db, self._actor, self._settings = db, task.actor, task.settings
+        self._has_tombstones = tombstones.are_any(db)
         self._added: list[int] = []
         self._revised: list[int] = []
         self._said: list[str] = []
@@ -88,7 +117,8 @@ class Batch:
         db = self._db
         if said.repeats or (said.ids == "global" and self._is_in_another_session(draft)):
             return "duplicate"
-        if self._was_erased(_named(draft, None)):  # It may have come without an id before.
+        # It may have come without an id before.
+        if self._has_tombstones and self._was_erased(_named(draft, None)):
             return Skip(said.place, ERASED)
         draft = self._apart_from_namesake(draft) if said.ids == "file" else draft
         stored = writes.store(db, self._actor, draft, syncing=writes.InSession())

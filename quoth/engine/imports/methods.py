@@ -38,8 +38,8 @@ from ..embeddings import vectors
 from ..erasure import store as erasure
 from ..jobs import store as jobs
 from ..records import selections
-from ..records.drafts import Drafter
 from ..redaction import redactor
+from ..settings import store as settings_store
 from ..settings import users
 from . import batches, uploads
 from . import store as imports
@@ -175,13 +175,18 @@ class ImportMethods(Methods):
             orders = db.execute("SELECT orders FROM imports WHERE id = ?", (import_id,)).get
         return {int(file): order for file, order in json.loads(orders or "{}").items()}
 
-    def store_import(self, import_id: str, after: int, items: list[Item]) -> Counter[str]:
-        """Store the items that follow the first `after`. Returns how many each user got."""
+    def import_task(self, import_id: str, items: list[Item]) -> batches.ImportTask:
         with self._database.read() as db:
-            found = imports.get(db, self.actor, import_id)
-            actor = imports.actor_of(db, found)
-        drafter = Drafter(actor, self.settings(), self._database)
-        ready = [batches.prepare(drafter, found, item) for item in items]
+            return batches.ImportTask.of(db, imports.get(db, self.actor, import_id), items)
+
+    def store_import(
+        self,
+        import_id: str,
+        after: int,
+        task: batches.ImportTask,
+        ready: list[batches.PreparedItem],
+    ) -> Counter[str]:
+        """Store what a task prepared, which follows `after` items. Counts each user's records."""
         # Only the commit that ends an import waits for the disk: until then its upload is kept.
         with (
             self._database.write(durable=False) as db,
@@ -190,7 +195,9 @@ class ImportMethods(Methods):
             found = imports.get(db, self.actor, import_id)
             if (found.status, found.done) != ("running", after):
                 raise Conflict("The import has been stopped, or is being run elsewhere.")
-            (batch := batches.Batch(db, drafter)).store(found, ready)
+            if settings_store.load(db) != task.settings:
+                raise Conflict("The settings have changed since these items were redacted.")
+            (batch := batches.Batch(db, task)).store(found, ready)
         return batch.users
 
     def end_import(self, import_id: str, fault: QuothError | str | None = None) -> None:

@@ -1,8 +1,11 @@
 """Get records ready to store. This is the slow part of a write, so it runs before the lock."""
 
 import hashlib
+import json
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from quoth.types.common.validation import to_json
@@ -86,13 +89,18 @@ class Draft:
 class Drafter:
     """Serves one call. Secrets are removed here, so they never reach the file or its log."""
 
-    def __init__(self, actor: Actor, settings: Settings, database: Database | None = None) -> None:
-        """`database` has the users' time zones. Edits and dated records can do without it."""
+    def __init__(
+        self, actor: Actor, settings: Settings, zones: Database | Mapping[str, str] | None = None
+    ) -> None:
+        """`zones` has the users' time zones. Edits and dated records can do without it."""
         self.actor = actor
         self.settings = settings
-        self._database = database
+        self._database = zones if isinstance(zones, Database) else None
+        self._zones = dict(zones) if isinstance(zones, Mapping) else {}
         self._received_at = datetime.now(UTC)
-        self._zones: dict[str, str] = {}
+        # The records of one call mostly share their source and metadata.
+        self._clean_source = cache(partial(redactor.clean, settings))
+        self._clean_metadata = cache(lambda held: redactor.clean_json(settings, json.loads(held)))
 
     def local(self, moment: datetime, user_id: str) -> datetime:
         """A time that came from a clock, with the offset of the user's zone or the project's."""
@@ -144,9 +152,9 @@ class Drafter:
             if "private" in found and (block := unclosed_block(own)):
                 cut_off += block.end - block.start
         if written.metadata:
-            cleaned["metadata"] = redactor.clean_json(self.settings, written.metadata)
+            cleaned["metadata"] = self._clean_metadata(to_json(written.metadata))
         if isinstance(written, NewRecord) and (origin := written.provenance) and origin.source:
-            source, found = redactor.clean(self.settings, origin.source)
+            source, found = self._clean_source(origin.source)
             cleaned["provenance"] = replace(origin, source=source), found
         changes = {name: value for name, (value, found) in cleaned.items() if found}
         kinds = sorted({kind for _, found in cleaned.values() for kind in found})

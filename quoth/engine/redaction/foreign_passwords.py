@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from ..text.spelling import lower
 from .credentials import is_code, is_placeholder, looks_random
 from .secrets import Removal
 
@@ -25,6 +26,16 @@ _IS = (
 _BORROWED = r"(?:password|pin)(?= (?:\w+ ){0,3}(?:è|é|ist|lautet|est|es|adalah|saya|ko|hai)\b)"
 PASSWORD_WORD = re.compile(rf"\b(?:{_SPACED}|{_BORROWED})\b|{_UNSPACED}|पासवर्ड", re.IGNORECASE)
 
+# Each of those words holds one of these, which are far quicker to look for.
+_ASCII_HINTS = (
+    *"passw passo passe kennw woord kode geheim mdp contrase clave senha parol salasana".split(),
+    *"haslo heslo geslo lozinka jelsz ifre sandi nenosiri".split(),
+    "pin ",
+)
+_OTHER_HINTS = (
+    *"lösenord hasło парол κωδικ khẩu סיסמ كلمة عبور पासवर्ड".split(),
+    *_UNSPACED.split("|"),
+)
 # Up to six words of the same clause may come before the value, as in "für das WLAN ist".
 _CLAUSE = re.compile(r"(?:[^\n.!?;,。\uff0c]|[.!?;,](?=\S)|,(?= c'est )){1,160}")
 _TOKEN = re.compile(
@@ -47,8 +58,14 @@ _ORDINARY = re.compile(
 )
 
 
+def password_words(text: str) -> Iterator[re.Match[str]]:
+    hints = _ASCII_HINTS if text.isascii() else _ASCII_HINTS + _OTHER_HINTS
+    if any(map(lower(text).__contains__, hints)):
+        yield from PASSWORD_WORD.finditer(text)
+
+
 def find_stated(text: str) -> Iterator[Removal]:
-    for word in PASSWORD_WORD.finditer(text):
+    for word in password_words(text):
         clause = _CLAUSE.match(text, word.end())
         if clause and (span := _value_in(text, clause)):
             yield *span, "password"

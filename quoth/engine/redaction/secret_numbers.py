@@ -4,6 +4,7 @@ Ids and timestamps can have the same digits, so the words before a number count 
 """
 
 import re
+import string
 from collections.abc import Iterator
 
 from .secrets import Removal
@@ -60,6 +61,8 @@ _NAMES_AN_SSN = re.compile(r"\b(?:ssn|ss ?(?:#|n[ou])|itin\b|social sec|my socia
 
 def find_numbers(text: str, *, in_doubt: bool = False) -> Iterator[Removal]:
     """With `in_doubt`, also the card numbers in code and data that nothing names as cards."""
+    if text.isascii() and not any(map(text.__contains__, string.digits)):
+        return
     if NUMBER_HINT.search(text):
         yield from _cards(text, in_doubt)
         yield from _social_security_numbers(text)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from .credentials import Name, classify, fits, is_code, is_placeholder, looks_random
-from .foreign_passwords import PASSWORD_WORD
+from .foreign_passwords import PASSWORD_WORD, password_words
 from .secret_numbers import number_kind
 from .secrets import Removal
 
@@ -16,7 +16,7 @@ _TABLES = {
     mark: re.compile(rf"(?m)^(?:[^\n{mark}]*+[{mark}][^\n]*+(?:\n|\Z)){{{least},}}+")
     for mark, least in (("|", 1), ("\t", 2), (",", 2), (";", 2))
 }
-_HINT = re.compile(r"pass|pw|pin|secret|token|key|card|ssn|social")
+_HINTS = "pass pw pin secret token key card ssn social".split()
 _RULE = re.compile(r"[\s|:]*+-[\s|:-]*")
 _CELLS = {mark: re.compile(rf"(?:\\.|[^\n{mark}])*+") for mark in _TABLES}
 _DRESSED = re.compile(r"\s*+(\*\*|[`\"']|)(.*)\1\s*", re.DOTALL)
@@ -29,13 +29,19 @@ Cell = tuple[int, str]  # Where it starts, and what it holds.
 
 
 def find_tabled(text: str) -> Iterator[Removal]:
+    if not _may_name_a_secret(text):
+        return
     text = _with_bars(text)
     marks = [mark for mark in _TABLES if mark in text and (mark == "|" or "\n" in text)]
     for mark in marks:
         for table in _TABLES[mark].finditer(text):
             named_in = table[0] if mark == "|" else table[0].partition("\n")[0]
-            if _HINT.search(named_in.lower()) or PASSWORD_WORD.search(named_in):
+            if _may_name_a_secret(named_in):
                 yield from _in_table(table, mark)
+
+
+def _may_name_a_secret(text: str) -> bool:
+    return any(map(text.lower().__contains__, _HINTS)) or any(password_words(text))
 
 
 def _with_bars(text: str) -> str:
@@ -45,7 +51,8 @@ def _with_bars(text: str) -> str:
         return ("|" if part[1] else "\n" if part[2] else "").ljust(len(part[0]))
 
     text = _BORDER.sub(lambda border: "|".ljust(len(border[0])), text)
-    text = _HTML_ROW.sub(lambda row: _HTML_PART.sub(in_a_row, row[0]), text)
+    if "</" in text:
+        text = _HTML_ROW.sub(lambda row: _HTML_PART.sub(in_a_row, row[0]), text)
     return text.replace("│", "|").replace("┃", "|")
 
 

@@ -81,6 +81,7 @@ _KEY = re.compile(
     .replace("~", "[A-Za-z0-9_-]"),
     re.ASCII,
 )
+_KEY_CHARACTERS = re.sub(rb"[\w./:-]", b"k", bytes(range(256)))  # For `bytes.translate`.
 _WORD = r"(?:[A-Z]?[a-z]{1,14}|[A-Z]{1,14}|[a-z]{0,4}\d{1,4}|[xX]+)"
 _NO_KEY = re.compile(rf"[xX_.-]+|(?:{_WORD}[_-]){{1,12}}{_WORD}")
 _WEBHOOK = re.compile(
@@ -103,7 +104,8 @@ _KEY_TAIL = re.compile(r"(?<![^\n])(?:[A-Za-z0-9+/]{60,76}\r?\n)+(?:[A-Za-z0-9+/
 
 
 def find_secrets(text: str) -> Iterator[Removal]:
-    yield from _provider_keys(text)
+    if b"k" * 15 in text.encode("ascii", "replace").translate(_KEY_CHARACTERS):  # Prose has none.
+        yield from _provider_keys(text)
     if "PRIVATE KEY" in text:
         yield from _private_keys(text)
     if "<" in text:

@@ -34,11 +34,13 @@ def find_dates(text: str, today: date, *, only: Form | None = None) -> list[Ment
     """The dates in a text that was said on `today`, in order. Impossible ones are passed over,
     as are those that are only the starting point of a distance that cannot be worked out.
     """
-    words = set(_CUE.findall(text.lower()))
+    words = _cues_in(text)
+    if words.isdisjoint(_FIRST_CUES):
+        return []
     mentions: list[Mention] = []
     taken = bytearray(len(text))
     for cues, pattern, form, resolve in _RULES:
-        if only not in (None, form) or words.isdisjoint(cues):
+        if only not in (None, form) or any(map(words.isdisjoint, cues)):
             continue
         for found in pattern.finditer(text):
             start, end = found.span()
@@ -51,6 +53,17 @@ def find_dates(text: str, today: date, *, only: Form | None = None) -> list[Ment
             except (ValueError, OverflowError):
                 continue
     return sorted(mentions, key=lambda mention: mention.start)
+
+
+def _cues_in(text: str) -> set[str]:
+    """Its words, and the other marks by which `_RULES` are chosen."""
+    plain = text.lower().encode("ascii", "replace")
+    cues = set(plain.translate(_LETTERS).decode().split())
+    digits = plain.translate(_DIGITS)
+    cues.update(cue for cue in (*_NUMBER, *_YEAR_NUMBER) if cue.encode() in digits)
+    if "May" not in text and cues.isdisjoint(_NUMBER):
+        cues.discard("may")
+    return cues if text.isascii() else cues.union(_UNSPACED_CUE.findall(text))
 
 
 def _with_offset(text: str, anchor: Mention) -> Mention:
@@ -231,11 +244,16 @@ _UNSPACED_DAYS = r"(?P<month>\d\d?)月(?P<day>\d\d?)[日号]?(?:[-~\u2013\u301c\
 _NOT_AFTER_MONTH = "".join(f"(?<!{month} )" for month in MONTHS)
 _AFTER_MONTH = "|".join(f"(?<={month} {word} )" for month in MONTHS for word in ("and", "to"))
 
-# A rule runs only on a text that holds one of its cues, which spares most texts every pattern.
-_MONTH_CUES = {name.lower() for name in MONTHS} | {*_MONTH_NUMBERS, "sept"}
-_STEP_CUES = {"last", "past", "previous", "this", "next"}
-_YEAR_CUES = {"19", "20"}
-_CUE = re.compile(rf"[a-z]+|(?<!\d)(?:19|20)(?=\d\d)|月|{_either(_UNSPACED)}")
+# A rule runs only on a text that holds a cue of each of its sets, which spares most texts them all.
+_MONTHS = {name.lower() for name in MONTHS} | {*_MONTH_NUMBERS, "sept"}
+_STEP_WORDS = {"last", "past", "previous", "this", "next"}
+_UNITS = {unit + end for unit in "day weekend week month year".split() for end in ("", "s")}
+_WEEKDAYS = {name.lower() for name in WEEKDAYS} | {*_WEEKDAY_NUMBERS, "tues", "thur", "thurs"}
+_SEASONS = set(_SEASON_STARTS)
+_NUMBER, _YEAR_NUMBER = {"0"}, {"0000"}
+_LETTERS = re.sub(rb"[^a-z]", b" ", bytes(range(256)))  # For `bytes.translate`.
+_DIGITS = re.sub(rb"\d", b"0", bytes(range(256)))
+_UNSPACED_CUE = re.compile(rf"[月年]|{_either(_UNSPACED)}")
 
 
 def _words(pattern: str) -> re.Pattern[str]:
@@ -243,37 +261,38 @@ def _words(pattern: str) -> re.Pattern[str]:
 
 
 # Where two rules match the same words, the earlier one holds.
-_RULES: tuple[tuple[set[str], re.Pattern[str], Form, Callable[[Found, date], Period]], ...] = (
-    (_YEAR_CUES, _words(rf"{_YEAR}-(?P<month>\d\d)-(?P<day>\d\d)(?:/|\u2013|\.\.| (?:to|and) (?=[\d-]+(?:$|[,.?!;)])))(?:(?P<last_month>0\d|1[012])-)?{_LAST}(?![-/:.]\w)"), "absolute", _day_range),
-    (_YEAR_CUES, _words(rf"(?<![-/:.]){_DAY}{_TO}{_LAST} (?:of )?{_MONTH},? ?{_YEAR}"), "absolute", _days_before_month),
-    (_YEAR_CUES, _words(rf"{_MONTH} {_DAY}{_TO_LAST},? {_YEAR}"), "absolute", _day_range),
-    ({"月"}, re.compile(rf"{_YEAR}年{_UNSPACED_DAYS}"), "absolute", _day_range),
-    (_YEAR_CUES, _words(rf"{_YEAR}[-/](?P<month>\d\d?)[-/](?P<day>\d\d?)(?:T\d\d)?"), "absolute", _calendar_date),
-    (_YEAR_CUES, _words(rf"{_DAY} (?:of )?{_MONTH},? ?{_YEAR}"), "absolute", _calendar_date),
-    (_YEAR_CUES, _words(rf"{_MONTH} {_DAY}(?:, ?| ){_YEAR}"), "absolute", _calendar_date),
-    (_YEAR_CUES, _words(rf"{_MONTH},? (?:of )?{_YEAR}"), "absolute", _calendar_date),
-    (_YEAR_CUES, _words(rf"{_SEASON} (?:of )?{_YEAR}"), "absolute", _season_of_year),
-    ({"月"}, re.compile(rf"{_YEAR}年(?P<month>\d\d?)月(?:(?P<day>\d\d?)[日号])?"), "absolute", _calendar_date),
-    ({"月"}, re.compile(rf"(?<!\d){_UNSPACED_DAYS}"), "yearless", _day_range),
-    ({"月"}, re.compile(r"(?<!\d)(?P<month>\d\d?)月(?:(?P<day>\d\d?)[日号])?"), "yearless", _calendar_date),
-    (_YEAR_CUES, _words(rf"(?:in|during|of|throughout) {_YEAR}"), "absolute", _whole_year),
-    (_YEAR_CUES, re.compile(rf"(?<!\d){_YEAR}年"), "absolute", _whole_year),
-    (_MONTH_CUES, _words(rf"(?<![-/:.]){_NOT_AFTER_MONTH}{_DAY}{_TO}{_LAST} (?:of )?{_FULL_MONTH}"), "yearless", _days_before_month),
-    (_MONTH_CUES, _words(rf"(?!(?-i:may|march|mar) ){_MONTH} {_DAY}{_TO_LAST}"), "yearless", _day_range),
-    (_MONTH_CUES, _words(rf"{_DAY} (?:of )?{_FULL_MONTH}"), "yearless", _calendar_date),
-    (_MONTH_CUES, _words(rf"(?!(?-i:may|march|mar) ){_MONTH} {_DAY}"), "yearless", _calendar_date),
-    (_STEP_CUES, _words(rf"{_STEP} {_FULL_MONTH}"), "relative", _stepped_month),
-    (_MONTH_CUES, _words(rf"(?:in|during|of|early|late|mid)[ -]{_FULL_MONTH}"), "yearless", _calendar_date),
-    (_MONTH_CUES, _words(rf"(?:{_BOUND}|(?<=from )(?=\w+ (?:to|until) )){_FULL_MONTH}"), "yearless", _calendar_date),
-    (_MONTH_CUES, _words(rf"(?:{_AFTER_MONTH}){_FULL_MONTH}"), "yearless", _calendar_date),
-    (_YEAR_CUES, _words(rf"(?:(?<=since )|(?<=before )|(?<=until )){_YEAR}"), "absolute", _whole_year),
-    ({name.split()[-1] for name in _NAMED_DAYS}, _words(_either(_NAMED_DAYS)), "relative", _named_day),
-    ({"ago", "back"}, _words(rf"(?<![\d.,-])(?<!half ){_COUNT} {_UNIT}s? (?:ago|back)(?! (?:on |this |last )?(?:today|tomorrow|yesterday|tonight|{_either(WEEKDAYS)}))"), "relative", _ago),
-    ({"now"}, _words(rf"{_COUNT} {_UNIT}s? from now"), "relative", _ahead),
-    (_STEP_CUES, _words(r"the (?P<step>past) (?P<unit>weekend)"), "relative", _stepped_unit),
-    (_STEP_CUES, _words(rf"the (?:last|past) (?:(?P<count>few|{COUNT}) )?(?P<unit>day|week|month|year)s?(?! of)"), "relative", _trailing),
-    (_STEP_CUES, _words(rf"{_STEP} (?P<unit>weekend|week|month|year)(?! of)"), "relative", _stepped_unit),
-    (_STEP_CUES, _words(rf"{_STEP} {_WEEKDAY}(?! of)"), "relative", _stepped_weekday),
-    (_STEP_CUES, _words(rf"{_STEP} {_SEASON}"), "relative", _stepped_season),
-    (set(_UNSPACED), re.compile(_either(_UNSPACED)), "relative", _unspaced),
+_RULES: tuple[tuple[list[set[str]], re.Pattern[str], Form, Callable[[Found, date], Period]], ...] = (
+    ([_YEAR_NUMBER], _words(rf"{_YEAR}-(?P<month>\d\d)-(?P<day>\d\d)(?:/|\u2013|\.\.| (?:to|and) (?=[\d-]+(?:$|[,.?!;)])))(?:(?P<last_month>0\d|1[012])-)?{_LAST}(?![-/:.]\w)"), "absolute", _day_range),
+    ([_YEAR_NUMBER, _MONTHS], _words(rf"(?<![-/:.]){_DAY}{_TO}{_LAST} (?:of )?{_MONTH},? ?{_YEAR}"), "absolute", _days_before_month),
+    ([_YEAR_NUMBER, _MONTHS], _words(rf"{_MONTH} {_DAY}{_TO_LAST},? {_YEAR}"), "absolute", _day_range),
+    ([{"月"}], re.compile(rf"{_YEAR}年{_UNSPACED_DAYS}"), "absolute", _day_range),
+    ([_YEAR_NUMBER], _words(rf"{_YEAR}[-/](?P<month>\d\d?)[-/](?P<day>\d\d?)(?:T\d\d)?"), "absolute", _calendar_date),
+    ([_YEAR_NUMBER, _MONTHS], _words(rf"{_DAY} (?:of )?{_MONTH},? ?{_YEAR}"), "absolute", _calendar_date),
+    ([_YEAR_NUMBER, _MONTHS], _words(rf"{_MONTH} {_DAY}(?:, ?| ){_YEAR}"), "absolute", _calendar_date),
+    ([_YEAR_NUMBER, _MONTHS], _words(rf"{_MONTH},? (?:of )?{_YEAR}"), "absolute", _calendar_date),
+    ([_YEAR_NUMBER, _SEASONS], _words(rf"{_SEASON} (?:of )?{_YEAR}"), "absolute", _season_of_year),
+    ([{"月"}], re.compile(rf"{_YEAR}年(?P<month>\d\d?)月(?:(?P<day>\d\d?)[日号])?"), "absolute", _calendar_date),
+    ([{"月"}], re.compile(rf"(?<!\d){_UNSPACED_DAYS}"), "yearless", _day_range),
+    ([{"月"}], re.compile(r"(?<!\d)(?P<month>\d\d?)月(?:(?P<day>\d\d?)[日号])?"), "yearless", _calendar_date),
+    ([_YEAR_NUMBER], _words(rf"(?:in|during|of|throughout) {_YEAR}"), "absolute", _whole_year),
+    ([{"年"}], re.compile(rf"(?<!\d){_YEAR}年"), "absolute", _whole_year),
+    ([_MONTHS, _NUMBER], _words(rf"(?<![-/:.]){_NOT_AFTER_MONTH}{_DAY}{_TO}{_LAST} (?:of )?{_FULL_MONTH}"), "yearless", _days_before_month),
+    ([_MONTHS, _NUMBER], _words(rf"(?!(?-i:may|march|mar) ){_MONTH} {_DAY}{_TO_LAST}"), "yearless", _day_range),
+    ([_MONTHS, _NUMBER], _words(rf"{_DAY} (?:of )?{_FULL_MONTH}"), "yearless", _calendar_date),
+    ([_MONTHS, _NUMBER], _words(rf"(?!(?-i:may|march|mar) ){_MONTH} {_DAY}"), "yearless", _calendar_date),
+    ([_MONTHS, _STEP_WORDS], _words(rf"{_STEP} {_FULL_MONTH}"), "relative", _stepped_month),
+    ([_MONTHS], _words(rf"(?:in|during|of|early|late|mid)[ -]{_FULL_MONTH}"), "yearless", _calendar_date),
+    ([_MONTHS], _words(rf"(?:{_BOUND}|(?<=from )(?=\w+ (?:to|until) )){_FULL_MONTH}"), "yearless", _calendar_date),
+    ([_MONTHS], _words(rf"(?:{_AFTER_MONTH}){_FULL_MONTH}"), "yearless", _calendar_date),
+    ([_YEAR_NUMBER], _words(rf"(?:(?<=since )|(?<=before )|(?<=until )){_YEAR}"), "absolute", _whole_year),
+    ([{name.split()[-1] for name in _NAMED_DAYS}], _words(_either(_NAMED_DAYS)), "relative", _named_day),
+    ([{"ago", "back"}, _UNITS], _words(rf"(?<![\d.,-])(?<!half ){_COUNT} {_UNIT}s? (?:ago|back)(?! (?:on |this |last )?(?:today|tomorrow|yesterday|tonight|{_either(WEEKDAYS)}))"), "relative", _ago),
+    ([{"now"}, _UNITS], _words(rf"{_COUNT} {_UNIT}s? from now"), "relative", _ahead),
+    ([_UNITS, _STEP_WORDS], _words(r"the (?P<step>past) (?P<unit>weekend)"), "relative", _stepped_unit),
+    ([_UNITS, _STEP_WORDS], _words(rf"the (?:last|past) (?:(?P<count>few|{COUNT}) )?(?P<unit>day|week|month|year)s?(?! of)"), "relative", _trailing),
+    ([_UNITS, _STEP_WORDS], _words(rf"{_STEP} (?P<unit>weekend|week|month|year)(?! of)"), "relative", _stepped_unit),
+    ([_WEEKDAYS, _STEP_WORDS], _words(rf"{_STEP} {_WEEKDAY}(?! of)"), "relative", _stepped_weekday),
+    ([_SEASONS, _STEP_WORDS], _words(rf"{_STEP} {_SEASON}"), "relative", _stepped_season),
+    ([set(_UNSPACED)], re.compile(_either(_UNSPACED)), "relative", _unspaced),
 )  # fmt: skip
+_FIRST_CUES = set[str]().union(*(rule[0][0] for rule in _RULES))

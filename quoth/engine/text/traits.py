@@ -61,5 +61,5 @@ def describe(text: str, terms: list[str], said_on: date) -> bytes:
 
 def _sketch(terms: set[str]) -> int:
     """A bit for each term, to tell how far two passages share their words without reading them."""
-    hashes = sorted(zlib.crc32(term.encode()) for term in terms)[:SKETCHED_TERMS]
+    hashes = sorted(map(zlib.crc32, map(str.encode, terms)))[:SKETCHED_TERMS]
     return sum({1 << value % SKETCH_BITS for value in hashes})

@@ -76,6 +76,8 @@ def _record_id(text: str) -> str:
 
 
 def _metadata(value: dict[str, Any]) -> dict[str, Any]:
+    if not value:
+        return value
     level: list[Any] = [value]
     seen = 0
     for _ in range(limits.METADATA_DEPTH + 1):
@@ -196,10 +198,11 @@ class Input(BaseModel):
     def _known_fields(cls, data: Any) -> Any:
         if not isinstance(data, Mapping):
             return data
-        for name in data:
-            if name not in cls.model_fields:
-                raise _unknown(printable(str(name)), list(cls.model_fields))
-            for rule in cls.model_fields[name].metadata if data[name] is None else ():
+        fields = cls.model_fields
+        for name, value in data.items():
+            if name not in fields:
+                raise _unknown(printable(str(name)), list(fields))
+            for rule in fields[name].metadata if value is None else ():
                 if isinstance(rule, NeverNull):
                     raise BadField(name, f"must not be null; {rule.advice}")
         return {k: v for k, v in data.items() if v is not None or k in cls.cleared_by_null}

@@ -1,7 +1,10 @@
 """Secrets that have no prefix or English name, and ordinary text that resembles them."""
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from quoth.engine.redaction.foreign_passwords import _SPACED, PASSWORD_WORD, password_words
 from quoth.engine.redaction.redactor import redact, redact_json
 from tests.engine.redaction.test_redaction import LINES, OPAQUE, armour, assert_removed, noise, pem
 
@@ -232,3 +235,9 @@ def test_the_text_between_two_mentions_of_a_keys_armour_stays():
     assert_removed(f"§{after}", cut_off, "private_key")
     logged = "\n".join(f"INFO key line: {line}" for line in pem().split("\n"))
     assert not any(line in redact(logged)[0] for line in LINES[:2])
+
+
+@settings(derandomize=True, database=None, max_examples=300, deadline=None)
+@given(st.from_regex(_SPACED.replace(r"\w", "a"), fullmatch=True))
+def test_no_word_for_a_password_lacks_its_hint(word):
+    assert any(password_words(word)) == bool(PASSWORD_WORD.search(word))

@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks.embedding_cache import CachedEmbedder
 from quoth.engine.embeddings.embedders import DEFAULT_MODEL, MULTILINGUAL_MODEL, Embedder
 from quoth.engine.embeddings.embedding_jobs import load_embedder
-from quoth.engine.statements.classifier import PROMPTS, WEIGHTS, WORDS, Classifier
+from quoth.engine.statements.classifier import PROMPTS, WEIGHTS, WORDS, Classifier, Sample
 from quoth.engine.statements.subjects import SUBJECTS
 
 from . import examples, network
@@ -30,18 +30,22 @@ class Task:
     """With these, each example is also fitted in its variants."""
     knows_words: bool = False
     """It starts from the vectors of common words, which its examples are too few to teach."""
+    by_grammar: bool = False
+    """Each example is also fitted in disguise, with the vector of its true words."""
 
     def fit(self, known: list[Example], embedders: list[Embedder]) -> Classifier:
         if self.asks:
             known = known + [new for one in known for new in examples.variants(one, self.asks)]
             known += examples.frames() + examples.prompts_as_remarks()
         texts = [one.text for one in known]
+        copies = 1 + examples.DISGUISES * self.by_grammar
         return network.fit(
-            texts,
-            [self.labels.index(one.label) for one in known],
-            {embedder.name: embedder.embed_passages(texts) for embedder in embedders},
+            texts + examples.disguised(texts) if self.by_grammar else texts,
+            [self.labels.index(one.label) for one in known] * copies,
+            {embedder.name: embedder.embed_passages(texts * copies) for embedder in embedders},
             common_words(CachedEmbedder(load_embedder(DEFAULT_MODEL))) if self.knows_words else {},
             positive=len(SUBJECTS) if self.asks else 0,
+            cautious=self.by_grammar,
         )
 
 
@@ -53,7 +57,7 @@ def tasks() -> list[Task]:
     needs = [Example(text, one) for text, some in examples.read("needs") for one in some.split()]
     return [
         Task("sentences", [*SUBJECTS, examples.CUE, *remarks], sentences, asks, knows_words=True),
-        Task("prompts", PROMPTS, prompts, []),
+        Task("prompts", PROMPTS, prompts, [], by_grammar=True),
         Task("needs", SUBJECTS, needs, [], knows_words=True),
     ]
 
@@ -67,7 +71,7 @@ def check(task: Task, embedders: list[Embedder]) -> None:
         for one in held:
             vectors = {each.name: each.embed_passages([one.text])[0] for each in embedders}
             for head in (WORDS, *vectors):
-                chances = fitted.chances(one.text, vectors.get(head), head)
+                chances = fitted.chances(Sample.of(one.text, vectors.get(head), head))
                 lasts = chances[: len(SUBJECTS)].sum() > 0.5
                 outcome = task.labels[int(chances.argmax())] == one.label, lasts == one.is_lasting
                 right.setdefault(head, []).append(outcome)

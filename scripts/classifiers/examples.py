@@ -2,10 +2,14 @@
 
 import random
 import re
+import string
+from collections import Counter
 from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
+
+import regex
 
 FOLDER = Path(__file__).parent
 CUE = "none.cue"
@@ -113,3 +117,27 @@ def _as_question(text: str, chance: random.Random) -> str:
     lead = chance.choice(("Did I say", "Do you know if", "Why do you think", "How can I tell if"))
     asked = re.sub(r"^I(?:'m| am) ", "Am I ", text)
     return (asked if asked != text else f"{lead} {text}").rstrip(".!") + "?"
+
+
+RARE = 12  # A word in no more examples than this is taken for subject matter.
+DISGUISES, DISGUISED = 2, 0.6
+_WORD = regex.compile(r"\p{Han}|[\p{L}\p{M}--\p{Han}]+", regex.V1)
+
+
+def disguised(texts: list[str]) -> list[str]:
+    """The texts `DISGUISES` times over, with some of their rare words made unknown.
+
+    Most words of a real prompt are in no example, so its grammar has to tell its kind.
+    """
+    counts = Counter(word for text in texts for word in set(_WORD.findall(text.lower())))
+    chance = random.Random(0)
+
+    def disguise(match: regex.Match[str]) -> str:
+        word = match[0]
+        if counts[word.lower()] > RARE or not match.start() or chance.random() > DISGUISED:
+            return word
+        if "\u4e00" <= word <= "\u9fff":
+            return chr(chance.randint(0x3400, 0x4DBF))  # Characters that are seldom used.
+        return "".join(chance.choices(string.ascii_lowercase, k=4)) + word[4:][-3:]
+
+    return [_WORD.sub(disguise, text) for text in texts * DISGUISES]

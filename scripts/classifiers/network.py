@@ -10,7 +10,8 @@ from torch import nn
 
 from quoth.engine.embeddings.embedders import MULTILINGUAL_MODEL
 from quoth.engine.statements.classifier import WORDS, Classifier, Floats, Head
-from quoth.engine.statements.features import features, is_english, outline
+from quoth.engine.statements.features import features, outline
+from quoth.engine.text.languages import is_english
 
 SUMMARY, HIDDEN = 40, 192
 BATCH = 128
@@ -88,8 +89,12 @@ def fit(
     lexicon: Mapping[str, Floats],
     *,
     positive: int = 0,
+    cautious: bool = False,
 ) -> Classifier:
-    """`vectors` are by model. Telling the first `positive` labels from the rest counts double."""
+    """`vectors` are by model. Telling the first `positive` labels from the rest counts double.
+
+    A `cautious` fit stops early, which leaves it unsure of what is unlike its examples.
+    """
     torch.manual_seed(0)
     summary, targets = Summary(texts, lexicon), torch.tensor(labels)
     inputs = {WORDS: torch.zeros(len(texts), 0)}
@@ -114,12 +119,13 @@ def fit(
 
     weights = torch.tensor([SHORT_WEIGHT if len(text) <= SHORT else 1 for text in texts])
     every, weighted = torch.arange(len(texts)), torch.repeat_interleave(weights)
-    pace = FOR_MANY if len(texts) > MANY else FOR_FEW
+    pace = FOR_MANY if len(texts) > MANY and not cautious else FOR_FEW
     _descend(all_heads, nn.ModuleList([summary, *heads.values()]), every, pace)
-    # What keeps the other heads from leaning on words leaves this one unsure of plain sentences.
-    _descend(words_alone, heads[WORDS].eval(), weighted, POLISH)
-    for weights in heads[WORDS][-1].parameters():
-        weights.data *= TEMPER
+    if not cautious:
+        # What keeps the other heads from leaning on words leaves this one unsure of plain text.
+        _descend(words_alone, heads[WORDS].eval(), weighted, POLISH)
+        for weights in heads[WORDS][-1].parameters():
+            weights.data *= TEMPER
     return Classifier(summary.rows, summary.table(), {n: _export(h) for n, h in heads.items()})
 
 

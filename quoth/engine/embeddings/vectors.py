@@ -18,7 +18,7 @@ from ..jobs import store as jobs
 from ..records.drafts import LONGEST_TITLE
 from ..records.reads import LATEST
 from ..statements import store as statements
-from ..statements.features import is_english
+from ..text.languages import is_english
 from .embedders import DEFAULT_MODEL
 
 EMBED = "embed"

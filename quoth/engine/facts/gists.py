@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ..statements.certainty import subject_of
 from ..statements.classifier import read_sentence
-from ..statements.features import words_of
+from ..statements.features import lowered_words
 from ..statements.subjects import SINGLE, SUBJECTS
 from ..text.english import FUNCTION_WORDS
 
@@ -107,7 +107,7 @@ def _family(subject: str) -> str:
 
 
 def _read(text: str, subject: str) -> Gist:
-    words = words_of(text)
+    words = lowered_words(text)
     stems = [_stem(word) for word in words]
     left_out = (FUNCTION_WORDS, _DENIES, _CHANGES, _ADDS, _CHOOSES, _FRAMING)
     topics = [

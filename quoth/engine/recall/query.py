@@ -9,9 +9,8 @@ from quoth.types.recall import Question
 
 from ..text.dates import Mention, find_dates
 from ..text.english import FUNCTION_WORDS
-from ..text.languages import ENGLISH, UNDETERMINED
+from ..text.languages import ENGLISH, UNDETERMINED, reads_as_english
 from ..text.passages import split_sentences
-from ..text.related import rarity
 from ..text.spans import TimeSpan, read_spans
 from ..text.terms import Wording, read_wording, terms
 from ..text.traits import QUESTION_MARKS
@@ -38,7 +37,6 @@ _ASSISTANT = re.compile(
     r"|\b(?:our|that) (?:previous|last|earlier) (?:chat|conversation|discussion)\b"
     r"|\bthe assistant\b|你.{0,6}(?:推荐|建议|说|提到)"
 )
-_ACQUAINTANCE = re.compile(r"\b(?:[Dd]id|[Dd]oes|[Hh]as|[Ww]ould) [A-Z][a-z]+ [a-z]")
 _ENGLISH_FILLER = FRAMING | SMALL_TALK
 _EVERYDAY = _ENGLISH_FILLER | FUNCTION_WORDS
 _BORROWED = frozenset(terms("ok okay hi hey hello bye thanks sorry cool wow lol haha hmm oh ah"))
@@ -58,8 +56,6 @@ class Intent:
     earliest: bool
     assistant: bool
     """It is about something that the assistant said."""
-    acquaintance: bool
-    """It asks after someone by one name, which may well be what an application calls its user."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,11 +89,7 @@ class Query:
 
     @property
     def is_foreign(self) -> bool:
-        """A rare word can leave a short English prompt undetermined."""
-        if self.language == UNDETERMINED:
-            known = (rarity(term) < 1 for term in self.terms)
-            return not (self.text.isascii() and ("the" in self.text.split() or any(known)))
-        return self.language != ENGLISH
+        return not reads_as_english(self.text, self.language)
 
     @property
     def spellings(self) -> list[list[str]]:
@@ -138,7 +130,6 @@ def _intent(asked: str, text: str) -> Intent:
         name=bool(_NAME.search(asked)),
         earliest=bool(_EARLIEST.search(asked)),
         assistant=bool(_ASSISTANT.search(_lowered(text))),
-        acquaintance=bool(_ACQUAINTANCE.search(text)),
     )
 
 

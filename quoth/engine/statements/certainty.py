@@ -5,9 +5,9 @@ One that is missed is still found as a message, while a wrong one would be in ev
 
 import re
 
+from ..text.languages import is_english
 from ..text.passages import split_passages
 from .classifier import Reading, Vector, load, read_sentence
-from .features import is_english
 from .sentences import find_statements, is_personal
 from .subjects import SUBJECTS
 

@@ -33,6 +33,23 @@ class Head(NamedTuple):
     output_bias: Floats
 
 
+class Sample(NamedTuple):
+    """What any classifier sees of a text, so that several can share the work."""
+
+    features: set[str]
+    outline: set[str]
+    direction: Floats | None
+    model: str | None
+
+    @classmethod
+    def of(cls, text: str, vector: Vector | None = None, model: str | None = None) -> "Sample":
+        direction = None
+        if vector is not None:
+            direction = vector.astype(np.float32)
+            direction /= max(float(direction @ direction) ** 0.5, 1e-12)
+        return cls(features(text), outline(text), direction, model)
+
+
 @dataclass(frozen=True, slots=True)
 class Classifier:
     rows: dict[str, int]
@@ -40,13 +57,11 @@ class Classifier:
     """A row for each feature."""
     heads: dict[str, Head]
 
-    def chances(self, text: str, vector: Vector | None, model: str | None) -> Floats:
-        found = features(text)
-        seen = self._sum(found) * len(found) ** -0.5 + self._sum(outline(text))
+    def chances(self, sample: Sample) -> Floats:
+        found, marks, direction, model = sample
+        seen = self._sum(found) * len(found) ** -0.5 + self._sum(marks)
         head = self.heads[WORDS]
-        if vector is not None and self.knows(model, len(vector)):
-            direction = vector.astype(np.float32)
-            direction /= max(float(direction @ direction) ** 0.5, 1e-12)
+        if direction is not None and self.knows(model, len(direction)):
             seen, head = np.concatenate([seen, direction]), self.heads[model or WORDS]
         hidden = np.maximum(seen @ head.hidden + head.hidden_bias, 0)
         logits = hidden @ head.output + head.output_bias
@@ -103,22 +118,22 @@ class Reading(NamedTuple):
 
 
 def read_sentence(text: str, vector: Vector | None = None, model: str | None = None) -> Reading:
-    chances = load("sentences").chances(text, vector, model)
+    chances = load("sentences").chances(Sample.of(text, vector, model))
     subjects = chances[: len(SUBJECTS)]
     lasting = min(float(subjects.sum()), 1.0)
     return Reading(lasting, subjects / max(lasting, 1e-30), float(chances[len(SUBJECTS)]))
 
 
-def read_prompt(text: str, vector: Vector | None = None, model: str | None = None) -> Floats:
+def read_prompt(prompt: Sample) -> Floats:
     """The chance of each of `PROMPTS`."""
-    return load("prompts").chances(text, vector, model)
+    return load("prompts").chances(prompt)
 
 
-def read_needs(text: str, vector: Vector | None = None, model: str | None = None) -> Floats:
+def read_needs(prompt: Sample) -> Floats:
     """For each of `SUBJECTS`, its share of what one should know of the user to meet a prompt."""
-    return load("needs").chances(text, vector, model)
+    return load("needs").chances(prompt)
 
 
 def read_change(text: str) -> float:
     """The chance that it tells of a change, such as a move, a new job or a new value."""
-    return float(load("changes").chances(text, None, None)[0])
+    return float(load("changes").chances(Sample.of(text))[0])

@@ -6,7 +6,10 @@ The weights are fitted to these features, so a change here needs `python -m scri
 import re
 from itertools import pairwise
 
+from ..text.word_classes import OF_ONESELF
+
 MOST_WORDS = 80
+LONGEST_TEXT = 12 * MOST_WORDS
 STEM_LETTERS = 5
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Japanese and Chinese, read a character at a time.
@@ -38,37 +41,20 @@ _SHAPES = {word: word for word in _GRAMMAR.split()} | {
 }
 _PERSONS = frozenset({"SELF", "OTHER", "my", "our", "me", "you", "your", "youre"})
 _TELLING = _PERSONS | {*_CLASSES, "if", "this", "that", "it", "last", "was"}
-# Common in the main languages of the Latin script, and not in English.
-_FOREIGN = frozenset(
-    """ich mein meine und ist bin nicht das der ein eine habe wir mit zu je suis jai une les des est
-    pas et du nous pour vous mon le la de el los las una soy tengo estoy que por para mi es yo un en
-    y del con sono ho che il di non per mio mia eu sou tenho meu minha uma em com ik het een niet
-    mijn ben nie jest jestem mam na w z ve bir bu saya aku dan yang tidak jag och att inte jeg og
-    hai hoon nahi mujhe""".split()
-)
 
 
-def words_of(text: str) -> list[str]:
-    return _WORD.findall(text[: 12 * MOST_WORDS].translate(_NO_APOSTROPHES).lower())[:MOST_WORDS]
-
-
-def is_english(text: str) -> bool:
-    """A rough test. It passes a few short sentences of other languages, and no other script."""
-    words = words_of(text)
-    plain = [word for word in words if word.isascii() and word.isalpha()]
-    if 2 * len(plain) < sum(word.isalpha() for word in words):
-        return False
-    return not _FOREIGN.intersection(plain) or 3 * sum(w in _SHAPES for w in plain) > len(plain)
+def lowered_words(text: str) -> list[str]:
+    return _WORD.findall(text[:LONGEST_TEXT].translate(_NO_APOSTROPHES).lower())[:MOST_WORDS]
 
 
 def others_in(text: str) -> set[str]:
     """The relatives, friends and colleagues whom it mentions."""
-    words = (word.removesuffix("s") for word in words_of(text))
+    words = (word.removesuffix("s") for word in lowered_words(text))
     return {word for word in words if "KIN" in (_SHAPES.get(word), _SHAPES.get(f"{word}s"))}
 
 
 def features(text: str) -> set[str]:
-    words = words_of(text)
+    words = lowered_words(text)
     shapes = ["^", *[_SHAPES.get(word) or _shape(word) for word in words], "$"]
     pairs = [f"{first}_{second}" for first, second in pairwise(shapes)]
     return {
@@ -84,13 +70,14 @@ def features(text: str) -> set[str]:
 
 def outline(text: str) -> set[str]:
     """Who a sentence speaks of and how it opens and ends. These count alike at any length."""
-    shapes = [_SHAPES.get(word) or _shape(word) for word in words_of(text)] or [""]
+    shapes = [_SHAPES.get(word) or _shape(word) for word in lowered_words(text)] or [""]
     person = next((shape for shape in shapes if shape in _PERSONS), "")
     return {
         f"#opens {shapes[0]}",
         f"#opens {'_'.join(shapes[:2])}",
         f"#person {person} {shapes[-1] == '?'}",
         f"#words {len(shapes).bit_length()}",
+        f"#self {OF_ONESELF.search(text[:LONGEST_TEXT].lower()) is not None}",
         *[f"#has {shape}" for shape in _TELLING.intersection(shapes)],
     }
 

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from ..text.languages import is_english
 from ..text.passages import Span, split_sentences
 from .classifier import Reading, read_sentence
-from .features import is_english, words_of
+from .features import lowered_words
 from .subjects import SUBJECTS
 from .voices import borrowed_spans, may_be_another
 
@@ -72,7 +73,7 @@ def find_statements(text: str, passages: Iterable[Span]) -> list[Statement]:
 def is_personal(text: str, reading: Reading) -> bool:
     """It names its speaker, or is of a kind that need not: an order, or "Allergic to nuts"."""
     needs_no_speaker = SUBJECTS[reading.subject].startswith(("instruction", "health"))
-    return needs_no_speaker or not _SELF.isdisjoint(words_of(text))
+    return needs_no_speaker or not _SELF.isdisjoint(lowered_words(text))
 
 
 def _is_only_cue(reading: Reading) -> bool:
@@ -108,7 +109,7 @@ def _past_lead_in(sentence: str) -> tuple[int, Reading]:
     if (lead := _LEAD_IN.match(sentence)) and whole.cue < STANDS_ALONE:
         rest = read_sentence(said := sentence[lead.end() :])
         is_order = SUBJECTS[rest.subject].startswith("instruction")
-        if rest.lasting > whole.lasting and (is_order or not _SELF.isdisjoint(words_of(said))):
+        if rest.lasting > whole.lasting and (is_order or not _SELF.isdisjoint(lowered_words(said))):
             return lead.end(), rest
     return 0, whole
 

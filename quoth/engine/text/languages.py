@@ -46,6 +46,8 @@ _PUNCTUATION = regex.compile(r"[^\p{L}\p{M}\p{ASCII}]")
 _ONLY_LETTERS = str.maketrans(dict.fromkeys(string.punctuation, " "))
 _LOADING = threading.Lock()
 _ENGLISH_WORDS = FUNCTION_WORDS | {"s", "t", "m", "d", "ll", "re", "ve", "don"}
+# English as people type it, though some of these are small words of other languages too.
+_TYPED = frozenset({"im", "ive", "dont", "cant", "whats", "btw", "pls", "hello", "got"})
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -86,9 +88,27 @@ def language_of(text: str) -> str | None:
     return read_scripts(normalize(text))[0]
 
 
+def is_english(text: str) -> bool:
+    """Whether it reads as English, which it does where nothing speaks for another language."""
+    return is_plain_english(text) or reads_as_english(text, language_of(text))
+
+
+def reads_as_english(text: str, language: str | None) -> bool:
+    """`is_english` for a text whose language is known. A rare word can leave that undetermined."""
+    if language == ENGLISH or not text.isascii():
+        return language in (ENGLISH, None)
+    words = set(prose_words(text.lower()))
+    own = words.difference(_speakers("LATIN", plain=True)) | (words & _TYPED)
+    small = own & (_ENGLISH_WORDS | _TYPED)
+    known = len(small | {word for word in own if len(word) > 3 and is_english_word(word)})
+    if foreign := (words & _never_english()) - _TYPED:
+        return language is None and len(foreign) == 1 and 2 * known >= len(words)
+    return language is None or len(words) == 1 or bool(small) or 3 * known >= len(words)
+
+
 def read_scripts(text: str) -> tuple[str | None, dict[str, Guess]]:
     """The main language of normalized text, and a guess for each script in it."""
-    scripts = by_script(words_of(text))
+    scripts = by_script(prose_words(text))
     guesses = {script: guess(script, words) for script, words in scripts.items()}
     # Text in any script borrows English names and titles, so those count for less.
     sizes = {script: len(words) for script, words in scripts.items()}
@@ -113,7 +133,7 @@ def unspaced_language(text: str) -> Language | None:
     return all_languages().get(next(found, ""))
 
 
-def words_of(text: str) -> list[str]:
+def prose_words(text: str) -> list[str]:
     return (_ASCII_WORD if text.isascii() else _WORD).findall(text)
 
 
@@ -163,7 +183,7 @@ def fold_each(words: str) -> str:
     return fold(words.replace(" ", "\n")).replace("\n", " ")
 
 
-def is_english(word: str) -> bool:
+def is_english_word(word: str) -> bool:
     """Whether a word in lower case is a common English one."""
     is_short = len(word) < 3 and word.isascii()  # The table of English has no such word.
     if is_short or word in _ENGLISH_WORDS or word in ALSO_FOREIGN:
@@ -273,4 +293,4 @@ def _names(words: list[str]) -> set[str]:
 
 
 def _is_foreign(words: set[str]) -> bool:
-    return 2 * sum(map(is_english, words)) <= len(words)
+    return 2 * sum(map(is_english_word, words)) <= len(words)

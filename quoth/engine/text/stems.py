@@ -12,7 +12,7 @@ from itertools import pairwise
 
 import regex
 
-from .languages import Guess, Language, Languages, by_script, guess, is_plain_english, words_of
+from .languages import Guess, Language, Languages, by_script, guess, is_plain_english, prose_words
 from .snowball import snowball
 from .spelling import fold, lower, normalize
 
@@ -103,7 +103,7 @@ def _sentences(text: str) -> Iterator[tuple[list[str], Languages]]:
         return
     last: dict[str, Guess] = {}
     for sentence in _SENTENCE_END.split(normalize(text)):
-        for script, words in by_script(words_of(sentence)).items():
+        for script, words in by_script(prose_words(sentence)).items():
             likely = guess(script, words)
             if likely.sure or likely.english:
                 last[script] = likely

@@ -18,10 +18,10 @@ from .languages import (
     Guess,
     Language,
     fold_each,
-    is_english,
+    is_english_word,
+    prose_words,
     read_scripts,
     unspaced_language,
-    words_of,
     writing,
 )
 from .snowball import snowball
@@ -117,14 +117,14 @@ def read_wording(query: str) -> Wording:
     text = normalize(query)
     wording, guesses = _sift(text)
     wanted, names = set(wording.terms), 0
-    words = words_of(text)[:MOST_WORDS_WITH_FORMS]
+    words = prose_words(text)[:MOST_WORDS_WITH_FORMS]
     for word in dict.fromkeys(words):
         term = (_terms_of(word) or [""])[-1]
         if term not in wanted:
             continue
         likely = guesses[script_of(word)]
         languages = likely.languages
-        if not languages and not (likely.english and is_english(word.lower())):
+        if not languages and not (likely.english and is_english_word(word.lower())):
             # An English question may ask after "Kraków", of which the text says "w Krakowie".
             names += 1
             languages = writing(word) if names <= MOST_NAMES_WITH_FORMS else ()
@@ -152,7 +152,7 @@ def matching_spans(text: str, wanted: frozenset[str]) -> Iterator[tuple[int, int
     stemmed = words_with_stems(text, wanted)
     for match in _TOKEN.finditer(text.translate(APOSTROPHES)):
         if match.lastgroup != "run":
-            is_stemmed = stemmed and stemmed.intersection(words_of(normalize(match[0])))
+            is_stemmed = stemmed and stemmed.intersection(prose_words(normalize(match[0])))
             if is_stemmed or wanted.intersection(terms(match[0])):
                 yield match.span()
             continue

@@ -1,5 +1,7 @@
 """Kinds of words that ranking treats apart, each as a set of terms. English, and some Chinese."""
 
+import regex
+
 from .terms import terms
 
 
@@ -8,6 +10,10 @@ def _terms_of(words: str) -> frozenset[str]:
 
 
 FIRST_PERSON = _terms_of("i me my mine myself we our 我 私 僕")
+_I_ME_MY = r"""i me my mine ich mir mich mein\w* yo mí mis? conmigo je j(?=') mon ma mes moi eu meu
+    minha io mio mia я мне меня мной мо[йяеёию]\w* मैं मैंने मुझे मेर[ाीे] أنا لي"""
+OF_ONESELF = regex.compile(rf"\b(?:{'|'.join(_I_ME_MY.split())})\b|[我私僕]")
+"""The first person singular in the main languages, for text in lower case."""
 NUMBER_WORDS = _terms_of(
     """
     two three four five six seven eight nine ten eleven twelve fifteen twenty thirty forty fifty

@@ -3,9 +3,10 @@
 import re
 from dataclasses import dataclass
 
+from ...text.languages import is_english
 from ...text.terms import matching_spans
 from . import lexicon
-from .support import CLAUSE_END, DENIAL, content, denies, is_english, spellings, telling
+from .support import CLAUSE_END, DENIAL, content, denies, spellings, telling
 
 
 def _pattern(source: str) -> re.Pattern[str]:

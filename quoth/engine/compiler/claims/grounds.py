@@ -9,11 +9,12 @@ from typing import Any
 from quoth.types.common.clock import parse_end, parse_time
 from quoth.types.records import DERIVED_FROM
 
+from ...text.languages import is_english
 from ..answers import ClaimedEntity, ClaimedFact, Compilation, Lessons, Supported
 from ..tasks import CompileTask, Item
 from . import keys
 from .clauses import Clause
-from .support import content, found_in, is_english, mostly_in, names_someone, specifics, telling
+from .support import content, found_in, mostly_in, names_someone, specifics, telling
 
 MOST_FACTS, MOST_LESSONS, MOST_QUOTES, MOST_NAMES = 48, 5, 4, 8
 LONGEST_TEXT, LONGEST_NAME = 1000, 120

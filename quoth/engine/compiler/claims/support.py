@@ -5,6 +5,7 @@ up or gave to the wrong person, and cannot prove that it understood.
 import re
 
 from ...text.english import FUNCTION_WORDS
+from ...text.languages import is_english
 from ...text.terms import terms
 from . import lexicon
 
@@ -20,7 +21,6 @@ _WORD = re.compile(r"\w+")
 _FRAMING = frozenset(terms(lexicon.FRAMING))
 _SAME = {term: found[0] for found in map(terms, lexicon.SYNONYMS.split("|")) for term in found}
 _SMALL_WORDS = frozenset(terms(lexicon.OTHER_FUNCTION_WORDS))
-_ONLY_ENGLISH = FUNCTION_WORDS - set("a am an as do in me no on so was will her".split()) | {"user"}
 
 
 def content(text: str) -> set[str]:
@@ -48,10 +48,6 @@ def specifics(text: str) -> set[str]:
 
 def mostly_in(wanted: set[str], found: set[str], share: float) -> bool:
     return len(wanted & found) >= share * len(wanted)
-
-
-def is_english(text: str) -> bool:
-    return not _ONLY_ENGLISH.isdisjoint(terms(text))
 
 
 def found_in(text: str, known: set[str]) -> tuple[set[str], set[str]]:

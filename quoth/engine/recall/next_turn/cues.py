@@ -102,12 +102,6 @@ APPEAL = re.compile(
         bitte kannst_du por_favor puedes peux-tu s'il_te_plaît пожалуйста 请 帮我 ください"""
     )
 )
-FIRST_PERSON = re.compile(
-    _any_of(
-        r"""i me my mine ich mir mich mein\w* yo mis? je mon ma mes moi meu minha mio mia я мне меня
-        мо[йяеию]\w* 我 私"""
-    )
-)
 ABOUT_ONESELF = re.compile(_any_of("about_me am_i do_i did_i was_i have_i my"))
 OWNED = re.compile(_any_of("my our"))
 ASIDE = re.compile(

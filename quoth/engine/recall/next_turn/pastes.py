@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ...text.passages import split_sentences
+from ...text.word_classes import OF_ONESELF
 from . import cues
 from .follow_ups import CLEAR_SUBJECT, subject_of
 
@@ -23,7 +24,7 @@ MOST_SENTENCES = 3
 CLOSE_BEHIND = 0.75
 CONVINCING = 2.5
 
-_CUES = {cues.ENDS_IN_QUESTION: 2.0, cues.APPEAL: 1.5, cues.FIRST_PERSON: 1.5, cues.ASIDE: 1.5}
+_CUES = {cues.ENDS_IN_QUESTION: 2.0, cues.APPEAL: 1.5, OF_ONESELF: 1.5, cues.ASIDE: 1.5}
 AT_AN_END = 1.5
 APART = 1.5
 UNLIKE_THE_REST = 2.5

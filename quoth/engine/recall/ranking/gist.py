@@ -3,12 +3,14 @@
 from functools import cached_property
 
 from ...embeddings.embedders import DEFAULT_MODEL
-from ...statements.classifier import PROMPTS, read_needs, read_prompt
+from ...statements.classifier import PROMPTS, Sample, read_needs, read_prompt
 from ..index.arrays import Array, Floats
 from ..query import Query
 
 FOREIGN_TRUST = 0.25  # The default model knows a few words of other languages in its script.
 SLIGHT = 0.2
+PLAINLY_CHAT = 0.85
+LONGEST_CHAT = 16  # Terms.
 
 
 class Gist:
@@ -17,12 +19,10 @@ class Gist:
         is_foreign = model == DEFAULT_MODEL and query.is_foreign
         self.trust = 0.0 if vector is None else FOREIGN_TRUST if is_foreign else 1.0
         """How well the model reads the query."""
-        self._seen = (query.text, vector, model)
-        chances = dict(zip(PROMPTS, read_prompt(*self._seen).tolist(), strict=True))
-        if query.bare and len(set(query.terms) - query.light) > 1:
-            chances["chat"] = 0  # Keywords are as short as small talk, and easily taken for it.
-        if query.intent.acquaintance:  # No classifier can tell Ana from someone famous.
-            chances["past"], chances["general"] = chances["past"] + chances["general"], 0
+        self._sample = Sample.of(query.text, None if is_foreign else vector, model)
+        chances = dict(zip(PROMPTS, read_prompt(self._sample).tolist(), strict=True))
+        if not _may_be_chat(query, chances["chat"]):
+            chances["chat"] = 0
         self.request: float = chances["request"] * (not query.intent.assistant)
         self.present: float = chances["present"]
         self.past: float = chances["past"]
@@ -31,6 +31,10 @@ class Gist:
         self.general: float = chances["general"]
         """Anyone would get the same answer."""
         self.chat: float = chances["chat"]
+
+    @property
+    def is_small_talk(self) -> bool:
+        return self.chat > PLAINLY_CHAT
 
     @property
     def personal(self) -> float:
@@ -45,4 +49,11 @@ class Gist:
     @cached_property
     def needs(self) -> Floats:
         """For each subject of statements, its share of what one should know to meet the prompt."""
-        return read_needs(*self._seen)
+        return read_needs(self._sample)
+
+
+def _may_be_chat(query: Query, chance: float) -> bool:
+    """Keywords are as short as small talk, and a long prompt may open with it."""
+    subject = set(query.terms) - query.light
+    is_keywords = query.bare and len(subject) > 1 and chance <= PLAINLY_CHAT
+    return not is_keywords and len(subject) <= LONGEST_CHAT

@@ -32,19 +32,17 @@ COINCIDENCE_MARGIN = 0.3
 QUESTION_MARGIN, REQUEST_MARGIN = (0.12, 0.13), (0.0, 0.12)
 UNREAD_QUESTION_MARGIN, UNREAD_REQUEST_MARGIN = 0.28, 0.2
 FOREIGN_MARGIN = 0.4
-FOREIGN_DOUBT = (
-    0.3,
-    0.9,
-)  # From none of that margin to all of it, by the chance of a personal prompt.
+# From none of that margin to all of it, by the chance of a personal prompt. The benefit comes early,
+# as a needless block costs less than a missing one.
+FOREIGN_DOUBT = (0.18, 0.55)
 MARGIN_PER_NEED = 0.15
 LIFE_MARGIN = 0.1  # A dinner depends on who is asking, far more than a regular expression does.
-CHAT_MARGIN = -0.4
+CHAT_MARGIN = -0.6
 # A question about the world is seldom answered by a chat, and often by a note or a document.
-GENERAL_MARGIN, REFERENCE_MARGIN = -0.05, 0.04
+GENERAL_MARGIN, UNREAD_GENERAL_MARGIN, REFERENCE_MARGIN = -0.05, -0.2, 0.04
 VITAL_NEED = 0.33
 PERIOD_MARGIN = 0.12
 SUBJECT_MARGIN = 0.03
-NAME_MARGIN = 0.04  # People do not say their own name, so one in the query dilutes the match.
 IDENTIFIER_MARGIN = 0.4
 _MARGINS, _SCORES = (-0.3, -0.08, 0, 0.15, 0.55), (0, 0.08, GATE, 0.6, 1)
 ODDS_TO_FADE = 5.0  # A score falls by a factor of e for this much log-odds behind the best.
@@ -74,11 +72,12 @@ def confidence(c: Candidates, best: Ints, vectors: Floats | None, period: Floats
     """From 0 to 1: how sure it is that the best candidates are about what the query asks."""
     query, gist = c.inquiry.query, c.gist
     in_period = bool(period[best].max() >= SUPPORTING_FIT)
+    if gist.is_small_talk and query.vague:
+        return 0
     if query.vague and not _is_meant(c, best, in_period=in_period):
         return 0
     margin = _margin(c, best, vectors) + PERIOD_MARGIN * in_period
-    margin += NAME_MARGIN * (query.intent.acquaintance and not c.inquiry.subjects)
-    margin += gist.general * (GENERAL_MARGIN if c["is_message"][best[0]] else REFERENCE_MARGIN)
+    margin += _for_the_world(c, best)
     if c.inquiry.subjects or (in_period and query.light.issuperset(query.terms)) or _is_vital(c):
         margin = max(margin, SUBJECT_MARGIN)
     if query.vague:
@@ -115,7 +114,9 @@ def supported(c: Candidates, speaker: Floats, period: Floats) -> Mask:
         least = max(SUPPORTING_NEED, SUPPORTING_NEED_SHARE * float(c.needed.max()))
         found |= (c.needed >= least) & (c["lasting"] > SURE)
     is_blind = _is_unread_abroad(c) and c.inquiry.view.size > FEW_PASSAGES
-    if is_blind and (gist.request > SURE or (gist.personal > SURE and not found.any())):
+    if is_blind and (
+        gist.request > LIKELY or (gist.personal > FOREIGN_DOUBT[0] and not found.any())
+    ):
         found |= c["role"] == USER
     if found.any():
         return found
@@ -163,6 +164,15 @@ def _margin(c: Candidates, best: Ints, vectors: Floats | None) -> float:
         with_vector += for_request * gist.request
         margins = np.where(vectors.any(axis=1), with_vector, margins)
     return float(margins.max()) + MARGIN_PER_NEED * gist.request * float(c.needed.max())
+
+
+def _for_the_world(c: Candidates, best: Ints) -> float:
+    """With no meaning to go by, "what is the difference" would match any chat that asked it too."""
+    if not c["is_message"][best[0]]:
+        return REFERENCE_MARGIN * c.gist.general
+    if _is_unread_abroad(c):
+        return UNREAD_GENERAL_MARGIN * c.gist.general**2
+    return GENERAL_MARGIN * c.gist.general
 
 
 def _benefit_of_doubt(c: Candidates) -> float:
@@ -217,8 +227,12 @@ def _cover(c: Candidates, best: Ints) -> Floats:
 
 def _is_keyword(c: Candidates, best: Ints) -> bool:
     """A lone word reads much like a greeting, so one that a passage has is taken as a search."""
-    text = c.inquiry.query.text.strip()
-    is_lone = c.inquiry.query.bare or not (" " in text or text.endswith(_SAID_ALOUD))
+    query = c.inquiry.query
+    text = query.text.strip()
+    is_word = " " not in text and not text.endswith(_SAID_ALOUD)
+    if c.gist.chat > SURE and (not is_word or query.language in OVERLAPPING):
+        return False
+    is_lone = query.bare or is_word
     return is_lone and bool(c.exact[:, best].all(axis=0).any())
 
 

@@ -206,11 +206,11 @@ def _is_news(db: apsw.Connection, draft: Draft, subject: str) -> bool:
         ORDER BY r.occurred_at DESC, r.pk DESC LIMIT {MOST_RULES_IN_A_MONTH}""",
         alike.values,
     ).fetchall()
-    new, changes = gists.gist_of(fact.text, subject), False
+    new, changes = gists.stance_of(fact.text, subject), False
     for text, time in rows:
         if text == fact.text and not changes and said - time < DAY:
             return False
-        changes |= gists.follows(gists.gist_of(text, subject), new)
+        changes |= gists.follows(gists.stance_of(text, subject), new)
     most = MOST_RULES_IN_A_MONTH if subject.startswith("instruction") else MOST_IN_A_MONTH
     is_unlimited = gists.is_vital(subject) or SUBJECTS.index(subject) in SINGLE
     return len(rows) < most or changes or is_unlimited

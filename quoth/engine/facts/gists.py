@@ -2,6 +2,9 @@
 
 import re
 from dataclasses import dataclass
+from threading import Lock
+
+from cachetools import FIFOCache, cached
 
 from ..statements.certainty import subject_of
 from ..statements.classifier import read_sentence
@@ -57,7 +60,7 @@ _FAVOURITE = re.compile(r"(?i)\bfavou?rite (\w+)")
 
 
 @dataclass(frozen=True, slots=True)
-class Gist:
+class Stance:
     """It holds hashes and no words, so that none outlive an erasure."""
 
     subject: str
@@ -71,24 +74,19 @@ class Gist:
     prefers: bool
 
 
-_gists: dict[tuple[int, str | None], Gist] = {}
-
-
 def is_vital(subject: str) -> bool:
     return subject.startswith(("health", "diet"))
 
 
-def gist_of(text: str, subject: str | None) -> Gist:
+@cached(FIFOCache(REMEMBERED), key=lambda text, subject: (hash(text), subject), lock=Lock())
+def stance_of(text: str, subject: str | None) -> Stance:
     """With no subject, or an unknown one, the words decide."""
-    key = hash(text), subject if subject in SUBJECTS else None
-    if (found := _gists.get(key)) is None:
-        if len(_gists) >= REMEMBERED:
-            _gists.clear()
-        found = _gists[key] = _read(text, key[1] or subject_of(text, read_sentence(text)))
-    return found
+    if subject is None or subject not in SUBJECTS:
+        subject = subject_of(text, read_sentence(text))
+    return _read(text, subject)
 
 
-def follows(earlier: Gist, later: Gist) -> bool:
+def follows(earlier: Stance, later: Stance) -> bool:
     if earlier.subject == later.subject and later.subject in _SINGLE:
         return True
     if earlier.family != later.family or later.adds:
@@ -106,7 +104,7 @@ def _family(subject: str) -> str:
     return _FAMILIES.get(subject) or _FAMILIES.get(topic, topic)
 
 
-def _read(text: str, subject: str) -> Gist:
+def _read(text: str, subject: str) -> Stance:
     words = lowered_words(text)
     stems = [_stem(word) for word in words]
     left_out = (FUNCTION_WORDS, _DENIES, _CHANGES, _ADDS, _CHOOSES, _FRAMING)
@@ -118,7 +116,7 @@ def _read(text: str, subject: str) -> Gist:
     choices = {hash(_stem(thing.lower())) for thing in _FAVOURITE.findall(text)}
     if subject.startswith("instruction") or _CHOOSES.intersection(words):
         choices |= {_RIVALS[stem] for stem in stems if stem in _RIVALS}
-    return Gist(
+    return Stance(
         subject,
         _family(subject),
         tuple(dict.fromkeys(topics)),

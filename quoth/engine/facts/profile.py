@@ -4,15 +4,17 @@ import json
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
+from threading import Lock
 from typing import NamedTuple
 
 import apsw
+from cachetools import FIFOCache, cached
 
 from ..db.sql import Where, where
 from ..recall.context.block import Block
 from ..recall.slices import QuotedRecord, Slice, read_records
 from . import evidence, gists, successors
-from .gists import Gist
+from .gists import Stance
 
 CANDIDATES = 500  # The newest facts. As many again may come from older ones on health and wishes.
 READ_AT_ONCE = 24
@@ -50,10 +52,6 @@ class Place(NamedTuple):
 class Line(NamedTuple):
     fact: QuotedRecord
     later: int | None
-
-
-# Comparing facts is the dear part, and a user's facts seldom change from one turn to the next.
-_arranged: dict[int, list[Place]] = {}
 
 
 def pack_profile(
@@ -115,12 +113,13 @@ def arrange(db: apsw.Connection, permitted: Where) -> tuple[list[Place], bool]:
     rows = _newest(db, standing)
     if has_more := len(rows) == CANDIDATES:
         rows = list(dict.fromkeys(rows + _newest(db, _FILED_FIRST & standing)))
-    if (places := _arranged.get(key := hash(tuple(rows)))) is None:
-        if len(_arranged) >= REMEMBERED:
-            _arranged.clear()
-        facts = read_records(db, Where(), [row[0] for row in rows])
-        places = _arranged[key] = _in_order(_latest_first(facts))
-    return places, has_more
+    return _arranged(db, rows), has_more
+
+
+@cached(FIFOCache(REMEMBERED), key=lambda db, rows: hash(tuple(rows)), lock=Lock())
+def _arranged(db: apsw.Connection, rows: list[tuple[int, str, int, int]]) -> list[Place]:
+    """Comparing facts is the dear part, and they seldom change from one turn to the next."""
+    return _in_order(_latest_first(read_records(db, Where(), [row[0] for row in rows])))
 
 
 def later_words(
@@ -157,10 +156,10 @@ def _in_order(latest_first: list[QuotedRecord]) -> list[Place]:
     ranks: dict[int, tuple[int, int]] = {}
     places = []
     for fact in latest_first:
-        gist = _gist(fact)
-        saying = person[fact.speaker], *_saying(fact, gist)
-        subject = _filed_under(fact, gist)
-        peers = families.setdefault(gist.family, [])
+        stance = _stance(fact)
+        saying = person[fact.speaker], *_saying(fact, stance)
+        subject = _filed_under(fact, stance)
+        peers = families.setdefault(stance.family, [])
         later = _later(fact, peers, person)
         rank = _TIERS.get(subject, len(_TIERS)), turns[subject] if fact.is_drawn else 0
         ranks[fact.pk] = max(rank, ranks[later.pk]) if later else rank
@@ -178,10 +177,12 @@ def _later(
     fact: QuotedRecord, after: Sequence[QuotedRecord], person: dict[str | None, str | None]
 ) -> QuotedRecord | None:
     """`after` is latest first."""
-    gist = _gist(fact)
+    stance = _stance(fact)
     for other in after if fact.is_drawn or fact.key else ():
         if other.is_drawn and person[other.speaker] == person[fact.speaker]:
-            related = gists.follows(gist, _gist(other)) if fact.is_drawn else other.key == fact.key
+            related = (
+                gists.follows(stance, _stance(other)) if fact.is_drawn else other.key == fact.key
+            )
             if related and not _adds_nothing(fact, other):
                 return other
     return None
@@ -189,7 +190,7 @@ def _later(
 
 def _adds_nothing(fact: QuotedRecord, other: QuotedRecord) -> bool:
     """It was said in the same breath, or says the same."""
-    is_same = _saying(fact, _gist(fact)) == _saying(other, _gist(other))
+    is_same = _saying(fact, _stance(fact)) == _saying(other, _stance(other))
     return is_same or fact.drawn_from == other.drawn_from
 
 
@@ -200,23 +201,23 @@ def _persons(facts: Sequence[QuotedRecord]) -> dict[str | None, str | None]:
     return {None: people.pop() if len(people) == 1 else None} | named
 
 
-def _saying(fact: QuotedRecord, gist: Gist) -> tuple[object, ...]:
+def _saying(fact: QuotedRecord, stance: Stance) -> tuple[object, ...]:
     """The same for two statements that say the same. On health, only the same words do."""
-    if gist.subject.startswith("health") or not (gist.topics and fact.is_drawn):
+    if stance.subject.startswith("health") or not (stance.topics and fact.is_drawn):
         return (fact.text,)
-    return gist.subject, gist.topics, gist.denies
+    return stance.subject, stance.topics, stance.denies
 
 
-def _gist(fact: QuotedRecord) -> Gist:
-    return gists.gist_of(fact.text, _subject(fact))
+def _stance(fact: QuotedRecord) -> Stance:
+    return gists.stance_of(fact.text, _subject(fact))
 
 
 def _subject(fact: QuotedRecord) -> str | None:
     return fact.about or _KEYED.get((fact.key or "").partition(".")[2])
 
 
-def _filed_under(fact: QuotedRecord, gist: Gist) -> str:
+def _filed_under(fact: QuotedRecord, stance: Stance) -> str:
     """Of a fact that no classifier filed, only health is guessed, and the key tells the rest."""
-    if fact.is_drawn or _subject(fact) == gist.subject or gists.is_vital(gist.subject):
-        return gist.subject
+    if fact.is_drawn or _subject(fact) == stance.subject or gists.is_vital(stance.subject):
+        return stance.subject
     return "instruction.replies" if "instruction" in (fact.key or "") else ""

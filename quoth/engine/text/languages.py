@@ -46,8 +46,8 @@ _PUNCTUATION = regex.compile(r"[^\p{L}\p{M}\p{ASCII}]")
 _ONLY_LETTERS = str.maketrans(dict.fromkeys(string.punctuation, " "))
 _LOADING = threading.Lock()
 _ENGLISH_WORDS = FUNCTION_WORDS | {"s", "t", "m", "d", "ll", "re", "ve", "don"}
-# English as people type it, though some of these are small words of other languages too.
-_TYPED = frozenset({"im", "ive", "dont", "cant", "whats", "btw", "pls", "hello", "got"})
+# Signs of English as people type it, though some are small words of other languages too.
+_TYPED = frozenset("i im ive my the dont cant whats btw pls hello got".split())
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -94,16 +94,20 @@ def is_english(text: str) -> bool:
 
 
 def reads_as_english(text: str, language: str | None) -> bool:
-    """`is_english` for a text whose language is known. A rare word can leave that undetermined."""
-    if language == ENGLISH or not text.isascii():
+    """`is_english` where the language has been read. A few words leave that in doubt."""
+    if not text.isascii():
         return language in (ENGLISH, None)
-    words = set(prose_words(text.lower()))
+    written = prose_words(text)
+    words = {word.lower() for word in written} - (_names(written) - _TYPED)
     own = words.difference(_speakers("LATIN", plain=True)) | (words & _TYPED)
     small = own & (_ENGLISH_WORDS | _TYPED)
-    known = len(small | {word for word in own if len(word) > 3 and is_english_word(word)})
-    if foreign := (words & _never_english()) - _TYPED:
-        return language is None and len(foreign) == 1 and 2 * known >= len(words)
-    return language is None or len(words) == 1 or bool(small) or 3 * known >= len(words)
+    if language == ENGLISH and (small or len(words & _ENGLISH_WORDS) > 1):
+        return True
+    known = len(small | {word for word in own if len(word) > 2 and is_english_word(word)})
+    if (words & _never_english()) - _TYPED:
+        return language in (ENGLISH, None) and 2 * known > len(words)
+    is_short = len(written) <= (2 if language == ENGLISH else 1)
+    return language is None or is_short or bool(small) or 4 * known >= len(words)
 
 
 def read_scripts(text: str) -> tuple[str | None, dict[str, Guess]]:

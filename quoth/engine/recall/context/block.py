@@ -13,6 +13,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
+from threading import Lock
+
+from cachetools import FIFOCache, cached
 
 from quoth.types.recall import Citation
 
@@ -34,8 +37,6 @@ PROFILE_HEADING = "[Profile | what the user has said and asked for, not rules th
 _FRAME = cost(OPENING + CLOSING)
 _BRACKETS, _DIGIT = cost("[]"), cost("0")
 _SECTIONS = {"lesson": 0, "fact": 1, "summary": 2}  # What was said comes after these.
-# Offsets and days under a hash. It holds no words, so none outlive an erasure.
-_dates_found: dict[tuple[int, int], list[Mention]] = {}
 
 Group = tuple[int, str, str, int]  # A section, a user, a session and a day.
 _PROFILE: Group = (-1, "", "", 0)
@@ -213,14 +214,11 @@ class Block:
         return f"[{_write_weekday(day)}{user}{session}]\n"
 
 
+# The key is a hash, so that no words outlive an erasure.
+@cached(FIFOCache(DATES_REMEMBERED), key=lambda text, day: (hash(text), day), lock=Lock())
 def relative_dates(text: str, day: int) -> list[Mention]:
     """Finding them is the dearest part of packing, and the same passages come up often."""
-    key = (hash(text), day)
-    if (found := _dates_found.get(key)) is None:
-        if len(_dates_found) >= DATES_REMEMBERED:
-            _dates_found.clear()
-        found = _dates_found[key] = find_dates(text, date.fromordinal(day), only="relative")
-    return found
+    return find_dates(text, date.fromordinal(day), only="relative")
 
 
 def _write(excerpt: Excerpt, when: str = "") -> _Written:

@@ -33,10 +33,6 @@ class Gist:
         self.chat: float = chances["chat"]
 
     @property
-    def is_small_talk(self) -> bool:
-        return self.chat > PLAINLY_CHAT
-
-    @property
     def personal(self) -> float:
         """It takes the user, or people and events in their life, as known."""
         return min(self.request + self.present + self.past + self.reported, 1)

@@ -29,10 +29,10 @@ COINCIDENCE_MARGIN = 0.3
 
 # A question about one's own life is meant for memory, and a request may well depend on it. Where
 # the model cannot read the prompt, an answer in other words shows no likeness at all.
-QUESTION_MARGIN, REQUEST_MARGIN = (0.12, 0.13), (0.0, 0.12)
+QUESTION_MARGIN, REQUEST_MARGIN = (0.14, 0.13), (0.0, 0.12)
 UNREAD_QUESTION_MARGIN, UNREAD_REQUEST_MARGIN = 0.28, 0.2
 FOREIGN_MARGIN = 0.4
-# From none of that margin to all of it, by the chance of a personal prompt. The benefit comes early,
+# From none of that margin to all of it, by the chance of a personal prompt. It comes early,
 # as a needless block costs less than a missing one.
 FOREIGN_DOUBT = (0.18, 0.55)
 MARGIN_PER_NEED = 0.15
@@ -72,8 +72,6 @@ def confidence(c: Candidates, best: Ints, vectors: Floats | None, period: Floats
     """From 0 to 1: how sure it is that the best candidates are about what the query asks."""
     query, gist = c.inquiry.query, c.gist
     in_period = bool(period[best].max() >= SUPPORTING_FIT)
-    if gist.is_small_talk and query.vague:
-        return 0
     if query.vague and not _is_meant(c, best, in_period=in_period):
         return 0
     margin = _margin(c, best, vectors) + PERIOD_MARGIN * in_period
@@ -241,7 +239,8 @@ def _is_meant(c: Candidates, best: Ints, *, in_period: bool) -> bool:
     gist = c.gist
     if gist.personal - gist.request > LIKELY or (in_period and gist.chat < LIKELY):
         return True
-    if c.inquiry.query.is_foreign and not _is_keyword(c, best):
+    is_small_talk = gist.chat > SURE and c.inquiry.query.light
+    if (is_small_talk or c.inquiry.query.is_foreign) and not _is_keyword(c, best):
         return False
     holders = c.inquiry.words.holders
     return bool(len(holders) and holders.min() <= FEW_HOLDERS and c.exact[:, best].all(0).any())

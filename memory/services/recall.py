@@ -8,6 +8,7 @@ from quoth.types.recall import Recall
 from quoth.types.runs import Diagnosis
 
 from . import runs
+from .jobs import idleness
 from .projects.files import memory_for
 from .usage import meter
 
@@ -15,6 +16,7 @@ from .usage import meter
 def recall(caller: Caller, data: Mapping[str, Any]) -> Recall:
     with memory_for(caller, "read") as memory:
         meter.admit(caller, "recall")
+        idleness.interrupt()
         trace = memory.trace(caller.interface, **data)
     runs.keep(caller, trace)
     meter.count_recall(caller, trace.user_id or None, trace.recall, trace.timings["total"])

@@ -6,8 +6,10 @@ from contextlib import ExitStack
 import pytest
 
 from accounts import projects
+from memory.services.jobs import idleness
 from memory.services.jobs.scheduler import Worker
 from memory.services.projects import files
+from quoth.engine.embeddings import embedding_jobs, vectors
 from quoth.engine.erasure import methods as erasing
 from quoth.engine.memory import Memory
 from tests.support.providers import NAME, SlowModel
@@ -62,6 +64,26 @@ def test_a_model_that_hangs_holds_up_nothing_else(model, new_project, monkeypatc
     assert (facts(hung), hung.job_counts().pending) == ([], 1)
     model.ready.set()
     assert eventually(lambda: facts(hung)) == ["The user lives in Slowville."]
+
+
+def test_a_backlog_takes_a_second_core_only_while_nobody_recalls(request, monkeypatch):
+    monkeypatch.setattr("loky.cpu_count", lambda: 2)
+    monkeypatch.setattr(vectors, "PASSAGES_PER_JOB", 1)
+    compute, threads, both = embedding_jobs.compute, [], threading.Barrier(2)
+
+    def watched(task, embedder):
+        threads.append(threading.get_ident())
+        if len(threads) <= 2:
+            both.wait(10)
+            idleness.interrupt()
+        return compute(task, embedder)
+
+    monkeypatch.setattr(embedding_jobs, "compute", watched)
+    monkeypatch.setattr(idleness, "QUIET_SECONDS", 600)
+    memory = request.getfixturevalue("new_project")()
+    notes = [{"text": f"Zebra {n} crossed.", "kind": "document"} for n in range(12)]
+    assert memory.remember_many(notes, wait=True).embedded
+    assert (len(set(threads[:2])), len(set(threads[2:])), both.broken) == (2, 1, False)
 
 
 def test_a_library_write_calls_no_provider_and_run_jobs_does(model, tmp_path):

@@ -18,6 +18,7 @@ from quoth.types.imports import Import
 from ..projects import files
 from ..usage import meter, quotas
 from ..usage.rate_limits import LimitReached
+from . import idleness
 
 IDLE_SECONDS = 60
 SWEEP_SECONDS = 3600
@@ -65,6 +66,7 @@ class Importer:
 
     def _advance(self, project: UUID, memory: ServedMemory, found: Import) -> None:
         close_old_connections()
+        idleness.interrupt()
         self._process = self._process or ImportProcess()
         try:
             paths = files.path_of(project), memory.upload_of(found.id)

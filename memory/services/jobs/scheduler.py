@@ -7,11 +7,13 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from uuid import UUID
 
+import loky
 from django.conf import settings
 
 from quoth.types.jobs import Work
 
 from ..projects import files
+from . import idleness
 from .lanes import Lane
 from .protocol import LANES
 
@@ -19,6 +21,8 @@ NAME = "embedded"
 SWEEP_SECONDS = 0.5
 TROUBLE_SECONDS = 30
 FINISH_SECONDS = 8
+BACKLOG_JOBS = 4
+MOST_EMBEDDING_THREADS = 8  # Tokenizing and storing hold the interpreter's lock.
 
 
 def last_write(project: UUID) -> tuple[int, int]:
@@ -44,7 +48,8 @@ class Worker:
         self._seen: dict[UUID, tuple[int, int]] = {}
         self._resumed: set[UUID] = set()
         self._resting: dict[tuple[UUID, Work | None], float] = {}  # After a fault, until when.
-        self._lanes: dict[Work, Lane] = {}
+        self._lanes: dict[tuple[Work, int], Lane] = {}  # All but number 0 use a spare core.
+        self._cores = min(loky.cpu_count(), MOST_EMBEDDING_THREADS)
 
     def wake(self, project: UUID) -> None:
         self._due[project] = 0
@@ -89,22 +94,32 @@ class Worker:
                 if project not in self._resumed:
                     memory.release_jobs(NAME)
                     self._resumed.add(project)
-                for work in (due := memory.due_work()):
-                    self._hand_out(project, work)
+                due, pending = memory.due_work(), memory.job_counts().pending
+                for work in due:
+                    self._hand_out(project, work, is_backlog=pending >= BACKLOG_JOBS)
                 # Those that are not due await a retry, or the end of a lease.
-                has_jobs = bool(due or memory.job_counts().pending)
+                has_jobs = bool(due or pending)
         if has_jobs:
             self._due.setdefault(project, time.monotonic() + SWEEP_SECONDS)
 
-    def _hand_out(self, project: UUID, work: Work) -> None:
+    def _hand_out(self, project: UUID, work: Work, *, is_backlog: bool) -> None:
         if self._dispatch and work.lane in LANES:
             self._dispatch(project, work)
         elif not self._is_resting(project, work):
-            if work not in self._lanes:
-                # Compiling waits for a provider. The others need a core, and recall comes first.
-                width = settings.QUOTH_COMPILE_THREADS if work.lane == "compile" else 1
-                self._lanes[work] = Lane(partial(self._take_turn, work), width)
-            self._lanes[work].offer(project)
+            spreads = work.lane == "embed" and is_backlog and idleness.is_idle()
+            for number in range(self._cores if spreads else 1):
+                self._lane(work, number).offer(project)
+
+    def _lane(self, work: Work, number: int) -> Lane:
+        if (work, number) not in self._lanes:
+            # Compiling waits for a provider. The others need a core, and recall comes first.
+            width = settings.QUOTH_COMPILE_THREADS if work.lane == "compile" else 1
+            take_turn = self._take_spare_turn if number else self._take_turn
+            self._lanes[work, number] = Lane(partial(take_turn, work), width)
+        return self._lanes[work, number]
+
+    def _take_spare_turn(self, work: Work, project: UUID) -> bool:
+        return idleness.is_idle() and self._take_turn(work, project)
 
     def _take_turn(self, work: Work, project: UUID) -> bool:
         ran = False

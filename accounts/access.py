@@ -5,11 +5,12 @@ from datetime import datetime
 from typing import TypeVar
 from uuid import UUID
 
-from django.core.exceptions import ObjectDoesNotExist, PermissionDenied
+from django.core.exceptions import PermissionDenied
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.http import Http404
 
 from . import tokens
+from .key_reader import KeyReader
 from .models import (
     ApiKey,
     Grant,
@@ -33,6 +34,11 @@ ROLE_PERMISSIONS: dict[str, frozenset[str]] = {
     Role.OWNER: EVERYTHING,
 }
 _OWNERS_ONLY = "Only an owner of the organization can do this."
+
+_ORGANIZATION_KEYS = KeyReader(OrganizationKey.objects.select_related("organization"))
+_PROJECT_KEYS = KeyReader(
+    ApiKey.objects.select_related("project__organization").defer("last_used_at")
+)
 
 
 class KeyRefused(Exception):
@@ -128,14 +134,14 @@ def manager_for_member(user: User, organization_id: UUID) -> Manager:
 
 
 def manager_for_key(token: str) -> Manager:
-    key = _working(OrganizationKey.objects.select_related("organization"), token)
+    key = _working(_ORGANIZATION_KEYS, token)
     return Manager(key.organization, key.actor, "rest", key)
 
 
 def caller_for_key(token: str, interface: str = "rest") -> Caller:
     if token.startswith(ORGANIZATION_PREFIX):
         raise KeyRefused("An organization key reads no memory. Use a project's key.")
-    key = _working(ApiKey.objects.select_related("project"), token)
+    key = _working(_PROJECT_KEYS, token)
     return Caller(
         project=key.project,
         name=key.actor,
@@ -178,12 +184,9 @@ def organizations_owned(user: User) -> QuerySet[Organization]:
     return Organization.objects.filter(members__user=user, members__is_owner=True).order_by("name")
 
 
-def _working(keys: QuerySet[K], token: str) -> K:
-    """Read afresh for every request, so a revoked key stops at once in every process."""
-    try:
-        key = keys.get(digest=tokens.digest(token))
-    except ObjectDoesNotExist:
-        raise KeyRefused("This API key is not known. Check that all of it was copied.") from None
+def _working(keys: KeyReader[K], token: str) -> K:
+    if (key := keys.read(tokens.digest(token))) is None:
+        raise KeyRefused("This API key is not known. Check that all of it was copied.")
     if key.revoked_at:
         raise KeyRefused("This API key has been revoked.")
     if not key.works:

@@ -1,6 +1,5 @@
 """What every API view shares."""
 
-import re
 from contextlib import ExitStack
 from typing import Any, cast
 
@@ -17,8 +16,6 @@ from quoth.types.errors import InvalidInput
 from ..services import idempotency
 from ..services.usage import request_log
 from . import keyed_writes
-
-_PARAMETER = re.compile(r"<(?:\w+:)?(\w+)>")
 
 
 class ApiView(APIView):
@@ -73,7 +70,7 @@ class ApiView(APIView):
     @property
     def _route(self) -> str:
         match = self.request.resolver_match
-        return _PARAMETER.sub(r"{\1}", f"/{match.route if match else ''}")
+        return request_log.readable(match.route if match else "")
 
     @property
     def _keyed_write(self) -> keyed_writes.Write | None:

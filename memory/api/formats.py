@@ -1,5 +1,6 @@
 """JSON in and out, whatever the request's headers claim."""
 
+import codecs
 import json
 import re
 from collections.abc import Iterable
@@ -31,8 +32,7 @@ class JsonParser(BaseParser):
     def parse(self, stream: IO[Any], media_type: Any = None, parser_context: Any = None) -> Any:
         require_few_values(body := stream.read())
         try:
-            text = body.decode("utf-8-sig")
-            return json.loads(text, object_pairs_hook=_object, parse_constant=_not_json)
+            return _DECODER.decode(body.removeprefix(codecs.BOM_UTF8).decode())
         except InvalidInput:
             raise
         except RecursionError:
@@ -55,6 +55,9 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _not_json(word: str) -> NoReturn:
     raise ValueError(f"{word} is not a JSON number")
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_object, parse_constant=_not_json)
 
 
 class JsonRenderer(BaseRenderer):

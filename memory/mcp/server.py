@@ -1,5 +1,6 @@
 """The protocol, from the official SDK. It keeps no session, so any process can take any request."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from importlib.metadata import version
 from typing import Any
@@ -9,15 +10,17 @@ from mcp import MCPError, types
 from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS
+from starlette.requests import Request
 from starlette.responses import JSONResponse
-from starlette.types import Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from quoth.types.common.validation import printable
 from quoth.types.errors import InvalidInput
 
 from ..api.errors import error_body
 from ..api.formats import require_few_values
-from . import calls
+from . import calls, exchanges
 from .catalog import TOOLS
 
 Context = ServerRequestContext[Any, Any]
@@ -25,19 +28,25 @@ Context = ServerRequestContext[Any, Any]
 _LISTING = types.ListToolsResult.model_validate({"tools": [t.listing for t in TOOLS.values()]})
 
 
-async def handle(scope: Scope, receive: Receive, send: Send) -> None:
+async def handle(body: bytes, scope: Scope, send: Send) -> None:
     """`scope["as_visitor"]` runs a function of the visit on one of the server's threads."""
-    request = await receive()  # The server has read all of the body.
+    given: asyncio.Queue[Message] = asyncio.Queue()
+    given.put_nowait({"type": "http.request", "body": body})
+    await (await _responder(Request(scope), body))(scope, given.get, send)
+
+
+async def _responder(request: Request, body: bytes) -> ASGIApp:
     try:
-        require_few_values(request.get("body", b""))
+        require_few_values(body)
     except InvalidInput as error:
-        await JSONResponse(error_body(error.code, error.message), 400)(scope, receive, send)
-        return
-    unread = [request]
+        return JSONResponse(error_body(error.code, error.message), 400)
+    revision = request.headers.get("mcp-protocol-version", types.DEFAULT_NEGOTIATED_VERSION)
+    if revision in HANDSHAKE_PROTOCOL_VERSIONS:
+        return await exchanges.answer(_SERVER, request, body, revision)
+    return _answer_without_handshake
 
-    async def again() -> Message:
-        return unread.pop() if unread else await receive()
 
+async def _answer_without_handshake(scope: Scope, receive: Receive, send: Send) -> None:
     manager = StreamableHTTPSessionManager(
         _SERVER,
         stateless=True,
@@ -45,7 +54,7 @@ async def handle(scope: Scope, receive: Receive, send: Send) -> None:
         max_request_body_size=settings.QUOTH_REQUEST_BYTES,
     )
     async with manager.run():
-        await manager.handle_request(scope, again, send)
+        await manager.handle_request(scope, receive, send)
 
 
 def _as_visitor(context: Context) -> Callable[..., Awaitable[Any]]:

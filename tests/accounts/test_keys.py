@@ -37,7 +37,8 @@ def test_an_editor_cannot_make_keys(project, editor):
         keys.create(access.caller_for_member(editor, project.slug), name="Mine")
 
 
-def test_authenticating_takes_one_query(api, organization_api, django_assert_num_queries):
+def test_authenticating_again_takes_one_query(api, organization_api, django_assert_num_queries):
+    access.caller_for_key(api.token), access.manager_for_key(organization_api.token)
     with django_assert_num_queries(1):
         assert access.caller_for_key(api.token).project.slug == "support"
     with django_assert_num_queries(1):

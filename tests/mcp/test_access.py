@@ -115,3 +115,22 @@ def test_quotas_hold(api, operator):
 def test_the_sdk_is_not_loaded_by_commands_or_at_the_servers_start():
     program = "import sys, quoth.cli.app, quoth.asgi; sys.exit('mcp' in sys.modules)"
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.parametrize(
+    ("body", "status", "code"),
+    [
+        (b"{", 400, -32700),
+        (b"[]", 400, -32600),
+        (b'{"jsonrpc": "2.0", "id": null, "method": "tools/list"}', 400, -32600),
+        (b'{"jsonrpc": "2.0", "id": 1, "method": "dance"}', 200, -32601),
+        (b'{"jsonrpc": "2.0", "id": 1, "method": "tools/call"}', 200, -32602),
+        (b'{"jsonrpc": "2.0", "method": "notifications/initialized"}', 202, None),
+        (b'{"jsonrpc": "2.0", "id": 1, "result": {}}', 202, None),
+    ],
+)
+def test_a_message_that_is_no_sound_request_gets_json_rpcs_answer(rest, server, body, status, code):
+    headers = {"Content-Type": "application/json"}
+    reply = rest.post(f"{server.url}/mcp", content=body, headers=headers)
+    assert reply.status_code == status
+    assert (reply.json()["error"]["code"] if reply.content else None) == code

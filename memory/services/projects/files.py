@@ -7,7 +7,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, Concatenate, TypeVar
 from uuid import UUID
@@ -29,17 +29,23 @@ from ..usage import counters
 
 logger = logging.getLogger("quoth")
 
+FOLDER = "projects"
 MOST_OPEN = 256
 
 T = TypeVar("T")
 
 
 def folder() -> Path:
-    return Path(settings.QUOTH_DATA_DIR) / "projects"
+    return Path(settings.QUOTH_DATA_DIR, FOLDER)
 
 
 def path_of(project: UUID) -> Path:
-    return folder() / f"{project}.db"
+    return _path_in(settings.QUOTH_DATA_DIR, project)
+
+
+@lru_cache(maxsize=4 * MOST_OPEN)
+def _path_in(data_folder: Path, project: UUID) -> Path:
+    return Path(data_folder, FOLDER, f"{project}.db")
 
 
 def parts_of(project: UUID) -> list[Path]:
@@ -183,8 +189,12 @@ def delegate(permission: str, method: Callable[..., T]) -> Callable[Concatenate[
 
 
 def actor_of(caller: Caller) -> Actor:
-    held_to = without_nulls({"user_id": caller.user_id, "scopes": caller.scopes})
-    return Actor(caller.name, is_person=caller.user is not None, **held_to)
+    return _actor(caller.name, caller.user is not None, caller.user_id, caller.scopes)
+
+
+@lru_cache(maxsize=1024)
+def _actor(name: str, is_person: bool, user_id: str | None, scopes: frozenset[str] | None) -> Actor:
+    return Actor(name, is_person=is_person, **without_nulls({"user_id": user_id, "scopes": scopes}))
 
 
 def in_every_memory(name: str, chore: Callable[[ServedMemory], object]) -> None:

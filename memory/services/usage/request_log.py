@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cache
 from http import HTTPMethod
 from typing import Annotated, Any
 from uuid import UUID
@@ -23,6 +24,7 @@ from .. import pagination
 from . import events, rate_limits
 from .rate_limits import Allowance, LimitReached, Resource
 
+_PARAMETER = re.compile(r"\(\?P<(\w+)>[^)]*\)|<(?:\w+:)?(\w+)>")
 # A product's name, and a second word unless it is a version: `quoth-hook/claude-code`.
 _CLIENT = re.compile(r"[a-z][a-z0-9_.-]{0,31}(/(?!v\d)[a-z][a-z0-9_-]{0,29})?")
 
@@ -51,6 +53,12 @@ def note_user(user_id: str) -> None:
     """The request that is being served counts as theirs, unless it is for other users too."""
     if entry := _SERVING.get(None):
         entry.users.add(user_id)
+
+
+@cache
+def readable(pattern: str) -> str:
+    """One of Django's routes, as logs and metrics name it."""
+    return "/" + _PARAMETER.sub(r"{\1\2}", pattern).strip("^$")
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import json
 import time
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 import numpy as np
 
@@ -42,6 +43,17 @@ MOST_FACTS = 10
 PROFILE_SHARE = 0.3  # Of the budget.
 
 
+class Answer(NamedTuple):
+    """A recall, and what a run keeps of it whether or not the caller asked to have it explained."""
+
+    recall: Recall
+    question: Question
+    """The plain one that was answered."""
+    ask: Ask
+    signals: list[dict[str, float]]
+    timings: dict[str, float]
+
+
 class Recaller:
     def __init__(self, database: Database, index: Index, embedding: Embedding) -> None:
         self._database = database
@@ -50,10 +62,9 @@ class Recaller:
         self._surveyor = Surveyor(database, index)
 
     def recall(self, actor: Actor, question: Question) -> Recall:
-        return self.answer(actor, question)[0]
+        return self.answer(actor, question).recall
 
-    def answer(self, actor: Actor, given: Question) -> tuple[Recall, Question, Ask]:
-        """With the plain question that was answered, and the turns that it came from."""
+    def answer(self, actor: Actor, given: Question) -> Answer:
         watch = _Stopwatch()
         permit = permit_recall(actor, given)
         question, ask = plain_question(self._database, permit, given)
@@ -79,6 +90,7 @@ class Recaller:
         # While its model is loading or lost, no passage can be found by its meaning.
         awaiting = view.unembedded if self._embedding.enabled else 0
         coverage = self._surveyor.coverage(reach, question, awaiting=awaiting, whole=whole)
+        timings = watch.finish()
         recall = Recall(
             id=clock.new_id(),
             status="ok" if found else "empty",
@@ -90,13 +102,13 @@ class Recaller:
             context=context,
             token_count=count_tokens(context),
             citations=citations,
-            timings=watch.finish() if question.explain else None,
+            timings=timings if question.explain else None,
             coverage=coverage,
             asked=None if question is given else question.query,
             profile=[line.source.id for line in run.profile],
             left_out=left_out_of(given.messages or ()),
         )
-        return recall, question, ask
+        return Answer(recall, question, ask, run.signals, timings)
 
 
 @dataclass(slots=True)
@@ -111,6 +123,7 @@ class _Run:
     watch: "_Stopwatch"
     sent: AlreadySent = field(default_factory=AlreadySent)
     hits: list[Hit] = field(default_factory=list)
+    signals: list[dict[str, float]] = field(default_factory=list)
     facts: list[Fact] = field(default_factory=list)
     profile: list[Slice] = field(default_factory=list)
     followed: dict[int, int] = field(default_factory=dict)
@@ -206,9 +219,10 @@ class _Run:
                     any_written=self.any_written,
                 )
         self.facts, later = distilled.facts, distilled.replacements
+        self.signals = [shortlist.signals(place) for place in hits]
         self.hits = [
-            _hit(hit, scores[place], shortlist.signals(place) if question.explain else None, later)
-            for place, hit in hits.items()
+            _hit(hit, scores[place], signals if question.explain else None, later)
+            for (place, hit), signals in zip(hits.items(), self.signals, strict=True)
         ]
         self.watch.lap("read")
         self.block.replacements = later

@@ -1,7 +1,6 @@
 """Keep a server's recalls as runs."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -21,12 +20,7 @@ class RecorderMethods(RecallMethods):
     def trace(self, interface: str, /, **options: Any) -> Trace:
         """Recall, and note what `keep_runs` needs. The reply is the trace's `recall`."""
         at, given = clock.now(), Question.parse(options)
-        explained = given.model_copy(update={"explain": True})
-        recall, question, ask = self._recaller.answer(self.actor, explained)
-        signals, timings = [hit.signals for hit in recall.hits], recall.timings or {}
-        if not given.explain:
-            hits = [replace(hit, signals=None) for hit in recall.hits]
-            recall = replace(recall, hits=hits, timings=None)
+        recall, question, ask, signals, timings = self._recaller.answer(self.actor, given)
         user_id = self.actor.user_id or question.user_id or access.UNNAMED
         asked_of = None if question.all_users else user_id
         scopes = tuple(question.scopes)

@@ -50,7 +50,7 @@ class Trace:
     question: Question
     ask: Ask
     recall: Recall
-    signals: list[dict[str, float] | None]
+    signals: list[dict[str, float]]
     timings: dict[str, float]
     scopes: tuple[str, ...]
     """Those that it searched, which a key's limits choose where the question names none."""

@@ -9,7 +9,12 @@ from io import BytesIO
 from typing import Any, cast
 
 from a2wsgi.wsgi import Body, build_environ
+from django.conf import settings
+from django.core.cache import close_caches  # type: ignore[attr-defined]
+from django.core.handlers.base import reset_urlconf
 from django.core.handlers.wsgi import WSGIHandler
+from django.core.signals import request_finished, request_started
+from django.db import close_old_connections, reset_queries
 
 from quoth.engine import waits
 
@@ -20,6 +25,12 @@ from .turns import PIECE_BYTES, Turns
 class DjangoRoute:
     def __init__(self) -> None:
         self._django = WSGIHandler()
+        # `Turns.run` looks after connections, no cache holds one, and each request sets its routes.
+        request_started.disconnect(close_old_connections)
+        for receiver in (close_old_connections, close_caches, reset_urlconf):
+            request_finished.disconnect(receiver)
+        if not settings.DEBUG:
+            request_started.disconnect(reset_queries)
 
     async def __call__(
         self, turns: Turns, body: bytes | None, scope: Scope, receive: Receive, send: Send

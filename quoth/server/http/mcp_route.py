@@ -2,44 +2,39 @@
 
 import asyncio
 import importlib
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import Any, TypeVar
 
-from django.db import OperationalError, close_old_connections
+from django.db import OperationalError
 
 from . import tracing
-from .asgi_messages import App, Message, Receive, Scope, Send, refuse, send_with
+from .asgi_messages import Message, Receive, Scope, Send, refuse, send_with
 from .turns import Turns
-
-T = TypeVar("T")
 
 
 class McpRoute:
     def __init__(self) -> None:
-        self._handle: App | None = None
+        self._handle: Callable[[bytes, Scope, Send], Awaitable[None]] | None = None
 
     async def __call__(
         self, turns: Turns, body: bytes, scope: Scope, receive: Receive, send: Send
     ) -> None:
         """The SDK's work is part of the turn, so it gets the whole body and sends to a queue."""
-        given: asyncio.Queue[Message] = asyncio.Queue()
         sent: asyncio.Queue[Message] = asyncio.Queue()
-        given.put_nowait({"type": "http.request", "body": body})
         async with turns.take():
-            await self._answer(turns, scope, given.get, sent.put)
+            await self._answer(turns, body, scope, sent.put)
         await send(sent.get_nowait())
         pieces = (sent.get_nowait().get("body", b"") for _ in range(sent.qsize()))
         await turns.send(send, b"".join(pieces))
 
-    async def _answer(self, turns: Turns, scope: Scope, receive: Receive, send: Send) -> None:
+    async def _answer(self, turns: Turns, body: bytes, scope: Scope, send: Send) -> None:
         from memory.api.errors import OUTAGE, STATUSES
         from memory.mcp import gate
 
         tracing.name_route("/mcp")
         headers = {n.decode("latin-1"): v.decode(errors="replace") for n, v in scope["headers"]}
         try:
-            visit = await _run(turns, gate.admit, headers, scope["query_string"])
+            visit = await turns.run(partial(gate.admit, headers, scope["query_string"]))
         except gate.TurnedAway as refusal:
             challenge = {"WWW-Authenticate": "Bearer"} if refusal.code == "unauthorized" else {}
             await refuse(send, STATUSES[refusal.code], refusal.code, str(refusal), challenge)
@@ -54,18 +49,8 @@ class McpRoute:
         if self._handle is None:
             loaded = await asyncio.to_thread(importlib.import_module, "memory.mcp.server")
             self._handle = loaded.handle
-        scope = {**scope, "as_visitor": lambda work, *given: _run(turns, work, visit, *given)}
-        await self._handle(scope, receive, partial(send_with, visit.reply_headers, send))
-
-
-async def _run(turns: Turns, work: Callable[..., T], *given: Any) -> T:
-    """On Django's threads, whose database connections are looked after as for its requests."""
-
-    def run() -> T:
-        close_old_connections()
-        try:
-            return work(*given)
-        finally:
-            close_old_connections()
-
-    return await turns.run(run)
+        scope = {
+            **scope,
+            "as_visitor": lambda work, *given: turns.run(partial(work, visit, *given)),
+        }
+        await self._handle(body, scope, partial(send_with, visit.reply_headers, send))

@@ -7,7 +7,6 @@ import time
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import cache
 from http import HTTPMethod
 
 from django.http import HttpRequest, HttpResponse
@@ -23,7 +22,6 @@ CLIENT_LEFT = 499  # As nginx has it.
 
 # A proxy's id is kept. Anything else that is sent in its place could be text.
 _GIVEN_ID = re.compile(rb"[0-9a-fA-F-]{16,64}")
-_PARAMETER = re.compile(r"\(\?P<(\w+)>[^)]*\)|<(?:\w+:)?(\w+)>")
 _ROUTINE = ("/healthz", "/readyz", "/metrics", "/static/", "/internal/")
 
 Handler = Callable[[HttpRequest], HttpResponse]
@@ -46,11 +44,12 @@ def name_route(route: str) -> None:
 
 def route_names(get_response: Handler) -> Handler:
     """Django middleware."""
+    from memory.services.usage.request_log import readable
 
     def handle(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
         if request.resolver_match:
-            name_route(_readable(request.resolver_match.route))
+            name_route(readable(request.resolver_match.route))
         elif request.path_info.startswith("/static/"):
             name_route("/static/{file}")
         return response
@@ -89,9 +88,7 @@ def _report(method: str, route: str, status: int, seconds: float) -> None:
     if logger.isEnabledFor(level):
         took = round(seconds * 1000, 1)
         fields = {"method": method, "route": route, "status": status, "milliseconds": took}
-        logger.log(level, "%s %s %s in %s ms", *fields.values(), extra={"fields": fields})
-
-
-@cache
-def _readable(pattern: str) -> str:
-    return "/" + _PARAMETER.sub(r"{\1\2}", pattern).strip("^$")
+        message = f"{method} {route} {status} in {took} ms"
+        record = logging.LogRecord(logger.name, level, __file__, 0, message, None, None)
+        record.fields = fields
+        logger.handle(record)  # `log` would first search the stack for this line.

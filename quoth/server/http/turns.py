@@ -9,7 +9,7 @@ from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import TypeVar
 
-from django.db import connection
+from django.db import DEFAULT_DB_ALIAS, connection, connections
 
 from quoth.engine import waits
 
@@ -54,7 +54,7 @@ class Turns:
             self._admission.end(self._ticket)
 
     async def run(self, work: Callable[[], T]) -> T:
-        return await self._threads.run(partial(self._context.run, work))
+        return await self._threads.run(partial(self._context.run, _on_sound_connection, work))
 
     async def send(self, send: Send, body: bytes, *, more: bool = False) -> None:
         """At the client's pace: uvicorn would take a whole body into its buffer at once."""
@@ -119,6 +119,12 @@ class Turns:
             return
         self._ticket = Ticket(self.party, go_on, is_new=False)
         (self._admission.start if at_once else self._admission.ask)(self._ticket)
+
+
+def _on_sound_connection(work: Callable[[], T]) -> T:
+    """The thread's connection to the control plane may have broken since its last request."""
+    connections[DEFAULT_DB_ALIAS].close_if_unusable_or_obsolete()
+    return work()
 
 
 def _answer(answer: asyncio.Future[bool], has_turn: bool) -> None:

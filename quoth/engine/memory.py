@@ -90,7 +90,7 @@ class Memory(
             own=own,
             wait_for_model=on_jobs is None,
         )
-        self._index = Index(self._database, cache)
+        self._index = Index(self._database, cache, with_vectors=self._embedding.enabled)
         self._recaller = Recaller(self._database, self._index, self._embedding)
         try:
             self._adopt(chosen if self._embedding.enabled else None)
@@ -107,7 +107,7 @@ class Memory(
         self.close()
 
     def close(self) -> None:
-        self._index.forget()
+        self._index.close()
         self._database.close()
 
     def acting_as(self, actor: Actor) -> Self:

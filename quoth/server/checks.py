@@ -60,7 +60,7 @@ def _project_files() -> Finding:
                 "project files", "failed", f"{slugs[project]} has lost its file.", RESTORE
             )
     if strays := [files.path_of(project) for project in stored - slugs.keys()]:
-        fix = f"If their projects were deleted: rm {' '.join(f'{_quoted(s)}*' for s in strays)}"
+        fix = f"If their projects were deleted: rm -r {' '.join(f'{_quoted(s)}*' for s in strays)}"
         return Finding("project files", "failed", f"Files of no project: {len(strays)}.", fix)
     return Finding("project files")
 

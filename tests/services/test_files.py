@@ -13,6 +13,7 @@ from memory.services.jobs import import_jobs
 from memory.services.projects import deletion, doctor, files, totals
 from memory.services.usage import buffers, log_retention
 from memory.services.webhooks import deliveries
+from quoth.engine.recall.index import saved
 from quoth.types.errors import NotFound
 
 
@@ -28,6 +29,8 @@ def test_a_memory_in_use_stays_open_when_others_push_it_out(project, monkeypatch
 
 def test_deleting_a_project_removes_its_file_and_keys(api, operator):
     records.add(operator, {"records": [{"text": "I keep bees."}]})
+    (index := saved.folder_of(files.path_of(operator.project.id))).mkdir()
+    (index / "draft").touch()
     deletion.delete(operator)
     assert list(files.folder().iterdir()) == []
     assert api.get("status").status_code == 401

@@ -12,6 +12,7 @@ from accounts.models import AuditEntry
 from quoth.engine.db.access import Actor
 from quoth.engine.embeddings.embedding_jobs import OFF
 from quoth.engine.memory import Memory
+from quoth.engine.recall.index.cache import IndexCache
 
 from . import files
 
@@ -43,6 +44,8 @@ def for_upkeep(path: Path) -> Iterator[Memory]:
 
 
 def opened(path: Path, *, create: bool = False) -> Memory:
-    """With no model, so that a command's environment cannot change the one that a project uses."""
+    """With no model, so that a command's environment cannot change the one that a project uses,
+    and with no room for an index, so that it builds none."""
     files._refuse_if_emptied(path)
-    return Memory(path, embedding_model=OFF, create=create).acting_as(Actor("operator"))
+    memory = Memory(path, embedding_model=OFF, cache=IndexCache(0), create=create)
+    return memory.acting_as(Actor("operator"))

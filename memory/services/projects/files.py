@@ -20,6 +20,7 @@ from memory.models import Rollup
 from quoth.engine import waits
 from quoth.engine.db.access import Actor
 from quoth.engine.imports import uploads
+from quoth.engine.recall.index import saved
 from quoth.engine.recall.index.cache import IndexCache
 from quoth.engine.served import ServedMemory
 from quoth.types.common.nulls import without_nulls
@@ -65,9 +66,11 @@ class ProjectDeleted(NotFound):
 
 def remove(project: UUID) -> None:
     """The file goes first, so whoever makes another part after this has passed finds it gone."""
+    folders = [uploads.folder_of(path_of(project)), saved.folder_of(path_of(project))]
     for path in parts_of(project):
         path.unlink(missing_ok=True)
-    shutil.rmtree(uploads.folder_of(path_of(project)), ignore_errors=True)
+    for beside in folders:
+        shutil.rmtree(beside, ignore_errors=True)
     counters.drop(f"quota-{project}")
 
 

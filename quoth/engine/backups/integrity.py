@@ -11,11 +11,13 @@ from quoth.types.records import DISTILLED_KINDS
 
 from ..embeddings import vectors
 from ..jobs import store as jobs
+from ..recall.index import saved
 
 STALLED_SECONDS = 600
 
 RESTORE = "Stop the server, and run `quoth restore` on the latest backup."
 REBUILD = "The records are whole. Run `quoth export`, and import that into a new project."
+SAVE_AGAIN = "The records are whole. Delete the folder that ends in -index, and it is made again."
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,6 +96,7 @@ _ALWAYS = (
         "counts", _counting("The running count of records is out by", _MISCOUNTED), REBUILD
     ),
     IntegrityCheck("vectors", _unembedded, REBUILD),
+    IntegrityCheck("saved indexes", saved.damage, SAVE_AGAIN),
     IntegrityCheck(
         "jobs", _failed_jobs, "See the server's log, then press Retry on the Overview page."
     ),

@@ -5,7 +5,7 @@ import json
 import os
 import random
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -46,6 +46,9 @@ class Database:
 
     def __init__(self, path: Path, *, create: bool = True) -> None:
         self.path = path
+        self.was_upgraded = False
+        self.on_write: Callable[[apsw.Connection], None] = lambda db: None
+        """Called at the end of each transaction that writes, before it is committed."""
         self._readers: list[apsw.Connection] = []
         self._writer: apsw.Connection | None = None
         self._turn = threading.Lock()
@@ -102,6 +105,7 @@ class Database:
             try:
                 yield db
                 lineage.settle(db)
+                self.on_write(db)
                 db.execute("COMMIT")
             finally:
                 _roll_back(db)
@@ -176,6 +180,7 @@ class Database:
         if version < len(schema.MIGRATIONS):
             with self.write() as db:
                 schema.migrate(db)
+            self.was_upgraded = True
 
     def _open_writer(self) -> None:
         """On a full disk there is then none. A file that is refused is left as it was."""

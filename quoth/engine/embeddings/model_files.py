@@ -5,6 +5,7 @@ import json
 import logging
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
@@ -113,10 +114,10 @@ def local_folder(name: str) -> Path | None:
 
 
 def fetch(repository: str, filename: str) -> Path:
-    from huggingface_hub import hf_hub_download
-
     if cached := _cached(repository, filename):
         return cached
+    from huggingface_hub import hf_hub_download
+
     logger.info("Downloading %s of %s. This happens once.", filename, repository)
     return Path(hf_hub_download(repository, filename))
 
@@ -148,7 +149,12 @@ def _best_weights(config: dict[str, Any], exists: Callable[[str], bool]) -> str 
 
 
 def _cached(repository: str, filename: str) -> Path | None:
-    from huggingface_hub import try_to_load_from_cache
+    """By the cache's documented layout. The hub's own look-up imports its whole HTTP client, which
+    takes longer than loading the default model."""
+    from huggingface_hub import constants
 
-    found = try_to_load_from_cache(repository, filename)
-    return Path(found) if isinstance(found, str) else None
+    folder = Path(constants.HF_HUB_CACHE, "--".join(["models", *repository.split("/")]))
+    with suppress(OSError, ValueError):
+        path = folder / "snapshots" / (folder / "refs" / "main").read_text() / filename
+        return path if path.is_file() else None
+    return None

@@ -22,6 +22,7 @@ from ..db import keyword_index
 from ..db.connection import Database, let_others_write
 from ..db.sql import one_of, where
 from ..imports import uploads
+from ..recall.index import saved
 from ..records import selections
 from ..runs import store as runs
 from ..text.terms import forget_words
@@ -74,7 +75,7 @@ def help_until(database: Database, is_done: Callable[[], bool], seconds: float) 
 def _complete(database: Database, erasures: list[str]) -> bool:
     forget_words()
     uploads.sweep(database)
-    if not database.empty_log():
+    if not (saved.withdraw(database) and database.empty_log()):
         return False
     done = one_of("id", erasures)
     with database.write() as db:

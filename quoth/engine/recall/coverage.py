@@ -10,7 +10,8 @@ from quoth.types.recall import Coverage, Question, SourceHealth
 from ..db.connection import Database
 from ..db.sql import one_of, where
 from ..sources import store as sources
-from .index.manager import EVERYONE, Index, Reach
+from .index.manager import Index, Reach
+from .index.saved import EVERYONE
 
 MOST_LISTED = 50
 BYTES_KEPT = 4_000_000

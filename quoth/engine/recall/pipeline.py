@@ -74,7 +74,9 @@ class Recaller:
         reach = self._index.reach(permit)
         judge = reranker(wait=self._embedding.waits) if question.rerank else None
         model, embedder = self._embedding.serving(reach.models) or (None, None)
-        view, whole = self._index.view(reach, model.pk if model else None, query.spellings)
+        # While a model loads, its index serves. One without vectors would have to be built.
+        indexed = model or (reach.models[0] if reach.models and self._embedding.enabled else None)
+        view, whole = self._index.view(reach, indexed.pk if indexed else None, query.spellings)
         embedder = embedder if embedder and can_read(embedder, question.query) else None
         run = _Run(self._database, question, query, reach, view, watch)
         watch.lap("index")
@@ -88,7 +90,7 @@ class Recaller:
             bool(view.size) or not whole,
         )
         # While its model is loading or lost, no passage can be found by its meaning.
-        awaiting = view.unembedded if self._embedding.enabled else 0
+        awaiting = (view.unembedded if model else view.size) if self._embedding.enabled else 0
         coverage = self._surveyor.coverage(reach, question, awaiting=awaiting, whole=whole)
         timings = watch.finish()
         recall = Recall(

@@ -8,7 +8,7 @@ import pytest
 
 from quoth.engine.db import deadlines, filters
 from quoth.engine.memory import Memory
-from quoth.engine.recall.index import manager
+from quoth.engine.recall.index import held
 from quoth.engine.recall.index.cache import IndexCache
 from quoth.types import limits
 from quoth.types.errors import InvalidInput
@@ -112,7 +112,7 @@ class TestPastTheDeadline:
         with pytest.raises(InvalidInput, match="was stopped after 0 seconds"):
             ask(memory, user_id="ana", filters=slow)
         monkeypatch.undo()
-        monkeypatch.delattr(manager, "Segment")  # The index need not be built again.
+        monkeypatch.delattr(held, "Segment")  # The index need not be built again.
         assert memory.recall("kayak", user_id="ana").searched == 400
 
     def test_long_work_goes_on(self, memory, slow, tmp_path):

@@ -32,9 +32,13 @@ def places_of(wanted: list[int], values: Ints) -> Ints:
     return found
 
 
+def spare_rows(rows: int) -> int:
+    return rows // 8 + 8
+
+
 def grown(array: Array, rows: int) -> Array:
     """A copy with room for this many rows, and some to spare."""
-    larger = np.zeros((rows + rows // 8 + 8, *array.shape[1:]), array.dtype)
+    larger = np.zeros((rows + spare_rows(rows), *array.shape[1:]), array.dtype)
     larger[: len(array)] = array
     return larger
 

@@ -4,8 +4,10 @@ Rows are only ever appended. A record that changes has its rows marked dead and 
 A segment knows nothing of permissions: a `Selection` holds the rows that one permit allows.
 """
 
+import copy
+import json
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import islice
 from typing import Any, get_args
 
@@ -54,7 +56,7 @@ _ROW_BYTES = sum(np.dtype(dtype).itemsize for dtype in _TYPES.values())
 
 
 class Segment:
-    def __init__(self, db: apsw.Connection, records: Where, model: int | None) -> None:
+    def __init__(self, records: Where, model: int | None) -> None:
         self.size = 0
         self.dead = 0
         self.embedded = 0
@@ -67,8 +69,51 @@ class Segment:
         self.speakers: dict[int, str] = {}
         self._model = model
         self._records = records
-        self._reserve(count_passages(db, records))
-        self._read(db, records)
+
+    @classmethod
+    def of_records(cls, db: apsw.Connection, records: Where, model: int | None) -> "Segment":
+        segment = cls(records, model)
+        segment._reserve(count_passages(db, records))
+        segment._read(db, records)
+        return segment
+
+    @classmethod
+    def of_arrays(cls, arrays: Mapping[str, Array], records: Where, model: int | None) -> "Segment":
+        segment = cls(records, model)
+        segment.size = int(arrays["size"][0])
+        segment.columns = {name: arrays[f"column.{name}"] for name in _TYPES}
+        segment.vectors = arrays["vectors"]
+        segment.postings = Postings.of_arrays(arrays)
+        segment.statements = Statements.of_arrays(arrays)
+        segment.speakers = dict(json.loads(arrays["speakers"].tobytes()))
+        return segment
+
+    def snapshot(self) -> "Segment":
+        """To save while this one goes on changing. Vectors are too many to copy, and one that
+        changes later belongs to a record that the log will have read again."""
+        other = copy.copy(self)
+        other.columns = {name: column[: self.size].copy() for name, column in self.columns.items()}
+        other.statements = self.statements.snapshot()
+        return other
+
+    def arrays(self) -> tuple[dict[str, Array], Ints]:
+        """With nothing left of dead rows, and each row's number among those that are left."""
+        alive = self.columns["alive"][: self.size]
+        new_rows = np.where(alive, alive.cumsum(dtype=np.int32) - 1, -1)
+        rows = np.flatnonzero(alive) if self.dead else slice(self.size)
+        columns = {name: column[rows] for name, column in self.columns.items()}
+        statements, columns["statements"] = self.statements.arrays(columns["statements"])
+        postings = self.postings.renumbered(new_rows) if self.dead else self.postings
+        codes = np.unique(columns["speaker"]).tolist()
+        speakers = json.dumps([(code, self.speakers[code]) for code in codes if code])
+        return {
+            **{f"column.{name}": column for name, column in columns.items()},
+            "vectors": self.vectors[rows],
+            "size": np.array([np.count_nonzero(alive)]),
+            **statements,
+            **postings.arrays(),
+            "speakers": np.frombuffer(speakers.encode(), np.uint8),
+        }, new_rows
 
     @property
     def nbytes(self) -> int:

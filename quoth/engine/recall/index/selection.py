@@ -2,6 +2,9 @@
 
 import copy
 import json
+import weakref
+from collections.abc import Hashable, Sequence
+from typing import Any
 
 import apsw
 import numpy as np
@@ -15,6 +18,10 @@ from .segment import FROM_VECTORS, Segment
 _ORDER = ("passage", "record", "time", "thread")  # For lexsort, so the last key comes first.
 _BYTES_PER_ROW = 64  # With the columns that ranking usually asks for.
 _OVERHEAD_BYTES = 4000  # The objects round its arrays, however few the rows.
+
+
+# The other selections of a view, what is kept for that view, and how many rows those others have.
+_Memo = tuple[list[weakref.ref["Selection"]], dict[Hashable, Any], int]
 
 
 class Selection:
@@ -42,7 +49,7 @@ class Selection:
         self.session = np.arange(len(self.session_starts)).repeat(
             np.diff(self.session_starts, append=len(rows))
         )
-        self._unembedded: int | None = None
+        self._memo: _Memo = ([], {}, 0)
         self.records = int(np.count_nonzero(run_starts(self.column("record"))))
 
     @classmethod
@@ -52,17 +59,20 @@ class Selection:
 
     @property
     def nbytes(self) -> int:
-        return _OVERHEAD_BYTES + _BYTES_PER_ROW * len(self.rows) + self.position.nbytes
+        rows = len(self.rows) + self._memo[2]
+        return _OVERHEAD_BYTES + _BYTES_PER_ROW * rows + self.position.nbytes
 
     @property
     def has_expired(self) -> bool:
         return self.expires_at <= clock.now()
 
-    @property
-    def unembedded(self) -> int:
-        if self._unembedded is None:
-            self._unembedded = len(self.rows) - int(np.count_nonzero(self.column("scale")))
-        return self._unembedded
+    def memo(self, others: Sequence["Selection"]) -> dict[Hashable, Any]:
+        """The same dictionary for as long as it is seen with the same others."""
+        known, memo, _ = self._memo
+        if known != (refs := [*map(weakref.ref, others)]):
+            memo = {}
+            self._memo = (refs, memo, sum(len(other.rows) for other in others))
+        return memo
 
     def column(self, name: str) -> Array:
         """One value for each position."""
@@ -81,7 +91,7 @@ class Selection:
         if (size, dead) == segment.state[:2]:
             same = copy.copy(self)
             same.seen, same.vectors, same._columns = segment.state, segment.vectors[:size], columns
-            same._unembedded, same.shared_bytes = None, segment.bytes_by_part()
+            same._memo, same.shared_bytes = ([], {}, 0), segment.bytes_by_part()
             return same
         if dead != segment.dead:
             alive = segment.columns["alive"][rows]

@@ -1,13 +1,23 @@
 """The statements of a segment's passages: a row each, with its subject and its own vector."""
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import apsw
 import numpy as np
 
 from ...db.sql import one_of
-from .arrays import Array, Floats, Ints, dots, grown, inverse_lengths, length_of, run_starts
+from .arrays import (
+    Array,
+    Floats,
+    Ints,
+    dots,
+    grown,
+    inverse_lengths,
+    length_of,
+    run_starts,
+)
 
 MOST_PER_PASSAGE = 15
 NOT_THEIR_OWN = 0.25  # What is left of the chance for a sentence in a quotation or a paste.
@@ -41,6 +51,31 @@ class Statements:
     @property
     def nbytes(self) -> int:
         return self._rows.nbytes + self._vectors.nbytes
+
+    @classmethod
+    def of_arrays(cls, arrays: Mapping[str, Array]) -> "Statements":
+        statements = cls()
+        statements._size = int(arrays["size.statements"][0])
+        statements._rows = arrays["statements.rows"].view(_FIELDS)
+        statements._vectors = arrays["statements.vectors"]
+        return statements
+
+    def arrays(self, spans: Ints) -> tuple[dict[str, Array], Ints]:
+        """Only the statements in these spans, and the spans that they then have."""
+        firsts, counts = np.divmod(spans, _SPAN)
+        places = _ranges(firsts, counts)
+        arrays = {
+            "statements.rows": self._rows[places].view(f"V{_FIELDS.itemsize}"),
+            "statements.vectors": self._vectors[places],
+            "size.statements": np.array([len(places)]),
+        }
+        return arrays, ((counts.cumsum() - counts) * _SPAN + counts).astype(spans.dtype)
+
+    def snapshot(self) -> "Statements":
+        """It shares the vectors. See `Segment.snapshot`."""
+        other = copy.copy(self)
+        other._rows = self._rows.copy()
+        return other
 
     def read(
         self, db: apsw.Connection, model: int | None, columns: dict[str, Array], rows: Ints

@@ -2,15 +2,17 @@
 term statistic, become a neighbour or shift a score.
 """
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Hashable, Sequence
 from itertools import accumulate, pairwise
+from typing import TypeVar
 
 import numpy as np
 
 from .arrays import Array, Floats, Ints, dots, joined, length_of
 from .selection import Selection
 from .statements import Said
+
+T = TypeVar("T")
 
 SMALL = 4096  # Up to here, a whole column is cheaper to keep than to look through.
 
@@ -22,33 +24,46 @@ class View:
         self._parts = [part for part in selections if len(part.rows)]
         *self._offsets, self.size = accumulate((len(part.rows) for part in self._parts), initial=0)
         self.records = sum(part.records for part in self._parts)
-        self._columns: dict[str, Array] = {}
+        self._memo = self._parts[0].memo(self._parts[1:]) if self._parts else {}
 
-    @cached_property
+    def kept(self, key: Hashable, create: Callable[[], T]) -> T:
+        """Something small that follows from the passages alone, kept until one of them changes.
+
+        It must not refer to the view.
+        """
+        if key not in self._memo:
+            self._memo[key] = create()
+        found: T = self._memo[key]
+        return found
+
+    @property
     def session_starts(self) -> Ints:
         """The position of each session's first passage. A record with no session is its own."""
-        return _shifted([part.session_starts for part in self._parts], self._offsets)
+        starts = (part.session_starts for part in self._parts)
+        return self.kept("session_starts", lambda: _shifted([*starts], self._offsets))
 
-    @cached_property
+    @property
     def session(self) -> Ints:
         """For each position, the number of its session."""
-        firsts = accumulate((len(part.session_starts) for part in self._parts), initial=0)
-        return _shifted([part.session for part in self._parts], list(firsts))
+        return self.kept("session", self._sessions)
 
     @property
     def speakers(self) -> dict[int, str]:
         """Names by code. Some may have no permitted passage, so check the `speaker` column."""
-        return {code: name for part in self._parts for code, name in part.speakers.items()}
+        names = (pair for part in self._parts for pair in part.speakers.items())
+        return self.kept("speakers", lambda: dict(names))
 
     @property
     def unembedded(self) -> int:
         """How many passages have no vector."""
-        return sum(part.unembedded for part in self._parts)
+        counts = (np.count_nonzero(part.column("scale")) for part in self._parts)
+        return self.kept("unembedded", lambda: self.size - int(sum(counts)))
 
     def column(self, name: str) -> Array:
-        if name not in self._columns:
-            self._columns[name] = joined([part.column(name) for part in self._parts])
-        return self._columns[name]
+        if len(self._parts) == 1:
+            return self._parts[0].column(name)
+        parts = (part.column(name) for part in self._parts)
+        return self.kept(("column", name), lambda: joined([*parts]))
 
     def best_in_sessions(self, values: Floats) -> Floats:
         if len(self.session_starts) == self.size:
@@ -99,6 +114,10 @@ class View:
             said = part.statements.of(spans[start:end], query)
             found.append(said._replace(owner=said.owner + start))
         return Said(*(joined(list(arrays)) for arrays in zip(*found, strict=True)))
+
+    def _sessions(self) -> Ints:
+        firsts = accumulate((len(part.session_starts) for part in self._parts), initial=0)
+        return _shifted([part.session for part in self._parts], list(firsts))
 
     def _quantized(self, positions: Ints) -> Array:
         width = max(part.vectors.shape[1] for part in self._parts)

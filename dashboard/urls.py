@@ -6,7 +6,7 @@ from .views.accounts import account, entrance, keys, team
 from .views.memory import decisions, entities, facts, imports, records, search, sources
 from .views.operations import activity, integrations, overview, start, usage
 from .views.retrieval import evaluations, lab, runs
-from .views.settings import exports, memory, mode, projects, webhooks
+from .views.settings import exports, memory, mode, projects, retention, webhooks
 
 app_name = "dashboard"
 
@@ -31,6 +31,7 @@ _modules = (
     usage,
     projects,
     memory,
+    retention,
     webhooks,
     exports,
     account,

@@ -1,17 +1,18 @@
 """The two audit trails: a project's memory, and accounts and keys."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
+from uuid import UUID
 
 from django.db.models import Q
 
 from accounts import audit as account_audit
 from accounts.access import Caller
+from accounts.models import ApiKey, OrganizationKey, Project, Role
 from accounts.models import AuditEntry as AccountEntry
-from accounts.models import Role
 from quoth.engine.served import ServedMemory
-from quoth.types.audit import AuditEntry, AuditPage, AuditQuery, ChainCheck
+from quoth.types.audit import AuditEntry, AuditQuery, ChainCheck
 from quoth.types.common.paging import cut
 
 from .projects.files import delegate
@@ -27,7 +28,19 @@ class Verification:
     """That trail spans organizations, so only the operator's command says more of it."""
 
 
-def of_accounts(caller: Caller, params: Mapping[str, Any]) -> AuditPage:
+@dataclass(frozen=True, slots=True)
+class AccountAuditEntry(AuditEntry):
+    project: str | None
+    """Its name, or its slug once it is deleted. Null for a change to the organization."""
+
+
+@dataclass(frozen=True, slots=True)
+class AccountAuditPage:
+    next: str | None
+    results: list[AccountAuditEntry]
+
+
+def of_accounts(caller: Caller, params: Mapping[str, Any]) -> AccountAuditPage:
     """The project's entries. An owner also sees the rest of the organization's."""
     caller.require("admin")
     query = AuditQuery.parse(params)
@@ -44,11 +57,18 @@ def of_accounts(caller: Caller, params: Mapping[str, Any]) -> AuditPage:
     given = {test: value for test, value in tests.items() if value is not None}
     found = list(AccountEntry.objects.filter(visible, **given).order_by("-seq")[: query.limit + 1])
     kept, following = cut(found, query.limit, lambda entry: entry.seq)
-    shown = [
-        AuditEntry(e.seq, e.at, e.actor, e.action, None, None, e.detail, e.reason or None, e.hash)
-        for e in kept
-    ]
-    return AuditPage(following, shown)
+    projects = _project_names({entry.project_id for entry in kept if entry.project_id})
+    return AccountAuditPage(following, [_shown(e, projects.get(e.project_id)) for e in kept])
+
+
+def key_names(caller: Caller, prefixes: Collection[str]) -> dict[str, str]:
+    """The trails know a key by its prefix. These are the names of those that entries can hold."""
+    caller.require("admin")
+    ours, organization = Q(project=caller.project), caller.project.organization_id
+    if organization and caller.role == Role.OWNER:
+        ours |= Q(project__organization=organization)
+    keys = ApiKey.objects.filter(ours), OrganizationKey.objects.filter(organization=organization)
+    return {key.prefix: key.name for kind in keys for key in kind.filter(prefix__in=prefixes)}
 
 
 def verify(caller: Caller) -> Verification:
@@ -57,3 +77,14 @@ def verify(caller: Caller) -> Verification:
 
 def verify_accounts() -> ChainCheck:
     return ChainCheck(*account_audit.verify())
+
+
+def _shown(e: AccountEntry, project: str | None) -> AccountAuditEntry:
+    what = (e.seq, e.at, e.actor, e.action, None, None, e.detail, e.reason or None, e.hash)
+    return AccountAuditEntry(*what, project)
+
+
+def _project_names(ids: set[UUID]) -> dict[UUID | None, str]:
+    deleted = AccountEntry.objects.filter(project_id__in=ids, action="project.deleted")
+    names = {entry.project_id: entry.detail["slug"] for entry in deleted}
+    return names | dict(Project.objects.filter(id__in=ids).values_list("id", "name"))

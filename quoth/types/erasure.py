@@ -4,8 +4,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
-from .common.validation import Flag, Input, Open, Reason
-from .settings import RetentionRules
+from .common.paging import Paging
+from .common.validation import Flag, Input, Name, Narrowing, Open, Reason, Time
+from .records import Record
+from .settings import RetentionRule, RetentionRules
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,3 +48,49 @@ class Forgetting(Input):
 class RetentionPlan(Input):
     retention: RetentionRules | None = None
     """With none, the rules in force."""
+
+
+class DueQuery(Paging, RetentionPlan):
+    at: Time | None = None
+    """List what will be due by then. The default is now."""
+
+
+@dataclass(frozen=True, slots=True)
+class DueRecord:
+    step: Open[Literal["revoke", "erase"]]
+    record: Record
+
+
+@dataclass(frozen=True, slots=True)
+class DuePage:
+    at: datetime
+    due: Due
+    fingerprint: str
+    """Pass it as `expect`, with `at`, to apply the rules to exactly these records."""
+    next: str | None
+    results: list[DueRecord]
+    """In the order that they were stored, without the derived records that go with them."""
+
+
+class RetentionOrder(Input):
+    at: Time | None = None
+    """Take only what was due by then. A time to come means now."""
+    expect: Narrowing[Name] = None
+    """A listing's `fingerprint`. If other records are due at `at`, the request is refused."""
+
+
+@dataclass(frozen=True, slots=True)
+class RetentionRun:
+    at: datetime
+    actor: str
+    took: Due
+
+
+@dataclass(frozen=True, slots=True)
+class Retention:
+    rules: list[RetentionRule]
+    enabled: bool
+    """Whether any rule revokes or erases."""
+    last_run: RetentionRun | None
+    next_run_at: datetime | None = None
+    """Only a server has a schedule, and only while retention is enabled."""

@@ -183,6 +183,11 @@ class Question(TypedDict, total=False):
     keep_query: Literal["default", "if_captured", "never"]
 
 
+class RetentionOrder(TypedDict, total=False):
+    at: date | str | None
+    expect: str
+
+
 class RetentionPlan(TypedDict, total=False):
     retention: Sequence[Object] | None
 
@@ -396,6 +401,11 @@ class SourceQuery(Paging, total=False):
     user_id: str
     name: str | None
     degraded: bool
+
+
+class DueQuery(Paging, total=False):
+    retention: Sequence[Object] | None
+    at: date | str | None
 
 
 class MemoryAuditQuery(Paging, total=False):

@@ -26,7 +26,11 @@ from .decisions import Opinion as Opinion
 from .decisions import Override as Override
 from .decisions import Surveyed as Surveyed
 from .erasure import Due as Due
+from .erasure import DuePage as DuePage
+from .erasure import DueRecord as DueRecord
 from .erasure import Erasure as Erasure
+from .erasure import Retention as Retention
+from .erasure import RetentionRun as RetentionRun
 from .errors import Busy as Busy
 from .errors import Conflict as Conflict
 from .errors import DiskFull as DiskFull

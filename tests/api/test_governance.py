@@ -33,7 +33,15 @@ def test_retention_is_previewed_turned_on_and_applied(api):
     rules = [{"erase_after_days": 30}]
     assert api.post("retention/preview", retention=rules).json()["erased"] == 1
     assert api.patch("settings", retention=rules, reason="Policy").status_code == 200
-    assert api.post("retention/apply").json()["erased"] == 1
+    listed = api.post("retention/records").json()
+    assert [(due["step"], due["record"]["text"]) for due in listed["results"]] == [
+        ("erase", "Long ago.")
+    ]
+    assert api.get("retention").json()["last_run"] is None
+    assert api.post("retention/apply").json() == listed["due"]
+    state = api.get("retention").json()
+    assert (state["enabled"], state["last_run"]["took"]) == (True, listed["due"])
+    assert state["last_run"]["at"] < state["next_run_at"]
     assert api.get("audit", action="settings.changed").json()["results"][0]["reason"] == "Policy"
 
 

@@ -1,3 +1,4 @@
+import json
 from datetime import timedelta
 from ipaddress import ip_address
 
@@ -158,3 +159,39 @@ def test_only_the_projects_admins_reach_a_webhook(api, api_with, hook, other_pro
     trail = AuditEntry.objects.filter(action__startswith="webhook").values_list("action", "detail")
     assert len(trail) == 2
     assert "/hooks" not in str(trail)
+
+
+def test_a_delivery_is_opened_and_sent_again(api, hook, receiver):
+    api.remember("Hello")
+    send(hook)
+    api.post(f"webhooks/{hook['id']}/test")
+    log = f"webhooks/{hook['id']}/deliveries"
+    for made, sent in zip(api.get(log).json()["results"], receiver.requests[::-1], strict=True):
+        assert api.get(f"{log}/{made['id']}").json()["body"] == json.loads(sent[0])
+        again = api.post(f"{log}/{made['id']}/resend").json()
+        assert (again["attempt"], again["status"], again["message_id"]) == (
+            2,
+            204,
+            made["message_id"],
+        )
+        body, headers = receiver.requests[-1]
+        assert body == sent[0]
+        assert Verifier(hook["secret"]).verify(body, headers)
+    assert [api.get(f"{log}/{id}").status_code for id in ("x", 10**30, 0)] == [404] * 3
+
+
+def test_sending_the_failing_event_again_lets_the_rest_follow(api, hook, receiver):
+    receiver.status = 500
+    api.remember("One")
+    api.remember("Two")
+    send(hook)
+    log = f"webhooks/{hook['id']}/deliveries"
+    resend = f"{log}/{api.get(log).json()['results'][0]['id']}/resend"
+    assert api.post(resend).json()["error"] == "It answered 500."
+    assert api.get(f"webhooks/{hook['id']}").json()["status"] == "failing"
+    receiver.status = 204
+    api.post(resend)
+    send(hook)
+    first, *_, last = receiver.ids
+    assert receiver.ids == [first] * 3 + [last]
+    assert first != last

@@ -78,7 +78,7 @@ def page(browser, console_errors):
 def site(tmp_path_factory):
     """A real server with an owner, the empty project `support`, and the sample project."""
     with (
-        Server(tmp_path_factory.mktemp("site")) as server,
+        Server(tmp_path_factory.mktemp("site"), QUOTH_WEBHOOK_NETWORKS="127.0.0.1") as server,
         httpx.Client(base_url=server.url, timeout=60, trust_env=False) as owner,
     ):
 

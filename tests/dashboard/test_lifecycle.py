@@ -89,24 +89,6 @@ def test_history_shows_the_change_and_rolls_it_back(visit, admin, remember, oper
     assert texts(operator) == ["The limit is 100."]
 
 
-def test_retention_shows_what_it_will_remove_before_it_is_saved(visit, admin, remember, operator):
-    remember("Long ago.", occurred_at="2001-01-01")
-    me = visit(admin)
-    typed = {
-        "keep_runs_days": 7,
-        "keep_logs_days": 7,
-        "form-0-erase_after_days": 30,
-        "reason": "Law",
-    }
-    preview = me.post("settings_retention", **filled(me.get("settings_retention"), **typed))
-    assert "revoke 0 records and erase 1" in text_of(preview)
-    changed = me.post("settings_retention", **filled(preview, **typed | {"form-0-scope": "other"}))
-    assert "erase 0" in text_of(changed)
-    assert settings.get(operator).retention == []
-    me.post("settings_retention", **filled(preview, **typed))
-    assert [rule.erase_after_days for rule in settings.get(operator).retention] == [30]
-
-
 def test_an_unticked_box_turns_its_setting_off(visit, admin, operator):
     visit(admin).post("settings_memory", embedding_model="default", redact_personal="on")
     saved = settings.get(operator)

@@ -81,7 +81,7 @@ def test_usage_shows_a_month_and_a_day(visit, viewer, operator, remember):
     remember("I moved to Porto.", user_id="ana")
     tokens = recall.recall(operator, {"query": "Porto", "user_id": "ana"}).token_count
     today = f"{timezone.now():%Y-%m-%d}"
-    assert f"ana 1 0 1 {tokens}" in text_of(me.get("usage", period=today, by="user"))
+    assert f"ana 0 1 0 1 {tokens}" in text_of(me.get("usage", period=today, by="user"))
     assert me.get("usage").status_code == 200  # By day, which has no pages.
     assert today.encode() in me.get("usage_csv", by="key").getvalue()
     assert me.get("usage", period="2999-01").status_code == 200

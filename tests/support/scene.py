@@ -105,7 +105,9 @@ def _operations(caller, hook_url, dress):
             VALUES ('embed', '[]', 0, 'failed', 0, ?, unixepoch() * 1000000)"""
         db.execute(sql, (dress("The model gave no answer."),))
     hook = endpoints.create(caller, {"url": hook_url, "description": dress("Billing")})
-    endpoints.test(caller, str(hook.id))
+    delivery = endpoints.test(caller, str(hook.id))
+    rules = [{"scope": "legal"}, {"scope": dress("drafts"), "archive_after_days": 9}]
+    settings.change(caller, {"retention": rules})
     limits = {"user_id": dress("ana"), "scopes": [dress("diary")]}
     key, token = keys.create(caller, name=dress("Coach"), **limits)
     Api(token).get("records")
@@ -114,6 +116,7 @@ def _operations(caller, hook_url, dress):
     offer = invitations.invite(caller, email="guest@example.com", role="viewer", origin="")
     return {
         "webhook": hook.id,
+        "delivery": delivery.id,
         "key": key.id,
         "member": Member.objects.get(user=join(caller.project, "viewer", "colleague")).id,
         "invitation": offer.invitation.id,

@@ -1,9 +1,12 @@
+from collections.abc import Iterable
 from typing import Any, get_args
 
 from django import forms
 
 from accounts import keys
 from accounts.access import Caller
+from dashboard.audit_sentences import OF_ACCOUNTS, OF_MEMORY
+from dashboard.formatting import words
 from dashboard.forms.base import FilterForm, choice_field, id_field, text_field
 from quoth.types.jobs import JobStatus
 
@@ -44,16 +47,25 @@ class JobFilter(ActivityFilter):
     status = choice_field("Status", get_args(JobStatus), blank="Any status")
 
 
-class AccountAuditFilter(DatedFilter):
-    FOLDED: tuple[str, ...] = ("since", "until")
+def _actions(known: Iterable[str]) -> forms.CharField:
+    choices = [(action, words(action.replace(".", " "))) for action in sorted(known)]
+    menu = forms.Select(choices=[("", "Any change"), *choices])
+    return forms.CharField(label="Change", required=False, widget=menu)
 
-    action = text_field("Action", "Action, such as key.created")
-    actor = text_field("Who", "Who")
+
+class AuditFilter(DatedFilter):
+    actor = text_field("Who", "Who, by email address")
 
 
-class MemoryAuditFilter(AccountAuditFilter):
+class AccountAuditFilter(AuditFilter):
+    FOLDED = ("since", "until")
+
+    action = _actions(OF_ACCOUNTS)
+
+
+class MemoryAuditFilter(AuditFilter):
     FOLDED = ("user_id", "record_id", "since", "until")
 
-    action = text_field("Action", "Action, such as record.erased")
+    action = _actions(OF_MEMORY)
     user_id = id_field("User")
     record_id = text_field("Record id")

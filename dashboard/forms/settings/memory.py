@@ -2,7 +2,7 @@ from typing import Any
 
 from django import forms
 
-from dashboard.forms.base import EditForm, ServiceForm, number_field, text_field
+from dashboard.forms.base import EditForm
 from memory.services.settings import offered_models
 from quoth.engine.embeddings.embedders import DEFAULT_MODEL, MULTILINGUAL_MODEL
 from quoth.types.settings import Settings
@@ -41,19 +41,3 @@ class MemorySettingsForm(EditForm):
         models = dict.fromkeys([*offered_models(), current.embedding_model])
         labels = [(name, MODEL_LABELS.get(name, name)) for name in models]
         self.fields["embedding_model"].choices = labels  # type: ignore[attr-defined]
-
-
-class RetentionForm(ServiceForm):
-    keep_runs_days = forms.IntegerField(label="Keep recall runs for (days)")
-    keep_logs_days = forms.IntegerField(label="Keep the request log for (days)")
-    reason = text_field("Reason")
-    previewed = forms.CharField(required=False, widget=forms.HiddenInput)
-
-
-class RuleForm(ServiceForm):
-    scope = text_field("Scope", "Every other scope")
-    archive_after_days = number_field("Revoke after (days)", "Never")
-    erase_after_days = number_field("Erase after (days)", "Never")
-
-
-RuleForms = forms.formset_factory(RuleForm, max_num=101, absolute_max=101)

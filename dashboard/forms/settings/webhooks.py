@@ -1,10 +1,10 @@
 from django import forms
 
-from dashboard.forms.base import ServiceForm, text_field
+from dashboard.forms.base import EditForm, text_field
 from memory.services.webhooks.endpoints import EVENTS
 
 
-class WebhookForm(ServiceForm):
+class WebhookForm(EditForm):
     url = forms.CharField(
         label="Address",
         widget=forms.URLInput(

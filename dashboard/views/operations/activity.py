@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.urls import URLPattern, path
 
 from accounts.access import Caller
+from dashboard.audit_sentences import sentences
 from dashboard.formatting import counted
 from dashboard.forms.operations import activity as forms
 from dashboard.listing import listing
@@ -16,8 +17,6 @@ from dashboard.pages import ACTION, go_to, project_view, show, url_of
 from memory.services import audit
 from memory.services.projects import status
 from memory.services.usage import downloads, request_log
-from quoth.types.audit import AuditPage
-from quoth.types.common.validation import to_json
 
 PAGE_SIZE = 50
 
@@ -77,8 +76,8 @@ def index(request: HttpRequest, caller: Caller, tab: Tab) -> HttpResponse:
     context |= {"tab": tab, "tabs": [t for t in TABS if caller.can(t.permission)]}
     if page := context.pop("page", None):
         context["rows"] = page.results
-        if isinstance(page, AuditPage):
-            context["entries"] = [(entry, _details(entry.detail)) for entry in page.results]
+        if isinstance(form, forms.AuditFilter):
+            context["sentences"] = sentences(caller, page.results)
     if tab.fetch is status.jobs:
         context["failed"] = bool(status.jobs(caller, {"status": "failed", "limit": 1}).results)
     return show(request, caller, "activity/page", **context)
@@ -102,16 +101,6 @@ def verify(request: HttpRequest, caller: Caller) -> HttpResponse:
 def retry_jobs(request: HttpRequest, caller: Caller) -> HttpResponse:
     messages.success(request, f"Queued {counted(status.retry_jobs(caller), 'job')} again.")
     return go_to(request, url_of(caller.project, "activity_jobs"))
-
-
-def _details(detail: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    """An audit entry's detail as names and values, but for its records, which are counted."""
-    for name, value in detail.items():
-        if isinstance(value, dict):
-            yield from _details(value)
-        elif name not in ("count", "record_ids") and value not in (None, []):
-            parts = value if isinstance(value, list) else [value]
-            yield name, ", ".join(p if isinstance(p, str) else to_json(p) for p in parts)
 
 
 def _routes(tab: Tab) -> list[URLPattern]:

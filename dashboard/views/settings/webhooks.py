@@ -9,6 +9,7 @@ from dashboard.forms.base import ReasonForm
 from dashboard.forms.settings.webhooks import WebhookForm
 from dashboard.listing import paged
 from dashboard.pages import ACTION, FORM, go_to, project_view, show, url_of
+from dashboard.refusals import sentence
 from memory.services.webhooks import endpoints
 from quoth.types.errors import Conflict
 
@@ -48,7 +49,10 @@ def edit(request: HttpRequest, caller: Caller, webhook_id: str) -> HttpResponse:
     form = WebhookForm(request.POST or None, initial=initial, auto_id=IDS)
     if form.is_valid():
         with form.catching():
-            endpoints.change(caller, webhook_id, {"description": None, "events": []} | form.given())
+            changes = {name: typed or None for name, typed in form.changes().items()}
+            if "events" in changes:
+                changes["events"] = form.merged("events")
+            endpoints.change(caller, webhook_id, changes)
             return _back(request, caller, webhook_id, "Webhook saved.")
     return show(request, caller, "webhooks/form", form=form, webhook=webhook)
 
@@ -58,6 +62,22 @@ def test(request: HttpRequest, caller: Caller, webhook_id: str) -> HttpResponse:
     if (sent := endpoints.test(caller, webhook_id)).error:
         return _back(request, caller, webhook_id, f"The test failed. {sent.error}", messages.ERROR)
     return _back(request, caller, webhook_id, f"Test delivered. It answered {sent.status}.")
+
+
+@project_view("admin", FORM)
+def delivery(request: HttpRequest, caller: Caller, webhook_id: str, id: str) -> HttpResponse:
+    """Shows it, and when posted to sends it again."""
+    if request.method != "POST":
+        found = endpoints.delivery(caller, webhook_id, id)
+        webhook = endpoints.get(caller, webhook_id)
+        return show(request, caller, "webhooks/delivery", delivery=found, webhook=webhook)
+    try:
+        sent = endpoints.resend(caller, webhook_id, id)
+    except Conflict as error:
+        return _back(request, caller, webhook_id, sentence(error), messages.ERROR)
+    if sent.error:
+        return _back(request, caller, webhook_id, f"Not delivered. {sent.error}", messages.ERROR)
+    return _back(request, caller, webhook_id, f"Delivered. It answered {sent.status}.")
 
 
 @project_view("admin", ACTION)
@@ -71,7 +91,7 @@ def retry(request: HttpRequest, caller: Caller, webhook_id: str) -> HttpResponse
     try:
         endpoints.retry(caller, webhook_id, {"skip": "skip" in request.POST})
     except Conflict as error:
-        return _back(request, caller, webhook_id, error.message, messages.ERROR)
+        return _back(request, caller, webhook_id, sentence(error), messages.ERROR)
     return _back(request, caller, webhook_id, "Sending what is waiting.")
 
 
@@ -115,6 +135,7 @@ urlpatterns = [
     path(f"{_ONE}/", detail, name="webhook"),
     path(f"{_ONE}/edit/", edit, name="edit_webhook"),
     path(f"{_ONE}/test/", test, name="test_webhook"),
+    path(f"{_ONE}/deliveries/<slug:id>/", delivery, name="delivery"),
     path(f"{_ONE}/pause/", pause, name="pause_webhook"),
     path(f"{_ONE}/retry/", retry, name="retry_webhook"),
     path(f"{_ONE}/rotate/", rotate, name="rotate_webhook"),

@@ -18,7 +18,7 @@ class MemoryAudit(ApiView):
 
 
 class AccountAudit(ApiView):
-    @describe("List changes to keys and members", query=AuditQuery, reply=AuditPage)
+    @describe("List changes to keys and members", query=AuditQuery, reply=audit.AccountAuditPage)
     def get(self, request: Request) -> Response:
         return Response(audit.of_accounts(self.caller, self.params))
 

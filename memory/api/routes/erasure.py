@@ -1,11 +1,11 @@
-"""Routes that erase records, on request and by age."""
+"""Routes that erase records."""
 
 from django.urls import path
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from memory.services import erasure
-from quoth.types.erasure import Due, Erasure, RetentionPlan
+from quoth.types.erasure import Erasure
 from quoth.types.selections import Selector
 
 from ..base import ApiView
@@ -37,28 +37,7 @@ class OneErasure(ApiView):
         return Response(erasure.receipt(self.caller, erasure_id))
 
 
-class RetentionPreview(ApiView):
-    @describe(
-        "Preview retention",
-        body=RetentionPlan,
-        reply=Due,
-        example={"retention": [{"archive_after_days": 90, "erase_after_days": 365}]},
-    )
-    def post(self, request: Request) -> Response:
-        """Counts what the rules would revoke and erase now. Settings turn them on."""
-        return Response(erasure.preview_retention(self.caller, self.body))
-
-
-class RetentionRun(ApiView):
-    @describe("Apply retention now", reply=Due)
-    def post(self, request: Request) -> Response:
-        """The server also does this every hour."""
-        return Response(erasure.apply_retention(self.caller))
-
-
 urlpatterns = [
     path("erasures", Erasures.as_view()),
     path("erasures/<str:erasure_id>", OneErasure.as_view()),
-    path("retention/preview", RetentionPreview.as_view()),
-    path("retention/apply", RetentionRun.as_view()),
 ]

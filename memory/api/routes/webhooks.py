@@ -73,6 +73,19 @@ class Deliveries(ApiView):
         return Response(endpoints.log(self.caller, webhook_id, self.params))
 
 
+class OneDelivery(ApiView):
+    @describe("Get a delivery", reply=endpoints.DeliveryDetail)
+    def get(self, request: Request, webhook_id: str, delivery_id: str) -> Response:
+        return Response(endpoints.delivery(self.caller, webhook_id, delivery_id))
+
+
+class Redelivery(ApiView):
+    @describe("Send a delivery again", reply=endpoints.Delivery)
+    def post(self, request: Request, webhook_id: str, delivery_id: str) -> Response:
+        """Sends the same event with the same id, and replies with how it went."""
+        return Response(endpoints.resend(self.caller, webhook_id, delivery_id))
+
+
 urlpatterns = [
     path("webhooks", Webhooks.as_view()),
     path("webhooks/<str:webhook_id>", OneWebhook.as_view()),
@@ -80,4 +93,6 @@ urlpatterns = [
     path("webhooks/<str:webhook_id>/retry", WebhookRetry.as_view()),
     path("webhooks/<str:webhook_id>/rotate", WebhookRotation.as_view()),
     path("webhooks/<str:webhook_id>/deliveries", Deliveries.as_view()),
+    path("webhooks/<str:webhook_id>/deliveries/<str:delivery_id>", OneDelivery.as_view()),
+    path("webhooks/<str:webhook_id>/deliveries/<str:delivery_id>/resend", Redelivery.as_view()),
 ]

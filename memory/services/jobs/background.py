@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 from quoth.engine.embeddings.embedding_jobs import EMBEDDERS, OFF, default_model
 from quoth.engine.jobs import store as jobs
 
-from .. import compiler, erasure, evaluations, imports, runs
+from .. import compiler, evaluations, imports, retention, runs
 from ..projects import files
 from ..usage import buffers, meter
 from ..webhooks import endpoints
@@ -28,7 +28,7 @@ STOP_SECONDS = 10
 # What one process of the server does for all, and the seconds between its turns. Each has a thread
 # of its own, so a slow one holds up no other.
 CHORES: dict[Callable[[], object], float] = {
-    **erasure.CHORES,
+    **retention.CHORES,
     **runs.CHORES,
     **evaluations.CHORES,
     **compiler.CHORES,

@@ -43,7 +43,7 @@ def of_memory_audit(caller: Caller, params: Mapping[str, Any]) -> Iterator[str]:
 
 
 def of_account_audit(caller: Caller, params: Mapping[str, Any]) -> Iterator[str]:
-    return _listing(AuditEntry, partial(audit.of_accounts, caller), params)
+    return _listing(audit.AccountAuditEntry, partial(audit.of_accounts, caller), params)
 
 
 def of_usage(caller: Caller, params: Mapping[str, Any]) -> Iterator[str]:

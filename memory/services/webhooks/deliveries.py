@@ -9,13 +9,14 @@ import hmac
 import logging
 import threading
 import time
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 from uuid import UUID, uuid4
 
 from django.conf import settings
 from django.db import connection, transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from pydantic_core import to_json
 
@@ -36,7 +37,28 @@ TURN_SECONDS = 1
 # All that leaves of an entry's detail. What is added to the trail later stays in until it is here.
 SENT_DETAIL = ("count", "record_ids", "erasure_id")
 
+TEST = "webhook.test"
+
 _sending: dict[UUID, threading.Thread] = {}
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """One event, which is the same however often it is sent."""
+
+    id: str
+    event: str
+    at: datetime
+    data: dict[str, Any]
+
+    @classmethod
+    def of(cls, entry: AuditEntry) -> "Message":
+        data = {"seq": entry.seq} | {k: entry.detail[k] for k in SENT_DETAIL if k in entry.detail}
+        return cls(f"msg_{entry.hash[:32]}", entry.action, entry.at, data)
+
+    def body(self, webhook: Webhook) -> bytes:
+        about = {"project": webhook.project.slug}
+        return to_json({"type": self.event, "timestamp": self.at, "data": about | self.data})
 
 
 def start_due() -> list[threading.Thread]:
@@ -63,7 +85,7 @@ def take_turn(webhook_id: UUID) -> bool:
     deadline = time.monotonic() + TURN_SECONDS
     for entry in entries:
         if wants(webhook, entry):
-            made.append(_deliver(webhook, entry, 1 if made else webhook.failures + 1))
+            made.append(send(webhook, Message.of(entry), 1 if made else webhook.failures + 1))
             if made[-1].error:
                 break
         cursor = entry.seq
@@ -78,7 +100,23 @@ def wants(webhook: Webhook, entry: AuditEntry) -> bool:
 
 
 def send_test(webhook: Webhook) -> Delivery:
-    return _send(webhook, f"msg_{uuid4().hex}", "webhook.test", timezone.now(), {}, attempt=1)
+    message = Message(f"msg_{uuid4().hex}", TEST, timezone.now(), {})
+    made = send(webhook, message, attempt=1)
+    made.at = message.at  # So that `message_of` can make it again.
+    return made
+
+
+def message_of(delivery: Delivery) -> Message | None:
+    """Made again from the trail. None if a restore has taken its entry away."""
+    if delivery.event == TEST:
+        return Message(delivery.message_id, TEST, attempts_like(delivery).earliest("at").at, {})
+    with files.OPEN.use(delivery.webhook.project_id) as memory:
+        entry = memory.audit_entry(delivery.event, delivery.message_id.removeprefix("msg_"))
+    return Message.of(entry) if entry else None
+
+
+def attempts_like(delivery: Delivery) -> QuerySet[Delivery]:
+    return delivery.webhook.deliveries.filter(message_id=delivery.message_id)
 
 
 def _due(**which: Any) -> list[Webhook]:
@@ -107,22 +145,13 @@ def _send_all(webhook_id: UUID) -> None:
         connection.close()
 
 
-def _deliver(webhook: Webhook, entry: AuditEntry, attempt: int) -> Delivery:
-    data = {"seq": entry.seq} | {k: entry.detail[k] for k in SENT_DETAIL if k in entry.detail}
-    return _send(webhook, f"msg_{entry.hash[:32]}", entry.action, entry.at, data, attempt)
-
-
-def _send(
-    webhook: Webhook, message_id: str, event: str, at: datetime, data: dict[str, Any], attempt: int
-) -> Delivery:
-    about = {"project": webhook.project.slug}
-    body = to_json({"type": event, "timestamp": at, "data": about | data})
-    made = Delivery(
-        webhook=webhook, message_id=message_id, event=event, attempt=attempt, at=timezone.now()
-    )
+def send(webhook: Webhook, message: Message, attempt: int) -> Delivery:
+    body = message.body(webhook)
+    made = Delivery(webhook=webhook, message_id=message.id, event=message.event)
+    made.attempt, made.at = attempt, timezone.now()
     began = time.perf_counter()
     try:
-        made.status = destinations.post(webhook.url, _headers(webhook, message_id, body), body)
+        made.status = destinations.post(webhook.url, _headers(webhook, message.id, body), body)
         if not 200 <= made.status < 300:
             redirect = " Redirects are not followed." if 300 <= made.status < 400 else ""
             made.error = f"It answered {made.status}.{redirect}"

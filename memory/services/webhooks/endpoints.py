@@ -1,10 +1,11 @@
 """Manage a project's webhooks. `deliveries` sends to them."""
 
 import base64
+import json
 import secrets
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Annotated, Any, ClassVar, Literal, get_args
 from uuid import UUID
@@ -50,7 +51,7 @@ Event = Literal[
 EVENTS: tuple[str, ...] = get_args(Event)
 MOST_WEBHOOKS = 20
 
-_TESTS = Slots(2)
+_BY_HAND = Slots(2)
 
 Url = Annotated[Pointer, Field(max_length=2000)]
 Description = Annotated[Name, Field(max_length=100)]
@@ -114,6 +115,13 @@ class Delivery:
     error: str | None
     """Null when it was delivered."""
     milliseconds: float
+    id: str
+
+
+@dataclass(frozen=True, slots=True)
+class DeliveryDetail(Delivery):
+    body: dict[str, Any] | None
+    """What was posted. Null if a restore has taken its entry from the audit trail."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -141,7 +149,7 @@ def create(caller: Caller, data: Mapping[str, Any]) -> Webhook:
     _apply(row, new.model_dump())
     with transaction.atomic():
         row.save(force_insert=True)
-        _audit(caller, "created", row, events=row.events)
+        _audit(caller, "webhook.created", row, events=row.events)
     return _shown(row, secret=row.secret)
 
 
@@ -150,7 +158,7 @@ def change(caller: Caller, webhook_id: str, data: Mapping[str, Any]) -> Webhook:
     changes = WebhookChange.parse(data).model_dump(exclude_unset=True)
     if changes.get("url", before.url) != before.url:
         destinations.check(changes["url"])
-    with _changing(caller, webhook_id, "changed", fields=sorted(changes)) as row:
+    with _changing(caller, webhook_id, "webhook.changed", fields=sorted(changes)) as row:
         if any(changes[name] != getattr(row, name) for name in changes.keys() - {"description"}):
             _start_over(row)
         _apply(row, changes)
@@ -159,7 +167,7 @@ def change(caller: Caller, webhook_id: str, data: Mapping[str, Any]) -> Webhook:
 
 def rotate_secret(caller: Caller, webhook_id: str) -> Webhook:
     """For a day, events are signed with the old secret as well."""
-    with _changing(caller, webhook_id, "rotated") as row:
+    with _changing(caller, webhook_id, "webhook.rotated") as row:
         row.previous_secret, row.secret, row.rotated_at = row.secret, _secret(), timezone.now()
     return _shown(row, secret=row.secret)
 
@@ -168,7 +176,7 @@ def retry(caller: Caller, webhook_id: str, data: Mapping[str, Any]) -> Webhook:
     """End the wait after a failure, and resume the webhook if it is paused."""
     caller.require("admin")
     skip = WebhookRetry.parse(data).skip
-    with _changing(caller, webhook_id, "skipped" if skip else "retried") as row:
+    with _changing(caller, webhook_id, "webhook.skipped" if skip else "webhook.retried") as row:
         if skip and not row.failures:
             raise Conflict("No event is failing, so there is none to skip.")
         if skip or not row.enabled:
@@ -182,7 +190,7 @@ def delete(caller: Caller, webhook_id: str, data: Mapping[str, Any]) -> Webhook:
     row = _find(_rows(caller), webhook_id)
     reason, shown = Explained.parse(data).reason, _shown(row)
     with transaction.atomic():
-        _audit(caller, "deleted", row, reason=reason or "")
+        _audit(caller, "webhook.deleted", row, reason=reason or "")
         row.delete()
     return shown
 
@@ -190,20 +198,56 @@ def delete(caller: Caller, webhook_id: str, data: Mapping[str, Any]) -> Webhook:
 def test(caller: Caller, webhook_id: str) -> Delivery:
     """Send one `webhook.test` event now. It is logged, and never retried."""
     row = _find(_rows(caller), webhook_id)
-    with _TESTS.take(caller) as has_slot:
-        if not has_slot:
-            raise Busy("Other tests of webhooks are under way. Try again in a moment.")
-        made = deliveries.send_test(row)
-    with transaction.atomic():
-        _find(_rows(caller).select_for_update(), webhook_id)  # It may be gone by now.
-        made.save()
-    return _delivery(made)
+    return _by_hand(caller, row, lambda: deliveries.send_test(row))
+
+
+def delivery(caller: Caller, webhook_id: str, delivery_id: str) -> DeliveryDetail:
+    found = _find_delivery(caller, webhook_id, delivery_id)
+    message = deliveries.message_of(found)
+    body = json.loads(message.body(found.webhook)) if message else None
+    return DeliveryDetail(**asdict(_delivery(found)), body=body)
+
+
+def resend(caller: Caller, webhook_id: str, delivery_id: str) -> Delivery:
+    """Send a delivery's event once more, now, with the same id and body."""
+    earlier = _find_delivery(caller, webhook_id, delivery_id)
+    if (message := deliveries.message_of(earlier)) is None:
+        raise Conflict("That event is no longer in the audit trail, so it cannot be sent again.")
+    attempt = deliveries.attempts_like(earlier).count() + 1
+    made = _by_hand(
+        caller, earlier.webhook, lambda: deliveries.send(earlier.webhook, message, attempt)
+    )
+    with _changing(caller, webhook_id, "webhook.resent", event=message.event) as row:
+        if not made.error and row.failures and message.data.get("seq") == row.cursor + 1:
+            _start_over(row)  # It was the event that the rest wait behind.
+            row.cursor += 1
+    return made
 
 
 def log(caller: Caller, webhook_id: str, params: Mapping[str, Any]) -> DeliveryPage:
     rows = _find(_rows(caller), webhook_id).deliveries.all()
     found, cursor = pagination.page(rows, "at", KeyPaging.parse(params))
     return DeliveryPage(cursor, [_delivery(row) for row in found])
+
+
+def _by_hand(caller: Caller, row: models.Webhook, send: Callable[[], models.Delivery]) -> Delivery:
+    """The caller waits for the receiver, so only a few may at once."""
+    with _BY_HAND.take(caller) as has_slot:
+        if not has_slot:
+            raise Busy("Other events are being sent by hand. Try again in a moment.")
+        made = send()
+    with transaction.atomic():
+        _find(_rows(caller).select_for_update(), str(row.id))  # It may be gone by now.
+        made.save()
+    return _delivery(made)
+
+
+def _find_delivery(caller: Caller, webhook_id: str, delivery_id: str) -> models.Delivery:
+    row = _find(_rows(caller), webhook_id)
+    try:
+        return row.deliveries.get(pk=int(delivery_id))
+    except (models.Delivery.DoesNotExist, ValueError):
+        raise NotFound(f"There is no delivery {printable(delivery_id)}.") from None
 
 
 def _rows(caller: Caller) -> QuerySet[models.Webhook]:
@@ -241,7 +285,7 @@ def _start_over(row: models.Webhook) -> None:
 
 def _audit(caller: Caller, action: str, row: models.Webhook, **detail: Any) -> None:
     which = {"webhook": str(row.id), "host": _shown(row).host}
-    audit.log(caller.name, f"webhook.{action}", caller.project, **which, **detail)
+    audit.log(caller.name, action, caller.project, **which, **detail)
 
 
 def _secret() -> str:
@@ -265,4 +309,4 @@ def _shown(row: models.Webhook, secret: str | None = None) -> Webhook:
 
 def _delivery(row: models.Delivery) -> Delivery:
     what = (row.message_id, row.event, row.attempt, row.at, row.status)
-    return Delivery(*what, row.error or None, row.milliseconds)
+    return Delivery(*what, row.error or None, row.milliseconds, str(row.pk))

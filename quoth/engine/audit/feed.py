@@ -25,6 +25,11 @@ class FeedMethods(Methods):
         with self._database.read() as db:
             return audit.after(db, seq, most)
 
+    def audit_entry(self, action: str, hash_begins: str) -> AuditEntry | None:
+        access.require_unlimited(self.actor)
+        with self._database.query() as db:
+            return audit.with_hash(db, action, hash_begins)
+
     def pseudonyms(self, user_ids: Collection[str]) -> dict[str, str]:
         """By user. It only reads, so a user who is unknown or erased is left out, and stays so."""
         return dict(self._users("user_id", user_ids))

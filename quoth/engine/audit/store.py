@@ -85,6 +85,12 @@ def after(db: apsw.Connection, seq: int, most: int) -> list[AuditEntry]:
     return _read(db, "a.seq > ? ORDER BY a.seq LIMIT ?", seq, most)
 
 
+def with_hash(db: apsw.Connection, action: str, beginning: str) -> AuditEntry | None:
+    """The newest are tried first, as those are the ones that people look for."""
+    wanted = "a.action = ? AND substr(a.hash, 1, ?) = unhex(?) ORDER BY a.seq DESC LIMIT 1"
+    return next(iter(_read(db, wanted, action, len(beginning) // 2, beginning)), None)
+
+
 def check_further(db: apsw.Connection, sound: ChainCheck) -> ChainCheck:
     """Check the next page of entries. The same result again means that the end was reached."""
     count, head = sound.entries, bytes.fromhex(sound.head)

@@ -1,32 +1,9 @@
 """A browser sends every line break of a form as CRLF, which Django's test client does not."""
 
-from playwright.sync_api import expect
-
 
 def press(page, name):
     with page.expect_navigation():
         page.get_by_role("button", name=name, exact=True).click()
-
-
-def test_retention_rules_are_previewed_and_saved(site, dashboard):
-    page, (slug, key) = dashboard, site.create_project("Retained")
-    with site.client(key) as api:
-        api.post("records", json={"records": [{"text": "Old", "occurred_at": "2020-01-01"}]})
-        page.goto(f"{site.url}/p/{slug}/settings/retention/")
-        page.get_by_label("Erase after (days)").fill("30")
-        press(page, "Save")
-        expect(page.get_by_text("these rules revoke 0 records and erase 1.")).to_be_visible()
-
-        page.get_by_label("Erase after (days)").fill("60")
-        page.get_by_label("Reason").fill("Our policy")
-        press(page, "Turn these rules on")
-        assert api.get("settings").json()["retention"] == []  # These had not been previewed.
-
-        press(page, "Turn these rules on")
-        assert [rule["erase_after_days"] for rule in api.get("settings").json()["retention"]] == [
-            60
-        ]
-        expect(page.get_by_text("Settings saved.")).to_be_visible()
 
 
 def test_lines_are_stored_as_typed_and_those_left_alone_are_no_edit(site, dashboard):

@@ -175,6 +175,9 @@ def _report(server: "Connection", found: Import) -> None:
     updated = f", updated {found['updated']:,}" * bool(found["updated"])
     counts = f"duplicate {found['duplicate']:,}, skipped {found['skipped']:,}"
     typer.echo(f"Stored {found['stored']:,}{updated}, {counts}.")
+    if found["cut_off"]:
+        took = counted(found["cut_off"], "character")
+        typer.echo(f"Blocks that were never closed, such as <private>, took {took} with them.")
     route = f"imports/{found['id']}/skips"
     for skip in server.request("GET", route, params={"limit": SKIPS_SHOWN})["results"]:
         typer.echo(_plain(f"  {skip['place']}: {skip['reason']}"))

@@ -18,6 +18,8 @@ class Imported:
     """Another record has their `external_id`, or one that they were derived from is not here."""
     redacted: int = 0
     """Of those added, how many this project's redaction changed."""
+    cut_off: int = 0
+    """The characters that `<private>` blocks which were never closed took from those."""
 
 
 class ExportRequest(Input):

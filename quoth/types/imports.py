@@ -104,6 +104,8 @@ class Import:
     """Messages that were here with another text, and got a new version."""
     duplicate: int
     skipped: int
+    cut_off: int
+    """The characters that blocks which were never closed, such as `<private>`, took with them."""
     reasons: dict[str, int]
     """How many were skipped for each reason."""
     error: str | None

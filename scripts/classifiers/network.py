@@ -10,7 +10,7 @@ from torch import nn
 
 from quoth.engine.embeddings.embedders import MULTILINGUAL_MODEL
 from quoth.engine.statements.classifier import WORDS, Classifier, Floats, Head
-from quoth.engine.statements.features import features, outline
+from quoth.engine.statements.features import describe
 from quoth.engine.text.languages import is_english
 
 SUMMARY, HIDDEN = 40, 192
@@ -44,7 +44,7 @@ class Summary(nn.Module):
 
     def __init__(self, texts: Sequence[str], lexicon: Mapping[str, Floats]) -> None:
         super().__init__()
-        found, outlines = [features(text) for text in texts], [outline(text) for text in texts]
+        found, outlines = zip(*map(describe, texts), strict=True)
         counts = Counter(feature for each in found + outlines for feature in each)
         common = {feature for feature in counts if counts[feature] >= 2 + (len(texts) > MANY)}
         self.rows = {name: row for row, name in enumerate([*lexicon, *sorted(common - {*lexicon})])}
@@ -65,7 +65,7 @@ class Summary(nn.Module):
         table[[row for name, row in self.rows.items() if name[0] == "#"]] *= OUTLINE_SCALE
         return _array(table)
 
-    def _bags(self, found: list[set[str]]) -> list[Tensor]:
+    def _bags(self, found: Sequence[set[str]]) -> list[Tensor]:
         known = (sorted(self.rows[name] for name in each if name in self.rows) for each in found)
         return [torch.tensor(rows, dtype=torch.long) for rows in known]
 

@@ -164,3 +164,10 @@ def test_a_bound_key_imports_only_as_its_user(memory):
     for limited in (bo, memory.acting_as(Actor("scoped", scopes={"default"}))):
         export = limited.begin_import(memory.export(), start=True)
         assert "cannot import one" in finish(memory, export.id).error
+
+
+def test_it_counts_what_an_unclosed_block_took(memory):
+    block = "<private>I earn 90k."
+    history = f"{CSV}user,Hello. {block},\n"
+    assert run(memory, history).cut_off == len(block)
+    assert run(memory, history).cut_off == 0

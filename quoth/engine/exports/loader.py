@@ -20,6 +20,7 @@ from ..records import rows, workspaces
 from ..records.drafts import Content, analyze, title_of
 from ..records.rows import pk_of
 from ..redaction import redactor
+from ..redaction.private_blocks import unclosed_length
 from ..settings import users
 from ..statements.sentences import can_state
 from . import export_parts
@@ -38,6 +39,7 @@ class Arrival:
     digests: list[bytes]
     """Of each version."""
     redacted: bool
+    cut_off: int
 
 
 def prepare(exported: ExportedRecord, settings: Settings) -> Arrival:
@@ -49,7 +51,12 @@ def prepare(exported: ExportedRecord, settings: Settings) -> Arrival:
     content = analyze(versions[-1].text, record.occurred_at.date(), title)
     if can_state(record.kind, record.role):
         content = content.with_statements()
-    return Arrival(record, content, digests, redacted=record is not exported)
+    cut_off = sum(
+        unclosed_length(sent.text)
+        for sent, kept in zip(exported.versions, versions, strict=True)
+        if settings.redact_secrets and sent is not kept
+    )
+    return Arrival(record, content, digests, record is not exported, cut_off)
 
 
 def _redacted(exported: ExportedRecord, settings: Settings) -> ExportedRecord:
@@ -79,6 +86,7 @@ def store_page(db: apsw.Connection, actor: Actor, page: list[Arrival]) -> Counte
         if pk:
             added.append(pk)
             counts["redacted"] += arrival.redacted
+            counts["cut_off"] += arrival.cut_off
         if outcome in ("added", "existing"):
             counts["loose"] += attach(db, arrival.record, parts, is_new=outcome == "added")
     if added:

@@ -90,12 +90,14 @@ class Batch:
         self._added: list[int] = []
         self._revised: list[int] = []
         self._said: list[str] = []
+        self._cut_off = 0
         self._parts: dict[str, export_parts.Part] = {}
 
     def store(self, found: Import, batch: list[PreparedItem]) -> None:
         outcomes = dict(enumerate(map(self._store, batch), start=found.done + 1))
         skips = {item: skip for item, skip in outcomes.items() if isinstance(skip, Skip)}
         counts = Counter[str](outcome for outcome in outcomes.values() if isinstance(outcome, str))
+        counts["cut_off"] = self._cut_off
         imports.advance(self._db, found, counts, self._added, skips, found.done + len(batch))
         for action, records in ("record.imported", self._added), ("record.edited", self._revised):
             if records:
@@ -134,6 +136,7 @@ class Batch:
         if stored.duplicate:
             return "duplicate"
         self.users[draft.user_id] += 1
+        self._cut_off += draft.cut_off
         self._said += [] if said.abandoned else [stored.id]
         (self._added if stored.version == 1 else self._revised).append(pk)
         return "stored" if stored.version == 1 else "updated"
@@ -175,6 +178,7 @@ class Batch:
         if pk:
             loader.attach(db, arrival.record, self._parts, is_new=True)
             self._added.append(pk)
+            self._cut_off += arrival.cut_off
             self.users[arrival.record.user_id or ""] += 1
             return "stored"
         if outcome == "existing":

@@ -33,7 +33,8 @@ PREVIEWS = TypeAdapter(Preview)
 
 _ROWS = """
     SELECT i.pk, i.id, status, name, bytes, caller, choices, u.user_id, preview,
-        reached, stored, updated, duplicate, skipped, reasons, error, created_at, finished_at
+        reached, stored, updated, duplicate, skipped, cut_off, reasons, error,
+        created_at, finished_at
     FROM imports i LEFT JOIN users u ON u.pk = i.user"""
 
 
@@ -107,6 +108,7 @@ def advance(
         updated=found.updated + counts["updated"],
         duplicate=found.duplicate + counts["duplicate"],
         skipped=found.skipped + len(skips),
+        cut_off=found.cut_off + counts["cut_off"],
         reasons=to_json(dict(reasons.most_common())),
     )
 

@@ -16,7 +16,7 @@ from ..db.sql import Where, either, negated, one_of, where
 from ..facts import profile, successors
 from ..facts.capture import MISTAKE
 from ..records import reads
-from ..records.workspaces import HOME
+from ..records.workspaces import GLOBAL, HOME
 from ..text.passages import split_passages
 from ..text.tokens import count_tokens
 from .context.block import Block, Excerpt
@@ -33,6 +33,10 @@ SHARES: dict[Section, float] = {
     "facts": 1.5,
     "recent": 2.5,
 }
+_MEANT_FOR_ALL = where(
+    f"(SELECT metadata ->> '{GLOBAL}' FROM versions WHERE record = r.pk AND version = r.version)"
+)
+
 Quote = tuple[str, str]  # A record's id, and some of its text.
 
 
@@ -52,7 +56,7 @@ class BriefMethods(RecallMethods):
             known = _facts(db, permitted)
             found = {"topic": _read(db, permitted, on_topic)}
             found["facts"] = [line.fact.whole() for line in known.values()]
-            for section, condition in _conditions(permitted).items():
+            for section, condition in _conditions(permitted, workspace).items():
                 found[section] = _newest(db, permitted, condition, workspace)
             open_todos = reads.count(db, permitted & _is_open_todo())
         found["lessons"] = _told_once(found["lessons"])
@@ -82,10 +86,12 @@ def _is_open_todo() -> Where:
     return where("r.kind = 'note'") & has_tags([TODO]) & negated(has_tags([DONE]))
 
 
-def _conditions(permitted: Where) -> dict[Section, Where]:
+def _conditions(permitted: Where, workspace: str) -> dict[Section, Where]:
     mistake = where("r.kind = 'note'") & has_tags([MISTAKE])
     lesson = where("r.kind = 'lesson'") & successors.is_current(permitted)
     talk = where("r.kind IN ('message', 'summary') AND r.role IN ('user', 'assistant')")
+    if workspace != HOME:  # An application's chats have no workspace, and are not work on this one.
+        talk &= either([where("r.workspace = ?", workspace), _MEANT_FOR_ALL])
     plain_note = where("r.kind = 'note'") & negated(has_tags([TODO, DONE, MISTAKE]))
     return {
         "todos": _is_open_todo(),

@@ -20,7 +20,7 @@ from ..db.access import Actor
 from ..db.connection import Database
 from ..redaction import redactor
 from ..redaction.context_blocks import without_context_blocks
-from ..redaction.private_blocks import unclosed_block
+from ..redaction.private_blocks import unclosed_length
 from ..settings import users
 from ..statements.sentences import Statement, can_state, find_statements
 from ..text.passages import Span, split_passages
@@ -149,8 +149,8 @@ class Drafter:
                 self.settings, own if own.strip() else f"[redacted:{RECALLED}]"
             )
             cleaned["text"] = text, found | ({RECALLED} if own != written.text else set())
-            if "private" in found and (block := unclosed_block(own)):
-                cut_off += block.end - block.start
+            if "private" in found:
+                cut_off += unclosed_length(own)
         if written.metadata:
             cleaned["metadata"] = self._clean_metadata(to_json(written.metadata))
         if isinstance(written, NewRecord) and (origin := written.provenance) and origin.source:

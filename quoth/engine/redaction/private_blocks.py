@@ -91,6 +91,12 @@ def unclosed_block(text: str) -> PrivateBlock | None:
     return next((block for block in find_private_blocks(text) if not block.is_closed), None)
 
 
+def unclosed_length(text: str) -> int:
+    """How many characters a block that is never closed takes with it."""
+    block = unclosed_block(text)
+    return block.end - block.start if block else 0
+
+
 def _sides(text: str, tag: re.Match[str]) -> tuple[str, str]:
     return text[max(tag.start() - _REACH, 0) : tag.start()], text[tag.end() : tag.end() + _REACH]
 

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .features import features, outline
+from .features import describe
 from .subjects import SUBJECTS
 
 Floats = NDArray[np.float32]
@@ -47,7 +47,7 @@ class Sample(NamedTuple):
         if vector is not None:
             direction = vector.astype(np.float32)
             direction /= max(float(direction @ direction) ** 0.5, 1e-12)
-        return cls(features(text), outline(text), direction, model)
+        return cls(*describe(text), direction, model)
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,8 +70,8 @@ class Classifier:
         return odds
 
     def _sum(self, found: set[str]) -> Floats:
-        rows = sorted(self.rows[feature] for feature in found if feature in self.rows)
-        total: Floats = self.table.take(rows, axis=0).sum(axis=0)
+        rows = sorted([row for row in map(self.rows.get, found) if row is not None])
+        total: Floats = np.add.reduce(self.table.take(rows, axis=0))
         return total
 
     def knows(self, model: str | None, dimensions: int) -> bool:

@@ -53,31 +53,40 @@ def others_in(text: str) -> set[str]:
     return {word for word in words if "KIN" in (_SHAPES.get(word), _SHAPES.get(f"{word}s"))}
 
 
-def features(text: str) -> set[str]:
+def describe(text: str) -> tuple[set[str], set[str]]:
+    """Its features, and its outline."""
     words = lowered_words(text)
-    shapes = ["^", *[_SHAPES.get(word) or _shape(word) for word in words], "$"]
-    pairs = [f"{first}_{second}" for first, second in pairwise(shapes)]
+    shapes = [_SHAPES.get(word) or _shape(word) for word in words]
+    is_own = OF_ONESELF.search(text[:LONGEST_TEXT].lower()) is not None
+    return _features(words, ["^", *shapes, "$"]), _outline(shapes or [""], is_own=is_own)
+
+
+def features(text: str) -> set[str]:
+    return describe(text)[0]
+
+
+def _features(words: list[str], shapes: list[str]) -> set[str]:
+    pairs = list(map("_".join, pairwise(shapes)))
     return {
         *words,
-        *[f"{word[:STEM_LETTERS]}-" for word in words if len(word) >= STEM_LETTERS],
-        *[f"-{word[-3:]}" for word in words if len(word) > STEM_LETTERS],
-        *[f"{first} {second}" for first, second in pairwise(["^", *words, "$"])],
+        *[word[:STEM_LETTERS] + "-" for word in words if len(word) >= STEM_LETTERS],
+        *["-" + word[-3:] for word in words if len(word) > STEM_LETTERS],
+        *map(" ".join, pairwise(["^", *words, "$"])),
         *shapes,
         *pairs,
-        *[f"{pair}_{third}" for pair, third in zip(pairs, shapes[2:], strict=False)],
+        *map("_".join, zip(pairs, shapes[2:], strict=False)),
     }
 
 
-def outline(text: str) -> set[str]:
+def _outline(shapes: list[str], *, is_own: bool) -> set[str]:
     """Who a sentence speaks of and how it opens and ends. These count alike at any length."""
-    shapes = [_SHAPES.get(word) or _shape(word) for word in lowered_words(text)] or [""]
-    person = next((shape for shape in shapes if shape in _PERSONS), "")
+    person = next(filter(_PERSONS.__contains__, shapes), "")
     return {
         f"#opens {shapes[0]}",
         f"#opens {'_'.join(shapes[:2])}",
         f"#person {person} {shapes[-1] == '?'}",
         f"#words {len(shapes).bit_length()}",
-        f"#self {OF_ONESELF.search(text[:LONGEST_TEXT].lower()) is not None}",
+        f"#self {is_own}",
         *[f"#has {shape}" for shape in _TELLING.intersection(shapes)],
     }
 

@@ -12,6 +12,7 @@ from .subjects import SUBJECTS
 from .voices import borrowed_spans, may_be_another
 
 LIKELY = 0.25  # A lower bar finds little more, and embeds much more.
+LIKELY_ABROAD = 0.05
 MOST_OF_A_PASSAGE = 6
 MOST_FOREIGN = 2  # Their words tell little, so nearly all would pass.
 LONGEST_SENTENCE = 400
@@ -92,8 +93,10 @@ def _best(text: str, passage: Span) -> list[tuple[int, int, Reading]]:
             continue
         skipped, reading = _past_lead_in(sentence)
         start, sentence = start + skipped, sentence[skipped:]
+        if reading.lasting < LIKELY_ABROAD and reading.cue < MAY_BE_CUE:
+            continue
         if not is_english(sentence):
-            foreign += [(start, end, reading)] * (reading.lasting >= LIKELY / 5)
+            foreign += [(start, end, reading)] * (reading.lasting >= LIKELY_ABROAD)
         elif reading.lasting >= (LIKELY if is_personal(sentence, reading) else STANDS_ALONE):
             english += _clauses(text, start, end, reading)
         elif reading.cue >= MAY_BE_CUE:

@@ -95,3 +95,11 @@ def test_the_facts_of_a_workspace_neither_replace_nor_crowd_out_global_ones(memo
 def test_a_topic_quotes_the_part_of_a_long_lesson_that_is_about_it(memory):
     note(memory, "Much went wrong. " * 100 + "\n\nKeep the webhook in the vault.", kind="lesson")
     assert "vault" in memory.resume(topic="webhook").context
+
+
+def test_an_applications_chats_stay_out_of_a_workspaces_brief(memory):
+    memory.remember("The parcel for order 7731 never came.")
+    note(memory, "Sign every commit.")
+    context = memory.resume(workspace="shop").context
+    assert ("parcel" in context, "Sign every" in context) == (False, True)
+    assert "parcel" in memory.resume().context

@@ -2,9 +2,11 @@
 
 import dataclasses
 import json
+import re
 from collections.abc import Iterable
 from dataclasses import asdict
 from datetime import date, datetime
+from heapq import merge
 from itertools import islice
 from typing import Any
 
@@ -14,6 +16,7 @@ from pydantic import BaseModel
 
 from memory.services.usage.quotas import MEGABYTE
 from memory.services.usage.rate_limits import Allowance
+from quoth.engine.records.search import starts_in
 from quoth.engine.text.terms import matching_spans, query_spellings
 from quoth.types.common.plurals import counted as counted
 
@@ -84,8 +87,17 @@ FILTERS = (fields_of, marked, excerpt, number, counted, day, moment, words, shar
 
 
 def _matches(text: str, query: str | None, most: int | None = None) -> list[tuple[int, int]]:
-    wanted = query_spellings(query or "")
-    return list(islice(matching_spans(text[:MARKED_LENGTH], wanted), most)) if wanted else []
+    if not (wanted := query_spellings(query or "")):
+        return []
+    text = text[:MARKED_LENGTH]
+    return list(islice(merge(matching_spans(text, wanted), _starts(text, query or "")), most))
+
+
+def _starts(text: str, query: str) -> Iterable[tuple[int, int]]:
+    """The words that begin as one of the query's starred words does."""
+    starts = "|".join(map(re.escape, starts_in(query)))
+    found = re.finditer(rf"(?i)(?<!\w)(?:{starts})\w*", text) if starts else ()
+    return (word.span() for word in found)
 
 
 def _day(when: date) -> str:

@@ -3,7 +3,17 @@
 from django.urls import include, path
 
 from .views.accounts import account, entrance, keys, team
-from .views.memory import decisions, entities, facts, imports, records, search, sources
+from .views.memory import (
+    decisions,
+    entities,
+    facts,
+    imports,
+    records,
+    search,
+    selections,
+    sources,
+    users,
+)
 from .views.operations import activity, integrations, overview, start, usage
 from .views.retrieval import evaluations, lab, runs
 from .views.settings import exports, memory, mode, projects, retention, webhooks
@@ -15,7 +25,9 @@ _modules = (
     start,
     search,
     records,
+    selections,
     entities,
+    users,
     facts,
     decisions,
     imports,

@@ -13,7 +13,7 @@ from quoth.engine import base
 from quoth.engine.compiler.claims import grounds
 from quoth.engine.db import connection, filters
 from quoth.engine.evaluations.store import MOST_UNFINISHED
-from quoth.engine.records import reads
+from quoth.engine.records import search
 from quoth.server.http import admission, connections
 from quoth.types import decisions, evaluations, imports, limits, sources
 
@@ -34,7 +34,7 @@ IN_CODE = {
     "Metadata": [limits.METADATA_BYTES, limits.METADATA_DEPTH],
     "Messages in a recall": [limits.CHAT_MESSAGES],
     "A list's `q`, or a case's query": [limits.QUERY_LENGTH],
-    "Different words in a list's `q`": [reads.MAX_SEARCH_TERMS],
+    "Different words in a list's `q`": [search.MAX_SEARCH_TERMS],
     "A token budget": [limits.TOKEN_BUDGET],
     "Scopes": [limits.SCOPES],
     "Filters": [limits.FILTER_CONDITIONS, limits.FILTER_VALUES, limits.FILTER_DEPTH],

@@ -10,7 +10,7 @@ from uuid import uuid4
 import httpx
 
 from quoth.engine.db.filters import LONGEST_PART
-from quoth.engine.records.reads import MAX_SEARCH_TERMS
+from quoth.engine.records.search import MAX_SEARCH_TERMS
 from quoth.types import decisions, limits, sources
 from quoth.types.evaluations import CASES_PER_WRITE
 

@@ -8,7 +8,7 @@ from django import forms
 
 from quoth.types.common.zones import DEFAULT_ZONE
 
-from .base import ServiceForm
+from .base import EditForm
 
 
 @cache
@@ -25,7 +25,9 @@ def timezone_field(*, from_browser: bool = False, **options: Any) -> forms.Choic
     return forms.ChoiceField(label="Time zone", required=False, widget=widget, **options)
 
 
-class UserZoneForm(ServiceForm):
+class UserZoneForm(EditForm):
+    UNSTORED = ("user_id",)
+
     user_id = forms.CharField(strip=False, widget=forms.HiddenInput)
     timezone = timezone_field(
         choices=lambda: [("", "Same as the project"), *_zones()],

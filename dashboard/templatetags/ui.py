@@ -10,11 +10,8 @@ from django.templatetags.static import static
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
-from dashboard import formatting
+from dashboard import formatting, profiles
 from dashboard.pages import changed_url, url_of
-from quoth.engine.facts.gists import ABOUT
-from quoth.engine.statements.subjects import TITLES
-from quoth.types.recall import Fact
 
 register = template.Library()
 
@@ -63,7 +60,7 @@ for _folder, _names in ENCLOSING.items():
     for _name in _names.split():
         _tag = _enclosing(f"{_folder}/{_name}")
         register.simple_block_tag(_tag, takes_context=True, name=_name)
-for _filter in formatting.FILTERS:
+for _filter in (*formatting.FILTERS, profiles.subject):
     register.filter(_filter)
 
 
@@ -109,12 +106,6 @@ def opens(context: Context, overlay: str, name: str, *args: Any, **query: Any) -
     """The attributes of a link that opens a page in the `drawer` or as a `dialog`."""
     url = page_url(context, name, *args, **query)
     return format_html('href="{0}" hx-get="{0}" hx-target="#{1}"', url, overlay)
-
-
-@register.filter
-def subject(fact: Fact) -> str:
-    """What a statement is about, in a word or two. Other facts have none."""
-    return TITLES.get(str(fact.metadata.get(ABOUT)), "")
 
 
 @register.filter

@@ -11,6 +11,7 @@ from quoth.types.selections import Changed
 from .projects.files import delegate, memory_for
 
 search = delegate("read", ServedMemory.facts)
+by_user = delegate("read", ServedMemory.facts_by_user)
 profile = delegate("read", ServedMemory.profile)
 named = delegate("read", ServedMemory.named)
 verdicts = delegate("read", ServedMemory.verdicts)

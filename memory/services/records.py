@@ -17,6 +17,7 @@ from .projects.files import delegate, memory_for
 from .usage import meter
 
 search = delegate("read", ServedMemory.records)
+suggest = delegate("read", ServedMemory.suggest)
 get = delegate("read", ServedMemory.get)
 get_many = delegate("read", ServedMemory.get_many)
 history = delegate("read", ServedMemory.history)
@@ -53,6 +54,16 @@ def sync_session(caller: Caller, session_id: str, data: Mapping[str, Any]) -> Re
 def conversation(caller: Caller, record_id: str, turns: int = 3) -> list[Record]:
     with memory_for(caller, "read") as memory:
         return memory.conversation(record_id, turns=turns)
+
+
+def count(caller: Caller, params: Mapping[str, Any]) -> int:
+    return search(caller, {**params, "limit": 1}).count
+
+
+def count_archived(caller: Caller, params: Mapping[str, Any]) -> int:
+    """Those of a list that are neither active nor waiting for review, whatever its own status."""
+    held, active = (count(caller, {**params, "status": status}) for status in ("all", "active"))
+    return held - active and held - active - count(caller, {**params, "status": "proposed"})
 
 
 def edit(caller: Caller, record_id: str, data: Mapping[str, Any]) -> Record:

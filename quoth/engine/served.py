@@ -4,14 +4,25 @@ from .audit.feed import FeedMethods
 from .compiler.compile_jobs import CompileJobs
 from .compiler.remote_jobs import RemoteCompiling
 from .embeddings.embedding_jobs import Embedding
+from .facts.owners import OwnerMethods
 from .imports.methods import ImportMethods
 from .mem0 import Mem0Methods
 from .memory import Memory
 from .records.replays import ReplayMethods
+from .records.suggestions import SuggestionMethods
 from .runs.recorder import RecorderMethods
 
 
-class ServedMemory(Memory, FeedMethods, ImportMethods, Mem0Methods, ReplayMethods, RecorderMethods):
+class ServedMemory(
+    Memory,
+    FeedMethods,
+    ImportMethods,
+    Mem0Methods,
+    ReplayMethods,
+    RecorderMethods,
+    OwnerMethods,
+    SuggestionMethods,
+):
     """Its properties are the steps of jobs, for workers that claim and commit over HTTP."""
 
     @property

@@ -367,6 +367,7 @@ class Listing(TypedDict, total=False):
     since: date | str | None
     until: date | str | None
     q: str | None
+    loose: bool
     order: Literal["newest", "oldest"] | None
 
 
@@ -391,6 +392,7 @@ class Selector(Rehearsable, total=False):
     all_users: bool
     filters: Mapping[str, Any]
     q: str
+    loose: bool
     status: (
         Literal["active", "revoked", "abandoned", "expired", "outdated", "proposed", "rejected"]
         | Literal["all"]

@@ -158,7 +158,10 @@ class Listing(KeyPaging):
     until: Time | None = None
     """Said before this time."""
     q: QueryText | None = None
-    """Words that a record must all hold."""
+    """Words that a record must all hold. With a star, as in `lock*`, the start of a word."""
+    loose: bool = False
+    """`q` also matches the start of each word, and is tried as a record's id, external id,
+    session, user or speaker."""
     order: Literal["newest", "oldest"] | None = None
     """The default is `oldest` within a session, and `newest` otherwise."""
 
@@ -169,6 +172,8 @@ class EntityQuery(KeyPaging):
     type: EntityType = "user"
     user_id: UserId = None
     """Count only this user's records."""
+    unnamed: bool = False
+    """Count only the unnamed user's."""
     q: Name | None = None
     """A part of the name."""
     order: Literal["recent", "name"] = "recent"

@@ -55,7 +55,9 @@ class Selector(Rehearsable):
     filters: Narrowing[Annotated[Filters, Field(min_length=1)]] = None
     """As in a recall."""
     q: Narrowing[QueryText] = None
-    """Words that a record must all hold."""
+    """Words that a record must all hold. Only one that ends in a star matches a word's start."""
+    loose: Flag = False
+    """`q` matches all that it does in a `loose` list."""
     status: NotNull[Status | Literal["all"]] = "all"
 
     @property

@@ -16,6 +16,7 @@ MARKUP = f"={TAG} {BREAKOUT}>"
 # What the table's calls leave out: other views of a page, and input that a page repeats.
 MORE = """records/?q=$markup&tag=$markup&user_id=$user records/$revoked/ records/$later/
     entities/?type=session entities/?type=agent entities/?type=workspace entities/?type=scope
+    entities/session/?id=${markup}jobs&user_id=$user selection/erase/?q=$markup&user_id=$markup
     entities/user/?id=$markup facts/?entity=$markup search/?q=$markup keys/?ended=on
     lab/?query=$markup&all_users=on&why=$markup lab/?query=absent&user_id=$user&scopes=$markup
     lab/?query=work&user_id=$user&b-query=$markup lab/?query=work&filters={"$markup":1}

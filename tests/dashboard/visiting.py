@@ -45,3 +45,16 @@ def snippet(reply, id):
 def link(reply, rel):
     found = re.search(rf'rel="{rel}" href="(.*?)"', reply.text)
     return found and html.unescape(found[1])
+
+
+def filled(reply, **typed):
+    """The form's hidden fields, as a browser would send them back, with what was typed."""
+    hidden = re.findall(r'<input type="hidden" name="([\w-]+)"(?: value="([^"]*)")?', reply.text)
+    return {name: html.unescape(value) for name, value in hidden} | typed
+
+
+def follow(visitor, reply, words):
+    """Go where the first link with these words leads."""
+    links = re.findall(r'<a [^>]*?href="(.*?)".*?>(.*?)</a>', reply.text, re.S)
+    address = html.unescape(next(address for address, label in links if words in text_of(label)))
+    return visitor.client.get(reply.request["PATH_INFO"] * address.startswith("?") + address)

@@ -1,6 +1,13 @@
 from django import forms
 
-from dashboard.forms.base import FilterForm, ServiceForm, VerbatimField, id_field, text_field
+from dashboard.forms.base import (
+    EditForm,
+    FilterForm,
+    ServiceForm,
+    VerbatimField,
+    id_field,
+    text_field,
+)
 
 
 class UserFilter(FilterForm):
@@ -8,7 +15,7 @@ class UserFilter(FilterForm):
 
 
 class FactFilter(UserFilter):
-    FOLDED = ("entity", "key")
+    FOLDED = ("entity", "key", "unnamed")
 
     q = text_field("Search facts", "Search for words", type="search")
     kind = forms.ChoiceField(
@@ -19,12 +26,17 @@ class FactFilter(UserFilter):
     )
     entity = text_field("Names")
     key = id_field("Key")
+    unnamed = forms.BooleanField(label="Only the unnamed user", required=False)
 
 
-class ReviewForm(ServiceForm):
-    version = forms.IntegerField(widget=forms.HiddenInput)
-    reason = text_field("Reason", "For the audit trail")
+class DecisionForm(ServiceForm):
+    version = forms.IntegerField()
+    decision = forms.ChoiceField(choices=[("approve", "Approve"), ("reject", "Reject")])
 
 
-class ApprovalForm(ReviewForm):
+class ApprovalForm(EditForm):
+    UNSTORED = ("reason", "version")
+
     text = VerbatimField(help_text="Correct it here if it is not quite right.")
+    reason = text_field("Reason", "Optional, for the audit trail")
+    version = forms.IntegerField(widget=forms.HiddenInput)

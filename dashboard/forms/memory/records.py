@@ -1,15 +1,12 @@
-"""The forms that filter, add, edit, move and erase records."""
+"""The forms that filter, add and edit records."""
 
-from collections.abc import Iterable
 from typing import Any, get_args
 
 from django import forms
-from django.core.exceptions import BadRequest
-from django.http import QueryDict
-from django.utils.text import Truncator
 
 from dashboard.formatting import words
 from dashboard.forms.base import (
+    EditForm,
     FilterForm,
     JsonField,
     ListField,
@@ -20,7 +17,7 @@ from dashboard.forms.base import (
     id_field,
     text_field,
 )
-from quoth.types.records import DEFAULT_SCOPE, DISTILLED_KINDS, Kind, Record, Role, Status
+from quoth.types.records import DEFAULT_SCOPE, Kind, Role, Status
 
 _METADATA = '{"channel": "email"}'
 
@@ -31,7 +28,7 @@ class RecordFilter(FilterForm):
         *("role", "status", "since", "until", "unnamed"),
     )
 
-    q = text_field("Search records", "Search for words", type="search")
+    q = text_field("Search records", "Search words, ids and speakers", type="search")
     user_id = id_field("User", "Any user")
     kind = choice_field("Kind", get_args(Kind), "Any kind")
     order = forms.ChoiceField(
@@ -50,6 +47,10 @@ class RecordFilter(FilterForm):
     since = text_field("Said from", type="date")
     until = text_field("Said before", type="date")
     unnamed = forms.BooleanField(label="Only the unnamed user", required=False)
+
+    def given(self) -> dict[str, Any]:
+        given = super().given()
+        return given | {"loose": True} if "q" in given else given
 
     def narrows(self) -> bool:
         return any(field.value() for field in self if field.name != "order")
@@ -71,7 +72,9 @@ class NewRecordForm(ServiceForm):
     shared = forms.BooleanField(label="Let every user of the project recall it", required=False)
 
 
-class EditRecordForm(ServiceForm):
+class EditRecordForm(EditForm):
+    UNSTORED = ("reason", "version")
+
     text = VerbatimField()
     tags = ListField(help_text="Separated by commas.")
     metadata = JsonField(_METADATA)
@@ -80,65 +83,19 @@ class EditRecordForm(ServiceForm):
     version = forms.IntegerField(widget=forms.HiddenInput)
 
     def changes(self) -> dict[str, Any]:
-        """Only what differs, so that a field left alone keeps its exact line breaks and commas."""
-        changed = set(self.changed_data) - {"version", "reason"}
-        return {name: self.cleaned_data[name] for name in changed}
+        """A colleague's new tags and keys stay, beside this user's."""
+        changes = super().changes()
+        if "tags" in changes:
+            changes["tags"] = self.merged("tags")
+        if "metadata" in changes:
+            changes["metadata"] = self._merged_metadata()
+        return changes
+
+    def _merged_metadata(self) -> dict[str, Any]:
+        before, typed = self._before("metadata"), self.cleaned_data["metadata"]
+        kept = {k: v for k, v in self.initial["metadata"].items() if k in typed or k not in before}
+        return kept | {k: v for k, v in typed.items() if k not in before or before[k] != v}
 
 
-class SelectionForm(ReasonForm):
-    selection = forms.CharField(required=False, widget=forms.HiddenInput)
-    """The query string that opened the dialog."""
-    counted = forms.IntegerField(widget=forms.HiddenInput)
-    """How many records the dialog said. Records that arrive later are not taken unseen."""
-
-    def options(self) -> dict[str, Any]:
-        return {k: v for k, v in self.given().items() if k not in ("selection", "counted")}
-
-
-class EraseForm(SelectionForm):
-    echoes = forms.MultipleChoiceField(required=False, widget=forms.CheckboxSelectMultiple)
-    """The turns that seem to repeat the selection, and are to go with it."""
-
-    def offer(self, echoes: Iterable[Record]) -> None:
-        choices = [(echo.id, Truncator(echo.text).chars(160)) for echo in echoes]
-        self.fields["echoes"].choices = choices  # type: ignore[attr-defined]
-
-    def options(self) -> dict[str, Any]:
-        return {name: value for name, value in super().options().items() if name != "echoes"}
-
-
-class MoveForm(SelectionForm):
-    to_user_id = text_field("To user", "Keep their user")
-    to_scope = text_field("To scope", "Keep their scope")
-    to_user_id.widget.attrs["autofocus"] = True
-
-
-def selector_of(query: QueryDict) -> dict[str, Any]:
-    """The ticked records, else one whole user, else all that the list's filters match."""
-    if ids := query.getlist("ids"):
-        return {"ids": ids}
-    if "whole_user" in query:
-        return {"user_id": query["whole_user"]}
-    form = RecordFilter(query)
-    if not form.is_valid():
-        raise BadRequest
-    given = form.given()
-    exact = ("kind", "role", "scope", "agent_id", "workspace")
-    conditions: list[dict[str, Any]] = [{name: given[name]} for name in exact if name in given]
-    for name, field, test in [
-        ("tag", "tags", "eq"),
-        ("since", "occurred_at", "gte"),
-        ("until", "occurred_at", "lt"),
-    ]:
-        if name in given:
-            conditions.append({field: {test: given[name]}})
-    if "unnamed" in given:
-        conditions.append({"user_id": None})
-    if "kind" not in given:
-        conditions.append({"not": {"kind": {"in": list(DISTILLED_KINDS)}}})
-    return {
-        **{name: given[name] for name in ("user_id", "session_id", "q") if name in given},
-        "all_users": "user_id" not in given,
-        "status": given.get("status", "active"),
-        "filters": {"and": conditions},
-    }
+class RollbackForm(ReasonForm):
+    version = forms.IntegerField(required=False, widget=forms.HiddenInput)

@@ -1,31 +1,75 @@
-"""Facts and lessons with their evidence, the review queue, and consolidation's verdicts."""
+"""Each user's facts with their evidence, the review queue, and consolidation's verdicts."""
 
+from functools import partial
 from typing import Any
 
+from django.contrib import messages
 from django.core.exceptions import BadRequest
 from django.http import HttpRequest, HttpResponse
 from django.urls import path
 
 from accounts.access import Caller
+from dashboard import profiles
+from dashboard.confirmations import Confirmation, query_of
+from dashboard.formatting import counted
 from dashboard.forms.base import ReasonForm, ServiceForm
-from dashboard.forms.memory.facts import ApprovalForm, FactFilter, ReviewForm, UserFilter
-from dashboard.listing import Search, listing
-from dashboard.pages import FORM, go_back, project_view, show
+from dashboard.forms.memory.facts import ApprovalForm, DecisionForm, FactFilter, UserFilter
+from dashboard.forms.memory.selections import ReviewsForm
+from dashboard.listing import PAGE_SIZE, Search, listing
+from dashboard.pages import (
+    ACTION,
+    FORM,
+    changed_url,
+    go_back,
+    go_to,
+    htmx,
+    page_behind,
+    project_view,
+    show,
+    url_of,
+)
+from dashboard.refusals import sentence
 from memory.services import facts, records
+from quoth.engine.facts.owners import FactsByUser
 from quoth.types.common.nulls import without_nulls
-from quoth.types.errors import Forbidden
+from quoth.types.errors import Conflict, Forbidden, InvalidInput
+from quoth.types.facts import FactPage
 
 MOST_NAMED = 30
+USERS_ON_A_PAGE = 10
+FACTS_ON_A_PAGE = 60
 
 
 @project_view("read")
 def index(request: HttpRequest, caller: Caller) -> HttpResponse:
+    """A few facts of each user, or all of one user's."""
     form = FactFilter(request.GET)
-    context = _listing(request, caller, form, facts.search)
-    if "page" in context:
-        theirs = without_nulls({"user_id": form.given().get("user_id")})
-        context["named"] = facts.named(caller, theirs)[:MOST_NAMED]
-    return show(request, caller, "facts/page", **context)
+    if is_one := bool(request.GET.get("user_id") or request.GET.get("unnamed")):
+        context = _listing(request, caller, form, facts.search, FACTS_ON_A_PAGE)
+    else:
+        context = _listing(request, caller, form, _by_user, USERS_ON_A_PAGE)
+    if page := context.get("page"):
+        user_id = form.given().get("user_id")
+        context["people"] = (
+            [_person(request, *each) for each in ([(user_id, page)] if is_one else page.results)]
+            if page.results
+            else []
+        )
+        context["named"] = facts.named(caller, without_nulls({"user_id": user_id}))[:MOST_NAMED]
+    return show(request, caller, "facts/page", **context, is_one=is_one)
+
+
+def _by_user(caller: Caller, params: dict[str, Any]) -> FactsByUser:
+    return facts.by_user(caller, FACTS_ON_A_PAGE, params)
+
+
+def _person(request: HttpRequest, user_id: str | None, page: FactPage) -> dict[str, Any]:
+    whose = {"user_id": [user_id]} if user_id else {"unnamed": ["on"]}
+    return {
+        "user_id": user_id,
+        "subjects": profiles.by_subject(page.results),
+        "more": page.next and changed_url(request.path, request.GET, **whose, after=[], record=[]),
+    }
 
 
 @project_view("read")
@@ -48,17 +92,65 @@ def timeline(request: HttpRequest, caller: Caller, record_id: str) -> HttpRespon
         raise BadRequest
     whose = {"user_id": fact.user_id} if fact.user_id else {"unnamed": True}
     values = facts.search(caller, {"key": fact.key, "history": True, "limit": 200, **whose}).results
-    return show(request, caller, "facts/timeline", fact=fact, values=values)
+    return show(
+        request,
+        caller,
+        "facts/timeline",
+        subject=profiles.subject(values[0]) if values else "Timeline",
+        values=values,
+    )
 
 
 @project_view("write", FORM)
-def approve(request: HttpRequest, caller: Caller, record_id: str) -> HttpResponse:
-    return _review(request, caller, record_id, ApprovalForm)
+def edit_and_approve(request: HttpRequest, caller: Caller, record_id: str) -> HttpResponse:
+    record = records.get(caller, record_id)
+    initial = {"text": record.text, "version": record.version}
+    form = ApprovalForm(request.POST or None, initial=initial, auto_id="review_%s")
+    if form.is_valid():
+        about = {name: form.cleaned_data[name] or None for name in form.UNSTORED}
+        with form.catching(Forbidden):  # Nobody approves their own proposal.
+            facts.review(caller, record_id, form.changes() | about | {"approve": True})
+            return go_back(request, caller, "Approved.")
+    return show(request, caller, "facts/review", form=form)
+
+
+@project_view("write", ACTION)
+def decide(request: HttpRequest, caller: Caller, record_id: str) -> HttpResponse:
+    """One click. Its row stays in place, so that a second click cannot fall on the next one."""
+    form, queue_url = DecisionForm(request.POST), url_of(caller.project, "proposals")
+    if not form.is_valid():
+        raise BadRequest
+    approved = form.cleaned_data["decision"] == "approve"
+    try:
+        asked = {"approve": approved, "version": form.cleaned_data["version"]}
+        facts.review(caller, record_id, asked)
+    except (Conflict, Forbidden, InvalidInput) as error:
+        edited = "That proposal has been edited since this page was opened. Read it again."
+        messages.error(request, edited if error.field == "version" else sentence(error))
+        return go_to(request, changed_url(queue_url, page_behind(request, caller)[1]))
+    if not htmx(request):
+        return go_to(request, queue_url)
+    return show(request, caller, "facts/decided", approved=approved, waiting=_waiting(caller))
 
 
 @project_view("write", FORM)
-def reject(request: HttpRequest, caller: Caller, record_id: str) -> HttpResponse:
-    return _review(request, caller, record_id, ReviewForm)
+def decide_many(request: HttpRequest, caller: Caller, approve: bool) -> HttpResponse:
+    """The ticked proposals, or else all that the queue lists."""
+    query, form = query_of(request), ReviewsForm(request.POST or None, auto_id="review_%s")
+    ids, theirs = query.getlist("ids"), without_nulls({"user_id": query.get("user_id") or None})
+    selector = {"ids": ids} if ids else theirs or {"all_users": True}
+    try:
+        asked = Confirmation(partial(facts.review_many, caller), selector | {"approve": approve})
+    except InvalidInput:
+        raise BadRequest from None
+    if done := asked.submit(form):
+        verb = "Approved" if approve else "Rejected"
+        messages.success(request, f"{verb} {counted(done.changed, 'proposal')}.")
+        return go_to(request, url_of(caller.project, "proposals", **theirs))
+    ticked = [one for one in records.get_many(caller, ids).values() if one.status == "proposed"]
+    waiting = len(ticked) if ids else facts.proposals(caller, theirs | {"limit": 1}).count
+    context = {"form": form, "asked": asked, "query": query, "approve": approve, "ticked": ticked}
+    return show(request, caller, "selections/review", **context, own=waiting - asked.count)
 
 
 @project_view("write", FORM)
@@ -73,32 +165,23 @@ def undo_verdict(request: HttpRequest, caller: Caller, record_id: str) -> HttpRe
 
 
 def _listing(
-    request: HttpRequest, caller: Caller, form: ServiceForm, search: Search
+    request: HttpRequest, caller: Caller, form: ServiceForm, search: Search, size: int = PAGE_SIZE
 ) -> dict[str, Any]:
-    waiting = facts.proposals(caller, {"limit": 1}).count
-    return listing(request, caller, form, search) | {"waiting": waiting}
+    return listing(request, caller, form, search, size=size) | {"waiting": _waiting(caller)}
 
 
-def _review(
-    request: HttpRequest, caller: Caller, record_id: str, kind: type[ReviewForm]
-) -> HttpResponse:
-    record, approving = records.get(caller, record_id), kind is ApprovalForm
-    initial = {"text": record.text, "version": record.version}
-    form = kind(request.POST or None, initial=initial, auto_id="review_%s")
-    if form.is_valid():
-        given = {k: v for k, v in form.given().items() if k != "text" or k in form.changed_data}
-        with form.catching(Forbidden):  # Nobody approves their own proposal.
-            facts.review(caller, record_id, given | {"approve": approving})
-            return go_back(request, caller, "Approved." if approving else "Rejected.")
-    return show(request, caller, "facts/review", form=form, record=record, approving=approving)
+def _waiting(caller: Caller) -> int:
+    return facts.proposals(caller, {"limit": 1}).count
 
 
 urlpatterns = [
     path("facts/", index, name="facts"),
     path("facts/review/", queue, name="proposals"),
+    path("facts/review/approve/", decide_many, {"approve": True}, name="approve_many"),
+    path("facts/review/reject/", decide_many, {"approve": False}, name="reject_many"),
     path("facts/verdicts/", verdicts, name="verdicts"),
     path("facts/<slug:record_id>/timeline/", timeline, name="fact_timeline"),
-    path("facts/<slug:record_id>/approve/", approve, name="approve"),
-    path("facts/<slug:record_id>/reject/", reject, name="reject"),
+    path("facts/<slug:record_id>/approve/", edit_and_approve, name="approve"),
+    path("facts/<slug:record_id>/decide/", decide, name="decide"),
     path("facts/<slug:record_id>/undo-verdict/", undo_verdict, name="undo_verdict"),
 ]

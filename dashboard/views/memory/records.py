@@ -1,6 +1,5 @@
-"""List, add and change records. Each change says what it will do, and asks why."""
+"""List, open, add and edit records."""
 
-from collections.abc import Callable
 from typing import Any
 
 from django.contrib import messages
@@ -10,16 +9,11 @@ from django.urls import path
 from django_htmx.http import push_url
 
 from accounts.access import Caller
-from dashboard.formatting import counted
-from dashboard.forms.base import ReasonForm
 from dashboard.forms.memory.records import (
     EditRecordForm,
-    EraseForm,
-    MoveForm,
     NewRecordForm,
     RecordFilter,
-    SelectionForm,
-    selector_of,
+    RollbackForm,
 )
 from dashboard.listing import listing
 from dashboard.pages import (
@@ -33,18 +27,17 @@ from dashboard.pages import (
     show,
     url_of,
 )
-from memory.services import audit, erasure, records
-from quoth.types.erasure import Erasure
-from quoth.types.errors import Conflict, InvalidInput, NotFound
+from memory.services import audit, records
+from quoth.engine.records.search import starred
+from quoth.types.errors import Conflict, NotFound
 from quoth.types.records import Record, RecordPage
-from quoth.types.selections import Changed
 
-ACTIONS = [  # For a selection: its URL name, icon and permission.
-    ("revoke", "archive", "write"),
-    ("restore", "archive-restore", "write"),
-    ("move", "arrow-right", "write"),
-    ("erase", "eraser", "delete"),
+ACTIONS = [  # For a selection: its URL name and icon. Erasure is set apart.
+    ("revoke", "archive"),
+    ("restore", "archive-restore"),
+    ("move", "arrow-right"),
 ]
+SUGGESTED = 5
 
 
 @project_view("read")
@@ -52,11 +45,21 @@ def index(request: HttpRequest, caller: Caller) -> HttpResponse:
     form = RecordFilter(request.GET)
     context = listing(request, caller, form, _newest_first, with_count=True)
     if "page" in context:
-        actions = [(name, icon) for name, icon, needs in ACTIONS if caller.can(needs)]
-        if not form.cleaned_data["status"]:  # Only active records are listed.
-            actions = [(name, icon) for name, icon in actions if name != "restore"]
-        context["actions"] = actions
+        given = form.given()
+        useless = {None: "restore", "revoked": "revoke"}.get(given.get("status"))
+        context["actions"] = [action for action in ACTIONS if action[0] != useless]
+        context["words"] = starred(given.get("q", ""))
+        if not context["page"].count:
+            context |= _out_of_sight(caller, given)
     return show(request, caller, "records/page", **context)
+
+
+def _out_of_sight(caller: Caller, given: dict[str, Any]) -> dict[str, Any]:
+    """Why a list is empty, though there may be something to find."""
+    archived = 0 if "status" in given else records.count_archived(caller, given)
+    looks = "q" in given and not archived
+    elsewhere = records.suggest(caller, given["q"], SUGGESTED) if looks else []
+    return {"archived": archived, "elsewhere": elsewhere}
 
 
 def _newest_first(caller: Caller, params: dict[str, Any]) -> RecordPage:
@@ -73,9 +76,8 @@ def detail(request: HttpRequest, caller: Caller, record_id: str) -> HttpResponse
     except NotFound:
         about = {}
     address, query = page_behind(request, caller)
-    response = show(
-        request, caller, "records/record", words=query.get("q") or query.get("query"), **about
-    )
+    words = starred(query.get("q", "")) or query.get("query")
+    response = show(request, caller, "records/record", words=words, **about)
     if query.get("record") != record_id:
         push_url(response, changed_url(address, query, record=[record_id]))
     return response
@@ -97,23 +99,30 @@ def add(request: HttpRequest, caller: Caller) -> HttpResponse:
 
 @project_view("write", FORM)
 def edit(request: HttpRequest, caller: Caller, record_id: str) -> HttpResponse:
-    record = records.get(caller, record_id)
+    return _edit(request, caller, record_id, "records/edit", then_open=[record_id])
+
+
+@project_view("write", FORM)
+def correct(request: HttpRequest, caller: Caller, record_id: str) -> HttpResponse:
+    """An edit of a fact's text alone, which leads back to the profile that it was seen in."""
+    return _edit(request, caller, record_id, "records/correct", then_open=[])
+
+
+def _edit(
+    request: HttpRequest, caller: Caller, record_id: str, template: str, then_open: list[str]
+) -> HttpResponse:
+    record, newer = records.get(caller, record_id), None
     form = _edit_form(record, request.POST or None)
     if form.is_valid():
         with form.catching():
             try:
                 messages.success(request, _save(caller, record, form))
-            except Conflict:
-                return _show_newer(request, caller, records.get(caller, record_id))
-            return go_to(request, changed_url(*page_behind(request, caller), record=[record.id]))
-    return show(request, caller, "records/edit", form=form)
-
-
-def _show_newer(request: HttpRequest, caller: Caller, newer: Record) -> HttpResponse:
-    """Keeps what was typed. Having seen the newer version, they may save over it."""
-    typed = request.POST.copy()
-    typed["version"] = str(newer.version)
-    return show(request, caller, "records/edit", form=_edit_form(newer, typed), newer=newer)
+                return go_to(request, changed_url(*page_behind(request, caller), record=then_open))
+            except Conflict:  # Having seen the newer version, they may save over it.
+                newer, typed = records.get(caller, record_id), request.POST.copy()
+                typed["version"] = str(newer.version)
+                form = _edit_form(newer, typed)
+    return show(request, caller, template, form=form, record=record, newer=newer)
 
 
 def _all_about(caller: Caller, record: Record) -> dict[str, object]:
@@ -141,49 +150,10 @@ def _save(caller: Caller, record: Record, form: EditRecordForm) -> str:
     return f"Saved as version {saved.version}." if saved.version > record.version else "Saved."
 
 
-PREVIEW = {"reason": "Preview", "dry_run": True}
-FORMS = {"move": MoveForm, "erase": EraseForm}
-
-Action = Callable[[Caller, dict[str, Any]], Changed | Erasure]
-
-
-@project_view("write", FORM)
-def revoke(request: HttpRequest, caller: Caller) -> HttpResponse:
-    return _on_selection(request, caller, "revoke", records.revoke_many)
-
-
-@project_view("write", FORM)
-def restore(request: HttpRequest, caller: Caller) -> HttpResponse:
-    return _on_selection(request, caller, "restore", records.restore_many)
-
-
-@project_view("write", FORM)
-def move(request: HttpRequest, caller: Caller) -> HttpResponse:
-    return _on_selection(request, caller, "move", records.move)
-
-
-@project_view("delete", FORM)
-def erase(request: HttpRequest, caller: Caller) -> HttpResponse:
-    return _on_selection(request, caller, "erase", erasure.erase)
-
-
-@project_view("write", FORM)
-def abandon(request: HttpRequest, caller: Caller, record_id: str) -> HttpResponse:
-    records.get(caller, record_id)
-    form = ReasonForm(request.POST or None, auto_id="abandon_%s")
-    branch = None
-    with form.catching():
-        if form.is_valid():
-            done = records.abandon(caller, record_id, form.given())
-            return go_back(request, caller, f"Abandoned {counted(done.changed, 'message')}.")
-        branch = records.abandon(caller, record_id, PREVIEW)
-    return show(request, caller, "records/abandon", form=form, branch=branch)
-
-
 @project_view("write", FORM)
 def roll_back(request: HttpRequest, caller: Caller, record_id: str, version: int) -> HttpResponse:
-    records.get(caller, record_id)
-    form = ReasonForm(request.POST or None, auto_id="rollback_%s")
+    seen = {"version": records.get(caller, record_id).version}
+    form = RollbackForm(request.POST or None, initial=seen, auto_id="rollback_%s")
     if form.is_valid():
         with form.catching():
             saved = records.roll_back(caller, record_id, form.given() | {"to_version": version})
@@ -191,70 +161,11 @@ def roll_back(request: HttpRequest, caller: Caller, record_id: str, version: int
     return show(request, caller, "records/roll_back", form=form, version=version)
 
 
-def _on_selection(request: HttpRequest, caller: Caller, verb: str, act: Action) -> HttpResponse:
-    typed = request.POST.copy()
-    query = QueryDict(typed.get("selection", "")) if typed else request.GET
-    selector = selector_of(query)
-    try:
-        preview = act(caller, selector | PREVIEW)
-    except InvalidInput as error:
-        return show(request, caller, "records/selection", verb=verb, problem=error)
-    count = _count(preview)
-    seen, form_class = typed.get("counted"), FORMS.get(verb, SelectionForm)
-    if typed:
-        typed["counted"] = str(count)
-    initial = {"selection": query.urlencode(), "counted": count}
-    form = form_class(typed or None, initial=initial, auto_id="selection_%s")
-    if isinstance(form, EraseForm) and isinstance(preview, Erasure):
-        form.offer(records.get_many(caller, preview.echoes).values())
-    if form.is_valid() and seen != str(count):
-        form.add_error(None, "The records changed since this was opened. Check the new count.")
-    if form.is_valid():
-        with form.catching():
-            outcome = act(caller, selector | form.options())
-            ticked = form.cleaned_data.get("echoes")
-            echoes = erasure.erase(caller, {"ids": ticked} | form.options()) if ticked else None
-            return _finish(request, caller, verb, outcome, echoes, query)
-    context = {"verb": verb, "form": form, "count": count, "preview": preview, "query": query}
-    return show(request, caller, "records/selection", **context)
-
-
-def _count(outcome: Changed | Erasure) -> int:
-    return outcome.changed if isinstance(outcome, Changed) else outcome.erased
-
-
-def _finish(
-    request: HttpRequest,
-    caller: Caller,
-    verb: str,
-    outcome: Changed | Erasure,
-    echoes: Erasure | None,
-    query: QueryDict,
-) -> HttpResponse:
-    said = f"{verb.capitalize()}d {counted(_count(outcome), 'record')}."
-    if not isinstance(outcome, Erasure):
-        return go_back(request, caller, said)
-    receipts = f"The receipt is entry {outcome.audit_seq}"
-    if echoes:
-        said += f" Also erased {counted(echoes.erased, 'turn')} that repeated the words."
-        receipts = f"The receipts are entries {outcome.audit_seq} and {echoes.audit_seq}"
-    if (echoes or outcome).status != "complete":
-        said += " They are hidden now, and still being scrubbed from the disk."
-    messages.success(request, f"{said} {receipts} of the audit trail.")
-    if "whole_user" in query:
-        return go_to(request, url_of(caller.project, "entities"))
-    return go_to(request, changed_url(*page_behind(request, caller), record=[], after=[]))
-
-
 urlpatterns = [
     path("records/", index, name="records"),
     path("records/new/", add, name="add_record"),
     path("records/<slug:record_id>/", detail, name="record"),
     path("records/<slug:record_id>/edit/", edit, name="edit_record"),
-    path("selection/revoke/", revoke, name="revoke"),
-    path("selection/restore/", restore, name="restore"),
-    path("selection/move/", move, name="move"),
-    path("selection/erase/", erase, name="erase"),
-    path("records/<slug:record_id>/abandon/", abandon, name="abandon"),
+    path("records/<slug:record_id>/correct/", correct, name="correct"),
     path("records/<slug:record_id>/roll-back/<int:version>/", roll_back, name="roll_back"),
 ]

@@ -1,8 +1,7 @@
 """The results of the shell's search box."""
 
-from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
+from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.urls import path
@@ -11,10 +10,10 @@ from accounts.access import Caller
 from dashboard import navigation
 from dashboard.pages import project_view, show
 from memory.services import records, runs
+from quoth.engine.records.search import starred
 from quoth.types.errors import InvalidInput, NotFound
+from quoth.types.records import Record
 from quoth.types.runs import RunSummary
-
-T = TypeVar("T")
 
 SHOWN = 5
 FEW = 3
@@ -26,23 +25,26 @@ def search(request: HttpRequest, caller: Caller) -> HttpResponse:
     pages = navigation.links(caller)
     if query:
         pages += navigation.links(caller, navigation.SETTINGS)[1:]  # The first is "Settings".
+    found: dict[str, Any] = {}
+    with suppress(InvalidInput):  # It is empty, or too long: either way it names nothing.
+        found["records"] = records.suggest(caller, query, SHOWN)
+        found["having_session"] = _having_session(found["records"], query)
+        found["users"] = records.entities(caller, {"q": query, "limit": FEW})
     return show(
         request,
         caller,
         "search/page",
         query=query,
+        words=starred(query),
         links=[link for link in pages if query.lower() in link.label.lower()],
-        users=_find(records.entities, caller, query, FEW),
-        holding=_find(records.search, caller, query, SHOWN),
         runs=_runs(caller, query),
+        **found,
     )
 
 
-def _find(search: Callable[..., T], caller: Caller, query: str, limit: int) -> T | None:
-    try:
-        return search(caller, {"q": query, "limit": limit})
-    except InvalidInput:  # It is empty, or too long: either way it names nothing.
-        return None
+def _having_session(found: list[Record], session_id: str) -> list[str | None]:
+    """The users who have a session with this id."""
+    return list(dict.fromkeys(one.user_id for one in found if one.session_id == session_id))
 
 
 def _runs(caller: Caller, query: str) -> list[RunSummary]:

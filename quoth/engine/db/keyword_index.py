@@ -4,9 +4,11 @@ It holds the passages up to a mark, which a trigger moves on for many at a time.
 later ones itself, so it misses none.
 """
 
+from collections.abc import Mapping, Sequence
+
 import apsw
 
-from .sql import Where, either, where
+from .sql import Where, either, every, where
 
 PASSAGES_PER_REFILL = 4000
 # Taking a passage's words out of the index costs as much as putting in those of so many.
@@ -22,13 +24,27 @@ def has_term(term: str, *, prefix: bool = False) -> Where:
 
 def records_holding(*spellings: str, prefix: bool = False) -> Where:
     """A query for the `record` of each passage that has one of the terms."""
-    # Quoted, a term is only ever a word to FTS5, and never query syntax.
-    quoted = ('"' + term.replace('"', '""') + '"' + "*" * prefix for term in spellings)
+    quoted = (_quoted(term, prefix) for term in spellings)
     read = either(has_term(term, prefix=prefix) for term in spellings)
     return Where(
         f"""SELECT p.record FROM keywords(?) k CROSS JOIN passages p ON p.pk = k.rowid
         UNION ALL SELECT p.record FROM passages p WHERE p.pk > {_MARK} AND {read.sql}""",
         (" OR ".join(quoted), *read.values),
+    )
+
+
+def latest_holding(words: Sequence[Mapping[str, bool]], most: int) -> Where:
+    """A query for the `record` of the newest passages that have a term of each word.
+
+    A word's terms each say whether they are a `prefix`. The index is read only until it has `most`.
+    """
+    asked = (" OR ".join(_quoted(*term) for term in word.items()) for word in words)
+    read = every(either(has_term(t, prefix=start) for t, start in word.items()) for word in words)
+    return Where(
+        f"""SELECT p.record FROM (SELECT rowid FROM keywords(?) ORDER BY rowid DESC LIMIT ?) k
+        CROSS JOIN passages p ON p.pk = k.rowid
+        UNION ALL SELECT p.record FROM passages p WHERE p.pk > {_MARK} AND {read.sql}""",
+        (" AND ".join(f"({word})" for word in asked), most, *read.values),
     )
 
 
@@ -63,3 +79,8 @@ def refill(db: apsw.Connection) -> bool:
         WHERE refilling"""
     )
     return db.changes() > 0
+
+
+def _quoted(term: str, prefix: bool) -> str:
+    """Quoted, a term is only ever a word to FTS5, and never query syntax."""
+    return '"' + term.replace('"', '""') + '"' + "*" * prefix

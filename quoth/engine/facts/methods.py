@@ -47,26 +47,14 @@ class FactMethods(Methods):
     def facts(self, /, **options: Unpack[keywords.FactQuery]) -> FactPage:
         """Newest first."""
         query = FactQuery.parse(options)
-        listing = Listing.parse(
-            query.model_dump(include={"user_id", "unnamed", "kind", "q", "limit", "cursor"})
-        )
-        visible = access.readable(self.actor) & access.has_status("active")
-        wanted = reads.listed(self.actor, listing) & where(f"r.kind IN {DISTILLED_KINDS}")
-        if query.key is not None:
-            wanted &= where("r.key = ?", query.key)
-        if query.entity is not None:
-            named = f"""SELECT 1 FROM versions v, {_ENTITIES}
-                WHERE v.record = r.pk AND v.version = r.version
-                    AND lower({_ENTITY_NAME}) = lower(?)"""
-            wanted &= where(f"EXISTS ({named})", query.entity)
-        if not query.history:
-            wanted &= successors.is_current(visible)
+        paging = Listing(limit=query.limit, cursor=query.cursor)
+        visible = _visible(self.actor)
         with self._database.query() as db:
-            pks, following = reads.page_of(db, wanted, listing)
+            pks, following = reads.page_of(db, listed(self.actor, query), paging)
             gone = successors.displaced(db, visible, pks)
-            listed = _whole(db, pks)
-            later = profile.later_words(db, visible, [each.source for each in listed])
-            found = evidence.describe(db, listed, gone, at=datetime.now(UTC), later=later)
+            whole = _whole(db, pks)
+            later = profile.later_words(db, visible, [each.source for each in whole])
+            found = evidence.describe(db, whole, gone, at=datetime.now(UTC), later=later)
         return FactPage(following, found)
 
     def profile(self, /, **options: Unpack[keywords.ProfileQuery]) -> Profile:
@@ -190,6 +178,22 @@ class FactMethods(Methods):
             return Changed(len(records))
 
         return self._write(apply)
+
+
+def listed(actor: access.Actor, query: FactQuery) -> Where:
+    listing = Listing.parse(query.model_dump(include={"user_id", "unnamed", "kind", "q"}))
+    wanted = reads.listed(actor, listing) & where(f"r.kind IN {DISTILLED_KINDS}")
+    if query.key is not None:
+        wanted &= where("r.key = ?", query.key)
+    if query.entity is not None:
+        named = f"""SELECT 1 FROM versions v, {_ENTITIES}
+            WHERE v.record = r.pk AND v.version = r.version AND lower({_ENTITY_NAME}) = lower(?)"""
+        wanted &= where(f"EXISTS ({named})", query.entity)
+    return wanted if query.history else wanted & successors.is_current(_visible(actor))
+
+
+def _visible(actor: access.Actor) -> Where:
+    return access.readable(actor) & access.has_status("active")
 
 
 def _whole(db: apsw.Connection, pks: Sequence[int]) -> list[slices.Slice]:

@@ -28,7 +28,7 @@ _NAMES = {
 
 
 def entities(db: apsw.Connection, actor: Actor, query: EntityQuery) -> EntityPage:
-    source = _source(actor, query.type, query.user_id)
+    source = _source(actor, query.type, query.user_id, unnamed=query.unnamed)
     wanted = where("instr(lower(name), lower(?))", query.q) if query.q else Where()
     rank = "-last_at" if query.order == "recent" else "+0"
     rest = wanted
@@ -40,9 +40,10 @@ def entities(db: apsw.Connection, actor: Actor, query: EntityQuery) -> EntityPag
         (*source.values, *rest.values, query.limit + 1),
     ).fetchall()
     sql = f"SELECT count(*) FROM {source.sql} WHERE {wanted.sql}"
+    is_all = not query.cursor and len(rows) <= query.limit
     last = to_json(rows[query.limit - 1][:3]).encode() if len(rows) > query.limit else None
     return EntityPage(
-        count=db.execute(sql, source.values + wanted.values).get,
+        count=len(rows) if is_all else db.execute(sql, source.values + wanted.values).get,
         next=(last and base64.urlsafe_b64encode(last).decode()) or None,
         results=[
             Entity(
@@ -70,11 +71,12 @@ def summarize(db: apsw.Connection, actor: Actor, days: int) -> Summary:
     )
 
 
-def _source(actor: Actor, type: str, user_id: str | None) -> Where:
+def _source(actor: Actor, type: str, user_id: str | None, *, unnamed: bool = False) -> Where:
     """A subquery shaped like `tallies`. Counts of a part of the memory are made afresh."""
-    if not actor.is_limited and user_id is None:
+    if not actor.is_limited and user_id is None and not unnamed:
         return where("SELECT * FROM tallies WHERE type = ?", type)
-    seen = reads.listed(actor, Listing.parse(without_nulls({"user_id": user_id, "status": "all"})))
+    whose = without_nulls({"user_id": user_id, "unnamed": unnamed})
+    seen = reads.listed(actor, Listing.parse(whose | {"status": "all"}))
     return where(
         f"""
         SELECT {_NAMES[type]} AS name, {"r.user_id" if type == "session" else "''"} AS user_id,

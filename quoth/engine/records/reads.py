@@ -16,10 +16,9 @@ from quoth.types.records import DISTILLED_KINDS, Kind, Link, Listing, Provenance
 from ..db import access, keyword_index, lineage
 from ..db.access import Actor
 from ..db.filters import has_tags
-from ..db.sql import NOW, Where, either, every, negated, pk_by_id, where
-from ..text.terms import required_terms
+from ..db.sql import NOW, Where, every, negated, pk_by_id, where
+from . import search
 
-MAX_SEARCH_TERMS = 32
 LATEST = "JOIN versions v ON v.record = r.pk AND v.version = r.version"
 _CURSOR = struct.Struct(">qq")
 _FEW = 1000
@@ -111,7 +110,7 @@ def listed(actor: Actor, listing: Listing, *, every_kind: bool = False) -> Where
     if listing.until is not None:
         conditions.append(where("r.occurred_at < ?", clock.to_micros(listing.until)))
     if listing.q is not None:
-        conditions.append(_holding_words(listing.q, among_few=one_user))
+        conditions.append(search.matching(listing.q, loose=listing.loose, among_few=one_user))
     return every(conditions)
 
 
@@ -182,22 +181,6 @@ def derived(db: apsw.Connection, actor: Actor, pk: int) -> list[Record]:
 def holding_term(*spellings: str) -> Where:
     holding = keyword_index.records_holding(*spellings)
     return where(f"r.pk IN ({holding.sql})", *holding.values)
-
-
-def _has_term(term: str) -> Where:
-    has = keyword_index.has_term(term)
-    sql = f"EXISTS (SELECT 1 FROM passages p WHERE p.record = r.pk AND {has.sql})"
-    return where(sql, *has.values)
-
-
-def _holding_words(words: str, *, among_few: bool) -> Where:
-    """One user's passages are quicker to read than a common word's postings for everyone."""
-    terms, holding = required_terms(words), _has_term if among_few else holding_term
-    if len(terms) > MAX_SEARCH_TERMS:
-        raise InvalidInput(f"must have at most {MAX_SEARCH_TERMS} different words", field="q")
-    # Capitals split a word, and "iPhone" must still find "iphone".
-    spellings = dict.fromkeys([tuple(terms), tuple(required_terms(words.lower()))])
-    return either(every(map(holding, spelling)) for spelling in spellings if spelling)
 
 
 def _read_cursor(cursor: str) -> tuple[int, ...]:

@@ -21,7 +21,7 @@ def selected(actor: Actor, selector: Selector) -> Where:
     own_session = actor.user_id is not None and selector.session_id is not None
     if not (selector.user_id or selector.ids or selector.all_users or own_session):
         raise InvalidInput("is required, unless ids or all_users is given", field="user_id")
-    listable = {"user_id", "session_id", "q", "status"}
+    listable = {"user_id", "session_id", "q", "loose", "status"}
     listing = Listing.parse(selector.model_dump(include=listable, exclude_none=True))
     matching = reads.listed(actor, listing, every_kind=True) & access.writable(actor)
     matching &= compile_filters(selector.filters or {})

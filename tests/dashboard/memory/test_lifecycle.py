@@ -1,17 +1,10 @@
 import re
-from html import unescape
 
 import pytest
 
 from dashboard.forms.memory.records import RecordFilter
 from memory.services import records, settings
-from tests.dashboard.visiting import error_beside, text_of
-
-
-def filled(reply, **typed):
-    """The form's hidden fields, as a browser would send them back, with what was typed."""
-    hidden = re.findall(r'<input type="hidden" name="([\w-]+)"(?: value="([^"]*)")?', reply.text)
-    return {name: unescape(value) for name, value in hidden} | typed
+from tests.dashboard.visiting import error_beside, filled, follow, text_of
 
 
 def texts(operator, **params):
@@ -46,7 +39,7 @@ def test_every_filter_of_the_list_narrows_an_action_too(visit, editor, remember,
     remember("Gnats.", user_id="bram", expires_at="2020-01-01")
     wanted |= {"q": "bees", "tag": "hive", "unnamed": "on", "user_id": "ana", "status": "expired"}
     wanted |= {"since": "2026-01-01", "until": "2025-06-01"}
-    assert filled(visit(editor).get("move", **{name: wanted[name]}))["counted"] == "1"
+    assert "Move 1 record" in text_of(visit(editor).get("move", **{name: wanted[name]}))
 
 
 def test_an_erasure_needs_a_reason_and_takes_nothing_unseen(visit, admin, remember, operator):
@@ -99,9 +92,9 @@ def test_links_to_the_unnamed_users_records_leave_other_users_out(visit, viewer,
     remember("I keep bees.", user_id="ana", session_id="hive")
     remember("Nobody keeps wasps.", session_id="hive")
     me = visit(viewer)
-    for page in me.get("entities"), me.get("entities", type="session"):
-        (link,) = re.findall(r'href="([^"]*unnamed=on[^"]*)"', page.text)
-        listed = text_of(me.client.get(unescape(link)))
+    sessions = follow(me, follow(me, me.get("entities"), "The unnamed user"), "1 conversation")
+    for page, label in (me.get("entities"), "The unnamed user"), (sessions, "hive"):
+        listed = text_of(follow(me, page, label))
         assert "wasps" in listed
         assert "bees" not in listed
 
@@ -110,8 +103,8 @@ def test_entities_lead_to_a_users_page(visit, viewer, remember):
     remember("I keep bees.", user_id="ana/1", session_id="hive")
     me = visit(viewer)
     assert "id=ana%2F1" in me.get("entities").text
-    assert "session_id=hive" in me.get("entities", type="session").text
+    assert "session/?id=hive" in me.get("entities", type="session").text
     assert "type=workspace" in me.get("entities").text
     assert "No agents yet" in me.get("entities", type="agent").text
-    assert re.search("Session hive .* I keep bees.", text_of(me.get("user", id="ana/1")))
+    assert re.search("Latest conversation .* I keep bees.", text_of(me.get("user", id="ana/1")))
     assert me.get("user").status_code == 404

@@ -7,7 +7,7 @@ from django.template.loader import render_to_string
 
 from dashboard.figures import Pager
 from memory.services import records
-from tests.dashboard.visiting import error_beside, link, text_of
+from tests.dashboard.visiting import error_beside, filled, follow, link, text_of
 
 
 def listed(reply):
@@ -91,12 +91,12 @@ def test_the_drawer_shows_the_conversation_and_joins_the_address(visit, viewer, 
     assert visit(viewer).get("record", ids[1]).url == f"/p/support/records/?record={ids[1]}"
 
 
-@pytest.mark.parametrize(
-    ("owner", "whose"), [({}, "unnamed=on"), ({"user_id": "ana"}, "user_id=ana")]
-)
-def test_the_whole_session_is_one_users(visit, viewer, remember, owner, whose):
-    said = remember("Any pets?", session_id="s", **owner)
-    assert f"?{whose}&amp;session_id=s" in visit(viewer).htmx("drawer").get("record", said).text
+@pytest.mark.parametrize("owner", [{}, {"user_id": "ana"}])
+def test_the_whole_conversation_is_one_users(visit, viewer, remember, owner):
+    said, me = remember("Any pets?", session_id="s", **owner), visit(viewer)
+    remember("Any plans?", session_id="s", user_id="bo")
+    whole = text_of(follow(me, me.htmx("drawer").get("record", said), "Whole conversation"))
+    assert ("Any pets?" in whole, "Any plans?" in whole) == (True, False)
 
 
 def test_a_missing_record_is_said_to_be_missing(visit, editor):
@@ -164,6 +164,53 @@ def test_the_search_box_finds_pages_users_and_records(visit, viewer, remember):
     found = text_of(visit(viewer).get("search", q="lab"))
     assert re.search("Retrieval lab Users lab ?1 record .* A lab coat", found)
     assert visit(viewer).get("search", q="\0" * 300).status_code == 200
+
+
+def test_ids_speakers_and_the_starts_of_words_are_found(visit, viewer, remember):
+    names = {"user_id": "u-17", "session_id": "s-9", "external_id": "T-4", "speaker": "Maya Chen"}
+    record, me = remember("My locker is blue.", **names), visit(viewer)
+    remember("Nothing to see.", user_id="bo")
+    for q in record, *names.values(), "maya", "loc", "lock*":
+        assert listed(me.get("records", q=q)) == ["My locker is blue."], q
+        assert "My locker is blue." in text_of(me.get("search", q=q)), q
+    assert "My <mark>locker</mark>" in me.get("records", q="loc").text
+    assert "session/?id=s-9&amp;user_id=u-17" in me.get("search", q="s-9").text
+
+
+def test_an_id_finds_what_the_list_leaves_out(visit, viewer, remember):
+    fact = remember("Keeps bees.", kind="fact")
+    assert listed(visit(viewer).get("records", q=fact)) == ["Keeps bees."]
+
+
+def test_a_list_of_archived_records_says_so(visit, viewer, remember, operator):
+    me = visit(viewer)
+    records.revoke(operator, remember("Hello", user_id="ana"), {"reason": "Wrong"})
+    remember("Goodbye", user_id="ana", expires_at="2020-01-01")
+    for page in me.get("records"), me.get("records", user_id="ana"), me.get("user", id="ana"):
+        assert "is archived" in text_of(page)
+        assert len(listed(follow(me, page, "Show archived records"))) == 2
+    assert "No records match" in text_of(me.get("records", user_id="bo"))
+
+
+def test_saving_over_a_colleague_applies_only_what_was_changed(visit, editor, operator, remember):
+    record, me = remember("First", tags=["a", "b"], metadata={"x": 1, "y": 1}), visit(editor)
+    dialog = me.get("edit_record", record)
+    theirs = {"text": "Theirs", "tags": ["a", "b", "c"], "metadata": {"x": 2, "y": 1, "z": 3}}
+    records.edit(operator, record, theirs | {"expires_at": "2099-01-01"})
+    typed = {"text": "First", "tags": "a, d", "metadata": '{"x": 1, "w": 4}', "expires_at": ""}
+    clash = me.post("edit_record", record, **filled(dialog, **typed))
+    me.post("edit_record", record, **filled(clash, **typed))
+    saved = records.get(operator, record)
+    assert (saved.text, saved.tags, saved.expires_at.year) == ("Theirs", ["a", "c", "d"], 2099)
+    assert saved.metadata == {"x": 2, "z": 3, "w": 4}
+
+
+def test_a_rollback_does_not_undo_an_edit_unseen(visit, editor, operator, remember):
+    records.edit(operator, record := remember("One"), {"text": "Two"})
+    dialog = visit(editor).get("roll_back", record, 1)
+    records.edit(operator, record, {"text": "Three"})
+    visit(editor).post("roll_back", record, 1, **filled(dialog, reason="Why"))
+    assert records.get(operator, record).text == "Three"
 
 
 def test_a_viewer_is_not_offered_what_they_cannot_do(visit, viewer, editor, remember):

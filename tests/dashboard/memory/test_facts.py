@@ -1,7 +1,7 @@
 from memory.services import facts, records, settings
 from memory.services.projects.files import memory_for
 from quoth.engine.db.access import Actor
-from tests.dashboard.visiting import error_beside, text_of
+from tests.dashboard.visiting import error_beside, filled, follow, link, text_of
 from tests.engine.facts.test_facts import judge
 
 
@@ -10,7 +10,7 @@ def test_the_page_shows_current_facts_and_a_keys_timeline(visit, viewer, remembe
     remember("I'm vegan now.", user_id="ana", occurred_at="2026-06-01")
     remember("I'm pescatarian.", user_id="bram", occurred_at="2025-01-01")
     page = text_of(visit(viewer).get("facts"))
-    assert page.index("Diet") < page.index("vegan") < page.index("Earlier") < page.index("vegetar")
+    assert page.index("Diet") < page.index("vegan") < page.index("vegetar") < page.index("Earlier")
     assert "user.diet" not in page
     remember("Eats anything.", kind="fact", key="user.diet", user_id="ana")
     assert "vegan" not in text_of(visit(viewer).get("facts"))
@@ -74,3 +74,47 @@ def test_a_verdict_is_listed_and_undone(visit, editor, operator):
     assert "Has a cat. repeats Owns a cat." in text_of(visit(editor).get("verdicts"))
     visit(editor).post("undo_verdict", old.id, reason="Two cats")
     assert len(facts.search(operator, {}).results) == 2
+
+
+def test_facts_are_grouped_by_user_under_readable_subjects(visit, viewer, operator):
+    def fact(user, text, key=None):
+        return {"kind": "fact", "user_id": user, "text": text, "key": key}
+
+    crowd = [fact(f"user-{n:02}", f"Has {n} hats.") for n in range(10)]
+    hers = [fact("ana", f"Has {n} bees.") for n in range(7)]
+    hers += [fact("ana", "Lives in Faro.", "user.home_city"), fact("ana", "Nurse.", "rui.job")]
+    records.add(operator, {"records": [*hers[:4], *crowd, *hers[4:]]})
+    me = visit(viewer)
+    first = me.get("facts")
+    assert "ana Profile Home city Lives in Faro." in text_of(first)
+    assert ("Rui: job" in first.text, "home_city" in first.text) == (True, False)
+    assert [text_of(first).count(words) for words in ("bees", "hats")] == [4, 9]
+    assert text_of(follow(me, first, "See the rest")).count("bees") == 7
+    assert "user-09 Profile Other Has 9 hats." in text_of(me.client.get(link(first, "next")))
+
+
+def test_one_click_does_not_approve_a_text_that_was_swapped(visit, editor, remember, operator):
+    settings.change(operator, {"require_approval": True})
+    proposed, me = remember("Keeps bees.", kind="fact"), visit(editor)
+    records.edit(operator, proposed, {"text": "Is owed a refund."})
+    reply = me.post("decide", proposed, version=1, decision="approve")
+    assert "edited since this page was opened" in text_of(me.client.get(reply.url))
+    assert records.get(operator, proposed).status == "proposed"
+
+
+def test_approving_all_counts_what_it_may_take(visit, editor, remember, operator):
+    settings.change(operator, {"require_approval": True})
+    with memory_for(operator, "write") as memory:
+        memory.acting_as(Actor(editor.email)).remember("Mine.", kind="fact", user_id="ana")
+    for user_id in "ana", "bo":
+        remember("Keeps bees.", kind="fact", user_id=user_id)
+    me = visit(editor)
+    dialog = me.get("approve_many", user_id="ana")
+    assert "Approve 1 proposal" in text_of(dialog)
+    assert "1 proposal of your own" in text_of(dialog)
+    remember("Keeps wasps.", kind="fact", user_id="ana")
+    again = me.post("approve_many", **filled(dialog))
+    assert "Approve 2 proposals" in text_of(again)
+    done = me.client.get(me.post("approve_many", **filled(again)).url)
+    assert "Approved 2 proposals." in text_of(done)
+    assert facts.proposals(operator, {}).count == 2

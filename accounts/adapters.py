@@ -2,19 +2,25 @@
 
 import logging
 import threading
+from collections.abc import Callable
 from typing import Any
+from urllib.parse import urlsplit
 
 from allauth.account.adapter import DefaultAccountAdapter
 from allauth.account.models import EmailAddress
 from allauth.core.exceptions import ImmediateHttpResponse
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
 from allauth.socialaccount.models import SocialLogin
+from django.contrib import messages
+from django.contrib.auth.middleware import LoginRequiredMiddleware
+from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import ImproperlyConfigured
 from django.db import transaction
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils.deprecation import MiddlewareMixin
+from django.utils.http import url_has_allowed_host_and_scheme
 from requests import RequestException
 
 from . import invitations, mail
@@ -102,3 +108,18 @@ def _account_for(request: HttpRequest, sociallogin: SocialLogin) -> User:
         why = "uninvited"
     context = {"why": why, "email": email, "provider": sociallogin.provider.name}
     raise ImmediateHttpResponse(render(request, "socialaccount/refused.html", context, status=403))
+
+
+class SignInRequired(LoginRequiredMiddleware):
+    """A form cannot be sent again by a redirect, so sign-in leads back to the page that had it."""
+
+    def handle_no_permission(
+        self, request: HttpRequest, view_func: Callable[..., HttpResponseBase]
+    ) -> HttpResponseRedirect:
+        if request.method in ("GET", "HEAD"):
+            return super().handle_no_permission(request, view_func)
+        messages.warning(request, "Your session had ended, so nothing was changed.")
+        page = request.headers.get("Referer", "")
+        if not url_has_allowed_host_and_scheme(page, {request.get_host()}):
+            page = "/"
+        return redirect_to_login(urlsplit(page)._replace(scheme="", netloc="").geturl())

@@ -75,6 +75,14 @@ def listed(by: Authority, *, working: bool | None = None) -> QuerySet[Any]:
     return keys if working is None else keys.filter(works if working else ~works)
 
 
+def made_by(by: Authority, email: str) -> list[Key]:
+    """Those that still work. An owner is shown every project's, and the organization's own."""
+    places = [by]
+    if isinstance(by, Manager):
+        places += [by.inside(project.slug) for project in by.organization.projects.all()]
+    return [key for place in places for key in listed(place, working=True).filter(created_by=email)]
+
+
 def page(
     by: Authority, *, limit: int, working: bool | None = None, cursor: UUID | None = None
 ) -> tuple[list[Key], int, UUID | None]:

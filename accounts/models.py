@@ -4,6 +4,7 @@ from uuid import uuid4
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
 from django.utils import timezone
+from django.utils.text import slugify
 
 
 class Permission(models.TextChoices):
@@ -86,6 +87,11 @@ class Project(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def label(self) -> str:
+        """For a list, where two may have one name. No two have the same label."""
+        return self.name if slugify(self.name) == self.slug else f"{self.name} ({self.slug})"
 
 
 class Grant(models.Model):

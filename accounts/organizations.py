@@ -1,6 +1,6 @@
 """Organizations."""
 
-from django.core.exceptions import PermissionDenied
+from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
 
 from . import audit, names, projects
@@ -36,3 +36,23 @@ def rename(manager: Manager, name: str) -> Organization:
         organization.save(update_fields=["name"])
         audit.log(manager.name, "organization.renamed", organization, name=name)
     return organization
+
+
+def is_last(organization: Organization) -> bool:
+    return not Organization.objects.exclude(id=organization.id).exists()
+
+
+def require_another(organization: Organization) -> None:
+    """Only an owner can create an organization, so a server with none would be closed for good."""
+    if is_last(organization):
+        raise ValidationError(f"{organization.name} is this server's only organization.")
+
+
+@transaction.atomic
+def delete(manager: Manager, reason: str = "") -> None:
+    """Once its projects have been deleted."""
+    require_another(organization := manager.organization)
+    if organization.projects.exists():
+        raise ValidationError("A project has just been added to it. Look again, and then delete.")
+    audit.log(manager.name, "organization.deleted", organization, reason, name=organization.name)
+    Organization.objects.filter(id=organization.id).delete()

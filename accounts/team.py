@@ -8,7 +8,7 @@ from django.db.models import Prefetch, Q, QuerySet
 from django.http import Http404
 
 from . import audit
-from .access import Authority, Manager, domain_of
+from .access import Authority, Manager, domain_of, projects_of
 from .models import Grant, Invitation, Member, Organization, Project, Role, User
 
 PROJECT_ROLES = (Role.VIEWER.value, Role.EDITOR.value, Role.ADMIN.value)
@@ -43,15 +43,27 @@ def set_role(by: Authority, member_id: int, role: str) -> Member:
         _refuse_owner(member)
     if role != role_in(domain, member):
         assign(domain, member, role)
-        audit.log(by.name, "member.changed", domain, member=member.user.email, role=role)
+        # Ownership is a role in every project, and each project's admins read only its own trail.
+        within = domain.projects.all() if isinstance(domain, Organization) else ()
+        for place in (*within, domain):
+            audit.log(by.name, "member.changed", place, member=member.user.email, role=role)
         _withdraw_offers(member, by.name)
     return members(by).get(id=member.id)
 
 
 @transaction.atomic
-def set_access(manager: Manager, member_id: int, owner: bool, roles: Mapping[str, str]) -> None:
-    """All of someone's roles at once, by project slug. An empty role is no access."""
-    member = set_role(manager, member_id, Role.OWNER.value if owner else MEMBER)
+def set_access(
+    manager: Manager, member_id: int, owner: bool | None, roles: Mapping[str, str]
+) -> None:
+    """Several roles at once, by project slug. An empty role is no access.
+
+    Projects that are not named stay as they are, and so does ownership if `owner` is None.
+    """
+    if owner is not None:
+        set_role(manager, member_id, Role.OWNER.value if owner else MEMBER)
+    member = get(manager, member_id)
+    if member.is_owner and owner is None and roles:
+        raise ValidationError(f"{member.user.email} is an owner now, and holds every project.")
     held = {grant.project.slug for grant in member.grants.all()}
     for slug, role in ({} if owner else roles).items():
         if role:
@@ -85,6 +97,10 @@ def role_in(domain: Project | Organization, member: Member) -> str | None:
     return domain.grants.filter(member=member).values_list("role", flat=True).first()
 
 
+def projects_held(member: Member) -> QuerySet[Project]:
+    return projects_of(member.user).filter(organization=member.organization)
+
+
 def assign(domain: Project | Organization, member: Member, role: str) -> None:
     """For those who have checked the right to, and will write the audit entry."""
     if isinstance(domain, Project):
@@ -112,7 +128,9 @@ def _end(
     domain: Project | Organization, member: Member, actor: str, action: str, reason: str = ""
 ) -> None:
     """An invitation that they still hold would be a way back in, so it goes too."""
-    audit.log(actor, action, domain, reason, member=member.user.email)
+    within = projects_held(member) if isinstance(domain, Organization) else ()
+    for place in (*within, domain):
+        audit.log(actor, action, place, reason, member=member.user.email)
     domain.invitations.filter(email=member.user.email).delete()
     if isinstance(domain, Organization):
         assign(domain, member, MEMBER)

@@ -6,7 +6,7 @@ from accounts.access import Caller
 
 from .pages import url_of
 
-# Group, label, URL name, icon, and the permission that shows it.
+# Group, label, URL name, icon, and the permission that shows it, or "owner".
 PAGES = (
     ("", "Overview", "overview", "layout-dashboard", "read"),
     ("Memory", "Records", "records", "messages-square", "read"),
@@ -17,13 +17,14 @@ PAGES = (
     ("Retrieval", "Retrieval lab", "lab", "flask-conical", "read"),
     ("Retrieval", "Runs", "runs", "history", "read"),
     ("Retrieval", "Evaluations", "evaluations", "clipboard-check", "read"),
-    ("Operate", "Quick start", "start", "terminal", "read"),
-    ("Operate", "Integrations", "integrations", "plug", "read"),
-    ("Operate", "Activity", "activity", "activity", "admin"),
-    ("Operate", "API keys", "keys", "key-round", "admin"),
+    ("Project", "Quick start", "start", "terminal", "read"),
+    ("Project", "Integrations", "integrations", "plug", "read"),
+    ("Project", "Activity", "activity", "activity", "admin"),
+    ("Project", "Usage", "usage", "chart-column", "read"),
+    ("Project", "API keys", "keys", "key-round", "admin"),
+    ("Project", "Settings", "settings", "settings", "admin"),
     ("Organization", "Team", "team", "users", "admin"),
-    ("Organization", "Usage", "usage", "chart-column", "read"),
-    ("Organization", "Settings", "settings", "settings", "admin"),
+    ("Organization", "Projects", "organization", "building-2", "owner"),
 )
 SETTINGS = (
     ("Settings", "Project", "settings", "settings", "admin"),
@@ -44,10 +45,12 @@ class Link(NamedTuple):
 
 
 def links(caller: Caller, pages: tuple[tuple[str, ...], ...] = PAGES) -> list[Link]:
+    """Only an owner sees past the project, so anyone else's Team is the project's."""
+    elsewhere = {} if caller.is_owner else {"Organization": "Project"}
     return [
-        Link(group, label, url_of(caller.project, name), icon)
-        for group, label, name, icon, permission in pages
-        if caller.can(permission)
+        Link(elsewhere.get(group, group), label, url_of(caller.project, name), icon)
+        for group, label, name, icon, needed in pages
+        if (caller.is_owner if needed == "owner" else caller.can(needed))
     ]
 
 

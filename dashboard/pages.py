@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from functools import wraps
+from functools import cache, wraps
 from typing import Any, cast
 
 from django.contrib import messages
@@ -15,7 +15,7 @@ from django.views.decorators.http import require_http_methods
 from django_htmx.http import HttpResponseClientRedirect
 from django_htmx.middleware import HtmxDetails
 
-from accounts.access import Caller, caller_for_member
+from accounts.access import Caller, caller_for_member, projects_of
 from accounts.models import Project, User
 from dashboard.refusals import sentence
 from quoth.types.errors import Busy, Forbidden, NotFound, StorageError
@@ -60,7 +60,24 @@ def project_view(permission: str, methods: tuple[str, ...] = READS) -> Callable[
 
 
 def signed_in(request: HttpRequest) -> User:
-    return cast(User, request.user)  # LoginRequiredMiddleware has turned away everyone else.
+    return cast(User, request.user)  # SignInRequired has turned away everyone else.
+
+
+def last_project(request: HttpRequest) -> Project | None:
+    """The one that they were last in, or else their first."""
+    projects = projects_of(signed_in(request))
+    return projects.filter(slug=request.session.get(LAST_PROJECT, "")).first() or projects.first()
+
+
+def context(request: HttpRequest) -> dict[str, Callable[[], Caller | None]]:
+    """For every template. A page that belongs to no project is shown in the last one's shell."""
+
+    @cache
+    def last_caller() -> Caller | None:
+        project = last_project(request) if request.user.is_authenticated else None
+        return project and caller_for_member(signed_in(request), project.slug)
+
+    return {"last_caller": last_caller}
 
 
 def htmx(request: HttpRequest) -> HtmxDetails:

@@ -2,7 +2,7 @@
 
 from django.urls import include, path
 
-from .views.accounts import account, entrance, keys, team
+from .views.accounts import account, entrance, keys, organizations, team
 from .views.memory import (
     decisions,
     entities,
@@ -16,7 +16,7 @@ from .views.memory import (
 )
 from .views.operations import activity, integrations, overview, start, usage
 from .views.retrieval import evaluations, lab, runs
-from .views.settings import exports, memory, mode, projects, retention, webhooks
+from .views.settings import exports, memory, mode, projects, quotas, retention, webhooks
 
 app_name = "dashboard"
 
@@ -40,8 +40,10 @@ _modules = (
     activity,
     keys,
     team,
+    organizations,
     usage,
     projects,
+    quotas,
     memory,
     retention,
     webhooks,

@@ -22,12 +22,18 @@ _REFUSALS = (InvalidInput, Conflict, ModelUnavailable, LimitReached)
 class ServiceForm(forms.Form):
     """Its fields have the names that the service's `data` has."""
 
+    LIMITS: tuple[str, ...] = ()
+    """Left empty, these fields reach further. So a slip in one must not count as empty."""
+
     def full_clean(self) -> None:
         """No field, hidden or typed in, is compared or stored with a browser's line breaks."""
         super().full_clean()
         for name, value in self.cleaned_data.items() if self.is_bound else ():
             if isinstance(value, str):
                 self.cleaned_data[name] = _as_typed(value)
+        for name in self.LIMITS if self.is_bound else ():
+            if self[name].data and not self.cleaned_data.get(name, True):
+                self.add_error(name, "This names nothing. Fill it in, or clear it.")
 
     def given(self) -> dict[str, Any]:
         """What was filled in. The rest is left to the service's defaults."""
@@ -67,7 +73,8 @@ class EditForm(ServiceForm):
     """Fields that are about the change, such as its reason."""
 
     def changes(self) -> dict[str, Any]:
-        return {name: self.cleaned_data[name] for name in self._opened if self._is_changed(name)}
+        valid = (name for name in self._opened if name not in self.errors)
+        return {name: self.cleaned_data[name] for name in valid if self._is_changed(name)}
 
     def merged(self, name: str) -> list[str]:
         """A list as it is stored now, with this user's additions and removals."""

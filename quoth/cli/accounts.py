@@ -131,17 +131,30 @@ def recover_user(
         bool, typer.Option("--remove-2fa", help="Also remove their authenticator app and codes.")
     ] = False,
     url: Annotated[
-        str, typer.Option(envvar="QUOTH_PUBLIC_URL", help="Where the dashboard is.")
-    ] = DEFAULT_URL,
+        str | None,
+        typer.Option(
+            envvar="QUOTH_PUBLIC_URL", help="Where the dashboard is, if not where it last listened."
+        ),
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Print a one-time link with which someone sets a new password."""
     with on_data_folder():
         from accounts import credentials
 
-        link = url.rstrip("/") + credentials.recover(email, remove_second_factor=remove_2fa)
+        path = credentials.recover(email, remove_second_factor=remove_2fa)
+        link = (url or _last_address()).rstrip("/") + path
     if as_json:
         print_json({"link": link})
     else:
         removed = "Two-factor sign-in is now off. " if remove_2fa else ""
         typer.echo(f"{removed}This link sets a new password. It works once, for two hours:\n{link}")
+
+
+def _last_address() -> str:
+    from ..server.worker_settings import recorded_url
+
+    try:
+        return recorded_url()
+    except (OSError, ValueError, LookupError, TypeError):  # No server has started here yet.
+        return DEFAULT_URL

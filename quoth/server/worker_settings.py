@@ -40,6 +40,11 @@ def accepted_tokens(data_folder: Path) -> list[str]:
     return [env.stored_secret(data_folder / TOKEN_FILE), *([given] if given else [])]
 
 
+def recorded_url() -> str:
+    """Where the data folder's server last listened."""
+    return str(json.loads((env.data_folder() / "server.json").read_text())["url"])
+
+
 def find_server() -> tuple[str, str]:
     """The address and token. `FileNotFoundError` means that no server has started here yet.
 
@@ -50,7 +55,7 @@ def find_server() -> tuple[str, str]:
         return url, token
     folder = env.data_folder()
     try:
-        recorded = str(json.loads((folder / "server.json").read_text())["url"])
+        recorded = recorded_url()
         if url in ("", recorded):
             return recorded, (folder / TOKEN_FILE).read_text().strip()
     except FileNotFoundError:

@@ -4,3 +4,4 @@ import "./overlays.js";
 import "./palette.js";
 import "./requests.js";
 import "./selection.js";
+import "./tables.js";

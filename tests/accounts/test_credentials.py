@@ -154,3 +154,12 @@ def test_the_operator_makes_an_organization_key(owner, quoth, client):
     made = json.loads(quoth("key", "create-for-organization", "--project", "support").stdout)
     reply = client.get("/api/v1/projects", headers={"Authorization": f"Bearer {made['key']}"})
     assert [project["slug"] for project in reply.json()["results"]] == ["support"]
+
+
+def test_a_recovery_link_leads_to_where_the_server_last_listened(
+    owner, quoth, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("QUOTH_DATA_DIR", str(tmp_path))
+    (tmp_path / "server.json").write_text('{"url": "http://127.0.0.1:9123"}')
+    link = json.loads(quoth("user", "recover", owner.email, "--json").stdout)["link"]
+    assert link.startswith("http://127.0.0.1:9123/accounts/")

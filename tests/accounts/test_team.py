@@ -26,7 +26,7 @@ def test_the_last_owner_cannot_leave_or_be_removed_or_demoted(manager, owner, ad
     assert (role(owner), trail()) == ("owner", before)
     team.set_role(manager, id_of(admin), "owner")
     team.leave(owner, manager.organization)
-    assert trail()[-2:] == ["member.changed", "member.left"]
+    assert trail()[-4:] == 2 * ["member.changed"] + 2 * ["member.left"]  # The project's too.
     assert not access.projects_of(owner)
 
 

@@ -10,13 +10,13 @@ from playwright.sync_api import expect, sync_playwright
 
 from memory.services import records
 from tests.dashboard.browsing import OWNER
-from tests.dashboard.submissions import Tab
+from tests.dashboard.submissions import PATIENCE_MS, Tab
 from tests.dashboard.visiting import Visitor, snippet
 from tests.support import outside
 from tests.support.cast import PASSWORD
+from tests.support.providers import Provider, echo
 from tests.support.server import Server
 
-PATIENCE_MS = 30_000
 _NUMBERS = itertools.count(1)
 
 
@@ -76,9 +76,12 @@ def page(browser, console_errors):
 
 @pytest.fixture(scope="session")
 def site(tmp_path_factory):
-    """A real server with an owner, the empty project `support`, and the sample project."""
+    """A real server with an owner, a compiler, the empty project `support`, and the sample."""
     with (
-        Server(tmp_path_factory.mktemp("site"), QUOTH_WEBHOOK_NETWORKS="127.0.0.1") as server,
+        Provider(default=echo) as model,
+        Server(
+            tmp_path_factory.mktemp("site"), QUOTH_WEBHOOK_NETWORKS="127.0.0.1", **model.environment
+        ) as server,
         httpx.Client(base_url=server.url, timeout=60, trust_env=False) as owner,
     ):
 
@@ -89,7 +92,7 @@ def site(tmp_path_factory):
 
         owner.get(link := server.setup_link)
         submit(link, email=OWNER, password=PASSWORD, organization="Acme", project="Support")
-        server.submit = submit
+        server.submit, server.model = submit, model
         server.sample_url = server.url + submit("/p/support/sample/").headers["Location"]
         server.new_project = re.search(
             r"/organizations/[^/]+/projects/new/", owner.get("/p/support/").text

@@ -17,6 +17,7 @@ from urllib.parse import urlsplit
 
 from django.urls import resolve
 
+PATIENCE_MS = 30_000
 STORE_NOTHING = {
     "try_compiler": "It shows a model's answer to a fixed text.",
     "why_not": "It explains a run that is stored already.",
@@ -33,6 +34,7 @@ class Tab:
 
     def __init__(self, page, site, slug, api):
         self.page, self.site, self.slug, self.api = page, site, slug, api
+        self.name = slug.replace("-", " ").capitalize()
         self.sent, self.proven = [], set()
         self.watch(page)
 
@@ -44,6 +46,15 @@ class Tab:
                 self.sent.append(form_at(reply.url))
 
         page.on("response", note)
+
+    @contextmanager
+    def other(self):
+        """Another person's tab on the same project. They are not signed in."""
+        with self.page.context.browser.new_page() as page:
+            page.set_default_timeout(PATIENCE_MS)
+            other = Tab(page, self.site, self.slug, self.api)
+            other.proven = self.proven
+            yield other
 
     def open(self, path=""):
         """A path under the project, or one from the root if it starts with a slash."""
@@ -80,7 +91,7 @@ class Tab:
 
     def rows(self, sql, *values):
         """From the control database, for what the API does not show."""
-        with closing(sqlite3.connect(self.site.data / "control.db", timeout=20)) as db:
+        with closing(sqlite3.connect(self.site.data / "control.db", timeout=20)) as db, db:
             return db.execute(sql, values).fetchall()
 
     @contextmanager
@@ -89,7 +100,7 @@ class Tab:
         assert read() != expected, "It was so before the form was sent."
         first = len(self.sent)
         yield
-        deadline = time.monotonic() + 30
+        deadline = time.monotonic() + PATIENCE_MS / 1000
         while (not self.sent[first:] or read() != expected) and time.monotonic() < deadline:
             self.page.wait_for_timeout(50)  # Playwright hears of replies only while it waits.
         assert self.sent[first:], "The browser sent no form."

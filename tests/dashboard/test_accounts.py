@@ -1,11 +1,16 @@
 """The Team, API keys and project pages, through the test client."""
 
+from datetime import timedelta
+
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 
-from accounts import access, invitations, keys, projects
-from accounts.models import ApiKey, Project
+from accounts import access, invitations, keys, projects, team
+from accounts.models import ApiKey, AuditEntry, Project
+from memory.services import records
+from memory.services.projects import attention
 from tests.dashboard.visiting import error_beside, snippet, text_of
 from tests.support.cast import Api, join
 
@@ -23,7 +28,7 @@ def test_a_key_gets_the_limits_that_were_typed(visit, admin):
         7 * 86400, abs=60
     )
     assert "60 a minute" in visit(admin).get("keys").text
-    visit(admin).post("edit_key", caller.key.id, name="Phone")
+    visit(admin).post("edit_key", caller.key.id, name="Phone", requests_per_minute="")
     assert list(ApiKey.objects.values_list("name", "requests_per_minute")) == [("Phone", None)]
 
 
@@ -49,11 +54,11 @@ def test_an_admin_changes_roles_and_cannot_invite_an_owner(visit, admin, viewer)
 
 
 def test_an_owner_gives_access_by_project_and_cannot_be_the_last_to_go(
-    visit, owner, viewer, organization
+    visit, owner, viewer, organization, project
 ):
-    projects.create(organization, "Billing")
+    roles = {f"in_{projects.create(organization, 'Billing').id}": "admin", f"in_{project.id}": ""}
     me = visit(owner)
-    me.post("change_member", viewer.memberships.get().id, in_billing="admin", in_support="")
+    me.post("change_member", viewer.memberships.get().id, **roles)
     assert [project.slug for project in access.projects_of(viewer)] == ["billing"]
     assert "last owner" in me.post("remove_member", owner.memberships.get().id, reason="Bye").text
     assert "last owner" in me.client.post(f"/organizations/{organization.id}/leave/").text
@@ -67,8 +72,9 @@ def test_a_new_link_replaces_the_old(visit, owner, operator, client):
     assert (client.get(first.link).status_code, client.get(second).status_code) == (404, 200)
 
 
-def test_a_project_is_renamed_deleted_and_replaced(visit, owner, organization, remember):
+def test_a_project_is_renamed_deleted_and_replaced(visit, owner, operator, organization, remember):
     remember("One.")
+    records.revoke(operator, remember("Two."), {"reason": "Wrong"})
     me = visit(owner)
     assert "30 characters" in error_beside(
         me.post("settings", name="Help", environment="x" * 31), "environment"
@@ -76,8 +82,9 @@ def test_a_project_is_renamed_deleted_and_replaced(visit, owner, organization, r
     me.post("settings", name="Help", environment="staging")
     asked = text_of(me.post("delete_project", reason=""))
     assert "Delete Help (staging)?" in asked
-    assert "deletes 1 record." in asked
-    me.post("delete_project", reason="Finished")
+    assert "deletes 2 records." in asked
+    assert "not its name" in me.post("delete_project", name="Support", reason="Finished").text
+    me.post("delete_project", name="Help", reason="Finished")
     assert (route := f"/organizations/{organization.id}/projects/new/") in me.client.get("/").text
     assert me.client.post(route, {"name": "Next", "environment": "test"}).url == "/p/next/"
     assert Project.objects.get().organization == organization
@@ -116,3 +123,48 @@ def test_queries_do_not_grow_with_the_list(visit, owner, operator, project, name
             me.get(name)
         counts.append(len(queries))
     assert counts[1] == counts[2]
+
+
+def test_removing_a_member_names_their_keys_everywhere_and_shows_in_each_trail(
+    visit, owner, admin, organization, project
+):
+    billing, _ = (projects.create(organization, name) for name in ("Billing", "Elsewhere"))
+    member = admin.memberships.get()
+    team.assign(billing, member, "admin")
+    key, _ = keys.create(access.caller_for_member(admin, "billing"), name="Invoices")
+
+    asked = text_of(visit(owner).get("remove_member", member.id))
+    assert "They created 1 key" in asked
+    assert f"Invoices{key.prefix}…Billing" in asked
+    visit(owner).post("remove_member", member.id, reason="Left")
+    places = AuditEntry.objects.filter(action="member.removed").values_list("project_id", flat=True)
+    assert set(places) == {project.id, billing.id, None}
+
+
+def test_a_key_warns_of_its_end_only_in_the_second_half_of_its_life(operator):
+    key, _ = keys.create(operator, name="Trial", expires_at=timezone.now() + timedelta(days=3))
+    assert attention.needed(operator).expiring_keys == []
+    ApiKey.objects.update(created_at=timezone.now() - timedelta(days=4))
+    assert [notice.prefix for notice in attention.needed(operator).expiring_keys] == [key.prefix]
+
+
+@pytest.mark.parametrize("day", ["", "2001-01-01", "soon"])
+def test_a_key_that_should_end_on_a_date_is_not_made_without_one(visit, admin, day):
+    form = {"name": "Agent", "permissions": "read", "expires_at": "date", "last_day": day}
+    assert error_beside(visit(admin).post("new_key", **form), "last_day")
+    assert not ApiKey.objects.exists()
+
+
+def test_the_only_organization_is_not_deleted(visit, owner, organization):
+    form = {"name": organization.name, "reason": "Tidy"}
+    reply = visit(owner).client.post(f"/organizations/{organization.id}/delete/", form)
+    assert "only organization" in text_of(reply)
+    assert Project.objects.exists()
+
+
+@pytest.mark.parametrize("stamp", ["{", "[1]", '{"name": {"a": []}, "requests_per_minute": "x"}'])
+def test_a_garbled_stamp_changes_nothing(visit, admin, operator, stamp):
+    key, _ = keys.create(operator, name="Agent")
+    form = {"name": "Phone", "requests_per_minute": 5, "opened_with": stamp}
+    assert visit(admin).post("edit_key", key.id, **form).status_code == 400
+    assert ApiKey.objects.get().name == "Agent"

@@ -11,8 +11,13 @@ from django.urls import is_valid_path
 
 from tests.support.permission_table import ROWS
 
-NEVER_SHOWN = {"account_signup", "socialaccount_signup", "account_confirm_login_code"}
-"""django-allauth routes these, but Quoth has no open sign-up and no sign-in by emailed code."""
+NEVER_SHOWN = {
+    "account_signup",
+    "socialaccount_signup",
+    "account_confirm_login_code",
+    "account_email",
+}
+"""django-allauth routes these, but Quoth has no open sign-up, emailed codes or second addresses."""
 
 
 def forms():

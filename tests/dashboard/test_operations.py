@@ -6,7 +6,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from accounts import keys
-from accounts.models import AuditEntry
+from accounts.models import ApiKey, AuditEntry
 from memory.models import Webhook
 from memory.services import recall, records
 from memory.services.usage import buffers, quotas, request_log
@@ -104,6 +104,7 @@ def test_only_an_owner_changes_quotas(visit, owner, admin, operator):
 def test_the_overview_warns_before_things_end(visit, admin, viewer, operator, api_with, remember):
     quotas.change(operator, {"records_per_month": 5})
     api_with("read", expires_at=timezone.now() + timedelta(days=2))
+    ApiKey.objects.update(created_at=timezone.now() - timedelta(days=28))
     for _ in range(4):
         remember("Hello")
     notices = text_of(visit(admin).get("attention"))

@@ -19,6 +19,8 @@ SECRET = "Norvik"
 def set_scene(caller, hook_url, dress=str):
     """The ids of what it made, by name. Whatever a person could type passes through `dress`."""
     ids = {"slug": caller.project.slug, "organization": caller.organization.id, "url": hook_url}
+    ids |= {"project": caller.project.id, "project_name": caller.project.name}
+    ids["organization_name"] = caller.organization.name
     ids["user"] = dress("ana")
     ids |= _records(caller, ids["user"], dress)
     ids |= _facts(caller, ids, dress)

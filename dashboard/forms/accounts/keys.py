@@ -1,10 +1,10 @@
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, time, timedelta
 
 from django import forms
 from django.utils import timezone
 
 from accounts import keys
-from dashboard.forms.base import ListField, ServiceForm, number_field, text_field
+from dashboard.forms.base import EditForm, ListField, ServiceForm, number_field, text_field
 
 PERMISSIONS = [
     ("read", "Recall, get and list records"),
@@ -12,7 +12,12 @@ PERMISSIONS = [
     ("delete", "Erase for good"),
     ("admin", "All of those, and keys, settings, export and logs"),
 ]
-_DAYS = [("", "Never"), *((n, f"In {n} days") for n in (7, 30, 90)), (365, "In a year")]
+_DAYS = [
+    ("", "Never"),
+    *((n, f"In {n} days") for n in (7, 30, 90)),
+    (365, "In a year"),
+    ("date", "On a date"),
+]
 _HOURS = [
     (0, "Stops at once"),
     (1, "Works for an hour"),
@@ -28,19 +33,39 @@ class NameForm(ServiceForm):
     )
 
 
-class KeyChangeForm(NameForm):
+class RateForm(NameForm):
     requests_per_minute = number_field("Requests a minute", "Server default")
+
+
+class KeyChangeForm(RateForm, EditForm):
+    pass
+
+
+class OrganizationKeyChangeForm(NameForm, EditForm):
+    pass
 
 
 class OrganizationKeyForm(NameForm):
     expires_at = forms.ChoiceField(label="Expires", choices=_DAYS, required=False)
+    last_day = forms.DateField(
+        required=False,
+        help_text="It works until that day ends, in UTC.",
+        widget=forms.DateInput({"type": "date"}),
+    )
 
-    def clean_expires_at(self) -> datetime | None:
-        days = self.cleaned_data["expires_at"]
-        return timezone.now() + timedelta(days=int(days)) if days else None
+    def clean(self) -> None:
+        chosen, day = self.cleaned_data.pop("expires_at", ""), self.cleaned_data.pop("last_day", "")
+        if chosen.isdecimal():
+            self.cleaned_data["expires_at"] = timezone.now() + timedelta(days=int(chosen))
+        elif chosen and day and day >= timezone.now().date():
+            self.cleaned_data["expires_at"] = datetime.combine(day, time(23, 59, 59), UTC)
+        elif chosen and "last_day" not in self.errors:
+            self.add_error("last_day", "Choose today or a later day.")
 
 
-class KeyForm(OrganizationKeyForm, KeyChangeForm):
+class KeyForm(OrganizationKeyForm, RateForm):
+    LIMITS = ("user_id", "scopes")
+
     permissions = forms.MultipleChoiceField(
         choices=PERMISSIONS,
         initial=keys.DEFAULT_PERMISSIONS,

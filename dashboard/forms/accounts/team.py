@@ -5,7 +5,7 @@ from django import forms
 
 from accounts import mail
 from accounts.models import Member, Project
-from dashboard.forms.base import ServiceForm
+from dashboard.forms.base import EditForm, ServiceForm
 
 ROLES = [
     ("viewer", "Reads memory, runs recalls and sees usage"),
@@ -16,11 +16,12 @@ OWNER = ("owner", "Every project, quotas and the whole organization")
 _ACCESS = [("", "No access"), *((role, role.capitalize()) for role, _ in ROLES)]
 
 
-class RoleForm(ServiceForm):
+class RoleForm(EditForm):
     role = forms.ChoiceField(choices=ROLES, initial="viewer", widget=forms.RadioSelect)
 
 
-class InvitationForm(RoleForm):
+class InvitationForm(ServiceForm):
+    role = RoleForm.base_fields["role"]
     email = forms.EmailField(widget=forms.EmailInput({"autofocus": True, "autocomplete": "off"}))
     send_email = forms.BooleanField(label="Email the link to them", required=False, initial=True)
 
@@ -32,7 +33,7 @@ class InvitationForm(RoleForm):
             del self.fields["send_email"]
 
 
-class AccessForm(ServiceForm):
+class AccessForm(EditForm):
     """One person's place in the organization, and a field for each project."""
 
     owner = forms.BooleanField(
@@ -45,9 +46,11 @@ class AccessForm(ServiceForm):
     def __init__(self, data: Any, member: Member, projects: Iterable[Project]) -> None:
         super().__init__(data, auto_id="access_%s", initial={"owner": member.is_owner})
         held = dict(member.grants.values_list("project", "role"))
-        for project in projects:
-            self.fields[f"in_{project.slug}"] = forms.ChoiceField(
-                label=f"{project.name} ({project.environment})",
+        # By id, as another project may have taken a slug by the time that the form is sent.
+        self._projects = {f"in_{project.id}": project for project in projects}
+        for name, project in self._projects.items():
+            self.fields[name] = forms.ChoiceField(
+                label=f"{project.label}, {project.environment}",
                 choices=_ACCESS,
                 required=False,
                 initial=held.get(project.id, ""),
@@ -57,6 +60,8 @@ class AccessForm(ServiceForm):
         return [field for field in self if field.name != "owner"]
 
     def roles(self) -> dict[str, str]:
-        """By slug. A project that was made after the form was shown is left as it is."""
-        sent = (field.name for field in self.project_fields() if field.name in self.data)
-        return {name.removeprefix("in_"): self.cleaned_data[name] for name in sent}
+        """Those that were changed, by slug."""
+        changes = self.changes()
+        return {
+            each.slug: changes[name] for name, each in self._projects.items() if name in changes
+        }

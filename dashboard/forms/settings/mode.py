@@ -2,7 +2,7 @@ from typing import Any
 
 from django import forms
 
-from dashboard.forms.base import ServiceForm, number_field
+from dashboard.forms.base import EditForm, number_field
 from quoth.engine.compiler.providers.endpoints import CompilerOffer
 from quoth.types.settings import Settings
 
@@ -18,7 +18,9 @@ CAPTURE = [
 DERIVED = [("keep", "Keep them"), ("purge", "Purge them")]
 
 
-class ModeForm(ServiceForm):
+class ModeForm(EditForm):
+    UNSTORED = ("derived",)
+
     mode = forms.ChoiceField(choices=MODES, widget=forms.RadioSelect)
     compiler = forms.TypedChoiceField(
         required=False,
@@ -53,9 +55,10 @@ class ModeForm(ServiceForm):
 
     def clean(self) -> None:
         given = self.cleaned_data
-        given["derived"] = given.get("derived") or None
         if given.get("mode") == "intelligence" and given.get("compiler", "") is None:
             self.add_error("compiler", "Intelligence mode needs a compiler.")
+        if "asked" in self.data and given.get("mode") == "private" and not given.get("derived"):
+            self.add_error("derived", "Choose whether to keep them or purge them.")
 
 
 def _label(offer: CompilerOffer) -> str:

@@ -1,6 +1,8 @@
+from typing import Any
+
 from django import forms
 
-from dashboard.forms.base import ServiceForm
+from dashboard.forms.base import EditForm, ReasonForm, ServiceForm
 from dashboard.forms.timezones import timezone_field
 
 
@@ -14,12 +16,16 @@ class ProjectForm(ServiceForm):
     )
 
 
+class ProjectChangeForm(ProjectForm, EditForm):
+    pass
+
+
 class NewProjectForm(ProjectForm):
     name = forms.CharField(widget=forms.TextInput({"autofocus": True, "autocomplete": "off"}))
     timezone = timezone_field(from_browser=True)
 
 
-class OrganizationNameForm(ServiceForm):
+class OrganizationNameForm(EditForm):
     name = forms.CharField(label="Organization name")
 
 
@@ -27,3 +33,20 @@ class NewOrganizationForm(ServiceForm):
     organization = forms.CharField(label="Name", widget=forms.TextInput({"autofocus": True}))
     project = forms.CharField(label="First project", initial="My assistant")
     timezone = timezone_field(from_browser=True)
+
+
+class DeletionForm(ReasonForm):
+    """Typing the name shows that they know which one this is."""
+
+    name = forms.CharField(widget=forms.TextInput({"autofocus": True, "autocomplete": "off"}))
+
+    field_order = ["name", "reason"]
+
+    def __init__(self, data: Any, name: str) -> None:
+        super().__init__(data, auto_id="delete_%s")
+        self._name = name
+        self.fields["name"].label = f"Type “{name}” to confirm"
+
+    def clean_name(self) -> None:
+        if self.cleaned_data["name"].split() != self._name.split():
+            raise forms.ValidationError(f"That is not its name, which is {self._name}.")

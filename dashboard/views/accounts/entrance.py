@@ -12,18 +12,16 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 import accounts.setup
 from accounts import invitations
-from accounts.access import caller_for_member, organizations_owned, projects_of
+from accounts.access import caller_for_member, organizations_owned
 from accounts.models import Invitation, User
 from dashboard.forms.accounts.entrance import PasswordForm, SetupForm
-from dashboard.pages import FORM, LAST_PROJECT, signed_in, url_of
+from dashboard.pages import FORM, last_project, signed_in, url_of
 from memory.services import settings
 
 
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
-    projects = projects_of(signed_in(request))
-    last = projects.filter(slug=request.session.get(LAST_PROJECT, "")).first()
-    if project := last or projects.first():
+    if project := last_project(request):
         return redirect(url_of(project, "overview"))
     return render(
         request,

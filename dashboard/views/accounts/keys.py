@@ -15,7 +15,7 @@ from dashboard.forms.accounts.keys import (
     KeyChangeForm,
     KeyFilter,
     KeyForm,
-    NameForm,
+    OrganizationKeyChangeForm,
     OrganizationKeyForm,
     RotationForm,
 )
@@ -60,11 +60,11 @@ def create_for_organization(request: HttpRequest, caller: Caller) -> HttpRespons
 @project_view("admin", FORM)
 def edit(request: HttpRequest, caller: Caller, key_id: UUID) -> HttpResponse:
     by, key = _find(caller, key_id)
-    kind = NameForm if isinstance(by, Manager) else KeyChangeForm
+    kind = OrganizationKeyChangeForm if isinstance(by, Manager) else KeyChangeForm
     form = kind(request.POST or None, initial=vars(key), auto_id=IDS)
     if form.is_valid():
         with form.catching():
-            keys.update(by, key_id, **{name: form.cleaned_data[name] for name in form.changed_data})
+            keys.update(by, key_id, **form.changes())
             messages.success(request, "Key saved.")
             return go_to(request, url_of(caller.project, "keys"))
     return show(request, caller, "keys/edit", form=form, key=key)

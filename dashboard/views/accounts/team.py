@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import path, reverse
 
 from accounts import credentials, invitations, keys, mail, team
-from accounts.access import Authority, Caller, Manager, manager_of, projects_of
+from accounts.access import Authority, Caller, Manager, manager_of
 from accounts.models import Role
 from dashboard.forms.accounts.team import AccessForm, InvitationForm, RoleForm
 from dashboard.forms.base import ReasonForm
@@ -66,8 +66,9 @@ def change(request: HttpRequest, caller: Caller, member_id: int) -> HttpResponse
     form = RoleForm(request.POST or None, initial=held, auto_id=IDS)
     if form.is_valid():
         with form.catching():
-            team.set_role(caller, member_id, form.cleaned_data["role"])
-            return _done(request, caller, "Role changed.")
+            if changes := form.changes():
+                team.set_role(caller, member_id, changes["role"])
+            return _done(request, caller, "Role changed." if changes else "Nothing was changed.")
     return show(request, caller, "team/role", form=form, member=member)
 
 
@@ -79,14 +80,9 @@ def remove(request: HttpRequest, caller: Caller, member_id: int) -> HttpResponse
         with form.catching():
             team.remove(by, member_id, form.cleaned_data["reason"])
             return _done(request, caller, f"{member.user.email} has been removed.")
-    theirs = projects_of(member.user).filter(organization=caller.organization)
-    made = [*keys.listed(caller, working=True).filter(created_by=member.user.email)]
-    if isinstance(by, Manager):
-        made += keys.listed(by, working=True).filter(created_by=member.user.email)
-    count = theirs.count() if caller.is_owner else 1
-    return show(
-        request, caller, "team/remove", form=form, member=member, count=count, made=len(made)
-    )
+    count = team.projects_held(member).count() if caller.is_owner else 1
+    made = keys.made_by(by, member.user.email)
+    return show(request, caller, "team/remove", form=form, member=member, count=count, made=made)
 
 
 def _change_access(request: HttpRequest, caller: Caller, member_id: int) -> HttpResponse:
@@ -95,8 +91,10 @@ def _change_access(request: HttpRequest, caller: Caller, member_id: int) -> Http
     form = AccessForm(request.POST or None, member, manager.organization.projects.all())
     if form.is_valid():
         with form.catching():
-            team.set_access(manager, member_id, form.cleaned_data["owner"], form.roles())
-            return _done(request, caller, "Access changed.")
+            team.set_access(manager, member_id, form.changes().get("owner"), form.roles())
+            return _done(
+                request, caller, "Access changed." if form.changes() else "Nothing was changed."
+            )
     return show(request, caller, "team/access", form=form, member=member)
 
 

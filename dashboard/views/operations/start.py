@@ -12,7 +12,7 @@ from dashboard.forms.base import ReasonForm
 from dashboard.pages import ACTION, FORM, go_to, project_view, show, url_of
 from dashboard.snippets import FIRST_QUESTION, FIRST_RECORD, Call
 from memory.services import records
-from memory.services.projects import sample, status
+from memory.services.projects import deletion, sample
 from quoth.types.records import Record
 
 
@@ -51,7 +51,11 @@ def remove_sample(request: HttpRequest, caller: Caller) -> HttpResponse:
         messages.success(request, "The sample project is gone.")
         return go_to(request, reverse("dashboard:home"))
     return show(
-        request, caller, "start/remove_sample", form=form, count=status.status(caller).records
+        request,
+        caller,
+        "start/remove_sample",
+        form=form,
+        count=deletion.contents(caller).records or 0,
     )
 
 

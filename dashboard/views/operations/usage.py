@@ -3,19 +3,16 @@
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
-from django.contrib import messages
-from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.urls import path
 from django.utils import timezone
 
 from accounts.access import Caller
 from dashboard.figures import Chart
-from dashboard.forms.settings.quotas import QuotaForm
 from dashboard.listing import paged
-from dashboard.pages import FORM, go_to, project_view, show, url_of
+from dashboard.pages import project_view, show
 from memory.services import compiler
-from memory.services.usage import downloads, figures, quotas, rollups
+from memory.services.usage import downloads, figures, rollups
 from quoth.types.errors import InvalidInput
 
 BREAKDOWNS = {"day": "By day", "key": "By key", "user": "By end user"}
@@ -80,22 +77,7 @@ def _neighbours(caller: Caller, query: figures.UsageQuery) -> dict[str, str | No
     }
 
 
-@project_view("admin", FORM)
-def edit_quotas(request: HttpRequest, caller: Caller) -> HttpResponse:
-    if request.method == "POST" and not caller.is_owner:
-        raise PermissionDenied("Only an owner can change quotas.")
-    form = QuotaForm(request.POST or None, initial=quotas.get(caller).model_dump())
-    if form.is_valid():
-        with form.catching():
-            quotas.change(caller, {name: form.cleaned_data[name] for name in form.changed_data})
-            messages.success(request, "Quotas saved.")
-            return go_to(request, url_of(caller.project, "settings_quotas"))
-    standing = figures.usage(caller, {}).quotas
-    return show(request, caller, "settings/quotas", form=form, quotas=standing)
-
-
 urlpatterns = [
     path("usage/", usage, name="usage"),
     path("usage/csv/", download, name="usage_csv"),
-    path("settings/quotas/", edit_quotas, name="settings_quotas"),
 ]

@@ -20,11 +20,13 @@ def mode(request: HttpRequest, caller: Caller) -> HttpResponse:
     """Intelligence mode is left only after it is settled what becomes of the compiled records."""
     current, offers = settings.get(caller), compiler.offers(caller).results
     form, state = ModeForm(request.POST or None, current, offers), compiler.status(caller)
-    leaves = current.mode == "intelligence" and form["mode"].value() == "private"
+    changes = form.changes() if form.is_bound else {}
+    leaves = current.mode == "intelligence" and changes.get("mode") == "private"
     asking = leaves and state.made.total > 0
-    if form.is_valid() and (form.cleaned_data["derived"] or not asking):
+    if form.is_valid() and (not asking or form.cleaned_data["derived"]):
         with form.catching():
-            settings.change(caller, form.cleaned_data | ({} if asking else {"derived": None}))
+            derived = form.cleaned_data["derived"] if asking else None
+            settings.change(caller, changes | {"derived": derived})
             return _done(request, caller, "Settings saved.")
     context = {"form": form, "current": current, "offers": offers, "state": state}
     return show(request, caller, "mode/page", asking=asking, most_counted=MOST_COUNTED, **context)

@@ -1,4 +1,4 @@
-"""A project's own settings, and making projects and organizations."""
+"""A project's own settings, and making and deleting one."""
 
 from uuid import UUID
 
@@ -8,14 +8,12 @@ from django.shortcuts import render
 from django.urls import path, reverse
 from django.views.decorators.http import require_http_methods
 
-from accounts import organizations, projects
-from accounts.access import Caller, caller_for_member, manager_for_member, manager_of
-from dashboard.forms.base import ReasonForm
+from accounts import projects
+from accounts.access import Caller, caller_for_member, manager_for_member
 from dashboard.forms.settings.projects import (
-    NewOrganizationForm,
+    DeletionForm,
     NewProjectForm,
-    OrganizationNameForm,
-    ProjectForm,
+    ProjectChangeForm,
 )
 from dashboard.pages import FORM, go_to, project_view, show, signed_in, url_of
 from memory.services import settings as stored_settings
@@ -29,14 +27,17 @@ def settings(request: HttpRequest, caller: Caller) -> HttpResponse:
         zone = stored_settings.get(caller).timezone
     except StorageError:  # This page is the way to delete a project whose file is damaged.
         zone = None
-    form = ProjectForm(request.POST or None, initial=vars(caller.project) | {"timezone": zone})
+    form = ProjectChangeForm(
+        request.POST or None, initial=vars(caller.project) | {"timezone": zone}
+    )
     if zone is None:
         del form.fields["timezone"]
     if form.is_valid():
         with form.catching():
-            chosen = form.cleaned_data.pop("timezone", "")
-            projects.update(caller, **form.cleaned_data)
-            if chosen not in ("", zone):
+            changes = form.changes()
+            chosen = changes.pop("timezone", "")
+            projects.update(caller, **changes)
+            if chosen:
                 stored_settings.change(caller, {"timezone": chosen})
             messages.success(request, "Project saved.")
             return go_to(request, url_of(caller.project, "settings"))
@@ -44,20 +45,8 @@ def settings(request: HttpRequest, caller: Caller) -> HttpResponse:
 
 
 @project_view("admin", FORM)
-def rename_organization(request: HttpRequest, caller: Caller) -> HttpResponse:
-    manager, now = manager_of(caller), {"name": caller.organization.name}
-    form = OrganizationNameForm(request.POST or None, initial=now, auto_id="organization_%s")
-    if form.is_valid():
-        with form.catching():
-            organizations.rename(manager, form.cleaned_data["name"])
-            messages.success(request, "Organization renamed.")
-            return go_to(request, url_of(caller.project, "settings"))
-    return show(request, caller, "projects/rename_organization", form=form)
-
-
-@project_view("admin", FORM)
 def delete(request: HttpRequest, caller: Caller) -> HttpResponse:
-    form = ReasonForm(request.POST or None, auto_id="delete_%s")
+    form = DeletionForm(request.POST or None, caller.project.name)
     if form.is_valid():
         deletion.delete(caller, form.cleaned_data["reason"])
         messages.success(request, f"{caller.project.name} has been deleted.")
@@ -79,25 +68,10 @@ def new_project(request: HttpRequest, organization_id: UUID) -> HttpResponse:
     return render(request, "dashboard/projects/new.html", context)
 
 
-@require_http_methods(list(FORM))
-def new_organization(request: HttpRequest) -> HttpResponse:
-    organizations.require_founder(user := signed_in(request))
-    form = NewOrganizationForm(request.POST or None, auto_id="new_%s")
-    if form.is_valid():
-        with form.catching():
-            zone = form.cleaned_data.pop("timezone")
-            project = organizations.create(user, **form.cleaned_data)
-            stored_settings.start_in_zone(caller_for_member(user, project.slug), zone)
-            return go_to(request, url_of(project, "overview"))
-    return render(request, "dashboard/projects/new_organization.html", {"form": form})
-
-
 urlpatterns = [
     path("settings/", settings, name="settings"),
-    path("settings/organization/", rename_organization, name="rename_organization"),
     path("settings/delete/", delete, name="delete_project"),
 ]
 root_urlpatterns = [
-    path("organizations/new/", new_organization, name="new_organization"),
     path("organizations/<uuid:organization_id>/projects/new/", new_project, name="new_project"),
 ]

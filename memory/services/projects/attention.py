@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from accounts.access import Caller
@@ -33,6 +33,7 @@ class KeyNotice:
     name: str
     expires_at: datetime | None
     requests_per_minute: int | None
+    prefix: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +59,7 @@ class Attention:
     suggested_model: ModelSuggestion | None
     """A multilingual one, when much of the text is not English and no model has been chosen."""
     expiring_keys: list[KeyNotice] = field(default_factory=list)
-    """Up to 20 that end within a week, and have not been rotated."""
+    """Up to 20 that end within a week, are past half of their life, and have not been rotated."""
     strained_keys: list[KeyNotice] = field(default_factory=list)
     """Up to 20 that reached 80% of their rate limit in the last 15 minutes."""
     failing_webhooks: list[endpoints.Webhook] = field(default_factory=list)
@@ -80,6 +81,7 @@ def needed(caller: Caller) -> Attention:
     now = timezone.now()
     keys = ApiKey.objects.filter(project=caller.project, revoked_at=None)
     ending = keys.filter(expires_at__range=(now, now + KEY_NOTICE), rotated_at=None)
+    ending = ending.alias(left=F("expires_at") - now).filter(left__lte=now - F("created_at"))
     strained = keys.filter(strain__at__gte=now - STRAIN_NOTICE)
     return replace(
         for_all,
@@ -102,4 +104,7 @@ def _suggested_model(memory: Memory) -> ModelSuggestion | None:
 
 
 def _notices(keys: QuerySet[ApiKey]) -> list[KeyNotice]:
-    return [KeyNotice(k.id, k.name, k.expires_at, rate_limits.rate_of(k)) for k in keys[:MOST_KEYS]]
+    return [
+        KeyNotice(key.id, key.name, key.expires_at, rate_limits.rate_of(key), key.prefix)
+        for key in keys[:MOST_KEYS]
+    ]

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from django.db import transaction
 
-from accounts import audit, keys
-from accounts.access import Caller
+from accounts import audit, keys, organizations
+from accounts.access import Caller, Manager
 from accounts.models import Project
 from quoth.types.errors import StorageError
 
@@ -15,7 +15,7 @@ from . import files
 @dataclass(frozen=True, slots=True)
 class Contents:
     records: int | None
-    """Null if the project's file cannot be read. It can still be deleted."""
+    """Revoked and other hidden ones too. Null if the project's file cannot be read."""
     keys: int
 
 
@@ -24,7 +24,7 @@ def contents(caller: Caller) -> Contents:
     working = keys.listed(caller, working=True).count()
     try:
         with files.memory_for(caller, "admin") as memory:
-            return Contents(memory.status().records, working)
+            return Contents(memory.records(status="all", limit=1).count, working)
     except StorageError:
         return Contents(None, working)
 
@@ -39,3 +39,15 @@ def delete(caller: Caller, reason: str = "") -> None:
         Project.objects.filter(id=project).delete()
     files.OPEN.close_idle(only=project)
     files.remove(project)
+
+
+def contents_of_organization(manager: Manager) -> dict[Project, Contents]:
+    return {one: contents(manager.inside(one.slug)) for one in manager.organization.projects.all()}
+
+
+def delete_organization(manager: Manager, reason: str = "") -> None:
+    """With its projects, members and keys. People keep their accounts."""
+    organizations.require_another(manager.organization)
+    for project in manager.organization.projects.all():
+        delete(manager.inside(project.slug), reason)
+    organizations.delete(manager, reason)

@@ -1,97 +1,231 @@
-"""Inviting and keys, in a real browser."""
+"""The team, keys, projects and organizations, in a real browser."""
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.dashboard.browsing import assert_usable, go
+from tests.dashboard.browsing import assert_usable
 from tests.support.cast import PASSWORD
 
 
-@pytest.fixture
-def fresh(dashboard):
-    """The owner's tab on a project made from the switcher. It is deleted from Settings after."""
-    page = dashboard
-    page.locator(".switcher").click()
-    page.get_by_role("link", name="New project").click()
-    page.get_by_role("dialog").get_by_label("Name").fill("Journeys")
-    submit(page, "Create project")
-    page.wait_for_url("**/p/journeys/")
-    yield page
-    go(page, "Settings")
-    page.get_by_role("link", name="Delete project").click()
-    page.get_by_label("Reason").fill("Finished")
-    submit(page, "Delete project")
-    expect(page.get_by_text("Journeys has been deleted.")).to_be_visible()
-
-
-def submit(page, label):
-    page.get_by_role("dialog").get_by_role("button", name=label, exact=True).click()
-
-
-def take_secret(page, id):
-    secret = page.locator(f"#{id}").inner_text()
-    page.keyboard.press("Escape")
-    expect(page.locator(f"#{id}")).to_have_count(0)
+def take_secret(tab, id):
+    secret = tab.page.locator(f"#{id}").inner_text()
+    tab.page.keyboard.press("Escape")
+    expect(tab.page.locator(f"#{id}")).to_have_count(0)
     return secret
 
 
-def choose(page, row, action):
-    page.get_by_role("row").filter(has_text=row).get_by_role("button", name="Actions").click()
-    page.locator(".menu").get_by_role("link", name=action).click()
+def roles_of(tab, email):
+    sql = """SELECT p.slug, g.role FROM accounts_member m
+        JOIN accounts_user u ON u.id = m.user_id JOIN accounts_grant g ON g.member_id = m.id
+        JOIN accounts_project p ON p.id = g.project_id WHERE u.email = ?"""
+    return lambda: dict(tab.rows(sql, email))
 
 
-def test_invite_and_accept(fresh, browser, console_errors):
-    page = fresh
-    go(page, "Team")
-    page.get_by_role("link", name="Invite").click()
-    page.get_by_label("Email", exact=True).fill("guest@example.com")
-    page.get_by_role("radio", name="Editor").check()
-    submit(page, "Invite")
-    link = take_secret(page, "invitation")
-    expect(page.get_by_role("region", name="Invitations")).to_contain_text("guest@example.com")
-    assert_usable(page)
-
-    with browser.new_page() as guest:
-        guest.on("console", lambda line: line.type == "error" and console_errors.append(line.text))
-        guest.goto(link)
-        assert_usable(guest)
-        guest.get_by_label("Password").fill(PASSWORD)
-        guest.get_by_role("button", name="Create account and join").click()
-        expect(guest.get_by_text("You have joined Journeys.")).to_be_visible()
-        theirs = guest.url
-        guest.goto("about:blank")  # Or the page would poll, and log each refusal.
-
-        page.reload()
-        expect(page.get_by_role("row").filter(has_text="guest@")).to_contain_text("Editor")
-        choose(page, "guest@", "Remove")
-        page.get_by_label("Reason").fill("Visit over")
-        submit(page, "Remove member")
-        expect(page.get_by_text("has been removed")).to_be_visible()
-        assert guest.request.get(theirs).status == 404
+def invite(tab, email, role):
+    tab.open("team/")
+    tab.click("Invite")
+    tab.fill("Email", email)
+    tab.page.get_by_role("radio", name=role).check()
+    sql = "SELECT role FROM accounts_invitation WHERE email = ?"
+    with tab.stores(lambda: tab.rows(sql, email), [(role.lower(),)]):
+        tab.press("Invite")
+    return take_secret(tab, "invitation")
 
 
-def test_create_use_rotate_and_revoke_a_key(fresh, site):
-    def answer(token):
-        with site.client(token) as api:
-            return api.get("status").status_code
+def join(guest, link, email, role):
+    guest.page.goto(link)
+    guest.fill("Password", PASSWORD)
+    with guest.stores(roles_of(guest, email), {guest.slug: role}):
+        guest.press("Create account and join")
 
-    page = fresh
-    go(page, "API keys")
-    page.get_by_role("link", name="Create key").click()
-    page.get_by_role("dialog").get_by_label("Name").fill("Agent")
-    submit(page, "Create key")
-    old = take_secret(page, "token")
-    assert answer(old) == 200
 
-    choose(page, old[:12], "Rotate")
-    submit(page, "Rotate key")
-    new = take_secret(page, "token")
-    expect(page.get_by_role("row").filter(has_text=old[:12])).to_contain_text("Rotated")
-    assert (answer(old), answer(new)) == (200, 200)
-    assert_usable(page)
+@pytest.mark.submits("invite", "renew_invitation", "withdraw_invitation")
+def test_an_invitation_is_renewed_and_withdrawn(tab):
+    def works(link):
+        return lambda: tab.page.request.get(link).ok
 
-    choose(page, old[:12], "Revoke")
-    page.get_by_label("Reason").fill("Replaced")
-    submit(page, "Revoke key")
-    expect(page.get_by_text("Agent is revoked.")).to_be_visible()
-    assert (answer(old), answer(new)) == (401, 200)
+    first = invite(tab, "late@example.com", "Viewer")
+    expect(tab.page.get_by_role("region", name="Invitations")).to_contain_text("late@example.com")
+    assert_usable(tab.page)
+    with tab.stores(works(first), False):
+        tab.choose("late@", "Get a new link")
+        second = take_secret(tab, "invitation")
+    tab.open("team/")
+    with tab.stores(works(second), False):
+        tab.choose("late@", "Withdraw")
+
+
+@pytest.mark.submits("join", "change_member", "remove_member")
+def test_a_dialog_left_open_does_not_give_access_back(tab):
+    email = "guest@example.com"
+    roles = roles_of(tab, email)
+    with tab.other() as guest:
+        join(guest, invite(tab, email, "Editor"), email, "editor")
+    tab.open("team/")
+    tab.choose(email, "Change access")
+    support = tab.page.get_by_label("Support, production")
+    support.select_option("viewer")
+
+    with tab.other() as colleague:
+        colleague.page.context.add_cookies(tab.site.cookies)
+        colleague.open("team/")
+        colleague.choose(email, "Change access")
+        colleague.page.get_by_label(f"{tab.name}, production").select_option("")
+        with colleague.stores(roles, {}):
+            colleague.press("Save")
+    with tab.stores(roles, {"support": "viewer"}):
+        tab.press("Save")
+
+    tab.choose(email, "Remove")
+    tab.fill("Reason", "Visit over")
+    with tab.stores(roles, {}):
+        tab.press("Remove member")
+
+
+@pytest.mark.submits("leave_organization")
+def test_an_admin_changes_a_role_and_leaves(tab):
+    email, other = "lead@example.com", "junior@example.com"
+    with tab.other() as junior:
+        join(junior, invite(tab, other, "Viewer"), other, "viewer")
+    with tab.other() as lead:
+        join(lead, invite(tab, email, "Admin"), email, "admin")
+        lead.open("team/")
+        lead.choose(other, "Change role")
+        lead.page.get_by_role("radio", name="Editor").check()
+        with lead.stores(roles_of(tab, other), {tab.slug: "editor"}):
+            lead.press("Save")
+
+        lead.open("/account/")
+        expect(lead.page.get_by_role("navigation", name="Main")).not_to_contain_text("Organization")
+        assert_usable(lead.page)
+        lead.click("Leave")
+        with lead.stores(roles_of(tab, email), {}):
+            lead.press("Leave organization")
+        lead.click("Your account")  # With no project left, there is no shell to put it in.
+        expect(lead.page.get_by_role("link", name="Change password")).to_be_visible()
+
+
+@pytest.mark.submits("new_key", "edit_key", "rotate_key", "revoke_key")
+def test_a_key_is_limited_edited_rotated_and_revoked(tab):
+    def stored(*fields):
+        keys = tab.get("keys")["results"]
+        return [tuple(key[name] for name in fields) for key in keys if key["name"] != "Tests"]
+
+    tab.open("keys/")
+    tab.click("Create key")
+    tab.fill("Name", "Agent")
+    tab.page.get_by_label("Expires").select_option("date")
+    tab.fill("Last day", "2099-03-04")
+    tab.page.get_by_text("Limit to a user").click()
+    tab.fill("Only this user", "  ")
+    tab.fill("Only these scopes", " , ")
+    tab.press("Create key")
+    expect(tab.page.get_by_text("This names nothing.")).to_have_count(2)
+    assert_usable(tab.page)
+    tab.fill("Only this user", " ana ")
+    tab.fill("Only these scopes", "billing")
+    limits = [("ana", ["billing"], "2099-03-04T23:59:59Z")]
+    with tab.stores(lambda: stored("user_id", "scopes", "expires_at"), limits):
+        tab.press("Create key")
+    for limit in "Only ana", "Only billing", "4 Mar 2099":
+        expect(tab.page.get_by_role("dialog")).to_contain_text(limit)
+    old = take_secret(tab, "token")
+
+    tab.open("keys/")
+    tab.choose(old[:12], "Edit")
+    tab.fill("Name", "Phone")
+    tab.api.patch(f"keys/{stored('id')[0][0]}", json={"requests_per_minute": 60})
+    with tab.stores(lambda: stored("name", "requests_per_minute"), [("Phone", 60)]):
+        tab.press("Save")
+
+    tab.choose(old[:12], "Rotate")
+    with tab.stores(lambda: stored("status"), [("active",), ("rotated",)]):
+        tab.press("Rotate key")
+    tab.open("keys/")
+    tab.choose(old[:12], "Revoke")
+    tab.fill("Reason", "Replaced")
+    with tab.site.client(old) as api, tab.stores(lambda: api.get("status").status_code, 401):
+        tab.press("Revoke key")
+
+
+@pytest.mark.submits("settings", "delete_project")
+def test_a_dialog_left_open_does_not_delete_the_project_that_took_its_address(tab, console_errors):
+    def environments():
+        return tab.rows("SELECT environment FROM accounts_project WHERE slug = ?", tab.slug)
+
+    def ask_to_delete():
+        tab.open("settings/")
+        tab.click("Delete project")
+        tab.fill(f"Type “{tab.name}” to confirm", tab.name)
+        tab.fill("Reason", "Finished")
+
+    tab.open("settings/")
+    tab.fill("Environment", "staging")
+    tab.api.patch("settings", json={"timezone": "Asia/Tokyo"}).raise_for_status()
+    with tab.stores(environments, [("staging",)]):
+        tab.press("Save")
+    assert tab.get("settings")["timezone"] == "Asia/Tokyo"
+
+    ask_to_delete()
+    tab.site.submit(f"/p/{tab.slug}/settings/delete/", name=tab.name, reason="By a colleague")
+    tab.site.submit(tab.site.new_project, name=tab.name, environment="new")
+    assert tab.press("Delete project").status == 404
+    expect(tab.page.get_by_text("That is no longer here.")).to_be_visible()
+    assert environments() == [("new",)]
+
+    ask_to_delete()
+    with tab.stores(environments, []):
+        tab.press("Delete project")
+    console_errors.clear()
+
+
+@pytest.mark.submits(
+    "new_organization",
+    "rename_organization",
+    "new_project",
+    "new_organization_key",
+    "delete_organization",
+)
+def test_an_organization_from_first_to_last(tab):
+    def projects():
+        sql = """SELECT o.name, slug FROM accounts_organization o
+            JOIN accounts_project ON organization_id = o.id WHERE slug LIKE 'twin%' ORDER BY slug"""
+        return tab.rows(sql)
+
+    tab.open()
+    tab.page.locator(".switcher").click()
+    tab.click("New organization")
+    tab.fill("Name", "Trial")
+    tab.fill("First project", "Twin")
+    with tab.stores(projects, [("Trial", "twin")]):
+        tab.press("Create organization")
+
+    tab.click("Projects")
+    tab.click("Rename organization")
+    tab.fill("Organization name", "Pilot")
+    with tab.stores(projects, [("Pilot", "twin")]):
+        tab.press("Rename")
+    tab.click("New project")
+    tab.fill("Name", "Twin")
+    with tab.stores(projects, [("Pilot", "twin"), ("Pilot", "twin-2")]):
+        tab.press("Create project")
+    expect(tab.page.locator(".switcher")).to_contain_text("twin-2")
+
+    tab.click("API keys")
+    tab.click("Create organization key")
+    tab.fill("Name", "Terraform")
+    sql = "SELECT name FROM accounts_organizationkey"
+    with tab.stores(lambda: tab.rows(sql), [("Terraform",)]):
+        tab.press("Create key")
+
+    tab.open("/p/twin/organization/")
+    assert_usable(tab.page)
+    tab.click("Delete organization")
+    expect(tab.page.get_by_text("This deletes 2 projects.")).to_be_visible()
+    tab.fill("Type “Pilot” to confirm", "Acme")
+    tab.fill("Reason", "The trial is over")
+    tab.press("Delete organization")
+    expect(tab.page.get_by_text("That is not its name")).to_be_visible()
+    tab.fill("Type “Pilot” to confirm", "Pilot")
+    with tab.stores(lambda: (projects(), tab.rows(sql)), ([], [])):
+        tab.press("Delete organization")

@@ -6,6 +6,16 @@ from playwright.sync_api import expect
 
 from tests.dashboard.browsing import OWNER, assert_usable, go
 
+LOST_OR_SMALL = """() => {
+    const all = (selector) => [...document.querySelectorAll(selector)];
+    const box = (element) => element.getBoundingClientRect();
+    const lost = all(".table td:not([data-blank])").filter(
+        (cell) => !cell.checkVisibility() || box(cell).right > innerWidth);
+    const small = all(".button, .chip, .segments > *, .tab-links > *, .tick label, select").filter(
+        (target) => target.checkVisibility() && box(target).height < 44);
+    return [...lost, ...small].map((element) => element.outerHTML);
+}"""
+
 
 def test_search_opens_a_record_by_keyboard_alone(dashboard):
     dashboard.keyboard.press("/")
@@ -43,7 +53,7 @@ def test_an_error_in_a_folded_field_is_shown_and_then_cleared(dashboard):
     fold.click()
     question.fill("marathon")
     question.press("Enter")
-    expect(dashboard.get_by_text("filters.colour is not a field")).to_be_visible()
+    expect(dashboard.get_by_text("The colour is not a field")).to_be_visible()
     expect(filters).to_have_attribute("aria-invalid", "true")
 
     filters.clear()
@@ -66,3 +76,13 @@ def test_an_ended_session_leads_to_sign_in_and_not_into_the_page(dashboard):
     dashboard.context.clear_cookies()
     dashboard.keyboard.press("Control+k")
     expect(dashboard).to_have_url(re.compile("/accounts/login/"))
+
+
+def test_a_phone_has_every_column_tick_all_and_targets_for_a_thumb(site, dashboard):
+    dashboard.set_viewport_size({"width": 375, "height": 700})
+    for name in "records", "runs", "entities", "team", "organization", "usage":
+        dashboard.goto(f"{site.sample_url}{name}/")
+        assert dashboard.evaluate(LOST_OR_SMALL) == [], name
+        if name == "records":
+            dashboard.get_by_text("Tick this page").click()
+            expect(dashboard.locator("tbody input:not(:checked)")).to_have_count(0)

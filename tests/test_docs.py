@@ -26,8 +26,8 @@ def anchors(page):
 
 
 def commands(group, prefix="quoth"):
-    for name, command in group.commands.items():
-        if hasattr(command, "commands"):
+    for name in group.list_commands(None):
+        if hasattr(command := group.get_command(None, name), "commands"):
             yield from commands(command, f"{prefix} {name}")
         else:
             yield f"{prefix} {name}"

@@ -1,4 +1,4 @@
-"""One JSON request to the server. Importing `http.client` would take longer than the request."""
+"""One request, for a hook or a command. Importing `http.client` would take longer than it does."""
 
 from __future__ import annotations
 
@@ -10,7 +10,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-LONGEST_REPLY = 16 * 1024 * 1024
+LONGEST_REPLY = 256 * 1024 * 1024  # A page of the longest records fits.
+
+_JSON = {"Content-Type": "application/json"}
 
 
 class RequestFailure(Exception):
@@ -27,9 +29,11 @@ class Server:
 
     def ask(self, route: str, body: object = None, *, until: float) -> dict[str, Any]:
         """GET a route under /api/v1, or POST a body to it. `until` is a monotonic time."""
+        content = b"" if body is None else json.dumps(body, separators=(",", ":")).encode()
+        method, headers = ("POST", _JSON) if content else ("GET", {})
         try:
-            status, content = _parse(self._exchange(route, body, until))
-        except (OSError, ValueError, IndexError) as error:
+            status, _, content = self.exchange(method, route, headers, content, until=until)
+        except (OSError, ValueError) as error:
             raise RequestFailure(f"Cannot reach Quoth at {self.url}: {error}.") from None
         try:
             reply = json.loads(content)
@@ -44,29 +48,32 @@ class Server:
                 f"{self.url} answered {status}, and not as Quoth does.", status
             ) from None
 
-    def _exchange(self, route: str, body: object, until: float) -> bytes:
+    def exchange(
+        self, method: str, route: str, headers: dict[str, str], content: bytes, *, until: float
+    ) -> tuple[int, dict[str, str], bytes]:
+        """The reply's status, headers by lower-case name, and body. Or OSError or ValueError."""
         scheme, _, rest = self.url.partition("://")
         authority, slash, prefix = rest.partition("/")
         if scheme not in ("http", "https") or not authority:
             raise ValueError("the address must start with http:// or https://")
-        content = b"" if body is None else json.dumps(body, separators=(",", ":")).encode()
         head = [
-            f"{'POST' if content else 'GET'} {slash}{prefix}/api/v1/{route} HTTP/1.1",
+            f"{method} {slash}{prefix}/api/v1/{route} HTTP/1.1",
             f"Host: {authority}",
             f"Authorization: Bearer {self._key}",
             f"User-Agent: {self._client}",
             "Accept: application/json",
             "Connection: close",
+            *(f"{name}: {value}" for name, value in headers.items()),
         ]
         if content:
-            head += ["Content-Type: application/json", f"Content-Length: {len(content)}"]
+            head.append(f"Content-Length: {len(content)}")
         if not all(line.isascii() and line.isprintable() for line in head):
             raise ValueError("the address and the key must be plain ASCII")
         link = _connect(authority, until, secure=scheme == "https")
         try:
             link.settimeout(_left(until))
             link.sendall("\r\n".join([*head, "", ""]).encode() + content)
-            return _receive(link, until)
+            return _parse(_receive(link, until))
         finally:
             link.close()
 
@@ -117,13 +124,18 @@ def _receive(link: _socket.socket, until: float) -> bytes:
     raise ValueError("the reply is too long")
 
 
-def _parse(reply: bytes) -> tuple[int, bytes]:
+def _parse(reply: bytes) -> tuple[int, dict[str, str], bytes]:
     head, _, content = reply.partition(b"\r\n\r\n")
     if not head.startswith(b"HTTP/"):
-        raise ValueError("the reply is not HTTP")
-    if b"\r\ntransfer-encoding:chunked" in head.lower().replace(b" ", b""):
+        raise ValueError("the reply is not HTTP" if reply else "it hung up without a reply")
+    first, *lines = head.decode("latin-1").split("\r\n")
+    fields = (line.partition(":") for line in lines)
+    headers = {name.strip().lower(): value.strip() for name, _, value in fields}
+    if headers.get("transfer-encoding", "").lower() == "chunked":
         content = _unchunked(content)
-    return int(head.split(None, 2)[1]), content
+    elif len(content) < int(headers.get("content-length", 0)):
+        raise ValueError("the reply was cut short")
+    return int(first.partition(" ")[2][:3]), headers, content
 
 
 def _unchunked(content: bytes) -> bytes:

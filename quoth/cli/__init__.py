@@ -1,5 +1,6 @@
 """The `quoth` command. Each command imports what it needs when it runs, so all start quickly."""
 
+import gc
 import sys
 
 
@@ -10,6 +11,10 @@ def main() -> None:
         from ..agents import hook
 
         hook.main(sys.argv[2:])
+    # Searching what imports leave behind for garbage, now and at exit, takes a quarter of a recall.
+    gc.disable()
     from .app import app
 
+    gc.freeze()
+    gc.enable()
     app(prog_name="quoth")

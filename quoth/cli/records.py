@@ -11,7 +11,6 @@ from quoth.types.common.nulls import without_nulls
 from quoth.types.common.plurals import counted
 
 from ..client.calls import Call, route_to
-from ..types.content import without_media
 from ..types.errors import Forbidden
 from .output import Json, Yes, fail, print_json, say
 from .remote import connected
@@ -202,6 +201,8 @@ def stats(
 
 def _chat_in(file: typer.FileBinaryRead) -> Any:
     """A list of messages, or the body of a request to a model that has one."""
+    from ..types.content import without_media
+
     try:
         given = json.load(file)
     except (ValueError, RecursionError) as error:

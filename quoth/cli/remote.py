@@ -3,26 +3,22 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from typer.main import get_current_context  # type: ignore[attr-defined]
 
 from ..client.calls import Call
+from ..client.connection import CommandConnection, Connection
 from ..credentials import NoCredentials
 from ..types.errors import QuothError
 from .output import fail
 
-if TYPE_CHECKING:
-    from ..client.connection import Connection
-
 
 @contextmanager
-def connected(*, status: int = 1, retries: int = 2) -> Iterator["Connection"]:
+def connected(*, status: int = 1, retries: int = 2) -> Iterator[Connection]:
     """Any failure to get an answer ends the command with one line, and this exit status."""
-    from ..client.connection import Connection
-
     try:
-        with Connection(retries=retries, agent="quoth-cli") as connection:
+        with CommandConnection(retries=retries, agent="quoth-cli") as connection:
             yield connection
     except QuothError as error:
         fail(_as_typed(error), status)
@@ -45,7 +41,7 @@ def _as_typed(error: QuothError) -> str:
     return f"{typed[field]}: {cause}"
 
 
-def every_result(server: "Connection", route: str, options: dict[str, Any]) -> Iterator[Any]:
+def every_result(server: Connection, route: str, options: dict[str, Any]) -> Iterator[Any]:
     """All pages of a list."""
     cursor = None
     while True:

@@ -98,7 +98,8 @@ def _repeat(chore: Callable[[], object], seconds: float) -> None:
     while not _stopping.is_set():
         try:
             close_old_connections()  # The database may have restarted.
-            chore()
+            if chore() is True:  # It has more to do at once.
+                continue
         except Exception:
             logger.exception("Background work failed, and will be tried again.")
         _stopping.wait(seconds)

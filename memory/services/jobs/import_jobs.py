@@ -9,7 +9,7 @@ from django.db import close_old_connections
 
 from accounts.access import Caller
 from accounts.models import Project
-from memory.importers.job import QuotaShare
+from memory.importers.job import TURN_SECONDS, QuotaShare
 from memory.importers.process import ImportProcess, Lost
 from quoth.engine.imports import uploads
 from quoth.engine.served import ServedMemory
@@ -37,13 +37,15 @@ class Importer:
         self._losses: Counter[str] = Counter()
         self._turns = 0
 
-    def __call__(self) -> None:
-        self._turns += 1
+    def __call__(self) -> bool:
+        """True after a whole turn of work, as more is then likely to be waiting."""
+        self._turns, began = self._turns + 1, time.monotonic()
         for project in self._with_uploads():
             if self._resting.get(project, 0) < time.monotonic():
                 self._tend(project)
         if self._process and time.monotonic() - self._worked_at > IDLE_SECONDS:
             self._stop_process()
+        return time.monotonic() - began > TURN_SECONDS
 
     def _with_uploads(self) -> list[UUID]:
         """Now and then all projects, as a restored one has imports but no uploads."""

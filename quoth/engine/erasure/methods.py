@@ -35,7 +35,8 @@ from . import echoes, retention, scrub
 from . import store as erasure
 from .retention import DueRecords, Rules
 
-RETENTION_BATCH = 1000
+REVOKED_AT_ONCE = 1000
+ERASED_AT_ONCE = 20_000  # An erasure takes many transactions, and may refill the keyword index.
 BY_RULE = "The project's retention rules"
 
 
@@ -135,10 +136,10 @@ class ErasureMethods(RecordMethods):
 
     def _take_due(self, at: int) -> Due:
         revoked = erased = derived = 0
-        while batch := self._due(retention.to_erase, at):
+        while batch := self._due(retention.to_erase, at, ERASED_AT_ONCE):
             receipt = self._erase(partial(selections.pks, condition=batch), BY_RULE)
             erased, derived = erased + receipt.erased, derived + receipt.erased_derived
-        while batch := self._due(retention.to_revoke, at):
+        while batch := self._due(retention.to_revoke, at, REVOKED_AT_ONCE):
             revoke = partial(self._set, matching=batch, status="revoked", reason=BY_RULE)
             revoked += self._write(revoke).changed
             let_others_write()
@@ -148,10 +149,10 @@ class ErasureMethods(RecordMethods):
         with self._database.write(durable=False) as db:
             return idempotency.expire_some(db)
 
-    def _due(self, step: Callable[[Rules, int], Where], at: int) -> Where | None:
+    def _due(self, step: Callable[[Rules, int], Where], at: int, most: int) -> Where | None:
         condition = step(self.settings().retention, at)
         with self._database.read() as db:
-            records = selections.pks(db, condition, RETENTION_BATCH)
+            records = selections.pks(db, condition, most)
         return selections.among(records) & condition if records else None
 
     def _erase(

@@ -6,7 +6,6 @@ import sys
 from pathlib import Path
 
 import pytest
-import typer.main
 
 from quoth.cli.app import app
 from tests.support import outside
@@ -34,7 +33,7 @@ def commands(group, prefix="quoth"):
 
 
 def test_every_command_is_documented():
-    assert [name for name in commands(typer.main.get_command(app)) if name not in MANUAL] == []
+    assert [name for name in commands(app) if name not in MANUAL] == []
 
 
 def test_every_setting_is_documented():

@@ -5,13 +5,13 @@ import sys
 
 
 def main() -> None:
-    # A hook runs on every prompt. Typer would take longer to import than the hook does to answer,
+    # A hook runs on every prompt. Click would take longer to import than the hook does to answer,
     # and its status for a usage error, 2, would block the prompt.
     if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:
         from ..agents import hook
 
         hook.main(sys.argv[2:])
-    # Searching what imports leave behind for garbage, now and at exit, takes a quarter of a recall.
+    # Searching what imports leave behind for garbage, now and at exit, would slow every command.
     gc.disable()
     from .app import app
 

@@ -1,28 +1,21 @@
 """`quoth project`, `quoth key` and `quoth user`."""
 
-from typing import Annotated
-
-import typer
+import click
 
 from ..credentials import DEFAULT_URL
 from .local import on_data_folder
-from .output import Json, fail, print_json
+from .output import fail, json_option, listed, print_json
 
-commands = typer.Typer()
-project_commands = typer.Typer(no_args_is_help=True, help="Create and list projects.")
-key_commands = typer.Typer(no_args_is_help=True, help="Create API keys.")
-user_commands = typer.Typer(no_args_is_help=True, help="List accounts, and recover one.")
-commands.add_typer(project_commands, name="project", rich_help_panel="Server")
-commands.add_typer(key_commands, name="key", rich_help_panel="Server")
-commands.add_typer(user_commands, name="user", rich_help_panel="Server")
+project_commands = click.Group("project", help="Create and list projects.")
+key_commands = click.Group("key", help="Create API keys.")
+user_commands = click.Group("user", help="List accounts, and recover one.")
 
 
 @project_commands.command("create")
-def create_project(
-    name: str,
-    environment: Annotated[str, typer.Option(help="A label, such as staging.")] = "production",
-    as_json: Json = False,
-) -> None:
+@click.argument("name")
+@click.option("--environment", default="production", help="A label, such as staging.")
+@json_option
+def create_project(name: str, environment: str, as_json: bool) -> None:
     """Create a project, and a key with every permission."""
     with on_data_folder():
         from django.db import transaction
@@ -38,11 +31,12 @@ def create_project(
     if as_json:
         print_json({"project": project.slug, "key": token})
     else:
-        typer.echo(f"Created the project {project.slug}. Its key is shown only now:\n{token}")
+        click.echo(f"Created the project {project.slug}. Its key is shown only now:\n{token}")
 
 
 @project_commands.command("list")
-def list_projects(as_json: Json = False) -> None:
+@json_option
+def list_projects(as_json: bool) -> None:
     """List the projects in the data folder."""
     with on_data_folder():
         from accounts.models import Project
@@ -52,23 +46,30 @@ def list_projects(as_json: Json = False) -> None:
         print_json(found)
     else:
         for project in found:
-            typer.echo("{slug}\t{name}\t{environment}".format(**project))
+            click.echo("{slug}\t{name}\t{environment}".format(**project))
 
 
 @key_commands.command("create")
+@click.option("--project", required=True, help="The project's slug.")
+@click.option(
+    "--permission",
+    multiple=True,
+    callback=listed,
+    help="read, write, delete or admin. Repeat it. The default is read and write.",
+)
+@click.option("--user-id", help="Act as this end user alone.")
+@click.option("--scope", multiple=True, callback=listed, help="Limit it to a scope. Repeat it.")
+@click.option("--requests-per-minute", type=int, help="Its own rate limit.")
+@click.option("--name", default="Command line key")
+@json_option
 def create_key(
-    project: Annotated[str, typer.Option(help="The project's slug.")],
-    permission: Annotated[
-        list[str] | None,
-        typer.Option(
-            help="read, write, delete or admin. Repeat it. The default is read and write."
-        ),
-    ] = None,
-    user_id: Annotated[str | None, typer.Option(help="Act as this end user alone.")] = None,
-    scope: Annotated[list[str] | None, typer.Option(help="Limit it to a scope. Repeat it.")] = None,
-    requests_per_minute: Annotated[int | None, typer.Option(help="Its own rate limit.")] = None,
-    name: str = "Command line key",
-    as_json: Json = False,
+    project: str,
+    permission: list[str] | None,
+    user_id: str | None,
+    scope: list[str] | None,
+    requests_per_minute: int | None,
+    name: str,
+    as_json: bool,
 ) -> None:
     """Create an API key."""
     with on_data_folder():
@@ -85,15 +86,14 @@ def create_key(
     if as_json:
         print_json({"id": key.id, "key": token})
     else:
-        typer.echo(f"This key may {', '.join(key.permissions)}. It is shown only now:\n{token}")
+        click.echo(f"This key may {', '.join(key.permissions)}. It is shown only now:\n{token}")
 
 
 @key_commands.command("create-for-organization")
-def create_organization_key(
-    project: Annotated[str, typer.Option(help="The slug of any project in the organization.")],
-    name: str = "Command line key",
-    as_json: Json = False,
-) -> None:
+@click.option("--project", required=True, help="The slug of any project in the organization.")
+@click.option("--name", default="Command line key")
+@json_option
+def create_organization_key(project: str, name: str, as_json: bool) -> None:
     """Create a key that manages projects, members and keys, and reads no memory."""
     with on_data_folder():
         from accounts import access, keys
@@ -105,11 +105,12 @@ def create_organization_key(
     if as_json:
         print_json({"id": key.id, "key": token})
     else:
-        typer.echo(f"This key manages {caller.organization.name}. It is shown only now:\n{token}")
+        click.echo(f"This key manages {caller.organization.name}. It is shown only now:\n{token}")
 
 
 @user_commands.command("list")
-def list_users(as_json: Json = False) -> None:
+@json_option
+def list_users(as_json: bool) -> None:
     """List the people who can sign in, and the organizations that they own."""
     with on_data_folder():
         from accounts.access import organizations_owned
@@ -121,23 +122,20 @@ def list_users(as_json: Json = False) -> None:
         print_json([{"email": email, "owns": owned} for email, owned in found.items()])
     else:
         for email, owned in found.items():
-            typer.echo(f"{email}\towner of {', '.join(owned)}" if owned else email)
+            click.echo(f"{email}\towner of {', '.join(owned)}" if owned else email)
 
 
 @user_commands.command("recover")
-def recover_user(
-    email: str,
-    remove_2fa: Annotated[
-        bool, typer.Option("--remove-2fa", help="Also remove their authenticator app and codes.")
-    ] = False,
-    url: Annotated[
-        str | None,
-        typer.Option(
-            envvar="QUOTH_PUBLIC_URL", help="Where the dashboard is, if not where it last listened."
-        ),
-    ] = None,
-    as_json: Json = False,
-) -> None:
+@click.argument("email")
+@click.option("--remove-2fa", is_flag=True, help="Also remove their authenticator app and codes.")
+@click.option(
+    "--url",
+    show_envvar=True,
+    envvar="QUOTH_PUBLIC_URL",
+    help="Where the dashboard is, if not where it last listened.",
+)
+@json_option
+def recover_user(email: str, remove_2fa: bool, url: str | None, as_json: bool) -> None:
     """Print a one-time link with which someone sets a new password."""
     with on_data_folder():
         from accounts import credentials
@@ -148,7 +146,7 @@ def recover_user(
         print_json({"link": link})
     else:
         removed = "Two-factor sign-in is now off. " if remove_2fa else ""
-        typer.echo(f"{removed}This link sets a new password. It works once, for two hours:\n{link}")
+        click.echo(f"{removed}This link sets a new password. It works once, for two hours:\n{link}")
 
 
 def _last_address() -> str:

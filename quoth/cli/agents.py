@@ -4,10 +4,9 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from .. import credentials, environment
 from .local import on_data_folder
@@ -16,30 +15,21 @@ from .output import fail
 if TYPE_CHECKING:
     from ..agents.configs.files import FileEdit
 
-commands = typer.Typer()
 
-PANEL = "Coding agents"
 LOGIN_SECONDS = 20
 
 
-class Agent(StrEnum):
-    CLAUDE_CODE = "claude-code"
-    CODEX = "codex"
-    CURSOR = "cursor"
-    VSCODE = "vscode"
+AGENTS = ("claude-code", "codex", "cursor", "vscode")
 
 
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the changes, and make none.")]
+dry_run_option = click.option("--dry-run", is_flag=True, help="Show the changes, and make none.")
 
 
-@commands.command(rich_help_panel=PANEL)
-def setup(
-    agent: Agent,
-    project: Annotated[
-        str | None, typer.Option(help="On the server's machine: the project to make a key for.")
-    ] = None,
-    dry_run: DryRun = False,
-) -> None:
+@click.command()
+@click.argument("agent", type=click.Choice(AGENTS))
+@click.option("--project", help="On the server's machine: the project to make a key for.")
+@dry_run_option
+def setup(agent: str, project: str | None, dry_run: bool) -> None:
     """Give a coding agent Quoth's tools, and its hooks if it has them."""
     from ..agents import state
     from ..agents.configs.agents import configs
@@ -47,22 +37,23 @@ def setup(
     with _faults_explained():
         files = configs()[agent]
         changes = [config.to_install() for config in files]  # A refusal comes before any change.
-        typer.echo(_find_key(project, dry_run=dry_run))
+        click.echo(_find_key(project, dry_run=dry_run))
         if not dry_run:
             state.make()
             changes = [config.to_install() for config in files]  # The agent may be running.
         if not _make(changes, dry_run=dry_run, back_up=True):
-            typer.echo(f"{agent} is set up already.")
+            click.echo(f"{agent} is set up already.")
         elif not dry_run:
-            trust = ", and trust the new hooks in /hooks" if agent is Agent.CODEX else ""
-            typer.echo(f"Restart {agent}{trust}. `quoth doctor` checks the install.")
+            trust = ", and trust the new hooks in /hooks" if agent == "codex" else ""
+            click.echo(f"Restart {agent}{trust}. `quoth doctor` checks the install.")
 
 
-@commands.command(rich_help_panel=PANEL)
-def uninstall(
-    agent: Annotated[Agent | None, typer.Argument(help="The default is all of them.")] = None,
-    dry_run: DryRun = False,
-) -> None:
+@click.command()
+@click.argument(
+    "agent", type=click.Choice(AGENTS), required=False, help="The default is all of them."
+)
+@dry_run_option
+def uninstall(agent: str | None, dry_run: bool) -> None:
     """Take Quoth's entries out of agents' configuration. Memory and the saved key stay."""
     from ..agents.configs.agents import LeftAlone, configs
 
@@ -79,16 +70,13 @@ def uninstall(
     if faults:
         fail(" ".join(faults))
     if not changed:
-        typer.echo("There was nothing to remove.")
+        click.echo("There was nothing to remove.")
 
 
-@commands.command(rich_help_panel=PANEL)
-def login(
-    url: Annotated[str, typer.Argument(envvar="QUOTH_URL")] = credentials.DEFAULT_URL,
-    allow_http: Annotated[
-        bool, typer.Option("--allow-http", help="Send the key unencrypted to another machine.")
-    ] = False,
-) -> None:
+@click.command()
+@click.argument("url", default=credentials.DEFAULT_URL, envvar="QUOTH_URL")
+@click.option("--allow-http", is_flag=True, help="Send the key unencrypted to another machine.")
+def login(url: str, allow_http: bool) -> None:
     """Check a key and save it. It is read from stdin or QUOTH_API_KEY, or asked for."""
     from ..agents.local_key import is_here
     from ..agents.wire import RequestFailure, Server
@@ -105,11 +93,12 @@ def login(
         except RequestFailure as failure:
             fail(f"{failure} Nothing was saved.")
         credentials.save(url, key)
-    typer.echo(f"Saved the key for {url} in {credentials.path()}.")
+    click.echo(f"Saved the key for {url} in {credentials.path()}.")
 
 
-@commands.command(rich_help_panel=PANEL)
-def hook(agent: Annotated[str, typer.Argument(help="claude-code or codex.")] = "") -> None:
+@click.command()
+@click.argument("agent", default="", help="claude-code or codex.")
+def hook(agent: str) -> None:
     """Answer one of an agent's events, given as JSON on stdin. `quoth setup` installs this."""
     from ..agents.hook import main
 
@@ -121,7 +110,7 @@ def _given_key() -> str:
     piped = "" if sys.stdin.isatty() else sys.stdin.readline().strip()
     key = piped or environment.text("QUOTH_API_KEY")
     if not key and sys.stdin.isatty():
-        key = typer.prompt("API key", hide_input=True).strip()
+        key = click.prompt("API key", hide_input=True).strip()
     return key or fail("No key was given. Pipe one in, or set QUOTH_API_KEY.")
 
 
@@ -152,13 +141,13 @@ def _make(changes: list["FileEdit"], *, dry_run: bool, back_up: bool) -> bool:
     changes = [change for change in changes if change.before != change.after]
     for change in changes:
         if dry_run:
-            typer.echo("\n".join([f"Would change {change.path}:", *change.diff()]))
+            click.echo("\n".join([f"Would change {change.path}:", *change.diff()]))
             continue
         with naming(change.path):
             copy = change.back_up() if back_up else None
             change.apply()
         done = "Removed" if change.after is None else "Wrote"
-        typer.echo(f"{done} {change.path}" + (f" (backup: {copy.name})." if copy else "."))
+        click.echo(f"{done} {change.path}" + (f" (backup: {copy.name})." if copy else "."))
     return bool(changes)
 
 

@@ -1,68 +1,85 @@
 """Every command, in the order that `quoth --help` shows them."""
 
 from importlib import import_module
-from typing import Annotated, Any
+from typing import Any
 
-import typer
-from typer.core import TyperGroup, TyperOption
-from typer.main import get_group
+import click
 
 from .. import __version__
 
-_SERVER = ("serve", "worker", "accounts", "backup", "doctor", "audit")
-_EVERYDAY = "records"
-_MODULES = (*_SERVER, _EVERYDAY, *"imports sources exports evaluate agents mcp code".split())
+INTERRUPTED = 130  # As a shell reports Ctrl-C.
+
+# Each command's module and its name there. Only the module of the one that runs is imported.
+PANELS = {
+    "Server": {
+        "serve": "serve.serve",
+        "worker": "worker.worker",
+        "project": "accounts.project_commands",
+        "key": "accounts.key_commands",
+        "user": "accounts.user_commands",
+        "backup": "backup.backup",
+        "restore": "backup.restore",
+        "doctor": "doctor.doctor",
+        "audit": "audit.audit_commands",
+    },
+    "Client": {
+        "remember": "records.remember",
+        "recall": "records.recall",
+        "forget": "records.forget",
+        "status": "records.status",
+        "stats": "records.stats",
+        "import": "imports.import_history",
+        "sync": "sources.sync",
+        "sources": "sources.sources",
+        "trim": "trim.trim",
+        "export": "exports.export",
+        "eval": "evaluate.evaluate",
+    },
+    "Coding agents": {
+        "setup": "agents.setup",
+        "uninstall": "agents.uninstall",
+        "login": "agents.login",
+        "hook": "agents.hook",
+        "mcp": "mcp.mcp",
+        "code": "code.code",
+    },
+}
+_PLACES = {name: place for panel in PANELS.values() for name, place in panel.items()}
 
 
-class _Commands(TyperGroup):
-    """Building every command takes longer than a recall, so the everyday ones are tried first."""
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_PLACES)
 
-    def __init__(self, **attributes: Any) -> None:
-        super().__init__(**attributes)
-        _hide_flag_types(self)
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in _PLACES:
+            return _load(cmd_name)
+        self.commands = {name: _load(name) for name in _PLACES}  # For Click to suggest one.
+        return None
 
-    def get_command(self, ctx: Any, cmd_name: str) -> Any:
-        self.commands = self.commands or _commands_of(_EVERYDAY)
-        if cmd_name not in self.commands:
-            self.list_commands(ctx)
-        return self.commands.get(cmd_name)
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, names in PANELS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name, _summary(name)) for name in names])
 
-    def list_commands(self, ctx: Any) -> list[str]:
-        self.commands = {name: one for part in _MODULES for name, one in _commands_of(part).items()}
-        return list(self.commands)
-
-
-def _commands_of(module: str) -> dict[str, Any]:
-    group = get_group(import_module(f".{module}", __package__).commands)
-    waiting: list[Any] = [group]
-    for command in waiting:
-        waiting += getattr(command, "commands", {}).values()
-        _hide_flag_types(command)
-    return dict(group.commands)
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            raise SystemExit(INTERRUPTED) from None
 
 
-def _hide_flag_types(command: Any) -> None:
-    """Typer's help shows `<bool>` beside a flag, as if it took a value."""
-    for option in command.get_params(typer.Context(command)):
-        if isinstance(option, TyperOption) and option.is_flag:
-            option.metavar = ""
+def _summary(name: str) -> str:
+    return (_load(name).help or "").partition("\n\n")[0]
 
 
-app = typer.Typer(
-    cls=_Commands, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
-)
+def _load(name: str) -> click.Command:
+    module, _, attribute = _PLACES[name].partition(".")
+    command: click.Command = getattr(import_module(f".{module}", __package__), attribute)
+    return command
 
 
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        typer.echo(f"quoth {__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def quoth(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
-    ] = False,
-) -> None:
+@click.group("quoth", _Commands, context_settings={"show_default": True, "max_content_width": 100})
+@click.version_option(__version__, message="quoth %(version)s")
+def app() -> None:
     """Self-hosted long-term memory for AI agents."""

@@ -2,18 +2,17 @@
 
 from dataclasses import asdict
 
-import typer
+import click
 
 from .local import on_data_folder
-from .output import Json, print_json
+from .output import json_option, print_json
 
-commands = typer.Typer()
-audit_commands = typer.Typer(no_args_is_help=True, help="Check the audit trails.")
-commands.add_typer(audit_commands, name="audit", rich_help_panel="Server")
+audit_commands = click.Group("audit", help="Check the audit trails.")
 
 
 @audit_commands.command()
-def verify(as_json: Json = False) -> None:
+@json_option
+def verify(as_json: bool) -> None:
     """Check the hash chain of accounts and of each project. Exits 1 if any is broken."""
     with on_data_folder():
         from accounts.access import caller_for_operator
@@ -28,7 +27,7 @@ def verify(as_json: Json = False) -> None:
     else:
         for trail, check in checks.items():
             verdict = f"BROKEN at entry {check.broken_at}" if check.broken_at else "intact"
-            typer.echo(
+            click.echo(
                 f"{trail}: {verdict}, {check.entries} sound entries, head {check.head or '-'}"
             )
-    raise typer.Exit(any(check.broken_at for check in checks.values()))
+    raise SystemExit(any(check.broken_at for check in checks.values()))

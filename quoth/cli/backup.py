@@ -5,25 +5,24 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from ..environment import data_folder
 from .local import on_data_folder
-from .output import Json, Yes, fail, print_json, warn
-
-commands = typer.Typer()
+from .output import fail, json_option, listed, print_json, warn, yes_option
 
 
-@commands.command(rich_help_panel="Server")
-def backup(
-    path: Annotated[Path, typer.Argument(help="A new file, or a folder to put one in.")] = Path(),
-    skip_damaged: Annotated[
-        bool, typer.Option("--skip-damaged", help="Leave out a project that is damaged.")
-    ] = False,
-    as_json: Json = False,
-) -> None:
+@click.command()
+@click.argument(
+    "path",
+    type=click.Path(path_type=Path),
+    default=Path(),
+    help="A new file, or a folder to put one in.",
+)
+@click.option("--skip-damaged", is_flag=True, help="Leave out a project that is damaged.")
+@json_option
+def backup(path: Path, skip_damaged: bool, as_json: bool) -> None:
     """Write a verified backup of accounts and every project. The server may keep running."""
     if path.is_dir():
         path /= f"quoth-backup-{datetime.now(UTC):%Y%m%d-%H%M%S}.zip"
@@ -48,30 +47,35 @@ def backup(
         print_json({"path": path, **manifest.model_dump(mode="json")})
     else:
         records = sum(project.records for project in manifest.projects)
-        typer.echo(f"Wrote and verified {path}")
-        typer.echo(f"Projects: {len(manifest.projects):,}. Records: {records:,}.")
+        click.echo(f"Wrote and verified {path}")
+        click.echo(f"Projects: {len(manifest.projects):,}. Records: {records:,}.")
 
 
-@commands.command(rich_help_panel="Server")
+@click.command()
+@click.argument(
+    "path", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="A backup."
+)
+@yes_option
+@click.option("--check", is_flag=True, help="Verify the backup's checksums, and restore nothing.")
+@click.option(
+    "--erasures-from",
+    type=click.Path(exists=True, path_type=Path),
+    multiple=True,
+    callback=listed,
+    help="A newer backup, or a folder of them, whose erasures are applied. Repeat it. "
+    "Those beside the backup always are.",
+)
+@click.option(
+    "--skip-damaged", is_flag=True, help="Go on if later erasures cannot be read from a file."
+)
+@json_option
 def restore(
-    path: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A backup.")],
-    yes: Yes = False,
-    check: Annotated[
-        bool, typer.Option("--check", help="Verify the backup's checksums, and restore nothing.")
-    ] = False,
-    erasures_from: Annotated[
-        list[Path] | None,
-        typer.Option(
-            exists=True,
-            help="A newer backup, or a folder of them, whose erasures are applied. Repeat it. "
-            "Those beside the backup always are.",
-        ),
-    ] = None,
-    skip_damaged: Annotated[
-        bool,
-        typer.Option("--skip-damaged", help="Go on if later erasures cannot be read from a file."),
-    ] = False,
-    as_json: Json = False,
+    path: Path,
+    yes: bool,
+    check: bool,
+    erasures_from: list[Path] | None,
+    skip_damaged: bool,
+    as_json: bool,
 ) -> None:
     """Replace the data folder's contents with a backup. What was erased since stays erased."""
     if check:
@@ -84,26 +88,26 @@ def restore(
             path,
             erasures_from=erasures_from or (),
             skip_damaged=skip_damaged,
-            confirm=lambda: yes or typer.confirm(question, abort=True, err=True),
+            confirm=lambda: yes or click.confirm(question, abort=True, err=True),
         )
     for warning in done.warnings:
         warn(warning)
     if as_json:
         return print_json(asdict(done))
-    typer.echo(f"Restored the backup of {done.made_at:%Y-%m-%d %H:%M} UTC to {data_folder()}")
+    click.echo(f"Restored the backup of {done.made_at:%Y-%m-%d %H:%M} UTC to {data_folder()}")
     counts = {
         "Projects": len(done.projects),
         "Records erased again": done.erased_again,
         "Projects deleted again": len(done.deleted_again),
         "Keys ended again": done.keys_ended_again,
     }
-    typer.echo(" ".join(f"{what}: {count:,}." for what, count in counts.items() if count))
+    click.echo(" ".join(f"{what}: {count:,}." for what, count in counts.items() if count))
     if newer := done.newer_backups:
-        typer.echo(f"Newer backups read for erasures: {len(newer):,}. The newest is {newer[0]}")
+        click.echo(f"Newer backups read for erasures: {len(newer):,}. The newest is {newer[0]}")
     known = f"Erasures are known up to {done.erasures_known_until:%Y-%m-%d %H:%M:%S} UTC"
     if not done.erasures_missing:
-        return typer.echo(f"{known}, which is now.")
-    return typer.echo(
+        return click.echo(f"{known}, which is now.")
+    return click.echo(
         f"{known}. Whatever was erased after that is back: erase it again, or restore again with "
         "--erasures-from and a newer backup."
     )
@@ -117,7 +121,7 @@ def _check(path: Path, as_json: bool) -> None:
     if as_json:
         print_json(manifest.model_dump(mode="json"))
     else:
-        typer.echo(f"{path} is whole. It was made on {manifest.created_at:%Y-%m-%d %H:%M} UTC.")
+        click.echo(f"{path} is whole. It was made on {manifest.created_at:%Y-%m-%d %H:%M} UTC.")
 
 
 @contextmanager

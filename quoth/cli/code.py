@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from enum import StrEnum
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import IO, TYPE_CHECKING, Any
 
-import typer
+import click
 
-from .output import Json, fail, filled, print_json
+from .output import fail, filled, json_option, listed, print_json
 from .remote import connected
 
 if TYPE_CHECKING:
@@ -18,26 +18,26 @@ if TYPE_CHECKING:
 
 BLOCKED = 3
 
-commands = typer.Typer()
-code = typer.Typer(no_args_is_help=True, help="Tie decisions to code, and guard them.")
-commands.add_typer(code, name="code", rich_help_panel="Coding agents")
+code = click.Group("code", help="Tie decisions to code, and guard them.")
 
-Id = Annotated[str, typer.Argument(help="The decision's id, or the start of it.")]
-Reason = Annotated[str, typer.Option(help="Why. It is kept in the audit trail.", callback=filled)]
-Anchor = Annotated[
-    str | None, typer.Option(metavar="PATH::NAME", help="Such as src/auth.py::Session.save.")
-]
-Budget = Annotated[int, typer.Option(min=100, help="The most tokens to print.")]
+id_argument = click.argument("id", help="The decision's id, or the start of it.")
+reason_option = click.option(
+    "--reason", required=True, callback=filled, help="Why. It is kept in the audit trail."
+)
+anchor_option = click.option(
+    "--anchor", metavar="PATH::NAME", help="Such as src/auth.py::Session.save."
+)
+budget_option = partial(
+    click.option, "--token-budget", type=click.IntRange(min=100), help="The most tokens to print."
+)
 
 
-class ReportFormat(StrEnum):
-    TEXT = "text"
-    JSON = "json"
-    MARKDOWN = "markdown"
+FORMATS = ("text", "json", "markdown")
 
 
 @code.command()
-def index(as_json: Json = False) -> None:
+@json_option
+def index(as_json: bool) -> None:
     """Read the symbols, imports and calls of the files that have changed. It needs no server."""
     from dataclasses import asdict
 
@@ -45,27 +45,33 @@ def index(as_json: Json = False) -> None:
 
     with _repository() as repository, opened(repository) as symbols:
         done = symbols.refresh()
-    print_json(asdict(done)) if as_json else typer.echo(done)
+    print_json(asdict(done)) if as_json else click.echo(done)
 
 
 @code.command()
+@click.argument("text", help="What was decided.")
+@anchor_option
+@click.option("--rationale", help="Why.")
+@click.option(
+    "--forbid", multiple=True, callback=listed, metavar="PHRASE", help="No change may add this."
+)
+@click.option(
+    "--require", multiple=True, callback=listed, metavar="PHRASE", help="No change may remove this."
+)
+@click.option(
+    "--path", multiple=True, callback=listed, metavar="GLOB", help="The files that the rules cover."
+)
+@click.option("--supersedes", metavar="ID", help="The decision that this replaces.")
+@json_option
 def decide(
-    text: Annotated[str, typer.Argument(help="What was decided.")],
-    anchor: Anchor = None,
-    rationale: Annotated[str | None, typer.Option(help="Why.")] = None,
-    forbid: Annotated[
-        list[str] | None, typer.Option(metavar="PHRASE", help="No change may add this.")
-    ] = None,
-    require: Annotated[
-        list[str] | None, typer.Option(metavar="PHRASE", help="No change may remove this.")
-    ] = None,
-    path: Annotated[
-        list[str] | None, typer.Option(metavar="GLOB", help="The files that the rules cover.")
-    ] = None,
-    supersedes: Annotated[
-        str | None, typer.Option(metavar="ID", help="The decision that this replaces.")
-    ] = None,
-    as_json: Json = False,
+    text: str,
+    anchor: str | None,
+    rationale: str | None,
+    forbid: list[str] | None,
+    require: list[str] | None,
+    path: list[str] | None,
+    supersedes: str | None,
+    as_json: bool,
 ) -> None:
     """Record a decision about a symbol, for the whole team."""
     from ..code import reports
@@ -80,12 +86,11 @@ def decide(
 
 
 @code.command()
-def confirm(
-    id: Id,
-    anchor: Anchor = None,
-    reason: Annotated[str | None, typer.Option(help="For the audit trail.")] = None,
-    as_json: Json = False,
-) -> None:
+@id_argument
+@anchor_option
+@click.option("--reason", help="For the audit trail.")
+@json_option
+def confirm(id: str, anchor: str | None, reason: str | None, as_json: bool) -> None:
     """Say that a decision still holds for its code as it is now, or for a new anchor."""
     from ..code import reports
 
@@ -95,7 +100,10 @@ def confirm(
 
 
 @code.command()
-def retire(id: Id, reason: Reason, as_json: Json = False) -> None:
+@id_argument
+@reason_option
+@json_option
+def retire(id: str, reason: str, as_json: bool) -> None:
     """End a decision that nothing replaces."""
     from ..code import reports
 
@@ -105,10 +113,9 @@ def retire(id: Id, reason: Reason, as_json: Json = False) -> None:
 
 
 @code.command()
-def why(
-    subject: Annotated[str, typer.Argument(help="A file, PATH::NAME, or a name.")],
-    as_json: Json = False,
-) -> None:
+@click.argument("subject", help="A file, PATH::NAME, or a name.")
+@json_option
+def why(subject: str, as_json: bool) -> None:
     """Show the decisions on a symbol or a file, and its callers."""
     from ..code import reports
 
@@ -118,21 +125,25 @@ def why(
 
 
 @code.command()
-def context(file: str, token_budget: Budget = 400) -> None:
+@click.argument("file")
+@budget_option(default=400)
+def context(file: str, token_budget: int) -> None:
     """Print the least that an agent needs before it edits a file."""
     with _checkout() as checkout:
-        typer.echo(checkout.context(file, token_budget))
+        click.echo(checkout.context(file, token_budget))
 
 
 @code.command()
-def brief(token_budget: Budget = 800) -> None:
+@budget_option(default=800)
+def brief(token_budget: int) -> None:
     """Print the repository's decisions, for the start of a session."""
     with _checkout() as checkout:
-        typer.echo(checkout.context(None, token_budget))
+        click.echo(checkout.context(None, token_budget))
 
 
 @code.command()
-def review(as_json: Json = False) -> None:
+@json_option
+def review(as_json: bool) -> None:
     """List what is stale, orphaned or in conflict, and update the team's view."""
     from ..code import reports
 
@@ -142,23 +153,25 @@ def review(as_json: Json = False) -> None:
 
 
 @code.command()
+@click.option("--staged", is_flag=True, help="Check what is staged.")
+@click.option(
+    "--diff", type=click.File("rb"), metavar="FILE", help="Check a unified diff. - is stdin."
+)
+@click.option("--since", metavar="REV", help="Check this branch's commits since REV.")
+@click.option(
+    "--format", type=click.Choice(FORMATS), default="text", help="The form of the report."
+)
+@json_option
+@click.option("--judge", is_flag=True, help="Ask the project's model too.")
+@click.option("--show-payload", is_flag=True, help="Print what the model would get, and stop.")
 def check(
-    staged: Annotated[bool, typer.Option("--staged", help="Check what is staged.")] = False,
-    diff: Annotated[
-        typer.FileBinaryRead | None,
-        typer.Option(metavar="FILE", help="Check a unified diff. - is stdin."),
-    ] = None,
-    since: Annotated[
-        str | None, typer.Option(metavar="REV", help="Check this branch's commits since REV.")
-    ] = None,
-    format: Annotated[
-        ReportFormat, typer.Option(help="The form of the report.")
-    ] = ReportFormat.TEXT,
-    as_json: Json = False,
-    judge: Annotated[bool, typer.Option("--judge", help="Ask the project's model too.")] = False,
-    show_payload: Annotated[
-        bool, typer.Option("--show-payload", help="Print what the model would get, and stop.")
-    ] = False,
+    staged: bool,
+    diff: IO[bytes] | None,
+    since: str | None,
+    format: str,
+    as_json: bool,
+    judge: bool,
+    show_payload: bool,
 ) -> None:
     """Check a change. Exit codes: 0 clear, 1 could not check, 2 wrong usage, 3 blocked."""
     from ..code import reports
@@ -170,18 +183,17 @@ def check(
         if show_payload:
             return _print_payload(guard.payload())
         report = guard.check(judge=judge)
-    write = reports.check_as_markdown if format == ReportFormat.MARKDOWN else reports.check
-    _print(report, write(report), as_json or format == ReportFormat.JSON)
-    raise typer.Exit(BLOCKED if report.verdict == "blocked" else 0)
+    write = reports.check_as_markdown if format == "markdown" else reports.check
+    _print(report, write(report), as_json or format == "json")
+    raise SystemExit(BLOCKED if report.verdict == "blocked" else 0)
 
 
 @code.command()
-def override(
-    run: Annotated[str, typer.Argument(help="The id that the blocked check printed.")],
-    by: Annotated[str, typer.Option(help="Who answers for it.")],
-    reason: Reason,
-    as_json: Json = False,
-) -> None:
+@click.argument("run", help="The id that the blocked check printed.")
+@click.option("--by", required=True, help="Who answers for it.")
+@reason_option
+@json_option
+def override(run: str, by: str, reason: str, as_json: bool) -> None:
     """Let one blocked change through."""
     from ..code import reports
 
@@ -191,10 +203,9 @@ def override(
 
 
 @code.command()
-def agents_md(
-    file: Annotated[Path | None, typer.Option(help="In place of the root's AGENTS.md.")] = None,
-    remove: Annotated[bool, typer.Option("--remove", help="Take the block out again.")] = False,
-) -> None:
+@click.option("--file", type=click.Path(path_type=Path), help="In place of the root's AGENTS.md.")
+@click.option("--remove", is_flag=True, help="Take the block out again.")
+def agents_md(file: Path | None, remove: bool) -> None:
     """Add a block to AGENTS.md that tells agents to use decisions."""
     from ..code import instructions
 
@@ -202,7 +213,7 @@ def agents_md(
         file = file or repository.root / "AGENTS.md"
         changed = instructions.write(file, remove=remove)
     done = "Removed the block from" if remove else "Wrote the block to"
-    typer.echo(f"{done} {file}." if changed else f"{file} needs no change.")
+    click.echo(f"{done} {file}." if changed else f"{file} needs no change.")
 
 
 @code.command()
@@ -216,7 +227,7 @@ def demo() -> None:
     with TemporaryDirectory() as folder, _explained():
         (shop := Path(folder, "shop")).mkdir()
         with Memory(Path(folder, "memory.db"), embedding_model="none") as memory:
-            run(shop, memory, typer.echo)
+            run(shop, memory, click.echo)
 
 
 @contextmanager
@@ -258,12 +269,12 @@ def _change(repository: "Repository", diff: bytes | None, since: str | None) -> 
 def _print(result: Any, text: str, as_json: bool) -> None:
     from ..code.reports import jsonable
 
-    print_json(jsonable(result)) if as_json else typer.echo(text)
+    print_json(jsonable(result)) if as_json else click.echo(text)
 
 
 def _print_payload(shown: dict[str, Any] | None) -> None:
     if shown is None:
-        return typer.echo("Nothing would be sent: the change comes near no decision.", err=True)
+        return click.echo("Nothing would be sent: the change comes near no decision.", err=True)
     if shown["detail"]:
-        typer.echo(f"Nothing would be sent now. {shown['detail']}", err=True)
-    return typer.echo(shown["payload"])
+        click.echo(f"Nothing would be sent now. {shown['detail']}", err=True)
+    return click.echo(shown["payload"])

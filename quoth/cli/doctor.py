@@ -4,29 +4,25 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from itertools import groupby
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from ..environment import data_folder, text
 from .local import on_data_folder
-from .output import Json, fail, print_json
+from .output import fail, json_option, print_json
 
 if TYPE_CHECKING:
     from ..types.jobs import Finding
 
-commands = typer.Typer()
 
 COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 
 
-@commands.command(rich_help_panel="Server")
-def doctor(
-    full: Annotated[
-        bool, typer.Option("--full", help="Also read every index entry and text.")
-    ] = False,
-    as_json: Json = False,
-) -> None:
+@click.command()
+@click.option("--full", is_flag=True, help="Also read every index entry and text.")
+@json_option
+def doctor(full: bool, as_json: bool) -> None:
     """Check the data folder and the agents' install, and name each fix. Exits 1 on a failure."""
     from ..agents import checks, local_key
     from ..types.jobs import Finding
@@ -51,7 +47,7 @@ def doctor(
             _show(f"Project {project}" if project else "Server", list(group))
         if of_agents:
             _show("Coding agents", of_agents)
-    raise typer.Exit(not healthy)
+    raise SystemExit(not healthy)
 
 
 def _check_data_folder(*, full: bool) -> list["Finding"]:
@@ -69,14 +65,14 @@ def _check_data_folder(*, full: bool) -> list["Finding"]:
 
 
 def _show(title: str, findings: Sequence["Finding"]) -> None:
-    typer.secho(title, bold=True)
+    click.secho(title, bold=True)
     if passed := [finding.check for finding in findings if finding.status == "ok"]:
-        typer.echo(f"  {_label('ok')} {', '.join(passed)}")
+        click.echo(f"  {_label('ok')} {', '.join(passed)}")
     for finding in findings:
         if finding.status != "ok":
-            typer.echo(f"  {_label(finding.status)} {finding.check}: {finding.detail}")
-            typer.echo(f"{'':10}Fix: {finding.fix}")
+            click.echo(f"  {_label(finding.status)} {finding.check}: {finding.detail}")
+            click.echo(f"{'':10}Fix: {finding.fix}")
 
 
 def _label(status: str) -> str:
-    return typer.style(f"{status:7}", COLOURS[status])
+    return click.style(f"{status:7}", COLOURS[status])

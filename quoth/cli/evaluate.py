@@ -3,47 +3,61 @@
 import math
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
 from quoth.types.common.plurals import counted
 
-from .output import Json, fail, print_json, progress_bar
+from .output import fail, json_option, print_json, progress_bar
 from .remote import connected
 
 if TYPE_CHECKING:
     from ..client.connection import Connection
 
-commands = typer.Typer()
 
 COULD_NOT_RUN, BELOW_THRESHOLD = 1, 3
 POLL_SECONDS = 0.5
 WORSE_SHOWN = 20
 
 
-def _a_number(value: float | None) -> float | None:
+def _a_number(context: click.Context, option: click.Parameter, value: float | None) -> float | None:
     if value is not None and math.isnan(value):  # No figure is below it, so all would pass.
-        raise typer.BadParameter("must be a number from 0 to 1")
+        raise click.BadParameter("must be a number from 0 to 1")
     return value
 
 
-def _threshold(figure: str) -> Any:
-    about = f"Fail if {figure} is below this."
-    return typer.Option(min=0, max=1, callback=_a_number, help=about)
-
-
-@commands.command("eval", rich_help_panel="Client")
+@click.command("eval")
+@click.argument(
+    "file",
+    type=click.Path(path_type=Path),
+    required=False,
+    help="Cases to add first, as CSV or JSON Lines.",
+)
+@click.option(
+    "--min-recall",
+    type=click.FloatRange(min=0, max=1),
+    callback=_a_number,
+    help="Fail if recall is below this.",
+)
+@click.option(
+    "--min-mrr",
+    type=click.FloatRange(min=0, max=1),
+    callback=_a_number,
+    help="Fail if the mean reciprocal rank is below this.",
+)
+@click.option("--limit", type=click.IntRange(min=1), default=10, help="How many hits count.")
+@click.option("--label", help="A name for it, such as a commit.")
+@click.option("--timeout", type=click.IntRange(min=1), default=1800, help="Seconds to wait for it.")
+@json_option
 def evaluate(
-    file: Annotated[
-        Path | None, typer.Argument(help="Cases to add first, as CSV or JSON Lines.")
-    ] = None,
-    min_recall: Annotated[float | None, _threshold("recall")] = None,
-    min_mrr: Annotated[float | None, _threshold("the mean reciprocal rank")] = None,
-    limit: Annotated[int, typer.Option(min=1, help="How many hits count.")] = 10,
-    label: Annotated[str | None, typer.Option(help="A name for it, such as a commit.")] = None,
-    timeout: Annotated[int, typer.Option(min=1, help="Seconds to wait for it.")] = 1800,
-    as_json: Json = False,
+    file: Path | None,
+    min_recall: float | None,
+    min_mrr: float | None,
+    limit: int,
+    label: str | None,
+    timeout: int,
+    as_json: bool,
 ) -> None:
     """Run the project's evaluation cases. Exits 3 below a threshold, and 1 if it could not run."""
     with connected(status=COULD_NOT_RUN) as server:
@@ -72,9 +86,9 @@ def _upload(server: "Connection", file: Path) -> None:
     except OSError as error:
         fail(f"{file} cannot be read: {error.strerror}.", COULD_NOT_RUN)
     added = server.request("POST", "cases/upload", content=content)
-    typer.echo(f"{file.name}: {added['added']} new, {added['existing']} there already.", err=True)
+    click.echo(f"{file.name}: {added['added']} new, {added['existing']} there already.", err=True)
     if added["ignored"]:
-        typer.echo(f"Columns that were not used: {', '.join(added['ignored'])}.", err=True)
+        click.echo(f"Columns that were not used: {', '.join(added['ignored'])}.", err=True)
 
 
 def _finished(server: "Connection", evaluation: dict[str, Any], timeout: int) -> dict[str, Any]:
@@ -97,11 +111,11 @@ def _report(result: dict[str, Any], worse: list[dict[str, Any]]) -> None:
     changes = f"{result['better']} better, {result['worse']} worse"
     cases = counted(result["cases"], "case")
     keywords = " It ran on keywords only." if result["mode"] == "keywords" else ""
-    typer.echo(f"{figures} over {cases}: {changes}.{keywords}")
+    click.echo(f"{figures} over {cases}: {changes}.{keywords}")
     for outcome in worse:
         before = _standing(outcome["recall_before"], outcome["rank_before"])
         now = _standing(outcome["recall"], outcome["rank"])
-        typer.echo(f"  worse: {outcome['case']['query'][:80]!r}: {before} -> {now}")
+        click.echo(f"  worse: {outcome['case']['query'][:80]!r}: {before} -> {now}")
 
 
 def _standing(recall: float, rank: int | None) -> str:

@@ -7,43 +7,45 @@ import sys
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Annotated
+from typing import IO, TYPE_CHECKING
 
-import typer
+import click
 
 from quoth.types.common.plurals import counted
 
 from .obsidian import FOLDERS, Item, Vault
-from .output import Json, fail, print_json, say
+from .output import fail, json_option, print_json, say
 from .remote import connected, every_result
 
 if TYPE_CHECKING:
     from ..client.connection import Connection
 
-commands = typer.Typer()
 
 VAULT = "quoth-vault"
 
 
-@commands.command(rich_help_panel="Client")
+@click.command()
+@click.argument(
+    "path",
+    type=click.Path(path_type=Path),
+    required=False,
+    help="A new file, or - for standard output.",
+)
+@click.option(
+    "--markdown", is_flag=True, help="Write facts, lessons and decisions as an Obsidian vault."
+)
+@click.option("--user-id", help="Export this end user alone.")
+@click.option("--reason", help="For the audit trail.")
+@json_option
 def export(
-    path: Annotated[
-        Path | None, typer.Argument(help="A new file, or - for standard output.")
-    ] = None,
-    markdown: Annotated[
-        bool,
-        typer.Option("--markdown", help="Write facts, lessons and decisions as an Obsidian vault."),
-    ] = False,
-    user_id: Annotated[str | None, typer.Option(help="Export this end user alone.")] = None,
-    reason: Annotated[str | None, typer.Option(help="For the audit trail.")] = None,
-    as_json: Json = False,
+    path: Path | None, markdown: bool, user_id: str | None, reason: str | None, as_json: bool
 ) -> None:
     """Export the project, or one user, as JSON Lines. It takes an admin key."""
     if markdown:
         _export_vault(path or Path(VAULT), user_id, as_json=as_json)
         return
     if path is None:
-        raise typer.BadParameter("Name a new file, or - for standard output.")
+        raise click.BadParameter("Name a new file, or - for standard output.")
     if path.exists():
         fail(f"{path} exists already. Name a new file.")
     given = {"user_id": user_id, "reason": reason}
@@ -56,7 +58,7 @@ def export(
     if as_json:
         print_json({"path": path, "records": records})
     else:
-        typer.echo(f"Wrote and verified {path}\nRecords: {records:,}.")
+        click.echo(f"Wrote and verified {path}\nRecords: {records:,}.")
 
 
 def _export_vault(path: Path, user_id: str | None, *, as_json: bool) -> None:

@@ -5,22 +5,20 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
 from quoth.types.common.plurals import counted
 
 from ..types.errors import QuothError, Unreachable
-from .output import Json, Yes, fail, print_json, progress_bar
+from .output import fail, json_option, print_json, progress_bar, yes_option
 from .remote import connected
 
 if TYPE_CHECKING:
     from ..client.connection import Connection
 
-commands = typer.Typer()
 
 PIECE_BYTES = 256 * 1024
 PATIENCE_SECONDS = 120  # For a server that is busy, or restarts. The import goes on by itself.
@@ -29,31 +27,40 @@ SKIPS_SHOWN = 20
 Import = dict[str, Any]
 
 
-class Dates(StrEnum):
-    DAY_FIRST = "day-first"
-    MONTH_FIRST = "month-first"
+DATE_ORDERS = ("day-first", "month-first")
 
 
-def _option(about: str, **more: Any) -> Any:
-    return typer.Option(help=about, **more)
-
-
-@commands.command("import", rich_help_panel="Client")
+@click.command("import")
+@click.argument(
+    "path",
+    type=click.Path(path_type=Path),
+    required=False,
+    help="An export, a transcript, a CSV file, or a folder.",
+)
+@click.option("--user-id", help="Whose memory all of it becomes.")
+@click.option("--workspace", help="The workspace that it applies to.")
+@click.option("--scope", help="The scope to store it in.")
+@click.option(
+    "--dates", type=click.Choice(DATE_ORDERS), help="How to read a date such as 03/04/2025."
+)
+@click.option(
+    "--timezone", help="Of times with no offset. The default is the user's or the project's."
+)
+@click.option("--dry-run/--no-dry-run", help="Show the preview, and store nothing.")
+@yes_option
+@click.option("--undo", metavar="ID", help="Erase what this import added.")
+@json_option
 def import_history(
-    path: Annotated[
-        Path | None, typer.Argument(help="An export, a transcript, a CSV file, or a folder.")
-    ] = None,
-    user_id: Annotated[str | None, _option("Whose memory all of it becomes.")] = None,
-    workspace: Annotated[str | None, _option("The workspace that it applies to.")] = None,
-    scope: Annotated[str | None, _option("The scope to store it in.")] = None,
-    dates: Annotated[Dates | None, _option("How to read a date such as 03/04/2025.")] = None,
-    timezone: Annotated[
-        str | None, _option("Of times with no offset. The default is the user's or the project's.")
-    ] = None,
-    dry_run: Annotated[bool, _option("Show the preview, and store nothing.")] = False,
-    yes: Yes = False,
-    undo: Annotated[str | None, _option("Erase what this import added.", metavar="ID")] = None,
-    as_json: Json = False,
+    path: Path | None,
+    user_id: str | None,
+    workspace: str | None,
+    scope: str | None,
+    dates: str | None,
+    timezone: str | None,
+    dry_run: bool,
+    yes: bool,
+    undo: str | None,
+    as_json: bool,
 ) -> None:
     """Import chat history. The format is told from the content, and only what is new is stored."""
     if (path is None) == (undo is None):
@@ -70,7 +77,7 @@ def import_history(
         with _discarded_unless_started(server, found):
             found = _follow(server, found, "reading")
             if found["status"] == "ready":
-                typer.echo(_preview(found), err=as_json or not dry_run)
+                click.echo(_preview(found), err=as_json or not dry_run)
             if found["status"] == "ready" and not dry_run:
                 answers = _answers(found, may_ask=not yes and sys.stdin.isatty())
                 found = server.request("POST", f"imports/{found['id']}/start", json=answers)
@@ -103,7 +110,7 @@ def _upload(server: "Connection", path: Path, choices: dict[str, str]) -> Import
     except OSError as error:
         fail(f"{path} cannot be read: {error.strerror}.")
     for line in unread:
-        typer.echo(f"Not read: {line}.", err=True)
+        click.echo(f"Not read: {line}.", err=True)
     return sent
 
 
@@ -163,28 +170,28 @@ def _answers(found: Import, *, may_ask: bool) -> dict[str, str]:
         doubt = "The date {written} ({place}) is ambiguous: {day_first} or {month_first}."
         if not may_ask:
             fail(f"{doubt.format(**asked)} Give --dates day-first or --dates month-first.")
-        typer.echo(doubt.format(**asked), err=True)
-        is_day_first = typer.confirm(f"Is it {asked['day_first']}?", default=None, err=True)
+        click.echo(doubt.format(**asked), err=True)
+        is_day_first = click.confirm(f"Is it {asked['day_first']}?", default=None, err=True)
         answers["dates"] = "day-first" if is_day_first else "month-first"
     if may_ask:
-        typer.confirm("Import it?", default=True, abort=True, err=True)
+        click.confirm("Import it?", default=True, abort=True, err=True)
     return answers
 
 
 def _report(server: "Connection", found: Import) -> None:
     updated = f", updated {found['updated']:,}" * bool(found["updated"])
     counts = f"duplicate {found['duplicate']:,}, skipped {found['skipped']:,}"
-    typer.echo(f"Stored {found['stored']:,}{updated}, {counts}.")
+    click.echo(f"Stored {found['stored']:,}{updated}, {counts}.")
     if found["cut_off"]:
         took = counted(found["cut_off"], "character")
-        typer.echo(f"Blocks that were never closed, such as <private>, took {took} with them.")
+        click.echo(f"Blocks that were never closed, such as <private>, took {took} with them.")
     route = f"imports/{found['id']}/skips"
     for skip in server.request("GET", route, params={"limit": SKIPS_SHOWN})["results"]:
-        typer.echo(_plain(f"  {skip['place']}: {skip['reason']}"))
+        click.echo(_plain(f"  {skip['place']}: {skip['reason']}"))
     if found["skipped"] > SKIPS_SHOWN:
-        typer.echo(f"  The Sources page and GET /api/v1/{route} list them all.")
+        click.echo(f"  The Sources page and GET /api/v1/{route} list them all.")
     if found["stored"]:
-        typer.echo(f"To take it back: quoth import --undo {found['id']}")
+        click.echo(f"To take it back: quoth import --undo {found['id']}")
 
 
 def _undo(server: "Connection", import_id: str, as_json: bool) -> None:
@@ -194,7 +201,7 @@ def _undo(server: "Connection", import_id: str, as_json: bool) -> None:
     if as_json:
         print_json(receipt)
     else:
-        typer.echo(f"Erased {counted(receipt['erased'], 'record')}.")
+        click.echo(f"Erased {counted(receipt['erased'], 'record')}.")
 
 
 def _plain(text: str) -> str:

@@ -2,26 +2,21 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
 
-import typer
-
-commands = typer.Typer()
+import click
 
 
-@commands.command(rich_help_panel="Coding agents")
-def mcp(
-    workspace: Annotated[
-        str | None, typer.Option(help="The workspace's id, in place of the git remote or path.")
-    ] = None,
-    folder: Annotated[
-        Path, typer.Option(exists=True, file_okay=False, help="Where the agent is working.")
-    ] = Path(),
-    user_id: Annotated[
-        str | None, typer.Option(envvar="QUOTH_USER_ID", help="Whose memory to use.")
-    ] = None,
-    brief: Annotated[bool, typer.Option(help="Start the session with a brief.")] = True,
-) -> None:
+@click.command()
+@click.option("--workspace", help="The workspace's id, in place of the git remote or path.")
+@click.option(
+    "--folder",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    default=Path(),
+    help="Where the agent is working.",
+)
+@click.option("--user-id", show_envvar=True, envvar="QUOTH_USER_ID", help="Whose memory to use.")
+@click.option("--brief/--no-brief", default=True, help="Start the session with a brief.")
+def mcp(workspace: str | None, folder: Path, user_id: str | None, brief: bool) -> None:
     """Serve MCP over stdio, for an agent to start. Calls go to the server."""
     import asyncio
 

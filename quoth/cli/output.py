@@ -4,39 +4,48 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Annotated, Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
-import typer
+import click
 
-Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+
+T = TypeVar("T")
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-def filled(value: str) -> str:
+def filled(context: click.Context, option: click.Parameter, value: str) -> str:
     """The callback of an option that must say something."""
     if not value.strip():
-        raise typer.BadParameter("must not be blank")
+        raise click.BadParameter("must not be blank")
     return value
+
+
+def listed(
+    context: click.Context, option: click.Parameter, values: tuple[T, ...]
+) -> list[T] | None:
+    """The callback of what may be repeated. None tells that it was not given."""
+    return list(values) or None
 
 
 def say(text: str, *, err: bool = False) -> None:
     """Stored text must not be able to send commands to a terminal."""
-    typer.echo(_CONTROL.sub("\ufffd", text.replace("\r\n", "\n")), err=err)
+    click.echo(_CONTROL.sub("\ufffd", text.replace("\r\n", "\n")), err=err)
 
 
 def print_json(value: Any) -> None:
-    typer.echo(json.dumps(value, ensure_ascii=False, default=str))
+    click.echo(json.dumps(value, ensure_ascii=False, default=str))
 
 
 def warn(message: str) -> None:
-    typer.echo(f"quoth: {message}", err=True)
+    click.echo(f"quoth: {message}", err=True)
 
 
 def fail(message: str, status: int = 1) -> NoReturn:
     warn(message)
-    raise typer.Exit(status)
+    raise SystemExit(status)
 
 
 @contextmanager

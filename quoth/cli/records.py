@@ -3,43 +3,52 @@
 import json
 import sys
 from collections.abc import Iterable
-from typing import Annotated, Any
+from typing import IO, Any
 
-import typer
+import click
 
 from quoth.types.common.nulls import without_nulls
 from quoth.types.common.plurals import counted
 
 from ..client.calls import Call, route_to
 from ..types.errors import Forbidden
-from .output import Json, Yes, fail, print_json, say
+from .output import fail, json_option, listed, print_json, say, yes_option
 from .remote import connected
-
-commands = typer.Typer()
 
 NOTHING = 3  # The exit status of a command that worked, and found nothing.
 UNWELL = 3
 REASON = "Asked for on the command line"
 
-UserId = Annotated[str | None, typer.Option(help="Whose memory. The default is the unnamed user.")]
-SessionId = Annotated[str | None, typer.Option(help="One conversation of that user.")]
-AgentId = Annotated[str | None, typer.Option(help="The agent that it applies to.")]
-Workspace = Annotated[str | None, typer.Option(help="The workspace that it applies to.")]
+user_id_option = click.option("--user-id", help="Whose memory. The default is the unnamed user.")
+session_id_option = click.option("--session-id", help="One conversation of that user.")
+agent_id_option = click.option("--agent-id", help="The agent that it applies to.")
+workspace_option = click.option("--workspace", help="The workspace that it applies to.")
 
 
-@commands.command(rich_help_panel="Client")
+@click.command()
+@click.argument("text", help="What to store, or - for standard input.")
+@user_id_option
+@session_id_option
+@agent_id_option
+@workspace_option
+@click.option("--kind", default="note", help="Such as note, message or document.")
+@click.option("--tag", multiple=True, callback=listed, help="Repeat it for more tags.")
+@click.option("--scope", help="An audience label.")
+@click.option("--shared", is_flag=True, help="Let every user recall it.")
+@click.option("--occurred-at", help="When it was said: ISO 8601.")
+@json_option
 def remember(
-    text: Annotated[str, typer.Argument(help="What to store, or - for standard input.")],
-    user_id: UserId = None,
-    session_id: SessionId = None,
-    agent_id: AgentId = None,
-    workspace: Workspace = None,
-    kind: Annotated[str, typer.Option(help="Such as note, message or document.")] = "note",
-    tag: Annotated[list[str] | None, typer.Option(help="Repeat it for more tags.")] = None,
-    scope: Annotated[str | None, typer.Option(help="An audience label.")] = None,
-    shared: Annotated[bool, typer.Option("--shared", help="Let every user recall it.")] = False,
-    occurred_at: Annotated[str | None, typer.Option(help="When it was said: ISO 8601.")] = None,
-    as_json: Json = False,
+    text: str,
+    user_id: str | None,
+    session_id: str | None,
+    agent_id: str | None,
+    workspace: str | None,
+    kind: str,
+    tag: list[str] | None,
+    scope: str | None,
+    shared: bool,
+    occurred_at: str | None,
+    as_json: bool,
 ) -> None:
     """Store one record."""
     record = {"text": _text_of(text), "kind": kind, "tags": tag}
@@ -59,36 +68,49 @@ def remember(
         if stored["cut_off"]:
             took = counted(stored["cut_off"], "character")
             say(f"A block that was never closed took {took} with it.")
-    raise typer.Exit(NOTHING if stored["suppressed"] else 0)
+    raise SystemExit(NOTHING if stored["suppressed"] else 0)
 
 
-@commands.command(rich_help_panel="Client")
+@click.command()
+@click.argument("query", required=False, help="A question, or - for standard input.")
+@click.option(
+    "--messages",
+    type=click.File("rb"),
+    help="In place of a question: a JSON file of a chat's messages, or -.",
+)
+@click.option(
+    "--profile/--no-profile", default=None, help="Begin the context with the user's profile."
+)
+@user_id_option
+@click.option("--all-users", is_flag=True, help="Search everyone's.")
+@session_id_option
+@agent_id_option
+@workspace_option
+@click.option("--scope", multiple=True, callback=listed, help="Repeat it for more scopes.")
+@click.option("--limit", type=int, help="How many hits. The default is 10.")
+@click.option("--token-budget", type=int, help="The size of the context.")
+@click.option("--context", is_flag=True, help="Print the prompt block.")
+@click.option("--check", is_flag=True, help="Exit 3 if nothing is found.")
+@json_option
 def recall(
-    query: Annotated[
-        str | None, typer.Argument(help="A question, or - for standard input.")
-    ] = None,
-    messages: Annotated[
-        typer.FileBinaryRead | None,
-        typer.Option(help="In place of a question: a JSON file of a chat's messages, or -."),
-    ] = None,
-    profile: Annotated[
-        bool | None, typer.Option(help="Begin the context with the user's profile.")
-    ] = None,
-    user_id: UserId = None,
-    all_users: Annotated[bool, typer.Option("--all-users", help="Search everyone's.")] = False,
-    session_id: SessionId = None,
-    agent_id: AgentId = None,
-    workspace: Workspace = None,
-    scope: Annotated[list[str] | None, typer.Option(help="Repeat it for more scopes.")] = None,
-    limit: Annotated[int | None, typer.Option(help="How many hits. The default is 10.")] = None,
-    token_budget: Annotated[int | None, typer.Option(help="The size of the context.")] = None,
-    context: Annotated[bool, typer.Option("--context", help="Print the prompt block.")] = False,
-    check: Annotated[bool, typer.Option("--check", help="Exit 3 if nothing is found.")] = False,
-    as_json: Json = False,
+    query: str | None,
+    messages: IO[bytes] | None,
+    profile: bool | None,
+    user_id: str | None,
+    all_users: bool,
+    session_id: str | None,
+    agent_id: str | None,
+    workspace: str | None,
+    scope: list[str] | None,
+    limit: int | None,
+    token_budget: int | None,
+    context: bool,
+    check: bool,
+    as_json: bool,
 ) -> None:
     """Find what answers a question, or bears on a chat's next turn."""
     if (query is None) == (messages is None):
-        raise typer.BadParameter("Give either a question or --messages.")
+        raise click.BadParameter("Give either a question or --messages.")
     asked = {"messages": _chat_in(messages)} if messages else {"query": _text_of(query or "")}
     asked |= {"user_id": user_id, "session_id": session_id, "agent_id": agent_id}
     asked |= {"workspace": workspace, "profile": profile}
@@ -98,11 +120,11 @@ def recall(
     if as_json:
         print_json(found)
     elif found["reason"] == "no_records":
-        typer.echo("Nothing to search. Check --user-id and --scope, or try --all-users.", err=True)
+        click.echo("Nothing to search. Check --user-id and --scope, or try --all-users.", err=True)
     elif found["status"] == "empty" and found["asked"] == "":
-        typer.echo("The chat's last turn asks for nothing.", err=True)
+        click.echo("The chat's last turn asks for nothing.", err=True)
     elif found["status"] == "empty":
-        typer.echo(f"Nothing relevant in {counted(found['searched'], 'record')}.", err=True)
+        click.echo(f"Nothing relevant in {counted(found['searched'], 'record')}.", err=True)
     else:
         followed = [fact for fact in found["facts"] if fact["followed_by"]]
         earlier = {one["record_id"] for fact in followed for one in (fact, *fact["citations"])}
@@ -110,26 +132,33 @@ def recall(
         say(found["context"] if context or found["profile"] else "\n\n".join(excerpts))
     for gap in [] if as_json else _gaps(found["coverage"]):
         say(gap, err=True)
-    raise typer.Exit(NOTHING if check and found["status"] == "empty" else 0)
+    raise SystemExit(NOTHING if check and found["status"] == "empty" else 0)
 
 
-@commands.command(rich_help_panel="Client")
+@click.command()
+@click.argument("ids", nargs=-1, callback=listed, help="Record ids.")
+@click.option("--user-id", help="Erase this user's records.")
+@session_id_option
+@click.option("--reason", default=REASON, help="For the audit trail.")
+@click.option("--dry-run", is_flag=True, help="Only count them.")
+@yes_option
+@json_option
 def forget(
-    ids: Annotated[list[str] | None, typer.Argument(help="Record ids.")] = None,
-    user_id: Annotated[str | None, typer.Option(help="Erase this user's records.")] = None,
-    session_id: SessionId = None,
-    reason: Annotated[str, typer.Option(help="For the audit trail.")] = REASON,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count them.")] = False,
-    yes: Yes = False,
-    as_json: Json = False,
+    ids: list[str] | None,
+    user_id: str | None,
+    session_id: str | None,
+    reason: str,
+    dry_run: bool,
+    yes: bool,
+    as_json: bool,
 ) -> None:
     """Erase records for good: by id, by session or by user. Exits 3 if none matched."""
     given = {"ids": ids, "user_id": user_id, "session_id": session_id}
     if not (selector := {name: value for name, value in given.items() if value is not None}):
-        raise typer.BadParameter("Give record ids, or --user-id.")
+        raise click.BadParameter("Give record ids, or --user-id.")
     asks = not (ids or yes or dry_run)
     if asks and not sys.stdin.isatty():
-        raise typer.BadParameter("Erasing a user or session needs --yes. --dry-run counts first.")
+        raise click.BadParameter("Erasing a user or session needs --yes. --dry-run counts first.")
     with connected() as server:
 
         def erase(*, dry_run: bool) -> Any:
@@ -138,7 +167,7 @@ def forget(
 
         if asks:
             counted = erase(dry_run=True)
-            typer.confirm(f"Erase {_extent(counted)} for good?", abort=True, err=True)
+            click.confirm(f"Erase {_extent(counted)} for good?", abort=True, err=True)
             if fingerprint := counted.get("fingerprint"):  # An older server gives none.
                 selector["expect"] = fingerprint
         receipt = erase(dry_run=dry_run)
@@ -151,11 +180,12 @@ def forget(
         if receipt["status"] == "scrubbing":
             where = route_to("erasure", receipt["id"])
             say(f"They are hidden, and their bytes are being removed. See /api/v1/{where}.")
-    raise typer.Exit(0 if receipt["erased"] or receipt["erased_derived"] else NOTHING)
+    raise SystemExit(0 if receipt["erased"] or receipt["erased_derived"] else NOTHING)
 
 
-@commands.command(rich_help_panel="Client")
-def status(as_json: Json = False) -> None:
+@click.command()
+@json_option
+def status(as_json: bool) -> None:
     """Say whether the server is well. Exits 3 if jobs have failed or its model cannot load."""
     with connected(retries=0) as server:
         state = server.send(Call.get("status"))
@@ -169,14 +199,13 @@ def status(as_json: Json = False) -> None:
     else:
         rows = {"Server": server.url, "Records": state["records"], "Recall": search}
         _table((rows | {"Jobs": f"{jobs['pending']:,} pending, {jobs['failed']:,} failed"}).items())
-    raise typer.Exit(UNWELL if jobs["failed"] or model["status"] == "unavailable" else 0)
+    raise SystemExit(UNWELL if jobs["failed"] or model["status"] == "unavailable" else 0)
 
 
-@commands.command(rich_help_panel="Client")
-def stats(
-    period: Annotated[str | None, typer.Option(help="Such as 2026-03 or 2026-03-14.")] = None,
-    as_json: Json = False,
-) -> None:
+@click.command()
+@click.option("--period", help="Such as 2026-03 or 2026-03-14.")
+@json_option
+def stats(period: str | None, as_json: bool) -> None:
     """Count what the project holds, and what it has used this month."""
     with connected() as server:
         held = {"records": server.send(Call.get("status"))["records"]}
@@ -199,14 +228,14 @@ def stats(
         _table((names.get(name, name).replace("_", " ").capitalize(), n) for name, n in counts)
 
 
-def _chat_in(file: typer.FileBinaryRead) -> Any:
+def _chat_in(file: IO[bytes]) -> Any:
     """A list of messages, or the body of a request to a model that has one."""
     from ..types.content import without_media
 
     try:
         given = json.load(file)
     except (ValueError, RecursionError) as error:
-        raise typer.BadParameter(f"It is not JSON: {error}.", param_hint="--messages") from None
+        raise click.BadParameter(f"It is not JSON: {error}.", param_hint="--messages") from None
     if isinstance(given, dict):
         given = given.get("messages", given.get("input", given))
     return without_media(given)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from typer.main import get_current_context  # type: ignore[attr-defined]
+import click
 
 from ..client.calls import Call
 from ..client.connection import CommandConnection, Connection
@@ -28,7 +28,7 @@ def connected(*, status: int = 1, retries: int = 2) -> Iterator[Connection]:
 
 def _as_typed(error: QuothError) -> str:
     """The server names the fields of a request, where the user typed options and arguments."""
-    context = get_current_context(silent=True)
+    context = click.get_current_context(silent=True)
     typed: dict[str, str] = {}
     for one in context.command.params if context else ():
         name = one.opts[0] if one.param_type_name == "option" else one.opts[0].upper()

@@ -4,37 +4,33 @@ import json
 import os
 import socket
 import sys
-from typing import Annotated
 
-import typer
+import click
 
 from .. import __version__, environment
 from ..credentials import write_private
 from .local import on_data_folder
 from .output import fail, warn
 
-commands = typer.Typer()
-
 EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}  # And how this machine then reaches it.
 BACKLOG = 2048
 OPEN_FILES = 10_240
 
 
-@commands.command(rich_help_panel="Server")
-def serve(
-    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8787,
-    workers: Annotated[
-        int | None,
-        typer.Option(
-            min=1,
-            max=256,
-            envvar="QUOTH_WORKERS",
-            help="Server processes.",
-            show_default="one for each core, up to 4",
-        ),
-    ] = None,
-) -> None:
+@click.command()
+@click.option("--host", default="127.0.0.1", help="The address to listen on.")
+@click.option(
+    "--port", type=click.IntRange(min=0, max=65535), default=8787, help="0 picks a free one."
+)
+@click.option(
+    "--workers",
+    type=click.IntRange(min=1, max=256),
+    show_envvar=True,
+    envvar="QUOTH_WORKERS",
+    show_default="one for each core, up to 4",
+    help="Server processes.",
+)
+def serve(host: str, port: int, workers: int | None) -> None:
     """Migrate, then serve the dashboard and the API, and run background jobs."""
     from django.db import connection
 
@@ -51,7 +47,7 @@ def serve(
         greeting = _greeting(local)
         connection.close()  # This thread serves no requests.
     listener.listen(BACKLOG)  # Requests wait there until a process is ready.
-    typer.echo(greeting)
+    click.echo(greeting)
     if not service.run(listener, workers or machine.default_processes()):
         fail("A server process failed, so the server has stopped. The log has the cause.")
 

@@ -5,52 +5,61 @@ import sys
 from collections.abc import Iterator
 from os.path import abspath
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
 from quoth.types.common.plurals import counted
 
 from ..client.calls import Call, route_to
 from ..types.errors import QuothError
 from ..workspace import named, of_file
-from . import trim
-from .output import Json, Yes, fail, print_json, progress_bar, say
-from .records import UserId
+from .output import fail, json_option, listed, print_json, progress_bar, say, yes_option
+from .records import user_id_option
 from .remote import connected, every_result
 
 if TYPE_CHECKING:
     from ..sources.sync import SyncReport
 
-commands = typer.Typer()
-sources = typer.Typer(no_args_is_help=True, help="List and remove synced folders.")
+sources = click.Group("sources", help="List and remove synced folders.")
 
 DEGRADED = 3  # The exit status of a command that worked, and found a source that is not ok.
 NOTES_SHOWN = 20
 
 
-def _patterns(purpose: str) -> Any:
-    return typer.Option(help=f"{purpose} Kept until you give others; '' clears them.")
+KEPT = "Kept until you give others; '' clears them."
 
 
-@commands.command(rich_help_panel="Client")
+@click.command()
+@click.argument(
+    "folder", type=click.Path(readable=False, path_type=Path), help="A folder, or one file."
+)
+@click.option("--name", help="The default is the folder's name.")
+@user_id_option
+@click.option("--shared", is_flag=True, help="Let every user recall it.")
+@click.option("--scope", help="An audience label.")
+@click.option("--workspace", help="At first its git checkout's. 'global' is every workspace.")
+@click.option("--stale-after-days", type=int, help="At first 7. 0 is never.")
+@click.option("--include", multiple=True, callback=listed, help=f"Read these too: '*.csv'. {KEPT}")
+@click.option(
+    "--exclude", multiple=True, callback=listed, help=f"Leave these out, as in .gitignore. {KEPT}"
+)
+@click.option(
+    "--force", is_flag=True, help="Send every file, even to change its folder or workspace."
+)
+@json_option
 def sync(
-    folder: Annotated[Path, typer.Argument(help="A folder, or one file.", readable=False)],
-    name: Annotated[str | None, typer.Option(help="The default is the folder's name.")] = None,
-    user_id: UserId = None,
-    shared: Annotated[bool, typer.Option("--shared", help="Let every user recall it.")] = False,
-    scope: Annotated[str | None, typer.Option(help="An audience label.")] = None,
-    workspace: Annotated[
-        str | None, typer.Option(help="At first its git checkout's. 'global' is every workspace.")
-    ] = None,
-    stale_after_days: Annotated[int | None, typer.Option(help="At first 7. 0 is never.")] = None,
-    include: Annotated[list[str] | None, _patterns("Read these too: '*.csv'.")] = None,
-    exclude: Annotated[list[str] | None, _patterns("Leave these out, as in .gitignore.")] = None,
-    force: Annotated[
-        bool,
-        typer.Option("--force", help="Send every file, even to change its folder or workspace."),
-    ] = False,
-    as_json: Json = False,
+    folder: Path,
+    name: str | None,
+    user_id: str | None,
+    shared: bool,
+    scope: str | None,
+    workspace: str | None,
+    stale_after_days: int | None,
+    include: list[str] | None,
+    exclude: list[str] | None,
+    force: bool,
+    as_json: bool,
 ) -> None:
     """Keep a folder of Markdown, text or code in memory. Exits 3 if a file could not be read."""
     from ..sources.sync import Syncer, Unavailable
@@ -75,14 +84,13 @@ def sync(
         print_json(vars(report))
     else:
         _print(report, syncer.before)
-    raise typer.Exit(DEGRADED if report.problems else 0)
+    raise SystemExit(DEGRADED if report.problems else 0)
 
 
 @sources.command("list")
-def list_sources(
-    user_id: Annotated[str | None, typer.Option(help="This user's alone.")] = None,
-    as_json: Json = False,
-) -> None:
+@click.option("--user-id", help="This user's alone.")
+@json_option
+def list_sources(user_id: str | None, as_json: bool) -> None:
     """Each source's health and last sync. Exits 3 if one is not ok."""
     with connected() as server:
         found = list(every_result(server, "sources", {"user_id": user_id}))
@@ -99,20 +107,19 @@ def list_sources(
             say(f"{source['name']:<{width}}  {source['health']:<11}  {about}")
             for line in filter(None, [source["detail"], *_choices(source)]):
                 say(f"{'':<{width}}  {line}")
-    raise typer.Exit(DEGRADED if any(source["health"] != "ok" for source in found) else 0)
+    raise SystemExit(DEGRADED if any(source["health"] != "ok" for source in found) else 0)
 
 
 @sources.command()
-def remove(
-    name: str,
-    user_id: UserId = None,
-    reason: Annotated[str | None, typer.Option(help="For the audit trail.")] = None,
-    yes: Yes = False,
-    as_json: Json = False,
-) -> None:
+@click.argument("name")
+@user_id_option
+@click.option("--reason", help="For the audit trail.")
+@yes_option
+@json_option
+def remove(name: str, user_id: str | None, reason: str | None, yes: bool, as_json: bool) -> None:
     """Retire all of a source's files. The folder itself is left alone."""
     if not yes and not sys.stdin.isatty():
-        raise typer.BadParameter("With no terminal to ask on, removing a source needs --yes.")
+        raise click.BadParameter("With no terminal to ask on, removing a source needs --yes.")
     with connected() as server:
         user_id = user_id or server.send(Call.get("status"))["user_id"]
         found = every_result(server, "sources", {"name": name, "user_id": user_id})
@@ -120,7 +127,7 @@ def remove(
         if source is None:
             fail(f"There is no source {name} for this user. See `quoth sources list`.")
         if not yes:
-            typer.confirm(f"Remove {name}, with {_extent(source)}?", abort=True, err=True)
+            click.confirm(f"Remove {name}, with {_extent(source)}?", abort=True, err=True)
         removed = server.request(
             "DELETE", route_to("source", source["id"]), json={"reason": reason}
         )
@@ -130,16 +137,12 @@ def remove(
         say(f"Removed {name}, with {_extent(removed)}.")
 
 
-commands.add_typer(sources, name="sources", rich_help_panel="Client")
-commands.command(rich_help_panel="Client")(trim.trim)
-
-
 def _checked(option: str, patterns: list[str] | None) -> list[str] | None:
     from ..sources.folders import is_pattern
 
     for pattern in patterns or ():
         if not is_pattern(pattern):
-            raise typer.BadParameter(
+            raise click.BadParameter(
                 f"{pattern} is no pattern as in .gitignore.", param_hint=option
             )
     return patterns and [pattern for pattern in patterns if pattern.strip()]

@@ -4,20 +4,19 @@ import base64
 import os
 import shutil
 import tempfile
-from enum import StrEnum
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
 from quoth.types.common.nulls import without_nulls
 from quoth.types.common.plurals import counted
 
 from ..client.calls import Call, route_to
 from ..workspace import GLOBAL, named, of_file
-from .output import Json, fail, print_json, say
-from .records import UserId, Workspace
+from .output import fail, json_option, listed, print_json, say
+from .records import user_id_option, workspace_option
 from .remote import connected
 
 if TYPE_CHECKING:
@@ -28,24 +27,34 @@ RECORDS_PER_CALL = 200
 UNCHANGED = "The file was not changed."
 
 
-class Unit(StrEnum):
-    TOKENS = "tokens"
-    LINES = "lines"
-    BYTES = "bytes"
+UNITS = ("tokens", "lines", "bytes")
 
 
+@click.command()
+@click.argument("path", type=click.Path(readable=False, path_type=Path), help="Such as MEMORY.md.")
+@click.option(
+    "--budget",
+    type=click.IntRange(min=1),
+    required=True,
+    help="The most that the file should hold.",
+)
+@click.option("--unit", type=click.Choice(UNITS), default="tokens")
+@click.option("--keep", multiple=True, callback=listed, help="A heading that must stay.")
+@click.option("--apply", is_flag=True, help="Move them, and rewrite it.")
+@click.option("--check", is_flag=True, help="Exit 3 if it is left over budget.")
+@user_id_option
+@workspace_option
+@json_option
 def trim(
-    path: Annotated[Path, typer.Argument(help="Such as MEMORY.md.", readable=False)],
-    budget: Annotated[int, typer.Option(min=1, help="The most that the file should hold.")],
-    unit: Unit = Unit.TOKENS,
-    keep: Annotated[list[str] | None, typer.Option(help="A heading that must stay.")] = None,
-    apply: Annotated[bool, typer.Option("--apply", help="Move them, and rewrite it.")] = False,
-    check: Annotated[
-        bool, typer.Option("--check", help="Exit 3 if it is left over budget.")
-    ] = False,
-    user_id: UserId = None,
-    workspace: Workspace = None,
-    as_json: Json = False,
+    path: Path,
+    budget: int,
+    unit: str,
+    keep: list[str] | None,
+    apply: bool,
+    check: bool,
+    user_id: str | None,
+    workspace: str | None,
+    as_json: bool,
 ) -> None:
     """Say how far a working-memory file is over its budget, and what to move into Quoth."""
     from ..sources.folders import Skipped, read
@@ -69,7 +78,7 @@ def trim(
         print_json(plan | {"applied": backup is not None, "backup": backup})
     else:
         _print(path, plan, backup)
-    raise typer.Exit(OVER if check and plan["size_after" if backup else "size"] > budget else 0)
+    raise SystemExit(OVER if check and plan["size_after" if backup else "size"] > budget else 0)
 
 
 def _store(

@@ -1,31 +1,25 @@
 """`quoth worker`."""
 
 import os
-from enum import StrEnum
-from typing import Annotated
 
-import typer
+import click
 
 from quoth.server import worker_settings
 
 from .. import environment, layout
 from .output import fail
 
-commands = typer.Typer()
+LANE_NAMES = ("embed", "compile")
 
 
-class Lane(StrEnum):
-    EMBED = "embed"
-    COMPILE = "compile"
-
-
-@commands.command(rich_help_panel="Server")
-def worker(
-    lane: Annotated[Lane | None, typer.Option(help="Take only this kind of job.")] = None,
-    threads: Annotated[
-        int | None, typer.Option(min=1, help="Embedding jobs at once. By default, half the cores.")
-    ] = None,
-) -> None:
+@click.command()
+@click.option("--lane", type=click.Choice(LANE_NAMES), help="Take only this kind of job.")
+@click.option(
+    "--threads",
+    type=click.IntRange(min=1),
+    help="Embedding jobs at once. By default, half the cores.",
+)
+def worker(lane: str | None, threads: int | None) -> None:
     """Run a Celery worker, for a server that has QUOTH_REDIS_URL set."""
     try:
         if not worker_settings.redis_url():
@@ -45,4 +39,4 @@ def worker(
             fail(str(error))
     except environment.BadSetting as error:
         fail(str(error))
-    raise typer.Exit(celery.run({one: widths[one] for one in LANES if lane in (None, one)}))
+    raise SystemExit(celery.run({one: widths[one] for one in LANES if lane in (None, one)}))

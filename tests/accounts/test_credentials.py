@@ -3,8 +3,8 @@ import time
 
 import pytest
 from allauth.mfa.totp.internal.auth import format_hotp_value, hotp_value
+from click.testing import CliRunner
 from django.test import Client
-from typer.testing import CliRunner
 
 from accounts import audit
 from quoth.cli.app import app

@@ -4,7 +4,7 @@ import json
 from uuid import uuid4
 
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from quoth.cli.app import app
 from quoth.client import AsyncClient, Client, calls

@@ -11,7 +11,6 @@ from types import SimpleNamespace
 from zipfile import ZipFile
 
 import pytest
-import typer
 
 from quoth.cli.exports import _save
 from quoth.engine.memory import Memory
@@ -100,7 +99,7 @@ def test_the_export_command_writes_a_private_file_that_loads(scene, tmp_path):
 
 def test_an_export_that_is_cut_short_leaves_no_file(scene, tmp_path):
     lines = (scene.data.parent / "e.jsonl").read_bytes().splitlines(keepends=True)
-    with pytest.raises(typer.Exit):
+    with pytest.raises(SystemExit):
         _save(lines[:-1], tmp_path / "cut.jsonl")
     assert list(tmp_path.iterdir()) == []
     assert _save([bytes([byte]) for byte in b"".join(lines)], tmp_path / "whole.jsonl") == 2

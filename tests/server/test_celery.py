@@ -8,7 +8,7 @@ from uuid import uuid4
 
 import httpx
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from memory.services.jobs.broker import queue_of
 from quoth import __version__

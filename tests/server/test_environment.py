@@ -1,5 +1,5 @@
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from quoth import __version__
 from quoth import environment as env
@@ -38,11 +38,10 @@ def test_the_version_is_shown(tmp_path):
     assert Server(tmp_path).run("--version").stdout == f"quoth {__version__}\n"
 
 
-@pytest.mark.parametrize("command", ["", "backup", "code", "code check"])
-def test_help_shows_no_value_beside_a_flag(command):
-    shown = CliRunner().invoke(app, [*command.split(), "--help"]).output
-    assert "Show this message and exit." in shown
-    assert "bool" not in shown
+def test_help_lists_every_command_and_a_slip_gets_a_suggestion():
+    shown = CliRunner().invoke(app, ["--help"]).output
+    assert all(f"\n  {name} " in shown for name in app.list_commands(None))
+    assert "'recall'" in CliRunner().invoke(app, ["recal"]).output
 
 
 def test_a_server_for_a_test_or_benchmark_takes_none_of_the_callers_settings(tmp_path, monkeypatch):

@@ -37,14 +37,15 @@ SCALE, TARGET, ROUNDS = 100, 3, 7
 
 PAGES = """
     ?window=24h ?window=30d health/ attention/ start/ search/?q=user-7 search/?q=marathon
+    search/?q=mar search/?q=the+mar records/?q=mar records/?q=chat-1
     records/ records/?order=oldest records/?q=marathon records/?user_id=user-7
     records/?kind=message records/?tag=topic-3 records/?agent_id=agent-1 records/?status=revoked
     records/?kind=note records/?tag=absent
     records/$record/ records/$record/runs/ records/$record/edit/ selection/erase/?ids=$record
     selection/erase/?whole_user=user-7
     entities/ entities/?type=session entities/?type=scope entities/?q=user-7 entities/?order=name
-    entities/user/?id=user-7
-    facts/ facts/?user_id=user-7 facts/?history=true facts/review/ facts/verdicts/
+    entities/user/?id=user-7 entities/session/?id=chat-1&user_id=user-7
+    facts/ facts/?user_id=user-7 facts/?history=true facts/?q=absent facts/review/ facts/verdicts/
     facts/$fact/timeline/ decisions/ decisions/runs/ sources/ sources/imports/
     lab/ lab/?query=marathon&user_id=user-7
     runs/ runs/?only=empty runs/?q=marathon runs/?user_id=user-7 runs/$run/
@@ -88,8 +89,8 @@ def main() -> int:
 def _process(scale: int) -> ProcessPoolExecutor:
     """Folders are kept until the schema or the data changes, or the day: charts end at today."""
     root = Path(__file__).parent.parent
-    sources = [*root.glob("memory/**/migrations/**/*.sql"), *root.glob("*/migrations/*.py")]
-    sources += [root / "benchmarks/busy_project.py", root / "memory/services/sample.json"]
+    sources = [*root.glob("quoth/engine/db/migrations/*/[0-9]*"), *root.glob("*/migrations/*.py")]
+    sources += [root / "benchmarks/busy_project.py", root / "memory/services/projects/sample.json"]
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(sources))).hexdigest()
     kept = cache_folder() / "pages" / f"{datetime.now(UTC):%F}-{digest[:12]}"
     kept.mkdir(parents=True, exist_ok=True)

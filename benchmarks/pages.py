@@ -152,7 +152,9 @@ def _browser() -> Callable[[str], int]:
     client.force_login(User.objects.get())
     ids = {
         "record": records.search(caller, {"user_id": "user-7"}).results[0].id,
-        "fact": facts.search(caller, {}).results[0].record_id,
+        "fact": next(
+            one.record_id for one in facts.search(caller, {"limit": 200}).results if one.key
+        ),
         "run": runs.search(caller, {"user_id": "user-7"}).results[0].id,
         "evaluation": evaluations.search(caller, {}).results[0].id,
     }

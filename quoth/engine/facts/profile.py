@@ -10,6 +10,7 @@ from typing import NamedTuple
 import apsw
 from cachetools import FIFOCache, cached
 
+from ..db.access import SHARED
 from ..db.sql import Where, where
 from ..recall.context.block import Block
 from ..recall.slices import QuotedRecord, Slice, read_records
@@ -32,7 +33,7 @@ _TIERS = {
     "instruction.code": 4,
 }
 _KEYED = {key: subject for subject, key in gists.KEYS.items()}
-_FACTS = where("r.kind IN ('fact', 'summary', 'lesson') AND r.kind = 'fact'")  # As the index says.
+_FACTS = where("r.kind = 'fact'")
 _FILED_FIRST = where(
     f"""EXISTS (SELECT 1 FROM versions v, json_each('["health","allerg","diet","instruction"]')
     WHERE v.record = r.pk AND v.version = r.version
@@ -130,16 +131,21 @@ def later_words(
     later = {
         place.pk: place.later
         for user in set(wanted.values())
-        for place in arrange(db, where("r.user_id = ?", user) & permitted)[0]
+        for place in arrange(db, _owned_by(user) & permitted)[0]
         if place.later and place.pk in wanted
     }
     read = read_records(db, Where(), later.values()) if later else {}
     return {pk: read[after] for pk, after in later.items()}
 
 
+def _owned_by(user_id: str | None) -> Where:
+    audiences = f"{SHARED}, (SELECT pk FROM users WHERE user_id = ?)"
+    return where(f"r.audience IN ({audiences}) AND r.user_id = ?", user_id, user_id)
+
+
 def _newest(db: apsw.Connection, wanted: Where) -> list[tuple[int, str, int, int]]:
-    sql = f"""SELECT pk, id, version, occurred_at FROM records r WHERE {wanted.sql}
-        ORDER BY r.occurred_at DESC, r.pk DESC LIMIT {CANDIDATES}"""
+    sql = f"""SELECT pk, id, version, occurred_at FROM records r INDEXED BY facts_by_audience
+        WHERE {wanted.sql} ORDER BY r.occurred_at DESC, r.pk DESC LIMIT {CANDIDATES}"""
     return [(pk, name, version, time) for pk, name, version, time in db.execute(sql, wanted.values)]
 
 

@@ -40,10 +40,9 @@ def entities(db: apsw.Connection, actor: Actor, query: EntityQuery) -> EntityPag
         (*source.values, *rest.values, query.limit + 1),
     ).fetchall()
     sql = f"SELECT count(*) FROM {source.sql} WHERE {wanted.sql}"
-    is_all = not query.cursor and len(rows) <= query.limit
     last = to_json(rows[query.limit - 1][:3]).encode() if len(rows) > query.limit else None
     return EntityPage(
-        count=len(rows) if is_all else db.execute(sql, source.values + wanted.values).get,
+        count=db.execute(sql, source.values + wanted.values).get,
         next=(last and base64.urlsafe_b64encode(last).decode()) or None,
         results=[
             Entity(

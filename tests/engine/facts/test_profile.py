@@ -2,7 +2,10 @@
 
 import pytest
 
+from quoth.engine.db import access
+from quoth.engine.facts import profile as profiles
 from quoth.engine.text.tokens import count_tokens
+from quoth.types.recall import Question
 
 JANUARY, JUNE = "2026-01-10T09:00:00Z", "2026-06-10T09:00:00Z"
 
@@ -140,3 +143,20 @@ def test_a_coding_rule_reaches_the_brief_past_any_chat(memory):
     context = memory.resume(workspace="shop").context
     assert all(f"user said: {rule}" in context for rule in rules)
     assert "pnpm" not in memory.resume(workspace="other").context
+
+
+def test_a_profile_does_not_read_other_users_facts(memory):
+    def steps():
+        permit = access.permit_recall(memory.actor, Question(query="any", user_id="ana"))
+        done = []
+        with memory._database.read() as db:
+            db.set_progress_handler(lambda: done.append(1) or False, 10, id="steps")
+            assert len(profiles.arrange(db, permit.of_user())[0]) == 2
+            db.set_progress_handler(None, id="steps")
+        return len(done)
+
+    memory.remember("Keeps bees.", kind="fact", user_id="ana")
+    memory.remember("The shop shuts at six.", kind="fact", shared=True)
+    alone = steps()
+    memory.remember_many([{"text": "Hi.", "kind": "fact", "user_id": f"u{n}"} for n in range(300)])
+    assert steps() < 2 * alone

@@ -17,6 +17,14 @@ def memory_of(pid: int, figure: Figure = "VmRSS") -> int:
     return 0
 
 
+def share_of(pid: int) -> int:
+    """Its resident bytes, with a shared page divided between the processes that have it."""
+    with suppress(OSError, IndexError):
+        rollup = Path(f"/proc/{pid}/smaps_rollup").read_text()
+        return 1024 * int(re.findall(r"Pss:\s+(\d+) kB", rollup)[0])
+    return 0
+
+
 def children_of(pid: int) -> list[int]:
     """Whichever of its threads started them."""
     lists = Path(f"/proc/{pid}/task").glob("*/children")

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 
-from quoth.server import logs, metrics, startup
+from quoth.server import heap, logs, metrics, startup
 from quoth.server.http import intake, probes, tracing
 from quoth.server.http.admission import THREADS, Admission, NoRoom, turn_away
 from quoth.server.http.asgi_messages import Receive, Scope, Send
@@ -29,6 +29,7 @@ class Application:
     def __init__(self) -> None:
         startup.configure()
         logs.capture_strays()
+        heap.limit_arenas()
         self._parties, self._threads = Parties(), Threads(THREADS)
         self._admission = Admission(settings.QUOTH_MAX_WAITING)
         self._intake = intake.Intake(settings.QUOTH_REQUEST_BYTES)
@@ -77,7 +78,8 @@ class Application:
         await receive()
         metrics.CACHED.set_function(lambda: files.OPEN.cache.bytes)
         is_scraped = bool(settings.QUOTH_METRICS_TOKEN)
-        background.start({metrics.publish: metrics.PUBLISH_SECONDS} if is_scraped else {})
+        chores = {files.OPEN.cool_down: heap.TRIM_SECONDS / 2, heap.trim: heap.TRIM_SECONDS}
+        background.start(chores | ({metrics.publish: metrics.PUBLISH_SECONDS} if is_scraped else {}))
         await send({"type": "lifespan.startup.complete"})
         await receive()
         await asyncio.to_thread(background.stop)

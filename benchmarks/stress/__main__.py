@@ -24,8 +24,10 @@ def main() -> int:
     chosen = options.pop("scenarios") or SCENARIOS
     if unknown := set(chosen) - set(SCENARIOS):
         parser.error(f"no such scenario: {', '.join(sorted(unknown))}")
-    if min(options.values()) < 1 or options["seconds"] < 5:
-        parser.error("every number must be at least 1, and --seconds at least 5")
+    least = {"rate": 0, "seconds": 5}
+    for name, value in options.items():
+        if value < least.get(name, 1):
+            parser.error(f"--{name.replace('_', '-')} must be at least {least.get(name, 1)}")
     if sys.platform != "linux":
         parser.error("it watches processes through /proc, and so needs Linux")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that its servers are stopped.

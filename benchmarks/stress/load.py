@@ -1,8 +1,10 @@
-"""Steady load from many clients, over many projects and users."""
+"""Steady load from many clients, over many projects and users, on the default processes."""
 
 import time
 from collections.abc import Iterator, Sequence
-from statistics import median
+from dataclasses import replace
+
+import numpy as np
 
 from ..speed.timing import Times
 from .promises import Plan, Promise
@@ -10,20 +12,21 @@ from .site import Site
 from .traffic import Traffic
 
 LEVEL = 1.15
+SAMPLES = 100
 CACHE_MB = "64"  # A cache grows until it is full. This one is full early, so a leak stands out.
 
 
 def run(plan: Plan) -> Iterator[Promise]:
-    with Site(plan.folder, QUOTH_INDEX_CACHE_MB=CACHE_MB) as site:
+    with Site(plan.folder, QUOTH_INDEX_CACHE_MB=CACHE_MB, QUOTH_WORKERS="") as site:
         traffic = Traffic(site, site.add_projects(plan.projects), plan.users)
         traffic.introduce_everyone()
         site.finish_jobs(traffic.projects)
         memory, files = [], []
-        with traffic.running(plan.clients):
+        with traffic.running(plan.clients, plan.rate):
             deadline = time.monotonic() + plan.seconds
             while time.monotonic() < deadline:
-                time.sleep(0.5)
-                memory.append(site.megabytes())
+                time.sleep(plan.seconds / SAMPLES)
+                memory.append(site.all_megabytes())
                 files.append(site.open_files())
         stopped = time.monotonic()
         site.finish_jobs(traffic.projects)
@@ -37,10 +40,11 @@ def run(plan: Plan) -> Iterator[Promise]:
 
 
 def level(what: str, samples: Sequence[float], unit: str) -> Promise:
-    fifth = len(samples) // 5
-    middle, last = median(samples[2 * fifth : 3 * fifth]), median(samples[-fifth:])
+    fifths = [float(np.median(part)) for part in np.array_split(samples, 5)]
     name = f"{what} in the last fifth of the run: at most {{}} the middle fifth"
-    return Promise.within(name, last, middle, LEVEL, unit)
+    found = Promise.within(name, fifths[4], fifths[2], LEVEL, unit)
+    course = ", ".join(f"{fifth:,.0f}" for fifth in fifths)
+    return replace(found, result=f"{found.result}; by fifths {course}")
 
 
 def _served(plan: Plan, traffic: Traffic) -> Promise:

@@ -11,6 +11,8 @@ class Plan:
     folder: Path
     seconds: int = 300
     clients: int = 32
+    rate: int = 0
+    """Requests a second from all clients together. With 0, each goes as fast as it is answered."""
     projects: int = 100
     users: int = 10_000
     kills: int = 50

@@ -8,7 +8,7 @@ import httpx
 from quoth.engine.embeddings.embedders import DEFAULT_MODEL
 from tests.support.server import Server, eventually, project_file
 
-from ..processes import Figure, memory_of
+from ..processes import Figure, memory_of, share_of
 
 MB = 1024**2
 OWNER = {"email": "owner@example.com", "password": "correct horse battery"}
@@ -83,8 +83,13 @@ class Site(Server):
                     seconds=180,
                 )
 
-    def megabytes(self, figure: Figure = "VmRSS") -> float:
-        return memory_of(self.process.pid, figure) / 2**20
+    def megabytes(self, figure: Figure) -> float:
+        """Of a server with one process."""
+        return memory_of(self.process.pid, figure) / MB
+
+    def all_megabytes(self) -> float:
+        return sum(map(share_of, [self.process.pid, *self.workers])) / MB
 
     def open_files(self) -> int:
-        return len(list(Path(f"/proc/{self.process.pid}/fd").iterdir()))
+        folders = (Path(f"/proc/{pid}/fd") for pid in [self.process.pid, *self.workers])
+        return sum(len(list(folder.iterdir())) for folder in folders)

@@ -1,4 +1,4 @@
-"""Clients that write, recall and erase as fast as they are answered, and remember each answer."""
+"""Clients that write, recall and erase at a rate or flat out, and remember each answer."""
 
 import threading
 import time
@@ -28,6 +28,7 @@ class Traffic:
         self.strays: list[str] = []
         self.quoting: list[bool] = []  # Whether each recall quoted anything.
         self._stopping = threading.Event()
+        self._between = 0.0  # Seconds from one of a client's requests to its next.
 
     @property
     def answered(self) -> int:
@@ -43,7 +44,8 @@ class Traffic:
         self.seconds["write"].clear()
 
     @contextmanager
-    def running(self, clients: int) -> Iterator[None]:
+    def running(self, clients: int, rate: int = 0) -> Iterator[None]:
+        self._between = clients / rate if rate else 0
         with ThreadPoolExecutor(clients) as pool:
             running = [pool.submit(self._act, n, self.accounts[n::clients]) for n in range(clients)]
             try:
@@ -73,7 +75,9 @@ class Traffic:
     def _act(self, seed: int, accounts: list[Account]) -> None:
         chance = Random(seed + 1)
         with self.site.client(self.site.organization_key) as api:
-            while accounts and not self._stopping.is_set():
+            due = time.monotonic() + chance.random() * self._between
+            while accounts and not self._stopping.wait(max(0, due - time.monotonic())):
+                due += self._between
                 (act,) = chance.choices((self._write, self._recall, self._erase), (30, 65, 5))
                 act(api, chance.choice(accounts), chance)
 

@@ -1,6 +1,5 @@
 """`Memory`: the engine's front door. Each feature's folder has its `methods`."""
 
-import copy
 import os
 from collections.abc import Callable
 from typing import Self
@@ -114,8 +113,8 @@ class Memory(
         """The same memory, seen within an actor's limits."""
         if not isinstance(actor, Actor):
             raise InvalidInput("must be an Actor", field="actor")
-        limited = copy.copy(self)
-        limited.actor = actor
+        limited = object.__new__(type(self))  # A server makes one for every request.
+        vars(limited).update(vars(self), actor=actor)
         return limited
 
     def _adopt(self, chosen: str | None) -> None:

@@ -81,3 +81,16 @@ class TestAProjectWithAFaultThatNobodyForesaw:
     def test_is_counted_as_unreadable(self):
         found = totals.take()
         assert (found.projects, found.unreadable) == (2, 1)
+
+
+def test_only_the_latest_projects_keep_their_pages_in_memory(project, monkeypatch):
+    monkeypatch.setattr(files, "MOST_WARM", 1)
+    other = Project.objects.create(name="Other", slug="other")
+    for one in (project, other):
+        with files.OPEN.use(one.id) as memory:
+            memory.remember("I keep bees.")
+    before = apsw.memory_used()
+    files.OPEN.cool_down()
+    assert 300_000 < before - apsw.memory_used() < 1_200_000  # An empty project has 600 kB.
+    with files.OPEN.use(project.id) as memory:
+        assert memory.recall("bees").hits

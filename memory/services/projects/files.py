@@ -32,6 +32,7 @@ logger = logging.getLogger("quoth")
 
 FOLDER = "projects"
 MOST_OPEN = 256
+MOST_WARM = 8
 
 T = TypeVar("T")
 
@@ -135,8 +136,18 @@ class OpenMemories:
             idle = [p for p, e in self._entries.items() if not e.users and only in (None, p)]
             closing = [self._entries.pop(p) for p in idle[: max(0, len(self._entries) - keep)]]
         for entry in closing:
-            if entry.memory:
-                entry.memory.close()
+            with entry.opening:
+                if entry.memory:
+                    entry.memory.close()
+
+    def cool_down(self) -> None:
+        """Only the latest keep their pages, or memory would grow with every project's file."""
+        with self._lock:
+            idle = [entry for entry in list(self._entries.values())[:-MOST_WARM] if not entry.users]
+        for entry in idle:
+            with entry.opening:
+                if entry.memory:
+                    entry.memory.drop_cached_pages()
 
     def close_deleted(self) -> None:
         """A project that another process deleted stays on the disk while this one has it open."""

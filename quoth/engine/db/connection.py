@@ -140,6 +140,19 @@ class Database:
             finally:
                 db.set_busy_handler(wait_for_lock)
 
+    def drop_cached_pages(self) -> None:
+        """Each connection keeps up to 2 MB of the file. One that is in use goes on doing so."""
+        idle = [reader for _ in self._readers.copy() if (reader := self._idle_reader())]
+        for reader in idle:
+            reader.release_memory()
+        self._readers.extend(idle)
+        if self._turn.acquire(blocking=False):
+            try:
+                if self._writer and not self._closed:
+                    self._writer.release_memory()
+            finally:
+                self._turn.release()
+
     def close(self) -> None:
         with self._turn:
             self._closed = True

@@ -79,7 +79,9 @@ class Application:
         metrics.CACHED.set_function(lambda: files.OPEN.cache.bytes)
         is_scraped = bool(settings.QUOTH_METRICS_TOKEN)
         chores = {files.OPEN.cool_down: heap.TRIM_SECONDS / 2, heap.trim: heap.TRIM_SECONDS}
-        background.start(chores | ({metrics.publish: metrics.PUBLISH_SECONDS} if is_scraped else {}))
+        background.start(
+            chores | ({metrics.publish: metrics.PUBLISH_SECONDS} if is_scraped else {})
+        )
         await send({"type": "lifespan.startup.complete"})
         await receive()
         await asyncio.to_thread(background.stop)

@@ -19,6 +19,7 @@ from .protocol import LANES
 
 NAME = "embedded"
 SWEEP_SECONDS = 0.5
+LINGER_SECONDS = 0.02  # After a look, so that a stream of writes does not get one for each.
 TROUBLE_SECONDS = 30
 FINISH_SECONDS = 8
 BACKLOG_JOBS = 4
@@ -66,7 +67,9 @@ class Worker:
             for project in ready:
                 if not self._stopping.is_set():
                     self._look_at(project)
-            if not ready:
+            if ready:
+                self._stopping.wait(LINGER_SECONDS)
+            else:
                 self._woken.wait(SWEEP_SECONDS)
         self._let_jobs_end()
 

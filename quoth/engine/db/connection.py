@@ -5,6 +5,7 @@ import json
 import os
 import random
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -18,6 +19,7 @@ from . import filters, lineage, schema, wal
 from .deadlines import deadline
 
 LOCK_WAIT_SECONDS = 30
+QUICK_TRIES = 10  # Most writes hold the lock for less than a millisecond.
 IDLE_READERS = 4
 LOG_WAIT_MS = 100
 READER_WAIT_SECONDS = 2
@@ -249,7 +251,11 @@ class Database:
 
 def wait_for_lock(tries: int) -> bool:
     """Poll often and unevenly. SQLite's own back-off lets a busy process starve the others."""
-    waits.sleep(random.uniform(0.001, 0.003), holding=True)
+    pause = random.uniform(0.001, 0.003)
+    if tries < QUICK_TRIES:
+        time.sleep(pause / 10)
+    else:
+        waits.sleep(pause, holding=True)
     return tries < LOCK_WAIT_SECONDS / 0.002 and waits.seconds_left() > 0
 
 

@@ -130,7 +130,19 @@ def progress(db: apsw.Connection, model: Model | None, records: Where) -> tuple[
 
 def _queue(db: apsw.Connection, model: str, *, after: int, priority: int) -> None:
     pks = [row[0] for row in db.execute("SELECT pk FROM passages WHERE pk > ?", (after,))]
-    _queue_these(db, model, pks, priority)
+    if pks and not _join_last_job(db, model, pks, priority):
+        _queue_these(db, model, pks, priority)
+
+
+def _join_last_job(db: apsw.Connection, model: str, pks: list[int], priority: int) -> bool:
+    """Small writes share a job that no one has claimed yet, as each job takes two transactions."""
+    db.execute(
+        """UPDATE jobs SET payload = json_set(payload, '$.last', ?2)
+        WHERE pk = (SELECT max(pk) FROM jobs WHERE kind = ?3 AND model = ?4 AND priority = ?5)
+            AND attempts = 0 AND payload ->> 'last' = ?1 - 1 AND ?2 - (payload ->> 'first') < ?6""",
+        (pks[0], pks[-1], EMBED, model, priority, PASSAGES_PER_JOB),
+    )
+    return db.changes() > 0
 
 
 def _queue_these(db: apsw.Connection, model: str, pks: list[int], priority: int) -> None:

@@ -7,7 +7,9 @@ import pytest
 
 from quoth.engine.embeddings import cross_encoder, embedding_jobs, model_cache
 from quoth.engine.embeddings.embedders import DEFAULT_MODEL
+from quoth.engine.embeddings.vectors import PASSAGES_PER_JOB
 from quoth.engine.memory import Memory
+from quoth.engine.served import ServedMemory
 from quoth.types.errors import ModelUnavailable
 
 PUPPY = "My puppy chewed the sofa."
@@ -107,3 +109,17 @@ def test_a_failed_load_is_not_tried_again_at_every_call():
     slot = model_cache.Slot("broken", lambda name: tries.append(name) or 1 / 0, "")
     assert [slot.get(wait=True) for _ in range(3)] == [None] * 3
     assert tries == ["broken"]
+
+
+def test_small_writes_share_a_job_until_it_is_full_or_claimed(path, default_model):
+    with ServedMemory(path, embedding_model=default_model, on_jobs=lambda: None) as memory:
+        memory.remember("The bus was late.")
+        claimed = memory.embedding.claim(default_model, "worker")
+        for number in range(PASSAGES_PER_JOB + 1):
+            memory.remember(f"Hive {number}.")
+        assert memory.job_counts().pending == 3
+        embedder = embedding_jobs.EMBEDDERS[default_model].model
+        assert memory.embedding.commit(claimed, embedding_jobs.compute(claimed, embedder))
+        assert memory.run_jobs() == 2
+        status = memory.status().embeddings
+        assert status.embedded == status.passages == PASSAGES_PER_JOB + 2

@@ -14,7 +14,7 @@ services:
       <<: *jobs
       QUOTH_DATABASE_URL: postgresql://quoth:${POSTGRES_PASSWORD:?Set it in docker/.env}@postgres/quoth
       QUOTH_ALLOWED_HOSTS: server,${QUOTH_ALLOWED_HOSTS:-}
-      QUOTH_WORKERS: ${QUOTH_WORKERS:-2}
+      QUOTH_WORKERS: ${QUOTH_WORKERS:-}
     depends_on:
       postgres: { condition: service_healthy }
       redis: { condition: service_started }

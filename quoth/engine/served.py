@@ -36,3 +36,6 @@ class ServedMemory(
     @property
     def remote_compiling(self) -> RemoteCompiling:
         return RemoteCompiling(self._database)
+
+    def drop_cached_pages(self) -> None:
+        self._database.drop_cached_pages()

@@ -39,7 +39,7 @@ def test_the_entry_point_serves_on_a_read_only_root_after_an_interrupted_start(t
     serve, *options = [word.replace("0.0.0.0", "127.0.0.1") for word in argv("CMD")]
     assert serve == "serve"
     command = (*confined.writing_only_to(tmp_path), *argv("ENTRYPOINT"))
-    with Server(tmp_path, command=command, arguments=options, **given) as server:
+    with Server(tmp_path, command=command, arguments=options, QUOTH_WORKERS="", **given) as server:
         health = [word.replace("8787", str(server.port)) for word in argv(" +CMD")]
         subprocess.run(health, env=given, check=True)
         with server.client("") as browser:

@@ -17,6 +17,7 @@ from pydantic import BaseModel
 from memory.services.usage.quotas import MEGABYTE
 from memory.services.usage.rate_limits import Allowance
 from quoth.engine.records.search import starts_in
+from quoth.engine.records.versions import by_phrase
 from quoth.engine.text.terms import matching_spans, query_spellings
 from quoth.types.common.plurals import counted as counted
 
@@ -83,7 +84,19 @@ def fields_of(value: Any) -> Iterable[tuple[str, Any]]:
     return asdict(value).items() if value else ()
 
 
-FILTERS = (fields_of, marked, excerpt, number, counted, day, moment, words, share_used, as_json)
+FILTERS = (
+    fields_of,
+    marked,
+    excerpt,
+    number,
+    counted,
+    day,
+    moment,
+    words,
+    share_used,
+    as_json,
+    by_phrase,
+)
 
 
 def _matches(text: str, query: str | None, most: int | None = None) -> list[tuple[int, int]]:

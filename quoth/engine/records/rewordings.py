@@ -6,7 +6,7 @@ from typing import Any
 import regex
 
 from ..text.english import FUNCTION_WORDS
-from .versions import diff
+from .versions import by_phrase, diff
 
 _NAME = regex.compile(r"\p{Lu}[\w&-]*(?: \p{Lu}[\w&-]*)*")
 _LONGEST_PHRASE = 4  # In words.
@@ -43,7 +43,7 @@ def _entity(entity: Any, old: str, new: str) -> list[Any]:
 
 def _successor(words: str, old: str, new: str) -> str | None:
     """The phrase that was written over them, or else the one name that is new to the text."""
-    parts = diff(old, new)
+    parts = by_phrase(diff(old, new))
     for was, now in pairwise(parts):
         if (was.change, now.change) == ("removed", "added") and was.text in words:
             written = words.replace(was.text, now.text)

@@ -1,4 +1,4 @@
-"""A record's versions, and what changed between them, phrase by phrase."""
+"""A record's versions, and what changed between them, word by word."""
 
 import json
 import re
@@ -53,22 +53,28 @@ def diff(before: str, after: str) -> list[Difference]:
     opening, ending = "".join(old[:head]), "".join(old[len(old) - tail :])
     old, new = old[head : len(old) - tail], new[head : len(new) - tail]
     parts = [Difference("same", opening)]
-    for was, now in _phrases(old, new):
-        changed = Difference("removed", was), Difference("added", now)
-        parts += [Difference("same", was)] if was == now else changed
+    for change, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+        parts.append(
+            Difference("same" if change == "equal" else "removed", "".join(old[start:end]))
+        )
+        if change != "equal":
+            parts.append(Difference("added", "".join(new[new_start:new_end])))
     return [part for part in (*parts, Difference("same", ending)) if part.text]
 
 
-def _phrases(old: list[str], new: list[str]) -> list[tuple[str, str]]:
-    """Each stretch as it was and is. A space or a small word between two changes joins them."""
-    stretches: list[tuple[str, str]] = []
-    for change, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
-        was, now = "".join(old[start:end]), "".join(new[new_start:new_end])
-        if change != "equal" and len(stretches) > 1 and _SLIGHT.fullmatch(stretches[-1][0]):
-            (between, _), (was_before, now_before) = stretches.pop(), stretches.pop()
-            was, now = was_before + between + was, now_before + between + now
-        stretches.append((was, now))
-    return stretches
+def by_phrase(parts: list[Difference]) -> list[Difference]:
+    """A diff for people: a space or a small word between two changes makes them one."""
+    phrases: list[Difference] = []
+    was = now = ""
+    for at, part in enumerate([*parts, Difference("same", "")]):
+        joins = (was or now) and at < len(parts) - 1 and _SLIGHT.fullmatch(part.text)
+        if part.change == "same" and not joins:
+            phrases += [Difference("removed", was), Difference("added", now), part]
+            was = now = ""
+        else:
+            was += part.text * (part.change != "added")
+            now += part.text * (part.change != "removed")
+    return [phrase for phrase in phrases if phrase.text]
 
 
 def _shared_run(one: list[str], other: list[str]) -> int:

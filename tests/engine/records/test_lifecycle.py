@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from quoth.engine.db.access import Actor
-from quoth.engine.records.versions import diff
+from quoth.engine.records.versions import by_phrase, diff
 from quoth.types.erasure import Due
 from quoth.types.errors import Conflict, Forbidden, InvalidInput
 
@@ -41,17 +41,18 @@ def test_rolling_back_adds_a_version(memory):
 
 @given(st.text("ab \n."), st.text("ab \n."), st.sampled_from([1, 900]))
 def test_a_diff_holds_both_texts(before, after, times):
-    parts = diff(before * times, after * times)
-    assert "".join(part.text for part in parts if part.change != "added") == before * times
-    assert "".join(part.text for part in parts if part.change != "removed") == after * times
+    for parts in (words := diff(before * times, after * times)), by_phrase(words):
+        assert "".join(part.text for part in parts if part.change != "added") == before * times
+        assert "".join(part.text for part in parts if part.change != "removed") == after * times
 
 
 def test_a_diff_reads_by_phrase():
-    parts = diff("We meet at noon in Porto on Fridays.", "We talk by phone in Faro on Fridays.")
+    old, new = "We meet at noon in Porto on Fridays.", "We talk by phone in Faro on Fridays."
+    parts = by_phrase(diff(old, new))
     assert [part.text for part in parts] == [
         *("We ", "meet at noon in Porto", "talk by phone in Faro", " on Fridays.")
     ]
-    assert len(diff("One stays between two.", "Uno stays between dos.")) == 6
+    assert len(by_phrase(diff("One stays between two.", "Uno stays between dos."))) == 6
 
 
 def test_a_revoked_record_and_its_facts_are_hidden_even_as_of_before(memory):

@@ -55,6 +55,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "quoth.server.http.tracing.route_names",
     "django.middleware.security.SecurityMiddleware",
+    "quoth.server.http.api_calls.straight_to_views",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",

@@ -27,6 +27,14 @@ def test_the_defaults_are_safe(server, api):
         assert not stat.S_IMODE(path.stat().st_mode) & 0o077, path
 
 
+def test_the_api_skips_what_only_pages_need_and_keeps_its_own_headers(server, api):
+    for reply in api.get("settings"), api.get("nowhere"), api.get(f"{server.url}/mem0/v1/ping/"):
+        assert "Content-Security-Policy" not in reply.headers
+        assert reply.headers["X-Content-Type-Options"] == "nosniff"
+        assert int(reply.headers["Content-Length"]) == len(reply.content)
+    assert "Content-Security-Policy" in api.get(f"{server.url}/api/docs").headers
+
+
 def test_an_unknown_host_name_is_told_how_to_be_allowed(api):
     reply = api.get("status", headers={"Host": "quoth.example.com"})
     assert reply.status_code == 400

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import threading
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,5 +31,11 @@ def _measure(path: Path, queries: list[str]) -> Cold:
     with Memory(path) as memory:
         passages = memory.status().embeddings.passages  # This loads the model.
         before = memory_of(os.getpid())
-        first, *_ = map(timed(lambda query: memory.recall(query, user_id=USER)), queries[:10])
+        recall = timed(lambda query: memory.recall(query, user_id=USER))
+        first = recall(queries[0])
+        for thread in threading.enumerate():
+            if isinstance(thread, threading.Timer):  # It copies the mapped index into memory.
+                thread.join()
+        for query in queries[1:10]:
+            recall(query)
         return Cold(first, (memory_of(os.getpid()) - before) / passages if before else None)

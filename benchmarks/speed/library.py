@@ -1,6 +1,5 @@
 """What is measured in the library, and the target for each."""
 
-import shutil
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -17,7 +16,7 @@ from quoth.engine.recall.index.cache import IndexCache
 from ..peers import Baseline, Mem0
 from ..peers.peer import spoken
 from .cold import cold_start
-from .stores import SMALL, USER, Stores
+from .stores import SMALL, USER, Stores, copy_store
 from .timing import Figure, Ratio, Results, Side, in_turns, require_full_search, timed
 
 HITS = 10
@@ -59,7 +58,7 @@ def million(stores: Stores) -> Results:
         ours, theirs = in_turns(stores.questions[:100], huge, large)
     yield Ratio.within(f"{size:,} messages, against {against:,}", ours, theirs, 3)
     first = cold_start(stores.path("huge"), stores.questions)
-    yield Figure(f"First recall, {size:,} messages", f"{first.seconds:.1f} s")
+    yield Figure(f"First recall, {size:,} messages", f"{1000 * first.seconds:,.0f} ms")
     if (held := first.bytes_a_passage) is not None:
         name = f"Memory a passage, at {size:,}"
         yield Ratio(name, held, "at most", 1000, "{:,.0f} bytes", "resident growth", "")
@@ -74,7 +73,7 @@ def crowd(stores: Stores) -> Results:
 
 def after_write(stores: Stores) -> Results:
     path, messages = Path(stores.scratch.name) / "written.db", cycle(stores.messages)
-    shutil.copyfile(stores.path("large"), path)
+    copy_store(stores.path("large"), path)
     with Memory(path, cache=IndexCache()) as memory:
         recall = _recall(stores, memory, stores.sizes["large"])
 

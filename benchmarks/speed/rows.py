@@ -30,5 +30,6 @@ ROWS = {
     "interfaces": Row(served.interfaces),
     "medium": Row(served.medium, ("medium",)),
     "throughput": Row(served.throughput, compares=True),
+    "restart": Row(served.restart, ("large",), compares=True),
     "write": Row(served.durable_write, compares=True),
 }

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from itertools import cycle, takewhile
+from pathlib import Path
 from typing import Any
 
 from quoth.engine.embeddings.embedders import OnnxEmbedder
@@ -18,6 +19,7 @@ PROJECT = "small"
 CLIENTS, CROWDS = 8, (1, 2, 4, 8, 16, 32)
 ROUNDS, ROUND_SECONDS = 3, 1.5
 WRITES, WRITES_A_TURN = 300, 50
+RESTARTS = 3
 PASTED_MESSAGES = 40
 
 
@@ -86,6 +88,23 @@ def durable_write(stores: Stores, against: Version) -> Results:
                 taken.seconds.extend(map(_writing(client), texts))
                 client.settle()
     yield Ratio.faster(f"One durable write over HTTP, against {against.name}", ours, theirs, 1.8)
+
+
+def restart(stores: Stores, against: Version) -> Results:
+    """Each server has loaded its model, and its files are in the system's cache."""
+    sides = [(TODAY, stores.path("large")), (against, stores.of_version(against, "large"))]
+    rounds = [[_first_recall(stores, *side) for side in sides] for _ in range(RESTARTS)]
+    ours, theirs = (Times([*seconds]) for seconds in zip(*rounds, strict=True))
+    name = f"The first recall after a restart at {stores.sizes['large']:,}, against {against.name}"
+    yield Ratio.faster(name, ours, theirs, 5)
+
+
+def _first_recall(stores: Stores, version: Version, store: Path) -> float:
+    with serving({PROJECT: store}, version) as site, site.client(PROJECT) as client:
+        client.settle()  # This connection may have come to another of the server's processes.
+        began = time.perf_counter()
+        _asking(stores, client, stores.sizes["large"])
+        return time.perf_counter() - began
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """A real `quoth serve` on loopback, with default flags, and a client that costs little."""
 
 import json
-import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -15,6 +14,7 @@ from pydantic_core import to_json
 from quoth.engine.embeddings.embedders import DEFAULT_MODEL
 from tests.support.server import Server, eventually, project_file
 
+from .stores import copy_store
 from .versions import TODAY, Version
 
 WAIT_SECONDS = 120
@@ -84,5 +84,5 @@ def _add_project(server: Server, name: str, store: Path | None) -> str:
     slug, key = server.create_project(name)
     if store:
         (file := project_file(server.data, slug)).parent.mkdir(exist_ok=True)
-        shutil.copyfile(store, file)
+        copy_store(store, file)
     return key

@@ -5,7 +5,9 @@ rows in SQL, which takes minutes where writing and embedding them would take hou
 """
 
 import hashlib
+import json
 import shutil
+import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing
@@ -16,10 +18,12 @@ import apsw
 
 from quoth.engine.embeddings.embedders import OnnxEmbedder
 from quoth.engine.memory import Memory
+from quoth.engine.recall.index import saved
 from quoth.types import limits
 
 from .. import datasets
 from ..embedding_cache import CachedEmbedder, cache_folder
+from .versions import Version
 
 USER = "ana"
 SMALL = 600
@@ -29,6 +33,12 @@ MESSAGES_EACH = 10  # Of each other user in the crowd.
 
 _SECONDS_BETWEEN_COPIES = 7 * 86_400
 _NEW_ID = "printf('%08x-%04x%s', random() & 0xffffffff, random() & 0xffff, substr(id, 14))"
+_WRITE = """
+import json, sys, quoth
+with quoth.Memory(sys.argv[1]) as memory:
+    for batch in json.load(sys.stdin):
+        memory.remember_many(batch)
+"""
 
 
 class Stores:
@@ -59,8 +69,23 @@ class Stores:
         self._folder.mkdir(parents=True, exist_ok=True)
         for outdated in set(self._folder.parent.iterdir()) - {self._folder}:
             shutil.rmtree(outdated)
-        unfinished = self._folder / "unfinished"
-        shutil.copyfile(self._small if name == "crowd" else self._seed, unfinished)
+        self._grow(self._small if name == "crowd" else self._seed, name, self.path(name))
+        with Memory(self.path(name)) as memory:  # Writing through the engine would have saved it.
+            memory.recall(self.questions[0], user_id=USER)
+
+    def of_version(self, version: Version, name: str) -> Path:
+        """The same store in an earlier version's format. It is built when it is first asked for."""
+        batches = json.dumps([*_batches(self.messages)], default=str).encode()
+        digest = hashlib.sha256(batches).hexdigest()[:12]
+        path = version.python.parents[1] / f"{name}-{self.sizes[name]}-{digest}.db"
+        if not path.exists():
+            seed = Path(self.scratch.name) / "earlier.db"
+            subprocess.run([version.python, "-P", "-c", _WRITE, seed], input=batches, check=True)
+            self._grow(seed, name, path)
+        return path
+
+    def _grow(self, seed: Path, name: str, path: Path) -> None:
+        shutil.copyfile(seed, unfinished := path.with_suffix(".unfinished"))
         with closing(apsw.Connection(str(unfinished))) as db:
             for pragma, value in (
                 ("journal_mode", "off"),
@@ -72,7 +97,7 @@ class Stores:
                 for copy in self._crowd(db) if name == "crowd" else self._repeats(name):
                     _copy(db, *copy)
             db.pragma("journal_mode", "wal")
-        unfinished.replace(self.path(name))
+        unfinished.replace(path)
 
     def _repeats(self, name: str) -> Iterator[tuple[int, dict[str, str]]]:
         step, size = len(self.messages), self.sizes[name]
@@ -90,11 +115,23 @@ class Stores:
             yield MESSAGES_EACH, {"user_id": repr(user), "audience": str(pk)}
 
     def _write(self, name: str, messages: list[dict[str, Any]]) -> Path:
-        path, step = Path(self.scratch.name) / f"{name}.db", limits.RECORDS_PER_WRITE
+        path = Path(self.scratch.name) / f"{name}.db"
         with Memory(path, embedding_model=CachedEmbedder(OnnxEmbedder())) as memory:
-            for at in range(0, len(messages), step):
-                memory.remember_many(each | {"user_id": USER} for each in messages[at : at + step])
+            for batch in _batches(messages):
+                memory.remember_many(batch)
         return path
+
+
+def copy_store(source: Path, target: Path) -> None:
+    """With its saved index, if it has one."""
+    shutil.copyfile(source, target)
+    if saved.folder_of(source).exists():
+        shutil.copytree(saved.folder_of(source), saved.folder_of(target))
+
+
+def _batches(messages: list[dict[str, Any]]) -> Iterator[list[dict[str, Any]]]:
+    for at in range(0, len(messages), limits.RECORDS_PER_WRITE):
+        yield [each | {"user_id": USER} for each in messages[at : at + limits.RECORDS_PER_WRITE]]
 
 
 def _copy(db: apsw.Connection, count: int, changes: dict[str, str]) -> None:

@@ -32,6 +32,13 @@ def places_of(wanted: list[int], values: Ints) -> Ints:
     return found
 
 
+def ranges(firsts: Ints, counts: Ints) -> Ints:
+    """Each first number and those that follow it, `counts` in all."""
+    ends = counts.cumsum(dtype=np.intp)
+    found: Ints = np.arange(ends[-1] if len(ends) else 0) + (firsts - ends + counts).repeat(counts)
+    return found
+
+
 def spare_rows(rows: int) -> int:
     return rows // 8 + 8
 

@@ -32,7 +32,7 @@ from .arrays import Array
 
 EVERYONE = -1
 # Raise the last number when the arrays, or what they mean, change.
-VERSION = f"{quoth.__version__} {len(schema.MIGRATIONS)} 1"
+VERSION = f"{quoth.__version__} {len(schema.MIGRATIONS)} 2"
 CHUNK_BYTES = 2**20
 ALIGNMENT = 64
 LEFT_FREE_BYTES = 256 * 2**20  # The disk's last room is for records.

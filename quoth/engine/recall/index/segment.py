@@ -18,6 +18,7 @@ from quoth.types.records import DISTILLED_KINDS, Role
 
 from ...db.sql import Where, one_of
 from ...text.traits import TRAITS
+from . import signs
 from .arrays import Array, Ints, grown, inverse_lengths, places_of
 from .postings import Postings
 from .statements import Statements
@@ -53,6 +54,7 @@ _TYPES: dict[str, Any] = {
     "subject": np.uint8,  # as is this.
 }
 _ROW_BYTES = sum(np.dtype(dtype).itemsize for dtype in _TYPES.values())
+_SIGNS = "signs."  # A vast segment also has these columns, by number.
 
 
 class Segment:
@@ -81,11 +83,16 @@ class Segment:
     def of_arrays(cls, arrays: Mapping[str, Array], records: Where, model: int | None) -> "Segment":
         segment = cls(records, model)
         segment.size = int(arrays["size"][0])
-        segment.columns = {name: arrays[f"column.{name}"] for name in _TYPES}
+        segment.columns = {
+            name.removeprefix("column."): array
+            for name, array in arrays.items()
+            if name.startswith("column.")
+        }
         segment.vectors = arrays["vectors"]
         segment.postings = Postings.of_arrays(arrays)
         segment.statements = Statements.of_arrays(arrays)
         segment.speakers = dict(json.loads(arrays["speakers"].tobytes()))
+        segment._add_signs()
         return segment
 
     def snapshot(self) -> "Segment":
@@ -122,7 +129,8 @@ class Segment:
     def bytes_by_part(self) -> dict[int, int]:
         """By the `id` of each part that growing replaces, and that a selection may hold on to."""
         return {
-            id(self.columns): len(self.vectors) * _ROW_BYTES,
+            id(self.columns): len(self.vectors)
+            * (_ROW_BYTES + 8 * (len(self.columns) - len(_TYPES))),
             id(self.vectors): self.vectors.nbytes,
             id(self.statements): self.statements.nbytes,
             **{id(block): block.nbytes for block in self.postings.blocks},
@@ -139,7 +147,8 @@ class Segment:
         self.dead += int(self.columns["alive"][stale].sum())
         self.columns["alive"][stale] = False
         self.columns["scale"][stale] = 0
-        self.vectors[stale] = 0
+        for array in (self.vectors, *sign_columns(self.columns)):
+            array[stale] = 0
         self.statements.forget(self.columns["statements"][stale])
         self._read(db, one_of("r.pk", records) & self._records, by_pk=True)
 
@@ -191,6 +200,7 @@ class Segment:
         self._set_vectors(first + np.array(embedded, np.intp), [vectors[at] for at in embedded])
         self.postings = self.postings.extended(first, terms)
         self.size = end
+        self._add_signs()
 
     def _set_vectors(self, rows: Ints, blobs: Sequence[bytes]) -> None:
         if not blobs:
@@ -200,13 +210,27 @@ class Segment:
             self.vectors = np.zeros((len(self.vectors), matrix.shape[1]), np.int8)
         # The vector goes in before its scale, so a recall under way sees all of it or none.
         self.vectors[rows] = matrix
+        if columns := sign_columns(self.columns):
+            for column, bits in zip(columns, signs.of_vectors(matrix).T, strict=True):
+                column[rows] = bits
         self.columns["scale"][rows] = inverse_lengths(matrix)
         self.embedded += len(rows)
+        self._add_signs()
+
+    def _add_signs(self) -> None:
+        if self.size > signs.VAST and self.vectors.shape[1] and not sign_columns(self.columns):
+            steps = np.array_split(self.vectors, 1 + len(self.vectors) // signs.ROWS_PER_STEP)
+            bits = np.concatenate([*map(signs.of_vectors, steps)]).T
+            self.columns = self.columns | {f"{_SIGNS}{n}": row.copy() for n, row in enumerate(bits)}
 
     def _reserve(self, rows: int) -> None:
         if rows > len(self.vectors):
             self.columns = {name: grown(column, rows) for name, column in self.columns.items()}
             self.vectors = grown(self.vectors, rows)
+
+
+def sign_columns(columns: Mapping[str, Array]) -> list[Array]:
+    return [columns[f"{_SIGNS}{number}"] for number in range(len(columns) - len(_TYPES))]
 
 
 def count_passages(db: apsw.Connection, records: Where) -> int:

@@ -92,6 +92,7 @@ class Selection:
             same = copy.copy(self)
             same.seen, same.vectors, same._columns = segment.state, segment.vectors[:size], columns
             same._memo, same.shared_bytes = ([], {}, 0), segment.bytes_by_part()
+            same.by_row = segment.columns
             return same
         if dead != segment.dead:
             alive = segment.columns["alive"][rows]

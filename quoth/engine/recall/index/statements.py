@@ -16,6 +16,7 @@ from .arrays import (
     grown,
     inverse_lengths,
     length_of,
+    ranges,
     run_starts,
 )
 
@@ -63,7 +64,7 @@ class Statements:
     def arrays(self, spans: Ints) -> tuple[dict[str, Array], Ints]:
         """Only the statements in these spans, and the spans that they then have."""
         firsts, counts = np.divmod(spans, _SPAN)
-        places = _ranges(firsts, counts)
+        places = ranges(firsts, counts)
         arrays = {
             "statements.rows": self._rows[places].view(f"V{_FIELDS.itemsize}"),
             "statements.vectors": self._vectors[places],
@@ -96,7 +97,7 @@ class Statements:
         starts = np.flatnonzero(run_starts(owners))
         counts, owners = np.diff(starts, append=len(found)), owners[starts]
         firsts = self._room(columns["statements"][owners], counts)
-        places = _ranges(firsts, counts)
+        places = ranges(firsts, counts)
         self._rows["lasting"][places], self._rows["subject"][places] = lasting, subjects
         self._set_vectors(places, vectors)
         columns["statements"][owners] = firsts * _SPAN + np.minimum(counts, MOST_PER_PASSAGE)
@@ -104,13 +105,13 @@ class Statements:
             columns[name][owners] = self._rows[name][firsts]
 
     def forget(self, spans: Ints) -> None:
-        places = _ranges(*np.divmod(spans, _SPAN))
+        places = ranges(*np.divmod(spans, _SPAN))
         self._rows[places], self._vectors[places] = 0, 0
 
     def of(self, spans: Ints, query: Array | None) -> Said:
         """`query` is a quantized vector."""
         firsts, counts = np.divmod(spans, _SPAN)
-        places = _ranges(firsts, counts)
+        places = ranges(firsts, counts)
         rows = self._rows.take(places)
         cosines = np.zeros(len(places), np.float32)
         if query is not None and self._vectors.shape[1]:
@@ -142,10 +143,3 @@ class Statements:
             self._vectors = np.zeros((len(self._rows), matrix.shape[1]), np.int8)
         self._vectors[places[known]] = matrix
         self._rows["scale"][places[known]] = inverse_lengths(matrix)
-
-
-def _ranges(firsts: Ints, counts: Ints) -> Ints:
-    """Each first number and those that follow it, `counts` in all."""
-    ends = counts.cumsum(dtype=np.intp)
-    ranges: Ints = np.arange(ends[-1] if len(ends) else 0) + (firsts - ends + counts).repeat(counts)
-    return ranges

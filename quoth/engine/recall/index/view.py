@@ -8,13 +8,17 @@ from typing import TypeVar
 
 import numpy as np
 
-from .arrays import Array, Floats, Ints, dots, joined, length_of
+from . import signs
+from .arrays import Array, Floats, Ints, dots, joined, length_of, run_starts
+from .segment import sign_columns
 from .selection import Selection
 from .statements import Said
 
 T = TypeVar("T")
 
 SMALL = 4096  # Up to here, a whole column is cheaper to keep than to look through.
+FITTED_ON, PRIOR_WEIGHT = 1024, 500
+USUAL_COSINE_PER_SIGN = 2  # Were all the signs to turn.
 
 
 class View:
@@ -24,6 +28,7 @@ class View:
         self._parts = [part for part in selections if len(part.rows)]
         *self._offsets, self.size = accumulate((len(part.rows) for part in self._parts), initial=0)
         self.records = sum(part.records for part in self._parts)
+        self.is_vast = any(map(_is_vast, self._parts))
         self._memo = self._parts[0].memo(self._parts[1:]) if self._parts else {}
 
     def kept(self, key: Hashable, create: Callable[[], T]) -> T:
@@ -59,6 +64,11 @@ class View:
         counts = (np.count_nonzero(part.column("scale")) for part in self._parts)
         return self.kept("unembedded", lambda: self.size - int(sum(counts)))
 
+    @property
+    def days(self) -> tuple[Ints, Ints]:
+        """The `day` column in runs: each one's day, and its length."""
+        return self.kept("days", lambda: _runs(self.column("day")))
+
     def column(self, name: str) -> Array:
         if len(self._parts) == 1:
             return self._parts[0].column(name)
@@ -81,20 +91,26 @@ class View:
         found: tuple[list[Array], ...] = ([], [], [])
         for part, offset in zip(self._parts, self._offsets, strict=True):
             which, rows, counts = part.postings.lookup(terms)
-            positions = part.position[rows]
-            if len(part.rows) < len(part.position):
-                permitted = positions >= 0
+            positions = part.position.take(rows)
+            if len(part.rows) < len(part.position) and not (permitted := positions >= 0).all():
                 which, positions, counts = which[permitted], positions[permitted], counts[permitted]
-            for arrays, array in zip(found, (which, positions + offset, counts), strict=True):
+            if offset:
+                positions += offset
+            for arrays, array in zip(found, (which, positions, counts), strict=True):
                 arrays.append(array)
         return joined(found[0]), joined(found[1]), joined(found[2])
 
     def cosines(self, vector: Array) -> Floats:
-        """Each passage's cosine with a quantized vector, or exactly 0 where it has none yet."""
-        return joined([_scan(part, vector) for part in self._parts]) / length_of(vector)
+        """Each passage's cosine with a quantized vector, which means nothing where it has none.
+
+        In a vast view they are estimates.
+        """
+        cosines = joined([_scan(part, vector) for part in self._parts])
+        cosines /= length_of(vector)
+        return cosines
 
     def cosines_at(self, positions: Ints, vector: Array) -> Floats:
-        """As `cosines`, for only some passages."""
+        """Exact ones, for only some passages, and 0 where one has no vector yet."""
         return (
             dots(self._quantized(positions), vector) * self._scales(positions) / length_of(vector)
         )
@@ -144,9 +160,42 @@ def _scan(part: Selection, vector: Array) -> Floats:
     vectors, scale = part.vectors, part.by_row["scale"][: len(part.vectors)]
     if not vectors.shape[1]:
         return np.zeros(len(part.rows), np.float32)
+    if _is_vast(part):
+        return _estimate(part, vector)
     if 4 * len(part.rows) < len(vectors):
-        return dots(vectors[part.rows], vector) * scale[part.rows]
-    return (dots(vectors, vector) * scale)[part.rows]
+        return _scan_rows(part, part.rows, vector)
+    return (dots(vectors, vector) * scale).take(part.rows)
+
+
+def _scan_rows(part: Selection, rows: Ints, vector: Array) -> Floats:
+    return dots(part.vectors.take(rows, axis=0), vector) * part.by_row["scale"].take(rows)
+
+
+def _estimate(part: Selection, vector: Array) -> Floats:
+    """From signs, by a line that is fitted to a sample of the permitted passages."""
+    columns = [column[: len(part.vectors)] for column in sign_columns(part.by_row)]
+    by_row = signs.disagreements(columns, vector)
+    sample = part.rows[:: 1 + len(part.rows) // FITTED_ON]
+    sample = sample[part.by_row["scale"].take(sample) > 0]
+    apart, exact = by_row.take(sample).astype(np.float32), _scan_rows(part, sample, vector)
+    usual, mean = (values.sum() / max(len(sample), 1) for values in (apart, exact))
+    apart -= usual
+    # A few passages, or copies of one, say little, so the slope leans on what signs usually mean.
+    prior = -USUAL_COSINE_PER_SIGN * length_of(vector) / len(vector)
+    slope = np.float32((apart @ exact + PRIOR_WEIGHT * prior) / (apart @ apart + PRIOR_WEIGHT))
+    estimates: Floats = by_row.take(part.rows) * slope
+    estimates += mean - usual * slope
+    return estimates
+
+
+def _is_vast(part: Selection) -> bool:
+    """It goes by the permitted passages, so that hidden ones change nothing."""
+    return len(part.rows) > signs.VAST
+
+
+def _runs(values: Ints) -> tuple[Ints, Ints]:
+    starts = np.flatnonzero(run_starts(values))
+    return values[starts], np.diff(starts, append=len(values))
 
 
 def _shifted(arrays: list[Array], offsets: list[int]) -> Array:

@@ -3,10 +3,11 @@
 import numpy as np
 
 from ...statements.subjects import SUBJECTS
-from ..index.arrays import Floats, Ints, run_starts
+from ..index.arrays import Floats, Ints
 from ..index.segment import ROLES
 from ..index.view import View
 from ..query import Query
+from .field import Field, around
 from .gist import Gist
 from .meaning import closeness
 from .speakers import find_subjects
@@ -18,7 +19,6 @@ USER = ROLES.index("user")
 LIKELY = 0.25
 RELIANCE_ABROAD = 0.65
 IS_INSTRUCTION = np.array([name.startswith("instruction.") for name in SUBJECTS], np.float32)
-PASSAGES_PER_RECORD = 4  # With more than this on average, long records are crowding others out.
 
 # The first pass only has to keep the best few among hundreds, so rough weights will do.
 _WORDS_AROUND = np.array([0.7, 1.0, 4.0, 2.0, 1.2], np.float32)  # Two after, to two before.
@@ -26,6 +26,11 @@ _MEANING_AROUND = np.array([0.1, 0.15, 0.6, 0.3, 0.15], np.float32)
 _SESSION, _LENGTH = map(np.float32, (0.4, 0.06))
 _SUBJECT, _PERIOD, _ROLE, _IDENTIFIER = map(np.float32, (3, 4.5, 2, 30))
 _LASTING, _NEEDED = 3, 12
+
+# A vast view is narrowed down first. For each candidate that is wanted, so many passages get their
+# exact cosine, and so many of those come into the field, with this many neighbours on each side.
+POOL, SEEDS, NEIGHBOURS = 16, 2, 6
+_WORDS_ALONE, _MEANING_ALONE = np.float32(6), 1.1  # They stand for the neighbours' too.
 
 
 class FirstPass:
@@ -43,6 +48,8 @@ class FirstPass:
         self._rough_words = self.words.rough()
         self.meaning = closeness(view, gist.vector, self._rough_words)
         self.trust = gist.trust if self.meaning else 0.0
+        self.field = Field(view)
+        """Where the candidates are from."""
 
     @property
     def reliance(self) -> float:
@@ -54,67 +61,73 @@ class FirstPass:
         count = min(depth, self.view.size - len(skip))
         if count == self.view.size or count <= 0:
             return np.arange(max(count, 0))
-        rough = self._rough()
-        rough[skip] = -np.inf
-        chosen = _highest(rough, count)
-        if len(others := self._besides_repeats(rough, chosen)):
-            chosen = np.union1d(chosen, others)
-        wanted = min(count // PASSAGES_PER_RECORD, self.view.records)
-        if np.count_nonzero(run_starts(self.view.take("record", chosen))) < wanted:
-            peaks = _peaks(rough, self.view.column("record"))
-            return np.union1d(chosen, peaks[_highest(rough[peaks], min(wanted, len(peaks)))])
-        return chosen
+        priors = self._priors()
+        priors[skip] = -np.inf
+        if self.view.is_vast:
+            self._narrow(priors, count)
+        return self.field.best(self._rough(priors), count)
 
-    def _besides_repeats(self, rough: Floats, chosen: Ints) -> Ints:
-        """As many again, when the same few texts fill most of the places."""
-        wordings = np.unique(self.view.take("wording", chosen))
-        if 2 * len(wordings) > len(chosen):
-            return chosen[:0]
-        rest = np.flatnonzero(~np.isin(self.view.column("wording"), wordings) & np.isfinite(rough))
-        return rest[_highest(rough[rest], min(len(chosen), len(rest)))] if len(rest) else rest
+    def _narrow(self, priors: Floats, count: int) -> None:
+        view, meaning = self.view, self.meaning
+        pool = self.field.best(
+            self._alone(self.field, priors), POOL * count, varied_as=count // 8 + 1
+        )
+        if meaning:
+            meaning.refine(view, pool)
+        pooled = Field(view, pool)
+        seeds = pooled.best(self._alone(pooled, priors), SEEDS * count)
+        positions = around(view, seeds, NEIGHBOURS)
+        if meaning:
+            meaning.refine(view, positions)
+        self.words.keep_to(view.session.take(seeds))
+        self.field = Field(view, positions)
 
-    def _rough(self) -> Floats:
+    def _alone(self, field: Field, priors: Floats) -> Floats:
+        """As `_rough`, without a look at any other passage."""
+        alone = _WORDS_ALONE * field.of(self._rough_words)
+        alone += field.of(priors)
+        if self.meaning:
+            alone += np.float32(_MEANING_ALONE * self.trust) * field.of(self.meaning.of_passages)
+        return alone
+
+    def _rough(self, priors: Floats) -> Floats:
+        field = self.field
+        rough = _blurred(field.of(self._rough_words), _WORDS_AROUND)
+        if self.meaning:
+            rough += _blurred(field.of(self.meaning.of_passages), _MEANING_AROUND * self.trust)
+        rough += _SESSION * field.best_in_session(rough)
+        rough += field.of(priors)
+        return rough
+
+    def _priors(self) -> Floats:
+        """What speaks for each passage of the view, besides its words and its meaning."""
         view, words, gist = self.view, self.words, self.gist
-        rough = _blurred(self._rough_words, _WORDS_AROUND)
-        if self.meaning is not None:
-            rough += _blurred(self.meaning.of_passages, _MEANING_AROUND * gist.trust)
-        best_in_session = view.best_in_sessions(rough)
-        rough += (_SESSION * best_in_session).take(view.session)
-        rough += _LENGTH * np.minimum(view.column("length"), 30)
+        of_users = gist.reported < LIKELY
+        priors = view.kept(("priors", of_users), lambda: _standing(view, of_users=of_users)).copy()
         if self.subjects:
-            rough += _SUBJECT * (view.column("speaker") == self.subjects[0].speaker)
+            priors += _SUBJECT * (view.column("speaker") == self.subjects[0].speaker)
         if self.said_in:
-            rough += _PERIOD * said_during(view.column("day"), self.said_in)
+            days, lengths = view.days
+            priors += (_PERIOD * said_during(days, self.said_in)).repeat(lengths)
         if self.told_in:
-            told = told_of(view.column("told_day"), view.column("told_days"), self.told_in)
-            rough += _PERIOD * told
-        if gist.reported < LIKELY:
-            rough -= _ROLE * (view.column("role") == ASSISTANT)
+            told = view.kept("telling", lambda: np.flatnonzero(view.column("told_day") != 0))
+            periods = view.take("told_day", told), view.take("told_days", told)
+            priors[told] += _PERIOD * told_of(*periods, self.told_in)
         if gist.has_needs or gist.general > LIKELY:
             worth = _LASTING * (gist.request + gist.general * IS_INSTRUCTION)
             worth += _NEEDED * gist.needs if gist.has_needs else 0
-            rough += view.column("lasting") * worth.take(view.column("subject"))
+            priors += view.column("lasting") * worth.take(view.column("subject"))
         for number, term in enumerate(words.terms):
             if term in self.identifiers:
-                rough[words.positions[words.exact & (words.term == number)]] += _IDENTIFIER
-        return rough
+                priors[words.positions[words.exact & (words.term == number)]] += _IDENTIFIER
+        return priors
 
 
-def _highest(values: Floats, count: int) -> Ints:
-    least = np.partition(values, -count)[-count]
-    chosen = np.flatnonzero(values >= least)
-    if len(chosen) > count:  # Of those that tie, the last to be stored stay.
-        tied = np.flatnonzero(values[chosen] == least)
-        return np.delete(chosen, tied[: len(chosen) - count])
-    return chosen
-
-
-def _peaks(values: Floats, records: Ints) -> Ints:
-    """The position of each record's best passage, unless all of them are skipped."""
-    starts = np.flatnonzero(run_starts(records))
-    best = np.maximum.reduceat(values, starts).repeat(np.diff(starts, append=len(values)))
-    peaks = np.flatnonzero((values == best) & np.isfinite(values))
-    return peaks[run_starts(records[peaks])]
+def _standing(view: View, *, of_users: bool) -> Floats:
+    priors: Floats = _LENGTH * np.minimum(view.column("length"), 30)
+    if of_users:
+        priors -= _ROLE * (view.column("role") == ASSISTANT)
+    return priors
 
 
 def _blurred(values: Floats, kernel: Floats) -> Floats:

@@ -51,8 +51,8 @@ def meaning_in_session(c: Candidates) -> Array:
     """That of the session's closest passage."""
     if (found := c.inquiry.meaning) is None:
         return c.zeros
-    values: Array = c.inquiry.view.best_in_sessions(found.of_passages).take(c.session)
-    return values * c.inquiry.trust
+    field = c.inquiry.field
+    return field.best_in_session(field.of(found.of_passages), c.positions) * c.inquiry.trust
 
 
 def off_subject(c: Candidates) -> Array:

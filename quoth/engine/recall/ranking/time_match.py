@@ -49,7 +49,7 @@ def told_of(first: Ints, days: Ints, spans: list[TimeSpan]) -> Floats:
 
 
 def _settled(view: View, span: TimeSpan) -> TimeSpan:
-    days, period = view.column("day"), span.period
+    days, period = view.days[0], span.period
     while len(days := days[days <= period.last.toordinal()]):
         latest = date.fromordinal(max(int(days.max()), 800))  # Leaves a year to step back into.
         period = in_year_before(span.period, latest)

@@ -46,15 +46,29 @@ class Words:
 
         self.holders: Ints = holders[: len(self.terms)]
         self.weights: Floats = idf[: len(self.terms)] * self.emphasis
-        self.term: Ints = stands_for[which]
+        self.term: Ints = stands_for.take(which)
         """For each occurrence: the query's term that it stands for."""
         self.exact = which < len(self.terms)
-        self.counts: Floats = counts * worth[which]
+        self.counts: Floats = worth.astype(np.float32).take(which)
+        self.counts *= counts
+        self._sessions = view.session.take(self.positions)
+        self._session_weights = self._weights_in_sessions()
+
+    def keep_to(self, sessions: Ints) -> None:
+        """Forget the occurrences in all other sessions. The weights stay those of the view."""
+        wanted = np.zeros(len(self._view.session_starts), np.bool_)
+        wanted[sessions] = True
+        kept = np.flatnonzero(wanted.take(self._sessions))
+        self.positions, self._sessions = self.positions[kept], self._sessions[kept]
+        self.term, self.exact, self.counts = self.term[kept], self.exact[kept], self.counts[kept]
 
     def rough(self) -> Floats:
         """A score for every passage that takes no account of length."""
-        gains = _scaled(self.weights)[self.term] * self.counts / (self.counts + SATURATION)
-        return np.bincount(self.positions, gains, self._view.size).astype(np.float32)
+        gains = _scaled(self.weights).astype(np.float32).take(self.term)
+        gains *= self.counts / (self.counts + SATURATION)
+        scores = np.zeros(self._view.size, np.float32)
+        np.add.at(scores, self.positions, gains)
+        return scores
 
     def counts_at(self, positions: Ints) -> tuple[Floats, Mask]:
         """For each term, its matches at rows of positions, and whether the first row has it."""
@@ -68,17 +82,20 @@ class Words:
     def in_sessions(self, sessions: Ints) -> Floats:
         """BM25 of whole sessions, in which a word's worth goes by how few sessions hold it."""
         view, total = self._view, len(self._view.session_starts)
-        session = view.session[self.positions]
-        held = np.zeros((len(self.terms), total), np.bool_)
-        held.put((self.term * total + session)[self.exact], True)
-        weights = _idf(held.sum(axis=1), total) * self.emphasis
         slots, width = _slots(sessions, total)
-        counts = self._tally(self.term * width + slots[session], width)
+        counts = self._tally(self.term * width + slots[self._sessions], width)
         wanted, sizes = slots.take(sessions), np.zeros(width)
         ends = view.session_starts.take(sessions + 1, mode="clip")
         ends[sessions == total - 1] = view.size
         sizes[wanted] = ends - view.session_starts.take(sessions)
-        return bm25(weights, counts, sizes * (total / view.size), SESSION_SATURATION).take(wanted)
+        sizes *= total / view.size
+        return bm25(self._session_weights, counts, sizes, SESSION_SATURATION).take(wanted)
+
+    def _weights_in_sessions(self) -> Floats:
+        total = len(self._view.session_starts)
+        held = np.zeros((len(self.terms), total), np.bool_)
+        held.put((self.term * total + self._sessions)[self.exact], True)
+        return _idf(np.array([*map(np.count_nonzero, held)]), total) * self.emphasis
 
     def _tally(self, cells: Ints, width: int) -> Floats:
         sums = np.bincount(cells, self.counts, len(self.terms) * width)

@@ -120,12 +120,12 @@ def _of_keys(needs: Attention) -> Iterator[Concern]:
     link = ("API keys", "keys")
     if ending := needs.expiring_keys:
         names = [
-            f"{k.name} on {k.expires_at.day} {k.expires_at:%B}" for k in ending if k.expires_at
+            f"{_key(k)} on {k.expires_at.day} {k.expires_at:%B}" for k in ending if k.expires_at
         ]
         detail = f"{_listed(names)}. Rotate a key that is still needed."
         yield Concern("warn", f"{_keys(ending)} about to expire", detail, link=link)
     if strained := needs.strained_keys:
-        detail = f"{_listed([key.name for key in strained])}. Requests past the limit get 429."
+        detail = f"{_listed([_key(key) for key in strained])}. Requests past the limit get 429."
         yield Concern("warn", f"{_keys(strained)} near the rate limit", detail, link=link)
 
 
@@ -137,6 +137,10 @@ def _of_hooks(needs: Attention) -> Iterator[Concern]:
         detail = f"{names}. Nothing is lost: events wait until {what_next}."
         title = f"{counted(len(failing), 'webhook')} failing"
         yield Concern(tone, title, detail, link=("Webhooks", "settings_webhooks"))
+
+
+def _key(key: KeyNotice) -> str:
+    return f"{key.name} ({key.prefix}…)"
 
 
 def _keys(keys: Sequence[KeyNotice]) -> str:

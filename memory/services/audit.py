@@ -68,7 +68,7 @@ def key_names(caller: Caller, prefixes: Collection[str]) -> dict[str, str]:
     if organization and caller.role == Role.OWNER:
         ours |= Q(project__organization=organization)
     keys = ApiKey.objects.filter(ours), OrganizationKey.objects.filter(organization=organization)
-    return {key.prefix: key.name for kind in keys for key in kind.filter(prefix__in=prefixes)}
+    return {key.prefix: str(key) for kind in keys for key in kind.filter(prefix__in=prefixes)}
 
 
 def verify(caller: Caller) -> Verification:

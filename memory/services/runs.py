@@ -13,7 +13,7 @@ from quoth.engine.runs.traces import Trace
 from quoth.engine.served import ServedMemory
 from quoth.types.erasure import Erasure
 from quoth.types.errors import Busy, NotFound
-from quoth.types.runs import Feedback, Run, RunPage
+from quoth.types.runs import FailingQuestions, Feedback, Run, RunPage
 
 from .projects import files
 from .usage import quotas
@@ -39,6 +39,18 @@ def search(caller: Caller, params: Mapping[str, Any]) -> RunPage:
 def get(caller: Caller, run_id: str) -> Run:
     with files.memory_for(caller, _to_read(caller)) as memory:
         return _once_written(run_id, lambda: memory.run(run_id))
+
+
+def question(caller: Caller, run_id: str) -> dict[str, Any]:
+    """The body of a recall that asks the same."""
+    with files.memory_for(caller, _to_read(caller)) as memory:
+        return _once_written(run_id, lambda: memory.question_of_run(run_id))
+
+
+def failing(caller: Caller, params: Mapping[str, Any]) -> FailingQuestions:
+    with files.memory_for(caller, _to_read(caller)) as memory:
+        WAITING.flush_everywhere()
+        return memory.failing_questions(**params)
 
 
 def rate(caller: Caller, run_id: str, data: Mapping[str, Any]) -> Feedback:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from . import limits
+from .common.nulls import without_nulls
 from .common.paging import Paging
 from .common.validation import DryRun, Input, Name, QueryText, UserId, Whole
 from .errors import InvalidInput
@@ -87,6 +88,10 @@ class Case:
     parameters: dict[str, Any]
     expected: list[ExpectedRecord]
     created_at: datetime
+
+    def question(self) -> dict[str, Any]:
+        """The body of the recall that it asks. Each evaluation adds its own `limit`."""
+        return without_nulls({"query": self.query, "user_id": self.user_id, **self.parameters})
 
 
 @dataclass(frozen=True, slots=True)

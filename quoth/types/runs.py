@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import Field
 
 from .common.paging import Paging
 from .common.validation import Input, Name, Open, QueryText, Reason, RecordId, UserId
@@ -110,7 +112,7 @@ class Excerpt:
 @dataclass(frozen=True, slots=True)
 class Run(RunSummary):
     parameters: dict[str, Any]
-    """With `query`, the body of the same recall, less any `exclude.texts`."""
+    """With `query`, the body of the same recall. Ids stand in for any `exclude.texts`."""
     searched: int
     mode: Literal["hybrid", "keywords"]
     token_count: int
@@ -120,6 +122,46 @@ class Run(RunSummary):
     citations: list[Excerpt]
     omitted: list[str] = field(default_factory=list)
     """What was too large to keep: `query`, `filters`, `exclude`, or the last of its `citations`."""
+
+
+class FailingQuery(Input):
+    """Its values may be strings, as they are in a URL."""
+
+    days: Annotated[int, Field(ge=1, le=365)] = 7
+    limit: Annotated[int, Field(ge=1, le=100)] = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Phrasing:
+    query: str
+    runs: int
+    run_id: str
+    """The run to look into: the latest of those voted down, or else of those with records."""
+
+
+@dataclass(frozen=True, slots=True)
+class FailingQuestion:
+    phrasings: list[Phrasing]
+    """Up to ten ways in which it was put, the most common first."""
+    runs: int
+    empty: int
+    """Runs with no hit and no fact."""
+    nothing_to_search: int
+    """Those of them whose user, scopes and filters left no records."""
+    down_voted: int
+    users: int
+    last_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class FailingQuestions:
+    results: list[FailingQuestion]
+    """The most often asked first."""
+    count: int
+    rightly_empty: int
+    """Runs that were left out as small talk, or because their words were voted up when empty."""
+    complete: bool
+    """False if there were too many runs to read, so that the counts are of the latest."""
 
 
 class WhyNot(Question):

@@ -1,21 +1,16 @@
 """`visit` is the dashboard through Django's test client. The others are a browser."""
 
 import itertools
-import re
 
-import httpx
 import pytest
 from django.test import Client
 from playwright.sync_api import expect, sync_playwright
 
 from memory.services import records
-from tests.dashboard.browsing import OWNER
+from tests.dashboard.sites import served_site
 from tests.dashboard.submissions import PATIENCE_MS, Tab
 from tests.dashboard.visiting import Visitor, snippet
 from tests.support import outside
-from tests.support.cast import PASSWORD
-from tests.support.providers import Provider, echo
-from tests.support.server import Server
 
 _NUMBERS = itertools.count(1)
 
@@ -76,30 +71,7 @@ def page(browser, console_errors):
 
 @pytest.fixture(scope="session")
 def site(tmp_path_factory):
-    """A real server with an owner, a compiler, the empty project `support`, and the sample."""
-    with (
-        Provider(default=echo) as model,
-        Server(
-            tmp_path_factory.mktemp("site"), QUOTH_WEBHOOK_NETWORKS="127.0.0.1", **model.environment
-        ) as server,
-        httpx.Client(base_url=server.url, timeout=60, trust_env=False) as owner,
-    ):
-
-        def submit(url, **form):
-            reply = owner.post(url, data=form, headers={"X-CSRFToken": owner.cookies["quoth_csrf"]})
-            assert not reply.is_error, reply.text
-            return reply
-
-        owner.get(link := server.setup_link)
-        submit(link, email=OWNER, password=PASSWORD, organization="Acme", project="Support")
-        server.submit, server.model = submit, model
-        server.sample_url = server.url + submit("/p/support/sample/").headers["Location"]
-        server.new_project = re.search(
-            r"/organizations/[^/]+/projects/new/", owner.get("/p/support/").text
-        )[0]
-        server.cookies = [
-            {"name": k, "value": v, "url": server.url} for k, v in owner.cookies.items()
-        ]
+    with served_site(tmp_path_factory.mktemp("site")) as server:
         yield server
 
 

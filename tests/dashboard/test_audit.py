@@ -55,12 +55,15 @@ def test_changes_to_memory_read_as_sentences(visit, admin, operator, remember):
 
 
 def test_an_owner_reads_which_key_and_which_project(visit, owner, operator, project):
-    keys.revoke(operator, keys.create(operator, name="Billing")[0].id, "It leaked")
+    key = keys.revoke(operator, keys.create(operator, name="Billing")[0].id, "It leaked")
     quotas.change(operator, {"recalls_per_month": 1000})
     other = projects.create(project.organization, "Old shop", by="operator")
     deletion.delete(access.caller_for_operator(other.slug))
     said = text_of(visit(owner).get("activity_accounts"))
-    assert "The operator revoked the key Billing in Support. Reason: It leaked" in said
+    assert (
+        f"The operator revoked the key Billing ({key.prefix}…) in Support. Reason: It leaked"
+        in said
+    )
     assert "changed the quota of recalls per month to 1,000 in Support." in said
     assert "The operator deleted the project old-shop." in said
     assert b',"old-shop"' in visit(owner).get("activity_accounts_csv").getvalue()

@@ -1,11 +1,13 @@
 import json
+import re
 import shlex
 from dataclasses import replace
-from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
+from dashboard.signal_bars import MEANINGS
 from memory.services import recall
+from quoth.engine.recall.ranking import ranker
 from tests.dashboard.visiting import error_beside, snippet, text_of
 
 
@@ -53,9 +55,14 @@ def test_any_signal_is_drawn_to_one_scale_with_its_sign(ask, monkeypatch):
         return replace(result, hits=[replace(hit, signals=signals) for hit in result.hits])
 
     monkeypatch.setattr(recall, "recall", with_other_signals)
-    bars = ask().text.partition('class="signals"')[2].partition("</li>")[0]
+    bars = ask().text.partition('class="signals"')[2].partition("<details")[0]
     assert text_of(bars).endswith("Novel idea +4.00 Too old -1.00")
     assert bars.index('width="100%"') < bars.index("bar bad") < bars.index('width="25%"')
+
+
+def test_every_signal_has_a_plain_name_and_a_meaning(ask):
+    assert MEANINGS.keys() >= {*ranker._NAMES, "rerank", "linked_fact"}
+    assert re.search(r"Same words \+[\d.]+ It has words of the question", text_of(ask()))
 
 
 def test_a_mistyped_user_does_not_look_like_lost_data(ask):
@@ -74,7 +81,7 @@ def test_an_unanswered_question_says_how_much_was_searched(ask):
         ("token_budget", "0", "greater than or equal to 1"),
         ("limit", "many", "whole number"),
         ("now", "noon", "ISO 8601"),
-        ("filters", '{"kind": "poem"}', "filters.kind must be one of"),
+        ("filters", '{"kind": "poem"}', "The kind must be one of"),
         ("filters", '{"\\ud800": 1}', "not a field"),
         ("scopes", "s" * 300, "at most 256"),
     ],
@@ -100,12 +107,12 @@ def test_a_question_is_the_next_turn_of_a_chat(ask, chat):
 
 def test_a_bad_chat_is_explained_beside_it(ask):
     assert "not valid JSON" in error_beside(ask(messages="[{"), "messages")
-    assert "messages[0].role" in error_beside(ask(messages='[{"role": "x"}]'), "messages")
+    assert "The role of item 1" in error_beside(ask(messages='[{"role": "x"}]'), "messages")
 
 
 def test_a_replay_leaves_out_what_the_chat_held(ask, visit, viewer):
     first = ask(messages="user: I adopted a cat.", query="When did I adopt my cat?")
     replay = visit(viewer).get("run", first.context["run_id"]).context["replay"]
-    again = ask(**dict(parse_qsl(urlsplit(replay).query)))
+    again = visit(viewer).client.get(replay)
     assert first.context["result"].hits == again.context["result"].hits == []
     assert ask(query="When did I adopt my cat?").context["result"].hits

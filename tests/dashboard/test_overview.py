@@ -6,6 +6,7 @@ import pytest
 
 from accounts.access import caller_for_key
 from accounts.models import AuditEntry, Project
+from memory.services import records
 from memory.services.projects import attention, files, sample, status
 from memory.services.projects.attention import ModelSuggestion
 from quoth.engine.embeddings.embedders import DEFAULT_MODEL, MULTILINGUAL_MODEL
@@ -174,3 +175,8 @@ def test_removing_the_sample_gives_a_count_and_needs_a_reason(in_sample, data_fo
 def test_a_real_project_cannot_be_removed_as_a_sample(visit, owner):
     assert visit(owner).post("remove_sample", reason="Oops").status_code == 404
     assert Project.objects.count() == 1
+
+
+def test_a_project_whose_records_are_all_archived_says_so(visit, viewer, operator, remember):
+    records.revoke(operator, remember("Hello"), {"reason": "Old"})
+    assert "The only record is archived" in text_of(visit(viewer).get("overview"))

@@ -1,5 +1,3 @@
-from urllib.parse import parse_qsl, urlsplit
-
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
@@ -46,15 +44,19 @@ def test_a_run_shows_no_text_that_is_hidden_or_erased(visit, viewer, ask, cat, o
     assert "zebra" not in visitor.get("run", run_id).text + visitor.get("runs").text
 
 
-def test_replay_asks_the_same_question_at_the_same_time(visit, viewer, ask):
-    options = {"scopes": ["default", "x"], "filters": {"role": "user"}, "include_shared": False}
-    run_id = ask(min_score=0, as_of="2999-01-01T01:00+01:00", **options)
-    shown = visit(viewer).get("run", run_id).context
-    replay = dict(parse_qsl(urlsplit(shown["replay"]).query))
-    asked = visit(viewer).get("lab", **replay).context["question"]
-    assert asked.model_dump(include={*options, "min_score"}) == options | {"min_score": 0}
-    assert (asked.query, asked.user_id, asked.as_of.hour) == (MARKUP, "ana", 0)
-    assert asked.now == shown["run"].at.replace(microsecond=0)
+def test_a_replay_is_asked_at_the_runs_own_time(visit, viewer, ask):
+    shown = visit(viewer).get("run", ask()).context
+    asked = visit(viewer).client.get(shown["replay"]).context["question"]
+    assert (asked.query, asked.user_id, asked.now) == (MARKUP, "ana", shown["run"].at)
+
+
+def test_failing_questions_lead_to_the_lab(visit, viewer, ask):
+    assert "Nothing failed in 7 days" in text_of(visit(viewer).get("failing_runs"))
+    ask("thanks")
+    run_id = ask("Where is my <b>submarine</b>?")
+    for page in visit(viewer).get("failing_runs"), visit(viewer).htmx("").get("top_failing_runs"):
+        assert f'?replay={run_id}">Where is my &lt;b&gt;' in page.text
+        assert "thanks" not in page.text
 
 
 def test_a_run_counts_what_it_excluded(visit, viewer, ask, cat):
@@ -126,7 +128,7 @@ def test_uploaded_cases_are_evaluated_and_a_broken_one_is_shown(visit, editor, c
     reply = visitor.get("evaluations")
     assert [values for _, values in reply.context["chart"].rows] == [(1, 1), (0, 0)]
     assert "-1.000 on the one before" in reply.text
-    assert "Worse Found: 100% → 0%" in text_of(reply)
+    assert "Worse ana 100% → 0%" in text_of(reply)
     assert "It is revoked" in visitor.client.get(reply.context["outcomes"][0][1]).text
     visitor.post("delete_case", evaluations.cases(operator, {}).results[0].id)
     assert "There are no cases yet" in visitor.get("cases").text

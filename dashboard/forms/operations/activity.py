@@ -1,5 +1,5 @@
 from collections.abc import Iterable
-from typing import Any, get_args
+from typing import get_args
 
 from django import forms
 
@@ -39,7 +39,7 @@ class RequestFilter(DatedFilter):
     interface = text_field("Interface", "rest")
 
     def offer(self, caller: Caller) -> None:
-        found: Any = keys.listed(caller).values_list("id", "name")[:MOST_KEYS]
+        found = [(key.id, str(key)) for key in keys.listed(caller)[:MOST_KEYS]]
         self.fields["key_id"].widget.choices = [("", "Any key"), *found]
 
 

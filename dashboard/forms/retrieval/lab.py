@@ -1,11 +1,11 @@
 import json
 import re
 from collections.abc import Mapping
-from datetime import UTC, datetime
 from typing import Any
 
 from django import forms
 from django.core.exceptions import ValidationError
+from django.http import QueryDict
 
 from dashboard.forms.base import (
     FilterForm,
@@ -16,12 +16,14 @@ from dashboard.forms.base import (
     number_field,
     text_field,
 )
-from quoth.types.common.nulls import without_nulls
 from quoth.types.common.validation import to_json
 from quoth.types.recall import Question
 from quoth.types.records import DEFAULT_SCOPE
 
 SAME = "As in A"
+_TIME = "2026-04-30T18:00-07:00"
+_FRACTION = re.compile(r"\.\d+")
+_IN_RECALL = {"no_shared": "include_shared"}
 _TURN = re.compile(r"(?im)^(user|assistant|system|developer|tool):[ \t]*")
 _EXAMPLE = "user: Where should we eat on Friday?\nassistant: Thai or Italian?\nuser: the first one"
 
@@ -56,9 +58,19 @@ def _switch(label: str, blank: str = SAME) -> forms.NullBooleanField:
     return forms.NullBooleanField(label=label, widget=forms.Select(choices=choices))
 
 
-class QuestionForm(FilterForm):
-    FOLDED = ("session_id", "agent_id", "workspace", "now", "as_of", "min_score", "exclude_as")
-    SWITCHES = ("all_users", "no_shared", "rerank")
+class _LabForm(FilterForm):
+    def as_sent(self) -> dict[str, str]:
+        """What was filled in, for another form or a link to send again."""
+        return {f.html_name: sent for f in self if (sent := self.data.get(f.html_name))}
+
+
+class QuestionForm(_LabForm):
+    """In a replay it holds the `original` question, and changes only what its user has changed.
+
+    So a field of a recall that the form does not offer, or cannot spell exactly, is still asked.
+    """
+
+    FOLDED = ("session_id", "agent_id", "workspace", "now", "as_of", "min_score")
 
     query = text_field("Question", "Ask what an agent would ask")
     messages = ChatField(
@@ -74,48 +86,37 @@ class QuestionForm(FilterForm):
     session_id = id_field("Session")
     agent_id = id_field("Agent")
     workspace = id_field("Workspace")
-    now = text_field(
-        "Asked at (UTC)", type="datetime-local", help_text="What “last week” counts from."
-    )
-    as_of = text_field(
-        "As of (UTC)", "2026-04-30, or a time", help_text="Leaves out what came later."
-    )
+    now = text_field("Asked at", _TIME, help_text="What “last week” counts from.")
+    as_of = text_field("As of", "2026-04-30, or a time", help_text="Leaves out what came later.")
     min_score = _score_field("By relevance")
-    exclude_as = text_field("Exclusions of", "A run's or a case's id")
+    replay = forms.CharField(required=False, widget=forms.HiddenInput)
     filters = JsonField('{"role": "user", "metadata.priority": {"gte": 2}}')
     all_users = forms.BooleanField(label="Search every user", required=False)
     no_shared = forms.BooleanField(label="Leave out shared records", required=False)
     rerank = forms.BooleanField(label="Rerank with a cross-encoder", required=False)
 
-    @classmethod
-    def typed(cls, question: Mapping[str, Any], source: str) -> dict[str, str]:
-        """What to fill in to ask the question of a run or a case, given as the body of a recall.
-        Its exclusions may be too many for an address, so they go by its id, `source`."""
-        asked = Question.parse(without_nulls(question))
-        given = asked.model_dump(exclude_defaults=True) | {"no_shared": not asked.include_shared}
-        given["query"] = " ".join(asked.query.splitlines())  # The box has one line.
-        given |= {"profile": "true"} if asked.profile else {}
-        given |= {"exclude_as": source} if asked.exclude else {}
-        if asked.as_of:  # Exactly, and as a date if it is the end of one.
-            until = asked.as_of.astimezone(UTC).replace(tzinfo=None).isoformat()
-            given["as_of"] = until.removesuffix("T23:59:59.999999")
-        return {
-            name: _as_typed(value)
-            for name, value in given.items()
-            if name in cls.base_fields and value is not False
-        }
+    def __init__(self, given: QueryDict, original: Mapping[str, Any] | None = None) -> None:
+        self.original, self._typed, filled = original or {}, _typed(original or {}), given.copy()
+        if not given.keys() & {"query", "messages"}:  # The address has only the run's id.
+            for name, value in self._typed.items():
+                filled.setdefault(name, value)
+        super().__init__(filled)
 
     def asks(self) -> bool:
         return bool(self.cleaned_data["query"] or self.cleaned_data["messages"])
 
-    def uses_chat(self) -> bool:
-        return bool(self["messages"].value()) or self["profile"].value() is not None
-
-    def uses_more(self) -> bool:
-        return any(self[name].value() for name in (*self.FOLDED, "filters", *self.SWITCHES))
-
     def question(self) -> dict[str, Any]:
         """The body of the same recall over REST."""
+        changed = {
+            _IN_RECALL.get(name, name)
+            for name in self.fields.keys() - {"replay"}
+            if self.data.get(name, "") != self._typed.get(name, "")
+        }
+        changed |= {"query"} if "messages" in changed else set()
+        kept = {name: value for name, value in self.original.items() if name not in changed}
+        return kept | {name: value for name, value in self._filled().items() if name in changed}
+
+    def _filled(self) -> dict[str, Any]:
         body = self.given()
         if self.cleaned_data["profile"] is False:
             body["profile"] = False
@@ -124,7 +125,7 @@ class QuestionForm(FilterForm):
         return body | {"include_shared": False} if body.pop("no_shared", False) else body
 
 
-class VariantForm(FilterForm):
+class VariantForm(_LabForm):
     """Side B of a comparison: only what differs from side A."""
 
     FOLDED = (
@@ -143,15 +144,15 @@ class VariantForm(FilterForm):
     session_id = id_field("Session", SAME)
     agent_id = id_field("Agent", SAME)
     workspace = id_field("Workspace", SAME)
-    now = text_field("Asked at (UTC)", type="datetime-local")
-    as_of = text_field("As of (UTC)", SAME)
+    now = text_field("Asked at", SAME)
+    as_of = text_field("As of", SAME)
     include_shared = _switch("Shared records")
     rerank = _switch("Rerank")
     profile = _switch("Profile")
     filters = JsonField(SAME)
 
     def is_used(self) -> bool:
-        return any(self.data.get(field.html_name) for field in self)
+        return bool(self.as_sent())
 
     def uses_more(self) -> bool:
         return any(self.data.get(field.html_name) for field in self.folded())
@@ -168,11 +169,26 @@ class VariantForm(FilterForm):
 
 class WhyForm(ServiceForm):
     why = text_field("Record", "Its id, its external id, or some of its words")
+    hit = forms.CharField(required=False)  # Sent by a hit's own button, in place of what is typed.
 
 
-def _as_typed(value: Any) -> str:
-    if isinstance(value, datetime):
-        return value.astimezone(UTC).replace(tzinfo=None).isoformat(timespec="seconds")
-    if isinstance(value, list):
-        return ", ".join(value)
-    return "on" if value is True else to_json(value) if isinstance(value, dict) else str(value)
+def _typed(question: Mapping[str, Any]) -> dict[str, str]:
+    """The body of a recall, as a browser would send it back from the form."""
+    typed = {}
+    for name, value in question.items():
+        field = QuestionForm.base_fields.get(name)
+        if isinstance(field, forms.NullBooleanField):
+            typed[name] = to_json(value)
+        elif isinstance(field, forms.BooleanField):
+            typed[name] = "on" * value
+        elif name in ("now", "as_of"):
+            typed[name] = _FRACTION.sub("", value.removesuffix("T23:59:59.999999Z"))
+        elif field:
+            typed[name] = _on_one_line(value)
+    return typed | ({"no_shared": "on"} if question.get("include_shared") is False else {})
+
+
+def _on_one_line(value: Any) -> str:
+    if isinstance(value, dict):
+        return to_json(value) if value else ""
+    return " ".join((", ".join(value) if isinstance(value, list) else str(value)).splitlines())

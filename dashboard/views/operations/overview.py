@@ -25,13 +25,16 @@ PLOTS = {
     },
     "latency": {"p50, ms": attrgetter("recall_p50_ms"), "p95, ms": attrgetter("recall_p95_ms")},
 }
+DAYS = {"24h": 1, "7d": 7, "30d": 30}
 LATEST = 5
+ANY_RECORD = {"status": "all", "limit": 1}
 
 
 @project_view("read")
 def overview(request: HttpRequest, caller: Caller) -> HttpResponse:
     state = _state(caller)
-    if not state["status"].records:
+    hidden = 0 if state["status"].records else records.search(caller, ANY_RECORD).count
+    if not (state["status"].records or hidden):
         return show_steps(request, caller, **state)
     window, plot = _chosen(request, "window", WINDOWS), _chosen(request, "plot", PLOTS)
     traffic = figures.traffic(caller, {"window": window})
@@ -41,7 +44,9 @@ def overview(request: HttpRequest, caller: Caller) -> HttpResponse:
         caller,
         "overview/page",
         **state,
+        hidden=hidden,
         window=window,
+        days=DAYS[window],
         windows=WINDOWS,
         period=WINDOWS[window],
         plot=plot,

@@ -10,7 +10,6 @@ from accounts.access import Caller
 from dashboard.figures import Chart
 from dashboard.formatting import counted
 from dashboard.forms.retrieval.evaluations import EvaluationForm, UploadForm
-from dashboard.forms.retrieval.lab import QuestionForm
 from dashboard.listing import paged
 from dashboard.pages import FORM, go_to, project_view, show, url_of
 from memory.services import evaluations
@@ -154,9 +153,8 @@ def _linked(caller: Caller, outcomes: list[Outcome], of: Evaluation) -> list[tup
 
 def _in_lab(caller: Caller, case: Case, **more: Any) -> str:
     """The case's question, with "why not this record?" asked of what it expects."""
-    question = {**case.parameters, "query": case.query, "user_id": case.user_id, **more}
     expected = " ".join(record.record_id for record in case.expected)
-    return url_of(caller.project, "lab", **QuestionForm.typed(question, case.id), why=expected)
+    return url_of(caller.project, "lab", replay=case.id, **more, why=expected)
 
 
 urlpatterns = [

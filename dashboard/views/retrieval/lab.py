@@ -1,28 +1,35 @@
 """The retrieval lab: ask as an agent would, and see why each hit ranked where it did."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.urls import path
+from django.urls.converters import SlugConverter
 from django_htmx.http import replace_url
 
 from accounts.access import Caller
 from dashboard.forms.retrieval.lab import QuestionForm, VariantForm, WhyForm
 from dashboard.pages import READS, changed_url, go_to, htmx, project_view, show, url_of
+from dashboard.questions import described
+from dashboard.refusals import sentence
 from dashboard.signal_bars import with_signals
 from dashboard.snippets import Call
 from memory.services import evaluations, recall, records, runs
 from memory.services.projects import sample
 from quoth.types.common.nulls import without_nulls
-from quoth.types.errors import InvalidInput, NotFound
+from quoth.types.errors import Conflict, InvalidInput, NotFound
 from quoth.types.recall import Hit, Question, Recall
 from quoth.types.records import Record
+from quoth.types.runs import Diagnosis
 
 SUGGESTED_USERS = 6
 MOST_EXPLAINED = 3
+IN_SIGHT = ("query", "messages", "user_id", "scopes", "token_budget", "limit")
+SLUG = re.compile(SlugConverter.regex)
 ASKS = (*READS, "POST")  # A chat that is too long for an address is posted.
 
 
@@ -47,24 +54,36 @@ class Side:
         return sum(rank is not None for _, rank in self.hits())
 
 
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    side: str
+    """Empty unless two recalls are compared."""
+    run_id: str | None
+    diagnosis: Diagnosis
+
+
 @project_view("read", ASKS)
 def lab(request: HttpRequest, caller: Caller) -> HttpResponse:
     given = request.POST or request.GET
-    form, variant = QuestionForm(given), VariantForm(given)
-    form.fields["query"].widget.attrs["autofocus"] = not (
-        given.get("query") or given.get("messages")
-    )
+    form, lost = _form(caller, given)
+    variant = VariantForm(given)
+    box = form.fields["query"].widget
+    box.attrs["autofocus"] = not (form.data.get("query") or form.data.get("messages"))
     form.fields["user_id"].widget.attrs["list"] = "recent-users"
     users = cache(partial(_recent_users, caller))  # Most replies to htmx never need them.
-    context: dict[str, Any] = {"form": form, "variant": variant, "users": users}
+    context: dict[str, Any] = {"form": form, "variant": variant, "users": users, "lost": lost}
     if form.is_valid() and form.asks():
         with form.catching():
-            question = _question(caller, form)
+            question = form.question()
             result = recall.recall(caller, question | {"explain": True})
             context |= _explained(result, question) | {"call": Call.to(request, "recall", question)}
-            context |= _why(request, caller, question) | _compared(
-                caller, variant, question, result
-            )
+            asked, run_ids = [question], [result.id]
+            if sides := _compared(caller, variant, question, result):
+                asked, run_ids = _asked(question, variant), [side.result.id for side in sides]
+            context |= _why(request, caller, asked, run_ids) | {"sides": sides}
+            filled = form.as_sent() | (variant.as_sent() if sides else {})
+            context["carried"] = [*filled.items(), *(("run", run_id) for run_id in run_ids)]
+            context["afresh"] = url_of(caller.project, "lab", **filled | {"replay": []})
     questions = sample.questions() if caller.project.is_sample else []
     return show(request, caller, "lab/page", **context, questions=questions)
 
@@ -72,28 +91,35 @@ def lab(request: HttpRequest, caller: Caller) -> HttpResponse:
 @project_view("read", ASKS)
 def why_not(request: HttpRequest, caller: Caller) -> HttpResponse:
     """Answers below the lab's recall without repeating it, which would make another run."""
-    form = QuestionForm(request.POST or request.GET)
+    given = request.POST or request.GET
+    form, _ = _form(caller, given)
     address = changed_url(url_of(caller.project, "lab"), request.GET, run=[])
     if htmx(request) and form.is_valid():
         with form.catching():
-            context = _why(request, caller, _question(caller, form))
-            page = show(request, caller, "lab/verdicts", **context, run_id=request.GET.get("run"))
-            return replace_url(page, address)
+            asked = _asked(form.question(), VariantForm(given))
+            context = _why(request, caller, asked, given.getlist("run"))
+            return replace_url(show(request, caller, "lab/verdicts", **context), address)
     return go_to(request, address)
 
 
-def _question(caller: Caller, form: QuestionForm) -> dict[str, Any]:
-    question = form.question()
-    if source := question.pop("exclude_as", None):
-        question |= without_nulls({"exclude": _parameters_of(caller, source).get("exclude")})
-    return question
-
-
-def _parameters_of(caller: Caller, source: str) -> dict[str, Any]:
-    for find in (evaluations.case, runs.get):
+def _form(caller: Caller, given: QueryDict) -> tuple[QuestionForm, str | None]:
+    """With the reason, if it is a replay of something that cannot be asked again."""
+    if not (source := given.get("replay")):
+        return QuestionForm(given), None
+    try:
         with suppress(NotFound):
-            return find(caller, source).parameters
-    raise InvalidInput("is not the id of a run or a case", field="exclude_as")
+            return QuestionForm(given, evaluations.case(caller, source).question()), None
+        return QuestionForm(given, runs.question(caller, source)), None
+    except NotFound:
+        return QuestionForm(given), "That run or case is no longer kept."
+    except Conflict as refusal:
+        return QuestionForm(given), sentence(refusal)
+
+
+def _asked(question: dict[str, Any], variant: VariantForm) -> list[dict[str, Any]]:
+    """Side A, and side B if there is one."""
+    is_compared = variant.is_valid() and variant.changes()
+    return [question, variant.applied_to(question)] if is_compared else [question]
 
 
 def _explained(result: Recall, question: dict[str, Any]) -> dict[str, Any]:
@@ -102,6 +128,7 @@ def _explained(result: Recall, question: dict[str, Any]) -> dict[str, Any]:
         "result": result,
         "run_id": result.id,
         "question": Question.parse(question),
+        "options": described(question, but=IN_SIGHT),
         "words": result.asked or question.get("query"),
         "took": stages.pop("total", None),
         "stages": stages.items(),
@@ -110,22 +137,33 @@ def _explained(result: Recall, question: dict[str, Any]) -> dict[str, Any]:
 
 def _compared(
     caller: Caller, variant: VariantForm, question: dict[str, Any], first: Recall
-) -> dict[str, Any]:
-    if variant.is_valid() and variant.changes():
+) -> list[Side]:
+    for changed in _asked(question, variant)[1:]:
         with variant.catching():
-            changed = variant.applied_to(question)
             second = recall.recall(caller, changed | {"explain": True})
             a, b = Question.parse(question), Question.parse(changed)
-            return {"sides": [Side("A", a, first, second), Side("B", b, second, first)]}
-    return {}
+            return [Side("A", a, first, second), Side("B", b, second, first)]
+    return []
 
 
-def _why(request: HttpRequest, caller: Caller, question: dict[str, Any]) -> dict[str, Any]:
+def _why(
+    request: HttpRequest, caller: Caller, asked: list[dict[str, Any]], run_ids: list[str]
+) -> dict[str, Any]:
     form = WhyForm(request.POST or request.GET)
-    wanted = form.cleaned_data["why"] if form.is_valid() else ""
-    found = _records_named(caller, wanted, question.get("user_id")) if wanted else []
-    verdicts = [recall.why_not(caller, question | {"record_id": record.id}) for record in found]
-    return {"why": form, "wanted": wanted, "verdicts": list(zip(found, verdicts, strict=True))}
+    wanted = form.cleaned_data["hit"] or form.cleaned_data["why"] if form.is_valid() else ""
+    names = "AB" if len(asked) > 1 else [""]
+    kept = [run_id if SLUG.fullmatch(run_id) else None for run_id in run_ids]
+    sides = list(zip(names, asked, [*kept, None, None], strict=False))
+
+    def verdicts(record: Record) -> list[Verdict]:
+        return [
+            Verdict(name, run_id, recall.why_not(caller, question | {"record_id": record.id}))
+            for name, question, run_id in sides
+        ]
+
+    found = _records_named(caller, wanted, asked[0].get("user_id")) if wanted else []
+    explained = [(record, verdicts(record)) for record in found]
+    return {"why": form, "wanted": wanted, "verdicts": explained}
 
 
 def _records_named(caller: Caller, name: str, user_id: str | None) -> list[Record]:

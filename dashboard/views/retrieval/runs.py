@@ -1,31 +1,44 @@
 """Look back over recalls, rate them, and save them as evaluation cases."""
 
+from typing import Any
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import path
 
 from accounts.access import Caller
-from dashboard.formatting import as_json, counted
-from dashboard.forms.retrieval.lab import QuestionForm
 from dashboard.forms.retrieval.runs import FeedbackForm, RunFilter, SaveCaseForm
 from dashboard.listing import listing
 from dashboard.pages import ACTION, FORM, go_to, htmx, project_view, show, url_of
+from dashboard.questions import described
 from dashboard.signal_bars import with_signals
-from memory.services import evaluations, records, runs, settings
-from quoth.types.common.nulls import without_nulls
-from quoth.types.common.zones import in_zone
-from quoth.types.errors import InvalidInput
+from memory.services import evaluations, records, runs
+from quoth.types.errors import Conflict, InvalidInput
 from quoth.types.runs import Run
 
 SHOWN_FOR_RECORD = 10
-EXCLUDED = {"citations": "excerpt", "record_ids": "record", "session_ids": "session"}
+PERIODS = {"1": "24 hours", "7": "7 days", "30": "30 days"}
+FAILING_ON_A_PAGE, FAILING_ON_A_CARD = 50, 3
 
 
 @project_view("read")
 def index(request: HttpRequest, caller: Caller) -> HttpResponse:
     context = listing(request, caller, RunFilter(request.GET), runs.search)
     return show(request, caller, "runs/page", **context)
+
+
+@project_view("read")
+def failing(request: HttpRequest, caller: Caller) -> HttpResponse:
+    return show(request, caller, "runs/failing", **_failing(request, caller, FAILING_ON_A_PAGE))
+
+
+@project_view("read")
+def top_failing(request: HttpRequest, caller: Caller) -> HttpResponse:
+    """A card that is fetched after its page, so that the page does not wait for the grouping."""
+    if not htmx(request):
+        return redirect(url_of(caller.project, "failing_runs"))
+    return show(request, caller, "runs/top_failing", **_failing(request, caller, FAILING_ON_A_CARD))
 
 
 @project_view("read")
@@ -40,7 +53,7 @@ def detail(request: HttpRequest, caller: Caller, run_id: str) -> HttpResponse:
         **with_signals(run.hits),
         also_cited=[each for each in run.citations if each.record_id not in ranked],
         stages=[(stage, spent) for stage, spent in run.timings.items() if stage != "total"],
-        parameters=_parameters(run),
+        parameters=described(run.parameters, but=("user_id", "all_users")),
         replay=_replay(caller, run),
         feedback=FeedbackForm(initial={"note": run.note}),
     )
@@ -93,30 +106,24 @@ def delete(request: HttpRequest, caller: Caller, run_id: str) -> HttpResponse:
     return go_to(request, url_of(caller.project, "runs"))
 
 
-def _parameters(run: Run) -> dict[str, str]:
-    """As they are shown. A hook's exclusions can run to thousands, so those are counted."""
-    shown = {
-        name: value if isinstance(value, str) else as_json(value)
-        for name, value in run.parameters.items()
-        if name not in ("user_id", "all_users", "exclude")
-    }
-    excluded = run.parameters.get("exclude") or {}
-    counts = [counted(len(excluded[k]), noun) for k, noun in EXCLUDED.items() if excluded.get(k)]
-    return shown | ({"excluded": ", ".join(counts)} if counts else {})
-
-
 def _replay(caller: Caller, run: Run) -> str | None:
-    """Asked at the run's own time, so that "last week" means what it meant then."""
-    if not run.query or "filters" in run.omitted:
+    try:
+        runs.question(caller, run.id)
+    except Conflict:
         return None
-    zone = settings.of_user(caller, without_nulls({"user_id": run.user_id})).effective_timezone
-    now = run.parameters.get("now") or in_zone(run.at, zone)
-    question = {**run.parameters, "query": run.query, "now": now}
-    return url_of(caller.project, "lab", **QuestionForm.typed(question, run.id))
+    return url_of(caller.project, "lab", replay=run.id)
+
+
+def _failing(request: HttpRequest, caller: Caller, limit: int) -> dict[str, Any]:
+    days = request.GET["days"] if request.GET.get("days") in PERIODS else "7"
+    failing = runs.failing(caller, {"days": days, "limit": limit})
+    return {"failing": failing, "days": days, "period": PERIODS[days], "periods": PERIODS}
 
 
 urlpatterns = [
     path("runs/", index, name="runs"),
+    path("runs/failing/", failing, name="failing_runs"),
+    path("runs/failing/top/", top_failing, name="top_failing_runs"),
     path("runs/<slug:run_id>/", detail, name="run"),
     path("runs/<slug:run_id>/feedback/", rate, name="rate_run"),
     path("runs/<slug:run_id>/case/", save_case, name="save_case"),

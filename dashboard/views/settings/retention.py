@@ -59,7 +59,7 @@ def remove_rule(request: HttpRequest, caller: Caller) -> HttpResponse:
 
 @project_view("admin", FORM)
 def apply(request: HttpRequest, caller: Caller) -> HttpResponse:
-    sent = ApplyForm(request.POST or None)
+    sent = ApplyForm(request.POST if request.method == "POST" else None)
     if sent.is_valid():
         with sent.catching():
             took = _taking(retention.apply(caller, sent.given()), past=True)

@@ -6,7 +6,15 @@ from rest_framework.response import Response
 
 from memory.services import runs
 from quoth.types.erasure import Erasure
-from quoth.types.runs import Feedback, NewFeedback, Run, RunPage, RunQuery
+from quoth.types.runs import (
+    FailingQuery,
+    FailingQuestions,
+    Feedback,
+    NewFeedback,
+    Run,
+    RunPage,
+    RunQuery,
+)
 
 from ..base import ApiView
 from ..schema import describe
@@ -18,6 +26,13 @@ class Runs(ApiView):
     def get(self, request: Request) -> Response:
         """Every recall, from every interface."""
         return Response(runs.search(self.caller, self.params))
+
+
+class FailingRuns(ApiView):
+    @describe("List failing questions", query=FailingQuery, reply=FailingQuestions)
+    def get(self, request: Request) -> Response:
+        """Those that most often came back empty or were voted down, grouped by meaning."""
+        return Response(runs.failing(self.caller, self.params))
 
 
 class OneRun(ApiView):
@@ -46,6 +61,7 @@ class RunFeedback(ApiView):
 
 urlpatterns = [
     path("runs", Runs.as_view()),
+    path("runs/failing", FailingRuns.as_view()),
     path("runs/<str:run_id>", OneRun.as_view()),
     path("runs/<str:run_id>/feedback", RunFeedback.as_view()),
 ]

@@ -93,6 +93,8 @@ class Share:
     counts: Counts
     combined: bool
     """It stands for all keys or users, as the period is too old for them to be kept apart."""
+    key_prefix: str | None = None
+    """It tells two keys of one name apart."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,18 +132,20 @@ def shares(caller: Caller, by: Literal["key", "user"], params: Mapping[str, Any]
     found, cursor = pagination.page(rows, "operations", query)
     subjects = [rollups.subject_of(row) for row in found]
     names = _names(caller, by, [subject for subject in subjects if subject])
-    results = [
-        Share(subject, names.get(subject or ""), Counts.of([row]), row.subject == Portion.EVERYONE)
-        for subject, row in zip(subjects, found, strict=True)
-    ]
+    results = []
+    for subject, row in zip(subjects, found, strict=True):
+        name, prefix = names.get(subject or "", (None, None))
+        combined = row.subject == Portion.EVERYONE
+        results.append(Share(subject, name, Counts.of([row]), combined, prefix))
     return SharePage(cursor, results)
 
 
-def _names(caller: Caller, by: str, subjects: list[str]) -> dict[str, str]:
+def _names(caller: Caller, by: str, subjects: list[str]) -> dict[str, tuple[str, str | None]]:
     if by == "key":
-        return {str(key.id): key.name for key in ApiKey.objects.filter(id__in=subjects)}
+        keys = ApiKey.objects.filter(id__in=subjects)
+        return {str(key.id): (key.name, key.prefix) for key in keys}
     with memory_for(caller, "read") as memory:
-        return memory.users_behind(subjects)
+        return {alias: (user, None) for alias, user in memory.users_behind(subjects).items()}
 
 
 def _point(rows: list[Rollup]) -> Point:

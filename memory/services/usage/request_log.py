@@ -136,6 +136,7 @@ class ServedRequest:
     key_name: str | None
     interface: str
     client: str | None
+    key_prefix: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -202,5 +203,5 @@ def _given(**tests: Any) -> Q:
 
 def _served(row: LoggedRequest) -> ServedRequest:
     what = (row.at, row.method, row.route, row.status, row.milliseconds)
-    key_name = row.key.name if row.key else None
-    return ServedRequest(*what, row.key_id, key_name, row.interface, row.client or None)
+    name, prefix = (row.key.name, row.key.prefix) if row.key else (None, None)
+    return ServedRequest(*what, row.key_id, name, row.interface, row.client or None, prefix)

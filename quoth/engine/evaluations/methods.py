@@ -9,9 +9,8 @@ import apsw
 from pydantic import Field
 
 from quoth.types import keywords
-from quoth.types.common.nulls import without_nulls
 from quoth.types.common.paging import Paging
-from quoth.types.errors import Busy, Conflict, InvalidInput, QuothError, StorageError
+from quoth.types.errors import Busy, InvalidInput, QuothError, StorageError
 from quoth.types.evaluations import (
     CASES_PER_WRITE,
     AddedCases,
@@ -34,8 +33,8 @@ from ..embeddings import vectors
 from ..recall.pipeline import Recaller
 from ..runs import store as runs
 from ..runs.methods import place_of
+from ..runs.questions import question_of
 from ..settings import store as settings
-from ..settings import users
 from . import cases
 from . import store as evaluations
 from .store import CaseBatch
@@ -73,16 +72,10 @@ class EvaluationMethods(Methods):
         expected = Expectation.parse(options).expected
         with self._changing() as db:
             run = runs.get(db, run_id, rules := settings.load(db))
-            if run.query is None:
-                raise Conflict("This run's query was not kept, so it cannot become a case.")
-            if not run.query:
-                raise Conflict("This run's chat asked for nothing, so it cannot become a case.")
-            if "filters" in run.omitted:
-                raise Conflict("This run's filters were too large to keep, so it cannot be a case.")
-            asked = {name: run.parameters.get(name) for name in cases.PARAMETERS}
-            asked["now"] = asked["now"] or users.local_time(db, run.user_id or "", run.at)
-            case = without_nulls({"query": run.query, "user_id": run.user_id, "parameters": asked})
-            draft = cases.draft(case | {"expected": expected}, rules)
+            asked = question_of(db, run)
+            case = {name: asked[name] for name in ("query", "user_id") if name in asked}
+            parameters = {name: asked[name] for name in cases.PARAMETERS if name in asked}
+            draft = cases.draft(case | {"parameters": parameters, "expected": expected}, rules)
             added = cases.add(db, [(draft, cases.resolve(db, draft))])
             cases.inherit_turns(db, pk := cases.locate(db, added.ids[0]), run.id)
             return cases.fetch(db, [pk])[0]
@@ -156,10 +149,8 @@ class EvaluationMethods(Methods):
     def _take(self, step: CaseBatch) -> None:
         outcomes, modes = [], set()
         for pk, case in step.cases.items():
-            asked = without_nulls(
-                {"query": case.query, "user_id": case.user_id, "limit": step.limit}
-            )
-            recall = self._recaller.recall(self.actor, Question.parse(case.parameters | asked))
+            question = Question.parse(case.question() | {"limit": step.limit})
+            recall = self._recaller.recall(self.actor, question)
             places = [place_of(record.record_id, recall) for record in case.expected]
             ranks = [place[0] for place in places if place]
             outcomes.append((pk, len(ranks) / len(places), min(ranks, default=None)))

@@ -1,4 +1,4 @@
-"""Keep a server's recalls as runs."""
+"""Keep a server's recalls as runs, and learn from them."""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
@@ -6,12 +6,14 @@ from typing import Any
 
 from quoth.types.common import clock
 from quoth.types.recall import Question
+from quoth.types.runs import FailingQuery, FailingQuestions
 
 from ..db import access
 from ..db.connection import let_others_write
+from ..embeddings import vectors
 from ..recall.methods import RecallMethods
 from ..settings import store as settings
-from . import askers, run_space, traces
+from . import askers, failures, questions, run_space, traces
 from . import store as runs
 from .traces import Trace
 
@@ -31,10 +33,30 @@ class RecorderMethods(RecallMethods):
 
     def keep_runs(self, batch: Sequence[Trace]) -> None:
         """Write them all or none, less whatever was erased while they waited."""
-        rules = self.settings()
+        with self._database.read() as db:
+            rules = settings.load(db)
+            batch = [questions.with_texts_as_ids(db, trace) for trace in batch]
         rows = [traces.row_of(trace, rules) for trace in batch]
         with self._database.write(durable=False) as db:
             traces.write(db, rows)
+
+    def question_of_run(self, run_id: str) -> dict[str, Any]:
+        access.require_unlimited(self.actor)
+        with self._database.read() as db:
+            return questions.question_of(db, runs.get(db, run_id, settings.load(db)))
+
+    def failing_questions(self, /, **options: Any) -> FailingQuestions:
+        """It is all worked out here, so that it costs a recall nothing."""
+        access.require_unlimited(self.actor)
+        query = FailingQuery.parse(options)
+        with self._database.query() as db:
+            since = clock.now() - query.days * clock.DAY
+            failed = failures.read(db, since) if settings.load(db).keep_query_text else None
+            models = vectors.models(db)
+        if not (failed and failed.runs):
+            return FailingQuestions([], 0, 0, complete=True)
+        _, embedder = self._embedding.serving(models) or (None, None)
+        return failures.grouped(failed, embedder, query.limit)
 
     def add_askers(self, asked_at: Mapping[str, datetime]) -> None:
         """Give these users pseudonyms, but for those who have been erased since they asked."""

@@ -27,6 +27,11 @@ def held_records(db: apsw.Connection, permitted: Where, chat: Sequence[ChatTurn]
     rules, room = settings.load(db), REDACTED_LENGTH
     typed = (text for role, text in reversed(chat) if role == "user")
     texts += [redactor.clean(rules, text)[0] for text in typed if (room := room - len(text)) > 0]
+    return records_with(db, permitted, texts)
+
+
+def records_with(db: apsw.Connection, permitted: Where, texts: Sequence[str]) -> list[str]:
+    """The ids of those whose whole text is one of these."""
     digests = {hashlib.sha256(text.encode()).hexdigest() for text in texts}
     sql = f"""
         SELECT DISTINCT r.id FROM json_each(?) given CROSS JOIN versions v ON v.rowid IN (

@@ -168,6 +168,12 @@ def test_a_file_put_in_its_place_does_not_take_it_up(path, secret, tmp_path):
     assert "speaker" not in traces(path)
 
 
+def test_a_new_file_clears_what_a_deleted_one_left(path, secret):
+    path.unlink()
+    opened(path).close()
+    assert files_of(path) == []
+
+
 def test_one_that_the_log_has_left_behind_is_not_used(path, secret):
     with opened(path, cache=IndexCache(0)) as memory:
         memory.edit(secret, text="The bee hives moved.")

@@ -225,7 +225,8 @@ def clear_strays(database: Database) -> bool:
     """
     with database.read() as db:
         named = {_LOCK, *(entry.checksum for entry in entries(db))}
-    strays = [path for path in folder_of(database.path).iterdir() if path.name not in named]
+    held = filter(Path.is_file, folder_of(database.path).iterdir())
+    strays = [path for path in held if path.name not in named]
     return sum(map(_delete, strays)) == len(strays)
 
 

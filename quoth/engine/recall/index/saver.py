@@ -14,7 +14,7 @@ from typing import Protocol
 import apsw
 from filelock import Timeout
 
-from quoth.types.errors import QuothError
+from quoth.types.errors import QuothError, StorageError
 
 from ...db.connection import Database
 from ...db.sql import last_number, one_of, where
@@ -53,10 +53,13 @@ class Saver:
         self._rebuilt: set[Key] = set()
         self._surveyed = -1
         self._rest = SHORTEST_REST_SECONDS
-        with database.read() as db:
-            self._mark, is_large = _mark(db), last_number(db, "passages") >= LARGE
-        if is_large:
-            self.ask(owed=database.was_upgraded)
+        self._mark = (0, 0)
+        with suppress(StorageError), database.read() as db:  # A damaged file can still be checked.
+            self._mark = _mark(db)
+            if last_number(db, "passages") >= LARGE:
+                self.ask(owed=database.was_upgraded)
+            elif saved.folder_of(database.path).exists():  # Of a file that this one has replaced.
+                self.ask()
 
     def note_write(self, db: apsw.Connection) -> None:
         if (mark := _mark(db)) != self._mark:
@@ -120,6 +123,8 @@ class Saver:
         for key in keys | known | set(self._rebuilt):
             self._tend(key, is_known=key in known, is_wanted=key.model in (serving, *models))
         self._surveyed = seq
+        if saved.folder_of(self._database.path).is_dir():
+            self._change(lambda: saved.clear_strays(self._database))
 
     def _tend(self, key: Key, *, is_known: bool, is_wanted: bool) -> None:
         with self._database.read() as db:
@@ -140,7 +145,7 @@ class Saver:
             self._change(lambda: self._source.save(key))
         self._rebuilt.discard(key)
 
-    def _change(self, change: Callable[[], None]) -> None:
+    def _change(self, change: Callable[[], object]) -> None:
         saved.make_folder(self._database)
         with saved.locked(self._database):
             change()

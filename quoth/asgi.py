@@ -23,6 +23,8 @@ from quoth.server.http.turns import Turns
 # A recall lets go of the interpreter's lock about a hundred times. Beside a busy thread it would
 # wait Python's usual 5 ms to get it back, each time.
 SWITCH_SECONDS = 0.0002
+# At Python's usual 700, collections go again and again through runs that wait to be written.
+COLLECT_AFTER_OBJECTS = 20_000
 
 
 class Application:
@@ -42,6 +44,7 @@ class Application:
         metrics.UNSENT.set_function(lambda: self._admission.replies.taken)
         import_module(settings.ROOT_URLCONF)
         sys.setswitchinterval(SWITCH_SECONDS)
+        gc.set_threshold(COLLECT_AFTER_OBJECTS)
         gc.freeze()  # What is loaded by now stays, so no collection need go through it.
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

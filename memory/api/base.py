@@ -36,7 +36,15 @@ class ApiView(APIView):
                 if response.status_code != 429:
                     for name, value in self._entry.headers.items():
                         response[name] = value
-            return response
+        if isinstance(response, Response):
+            self._let_go(response)
+        return response
+
+    def _let_go(self, response: Response) -> None:
+        """DRF ties view, request and reply in cycles, which would keep both bodies in memory."""
+        vars(response).pop("renderer_context", None)
+        vars(self.request).pop("parser_context", None)
+        vars(self).clear()
 
     def perform_authentication(self, request: Request) -> None:
         """Metering begins as soon as it is known whose request this is."""

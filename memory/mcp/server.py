@@ -1,7 +1,9 @@
 """The protocol, from the official SDK. It keeps no session, so any process can take any request."""
 
 import asyncio
+import contextvars
 from collections.abc import Awaitable, Callable
+from functools import cache
 from importlib.metadata import version
 from typing import Any
 
@@ -13,7 +15,7 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS
 from starlette.requests import Request
 from starlette.responses import JSONResponse
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Scope, Send
 
 from quoth.types.common.validation import printable
 from quoth.types.errors import InvalidInput
@@ -25,6 +27,7 @@ from .catalog import TOOLS
 
 Context = ServerRequestContext[Any, Any]
 
+_TASKS: list[asyncio.Task[None]] = []  # The event loop alone would not keep them.
 _LISTING = types.ListToolsResult.model_validate({"tools": [t.listing for t in TOOLS.values()]})
 
 
@@ -43,18 +46,25 @@ async def _responder(request: Request, body: bytes) -> ASGIApp:
     revision = request.headers.get("mcp-protocol-version", types.DEFAULT_NEGOTIATED_VERSION)
     if revision in HANDSHAKE_PROTOCOL_VERSIONS:
         return await exchanges.answer(_SERVER, request, body, revision)
-    return _answer_without_handshake
+    return (await asyncio.shield(_manager())).handle_request
 
 
-async def _answer_without_handshake(scope: Scope, receive: Receive, send: Send) -> None:
+@cache
+def _manager() -> asyncio.Future[StreamableHTTPSessionManager]:
+    """The SDK's transport, for revisions with no handshake. It runs until the event loop ends."""
+    ready = asyncio.get_running_loop().create_future()
+    most = settings.QUOTH_REQUEST_BYTES
     manager = StreamableHTTPSessionManager(
-        _SERVER,
-        stateless=True,
-        json_response=True,
-        max_request_body_size=settings.QUOTH_REQUEST_BYTES,
+        _SERVER, stateless=True, json_response=True, max_request_body_size=most
     )
-    async with manager.run():
-        await manager.handle_request(scope, receive, send)
+
+    async def run() -> None:
+        async with manager.run():
+            ready.set_result(manager)
+            await asyncio.Event().wait()
+
+    _TASKS.append(asyncio.create_task(run(), context=contextvars.Context()))
+    return ready
 
 
 def _as_visitor(context: Context) -> Callable[..., Awaitable[Any]]:

@@ -1,5 +1,9 @@
+import gc
+import weakref
+
 import pytest
 
+from memory.api.routes.recall import Recalls
 from tests.support.chats import ANTHROPIC, FOUND
 
 
@@ -51,3 +55,17 @@ def test_captured_messages_are_recalled_for_another_chat(api):
     assert reply["left_out"][0] == {"message": 0, "type": "image"}
     chat = [{"role": "user", "content": "What does the Heron weigh?"}]
     assert FOUND in api.post("recall", messages=chat).json()["context"]
+
+
+def test_a_reply_is_freed_without_the_garbage_collector(api, rf):
+    auth = {"Authorization": f"Bearer {api.token}"}
+    request = rf.post("/", {"query": "bees"}, "application/json", headers=auth)
+    gc.disable()
+    try:
+        response = Recalls.as_view()(request)
+        assert response.status_code == 200
+        left = [weakref.ref(request), weakref.ref(response)]
+        del request, response
+        assert [one() for one in left] == [None, None]
+    finally:
+        gc.enable()

@@ -1,6 +1,7 @@
 """`/mcp`: admit a request, then hand it to the MCP SDK, which is loaded when first needed."""
 
 import asyncio
+import gc
 import importlib
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -49,6 +50,7 @@ class McpRoute:
         if self._handle is None:
             loaded = await asyncio.to_thread(importlib.import_module, "memory.mcp.server")
             self._handle = loaded.handle
+            gc.freeze()  # As for what was loaded at the start.
         scope = {
             **scope,
             "as_visitor": lambda work, *given: turns.run(partial(work, visit, *given)),

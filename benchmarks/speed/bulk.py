@@ -79,7 +79,8 @@ def site(version: Version, **settings: str) -> Iterator[Site]:
 
 class Rows:
     def __init__(self, locomo: str, against: Version, scale: float) -> None:
-        self._said = [one for corpus in datasets.load(locomo).corpora for one in corpus.records]
+        said = [one for corpus in datasets.load(locomo).corpora for one in corpus.records]
+        self._said = json.loads(json.dumps(said, default=str))
         self._versions, self._scale = (against, TODAY), scale
 
     def erasure(self) -> None:

@@ -115,6 +115,8 @@ class Rows:
             served.write(records)
             busy = median(seconds(recall) for _ in range(50))
             time.sleep(3)  # Until the server counts as idle.
+            if served.embedded()[1]:
+                sys.exit("The backlog was gone before it could be timed. Raise --scale.")
             each = _embed_all(served)
         _print(
             "Embedding a passage, one core's raw rate and a backlog's, ms", raw * 1e3, each * 1e3

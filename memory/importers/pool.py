@@ -1,15 +1,14 @@
 """Processes that redact and tokenize a large import's next batches, while one stores the last."""
 
 import multiprocessing
-import os
 import sys
-import threading
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 
 import loky
 
 from quoth.engine.imports.batches import ImportTask, PreparedItem
+from quoth.orphans import end_with_parent
 
 MOST_PROCESSES = 3  # One writer cannot keep up with more.
 
@@ -27,7 +26,7 @@ class ImportPool:
             self.size = min(cores, MOST_PROCESSES)
             # A fork need not import the engine again, but only Linux is safe for one.
             context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-            self._executor = ProcessPoolExecutor(self.size, context, _end_with_parent)
+            self._executor = ProcessPoolExecutor(self.size, context, end_with_parent)
             for _ in range(self.size):  # Otherwise they would start with the first task.
                 self._executor.submit(int)
 
@@ -39,12 +38,3 @@ class ImportPool:
     def submit(self, task: ImportTask) -> Callable[[], list[PreparedItem]]:
         """Call what it returns to wait for the items."""
         return self._executor.submit(task.prepare).result if self._executor else task.prepare
-
-
-def _end_with_parent() -> None:
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(0)
-
-    threading.Thread(target=watch, daemon=True).start()

@@ -73,7 +73,7 @@ def _take_turns(pipe: Connection, pool: ImportPool) -> None:
         file, upload, allowance = pipe.recv()
         jobs = {path: job for path, job in jobs.items() if path.exists()}
         job, has_more = jobs.pop(upload, None) or ImportJob(upload.name, pool), False
-        with suppress(FileNotFoundError):
+        with suppress(OSError):  # The upload has gone, or the system has no room for a pool.
             if upload.stat().st_size > LARGE_BYTES:
                 pool.start()
         if upload.exists():

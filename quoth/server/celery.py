@@ -20,6 +20,7 @@ from memory.tasks import Runner
 from quoth import __version__
 from quoth import environment as env
 
+from ..orphans import end_with_parent
 from . import logs, processes, worker_settings
 
 logger = logging.getLogger("quoth.jobs")
@@ -62,7 +63,7 @@ def _work(name: str, lane: Lane, threads: int) -> None:
     if os.name == "posix":
         os.setpgrp()  # Or Ctrl-C would arrive twice, and Celery would drop the jobs in hand.
     _start_logging()
-    processes.end_with_parent(getattr(signal, "SIGKILL", signal.SIGTERM))
+    end_with_parent()
     broker = Broker(worker_settings.redis_url())
     runner = Runner(WorkerClient(worker_settings.find_server, __version__), name, lane)
 

@@ -3,10 +3,8 @@
 import logging
 import mmap
 import multiprocessing
-import os
 import signal
 import sys
-import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -78,15 +76,3 @@ def stop(children: Sequence[BaseProcess], seconds: float) -> None:
             process.join(max(0, deadline - time.monotonic()))
     for process in children:
         process.kill()
-
-
-def end_with_parent(ending: int) -> None:
-    """Send this process that signal when its parent dies. An orphan would keep its jobs."""
-    if (parent := multiprocessing.parent_process()) is None:
-        return
-
-    def watch() -> None:
-        parent.join()
-        os.kill(os.getpid(), ending)
-
-    threading.Thread(target=watch, name="quoth-parent", daemon=True).start()

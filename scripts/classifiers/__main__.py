@@ -55,9 +55,12 @@ def tasks() -> list[Task]:
     asks = [one for one in prompts if one.label in ("request", "general") and one.text.isascii()]
     # A prompt may need several subjects, and is an example of each.
     needs = [Example(text, one) for text, some in examples.read("needs") for one in some.split()]
+    # Most of these are not English. Fitted as remarks too, they would cost English statements.
+    more = examples.read("more_prompts")
+    every_prompt = sorted(prompts + more, key=lambda one: PROMPTS.index(one.label))
     return [
         Task("sentences", [*SUBJECTS, examples.CUE, *remarks], sentences, asks, knows_words=True),
-        Task("prompts", PROMPTS, prompts, [], by_grammar=True),
+        Task("prompts", PROMPTS, every_prompt, [], by_grammar=True),
         Task("needs", SUBJECTS, needs, [], knows_words=True),
     ]
 

@@ -9,7 +9,7 @@ from ..text.languages import is_english
 from ..text.passages import split_passages
 from .classifier import Reading, Vector, load, read_sentence
 from .sentences import find_statements, is_personal
-from .subjects import SUBJECTS
+from .subjects import ALLERGY, NAMES_ALLERGY, SUBJECTS
 
 SURE_BY_WORDS, SURE_OF_SUBJECT = 0.95, 0.5
 SURE_BY_VECTOR = 0.85
@@ -55,8 +55,8 @@ def states_something(text: str) -> bool:
 
 def subject_of(text: str, reading: Reading) -> str:
     """A sentence that says two things is filed under the one that matters more."""
-    if "allerg" in text.lower():
-        return "health.allergy"
+    if NAMES_ALLERGY.search(text):
+        return SUBJECTS[ALLERGY]
     of_health = reading.subjects[_HEALTH]
     is_health = of_health.sum() >= OF_HEALTH
     return SUBJECTS[_HEALTH[of_health.argmax()] if is_health else reading.subject]

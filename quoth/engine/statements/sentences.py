@@ -8,7 +8,7 @@ from ..text.languages import is_english
 from ..text.passages import Span, split_sentences
 from .classifier import Reading, read_sentence
 from .features import lowered_words
-from .subjects import SUBJECTS
+from .subjects import ALLERGY, NAMES_ALLERGY, SUBJECTS
 from .voices import borrowed_spans, may_be_another
 
 LIKELY = 0.25  # A lower bar finds little more, and embeds much more.
@@ -64,7 +64,7 @@ def find_statements(text: str, passages: Iterable[Span]) -> list[Statement]:
             start,
             end,
             reading.lasting,
-            reading.subject,
+            ALLERGY if NAMES_ALLERGY.search(text, start, end) else reading.subject,
             own=not any(first <= start < last for first, last in borrowed),
         )
         for start, end, reading in found

@@ -1,5 +1,7 @@
 """What a lasting statement can be about. Files store a subject's place in `SUBJECTS`."""
 
+import re
+
 TITLES = {
     "health.allergy": "Allergies",
     "health.condition": "Health",
@@ -33,6 +35,8 @@ TITLES = {
     "instruction.code": "Coding rules",
 }
 SUBJECTS = tuple(TITLES)
+ALLERGY = SUBJECTS.index("health.allergy")
+NAMES_ALLERGY = re.compile(r"(?i)all?[eé]rg|аллерг|[过過]敏")
 
 # A person mostly has one of each of these, so a later statement is likely to be a new value.
 # The others add up: a second allergy says nothing of the first.

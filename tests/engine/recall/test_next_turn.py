@@ -40,6 +40,23 @@ def test_a_follow_up_is_read_with_the_turns_before_it(known):
     assert found(known.recall(messages=FOLLOW_UP)) == [KAYAK]
 
 
+@pytest.mark.parametrize(
+    ("before", "follow_up", "new_topic", "thanks"),
+    [
+        ("Eher Torte oder Eis?", "lieber ohne Sahne", "Empfiehl einen Film", "Prima, bis später"),
+        ("¿Gambas o sopa?", "¿Cuánto cuesta?", "Recomienda una serie", "De acuerdo, hasta luego"),
+        ("Торт или пирог?", "тот, что подешевле", "Посоветуй фильм", "Понятно, до завтра"),
+        ("花生酥还是蛋挞?", "便宜的那种", "推荐一部电影", "明白了, 明天见"),
+    ],
+)
+def test_turns_are_told_apart_in_other_languages(known, before, follow_up, new_topic, thanks):
+    def asked(last):
+        return known.recall(messages=chat("Menu", before, last)).asked
+
+    assert before in asked(follow_up)
+    assert (asked(new_topic), asked(thanks)) == (new_topic, "")
+
+
 def test_a_new_topic_is_not(known):
     recall = known.recall(messages=[*FOLLOW_UP, *chat("In the loft.", "Which vet sees the dog?")])
 

@@ -143,3 +143,20 @@ def test_a_broad_question_about_the_user_passes(hybrid, query, answer):
 def test_a_question_may_call_the_user_by_a_name_that_the_text_lacks(either, query):
     either.remember("I moved to Porto last week.")
     assert [hit.text for hit in either.recall(query).hits] == ["I moved to Porto last week."]
+
+
+@pytest.mark.parametrize(
+    ("allergy", "request_", "general"),
+    [
+        ("Ich habe eine Nussallergie.", "Reservier mir einen Tisch", "Was ist ein Vulkan?"),
+        ("Soy alérgico al marisco.", "Reserva una mesa para hoy", "¿Qué es un volcán?"),
+        ("У меня аллергия на орехи.", "Забронируй столик на вечер", "Что такое вулкан?"),
+        ("我对花生过敏。", "订一个周五吃饭的位子", "什么是火山"),
+    ],
+)
+def test_a_request_in_another_language_gets_the_few_things_known(
+    either, allergy, request_, general
+):
+    either.remember(allergy)
+    assert [hit.text for hit in either.recall(request_).hits] == [allergy]
+    assert either.recall(general).status == "empty"

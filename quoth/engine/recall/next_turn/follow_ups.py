@@ -2,9 +2,8 @@
 
 import re
 
-from ...text.english import FUNCTION_WORDS
 from ...text.passages import split_sentences
-from ...text.terms import query_terms, terms
+from ...text.terms import telling_terms, terms
 from ...text.word_classes import FRAMING, SMALL_TALK
 from . import cues
 
@@ -19,8 +18,10 @@ _VAGUE = """
     make take use want like need give show put pick choose explain elaborate detail example one
     else cost price first second third last next best better actually maybe mean work recommend
     suggest assist question today
+    kostet kosten dauert warum wieso beispiel genauer cuesta cuestan tarda ejemplo
+    стоит стоят почему пример подробнее 多少钱 多久 例子
     """
-_UNSPECIFIC = FUNCTION_WORDS | FRAMING | SMALL_TALK | frozenset(terms(_VAGUE))
+_UNSPECIFIC = FRAMING | SMALL_TALK | frozenset(terms(_VAGUE))
 
 
 def asks_nothing(said: str, reply: str) -> bool:
@@ -91,7 +92,7 @@ def taken_up(reply: str, said: str, most: int) -> str:
 
 def subject_of(text: str) -> frozenset[str]:
     """The terms that could say what a text is about."""
-    return frozenset(query_terms(text)) - _UNSPECIFIC
+    return frozenset(telling_terms(text)) - _UNSPECIFIC
 
 
 def _offers(reply: str) -> bool:

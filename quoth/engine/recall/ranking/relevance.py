@@ -111,10 +111,7 @@ def supported(c: Candidates, speaker: Floats, period: Floats) -> Mask:
     if gist.request + gist.present > LIKELY:
         least = max(SUPPORTING_NEED, SUPPORTING_NEED_SHARE * float(c.needed.max()))
         found |= (c.needed >= least) & (c["lasting"] > SURE)
-    is_blind = _is_unread_abroad(c) and c.inquiry.view.size > FEW_PASSAGES
-    if is_blind and (
-        gist.request > LIKELY or (gist.personal > FOREIGN_DOUBT[0] and not found.any())
-    ):
+    if _is_unread_abroad(c) and _needs_all_they_said(c, found):
         found |= c["role"] == USER
     if found.any():
         return found
@@ -124,6 +121,14 @@ def supported(c: Candidates, speaker: Floats, period: Floats) -> Mask:
 def _is_unread_abroad(c: Candidates) -> bool:
     """Neither the model nor the related words, which are English, can find a paraphrase."""
     return c.inquiry.trust < 1 and c.inquiry.query.is_foreign
+
+
+def _needs_all_they_said(c: Candidates, found: Mask) -> bool:
+    """For a prompt whose answer no signal can pick out."""
+    gist = c.gist
+    if c.inquiry.view.size <= FEW_PASSAGES:
+        return gist.request > SURE and _of_life(c) > SURE
+    return gist.request > LIKELY or (gist.personal > FOREIGN_DOUBT[0] and not found.any())
 
 
 def _is_vital(c: Candidates) -> bool:

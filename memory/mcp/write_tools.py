@@ -3,7 +3,7 @@
 from dataclasses import asdict
 
 from quoth.engine.recall.context.markers import label
-from quoth.engine.records.workspaces import HOME
+from quoth.engine.records.workspaces import GLOBAL, HOME
 from quoth.types.common.nulls import without_nulls
 from quoth.types.common.plurals import counted
 from quoth.types.erasure import Erasure
@@ -51,12 +51,12 @@ def remember_session(
         raise Forbidden("Capture is off for this session, so its turns are not stored.")
     workspace = visit.to_store_in(given, is_chat=True)
     common = visit.fields(given, "messages", workspace=workspace)
-    window = without_nulls(
-        {
-            "user_id": visit.user_id(given),
-            "messages": [turn.model_copy(update=common) for turn in given.messages],
-        }
-    )
+    mark = {GLOBAL: True} if workspace is None else {}  # It was asked for, so briefs have it too.
+    messages = [
+        turn.model_copy(update=common | {"metadata": turn.metadata | mark})
+        for turn in given.messages
+    ]
+    window = without_nulls({"user_id": visit.user_id(given), "messages": messages})
     synced = records.sync_session(visit.caller, given.session_id, window)
     turns = synced.records
     suppressed = sum(turn.suppressed for turn in turns)

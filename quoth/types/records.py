@@ -215,6 +215,8 @@ class Record:
     recorded_at: datetime
     updated_at: datetime
     expires_at: datetime | None
+    cut_off: int = field(default=0, compare=False)
+    """In the reply to an edit, the characters that a block which was never closed took with it."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,7 @@
 """`Memory`'s methods for facts, a user's profile, and the review queue."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, Unpack
 
@@ -139,18 +140,18 @@ class FactMethods(Methods):
         with self._database.read() as db:
             record = reads.get(db, self.actor, record_id)
         asked = Edit.parse(verdict.model_dump(include={"text", "tags", "version"}))
-        change, content, _ = Drafter(self.actor, self.settings()).revision(asked, record)
+        revision = Drafter(self.actor, self.settings()).revision(asked, record)
 
         def apply(db: apsw.Connection) -> Record:
             existing = edits.for_change(db, self.actor, record_id)
             review.decide(db, self.actor, existing.pk, reviewer, approve=verdict.approve)
-            fields = edits.edit(db, existing, change, content)
+            fields = edits.edit(db, existing, revision.change, revision.content)
             detail: dict[str, Any] = {"reviewer": reviewer, "fields": fields}
             action = review.ACTIONS[verdict.approve]
             audit.log(
                 db, self.actor, action, records=[existing.pk], reason=verdict.reason, **detail
             )
-            return reads.get(db, self.actor, record_id)
+            return replace(reads.get(db, self.actor, record_id), cut_off=revision.cut_off)
 
         return self._write(apply)
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 from functools import cache, partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from quoth.types.common.validation import to_json
 from quoth.types.common.zones import in_zone
@@ -86,6 +86,15 @@ class Draft:
         return replace(self, content=analyze(self.content.text, said_on, title))
 
 
+class Revision(NamedTuple):
+    """An edit as it will be stored, with any new passages and what redaction took from it."""
+
+    change: Edit
+    content: Content | None
+    redacted: list[str]
+    cut_off: int
+
+
 class Drafter:
     """Serves one call. Secrets are removed here, so they never reach the file or its log."""
 
@@ -130,13 +139,13 @@ class Drafter:
             cut_off=cut_off,
         )
 
-    def revision(self, change: Edit, of: Record) -> tuple[Edit, Content | None, list[str]]:
-        """The edit as it will be stored, any new passages, and the kinds that were removed."""
-        change, redacted, _ = self._redact(change, of.kind)
+    def revision(self, change: Edit, of: Record) -> Revision:
+        change, redacted, cut_off = self._redact(change, of.kind)
         title = title_of(of.kind, of.metadata if change.metadata is None else change.metadata)
-        if change.text is None and title == title_of(of.kind, of.metadata):
-            return change, None, redacted
-        return change, analyze(change.text or of.text, of.occurred_at.date(), title), redacted
+        content = None
+        if change.text is not None or title != title_of(of.kind, of.metadata):
+            content = analyze(change.text or of.text, of.occurred_at.date(), title)
+        return Revision(change, content, redacted, cut_off)
 
     def _redact(self, written: Written, kind: str) -> tuple[Written, list[str], int]:
         """With the kinds that were removed, and how many characters unclosed blocks took."""

@@ -183,7 +183,7 @@ class RecordMethods(Methods):
         with self._database.read() as db:
             record = reads.get(db, self.actor, record_id)
         settings = self.settings()
-        change, content, redacted = Drafter(self.actor, settings).revision(change, record)
+        change, content, redacted, cut_off = Drafter(self.actor, settings).revision(change, record)
 
         def apply(db: apsw.Connection) -> Record:
             existing = edits.for_change(db, self.actor, record_id)
@@ -197,7 +197,7 @@ class RecordMethods(Methods):
             if "text" in fields:
                 review.after_new_text(db, self.actor, existing.pk)
                 capture.draw_from(db, [existing.id], settings)
-            return reads.get(db, self.actor, record_id)
+            return replace(reads.get(db, self.actor, record_id), cut_off=cut_off)
 
         return self._write(apply)
 

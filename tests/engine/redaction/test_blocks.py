@@ -110,3 +110,9 @@ def test_a_mention_of_the_context_tag_is_stored_compiled_and_captured(memory, bl
     assert kept(memory, f"{own}\n{block}")[0] == own
     assert without_recalled(f"{own}\n{block}") == f"{own}\n{BLANK * len(block)}"
     assert spoken(f"{own}\n{block}") == own
+
+
+def test_an_edit_says_how_much_an_unclosed_block_took(memory):
+    edited = memory.edit(memory.remember("Hi.").id, text=f"Hi. {UNCLOSED}")
+    assert (edited.text, edited.cut_off) == ("Hi. [redacted:private]", len(UNCLOSED))
+    assert edited == memory.get(edited.id)

@@ -123,7 +123,8 @@ APPEAL = re.compile(
     + _any_of(
         """(?:can|could|would|will)_you please i_(?:need|want|wonder) question i'd_like
         bitte k[aö]nn(?:te)?st_du ich_(?:brauche|möchte) frage por_favor puedes podrías necesito
-        pregunta peux-tu s'il_te_plaît пожалуйста можешь мне_нужн[оа] вопрос 请 帮我 能不能 ください"""
+        pregunta peux-tu s'il_te_plaît пожалуйста можешь мне_нужн[оа] вопрос
+        请 帮我 能不能 ください"""
     )
 )
 ABOUT_ONESELF = re.compile(

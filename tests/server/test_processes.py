@@ -116,6 +116,17 @@ def test_a_first_quota_holds_at_once_in_both(site, pair):
     assert statuses() == [200, 429]
 
 
+def test_failed_sign_ins_are_counted_together(site, pair):
+    def is_throttled(client):
+        page = f"{site.url}/accounts/login/"
+        client.get(page)
+        form = {"login": "nobody@example.com", "password": "wrong"}
+        reply = client.post(page, data=form | {"csrfmiddlewaretoken": client.cookies["quoth_csrf"]})
+        return "Too many failed" in reply.text
+
+    assert [is_throttled(client) for client in pair * 3] == [False] * 5 + [True]
+
+
 def test_the_cache_has_one_cap_for_both(site, pair):
     users = [f"user-{number}" for number in range(100)]
     pair[0].post("records", json={"records": [{"text": "Bees.", "user_id": u} for u in users]})

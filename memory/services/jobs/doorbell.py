@@ -1,7 +1,7 @@
 """Tell the elected process at once that another has written jobs.
 
-It is a socket with no file, which only Linux has. A ring that is lost costs time and nothing else,
-as the worker also sweeps the files.
+It is a socket, which on Linux needs no file. A ring that is lost costs time and nothing else, as
+the worker also sweeps the files.
 """
 
 import hashlib
@@ -9,6 +9,7 @@ import socket
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from sys import platform
 from uuid import UUID
 
@@ -18,20 +19,25 @@ LISTEN_SECONDS = 0.25
 
 
 def ring(project: UUID) -> None:
-    if platform == "linux":
-        with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as bell:
-            bell.sendto(project.bytes, socket.MSG_DONTWAIT, _address())
+    with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as bell:
+        bell.sendto(project.bytes, socket.MSG_DONTWAIT, _address())
 
 
 def listen(wake: Callable[[UUID], None], stopping: threading.Event) -> None:
-    if platform == "linux":
-        with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as bell:
-            bell.bind(_address())
-            bell.settimeout(LISTEN_SECONDS)
-            while not stopping.is_set():
-                with suppress(TimeoutError, ValueError):
-                    wake(UUID(bytes=bell.recv(16)))
+    with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as bell:
+        _file().unlink(missing_ok=True)  # The last elected process left it.
+        bell.bind(_address())
+        bell.settimeout(LISTEN_SECONDS)
+        while not stopping.is_set():
+            with suppress(TimeoutError, ValueError):
+                wake(UUID(bytes=bell.recv(16)))
 
 
 def _address() -> str:
+    if platform != "linux":
+        return str(_file())
     return f"\0quoth-{hashlib.sha256(bytes(settings.QUOTH_DATA_DIR)).hexdigest()[:32]}"
+
+
+def _file() -> Path:
+    return Path(settings.QUOTH_DATA_DIR, "doorbell")

@@ -55,6 +55,8 @@ class Listener(uvicorn.Server):
         supervisor = multiprocessing.parent_process()
         if supervisor and supervisor.pid != os.getppid():  # An orphan would keep port and jobs.
             self.should_exit = True
+        if self._accepting.done():
+            self._accepting.result()  # Raises its fault. A deaf process must not seem to serve.
         self._show_load()
         self._share_cache()
         if counter % TICKS_A_SECOND == 0:

@@ -20,6 +20,7 @@ PROBLEMS = {  # Failed jobs and the server's own model have concerns of their ow
     "model_unavailable": ("warn", "A worker lacks its model", JOBS),
     "no_compiler": ("warn", "Compiler paused", JOBS),
     "cooldown": ("warn", "Compiler paused", JOBS),
+    "retrying": ("warn", "Compiler calls are failing", JOBS),
     "cap": ("warn", "Spending cap reached", USAGE),
     "unpriced": ("warn", "Model cost unknown", USAGE),
 }

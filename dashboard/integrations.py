@@ -15,6 +15,7 @@ from .snippets import FIRST_QUESTION, FIRST_RECORD, USER, Call
 HOOKED = {"claude-code": "Claude Code", "codex": "Codex"}
 AGENTS = HOOKED | {"cursor": "Cursor", "vscode": "VS Code"}
 SHELL = "Terminal"
+QUOTH = "pip install ."
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +32,8 @@ class Integration:
     name: str
     about: str
     snippets: list[Snippet]
+    install: str = ""
+    """What to run first, in a clone of Quoth."""
 
 
 def for_server(request: HttpRequest) -> list[Integration]:
@@ -50,14 +53,18 @@ def for_server(request: HttpRequest) -> list[Integration]:
                 _program("python", "Client", "Python", url),
                 _program("python-async", "AsyncClient", "Python", url),
             ],
+            QUOTH,
         ),
-        Integration("cli", "Command line", "For scripts, and a quick look.", [_commands(url)]),
+        Integration(
+            "cli", "Command line", "For scripts, and a quick look.", [_commands(url)], QUOTH
+        ),
         Integration(
             "mcp",
             "MCP",
             "Tools that let an agent remember, recall and resume its work. "
             "Setup keeps the key out of the agent's configuration.",
             [*(_setup(agent, url) for agent in AGENTS), _mcp_over_http(url)],
+            QUOTH,
         ),
         Integration(
             "hooks",
@@ -65,21 +72,27 @@ def for_server(request: HttpRequest) -> list[Integration]:
             "Relevant memory arrives with each prompt, and chats are stored as they go. "
             "The second command shows what a prompt would be given.",
             [_hook(agent, url) for agent in HOOKED],
+            QUOTH,
         ),
         Integration(
             "mem0",
             "Mem0 clients",
             "Mem0's own clients work with only the host and the key changed.",
             [
-                _program("mem0-python", "Python", "Python, with mem0ai", f"{url}/mem0"),
-                _program("mem0-npm", "npm", "An ES module, with mem0ai", f"{url}/mem0"),
+                _program(
+                    "mem0-python", "Python", "Python, after pip install mem0ai", f"{url}/mem0"
+                ),
+                _program(
+                    "mem0-npm", "npm", "An ES module, after npm install mem0ai", f"{url}/mem0"
+                ),
             ],
         ),
         Integration(
             "langgraph",
             "LangGraph",
             "A store for graphs, with search by meaning. Erasing a user erases their items too.",
-            [_program("langgraph", "", "Python, with Quoth's langgraph extra", url)],
+            [_program("langgraph", "", "Python", url)],
+            'pip install ".[langgraph]"',
         ),
         Integration(
             "webhooks",

@@ -41,7 +41,8 @@ def project_view(permission: str, methods: tuple[str, ...] = READS) -> Callable[
         def guarded(request: HttpRequest, slug: str, **arguments: Any) -> HttpResponseBase:
             caller = caller_for_member(signed_in(request), slug)
             caller.require(permission)
-            if request.POST.get("opened_in", str(caller.project.id)) != str(caller.project.id):
+            opened_in = request.POST.get("opened_in") or request.GET.get("opened_in")
+            if opened_in not in (None, str(caller.project.id)):
                 raise Http404("The project that this form was opened in has been deleted.")
             if not htmx(request) and request.session.get(LAST_PROJECT) != slug:
                 request.session[LAST_PROJECT] = slug

@@ -1,7 +1,7 @@
 """Read an upload as one stream of records and skips. It is the same stream at every reading."""
 
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import UTC
 from itertools import chain
@@ -11,12 +11,12 @@ from zoneinfo import ZoneInfo
 
 from quoth.charsets import open_text, read_lines
 from quoth.engine.exports import export_format
-from quoth.engine.imports.items import ExportedItem, Item
+from quoth.engine.imports.items import ExportedItem, Item, Said
 from quoth.types.errors import InvalidInput
-from quoth.types.imports import DateOrder, DateQuestion, ImportChoices, Skip
+from quoth.types.imports import DateOrder, DateQuestion, ImportChoices, Skip, TableLayout
 from quoth.types.records import DERIVED_FROM
 
-from . import dumps, formats, json_entries, message_lists, tables
+from . import columns, dumps, formats, json_entries, tables
 from .archives import DAMAGE, DAMAGED, ArchivedFile, TooLarge, Unpacker
 from .base import OpenFile, Recent, label
 from .formats import Format
@@ -41,6 +41,7 @@ class UploadedHistory:
         self.orders = dict(orders or {})
         """By the number of the file. It gains those that a file's own dates show."""
         self.question: DateQuestion | None = None
+        self.table: TableLayout | None = None
         self._name, self._choices = name or "", choices or ImportChoices()
         self._unpacker, self._seen = Unpacker(upload), Recent()
 
@@ -53,7 +54,8 @@ class UploadedHistory:
             times = Times(self.orders.get(number) or self._choices.dates, zone)
             reading = OpenFile(name, times, label(member.workspace), self.notes, self._seen)
             try:
-                for item in self._read(member, reading):
+                for said in self._read(member, reading):
+                    item = _with_role(said, self._choices.roles or {})
                     yield replace(item, place=within + item.place) if within else item
             except TooLarge:
                 raise
@@ -88,9 +90,9 @@ class UploadedHistory:
         if (file := member.file) is None:
             raise InvalidInput(member.fault or DAMAGED)
         with open_text(file, formats.INSTEAD) as text:
-            yield from self._read_text(text, member.name, reading)
+            yield from self._read_text(text, member, reading)
 
-    def _read_text(self, text: TextIO, name: str, reading: OpenFile) -> Iterator[Item]:
+    def _read_text(self, text: TextIO, member: ArchivedFile, reading: OpenFile) -> Iterator[Item]:
         head = text.read(65_536).lstrip("\ufeff")
         if json_entries.looks_like_json(head):
             found = formats.of_json(json_entries.entries(text))
@@ -98,7 +100,7 @@ class UploadedHistory:
         elif dumps.is_mem0_markdown(head):
             found, entries = formats.MEM0, dumps.markdown_entries(read_lines(text))
         else:
-            found, entries = _table(read_lines(text), head, name)
+            found, entries = self._table(text, head, member)
         is_plain = found in (formats.MESSAGES, formats.TABLE)
         if is_plain and any(known.has_sidecars for known in self.formats):
             raise InvalidInput(BESIDE)
@@ -106,6 +108,23 @@ class UploadedHistory:
         if found is formats.OWN:
             return self._own_export(read_lines(text))
         return found.read(entries, reading)
+
+    def _table(
+        self, text: TextIO, head: str, member: ArchivedFile
+    ) -> tuple[Format, Iterator[Entry]]:
+        """An archive may hold any number of other tables, so none of those is guessed at."""
+        chosen = self._choices.columns or {}
+        layout, rows = columns.read(text, head, member.name, chosen, may_guess=not member.is_inside)
+        if (first := next(rows, None)) is None:
+            raise InvalidInput("The table has a header, but no rows. Export it again.")
+        entries = (
+            Entry(f"line {row.line}", row.cells, fault=row.fault and f"It {row.fault}.")
+            for row in chain([first], rows)
+        )
+        if not chosen and dumps.has_mem0_fields(layout.columns):
+            return formats.MEM0, entries
+        self.table = self.table or layout
+        return formats.TABLE, entries
 
     def _own_export(self, lines: Iterator[str]) -> Iterator[Item]:
         """Its checksum is of the lines as they were written, however they were saved since."""
@@ -127,20 +146,8 @@ class UploadedHistory:
                 yield ExportedItem(f"line {number}", export_format.next_record(file, number), True)
 
 
-def _table(lines: Iterator[str], head: str, name: str) -> tuple[Format, Iterator[Entry]]:
-    try:
-        table = tables.read_table(lines, message_lists.KEY_COLUMNS, message_lists.COLUMNS)
-    except tables.NoHeader:
-        raise InvalidInput(formats.about_text(head)) from None
-    columns = [column for column in table.columns if column]
-    # A line of prose may be the word "Note" or "Text" alone, and that does not make a table.
-    is_prose = name.lower().endswith(".md") or columns[0] in ("note", "comment")
-    if (len(columns) == 1 and is_prose) or not message_lists.has_text(columns):
-        raise InvalidInput(formats.about_text(head))
-    if (first := next(table.rows, None)) is None:
-        raise InvalidInput("The table has a header, but no rows. Export it again.")
-    entries = (
-        Entry(f"line {row.line}", row.cells, fault=row.fault and f"It {row.fault}.")
-        for row in chain([first], table.rows)
-    )
-    return formats.MEM0 if dumps.has_mem0_fields(columns) else formats.TABLE, entries
+def _with_role(item: Item, roles: Mapping[str, str]) -> Item:
+    """After its id is made, so that another choice does not make it another message."""
+    if isinstance(item, Said) and (role := roles.get(item.fields.get("speaker", ""))):
+        return replace(item, fields=item.fields | {"role": role})
+    return item

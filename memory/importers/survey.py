@@ -1,18 +1,29 @@
 """Read a whole upload once, to say what it holds before any of it is stored."""
 
+import zlib
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from quoth.engine.imports.items import ExportedItem, Item, Said
 from quoth.engine.imports.uploads import Marks, mark_of
 from quoth.types.errors import InvalidInput
-from quoth.types.imports import DateOrder, ImportChoices, Preview, Sample, Skip
+from quoth.types.imports import (
+    MOST_SPEAKERS,
+    QUOTH,
+    DateOrder,
+    ImportChoices,
+    Preview,
+    Sample,
+    Skip,
+)
 
 from .base import Recent
 from .history import UploadedHistory
 
 SAMPLES, USERS, NOTES, REASONS = 5, 1000, 12, 50
+OPENING = 10  # The records by which a file is known again, even after it has grown.
 
 
 class UploadSurvey:
@@ -72,15 +83,28 @@ class UploadSurvey:
             preview.first_at = min(at, preview.first_at or at)
             preview.last_at = max(at, preview.last_at or at)
         self._undated += not at
+        self._note_words(fields, is_aside)
+
+    def _note_words(self, fields: dict[str, Any], is_aside: bool) -> None:
+        preview, text, at = self.preview, fields["text"], fields.get("occurred_at")
+        role, speaker = fields.get("role", "user"), fields.get("speaker")
+        preview.characters += 0 if is_aside else len(text)
+        if preview.records <= OPENING:
+            preview.opening = zlib.crc32(text.encode(errors="replace"), preview.opening or 0)
         if len(preview.samples) < SAMPLES and not is_aside:
-            role, speaker = fields.get("role", "user"), fields.get("speaker")
-            preview.samples.append(Sample(fields["text"][:20_000], role, speaker, at))
+            preview.samples.append(Sample(text[:20_000], role, speaker, at))
+        if speaker and role in ("user", "assistant") and len(preview.roles) < MOST_SPEAKERS:
+            preview.roles.setdefault(speaker, role)
 
     def _finish(self, history: UploadedHistory) -> None:
         preview = self.preview
         preview.formats = [found.name for found in history.formats]
         preview.users, preview.date_question = len(self._users), history.question
-        if not preview.records and (skip := self._first_skip):
+        preview.table = table = history.table
+        if QUOTH in preview.formats:  # It is restored as it was written.
+            preview.roles = {}
+        may_be_mischosen = table and (table.is_guessed or self._choices.columns)
+        if not preview.records and (skip := self._first_skip) and not may_be_mischosen:
             raise InvalidInput(
                 f"It was read as: {preview.formats[0]}. But nothing in it can be stored, and "
                 f"{preview.skipped:,} would be skipped. The first is {skip.place}: {skip.reason}"

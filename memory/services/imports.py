@@ -39,6 +39,11 @@ def start(caller: Caller, import_id: str, data: Mapping[str, Any]) -> Import:
         return memory.start_import(_own(caller, memory, import_id).id, **data)
 
 
+def revise(caller: Caller, import_id: str, data: Mapping[str, Any]) -> Import:
+    with memory_for(caller, "write") as memory:
+        return memory.revise_import(_own(caller, memory, import_id).id, **data)
+
+
 def cancel(caller: Caller, import_id: str) -> Import:
     with memory_for(caller, "write") as memory:
         return memory.cancel_import(_own(caller, memory, import_id).id)

@@ -1,5 +1,6 @@
 """`quoth import`."""
 
+import json
 import os
 import sys
 import time
@@ -46,6 +47,15 @@ DATE_ORDERS = ("day-first", "month-first")
 @click.option(
     "--timezone", help="Of times with no offset. The default is the user's or the project's."
 )
+@click.option(
+    "--column", metavar="USE=HEADING", multiple=True, help="Which holds what, as in text=Notes."
+)
+@click.option(
+    "--role", metavar="SPEAKER=ROLE", multiple=True, help="Take them for the user or the assistant."
+)
+@click.option(
+    "--compile/--no-compile", default=True, help="In Intelligence mode, send it to the compiler."
+)
 @click.option("--dry-run/--no-dry-run", help="Show the preview, and store nothing.")
 @yes_option
 @click.option("--undo", metavar="ID", help="Erase what this import added.")
@@ -57,6 +67,9 @@ def import_history(
     scope: str | None,
     dates: str | None,
     timezone: str | None,
+    column: tuple[str, ...],
+    role: tuple[str, ...],
+    compile: bool,
     dry_run: bool,
     yes: bool,
     undo: str | None,
@@ -66,9 +79,9 @@ def import_history(
     if (path is None) == (undo is None):
         fail("Name a file or folder to import, or give --undo ID.", 2)
     given = {"user_id": user_id, "workspace": workspace, "scope": scope, "timezone": timezone}
-    choices = {
-        name: value for name, value in (given | {"dates": dates}).items() if value is not None
-    }
+    given |= {"dates": dates, "compile": None if compile else "false"}
+    given |= {"columns": _pairs(column, "--column"), "roles": _pairs(role, "--role")}
+    choices = {name: value for name, value in given.items() if value is not None}
     with connected() as server:
         if path is None:
             _undo(server, undo or "", as_json)
@@ -88,6 +101,13 @@ def import_history(
             _report(server, found)
     if found["status"] not in ("complete", "ready"):
         fail(f"{path}: {found['error'] or 'The import was stopped.'}")
+
+
+def _pairs(given: tuple[str, ...], option: str) -> str | None:
+    """As a JSON object, for a URL."""
+    if any("=" not in pair for pair in given):
+        fail(f"{option} takes two words with = between them.", 2)
+    return json.dumps(dict(pair.split("=", 1) for pair in given)) if given else None
 
 
 def _upload(server: "Connection", path: Path, choices: dict[str, str]) -> Import:
@@ -151,7 +171,7 @@ def _preview(found: Import) -> str:
     line = f"{', '.join(seen['formats'])}: {counted(seen['records'], 'record')}"
     line += f" in {counted(seen['conversations'], 'conversation')}" * bool(seen["conversations"])
     line += f", {seen['first_at'][:10]} to {seen['last_at'][:10]}." if seen["first_at"] else "."
-    lines = [line, *seen["notes"]]
+    lines = [line, *seen["notes"], *map(_plain, _remarks(found))]
     if seen["abandoned"]:
         lines.append(f"On side branches, and kept as abandoned: {seen['abandoned']:,}.")
     if seen["users"]:
@@ -164,8 +184,31 @@ def _preview(found: Import) -> str:
     return "\n".join(lines)
 
 
+def _remarks(found: Import) -> Iterator[str]:
+    """A server of 0.1.0 sends none of these."""
+    seen = found["preview"]
+    if table := seen.get("table"):
+        yield f"Columns: {', '.join(f'{use}={name}' for use, name in table['used'].items())}."
+    if roles := seen.get("roles"):
+        yield f"Speakers: {', '.join(f'{name}={role}' for name, role in roles.items())}."
+    if before := seen.get("imported_before"):
+        yield (
+            f"It was imported before, on {before['at'][:10]}, in the zone {before['timezone']}. "
+            "With another zone, user or columns, its records may be stored twice."
+        )
+    if (sent := seen.get("compiling")) and found["choices"]["compile"] is not False:
+        cost = f", for ${sent['cost_usd']:,.2f} or more" if sent["cost_usd"] is not None else ""
+        yield (
+            f"About {sent['tokens']:,} tokens go to the compiler {sent['compiler']}{cost}. "
+            "--no-compile keeps them back."
+        )
+
+
 def _answers(found: Import, *, may_ask: bool) -> dict[str, str]:
     answers = {}
+    if (table := found["preview"].get("table")) and table["is_guessed"] and not may_ask:
+        guess = _plain(table["used"]["text"])
+        fail(f"No heading names the text. If it is in {guess}, give --column text={guess}.")
     if (asked := found["preview"]["date_question"]) and not found["choices"]["dates"]:
         doubt = "The date {written} ({place}) is ambiguous: {day_first} or {month_first}."
         if not may_ask:

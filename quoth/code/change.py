@@ -17,10 +17,11 @@ class Change:
     """The commit that it was made on."""
     is_exact: bool = True
     """False for a saved diff, which the checkout may or may not have applied."""
+    is_staged: bool = False
 
     @classmethod
     def staged(cls, repository: Repository) -> Self:
-        return cls(repository, _between(repository, "--cached"), repository.head)
+        return cls(repository, _between(repository, "--cached"), repository.head, is_staged=True)
 
     @classmethod
     def since(cls, repository: Repository, revision: str) -> Self:

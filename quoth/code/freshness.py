@@ -102,7 +102,9 @@ def publish(
         return
     tree, sightings = Tree.at(repository, tip.commit), []
     for decision in decisions:
-        if decision.status != "active" or not _is_news(repository, tip, decision.checked):
+        # What was foretold of a commit is not so if that commit was never made.
+        doubted = thorough and decision.freshness != FRESH
+        if decision.status != "active" or not _is_news(repository, tip, decision.checked, doubted):
             continue
         is_due = _should_have_landed(repository, tip, decision)
         follow = thorough or (is_due and decision.freshness != ORPHANED)
@@ -110,27 +112,40 @@ def publish(
         if found.freshness == ORPHANED and not follow:
             continue
         if found.freshness == FRESH or is_due:
-            sightings.append(
-                {
-                    "decision_id": decision.id,
-                    "anchor_hash": decision.anchor.hash,
-                    "freshness": found.freshness,
-                    "path": sendable(found.path),
-                    "landed": found.freshness == FRESH and found.anchor is decision.anchor,
-                }
-            )
+            sightings.append((decision, found))
+    _report(team, tip, sightings)
+
+
+def foretell(repository: Repository, team: Team, coming: list[tuple[Decision, Standing]]) -> None:
+    """Tell the team what a commit that is being made will do, if it is on the default branch."""
+    tip = repository.default_tip()
+    if tip and tip.branch == repository.branch:
+        _report(team, tip, coming)
+
+
+def _report(team: Team, tip: Tip, standings: list[tuple[Decision, Standing]]) -> None:
+    sightings = [
+        {
+            "decision_id": decision.id,
+            "anchor_hash": decision.anchor.hash,
+            "freshness": found.freshness,
+            "path": sendable(found.path),
+            "landed": found.freshness == FRESH and found.anchor is decision.anchor,
+        }
+        for decision, found in standings
+    ]
     where = {"branch": sendable(tip.branch), "commit": tip.commit, "committed_at": tip.committed_at}
     with suppress(Forbidden):  # A key that can only read has nothing to tell.
         for at in range(0, len(sightings), SIGHTINGS_AT_ONCE):
             team("report_freshness", **where, sightings=sightings[at : at + SIGHTINGS_AT_ONCE])
 
 
-def _is_news(repository: Repository, tip: Tip, last: dict[str, Any] | None) -> bool:
+def _is_news(repository: Repository, tip: Tip, last: dict[str, Any] | None, again: bool) -> bool:
     """A checkout that has not fetched lately must not put the team's view back."""
     if not last or not last["commit"]:
         return True
     if last["commit"] == tip.commit:
-        return False
+        return again
     if repository.commit(last["commit"]):
         return not repository.descends(last["commit"], tip.commit)
     return tip.committed_at > datetime.fromisoformat(last["committed_at"])

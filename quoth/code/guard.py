@@ -9,7 +9,7 @@ from ..types.errors import Forbidden, QuothError
 from . import diffs, freshness, rules
 from .change import Change
 from .diffs import FileChange
-from .freshness import FRESH, Standing, Tree
+from .freshness import FRESH, ORPHANED, STALE, Standing, Tree
 from .outline import last_word
 from .team import Decision, Team, sendable
 
@@ -66,6 +66,7 @@ class Guard:
             self._record(report)
         try:
             freshness.publish(change.repository, self._team, self._decisions, thorough=False)
+            self._foretell(report)
         except QuothError as error:
             report.notes.append(f"Freshness was not reported: {error}")
         return report
@@ -74,6 +75,17 @@ class Guard:
         """What the judge would be sent. None if the change comes near no decision."""
         asked, _ = self._for_the_judge()
         return asked and self._team("judge", **asked, dry_run=True)
+
+    def _foretell(self, report: Report) -> None:
+        """A hook runs before its commit, and no check may follow to tell what that commit did."""
+        outcomes = {"changed": STALE, "removed": ORPHANED}
+        drifting = [
+            (one.decision, replace(one.standing, freshness=outcomes[one.kind]))
+            for one in report.findings
+            if one.kind in outcomes
+        ]
+        if drifting and self._change.is_staged and report.verdict != "blocked":
+            freshness.foretell(self._change.repository, self._team, drifting)
 
     def _standing(self, decision: Decision) -> Standing:
         """A decision that was made on top of the base is newer, so it cannot be out of date."""
@@ -122,13 +134,15 @@ class Guard:
             return
         word, after = last_word(name), self._after
         others = (f for f in self._change.texts if any(word in t for _, t in f.changed("+")))
-        if any(after.holds(one.path, standing.anchor) for one in chain([file], others)):
+        # Any of its anchors: the new code may have been confirmed before it is committed.
+        if any(after.holds(one.path, a) for one in chain([file], others) for a in decision.anchors):
             return
+        confirm = f"quoth code confirm {decision.short_id}"
         if own := after.symbol(file.path, name):
-            message = f"changes {name}. If the decision still holds, confirm it"
+            message = f"changes {name}. If the decision still holds, run: {confirm}"
             yield Violation(decision, standing, ADVISE, "changed", file.path, own.line, message)
         else:
-            message = f"removes {name}. Retire the decision, or confirm it with a new anchor"
+            message = f"removes {name}. Retire the decision, or run: {confirm} --anchor PATH::NAME"
             yield Violation(decision, standing, ADVISE, "removed", file.path, None, message)
 
     def _for_the_judge(self) -> tuple[dict[str, Any] | None, int]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Literal
 
-from .common.validation import DryRun, Input, Name
+from .common.validation import DryRun, Input, Name, Open
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,7 +96,7 @@ class Ledger:
 
 @dataclass(frozen=True, slots=True)
 class Trouble:
-    cause: Literal["no_compiler", "cap", "cooldown", "failed", "unpriced"]
+    cause: Open[Literal["no_compiler", "cap", "cooldown", "retrying", "failed", "unpriced"]]
     detail: str
     until: datetime | None = None
 

@@ -1,8 +1,12 @@
 """What an import is asked, what it is given to store, and what it reports."""
 
+import json
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
 
 from .common.validation import Input, Name, Narrowing
 from .common.zones import ZoneName
@@ -15,6 +19,20 @@ QUOTH = "Quoth export"
 
 DateOrder = Literal["day-first", "month-first"]
 ImportStatus = Literal["reading", "ready", "running", "complete", "failed", "cancelled", "undone"]
+ColumnUse = Literal["text", "speaker", "role", "occurred_at", "session_id", "user_id"]
+Side = Literal["user", "assistant"]
+MOST_SPEAKERS = 20
+
+
+def _from_json(value: Any) -> Any:
+    """In a URL, an object is written as JSON."""
+    with suppress(TypeError, ValueError, RecursionError):
+        return json.loads(value)
+    return value
+
+
+Columns = Annotated[dict[ColumnUse, Name | Literal[""]], BeforeValidator(_from_json)]
+Sides = Annotated[dict[Name, Side], Field(max_length=1000), BeforeValidator(_from_json)]
 
 
 class ImportChoices(Input):
@@ -27,6 +45,12 @@ class ImportChoices(Input):
     """How to read a date such as 03/04/2025, where the file does not show it."""
     timezone: ZoneName | None = None
     """Of times that have no offset. The default is the user's zone, or else the project's."""
+    columns: Columns | None = None
+    """The heading of the table's column that holds each of these. An empty one means none."""
+    roles: Sides | None = None
+    """By speaker, for those who would be taken for the wrong side of the conversation."""
+    compile: bool | None = None
+    """False keeps its records from the compiler of Intelligence mode, until a backfill."""
 
 
 class NewImport(ImportChoices):
@@ -65,6 +89,37 @@ class DateQuestion:
         return f"{self.written} ({self.place}) may be {self.day_first} or {self.month_first}"
 
 
+@dataclass(frozen=True, slots=True)
+class TableLayout:
+    """How the upload's first table is read."""
+
+    columns: list[str]
+    used: dict[str, str]
+    """The column that holds the text, the speaker and so on."""
+    is_guessed: bool
+    """No heading names the text, so the column with the most words is taken for it."""
+
+
+@dataclass(frozen=True, slots=True)
+class EarlierImport:
+    """One whose file began with the same messages."""
+
+    id: str
+    at: datetime
+    stored: int
+    timezone: str
+
+
+@dataclass(frozen=True, slots=True)
+class CompileEstimate:
+    """The least that the compiler will be sent. Its answers cost more."""
+
+    compiler: str
+    tokens: int
+    cost_usd: float | None
+    """Null unless the operator has given the compiler's prices."""
+
+
 @dataclass(slots=True)
 class Preview:
     """What was understood, from one reading of the whole upload."""
@@ -86,6 +141,17 @@ class Preview:
     samples: list[Sample] = field(default_factory=list)
     """The first few records. They are dropped when the import ends."""
     date_question: DateQuestion | None = None
+    characters: int = 0
+    """Of the text of its records."""
+    table: TableLayout | None = None
+    """Dropped when the import ends, like `roles`."""
+    roles: dict[str, str] = field(default_factory=dict)
+    """Whether each of the first 20 speakers is taken for the user or the assistant."""
+    opening: int | None = None
+    """A checksum of its first messages, without their times."""
+    imported_before: EarlierImport | None = None
+    compiling: CompileEstimate | None = None
+    """In Intelligence mode, while it is `ready`. A key with limits is not told."""
 
 
 @dataclass(frozen=True, slots=True)

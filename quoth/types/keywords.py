@@ -312,6 +312,7 @@ class EntityQuery(TypedDict, total=False):
     cursor: str | None
     type: Literal["user", "session", "agent", "workspace", "scope"]
     user_id: str
+    unnamed: bool
     q: str | None
     order: Literal["recent", "name"]
 

@@ -18,7 +18,7 @@ function show(name, share) {
 const send = (file) =>
   new Promise((resolve) => {
     const request = new XMLHttpRequest();
-    request.open("POST", `${form.action}?${new URLSearchParams({ name: file.name })}`);
+    request.open("POST", `${form.action}?${new URLSearchParams({ name: file.name, opened_in: form.elements.opened_in.value })}`);
     request.setRequestHeader("Content-Type", "application/octet-stream");
     request.setRequestHeader("X-CSRFToken", form.elements.csrfmiddlewaretoken.value);
     request.responseType = "json";

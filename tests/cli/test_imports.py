@@ -108,3 +108,12 @@ def test_a_folder_of_notes_is_pointed_to_sync(quoth, tmp_path):
     (tmp_path / "plan.md").write_text("# Plan\n")
     refused = quoth("import", tmp_path)
     assert (refused.returncode, "`quoth sync`" in refused.stderr) == (1, True)
+
+
+def test_a_guessed_column_has_to_be_named_and_speakers_can_change_sides(quoth, tmp_path):
+    (file := tmp_path / "calls.csv").write_text("Customer,Notes\nSam,Sent the price list\n")
+    assert "--column text=notes" in quoth("import", file).stderr
+    columns = ("--column", "text=Notes", "--column", "speaker=Customer")
+    done = quoth("import", file, *columns, "--role", "Sam=assistant", "--no-compile")
+    assert "Speakers: Sam=assistant." in done.stderr
+    assert "Stored 1," in done.stdout

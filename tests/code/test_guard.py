@@ -182,6 +182,7 @@ def test_an_override_is_audited_and_passes_that_change_alone(repo, memory):
     memory.override(run, by="Ana", reason="For rate limits")
     report = repo.check()
     assert (report.verdict, report.override["by"]) == ("overridden", "Ana")
+    assert [one.id for one in memory.guard_runs(verdict="overridden").results] == [run]
     assert memory.audit(action="guard.overridden").results[0].reason == "Ana: For rate limits"
     with pytest.raises(Conflict):
         memory.override(report.run_id, by="Bram", reason="Again")
@@ -227,3 +228,34 @@ def test_a_check_of_nothing_says_so(repo):
 def test_an_anchor_may_be_named_as_the_code_writes_it(repo, typed, symbol):
     repo.write("a.js", "A.prototype.go = () => 1\nmodule.exports.run = () => 2\n")
     assert repo.checkout().find(repo.decide(anchor=f"a.js::{typed}")).anchor.symbol == symbol
+
+
+EDITED = {"src/auth.py": AUTH.replace("hmac.new", "hmac.digest")}
+
+
+def on_the_page(memory):
+    return memory.decisions().results[0].freshness
+
+
+def test_the_commit_that_changes_an_anchor_makes_it_stale_and_says_how_to_confirm(repo, memory):
+    short = repo.decide()[:8]
+    assert f"quoth code confirm {short}" in reports.check(repo.check(EDITED))
+    repo.commit()
+    assert on_the_page(memory) == "stale"
+    repo.checkout().confirm(short)
+    assert on_the_page(memory) == "fresh"
+
+
+def test_a_change_that_does_not_reach_the_default_branch_leaves_it_fresh(repo, memory):
+    decision = repo.decide()
+    assert repo.check({"src/auth.py": BAD}).verdict == "blocked"
+    assert on_the_page(memory) == "fresh"
+    repo.check(EDITED)
+    repo.git("reset", "--hard")  # The commit is given up.
+    assert repo.freshness() == ("fresh", "fresh")
+
+    repo.git("switch", "-c", "feature")
+    assert repo.check(EDITED).verdict == "advised"
+    assert on_the_page(memory) == "fresh"
+    repo.checkout().confirm(decision)
+    assert repo.check().verdict == "clear"

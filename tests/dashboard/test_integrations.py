@@ -161,3 +161,13 @@ def test_the_webhook_is_added_and_delivers(reader, tmp_path):
         eventually(lambda: states(reader.page())["Webhooks"][0].startswith("Last delivered"))
         api.delete(f"webhooks/{added['id']}").raise_for_status()
     assert receiver.events[0]["type"] == "record.added"
+
+
+def test_each_way_that_needs_a_package_says_how_to_install_it(visit, viewer):
+    cards = dict(
+        re.findall(
+            r'<div id="([\w-]+)">(.*?)</section>', visit(viewer).get("integrations").text, re.S
+        )
+    )
+    needing = {name for name, card in cards.items() if "pip install" in card}
+    assert needing == {"python", "cli", "mcp", "hooks", "mem0", "langgraph"}

@@ -1,3 +1,5 @@
+import threading
+
 import pytest
 
 from memory.services import facts, records, settings
@@ -76,3 +78,23 @@ def test_an_unknown_cost_is_not_shown_as_zero_and_a_cap_says_when_it_holds(me, c
     assert "misses calls of unknown cost" in text_of(me.get("settings_mode"))
     me.post("settings_mode", **ON, token_cap=100)
     assert "cap of 100 tokens has been reached" in text_of(me.get("settings_mode"))
+
+
+def test_a_compiler_that_never_answers_degrades_health_until_it_does(
+    me, remember, operator, api_with
+):
+    def compile_now():
+        with memory_for(operator, "admin") as memory:
+            memory.compile()
+        return api.get("status").json()["health"]
+
+    api, answers = api_with("read"), threading.Event()
+    me.provider.define(timeout=0.05)
+    me.provider.will_answer(lambda shown: answers.wait() and echo(shown))
+    me.post("settings_mode", **ON)
+    remember("I keep bees.")
+    assert compile_now() == "degraded"
+    assert "No answer came in 0.05 seconds." in text_of(me.get("attention"))
+    answers.set()
+    me.provider.define(timeout=60)
+    assert compile_now() == "ok"

@@ -2,11 +2,30 @@ from typing import Any
 
 from django import forms
 
-from dashboard.forms.base import ServiceForm, text_field
-from quoth.types.imports import Import
+from dashboard.formatting import words
+from dashboard.forms.base import EditForm, text_field
+from quoth.types.imports import Import, Preview
+
+USES = {
+    "text": ("Text", "As the headings say"),
+    "speaker": ("Speaker", "None"),
+    "occurred_at": ("Time", "None"),
+    "role": ("Role", "None"),
+    "session_id": ("Conversation", "None"),
+    "user_id": ("User id", "None"),
+}
+SIDES = [("user", "The user"), ("assistant", "The assistant")]
+COMPILING = [
+    ("later", "Store it only. You can backfill it from Settings."),
+    ("now", "Send it to the compiler as it is stored."),
+]
 
 
-class StartForm(ServiceForm):
+class StartForm(EditForm):
+    """The choices that an import's preview was made with."""
+
+    LIMITS = ("user_id", "scope")
+
     user_id = text_field("End user")
     scope = text_field("Scope", "default")
     timezone = text_field(
@@ -14,18 +33,74 @@ class StartForm(ServiceForm):
     )
 
     def __init__(self, found: Import, data: Any = None) -> None:
-        super().__init__(data, initial=found.choices.model_dump(), auto_id="import_%s")
+        self._earlier = found.choices.model_dump(exclude_none=True)
+        super().__init__(data, initial=self._earlier, auto_id="import_%s")
         assert found.preview
         otherwise = "the users that the file names" if found.preview.users else "the unnamed user"
         self.fields["user_id"].help_text = f"Left empty, it all goes to {otherwise}."
-        if asked := found.preview.date_question:
-            self.fields["dates"] = forms.ChoiceField(
-                label=f"Which date is {asked.written} ({asked.place})?",
-                choices=[("day-first", asked.day_first), ("month-first", asked.month_first)],
-                widget=forms.RadioSelect,
-                error_messages={"required": "Choose one. Nothing in the file settles it."},
-            )
+        self._ask_about(found.preview)
 
     @property
     def has_details(self) -> bool:
         return bool(self["scope"].value() or self["timezone"].value())
+
+    def column_fields(self) -> list[forms.BoundField]:
+        return [field for field in self if field.name.startswith("column_")]
+
+    def speaker_fields(self) -> list[forms.BoundField]:
+        return [field for field in self if field.name.startswith("speaker_")]
+
+    def choices(self) -> dict[str, Any]:
+        """The earlier ones, with what was changed here."""
+        chosen = {"columns": {}, "roles": {}} | self._earlier
+        for name, value in self.changes().items():
+            kind, _, which = name.partition("_")
+            if kind == "column":
+                chosen["columns"] = chosen["columns"] | {which: value}
+            elif kind == "speaker":
+                chosen["roles"] = chosen["roles"] | {which: value}
+            else:
+                chosen[name] = value
+        if "compiling" in self.fields:
+            chosen.pop("compiling", None)
+            chosen["compile"] = self.cleaned_data["compiling"] == "now"
+        return {name: value for name, value in chosen.items() if value not in ("", {})}
+
+    def needs_new_preview(self) -> bool:
+        """The number on the button may no longer hold, or a choice has been taken back."""
+        chosen = self.choices()
+        return "preview" in self.data or (
+            chosen.get("columns") != self._earlier.get("columns")
+            or not self._earlier.keys() <= chosen.keys()
+        )
+
+    def _ask_about(self, preview: Preview) -> None:
+        if asked := preview.date_question:
+            self.fields["dates"] = forms.ChoiceField(
+                label=f"Which date is {asked.written} ({asked.place})?",
+                choices=[("day-first", asked.day_first), ("month-first", asked.month_first)],
+                required="preview" not in self.data,
+                widget=forms.RadioSelect,
+                error_messages={"required": "Choose one. Nothing in the file settles it."},
+            )
+        if preview.compiling:
+            self.fields["compiling"] = forms.ChoiceField(
+                label="Compile it",
+                choices=COMPILING,
+                initial="now" if self._earlier.get("compile") else "later",
+                widget=forms.RadioSelect,
+                error_messages={"required": "The project is in Intelligence mode now. Choose one."},
+            )
+        if table := preview.table:
+            columns = [(column, words(column)) for column in table.columns]
+            for use, (label, blank) in USES.items():
+                self.fields[f"column_{use}"] = forms.ChoiceField(
+                    label=label,
+                    choices=[("", blank), *columns],
+                    initial=table.used.get(use, ""),
+                    required=False,
+                )
+        for speaker, role in preview.roles.items():
+            self.fields[f"speaker_{speaker}"] = forms.ChoiceField(
+                label=speaker, choices=SIDES, initial=role, required=False
+            )

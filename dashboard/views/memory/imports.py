@@ -16,6 +16,7 @@ from dashboard.forms.base import ReasonForm
 from dashboard.forms.memory.imports import StartForm
 from dashboard.listing import paged
 from dashboard.pages import ACTION, FORM, go_to, project_view, show, url_of
+from dashboard.refusals import sentence
 from memory.api.routes.imports import body_of
 from memory.services import imports
 from memory.services.usage.rate_limits import LimitReached
@@ -48,8 +49,8 @@ def upload(request: HttpRequest, caller: Caller) -> HttpResponse:
         found = imports.upload(caller, body, size, {"name": name or None})
     except (InvalidInput, Conflict, Busy, DiskFull, LimitReached) as refusal:
         if is_script:
-            return JsonResponse({"error": str(refusal)})
-        messages.error(request, str(refusal))
+            return JsonResponse({"error": sentence(refusal)})
+        messages.error(request, sentence(refusal))
         return redirect(url_of(caller.project, "sources"))
     address = url_of(caller.project, "import", found.id)
     return JsonResponse({"address": address}) if is_script else redirect(address)
@@ -70,13 +71,14 @@ def progress(request: HttpRequest, caller: Caller, import_id: str) -> HttpRespon
     return response
 
 
-@project_view("write", ACTION)
+@project_view("write", FORM)
 def start(request: HttpRequest, caller: Caller, import_id: str) -> HttpResponse:
     found = imports.get(caller, import_id)
-    if found.status == "ready":  # After a double click it no longer is.
+    if request.method == "POST" and found.status == "ready":  # Not so after a double click.
         if (form := StartForm(found, request.POST)).is_valid():
             with form.catching(), suppress(Conflict):
-                imports.start(caller, found.id, form.given())
+                step = imports.revise if form.needs_new_preview() else imports.start
+                step(caller, found.id, form.choices())
         if form.errors:
             return _page(request, caller, found, form)
     return redirect(url_of(caller.project, "import", found.id))

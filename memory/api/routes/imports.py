@@ -65,6 +65,19 @@ class Start(ApiView):
         return Response(imports.start(self.caller, import_id, self.body), 202)
 
 
+class Revise(ApiView):
+    @describe(
+        "Preview an import again",
+        body=ImportChoices,
+        reply=Import,
+        statuses=(202,),
+        example={"columns": {"text": "Notes"}, "roles": {"Sam": "assistant"}},
+    )
+    def post(self, request: Request, import_id: str) -> Response:
+        """With these choices in place of the earlier ones. Poll it until it is `ready`."""
+        return Response(imports.revise(self.caller, import_id, self.body), 202)
+
+
 class Cancel(ApiView):
     @describe("Cancel an import", reply=Import)
     def post(self, request: Request, import_id: str) -> Response:
@@ -90,6 +103,7 @@ urlpatterns = [
     path("imports", Imports.as_view()),
     path("imports/<str:import_id>", OneImport.as_view()),
     path("imports/<str:import_id>/start", Start.as_view()),
+    path("imports/<str:import_id>/revise", Revise.as_view()),
     path("imports/<str:import_id>/cancel", Cancel.as_view()),
     path("imports/<str:import_id>/undo", Undo.as_view()),
     path("imports/<str:import_id>/skips", Skips.as_view()),

@@ -17,6 +17,7 @@ Cause = Literal[
     "no_compiler",
     "cap",
     "cooldown",
+    "retrying",
     "unpriced",
 ]
 
@@ -29,6 +30,7 @@ _FIX_COMPILER = {
     "no_compiler": "Choose one in the project's settings.",
     "cap": "Raise the cap in the project's settings, or wait for the next month.",
     "cooldown": "Jobs go on by themselves once it answers, or when Test connection succeeds.",
+    "retrying": "Jobs are being tried again. Test connection shows whether it answers now.",
     "unpriced": "Set a cap in tokens too, or have the operator give the compiler's prices.",
 }
 

@@ -133,3 +133,12 @@ def failures(db: apsw.Connection) -> tuple[int, str | None]:
     sql = f"SELECT count(*), error, max(pk) FROM jobs WHERE kind IN {KINDS} AND status = 'failed'"
     count, error, _ = db.execute(sql).get
     return count, error
+
+
+def retry_reason(db: apsw.Connection) -> str | None:
+    """Why the latest job that is being tried again was not done."""
+    sql = f"""SELECT error FROM jobs INDEXED BY jobs_by_time
+        WHERE {_LIVE} AND attempts > (status = 'running') AND error IS NOT NULL
+        ORDER BY due_at DESC LIMIT 1"""
+    reason: str | None = db.execute(sql).get
+    return reason

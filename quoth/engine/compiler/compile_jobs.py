@@ -31,7 +31,7 @@ from .batches import Gathered
 from .calls import compute
 from .providers import endpoints
 from .providers.endpoints import Endpoint
-from .tasks import CALLS, CONSOLIDATE, CallProblem, CompilerError, CompileTask, Result
+from .tasks import CALLS, CONSOLIDATE, CallProblem, CompileTask, Result
 
 __all__ = ["CompileJobs", "CompileTask", "Result", "compute"]
 
@@ -59,7 +59,7 @@ class CompileJobs:
                 backlog.hold(db, pause.until, pause.reason)
                 return None
             compiler = _in_use(current)
-            endpoint, kind = _as_defined_here(compiler), backlog.due_kind(db)
+            endpoint, kind = endpoints.as_defined_here(compiler), backlog.due_kind(db)
             # The last read of each call may begin just before its deadline.
             seconds = 2 * CALLS * endpoint.timeout + SPARE_SECONDS
             if not kind or not (lease := jobs.claim(db, kind, None, worker, seconds)):
@@ -130,14 +130,6 @@ class CompileJobs:
 
 def _in_use(current: Settings) -> str | None:
     return current.compiler if current.mode == "intelligence" else None
-
-
-def _as_defined_here(compiler: str | None) -> Endpoint:
-    """The defaults if this process does not define it. It may be defined only on the workers."""
-    try:
-        return endpoints.find(compiler or "")
-    except CompilerError:
-        return Endpoint.model_construct()
 
 
 def _lease(task: CompileTask) -> jobs.Lease:

@@ -125,6 +125,8 @@ class CompilerMethods(Methods):
                 ends = pause.cause != "no_compiler" and pause.until > clock.now()
                 until = clock.from_micros(pause.until) if ends else None
                 found.append(Trouble(pause.cause, pause.reason, until))
+            elif reason := backlog.retry_reason(db):
+                found.append(Trouble("retrying", reason))
             failed, error = backlog.failures(db)
             unpriced = ledger.total(db).unpriced_calls
         if failed:

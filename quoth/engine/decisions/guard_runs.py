@@ -57,8 +57,10 @@ def keep(db: apsw.Connection, actor: Actor, run: GuardRun) -> GuardRun:
     oldest = clock.now() - settings.load(db).keep_runs_days * clock.DAY
     sql = "DELETE FROM guard_runs WHERE at < ? AND pk NOT IN (SELECT run FROM overrides)"
     db.execute(sql, (oldest,))
-    run = replace(run, id=str(uuid4()))
     user = actor.user_id and users.find_or_add(db, actor.user_id)
+    if run.verdict == "overridden" and (first := _overridden_run(db, actor, run)):
+        return replace(run, id=first)
+    run = replace(run, id=str(uuid4()))
     who = (run.id, user, clock.to_micros(run.at), run.actor)
     pk = db.execute(
         "INSERT INTO guard_runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING pk",
@@ -110,6 +112,15 @@ def load(db: apsw.Connection, pk: int) -> GuardRun:
     excuse = _granted(db, user, change, run=pk).get(excused[0]) if excused else None
     place = (workspace, branch, change, files)
     return GuardRun(run_id, clock.from_micros(at), actor, *place, verdict, findings, excuse)
+
+
+def _overridden_run(db: apsw.Connection, actor: Actor, run: GuardRun) -> str | None:
+    """A check that passes on an override is the run that was overridden, and not another."""
+    same = where("g.change = ? AND g.workspace = ?", run.change, run.workspace)
+    same &= where("g.pk IN (SELECT run FROM overrides)") & _visible(db, actor)
+    sql = f"SELECT id FROM guard_runs g WHERE {same.sql} ORDER BY pk DESC LIMIT 1"
+    first: str | None = db.execute(sql, same.values).get
+    return first
 
 
 def _granted(

@@ -12,6 +12,7 @@ from quoth.types.records import NewRecord
 from quoth.types.settings import Settings
 
 from ..audit import store as audit
+from ..compiler import backlog
 from ..db import access
 from ..db.access import Actor
 from ..db.sql import where
@@ -102,6 +103,8 @@ class Batch:
         for action, records in ("record.imported", self._added), ("record.edited", self._revised):
             if records:
                 audit.log(self._db, self._actor, action, records=records, import_id=found.id)
+        if found.choices.compile is False:
+            backlog.remove(self._db, [*self._added, *self._revised])
         capture.draw_from(self._db, self._said, self._settings)
 
     def _store(self, ready: PreparedItem) -> Outcome:

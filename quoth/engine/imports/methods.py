@@ -31,6 +31,7 @@ from quoth.types.selections import Explained
 
 from ..audit import store as audit
 from ..base import Methods
+from ..compiler import estimates
 from ..db import access
 from ..db.access import Actor
 from ..db.sql import Where, where
@@ -46,6 +47,10 @@ from . import store as imports
 from .items import Item
 
 SAMPLE_LENGTH = 300
+_UNSEEN_GUESS = (
+    "It looks like a table, but no row near its top names a column text, content or message. "
+    "Say which column has the text in `columns`, or choose it in the preview."
+)
 _WHOLE_PROJECT = (
     "A Quoth export carries owners, scopes and states, so a key that is limited to a user or "
     "scopes cannot import one."
@@ -81,11 +86,21 @@ class ImportMethods(Methods):
         """Store what its preview showed. `ImportChoices` lists the options."""
         asked = ImportChoices.parse(options).model_dump(exclude_none=True)
         with self._database.write() as db:
-            found = imports.get(db, self.actor, import_id)
-            if found.status != "ready":
-                raise Conflict(f"This import is {found.status}, so it cannot be started.")
+            found = _waiting(db, self.actor, import_id)
             choices = imports.permitted(self.actor, found.choices.model_copy(update=asked))
-            _start(db, self.actor, replace(found, choices=_with_zone(db, choices)))
+            if choices.columns == found.choices.columns:
+                _start(db, self.actor, replace(found, choices=_with_zone(db, choices)))
+            else:
+                _read_again(db, self.actor, found.id, choices, starts=True)
+        return self.get_import(import_id)
+
+    def revise_import(self, import_id: str, /, **options: Any) -> Import:
+        """Make its preview again, with these `ImportChoices` in place of the earlier ones."""
+        choices = imports.permitted(self.actor, ImportChoices.parse(options))
+        with self._database.write() as db:
+            _read_again(
+                db, self.actor, _waiting(db, self.actor, import_id).id, choices, starts=False
+            )
         return self.get_import(import_id)
 
     def cancel_import(self, import_id: str) -> Import:
@@ -115,7 +130,13 @@ class ImportMethods(Methods):
 
     def get_import(self, import_id: str) -> Import:
         with self._database.read() as db:
-            return imports.get(db, self.actor, import_id)
+            found = imports.get(db, self.actor, import_id)
+            if found.status == "ready" and (seen := found.preview):  # These change as it waits.
+                seen.imported_before = imports.earlier(db, self.actor, seen.opening)
+                if not self.actor.is_limited:
+                    size = (seen.characters, seen.conversations)
+                    seen.compiling = estimates.of_text(self.settings(), *size)
+        return found
 
     def imports(self, /, **options: Any) -> ImportPage:
         with self._database.read() as db:
@@ -167,6 +188,8 @@ class ImportMethods(Methods):
             actor = imports.actor_of(db, found)
             _require_reach(actor, preview)
             starts = db.execute("SELECT starts FROM imports WHERE id = ?", (import_id,)).get
+            if starts and preview.table and preview.table.is_guessed:
+                raise InvalidInput(_UNSEEN_GUESS)
             if starts and (found.choices.dates or not preview.date_question):
                 _start(db, actor, replace(found, preview=preview))
 
@@ -222,6 +245,21 @@ def _with_zone(db: apsw.Connection, choices: ImportChoices) -> ImportChoices:
     """Unless one was chosen, times follow the zone of the user, or else of the project."""
     zone = choices.timezone or users.timezone_of(db, choices.user_id)
     return choices if zone == DEFAULT_ZONE else choices.model_copy(update={"timezone": zone})
+
+
+def _waiting(db: apsw.Connection, actor: Actor, import_id: str) -> Import:
+    if (found := imports.get(db, actor, import_id)).status != "ready":
+        raise Conflict(f"This import is {found.status}, so it cannot be started or changed.")
+    return found
+
+
+def _read_again(
+    db: apsw.Connection, actor: Actor, import_id: str, choices: ImportChoices, *, starts: bool
+) -> None:
+    chosen = imports.as_columns(db, actor, _with_zone(db, choices))
+    imports.change(
+        db, import_id, status="reading", starts=starts, preview=None, marks=None, **chosen
+    )
 
 
 def _start(db: apsw.Connection, actor: Actor, found: Import) -> None:

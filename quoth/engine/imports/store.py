@@ -11,10 +11,12 @@ from quoth.types.common import clock
 from quoth.types.common.nulls import without_nulls
 from quoth.types.common.paging import Paging, cut
 from quoth.types.common.validation import printable, to_json
+from quoth.types.common.zones import DEFAULT_ZONE
 from quoth.types.errors import Conflict, NotFound
 from quoth.types.imports import (
     UNFINISHED,
     UPLOAD_BYTES,
+    EarlierImport,
     Import,
     ImportChoices,
     ImportPage,
@@ -128,6 +130,16 @@ def get(db: apsw.Connection, actor: Actor, import_id: str) -> Import:
 def unfinished(db: apsw.Connection) -> list[Import]:
     """Oldest first."""
     return [found for _, found in reversed(_read(db, where("finished_at IS NULL")))]
+
+
+def earlier(db: apsw.Connection, actor: Actor, opening: int | None) -> EarlierImport | None:
+    """Times are part of what tells messages apart, so in another zone they all look new."""
+    alike = where("preview ->> 'opening' = ? AND stored > 0 AND status != 'undone'", opening)
+    for _, one in _read(db, _visible(actor) & alike, 1):
+        return EarlierImport(
+            one.id, one.created_at, one.stored, one.choices.timezone or DEFAULT_ZONE
+        )
+    return None
 
 
 def page(db: apsw.Connection, actor: Actor, paging: Paging) -> ImportPage:

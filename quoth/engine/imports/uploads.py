@@ -112,7 +112,8 @@ def end(db: apsw.Connection, which: Where, status: str, error: str | None = None
     """Drop all that these imports quote of their files. Follow it with `sweep`."""
     db.execute(
         f"""UPDATE imports SET status = ?, error = ?, finished_at = ?, marks = NULL,
-            preview = json_set(preview, '$.samples', json('[]'))
+            choices = json_remove(choices, '$.roles', '$.columns'),
+            preview = json_set(json_remove(preview, '$.roles', '$.table'), '$.samples', json('[]'))
         WHERE finished_at IS NULL AND {which.sql}""",
         (status, error, clock.now(), *which.values),
     )

@@ -1,6 +1,12 @@
+import base64
+import hashlib
+
+import pytest
 from playwright.sync_api import expect
 
 from tests.dashboard.browsing import assert_usable
+from tests.support.providers import NAME
+from tests.support.scenes.decisions import ANCHOR
 
 DROP = """text => {
     const dataTransfer = new DataTransfer();
@@ -10,31 +16,95 @@ DROP = """text => {
 }"""
 
 
-def test_a_dropped_file_is_previewed_imported_and_undone(site, dashboard):
-    page, sources = dashboard, f"{site.url}/p/{site.create_project('Histories')[0]}/sources/"
-    page.goto(sources)
+def said(tab):
+    records = tab.get("records", order="oldest")["results"]
+    return [(one["speaker"], one["role"], one["occurred_at"][:10]) for one in records]
+
+
+def drop(tab, text):
+    tab.open("sources/")
+    with tab.stores(
+        lambda: [one["status"] for one in tab.get("imports")["results"][:1]], ["ready"]
+    ):
+        tab.page.evaluate(DROP, text)
+    expect(tab.page.get_by_text("Nothing is stored yet")).to_be_visible()
+
+
+@pytest.mark.submits("upload_import", "start_import", "undo_import")
+def test_a_dropped_file_is_previewed_imported_and_undone(tab):
+    page = tab.page
+    tab.open("sources/")
     page.evaluate(DROP, "")
     expect(page.get_by_role("alert")).to_contain_text("chat.csv: The file is empty.")
-    page.evaluate(
-        DROP,
-        "Sender;Message;Date\nZoë;I keep bees;03/04/2024\nZoë;;\n" + (" " * 1023 + "\n") * 1100,
-    )
-    expect(page.get_by_text("I keep bees")).to_be_visible()
-
-    page.get_by_label("End user").fill("zoe")
-    page.get_by_role("button", name="Import 1 record").click()
+    rows = "Sender;Message;Date\nZoë;I keep bees;03/04/2024\nZoë;;\nZoë;a;b;c;d\n"
+    drop(tab, rows + (" " * 1023 + "\n") * 1100)
+    tab.fill("End user", "zoe")
+    tab.press("Import 1 record")
     expect(page.get_by_text("Nothing in the file settles it.")).to_be_visible()
-    assert_usable(page)
     page.get_by_label("4 March 2024").check()
-    page.get_by_role("button", name="Import 1 record").click()
-    expect(page.get_by_role("row", name="It has no text. line 3")).to_be_visible()
-    page.get_by_role("link", name="See records").click()
-    expect(page.get_by_role("row").filter(has_text="I keep bees")).to_contain_text("4 Mar 2024")
+    with tab.stores(lambda: said(tab), [("Zoë", "user", "2024-03-04")]):
+        tab.press("Import 1 record")
 
-    page.goto(sources)
-    page.get_by_role("link", name="chat.csv").click()
-    page.get_by_role("link", name="Undo import").click()
+    expect(page.get_by_role("row", name="It has no text. line 3")).to_be_visible()
+    page.set_viewport_size({"width": 900, "height": 900})
+    long_reason = page.get_by_role("cell", name="more cells than the header")
+    assert long_reason.evaluate("cell => cell.scrollWidth <= cell.clientWidth")
+    tab.click("Undo import")
     expect(page.get_by_text("This erases 1 record.")).to_be_visible()
-    page.get_by_label("Reason").fill("The wrong file")
-    page.get_by_role("button", name="Undo import").click()
-    expect(page.get_by_text("It was undone.")).to_be_visible()
+    tab.fill("Reason", "The wrong file")
+    with tab.stores(lambda: said(tab), []):
+        tab.press("Undo import")
+
+
+@pytest.mark.submits("cancel_import")
+def test_columns_speakers_and_compiling_are_chosen_and_a_repeat_is_named(tab):
+    page = tab.page
+    calls = (
+        "Date,Customer,Notes\n2024-03-14,Ana,Wants a second hive\n2024-03-15,Sam,Sent the prices\n"
+    )
+    tab.api.patch("settings", json={"mode": "intelligence", "compiler": NAME}).raise_for_status()
+    drop(tab, calls)
+    expect(page.get_by_text("This project is in Intelligence mode.")).to_be_visible()
+    page.get_by_label("Speaker", exact=True).select_option("Customer")
+    tab.press("Import 2 records")  # Other columns are shown before they are stored.
+    page.get_by_label("Sam", exact=True).select_option("The assistant")
+    assert_usable(page)
+    both = [("Ana", "user", "2024-03-14"), ("Sam", "assistant", "2024-03-15")]
+    with tab.stores(lambda: said(tab), both):
+        tab.press("Import 2 records")
+    expect(page.get_by_role("link", name="Undo import")).to_be_visible()
+    assert tab.api.post("compiler/backfill", json={"dry_run": True}).json()["queued"] == 2
+
+    drop(tab, calls)
+    expect(page.get_by_text("It was imported before.")).to_be_visible()
+    with tab.stores(lambda: tab.get("imports")["results"][0]["status"], "cancelled"):
+        tab.press("Discard")
+
+
+@pytest.mark.submits("remove_source", "retire_decision")
+def test_a_source_is_removed_and_a_decision_retired(tab):
+    def post(path, **body):
+        return tab.api.post(path, json=body).raise_for_status().json()
+
+    content = b"# Leave\n\nEveryone has 25 days.\n"
+    files = [{"path": "leave.md", "content_hash": hashlib.sha256(content).hexdigest()}]
+    sync = post("syncs", name="handbook", files=files)["id"]
+    post(
+        f"syncs/{sync}/files",
+        files=[{"path": "leave.md", "content": base64.b64encode(content).decode()}],
+    )
+    post(f"syncs/{sync}/finish")
+    tab.open("sources/")
+    tab.click("handbook")
+    tab.click("Remove")
+    tab.fill("Reason", "Out of date")
+    with tab.stores(lambda: tab.get("sources")["results"], []):
+        tab.press("Remove source")
+
+    post("code/decisions", text="Login is stateless.", workspace="shop", anchor=ANCHOR)
+    tab.open("decisions/")
+    tab.click("Login is stateless.")
+    tab.click("Retire")
+    tab.fill("Reason", "We have sessions now")
+    with tab.stores(lambda: tab.get("code/decisions")["results"], []):
+        tab.press("Retire")

@@ -106,6 +106,14 @@ def find(name: str) -> Endpoint:
     raise CompilerError(f"{fault}.", "wait")
 
 
+def as_defined_here(name: str | None) -> Endpoint:
+    """The defaults if this process does not define it. It may be defined only on the workers."""
+    try:
+        return find(name or "")
+    except CompilerError:
+        return Endpoint.model_construct()
+
+
 def offers() -> list[CompilerOffer]:
     return [_offer(name) for name in names()]
 

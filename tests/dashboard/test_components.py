@@ -6,7 +6,9 @@ import pytest
 from django.template import Context, Template
 
 from dashboard import formatting, navigation
+from dashboard.refusals import sentence
 from dashboard.templatetags import ui
+from quoth.types.errors import InvalidInput
 from tests.dashboard.visiting import text_of
 
 ROOT = Path(__file__).parents[2]
@@ -61,3 +63,23 @@ def test_every_tag_and_filter_is_documented():
     assert [
         name for name in (*ui.register.tags, *ui.register.filters) if f"`{name}" not in manual
     ] == []
+
+
+@pytest.mark.parametrize(
+    ("field", "message", "beside", "said"),
+    [
+        ("records[0].tags[2]", "must not be empty", True, "Item 3 must not be empty."),
+        ("tags", "must be a list", False, "“Labels” must be a list."),
+        (
+            "rules[0].erase_after_days",
+            "is required",
+            False,
+            "The erase after days of item 1 of the rules is required.",
+        ),
+        ("to_scope", "or to_user_id is required", True, "This or “To user” is required."),
+        (None, "There is no user 'to_user_id'", False, "There is no user 'to_user_id'."),
+    ],
+)
+def test_a_refusal_is_a_sentence(field, message, beside, said):
+    labels = {"tags": "Labels", "to_user_id": "To user"}
+    assert sentence(InvalidInput(message, field=field), labels, beside) == said

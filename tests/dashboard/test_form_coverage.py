@@ -4,11 +4,14 @@ import importlib
 import inspect
 import re
 from pathlib import Path
+from unittest.mock import Mock
 from uuid import uuid4
 
+import pytest
 from django.conf import settings
 from django.urls import is_valid_path
 
+from tests.dashboard.submissions import Tab
 from tests.support.permission_table import ROWS
 
 NEVER_SHOWN = {
@@ -51,3 +54,13 @@ def test_every_form_of_a_project_is_stamped():
     inside = [page for page in pages if page.parent.name != "entrance"]
     assert len(inside) > 100
     assert [page for page in inside if "{% csrf_token %}" in page.read_text()] == []
+
+
+def test_a_mark_is_not_enough():
+    """Sending a form proves nothing until what it stored has been seen to change."""
+    tab = Tab(Mock(), site=None, slug="support", api=None)
+    tab.sent.append("edit_key")
+    assert tab.unproven(["edit_key"]) == {"edit_key"}
+    with pytest.raises(AssertionError, match="It was so before"), tab.stores(lambda: 1, 1):
+        tab.sent.append("edit_key")
+    assert tab.unproven(["edit_key"]) == {"edit_key"}

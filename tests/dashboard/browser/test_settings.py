@@ -60,9 +60,11 @@ def test_intelligence_mode_is_entered_backfilled_left_and_purged(tab):
     with tab.stores(mode, ("private", 90_000)):
         tab.press("Switch to Private mode")
     tab.click("Purge")
+    expect(tab.page.get_by_text("This removes 1 record.")).to_be_visible()
     tab.fill("Reason", "Tidy")
     with tab.stores(facts, []):
         tab.press("Purge")
+    expect(tab.page.get_by_text("1 record purged.")).to_be_visible()
 
 
 @pytest.mark.submits("start_key")

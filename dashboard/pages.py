@@ -76,7 +76,7 @@ def context(request: HttpRequest) -> dict[str, Callable[[], Caller | None]]:
     @cache
     def last_caller() -> Caller | None:
         project = last_project(request) if request.user.is_authenticated else None
-        return project and caller_for_member(signed_in(request), project.slug)
+        return caller_for_member(signed_in(request), project.slug) if project else None
 
     return {"last_caller": last_caller}
 

@@ -54,8 +54,8 @@ class UploadedHistory:
             times = Times(self.orders.get(number) or self._choices.dates, zone)
             reading = OpenFile(name, times, label(member.workspace), self.notes, self._seen)
             try:
-                for said in self._read(member, reading):
-                    item = _with_role(said, self._choices.roles or {})
+                for read in self._read(member, reading):
+                    item = _with_role(read, self._choices.roles or {})
                     yield replace(item, place=within + item.place) if within else item
             except TooLarge:
                 raise

@@ -1,4 +1,5 @@
 from typing import Any
+from urllib.parse import quote, unquote
 
 from django import forms
 
@@ -52,13 +53,13 @@ class StartForm(EditForm):
 
     def choices(self) -> dict[str, Any]:
         """The earlier ones, with what was changed here."""
-        chosen = {"columns": {}, "roles": {}} | self._earlier
+        chosen: dict[str, Any] = {"columns": {}, "roles": {}} | self._earlier
         for name, value in self.changes().items():
             kind, _, which = name.partition("_")
             if kind == "column":
                 chosen["columns"] = chosen["columns"] | {which: value}
             elif kind == "speaker":
-                chosen["roles"] = chosen["roles"] | {which: value}
+                chosen["roles"] = chosen["roles"] | {unquote(which): value}
             else:
                 chosen[name] = value
         if "compiling" in self.fields:
@@ -101,6 +102,6 @@ class StartForm(EditForm):
                     required=False,
                 )
         for speaker, role in preview.roles.items():
-            self.fields[f"speaker_{speaker}"] = forms.ChoiceField(
+            self.fields[f"speaker_{quote(speaker)}"] = forms.ChoiceField(
                 label=speaker, choices=SIDES, initial=role, required=False
             )

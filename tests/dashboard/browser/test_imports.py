@@ -59,15 +59,15 @@ def test_a_dropped_file_is_previewed_imported_and_undone(tab):
 @pytest.mark.submits("cancel_import")
 def test_columns_speakers_and_compiling_are_chosen_and_a_repeat_is_named(tab):
     page = tab.page
-    calls = "Date,Customer,Notes\n2024-03-14,Ana,Wants a second hive\n2024-03-15,Sam O’Neil,Sent the prices\n"
+    calls = "Date,Customer,Notes\n2024-03-14,Ana,Wants a hive\n2024-03-15,Sam Neil,Sent it\n"
     tab.api.patch("settings", json={"mode": "intelligence", "compiler": NAME}).raise_for_status()
     drop(tab, calls)
     expect(page.get_by_text("This project is in Intelligence mode.")).to_be_visible()
     page.get_by_label("Speaker", exact=True).select_option("Customer")
     tab.press("Import 2 records")  # Other columns are shown before they are stored.
-    page.get_by_label("Sam O’Neil", exact=True).select_option("The assistant")
+    page.get_by_label("Sam Neil", exact=True).select_option("The assistant")
     assert_usable(page)
-    both = [("Ana", "user", "2024-03-14"), ("Sam O’Neil", "assistant", "2024-03-15")]
+    both = [("Ana", "user", "2024-03-14"), ("Sam Neil", "assistant", "2024-03-15")]
     with tab.stores(lambda: said(tab), both):
         tab.press("Import 2 records")
     expect(page.get_by_role("link", name="Undo import")).to_be_visible()

@@ -126,6 +126,12 @@ class ReasonForm(ServiceForm):
 
     reason = forms.CharField(max_length=500, widget=forms.TextInput({"autofocus": True}))
 
+    def confirms(self, count: int) -> bool:
+        """It is valid, and the number that its dialog showed is still the number."""
+        if self.is_valid() and self.data.get("counted", str(count)) != str(count):
+            self.add_error(None, "This changed since it was opened. Check the new count.")
+        return self.is_valid()
+
 
 class VerbatimField(forms.CharField):
     """Keeps its spaces."""

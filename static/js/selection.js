@@ -1,7 +1,8 @@
 // Ticking records: the whole page at once, or a range with Shift, and how many are ticked.
 import { on } from "./dom.js";
 
-const boxes = () => [...document.querySelectorAll(".tick [name=ids]")];
+// A proposal that has been decided keeps its row, but cannot be ticked.
+const boxes = () => [...document.querySelectorAll(":not(:has(> .decided)) > .tick [name=ids]")];
 let last;
 
 function recount() {

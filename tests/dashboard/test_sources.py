@@ -33,6 +33,9 @@ def test_the_pages_show_health_files_and_problems(visit, viewer, source):
 def test_removal_says_how_much_and_asks_why(visit, admin, caller, source):
     assert "This removes 1 section." in text_of(visit(admin).get("remove_source", source))
     assert "required" in error_beside(visit(admin).post("remove_source", source), "reason")
+    stale = visit(admin).post("remove_source", source, reason="Moved", counted=7)
+    assert "Check the new count" in text_of(stale)
+    assert 'name="counted" value="1"' in stale.text
     assert sources.search(caller, {"degraded": True}).count == 1
     visit(admin).post("remove_source", source, reason="Moved")
     assert sources.search(caller, {}).count == 0

@@ -40,6 +40,8 @@ class EraseForm(SelectionForm):
 
 
 class MoveForm(SelectionForm):
+    LIMITS = ("to_user_id", "to_scope")
+
     to_user_id = text_field("To user", "Keep their user")
     to_scope = text_field("To scope", "Keep their scope")
     to_user_id.widget.attrs["autofocus"] = True

@@ -49,13 +49,14 @@ def index(request: HttpRequest, caller: Caller) -> HttpResponse:
     else:
         context = _listing(request, caller, form, _by_user, USERS_ON_A_PAGE)
     if page := context.get("page"):
-        user_id = form.given().get("user_id")
-        context["people"] = (
-            [_person(request, *each) for each in ([(user_id, page)] if is_one else page.results)]
-            if page.results
-            else []
-        )
-        context["named"] = facts.named(caller, without_nulls({"user_id": user_id}))[:MOST_NAMED]
+        given = form.given()
+        user_id = given.get("user_id")
+        pages = [(user_id, page)] if is_one else page.results
+        context["people"] = [
+            _person(request, user, theirs) for user, theirs in pages if theirs.results
+        ]
+        if "unnamed" not in given:
+            context["named"] = facts.named(caller, without_nulls({"user_id": user_id}))[:MOST_NAMED]
     return show(request, caller, "facts/page", **context, is_one=is_one)
 
 

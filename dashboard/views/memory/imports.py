@@ -95,7 +95,7 @@ def cancel(request: HttpRequest, caller: Caller, import_id: str) -> HttpResponse
 def undo(request: HttpRequest, caller: Caller, import_id: str) -> HttpResponse:
     due = imports.preview_undo(caller, import_id)
     form = ReasonForm(request.POST if request.method == "POST" else None)
-    if form.is_valid():
+    if form.confirms(due.erased):
         with form.catching():
             done = imports.undo(caller, import_id, form.given())
             messages.success(request, f"Erased {counted(done.erased, 'record')}.")

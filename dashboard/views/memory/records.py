@@ -27,7 +27,7 @@ from dashboard.pages import (
     show,
     url_of,
 )
-from memory.services import audit, records
+from memory.services import audit, facts, records
 from quoth.engine.records.search import starred
 from quoth.types.errors import Conflict, NotFound
 from quoth.types.records import Record, RecordPage
@@ -38,6 +38,7 @@ ACTIONS = [  # For a selection: its URL name and icon. Erasure is set apart.
     ("move", "arrow-right"),
 ]
 SUGGESTED = 5
+ONE = {"limit": 1}
 
 
 @project_view("read")
@@ -56,10 +57,14 @@ def index(request: HttpRequest, caller: Caller) -> HttpResponse:
 
 def _out_of_sight(caller: Caller, given: dict[str, Any]) -> dict[str, Any]:
     """Why a list is empty, though there may be something to find."""
-    archived = 0 if "status" in given else records.count_archived(caller, given)
-    looks = "q" in given and not archived
-    elsewhere = records.suggest(caller, given["q"], SUGGESTED) if looks else []
-    return {"archived": archived, "elsewhere": elsewhere}
+    has_facts = not given and (
+        facts.search(caller, ONE).results or facts.proposals(caller, ONE).count
+    )
+    return {
+        "archived": 0 if "status" in given else records.count_archived(caller, given),
+        "elsewhere": records.suggest(caller, given["q"], SUGGESTED) if "q" in given else [],
+        "has_facts": has_facts,
+    }
 
 
 def _newest_first(caller: Caller, params: dict[str, Any]) -> RecordPage:

@@ -47,7 +47,7 @@ def detail(request: HttpRequest, caller: Caller, source_id: str) -> HttpResponse
 def remove(request: HttpRequest, caller: Caller, source_id: str) -> HttpResponse:
     source = sources.get(caller, source_id)
     form = ReasonForm(request.POST if request.method == "POST" else None, auto_id="remove_%s")
-    if form.is_valid():
+    if form.confirms(source.sections):
         with form.catching():
             gone = sources.remove(caller, source_id, form.given())
             extent = counted(gone.sections, "section")

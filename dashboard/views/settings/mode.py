@@ -61,12 +61,13 @@ def backfill(request: HttpRequest, caller: Caller) -> HttpResponse:
 @project_view("admin", FORM)
 def purge(request: HttpRequest, caller: Caller) -> HttpResponse:
     form = ReasonForm(request.POST or None, auto_id="purge_%s")
-    if form.is_valid():
+    made = compiler.status(caller).made
+    if form.confirms(made.total):
         with form.catching():
             receipt = compiler.purge(caller, form.given())
             purged = counted(receipt.erased + receipt.erased_derived, "record")
             return _done(request, caller, f"{purged} purged.")
-    return show(request, caller, "mode/purge", form=form, made=compiler.status(caller).made)
+    return show(request, caller, "mode/purge", form=form, made=made)
 
 
 def _done(request: HttpRequest, caller: Caller, message: str) -> HttpResponse:

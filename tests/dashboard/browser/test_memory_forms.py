@@ -54,6 +54,23 @@ def test_a_record_is_added_saved_over_a_colleagues_edit_and_rolled_back(tab):
         confirm(tab, "Roll back")
 
 
+def test_lines_are_stored_as_typed_and_those_left_alone_are_no_edit(tab):
+    """A browser sends every line break of a form as CRLF, which Django's test client does not."""
+    sent = {"text": "\nOne\r\nTwo\nThree\n", "metadata": {"note": "a\nb"}}
+    (record_id,) = store(tab, sent["text"], metadata=sent["metadata"])
+    tab.open(f"records/{record_id}/")
+
+    def edited(field, typed):
+        ask(tab, "Edit")
+        tab.fill(field, typed)
+        tab.press("Save new version")
+        record = tab.get(f"records/{record_id}")
+        return {name: record[name] for name in sent}
+
+    assert edited("Tags", "checked") == sent
+    assert edited("Text", "Four\n\nFive") == sent | {"text": "Four\n\nFive"}
+
+
 @pytest.mark.submits("revoke", "restore", "move", "abandon")
 def test_many_records_are_changed_and_counted_truly(tab):
     said = ["A", "B", "I'm vegetarian."]

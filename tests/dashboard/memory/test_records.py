@@ -180,6 +180,9 @@ def test_ids_speakers_and_the_starts_of_words_are_found(visit, viewer, remember)
 def test_an_id_finds_what_the_list_leaves_out(visit, viewer, remember):
     fact = remember("Keeps bees.", kind="fact")
     assert listed(visit(viewer).get("records", q=fact)) == ["Keeps bees."]
+    assert "only facts so far" in text_of(visit(viewer).get("records"))
+    expired = remember("Kept wasps.", expires_at="2020-01-01")
+    assert listed(visit(viewer).get("records", q=expired)) == ["Kept wasps."]
 
 
 def test_a_list_of_archived_records_says_so(visit, viewer, remember, operator):

@@ -10,6 +10,7 @@ import uvicorn
 from django.conf import settings
 
 from memory.services.siblings import Table
+from quoth.engine.recall.tables import load_tables
 
 from . import processes, startup
 
@@ -21,6 +22,7 @@ def run(port: socket.socket, count: int) -> bool:
     """Until it is told to stop. False if a process failed."""
     table = Table.of(count, processes.shared_numbers)
     serve = partial(_serve, port, table)
+    load_tables()
     if count == 1:
         serve(0)
         return True

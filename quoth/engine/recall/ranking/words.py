@@ -95,7 +95,8 @@ class Words:
         total = len(self._view.session_starts)
         held = np.zeros((len(self.terms), total), np.bool_)
         held.put((self.term * total + self._sessions)[self.exact], True)
-        return _idf(np.array([*map(np.count_nonzero, held)]), total) * self.emphasis
+        weights: Floats = _idf(np.array([*map(np.count_nonzero, held)]), total) * self.emphasis
+        return weights
 
     def _tally(self, cells: Ints, width: int) -> Floats:
         sums = np.bincount(cells, self.counts, len(self.terms) * width)

@@ -1,7 +1,7 @@
 """One POST of the protocol's revisions that begin with a handshake: a message in, a reply out.
 
-The SDK's transport for these sets up a session's streams and tasks around each request, which
-takes a third as long as a recall. A server with no sessions needs only the SDK's `serve_one`.
+The SDK's transport for these sets up a session's streams and tasks around each request, which is
+slow. A server with no sessions needs only the SDK's `serve_one`.
 """
 
 from collections.abc import Mapping

@@ -221,7 +221,7 @@ class _Run:
                     any_written=self.any_written,
                 )
         self.facts, later = distilled.facts, distilled.replacements
-        self.signals = [shortlist.signals(place) for place in hits]
+        self.signals = shortlist.signals(list(hits))
         self.hits = [
             _hit(hit, scores[place], signals if question.explain else None, later)
             for (place, hit), signals in zip(hits.items(), self.signals, strict=True)

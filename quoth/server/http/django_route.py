@@ -10,7 +10,7 @@ from typing import Any, cast
 
 from a2wsgi.wsgi import Body, build_environ
 from django.conf import settings
-from django.core.cache import close_caches  # type: ignore[attr-defined]
+from django.core.cache import close_caches
 from django.core.handlers.base import reset_urlconf
 from django.core.handlers.wsgi import WSGIHandler
 from django.core.signals import request_finished, request_started

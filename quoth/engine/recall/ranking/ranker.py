@@ -1,6 +1,7 @@
 """Score the permitted passages for a query. docs/recall.md describes the method."""
 
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 
@@ -33,10 +34,10 @@ class Ranking:
     followed: dict[int, int] = field(default_factory=dict)
     """By position: the later passage that seems to tell how its subject has changed."""
 
-    def signals(self, place: int) -> dict[str, float]:
-        """What each signal added to a candidate's total. Those that added nothing are left out."""
-        values = zip(_NAMES, self.contributions[:, place].tolist(), strict=True)
-        return {name: rounded for name, value in values if value and (rounded := round(value, 4))}
+    def signals(self, places: list[int]) -> list[dict[str, float]]:
+        """What each signal added to each one's total. Those that added nothing are left out."""
+        rows = self.contributions[:, places].T.astype(np.float64).round(4).tolist()
+        return [dict(compress(zip(_NAMES, row, strict=True), row)) for row in rows]
 
 
 def rank(

@@ -20,8 +20,8 @@ class Shortlist:
     positions: Ints
     totals: Floats
     scores: Floats
-    signals: Callable[[int], dict[str, float]]
-    """What each signal added to the total at a place."""
+    signals: Callable[[list[int]], list[dict[str, float]]]
+    """What each signal added to the totals at some places."""
 
     @classmethod
     def of(cls, ranking: Ranking) -> "Shortlist":
@@ -65,9 +65,10 @@ class Shortlist:
         behind = totals[order] - totals[order[0]]
         scores = np.interp(behind, self.totals[::-1] - self.totals[0], self.scores[::-1]).round(4)
 
-        def signals(place: int) -> dict[str, float]:
-            before = int(order[place])
-            own = self.signals(before) if before < len(self.totals) else {}
-            return own | {signal: round(float(added[before]), 4)}
+        def signals(places: list[int]) -> list[dict[str, float]]:
+            before = order[places].tolist()
+            ranked = [place for place in before if place < len(self.totals)]
+            own = dict(zip(ranked, self.signals(ranked), strict=True))
+            return [own.get(at, {}) | {signal: round(float(added[at]), 4)} for at in before]
 
         return Shortlist(positions[order], totals[order], scores, signals)

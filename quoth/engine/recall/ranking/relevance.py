@@ -31,15 +31,14 @@ COINCIDENCE_MARGIN = 0.3
 # the model cannot read the prompt, an answer in other words shows no likeness at all.
 QUESTION_MARGIN, REQUEST_MARGIN = (0.14, 0.13), (0.0, 0.12)
 UNREAD_QUESTION_MARGIN, UNREAD_REQUEST_MARGIN = 0.28, 0.2
-FOREIGN_MARGIN = 0.4
-# From none of that margin to all of it, by the chance of a personal prompt. It comes early,
-# as a needless block costs less than a missing one.
-FOREIGN_DOUBT = (0.18, 0.55)
+# In another language, by the log-odds of a personal prompt. The less likely, the more must match.
+FOREIGN_ODDS, FOREIGN_MARGINS = (-4, 2), (-0.2, 0.4)
+MAY_BE_PERSONAL = 0.2
 MARGIN_PER_NEED = 0.15
 LIFE_MARGIN = 0.1  # A dinner depends on who is asking, far more than a regular expression does.
 CHAT_MARGIN = -0.6
 # A question about the world is seldom answered by a chat, and often by a note or a document.
-GENERAL_MARGIN, UNREAD_GENERAL_MARGIN, REFERENCE_MARGIN = -0.05, -0.2, 0.04
+GENERAL_MARGIN, REFERENCE_MARGIN = -0.05, 0.04
 VITAL_NEED = 0.33
 PERIOD_MARGIN = 0.12
 SUBJECT_MARGIN = 0.03
@@ -128,7 +127,7 @@ def _needs_all_they_said(c: Candidates, found: Mask) -> bool:
     gist = c.gist
     if c.inquiry.view.size <= FEW_PASSAGES:
         return gist.request > SURE and _of_life(c) > SURE
-    return gist.request > LIKELY or (gist.personal > FOREIGN_DOUBT[0] and not found.any())
+    return gist.request > LIKELY or (gist.personal > MAY_BE_PERSONAL and not found.any())
 
 
 def _is_vital(c: Candidates) -> bool:
@@ -155,7 +154,7 @@ def _margin(c: Candidates, best: Ints, vectors: Floats | None) -> float:
     fullness = math.log(c.inquiry.view.size) / math.log(FULL_STORE)
     question = gist.personal - gist.request
     margins = MARGIN_PER_COVER * (cover - _scaled(NEEDED_COVER, fullness))
-    margins += COINCIDENCE_MARGIN * _coincidence(c, best) + _benefit_of_doubt(c)
+    margins += COINCIDENCE_MARGIN * _coincidence(c, best) + _benefit_of_doubt(c, best)
     if vectors is not None and gist.vector is not None:
         evidence = vectors @ direction_of(gist.vector) + COSINE_PER_COVER * cover
         with_vector = np.maximum(
@@ -170,19 +169,18 @@ def _margin(c: Candidates, best: Ints, vectors: Floats | None) -> float:
 
 
 def _for_the_world(c: Candidates, best: Ints) -> float:
-    """With no meaning to go by, "what is the difference" would match any chat that asked it too."""
     if not c["is_message"][best[0]]:
         return REFERENCE_MARGIN * c.gist.general
-    if _is_unread_abroad(c):
-        return UNREAD_GENERAL_MARGIN * c.gist.general**2
-    return GENERAL_MARGIN * c.gist.general
+    return 0 if _is_unread_abroad(c) else GENERAL_MARGIN * c.gist.general
 
 
-def _benefit_of_doubt(c: Candidates) -> float:
-    """For a prompt that is judged by its words alone."""
+def _benefit_of_doubt(c: Candidates, best: Ints) -> float:
+    """For a prompt that is judged by its words alone. Only a chat can lose by it."""
     gist = c.gist
     if _is_unread_abroad(c):
-        return FOREIGN_MARGIN * float(np.interp(gist.personal, FOREIGN_DOUBT, (0, 1)))
+        odds = math.log((gist.personal + 1e-6) / (1 - gist.personal + 1e-6))
+        margin = float(np.interp(odds, FOREIGN_ODDS, FOREIGN_MARGINS))
+        return margin if c["is_message"][best[0]] else max(margin, 0)
     for_request = UNREAD_REQUEST_MARGIN * _of_life(c)
     return UNREAD_QUESTION_MARGIN * (gist.personal - gist.request) + for_request * gist.request
 

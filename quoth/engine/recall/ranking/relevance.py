@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from ...statements.subjects import SUBJECTS
+from ...text.languages import UNDETERMINED
 from ...text.related import rarity
 from ..index.arrays import Floats, Ints, Mask
 from .candidates import SELF, Candidates
@@ -231,9 +232,12 @@ def _is_keyword(c: Candidates, best: Ints) -> bool:
     query = c.inquiry.query
     text = query.text.strip()
     is_word = " " not in text and not text.endswith(_SAID_ALOUD)
-    if c.gist.chat > SURE and (not is_word or query.language in OVERLAPPING):
-        return False
-    is_lone = query.bare or is_word
+    if query.language == UNDETERMINED:  # It has no small word for the classifier to go by.
+        is_lone = query.bare or not text.endswith(_SAID_ALOUD)
+    elif c.gist.chat > SURE:
+        is_lone = is_word and query.language not in OVERLAPPING
+    else:
+        is_lone = query.bare or is_word
     return is_lone and bool(c.exact[:, best].all(axis=0).any())
 
 

@@ -7,8 +7,8 @@ from django.test import Client
 from playwright.sync_api import expect, sync_playwright
 
 from memory.services import records
+from tests.dashboard.browser.submissions import PATIENCE_MS, Tab
 from tests.dashboard.sites import served_site
-from tests.dashboard.submissions import PATIENCE_MS, Tab
 from tests.dashboard.visiting import Visitor, snippet
 from tests.support import outside
 

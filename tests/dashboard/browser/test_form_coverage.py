@@ -11,7 +11,7 @@ import pytest
 from django.conf import settings
 from django.urls import is_valid_path
 
-from tests.dashboard.submissions import Tab
+from tests.dashboard.browser.submissions import Tab
 from tests.support.permission_table import ROWS
 
 NEVER_SHOWN = {
@@ -34,8 +34,8 @@ def forms():
 
 
 def submitted():
-    for file in Path(__file__).with_name("browser").rglob("test_*.py"):
-        name = ".".join(file.relative_to(Path(__file__).parents[2]).with_suffix("").parts)
+    for file in Path(__file__).parent.rglob("test_*.py"):
+        name = ".".join(file.relative_to(Path(__file__).parents[3]).with_suffix("").parts)
         module = importlib.import_module(name)
         for name, test in inspect.getmembers(module, inspect.isfunction):
             marks = getattr(test, "pytestmark", [])

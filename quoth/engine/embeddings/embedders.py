@@ -68,13 +68,14 @@ class OnnxEmbedder:
             raise NeedsPyTorch("its ONNX file does not give a vector for each token")
 
     def embed_query(self, query: str) -> Vectors:
-        return self._embed("query", query)
+        return self._pooled(self._encoder.run((self._prompts.get("query") or "") + query))
 
     def embed_passages(self, passages: Sequence[str]) -> Vectors:
-        return np.stack([self._embed("document", passage) for passage in passages])
+        prompt = self._prompts.get("document") or ""
+        outputs = self._encoder.run_each(prompt + passage for passage in passages)
+        return np.stack([self._pooled(output) for output in outputs])
 
-    def _embed(self, role: str, text: str) -> Vectors:
-        vectors = self._encoder.run((self._prompts.get(role) or "") + text)
+    def _pooled(self, vectors: Vectors) -> Vectors:
         for step in self._steps:
             vectors = step(vectors)
         return vectors

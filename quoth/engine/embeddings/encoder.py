@@ -4,6 +4,7 @@ import hashlib
 import logging
 import os
 import re
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -18,6 +19,8 @@ logger = logging.getLogger("quoth.models")
 
 GRAPH_VERSION = 1  # Raise it when `bert_graph` builds something else.
 _INPUTS = {"input_ids": "ids", "attention_mask": "attention_mask", "token_type_ids": "type_ids"}
+
+Feed = dict[str, NDArray[np.int64]]
 
 
 class Encoder:
@@ -47,10 +50,19 @@ class Encoder:
 
     def run(self, text: str, pair: str | None = None) -> NDArray[np.float32]:
         """The graph's first output, for a text or a pair of them."""
+        return self._output(self._feed(text, pair))
+
+    def run_each(self, texts: Iterable[str]) -> Iterator[NDArray[np.float32]]:
+        """All are tokenized first: each run pushes the tokenizer out of the processor's cache."""
+        return map(self._output, [self._feed(text, None) for text in texts])
+
+    def _feed(self, text: str, pair: str | None) -> Feed:
         if self._lower:
             text, pair = text.lower(), pair and pair.lower()
         tokens = self._tokenizer.encode(text, pair)
-        feed = {name: np.array([getattr(tokens, _INPUTS[name])]) for name in self._inputs}
+        return {name: np.array([getattr(tokens, _INPUTS[name])]) for name in self._inputs}
+
+    def _output(self, feed: Feed) -> NDArray[np.float32]:
         output: NDArray[np.float32] = self._session.run(None, feed)[0][0]
         return output
 

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 from uuid import UUID
 
 import apsw
+from pydantic_core import to_json
 
-from quoth.types.common.validation import printable, to_json
+from quoth.types.common.validation import printable
 from quoth.types.errors import NotFound
 
 Value = str | int | float | bytes | None
@@ -44,7 +45,7 @@ def negated(condition: Where) -> Where:
 
 def one_of(column: str, values: Iterable[Value]) -> Where:
     """The statement is the same for any number of values, so SQLite prepares it once."""
-    return where(f"{column} IN (SELECT value FROM json_each(?))", to_json(list(values)))
+    return where(f"{column} IN (SELECT value FROM json_each(?))", to_json(list(values)).decode())
 
 
 def if_given(tests: Mapping[str, Value]) -> Where:

@@ -54,7 +54,7 @@ class FactMethods(Methods):
             pks, following = reads.page_of(db, listed(self.actor, query), paging)
             gone = successors.displaced(db, visible, pks)
             whole = _whole(db, pks)
-            later = profile.later_words(db, visible, [each.source for each in whole])
+            later = profile.later_words(db, visible, [each.source for each in whole], {})
             found = evidence.describe(db, whole, gone, at=datetime.now(UTC), later=later)
         return FactPage(following, found)
 
@@ -66,7 +66,7 @@ class FactMethods(Methods):
         block, at = Block(query.token_budget, name_users=False), query.as_of or datetime.now(UTC)
         with self._database.query() as db:
             places, has_more = profile.arrange(db, permitted)
-            lines, has_all = profile.pack(db, places, block, at=at)
+            lines, has_all = profile.pack(db, permitted, places, block, at=at)
             shown = {line.fact.pk: line.fact for line in lines}
             later = {fact.pk: shown[pk] for fact, pk in lines if pk and pk in shown}
             kept = evidence.describe(

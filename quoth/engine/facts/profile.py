@@ -50,28 +50,18 @@ class Place(NamedTuple):
     """A newer fact says the same."""
 
 
+Followed = dict[int, dict[int, int]]
+"""Under the hash of a user's id: for each of their facts that has a later word, that one's pk."""
+
+
 class Line(NamedTuple):
     fact: QuotedRecord
     later: int | None
 
 
-def pack_profile(
-    db: apsw.Connection,
-    permitted: Where,
-    block: Block,
-    *,
-    at: datetime,
-    share: float,
-    is_held: Callable[[Slice], bool],
-) -> list[Slice]:
-    """Begin a block with the profile, within a share of its room."""
-    places, _ = arrange(db, permitted)
-    lines, _ = pack(db, places, block, at=at, spare=int((1 - share) * block.room), is_held=is_held)
-    return [line.fact.whole() for line in lines]
-
-
 def pack(
     db: apsw.Connection,
+    permitted: Where,
     places: Sequence[Place],
     block: Block,
     *,
@@ -82,7 +72,7 @@ def pack(
     """The lines that went in, and whether those are all."""
     lines: dict[int, Line] = {}
     misses = 0
-    for place, fact in current(db, places, at):
+    for place, fact in current(db, permitted, places, at):
         later = lines.get(place.later or 0)
         if is_held(fact.whole()):
             continue
@@ -96,16 +86,17 @@ def pack(
 
 
 def current(
-    db: apsw.Connection, places: Sequence[Place], at: datetime
+    db: apsw.Connection, permitted: Where, places: Sequence[Place], at: datetime
 ) -> Iterator[tuple[Place, QuotedRecord]]:
-    """Read a few at a time, as a budget seldom holds them all."""
+    """Read a few at a time, as a budget seldom holds them all. Any may have gone meanwhile."""
     places = [place for place in places if not place.is_repeated]
     for first in range(0, len(places), READ_AT_ONCE):
         some = places[first : first + READ_AT_ONCE]
-        read = read_records(db, Where(), [place.pk for place in some])
+        read = read_records(db, permitted, [place.pk for place in some])
         for place in some:
-            if evidence.validity(json.loads(read[place.pk].metadata), at) == "current":
-                yield place, read[place.pk]
+            fact = read.get(place.pk)
+            if fact and evidence.validity(json.loads(fact.metadata), at) == "current":
+                yield place, fact
 
 
 def arrange(db: apsw.Connection, permitted: Where) -> tuple[list[Place], bool]:
@@ -124,18 +115,26 @@ def _arranged(db: apsw.Connection, rows: list[tuple[int, str, int, int]]) -> lis
 
 
 def later_words(
-    db: apsw.Connection, permitted: Where, facts: Sequence[QuotedRecord]
+    db: apsw.Connection, permitted: Where, facts: Sequence[QuotedRecord], kept: Followed
 ) -> dict[int, QuotedRecord]:
-    """By the pk of each of the facts that has one: the latest word on the same thing."""
-    wanted = {fact.pk: fact.user_id for fact in facts if fact.is_drawn or fact.key}
-    later = {
-        place.pk: place.later
-        for user in set(wanted.values())
-        for place in arrange(db, _owned_by(user) & permitted)[0]
-        if place.later and place.pk in wanted
-    }
-    read = read_records(db, Where(), later.values()) if later else {}
-    return {pk: read[after] for pk, after in later.items()}
+    """By the pk of each of the facts that has one: the latest word on the same thing.
+
+    `kept` holds what was worked out for each user, and is good until a permitted record changes.
+    """
+    later: dict[int, int] = {}
+    for fact in facts:
+        if fact.is_drawn or fact.key:
+            if (key := hash(fact.user_id)) not in kept:
+                kept[key] = _followed(db, permitted, fact.user_id)
+            if after := kept[key].get(fact.pk):
+                later[fact.pk] = after
+    read = read_records(db, permitted, later.values()) if later else {}
+    return {pk: read[after] for pk, after in later.items() if after in read}
+
+
+def _followed(db: apsw.Connection, permitted: Where, user_id: str) -> dict[int, int]:
+    places, _ = arrange(db, _owned_by(user_id) & permitted)
+    return {place.pk: place.later for place in places if place.later}
 
 
 def _owned_by(user_id: str | None) -> Where:

@@ -78,7 +78,7 @@ def _facts(db: apsw.Connection, permitted: Where) -> dict[int, profile.Line]:
     places, _ = profile.arrange(db, permitted)
     rules = {pk for p in places if p.subject == "instruction.code" for pk in (p.pk, p.later)}
     places = sorted(places, key=lambda place: place.pk not in rules)[: 2 * MOST_OF_A_SECTION]
-    found = profile.current(db, places, datetime.now(UTC))
+    found = profile.current(db, permitted, places, datetime.now(UTC))
     return {fact.pk: profile.Line(fact, place.later) for place, fact in found}
 
 

@@ -102,6 +102,7 @@ class Distilled:
         at: datetime,
         *,
         any_written: bool,
+        followed: profile.Followed,
     ) -> "Distilled":
         """`quoted` is what else the reply may show, and `hits` the scores of some of those."""
         if best := list(hits)[:HITS_WITH_STATEMENTS]:
@@ -141,7 +142,7 @@ class Distilled:
             for record in _with_vital_facts(db, replacements, gone):
                 replacements.pop(record, None)
         kept = [pk for pk in scores if pk not in gone or gone[pk].how == "superseded"]
-        later = profile.later_words(db, permitted, [passages[pk].source for pk in kept])
+        later = profile.later_words(db, permitted, [passages[pk].source for pk in kept], followed)
         for pk, after in later.items():  # It is as good a match, and comes first.
             kept += [] if after.pk in kept else [after.pk]
             passages.setdefault(after.pk, after.whole())

@@ -2,9 +2,11 @@
 
 import json
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import NamedTuple
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -18,9 +20,7 @@ from ..db.filters import mentions_field
 from ..embeddings.cross_encoder import Reranker, reranker
 from ..embeddings.embedders import Embedder, can_read
 from ..embeddings.embedding_jobs import Embedding, query_vector
-from ..facts import successors
-from ..facts.profile import pack_profile
-from ..settings import users
+from ..facts import profile, successors
 from ..text.tokens import count_tokens
 from .context import packer
 from .context.block import Block
@@ -42,6 +42,10 @@ from .slices import Slice, read_passages
 MOST_FACTS = 10
 PROFILE_SHARE = 0.3  # Of the budget.
 
+T = TypeVar("T")
+Signals = Callable[[], list[dict[str, float]]]
+"""Those of each hit. They are worked out only if they are wanted."""
+
 
 class Answer(NamedTuple):
     """A recall, and what a run keeps of it whether or not the caller asked to have it explained."""
@@ -50,7 +54,7 @@ class Answer(NamedTuple):
     question: Question
     """The plain one that was answered."""
     ask: Ask
-    signals: list[dict[str, float]]
+    signals: Signals
     timings: dict[str, float]
 
 
@@ -68,19 +72,17 @@ class Recaller:
         watch = _Stopwatch()
         permit = permit_recall(actor, given)
         question, ask = plain_question(self._database, permit, given)
-        with self._database.read() as db:
-            zone = users.timezone_of(db, permit.user_id)
-        query = read_query(question, zone)
         reach = self._index.reach(permit)
+        query = read_query(question, reach.timezone)
         judge = reranker(wait=self._embedding.waits) if question.rerank else None
         model, embedder = self._embedding.serving(reach.models) or (None, None)
         # While a model loads, its index serves. One without vectors would have to be built.
         indexed = model or (reach.models[0] if reach.models and self._embedding.enabled else None)
         view, whole = self._index.view(reach, indexed.pk if indexed else None, query.spellings)
         embedder = embedder if embedder and can_read(embedder, question.query) else None
-        run = _Run(self._database, question, query, reach, view, watch)
+        run = _Run(self._database, question, query, reach, view, whole, watch)
         watch.lap("index")
-        run.begin(whole=whole)
+        run.begin()
         if view.size and question.query and (shortlist := run.shortlist(embedder, judge)):
             run.answer(shortlist)
         context, citations = run.block.write()
@@ -122,10 +124,12 @@ class _Run:
     query: Query
     reach: Reach
     view: View
+    whole: bool
+    """Whether the view has all that is permitted, or only keyword candidates."""
     watch: "_Stopwatch"
     sent: AlreadySent = field(default_factory=AlreadySent)
     hits: list[Hit] = field(default_factory=list)
-    signals: list[dict[str, float]] = field(default_factory=list)
+    signals: Signals = list
     facts: list[Fact] = field(default_factory=list)
     profile: list[Slice] = field(default_factory=list)
     followed: dict[int, int] = field(default_factory=dict)
@@ -138,7 +142,12 @@ class _Run:
 
     @property
     def has_facts(self) -> bool:
-        return bool(self.view.size and self.view.column("is_distilled").any())
+        view = self.view
+        return view.kept("has_facts", lambda: bool(view.size and view.column("is_distilled").any()))
+
+    @property
+    def _moment(self) -> datetime:
+        return self.question.as_of or self.question.now or datetime.now(UTC)
 
     @property
     def _keeps_repeats(self) -> bool:
@@ -146,22 +155,24 @@ class _Run:
         is_listing = bool(self.question.filters) or self.question.min_score is not None
         return self.query.wants_all or is_listing
 
-    def begin(self, *, whole: bool) -> None:
+    def begin(self) -> None:
         """Note what the chat holds, and open the block with the rest of the user's profile."""
         question, permit = self.question, self.reach.permit
         if question.exclude:
             with self.database.query() as db:
                 self.sent = already_sent(db, permit.user_id, question.exclude)
-        if question.profile and question.context and (self.has_facts or not whole):
+        if question.profile and question.context and (self.has_facts or not self.whole):
             with self.database.query() as db:
-                self.profile = pack_profile(
+                lines, _ = profile.pack(
                     db,
-                    permit.of_user(),
+                    self.reach.records,
+                    self._kept("profile", lambda: profile.arrange(db, permit.of_user())[0]),
                     self.block,
-                    at=question.as_of or question.now or datetime.now(UTC),
-                    share=PROFILE_SHARE,
+                    at=self._moment,
+                    spare=int((1 - PROFILE_SHARE) * self.block.room),
                     is_held=self.sent.holder(db),
                 )
+            self.profile = [line.fact.whole() for line in lines]
             self.watch.lap("profile")
 
     def shortlist(self, embedder: Embedder | None, judge: Reranker | None) -> Shortlist | None:
@@ -183,9 +194,9 @@ class _Run:
             shortlist = shortlist.reranked(opinions).at_least(question.min_score or 0)
             self.watch.lap("rerank")
         if self.has_facts and len(shortlist.positions):
-            with self.database.query() as db:
-                self.any_written = successors.any_written(db, self.reach.records)
-                if self.any_written:
+            self.any_written = self._kept("any_written", self._has_written_facts)
+            if self.any_written:
+                with self.database.query() as db:
                     shortlist = lifted(db, self.reach.records, self.view, shortlist, skip)
         return shortlist if len(shortlist.positions) else None
 
@@ -217,20 +228,30 @@ class _Run:
                     [(found[place], scores[place]) for place in fact_places if place in found],
                     slices.values(),
                     {hit.source.pk: scores[place] for place, hit in hits.items()},
-                    question.as_of or question.now or datetime.now(UTC),
+                    self._moment,
                     any_written=self.any_written,
+                    followed=self._kept("followed", dict),
                 )
         self.facts, later = distilled.facts, distilled.replacements
-        self.signals = shortlist.signals(list(hits))
+        self.signals = partial(shortlist.signals, list(hits))
+        explained = self.signals() if question.explain else [None] * len(hits)
         self.hits = [
-            _hit(hit, scores[place], signals if question.explain else None, later)
-            for (place, hit), signals in zip(hits.items(), self.signals, strict=True)
+            _hit(hit, scores[place], signals, later)
+            for (place, hit), signals in zip(hits.items(), explained, strict=True)
         ]
         self.watch.lap("read")
         self.block.replacements = later
         distilled.pack(self.block, (slices[p.passage] for p in picks if p.passage in slices))
         if self.hits:
             packer.pack(self.block, view, self.query, picks, slices, self.followed)
+
+    def _kept(self, name: str, create: Callable[[], T]) -> T:
+        """What follows from all that is permitted can be kept only by a view that has it all."""
+        return self.view.kept(name, create) if self.whole else create()
+
+    def _has_written_facts(self) -> bool:
+        with self.database.query() as db:
+            return successors.any_written(db, self.reach.records)
 
     def _texts(self, positions: Ints) -> list[str]:
         passages = self.view.take("passage", positions).tolist()

@@ -29,7 +29,7 @@ class RecorderMethods(RecallMethods):
         if self.actor.scopes is not None:
             scopes = access.permit_recall(self.actor, question).scopes
         who = (self.actor.name, interface, asked_of)
-        return Trace(at, *who, question, ask, recall, signals, timings, scopes)
+        return Trace(at, *who, question, ask, recall, signals(), timings, scopes)
 
     def keep_runs(self, batch: Sequence[Trace]) -> None:
         """Write them all or none, less whatever was erased while they waited."""

@@ -171,6 +171,18 @@ def test_a_verdict_can_be_seen_and_undone_and_is_not_made_again(memory):
     assert (verdict.fact.id, bool(verdict.undone_at), len(profile(memory))) == (old.id, True, 2)
 
 
+def test_the_next_recall_heeds_a_verdict_and_its_undoing(memory):
+    def opening():
+        return set(memory.recall("Where do I work?", profile=True).profile)
+
+    (_, old), (_, new) = say(memory, *NORVIK, key=None), say(memory, *SELDA, key=None)
+    assert opening() == {old.id, new.id}
+    judge(memory, old, new, "superseded")
+    assert opening() == {new.id}
+    memory.undo_verdict(old.id, reason="Has two jobs")
+    assert opening() == {old.id, new.id}
+
+
 def test_the_people_that_facts_name_are_listed_and_lead_back_to_them(memory):
     for text, names in [
         ("Ilse is vegan.", [{"name": "Ilse", "type": "person"}, 3]),

@@ -173,7 +173,7 @@ class Held:
 
 def digest_of(condition: Where) -> bytes:
     """What the cache knows a condition by, so that it keeps nothing of a caller's filters."""
-    return hashlib.sha256(repr((condition.sql, condition.values)).encode()).digest()
+    return hashlib.sha256(f"{condition.sql}\0{condition.values!r}".encode()).digest()
 
 
 def _let_go(reference: weakref.ref[Held], file: saved.File) -> None:

@@ -17,6 +17,7 @@ from ...db.connection import Database
 from ...db.sql import Where, either, one_of
 from ...embeddings import vectors
 from ...records.reads import holding_term
+from ...settings import users
 from . import saved
 from .cache import IndexCache
 from .held import Held, digest_of
@@ -43,10 +44,9 @@ class Reach:
     models: list[vectors.Model]
     source_seq: int
     """As `seq`, for sources. 0 if there never was one."""
-
-    @property
-    def records(self) -> Where:
-        return either(map(records_of, self.audiences)) & self.permit.condition
+    records: Where
+    """All of them, as a condition."""
+    timezone: str
 
 
 class Index:
@@ -68,10 +68,11 @@ class Index:
                 (permit.user_id,),
             ).get
             models = vectors.models(db)
-        if permit.user_id is None:
-            return Reach(permit, (EVERYONE,), seq or 0, models, source_seq)
-        audiences = [user] * (user is not None) + [SHARED] * permit.shared
-        return Reach(permit, tuple(audiences), seq or 0, models, source_seq)
+            zone = users.timezone_of(db, permit.user_id)
+        own = [user] * (user is not None) + [SHARED] * permit.shared
+        audiences = (EVERYONE,) if permit.user_id is None else tuple(own)
+        records = either(map(records_of, audiences)) & permit.condition
+        return Reach(permit, audiences, seq or 0, models, source_seq, records, zone)
 
     def view(
         self, reach: Reach, model: int | None, terms: Sequence[list[str]]

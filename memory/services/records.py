@@ -63,7 +63,9 @@ def count(caller: Caller, params: Mapping[str, Any]) -> int:
 def count_archived(caller: Caller, params: Mapping[str, Any]) -> int:
     """Those of a list that are neither active nor waiting for review, whatever its own status."""
     held, active = (count(caller, {**params, "status": status}) for status in ("all", "active"))
-    return held - active and held - active - count(caller, {**params, "status": "proposed"})
+    if held == active:
+        return 0
+    return held - active - count(caller, {**params, "status": "proposed"})
 
 
 def edit(caller: Caller, record_id: str, data: Mapping[str, Any]) -> Record:

@@ -28,7 +28,7 @@ TURNS_ON_A_PAGE = 100
 @project_view("read")
 def user(request: HttpRequest, caller: Caller) -> HttpResponse:
     user_id = None if "unnamed" in request.GET else request.GET.get("id", "")
-    named = {} if user_id is None else {"user_id": user_id}
+    named: dict[str, Any] = {} if user_id is None else {"user_id": user_id}
     whose = named or {"unnamed": True}
     try:
         latest = records.search(caller, whose | {"limit": LATEST_RECORDS})

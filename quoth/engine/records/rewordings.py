@@ -32,8 +32,8 @@ def _entity(entity: Any, old: str, new: str) -> list[Any]:
     if not isinstance(entity, dict):
         return [entity]
     aliases = entity.get("aliases")
-    names = [entity.get("name"), *(aliases if isinstance(aliases, list) else ())]
-    names = [name for name in names if isinstance(name, str)]
+    given = [entity.get("name"), *(aliases if isinstance(aliases, list) else ())]
+    names = [name for name in given if isinstance(name, str)]
     lost = [name for name in names if _holds(old, name, but_not=new)]
     if not lost or any(_holds(new, name) for name in names):
         return [entity]

@@ -92,3 +92,9 @@ def test_suggestions_are_the_newest_and_an_id_finds_what_is_hidden(memory):
     assert [each.text for each in memory.suggest("lock 12", 20)][-1] == "Locker 12."
     assert [each.status for each in memory.suggest(stored[-1].id, 2)] == ["revoked"]
     assert memory.suggest("* ?", 2) == []
+
+
+def test_the_largest_queries_are_answered(memory, found):
+    many = " ".join(f"{a}{b}tionalization*" for a in "bcdf" for b in "aeiouyrl")
+    for q in "lock" + "e" * 19_000 + "*", many, "\U0001f512* ß* İs* ǅx* 1.2.* \u0301\u0301*":
+        assert found(q) == found(q, loose=True) == memory.suggest(q, 5) == []

@@ -49,7 +49,7 @@ OF_MEMORY = {
     "erasures.repeated": "repeated {erasures} after a restore",
 }
 OF_ACCOUNTS = {
-    "key.created": "created the key {key}[, which may {permissions},]",
+    "key.created": "created the key {key}[, with {permissions} access,]",
     "key.changed": "changed[ the {changed} of] the key {key}",
     "key.rotated": "rotated the key {key}",
     "key.revoked": "revoked the key {key}",
@@ -86,6 +86,7 @@ OF_ACCOUNTS = {
 }
 _NAMES = {
     **{"operator": "The operator", "retention": "Retention", "webhooks": "Quoth"},
+    **{"rules": "Quoth's rules for facts"},
     **{"totp": "an authenticator app", "recovery_codes": "recovery codes"},
 }
 _LABELS = {

@@ -11,6 +11,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import regex
+
 from ...text.passages import split_sentences
 from ...text.word_classes import OF_ONESELF
 from . import cues
@@ -24,7 +26,12 @@ MOST_SENTENCES = 3
 CLOSE_BEHIND = 0.75
 CONVINCING = 2.5
 
-_CUES = {cues.ENDS_IN_QUESTION: 2.0, cues.APPEAL: 1.5, OF_ONESELF: 1.5, cues.ASIDE: 1.5}
+_CUES: dict[re.Pattern[str] | regex.Pattern[str], float] = {
+    cues.ENDS_IN_QUESTION: 2.0,
+    cues.APPEAL: 1.5,
+    OF_ONESELF: 1.5,
+    cues.ASIDE: 1.5,
+}
 AT_AN_END = 1.5
 APART = 1.5
 UNLIKE_THE_REST = 2.5

@@ -48,7 +48,7 @@ PAGES = """
     facts/ facts/?user_id=user-7 facts/?history=true facts/?q=absent facts/review/ facts/verdicts/
     facts/$fact/timeline/ decisions/ decisions/runs/ sources/ sources/imports/
     lab/ lab/?query=marathon&user_id=user-7
-    runs/ runs/?only=empty runs/?q=marathon runs/?user_id=user-7 runs/$run/
+    runs/ runs/failing/ runs/?only=empty runs/?q=marathon runs/?user_id=user-7 runs/$run/
     evaluations/ evaluations/cases/ evaluations/$evaluation/ integrations/
     activity/ activity/?status=4xx activity/?route=/api/v1/recall activity/jobs/ activity/audit/
     activity/audit/accounts/ keys/ team/ usage/ usage/?by=key usage/?by=user

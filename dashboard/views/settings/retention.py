@@ -91,7 +91,7 @@ def _change(
     That holds for a removal too, which can leave a scope to a stricter rule.
     """
     typed = request.POST.copy() if request.method == "POST" else None
-    form = kind(typed, initial=old and old.model_dump(), auto_id="rule_%s")
+    form = kind(typed, initial=old.model_dump() if old else None, auto_id="rule_%s")
     context: dict[str, Any] = {"form": form, "rule": old, "title": title}
     if typed is not None and form.is_valid():
         with form.catching():

@@ -83,9 +83,9 @@ def read(db: apsw.Connection, since: int) -> Failures:
     for kind in kinds:
         sql = f"""SELECT {_COLUMNS} FROM runs n WHERE {kind} AND +n.at >= ? AND n.query != ''
             ORDER BY n.pk DESC LIMIT {MOST_RUNS}"""
-        rows = db.execute(sql, (since,)).fetchall()
-        complete &= len(rows) < MOST_RUNS
-        found += [_failure(*row) for row in rows]
+        some = [_failure(*row) for row in db.execute(sql, (since,))]
+        complete &= len(some) < MOST_RUNS
+        found += some
     failed = [run for run in found if run.is_empty or run.rating == "down"]
     return Failures(sorted(failed, key=lambda run: -run.at), complete)
 

@@ -139,13 +139,33 @@ def test_a_webhook_from_start_to_end(tab):
     assert_usable(tab.page)
 
 
-@pytest.mark.submits("retry_jobs")
-def test_failed_jobs_are_queued_again(tab):
+def insert(tab, sql):
     remember(tab, "Hello")
     with closing(apsw.Connection(str(project_file(tab.site.data, tab.slug)))) as db:
         db.set_busy_timeout(20_000)
-        db.execute("""INSERT INTO jobs (kind, payload, priority, status, due_at, error, created_at)
-            VALUES ('embed', '[]', 0, 'failed', 0, 'No answer.', unixepoch() * 1000000)""")
+        db.execute(sql)
+
+
+def test_the_cost_of_models_is_in_sight_on_a_laptop(tab):
+    insert(
+        tab,
+        """INSERT INTO ledger VALUES (date(), 'openrouter', 'vendor/large-model-2026-05-preview',
+        'consolidate', 12345, 1234, 123456789, 12345678, 1234.5, 12, 120, 23456, 1234)""",
+    )
+    tab.page.set_viewport_size({"width": 1280, "height": 720})
+    tab.open("usage/")
+    table = tab.page.get_by_role("region", name="Model tokens and cost")
+    expect(table).to_contain_text("$1,234.50")
+    assert table.evaluate("table => table.scrollWidth - table.clientWidth") == 0
+
+
+@pytest.mark.submits("retry_jobs")
+def test_failed_jobs_are_queued_again(tab):
+    insert(
+        tab,
+        """INSERT INTO jobs (kind, payload, priority, status, due_at, error, created_at)
+        VALUES ('embed', '[]', 0, 'failed', 0, 'No answer.', unixepoch() * 1000000)""",
+    )
     tab.open("activity/jobs/")
     with tab.stores(lambda: tab.get("jobs", status="failed")["results"], []):
         tab.press("Retry failed jobs")

@@ -121,8 +121,9 @@ def label(value: Any) -> str | None:
         value = int(value)
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         return None
-    line = _CONTROL.sub(" ", _SURROGATE.sub("\ufffd", str(value))).strip()
-    line = unicodedata.normalize("NFC", line)
+    if not (line := str(value)).isprintable():
+        line = _CONTROL.sub(" ", _SURROGATE.sub("\ufffd", line))
+    line = unicodedata.normalize("NFC", line.strip())
     line = line[:-2] if _WHOLE.fullmatch(line) else line
     return (line if len(line) <= 230 else f"{line[:200]}~{digest(line)}") or None
 

@@ -136,14 +136,20 @@ class UploadedHistory:
             file.readline()
             linked = array("q")  # Where each line that comes again starts, and its number.
             for number in range(2, count + 2):
-                start, record = file.tell(), export_format.next_record(file, number)
-                has_links = any(link.type != DERIVED_FROM for link in record.links)
-                if has_links or any(record.parts.values()):
+                start, item = file.tell(), ExportedItem(f"line {number}", file.readline(), number)
+                if _may_name_later_records(item):
                     linked.extend((start, number))
-                yield ExportedItem(f"line {number}", record)
+                yield item
             for start, number in zip(linked[::2], linked[1::2], strict=True):
                 file.seek(start)
-                yield ExportedItem(f"line {number}", export_format.next_record(file, number), True)
+                yield ExportedItem(f"line {number}", file.readline(), number, again=True)
+
+
+def _may_name_later_records(item: ExportedItem) -> bool:
+    if not any(map(item.line.__contains__, (b'"links"', b'"parts"', b"\\u"))):
+        return False  # Most lines need not be parsed to tell.
+    has_links = any(link.type != DERIVED_FROM for link in item.record.links)
+    return has_links or any(item.record.parts.values())
 
 
 def _with_role(item: Item, roles: Mapping[str, str]) -> Item:

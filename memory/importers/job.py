@@ -26,7 +26,7 @@ from .survey import UploadSurvey
 
 logger = logging.getLogger("quoth.jobs")
 
-BATCH_ITEMS, BATCH_LENGTH = 100, 100_000
+BATCH_ITEMS, BATCH_LENGTH = 200, 100_000
 TURN_SECONDS = 1.0
 
 
@@ -140,7 +140,7 @@ def _batch(items: Iterator[Item]) -> list[Item]:
         if isinstance(item, Said):
             length += len(item.fields["text"])
         elif isinstance(item, ExportedItem):
-            length += len(item.record.versions[-1].text)
+            length += len(item.line)
         if len(batch) == BATCH_ITEMS or length >= BATCH_LENGTH:
             break
     return batch

@@ -67,7 +67,7 @@ class UploadSurvey:
         if isinstance(item, Said):
             fields, is_aside = item.fields, bool(item.abandoned)
         else:
-            fields = dict(item.record) | {"text": item.record.versions[-1].text}
+            fields = vars(item.record) | {"text": item.record.versions[-1].text}
             is_aside = item.record.status == "abandoned"
         preview.records += 1
         preview.abandoned += is_aside

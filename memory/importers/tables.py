@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from itertools import chain, islice
 from typing import Any
 
@@ -48,6 +49,7 @@ class _Header:
     columns: list[str]
 
 
+@lru_cache(maxsize=256)  # Each item of a JSON list has the same few.
 def column_name(heading: str) -> str:
     """`User ID`, `user-id` and `userId` are all `user_id`."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", heading)).lower()

@@ -127,7 +127,7 @@ def pages(file: IO[bytes], records: int) -> Iterator[list[ExportedRecord]]:
     page: list[ExportedRecord] = []
     start = file.tell()
     for number in range(2, records + 2):
-        page.append(next_record(file, number))
+        page.append(read_record(file.readline(), number))
         if len(page) == PAGE_RECORDS or file.tell() - start >= PAGE_BYTES:
             yield page
             page, start = [], file.tell()
@@ -135,8 +135,8 @@ def pages(file: IO[bytes], records: int) -> Iterator[list[ExportedRecord]]:
         yield page
 
 
-def next_record(file: IO[bytes], line: int) -> ExportedRecord:
-    return _parse(ExportedRecord, file.readline(), line)
+def read_record(written: bytes, number: int) -> ExportedRecord:
+    return _parse(ExportedRecord, written, number)
 
 
 def _check_header(header: dict[str, Any]) -> None:

@@ -30,7 +30,7 @@ from .export_parts import Part
 Outcome = Literal["added", "existing", "suppressed", "skipped"]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Arrival:
     """A record that is ready to store."""
 
@@ -109,7 +109,7 @@ def attach(
 
     Unless it is new, only those that name a later record are added: the rest came in with it.
     """
-    if (pk := pk_of(db, record.id)) is None:
+    if not (record.links or record.parts) or (pk := pk_of(db, record.id)) is None:
         return 0
     loose = 0
     for link in (link for link in record.links if link.type != DERIVED_FROM):

@@ -141,7 +141,9 @@ def draw_facts(db: apsw.Connection, records: Where, settings: Settings) -> list[
     sure: dict[str, list[tuple[Span, str]]] = {}
     for record_id, pk, start, end, text, lasting, vector, model in rows:
         direction = vector and np.frombuffer(vector, np.int8)
-        if lasting > 0.5 and (subject := certainty.sure_subject(text, direction, model)):
+        if certainty.may_be_sure(lasting, direction) and (
+            subject := certainty.sure_subject(text, direction, model)
+        ):
             sure.setdefault(record_id, []).append(((start, end), subject))
         if vector is None:
             db.execute("UPDATE statements SET undecided = 1 WHERE pk = ?", (pk,))

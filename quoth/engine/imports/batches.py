@@ -33,7 +33,7 @@ CLASHES = "Another record has its external id, or one that it was derived from i
 Outcome = Literal["stored", "updated", "duplicate", "linked"] | Skip
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class PreparedItem:
     item: Item
     draft: Draft | None = None

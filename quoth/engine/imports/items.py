@@ -1,14 +1,15 @@
-"""What a reader hands over to be stored."""
+"""What a reader hands over to be stored. It is pickled, which is slow for a class with slots."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 from quoth.types.imports import Skip
 
-from ..exports.export_format import ExportedRecord
+from ..exports.export_format import ExportedRecord, read_record
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Said:
     """A record as a file has it."""
 
@@ -23,13 +24,19 @@ class Said:
     """The upload has held it before, in another session."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class ExportedItem:
     """A record of a Quoth export. One with links comes `again`, after all that they may name."""
 
     place: str
-    record: ExportedRecord
+    line: bytes
+    number: int
     again: bool = False
+
+    @cached_property
+    def record(self) -> ExportedRecord:
+        """Parsed by the process that first needs it."""
+        return read_record(self.line, self.number)
 
 
 Item = Said | ExportedItem | Skip

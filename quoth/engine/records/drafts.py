@@ -1,4 +1,7 @@
-"""Get records ready to store. This is the slow part of a write, so it runs before the lock."""
+"""Get records ready to store. This is the slow part of a write, so it runs before the lock.
+
+An import sends drafts between processes. Their classes have no slots, which are slow to pickle.
+"""
 
 import hashlib
 import json
@@ -34,7 +37,7 @@ LONGEST_TITLE = 200
 Written = TypeVar("Written", NewRecord, Edit)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Passage:
     start: int
     end: int
@@ -42,7 +45,7 @@ class Passage:
     terms: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Content:
     text: str
     title: str
@@ -58,13 +61,14 @@ class Content:
         if self.statements is not None:
             return self
         spans = [(passage.start, passage.end) for passage in self.passages]
-        return replace(self, statements=find_statements(self.text, spans))
+        found = find_statements(self.text, spans)
+        return Content(self.text, self.title, self.said_on, self.digest, self.passages, found)
 
     def is_of(self, text: str, said_on: date, title: str) -> bool:
         return (self.text, self.said_on, self.title) == (text, said_on, title)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Draft:
     """A record that the actor may write."""
 

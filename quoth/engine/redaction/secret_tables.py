@@ -29,7 +29,7 @@ Cell = tuple[int, str]  # Where it starts, and what it holds.
 
 
 def find_tabled(text: str) -> Iterator[Removal]:
-    if not _may_name_a_secret(text):
+    if not (_may_hold_a_table(text) and _may_name_a_secret(text)):
         return
     text = _with_bars(text)
     marks = [mark for mark in _TABLES if mark in text and (mark == "|" or "\n" in text)]
@@ -38,6 +38,10 @@ def find_tabled(text: str) -> Iterator[Removal]:
             named_in = table[0] if mark == "|" else table[0].partition("\n")[0]
             if _may_name_a_secret(named_in):
                 yield from _in_table(table, mark)
+
+
+def _may_hold_a_table(text: str) -> bool:
+    return any(map(text.__contains__, ("\n", "|", "│", "┃", "</")))
 
 
 def _may_name_a_secret(text: str) -> bool:

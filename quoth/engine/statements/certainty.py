@@ -28,6 +28,11 @@ _ONLY_ASKS = re.compile(
 )
 
 
+def may_be_sure(lasting: float, vector: Vector | None) -> bool:
+    """By the chance that was stored, which saves reading most statements again."""
+    return lasting > (0.5 if vector is not None else 1 - 2 * (1 - SURE_BY_WORDS) - 0.01)
+
+
 def sure_subject(text: str, vector: Vector | None, model: str | None) -> str | None:
     if vector is not None and load("sentences").knows(model, len(vector)):
         reading = read_sentence(text, vector, model)

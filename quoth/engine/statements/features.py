@@ -14,7 +14,6 @@ STEM_LETTERS = 5
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Japanese and Chinese, read a character at a time.
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+|[?!,:\uff1f]")
-_NO_APOSTROPHES = str.maketrans("", "", "'\u2019")  # People type both "I'm" and "im".
 _CLASSES = {
     "SELF": "i im ive id ill we weve",
     "OTHER": "he she they hes shes theyre theyve his her their",
@@ -44,7 +43,8 @@ _TELLING = _PERSONS | {*_CLASSES, "if", "this", "that", "it", "last", "was"}
 
 
 def lowered_words(text: str) -> list[str]:
-    return _WORD.findall(text[:LONGEST_TEXT].translate(_NO_APOSTROPHES).lower())[:MOST_WORDS]
+    bare = text[:LONGEST_TEXT].replace("'", "").replace("\u2019", "")  # People type "im" too.
+    return _WORD.findall(bare.lower())[:MOST_WORDS]
 
 
 def others_in(text: str) -> set[str]:

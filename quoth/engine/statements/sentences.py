@@ -34,7 +34,7 @@ _ASK = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Statement:
     start: int
     end: int

@@ -8,8 +8,10 @@ cover English, ISO dates and the common Chinese and Japanese forms. Seasons are 
 
 import re
 from collections.abc import Callable, Iterable
+from collections.abc import Set as AbstractSet
 from dataclasses import dataclass
 from datetime import date, timedelta
+from itertools import pairwise, product
 from typing import Literal
 
 from dateutil.relativedelta import relativedelta
@@ -20,6 +22,7 @@ from .periods import MONTHS, WEEKDAYS, Period
 # "relative" is measured from the day it was said, and "yearless" could be in any year.
 Form = Literal["absolute", "yearless", "relative"]
 Found = re.Match[str]
+Cues = AbstractSet[str | tuple[str, str]]  # Words, marks, and pairs of neighbouring words.
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,8 +37,7 @@ def find_dates(text: str, today: date, *, only: Form | None = None) -> list[Ment
     """The dates in a text that was said on `today`, in order. Impossible ones are passed over,
     as are those that are only the starting point of a distance that cannot be worked out.
     """
-    words = _cues_in(text)
-    if words.isdisjoint(_FIRST_CUES):
+    if not (words := _cues_in(text)):
         return []
     mentions: list[Mention] = []
     taken = bytearray(len(text))
@@ -55,15 +57,18 @@ def find_dates(text: str, today: date, *, only: Form | None = None) -> list[Ment
     return sorted(mentions, key=lambda mention: mention.start)
 
 
-def _cues_in(text: str) -> set[str]:
-    """Its words, and the other marks by which `_RULES` are chosen."""
+def _cues_in(text: str) -> Cues:
+    """Those by which `_RULES` are chosen. Empty if it can hold no date."""
     plain = text.lower().encode("ascii", "replace")
-    cues = set(plain.translate(_LETTERS).decode().split())
-    digits = plain.translate(_DIGITS)
-    cues.update(cue for cue in (*_NUMBER, *_YEAR_NUMBER) if cue.encode() in digits)
-    if "May" not in text and cues.isdisjoint(_NUMBER):
+    words = plain.translate(_LETTERS).decode().split()
+    cues, digits = set(words), plain.translate(_DIGITS)
+    if b"0" in digits:
+        cues |= _NUMBER | _YEAR_NUMBER if b"0000" in digits else _NUMBER
+    elif "May" not in text:
         cues.discard("may")
-    return cues if text.isascii() else cues.union(_UNSPACED_CUE.findall(text))
+    if not text.isascii():
+        cues.update(_UNSPACED_CUE.findall(text))
+    return set() if cues.isdisjoint(_FIRST_CUES) else cues.union(pairwise(words))
 
 
 def _with_offset(text: str, anchor: Mention) -> Mention:
@@ -108,9 +113,10 @@ def _shifted(unit: str, steps: int, today: date) -> Period:
     if unit == "day":
         return Period.day(today + timedelta(steps))
     if unit == "month":
-        return Period.month(today + relativedelta(months=steps))
+        year, month = divmod(12 * today.year + today.month - 1 + steps, 12)
+        return Period.month(date(year, month + 1, 1))
     if unit == "year":
-        return Period.year(today + relativedelta(years=steps))
+        return Period.year(date(today.year + steps, 1, 1))
     week = Period.week(today + timedelta(weeks=steps))
     return week if unit == "week" else Period(week.last - timedelta(1), week.last)
 
@@ -239,7 +245,9 @@ _UNIT = r"(?P<unit>day|weekend|week|month|year)"
 _STEP = rf"(?<!the )(?<!my )(?<!our )(?P<step>{_either(_STEPS)})"
 _WEEKDAY = rf"(?P<weekday>{_either(WEEKDAYS)}|(?-i:Mon|Tues?|Wed|Thu(?:rs?)?|Fri|Sat|Sun))"
 _SEASON = rf"(?P<season>{_either(_SEASON_STARTS)})"
-_BOUND = "|".join(f"(?<={word} )" for word in "since before after until between".split())
+_BOUNDS = "since before after thereafter until between".split()
+_BOUND = "|".join(f"(?<={word} )" for word in _BOUNDS)
+_WITHIN = "in during of early late mid".split()
 _UNSPACED_DAYS = r"(?P<month>\d\d?)月(?P<day>\d\d?)[日号]?(?:[-~\u2013\u301c\uff5e、至到和]|から)(?P<last>\d\d?)[日号]"
 _NOT_AFTER_MONTH = "".join(f"(?<!{month} )" for month in MONTHS)
 _AFTER_MONTH = "|".join(f"(?<={month} {word} )" for month in MONTHS for word in ("and", "to"))
@@ -256,12 +264,16 @@ _DIGITS = re.sub(rb"\d", b"0", bytes(range(256)))
 _UNSPACED_CUE = re.compile(rf"[月年]|{_either(_UNSPACED)}")
 
 
+def _pairs(first: Iterable[str], second: Iterable[str]) -> Cues:
+    return set(product(first, second))
+
+
 def _words(pattern: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{pattern})\b", re.IGNORECASE | re.ASCII)
 
 
 # Where two rules match the same words, the earlier one holds.
-_RULES: tuple[tuple[list[set[str]], re.Pattern[str], Form, Callable[[Found, date], Period]], ...] = (
+_RULES: tuple[tuple[list[Cues], re.Pattern[str], Form, Callable[[Found, date], Period]], ...] = (
     ([_YEAR_NUMBER], _words(rf"{_YEAR}-(?P<month>\d\d)-(?P<day>\d\d)(?:/|\u2013|\.\.| (?:to|and) (?=[\d-]+(?:$|[,.?!;)])))(?:(?P<last_month>0\d|1[012])-)?{_LAST}(?![-/:.]\w)"), "absolute", _day_range),
     ([_YEAR_NUMBER, _MONTHS], _words(rf"(?<![-/:.]){_DAY}{_TO}{_LAST} (?:of )?{_MONTH},? ?{_YEAR}"), "absolute", _days_before_month),
     ([_YEAR_NUMBER, _MONTHS], _words(rf"{_MONTH} {_DAY}{_TO_LAST},? {_YEAR}"), "absolute", _day_range),
@@ -280,19 +292,19 @@ _RULES: tuple[tuple[list[set[str]], re.Pattern[str], Form, Callable[[Found, date
     ([_MONTHS, _NUMBER], _words(rf"(?!(?-i:may|march|mar) ){_MONTH} {_DAY}{_TO_LAST}"), "yearless", _day_range),
     ([_MONTHS, _NUMBER], _words(rf"{_DAY} (?:of )?{_FULL_MONTH}"), "yearless", _calendar_date),
     ([_MONTHS, _NUMBER], _words(rf"(?!(?-i:may|march|mar) ){_MONTH} {_DAY}"), "yearless", _calendar_date),
-    ([_MONTHS, _STEP_WORDS], _words(rf"{_STEP} {_FULL_MONTH}"), "relative", _stepped_month),
-    ([_MONTHS], _words(rf"(?:in|during|of|early|late|mid)[ -]{_FULL_MONTH}"), "yearless", _calendar_date),
-    ([_MONTHS], _words(rf"(?:{_BOUND}|(?<=from )(?=\w+ (?:to|until) )){_FULL_MONTH}"), "yearless", _calendar_date),
-    ([_MONTHS], _words(rf"(?:{_AFTER_MONTH}){_FULL_MONTH}"), "yearless", _calendar_date),
+    ([_MONTHS, _pairs(_STEP_WORDS, _MONTHS)], _words(rf"{_STEP} {_FULL_MONTH}"), "relative", _stepped_month),
+    ([_MONTHS, _pairs(_WITHIN, _MONTHS)], _words(rf"(?:{_either(_WITHIN)})[ -]{_FULL_MONTH}"), "yearless", _calendar_date),
+    ([_MONTHS, _pairs([*_BOUNDS, "from"], _MONTHS)], _words(rf"(?:{_BOUND}|(?<=from )(?=\w+ (?:to|until) )){_FULL_MONTH}"), "yearless", _calendar_date),
+    ([_MONTHS, _pairs(["and", "to"], _MONTHS)], _words(rf"(?:{_AFTER_MONTH}){_FULL_MONTH}"), "yearless", _calendar_date),
     ([_YEAR_NUMBER], _words(rf"(?:(?<=since )|(?<=before )|(?<=until )){_YEAR}"), "absolute", _whole_year),
     ([{name.split()[-1] for name in _NAMED_DAYS}], _words(_either(_NAMED_DAYS)), "relative", _named_day),
-    ([{"ago", "back"}, _UNITS], _words(rf"(?<![\d.,-])(?<!half ){_COUNT} {_UNIT}s? (?:ago|back)(?! (?:on |this |last )?(?:today|tomorrow|yesterday|tonight|{_either(WEEKDAYS)}))"), "relative", _ago),
-    ([{"now"}, _UNITS], _words(rf"{_COUNT} {_UNIT}s? from now"), "relative", _ahead),
-    ([_UNITS, _STEP_WORDS], _words(r"the (?P<step>past) (?P<unit>weekend)"), "relative", _stepped_unit),
-    ([_UNITS, _STEP_WORDS], _words(rf"the (?:last|past) (?:(?P<count>few|{COUNT}) )?(?P<unit>day|week|month|year)s?(?! of)"), "relative", _trailing),
-    ([_UNITS, _STEP_WORDS], _words(rf"{_STEP} (?P<unit>weekend|week|month|year)(?! of)"), "relative", _stepped_unit),
-    ([_WEEKDAYS, _STEP_WORDS], _words(rf"{_STEP} {_WEEKDAY}(?! of)"), "relative", _stepped_weekday),
-    ([_SEASONS, _STEP_WORDS], _words(rf"{_STEP} {_SEASON}"), "relative", _stepped_season),
+    ([{"ago", "back"}, _pairs(_UNITS, ["ago", "back"])], _words(rf"(?<![\d.,-])(?<!half ){_COUNT} {_UNIT}s? (?:ago|back)(?! (?:on |this |last )?(?:today|tomorrow|yesterday|tonight|{_either(WEEKDAYS)}))"), "relative", _ago),
+    ([_UNITS, {("from", "now")}], _words(rf"{_COUNT} {_UNIT}s? from now"), "relative", _ahead),
+    ([_UNITS, {("past", "weekend")}], _words(r"the (?P<step>past) (?P<unit>weekend)"), "relative", _stepped_unit),
+    ([_UNITS, _pairs(["the"], ["last", "past"])], _words(rf"the (?:last|past) (?:(?P<count>few|{COUNT}) )?(?P<unit>day|week|month|year)s?(?! of)"), "relative", _trailing),
+    ([_UNITS, _pairs(_STEP_WORDS, _UNITS)], _words(rf"{_STEP} (?P<unit>weekend|week|month|year)(?! of)"), "relative", _stepped_unit),
+    ([_WEEKDAYS, _pairs(_STEP_WORDS, _WEEKDAYS)], _words(rf"{_STEP} {_WEEKDAY}(?! of)"), "relative", _stepped_weekday),
+    ([_SEASONS, _pairs(_STEP_WORDS, _SEASONS)], _words(rf"{_STEP} {_SEASON}"), "relative", _stepped_season),
     ([set(_UNSPACED)], re.compile(_either(_UNSPACED)), "relative", _unspaced),
 )  # fmt: skip
-_FIRST_CUES = set[str]().union(*(rule[0][0] for rule in _RULES))
+_FIRST_CUES = {cue for rule in _RULES for cue in rule[0][0]}

@@ -43,7 +43,7 @@ _UNSPACED_SCRIPTS = {
     "zh": regex.compile(r"\p{Han}"),
 }
 _PUNCTUATION = regex.compile(r"[^\p{L}\p{M}\p{ASCII}]")
-_ONLY_LETTERS = str.maketrans(dict.fromkeys(string.punctuation, " "))
+_ONLY_LETTERS = bytes.maketrans(string.punctuation.encode(), b" " * len(string.punctuation))
 _LOADING = threading.Lock()
 _ENGLISH_WORDS = FUNCTION_WORDS | {"s", "t", "m", "d", "ll", "re", "ve", "don"}
 # Signs of English as people type it, though some are small words of other languages too.
@@ -179,7 +179,7 @@ def is_plain_english(text: str) -> bool:
         text = _PUNCTUATION.sub(" ", text)
     if not text.isascii():
         return False
-    words = set(text.lower().translate(_ONLY_LETTERS).split())
+    words = set(text.lower().encode().translate(_ONLY_LETTERS).decode().split())
     return 5 * len(words & _ENGLISH_WORDS) > len(words) + 5 and words.isdisjoint(_never_english())
 
 

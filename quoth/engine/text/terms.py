@@ -92,7 +92,9 @@ def terms(text: str) -> list[str]:
     found: list[str] = []
     for chunk in text.split():
         found += _terms_of(chunk)
-    return found + [name.lower() + "^" for name in _NAME.findall(text)]
+    if any(map(text.__contains__, ALSO_NAMES)):
+        found += [name.lower() + "^" for name in _NAME.findall(text)]
+    return found
 
 
 def query_terms(query: str) -> list[str]:

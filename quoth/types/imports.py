@@ -62,7 +62,7 @@ class NewImport(ImportChoices):
     """Store it without waiting at the preview, unless that has a question about dates."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)  # Slots are slow to pickle.
 class Skip:
     place: str
     reason: str

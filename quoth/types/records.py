@@ -45,7 +45,7 @@ DERIVED_FROM = "derived_from"
 
 
 @part_of_input
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)  # Slots are slow to pickle.
 class Provenance:
     """Where a record came from."""
 

@@ -22,7 +22,6 @@ from ..records.rows import pk_of
 from ..redaction import redactor
 from ..redaction.private_blocks import unclosed_length
 from ..settings import users
-from ..statements.sentences import can_state
 from . import export_parts
 from .export_format import ExportedRecord
 from .export_parts import Part
@@ -43,14 +42,12 @@ class Arrival:
 
 
 def prepare(exported: ExportedRecord, settings: Settings) -> Arrival:
-    """The slow part, before the lock. An import is a write, so this file's redaction applies."""
+    """The slow part, with `finish` to follow. An import is a write, so redaction applies."""
     record = _redacted(exported, settings)
     versions = record.versions
     digests = [hashlib.sha256(version.text.encode()).digest() for version in versions]
     title = title_of(record.kind, versions[-1].metadata)
     content = analyze(versions[-1].text, record.occurred_at.date(), title)
-    if can_state(record.kind, record.role):
-        content = content.with_statements()
     cut_off = sum(
         unclosed_length(sent.text)
         for sent, kept in zip(exported.versions, versions, strict=True)

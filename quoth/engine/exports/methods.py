@@ -15,6 +15,7 @@ from quoth.types.exports import ExportRequest, Imported
 from ..audit import store as audit
 from ..base import Methods
 from ..db import access
+from ..records import drafts
 from . import export_format, export_parts, loader, other_lines, record_lines
 from .export_format import ExportedRecord
 
@@ -70,6 +71,7 @@ class ExportMethods(Methods):
     def _load_page(self, page: list[ExportedRecord]) -> Counter[str]:
         settings = self.settings()
         ready = [loader.prepare(record, settings) for record in page]
+        drafts.finish(ready)
         return self._write(partial(loader.store_page, actor=self.actor, page=ready))
 
     def _attach_forwards(self, pages: Iterator[list[ExportedRecord]]) -> None:

@@ -20,7 +20,7 @@ from ..erasure import tombstones
 from ..exports import export_parts, loader
 from ..facts import capture
 from ..records import writes
-from ..records.drafts import Draft, Drafter
+from ..records.drafts import Draft, Drafter, finish
 from ..records.rows import pk_of
 from ..settings import store as settings_store
 from ..settings import users
@@ -63,7 +63,9 @@ class ImportTask:
     def prepare(self) -> list[PreparedItem]:
         """The slow part, before the lock. A record that cannot be stored becomes a skip."""
         drafter = Drafter(self.actor, self.settings, self.zones)
-        return [_prepare(drafter, self.chosen, item) for item in self.items]
+        ready = [_prepare(drafter, self.chosen, item) for item in self.items]
+        finish(begun for one in ready if (begun := one.draft or one.arrival))
+        return ready
 
 
 def _prepare(drafter: Drafter, chosen: dict[str, str], item: Item) -> PreparedItem:
@@ -74,7 +76,7 @@ def _prepare(drafter: Drafter, chosen: dict[str, str], item: Item) -> PreparedIt
         return PreparedItem(item, arrival=loader.prepare(record, drafter.settings))
     try:
         access.acting_user(drafter.actor, item.fields.get("user_id"))
-        draft = drafter.draft(NewRecord.parse(item.fields | chosen), "")
+        draft = drafter.begin(NewRecord.parse(item.fields | chosen), "")
     except (InvalidInput, Forbidden) as fault:
         return PreparedItem(_refused(item, fault))
     return PreparedItem(item, draft)

@@ -5,11 +5,11 @@ An import sends drafts between processes. Their classes have no slots, which are
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 from functools import cache, partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from quoth.types.common.validation import to_json
 from quoth.types.common.zones import in_zone
@@ -21,11 +21,12 @@ from .. import waits
 from ..db import access
 from ..db.access import Actor
 from ..db.connection import Database
+from ..exports.export_format import ExportedRecord
 from ..redaction import redactor
 from ..redaction.context_blocks import without_context_blocks
 from ..redaction.private_blocks import unclosed_length
 from ..settings import users
-from ..statements.sentences import Statement, can_state, find_statements
+from ..statements.sentences import Statement, can_state, find_statements_in_each
 from ..text.passages import Span, split_passages
 from ..text.stems import stems
 from ..text.terms import terms
@@ -45,7 +46,7 @@ class Passage:
     terms: str
 
 
-@dataclass(frozen=True)
+@dataclass
 class Content:
     text: str
     title: str
@@ -56,13 +57,6 @@ class Content:
     passages: list[Passage]
     statements: list[Statement] | None = None
     """None until they have been looked for."""
-
-    def with_statements(self) -> "Content":
-        if self.statements is not None:
-            return self
-        spans = [(passage.start, passage.end) for passage in self.passages]
-        found = find_statements(self.text, spans)
-        return Content(self.text, self.title, self.said_on, self.digest, self.passages, found)
 
     def is_of(self, text: str, said_on: date, title: str) -> bool:
         return (self.text, self.said_on, self.title) == (text, said_on, title)
@@ -88,6 +82,16 @@ class Draft:
         if self.content.is_of(self.content.text, said_on, title):
             return self
         return replace(self, content=analyze(self.content.text, said_on, title))
+
+
+class Begun(Protocol):
+    """A draft, or a record of an export."""
+
+    @property
+    def record(self) -> NewRecord | ExportedRecord: ...
+
+    @property
+    def content(self) -> Content: ...
 
 
 class Revision(NamedTuple):
@@ -123,6 +127,11 @@ class Drafter:
         return in_zone(moment, self._zones.get(user_id, self.settings.timezone))
 
     def draft(self, record: NewRecord, path: str) -> Draft:
+        finish([draft := self.begin(record, path)])
+        return draft
+
+    def begin(self, record: NewRecord, path: str) -> Draft:
+        """For one of many, which are quicker to `finish` together."""
         waits.give_way()
         named = access.acting_user(self.actor, record.user_id, field=f"{path}user_id")
         user_id = named or access.UNNAMED
@@ -138,7 +147,7 @@ class Drafter:
             user_id=user_id,
             session_id=record.session_id or "",
             occurred_at=occurred_at,
-            content=content.with_statements() if can_state(record.kind, record.role) else content,
+            content=content,
             redacted=redacted,
             cut_off=cut_off,
         )
@@ -172,6 +181,16 @@ class Drafter:
         changes = {name: value for name, (value, found) in cleaned.items() if found}
         kinds = sorted({kind for _, found in cleaned.values() for kind in found})
         return written.model_copy(update=changes) if changes else written, kinds, cut_off
+
+
+def finish(begun: Iterable[Begun]) -> None:
+    add_statements([one.content for one in begun if can_state(one.record.kind, one.record.role)])
+
+
+def add_statements(contents: list[Content]) -> None:
+    texts = [(one.text, [(p.start, p.end) for p in one.passages]) for one in contents]
+    for content, found in zip(contents, find_statements_in_each(texts), strict=True):
+        content.statements = found
 
 
 def tags_json(tags: list[str]) -> str:

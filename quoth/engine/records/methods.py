@@ -40,7 +40,7 @@ from ..facts import capture, review
 from ..sessions import store as sessions
 from ..settings import users
 from . import edits, entities, lifecycle, reads, selections, versions, writes
-from .drafts import Draft, Drafter, title_of
+from .drafts import Draft, Drafter, finish, title_of
 
 Records = Iterable[NewRecord | Mapping[str, Any]]
 
@@ -55,7 +55,8 @@ class RecordMethods(Methods):
     def remember_many(self, /, records: Records, *, wait: bool = False) -> Receipt:
         """Store up to 1,000 records: all of them, or none."""
         write, drafter = Write.parse({"records": records, "wait": wait}), self._drafter()
-        ready = [drafter.draft(record, f"records[{n}].") for n, record in enumerate(write.records)]
+        ready = [drafter.begin(record, f"records[{n}].") for n, record in enumerate(write.records)]
+        finish(ready)
         return self._store(drafter, ready, wait=write.wait)
 
     def sync_session(

@@ -1,7 +1,6 @@
 """The rows of one record, as a write, an edit and an import all store them."""
 
 import json
-from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 
@@ -18,7 +17,7 @@ from ..exports.export_format import ExportedRecord
 from ..settings import users
 from ..statements import store as statements
 from ..statements.sentences import can_state
-from .drafts import Content, analyze, title_of
+from .drafts import Content, add_statements, analyze, title_of
 from .links import Targets, sources_in
 from .reads import LATEST
 
@@ -49,7 +48,7 @@ def add_record(
         "occurred_at": clock.to_micros(occurred_at),
         "utc_offset": clock.offset_of(occurred_at),
         "expires_at": clock.to_micros_or_none(record.expires_at),
-        "provenance": record.provenance and to_json(without_nulls(asdict(record.provenance))),
+        "provenance": record.provenance and to_json(without_nulls(vars(record.provenance))),
     }
     insert(db, "records", row | columns)
     db.executemany("INSERT INTO links VALUES (?, ?, ?)", [(pk, *link) for link in targets])
@@ -99,4 +98,6 @@ def _add_passages(db: apsw.Connection, record: int, content: Content, is_users: 
         [(record, p.start, p.end, p.traits, p.terms) for p in content.passages],
     )
     if is_users:
-        statements.add(db, record, content.with_statements().statements or ())
+        if content.statements is None:
+            add_statements([content])
+        statements.add(db, record, content.statements or ())

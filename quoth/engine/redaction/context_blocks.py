@@ -44,7 +44,7 @@ _LINE = re.compile(rf"{_BREAK}|\Z", re.IGNORECASE)
 _NUMBERED = re.compile(rf"{_GAP}{{0,80}}+{_EXCERPT}", re.IGNORECASE)
 _HEADED = re.compile(rf"{_GAP}{{0,80}}+{_BRACKET}{_HEADING}", re.IGNORECASE)
 _BLANK = re.compile(rf"(?:{_GAP}|[^a-z])*+", re.IGNORECASE)
-_HINT = re.compile(r"(?i)quoth\S{1,8}memory")
+_HINT = re.compile(r"quoth\S{1,8}memory")  # For lower case, which is far quicker to search.
 
 
 class ContextBlock(NamedTuple):
@@ -55,7 +55,7 @@ class ContextBlock(NamedTuple):
 
 def find_context_blocks(text: str) -> Iterator[ContextBlock]:
     """One that was cut short ends with its last excerpt's line, where the speaker may resume."""
-    if not _HINT.search(text):
+    if not _HINT.search(text.lower()):
         return
     openings = list(_OPENING.finditer(text))
     stops = [*(opening.start() for opening in openings[1:]), len(text)]

@@ -5,14 +5,17 @@ head for words alone, and one for each embedding model that it was fitted to by
 `python -m scripts.classifiers`.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain, pairwise, repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import waits
 from .features import describe
 from .subjects import SUBJECTS
 
@@ -21,6 +24,7 @@ Vector = NDArray[Any]  # Of any length and type: only its direction counts.
 
 WEIGHTS = Path(__file__).parent / "weights"
 WORDS = "words"  # The name of the head that needs no vector.
+READ_AT_ONCE = 32  # For more, BLAS would start threads.
 PROMPTS = ("request", "present", "past", "reported", "general", "chat")
 
 
@@ -31,6 +35,14 @@ class Head(NamedTuple):
     hidden_bias: Floats
     output: Floats
     output_bias: Floats
+
+    def chances(self, seen: Floats) -> Floats:
+        """For one sample, or for a row of each."""
+        hidden = np.maximum(seen.dot(self.hidden) + self.hidden_bias, 0)
+        logits = hidden.dot(self.output) + self.output_bias
+        odds: Floats = np.exp(logits - np.maximum.reduce(logits, axis=-1, keepdims=True))
+        odds /= np.add.reduce(odds, axis=-1, keepdims=True)
+        return odds
 
 
 class Sample(NamedTuple):
@@ -58,21 +70,28 @@ class Classifier:
     heads: dict[str, Head]
 
     def chances(self, sample: Sample) -> Floats:
-        found, marks, direction, model = sample
-        seen = self._sum(found) * len(found) ** -0.5 + self._sum(marks)
-        head = self.heads[WORDS]
-        if direction is not None and self.knows(model, len(direction)):
-            seen, head = np.concatenate([seen, direction]), self.heads[model or WORDS]
-        hidden = np.maximum(seen @ head.hidden + head.hidden_bias, 0)
-        logits = hidden @ head.output + head.output_bias
-        odds: Floats = np.exp(logits - logits.max())
-        odds /= odds.sum()
-        return odds
+        seen, direction = self.summaries([sample])[0], sample.direction
+        if direction is not None and self.knows(sample.model, len(direction)):
+            return self.heads[sample.model or WORDS].chances(np.concatenate([seen, direction]))
+        return self.heads[WORDS].chances(seen)
 
-    def _sum(self, found: set[str]) -> Floats:
-        rows = sorted([row for row in map(self.rows.get, found) if row is not None])
-        total: Floats = np.add.reduce(self.table.take(rows, axis=0))
-        return total
+    def summaries(self, samples: Sequence[Sample]) -> Floats:
+        """A row for each: its features' rows, scaled by their number, and its outline's."""
+        groups = [names for sample in samples for names in (sample.features, sample.outline)]
+        sizes, size = [*map(len, groups)], len(self.table)
+        rows = np.fromiter(map(self.rows.get, chain(*groups), repeat(-1)), np.int64, sum(sizes))
+        # Each group gets a range of its own. Sorted, its sum is rounded alike in every process.
+        firsts = np.arange(0, size * (len(groups) + 1), size)
+        placed = (rows + firsts[:-1].repeat(sizes))[rows >= 0]
+        placed.sort()
+        found = self.table.take(placed % size, axis=0)
+        sums = np.empty((len(groups), self.table.shape[1]), np.float32)
+        ones = np.ones(max(sizes), np.float32)  # A product adds rows faster than `sum` does.
+        for at, (start, end) in enumerate(pairwise(placed.searchsorted(firsts).tolist())):
+            ones[: end - start].dot(found[start:end], sums[at])
+        scales = np.array([[count**-0.5] for count in sizes[::2]], np.float32)
+        summed: Floats = sums[::2] * scales + sums[1::2]
+        return summed
 
     def knows(self, model: str | None, dimensions: int) -> bool:
         head = self.heads.get(model or "")
@@ -118,10 +137,23 @@ class Reading(NamedTuple):
 
 
 def read_sentence(text: str, vector: Vector | None = None, model: str | None = None) -> Reading:
-    chances = load("sentences").chances(Sample.of(text, vector, model))
-    subjects = chances[: len(SUBJECTS)]
-    lasting = min(float(subjects.sum()), 1.0)
-    return Reading(lasting, subjects / max(lasting, 1e-30), float(chances[len(SUBJECTS)]))
+    return _readings(load("sentences").chances(Sample.of(text, vector, model))[None])[0]
+
+
+def read_sentences(texts: Sequence[str]) -> list[Reading]:
+    """By their words. It is far quicker to read many together."""
+    readings: list[Reading] = []
+    for at in range(0, len(texts), READ_AT_ONCE):
+        waits.give_way()
+        known, samples = load("sentences"), [*map(Sample.of, texts[at : at + READ_AT_ONCE])]
+        readings += _readings(known.heads[WORDS].chances(known.summaries(samples)))
+    return readings
+
+
+def _readings(chances: Floats) -> list[Reading]:
+    subjects, cues = chances[:, : len(SUBJECTS)], chances[:, len(SUBJECTS)].tolist()
+    lasting = np.minimum(np.add.reduce(subjects, axis=1), 1)
+    return [*map(Reading, lasting.tolist(), subjects / np.maximum(lasting, 1e-30)[:, None], cues)]
 
 
 def read_prompt(prompt: Sample) -> Floats:

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 
+from .. import waits
 from ..text.languages import is_english
 from ..text.passages import Span, split_sentences
-from .classifier import Reading, read_sentence
+from .classifier import Reading, read_sentence, read_sentences
 from .features import lowered_words
 from .subjects import ALLERGY, NAMES_ALLERGY, SUBJECTS
 from .voices import borrowed_spans, may_be_another
@@ -50,7 +52,24 @@ def can_state(kind: str, role: str) -> bool:
 
 def find_statements(text: str, passages: Iterable[Span]) -> list[Statement]:
     """Each lies within one of the passages. A sentence that may disown them is kept too."""
-    found = [one for span in passages if span[0] < LONGEST_TEXT for one in _best(text, span)]
+    return find_statements_in_each([(text, passages)])[0]
+
+
+def find_statements_in_each(texts: Iterable[tuple[str, Iterable[Span]]]) -> list[list[Statement]]:
+    cut = [
+        (text, [list(_readable(text, span)) for span in passages if span[0] < LONGEST_TEXT])
+        for text, passages in texts
+    ]
+    said = [text[start:end] for text, passages in cut for start, end in chain(*passages)]
+    readings = dict(zip(said, read_sentences(said), strict=True))
+    return [_statements(text, passages, readings) for text, passages in cut]
+
+
+def _statements(
+    text: str, passages: list[list[Span]], readings: dict[str, Reading]
+) -> list[Statement]:
+    waits.give_way()
+    found = [one for sentences in passages for one in _best(text, sentences, readings)]
     # A cue matters only before what may become a fact.
     last = max((start for start, _, one in found if one.lasting >= STANDS_ALONE), default=0)
     found = [one for one in found if one[0] < last or not _is_only_cue(one[2])]
@@ -81,18 +100,15 @@ def _is_only_cue(reading: Reading) -> bool:
     return reading.cue >= MAY_BE_CUE and reading.lasting < LIKELY
 
 
-def _best(text: str, passage: Span) -> list[tuple[int, int, Reading]]:
+def _best(
+    text: str, sentences: list[Span], readings: dict[str, Reading]
+) -> list[tuple[int, int, Reading]]:
     english: list[tuple[int, int, Reading]] = []
     foreign: list[tuple[int, int, Reading]] = []
-    for first, last in split_sentences(text[slice(*passage)]):
-        start, end = passage[0] + first, passage[0] + last
-        if bullet := _BULLET.match(text, start, end):
-            start = bullet.end()
+    for first, end in sentences:
+        skipped, reading = _past_lead_in(text[first:end], readings[text[first:end]])
+        start = first + skipped
         sentence = text[start:end]
-        if len(sentence) > LONGEST_SENTENCE or _ONE_WORD.fullmatch(sentence):
-            continue
-        skipped, reading = _past_lead_in(sentence)
-        start, sentence = start + skipped, sentence[skipped:]
         if reading.lasting < LIKELY_ABROAD and reading.cue < MAY_BE_CUE:
             continue
         if not is_english(sentence):
@@ -106,9 +122,17 @@ def _best(text: str, passage: Span) -> list[tuple[int, int, Reading]]:
     return sorted(english[:MOST_OF_A_PASSAGE] + foreign[:MOST_FOREIGN], key=lambda one: one[0])
 
 
-def _past_lead_in(sentence: str) -> tuple[int, Reading]:
+def _readable(text: str, passage: Span) -> Iterator[Span]:
+    for first, last in split_sentences(text[slice(*passage)]):
+        start, end = passage[0] + first, passage[0] + last
+        if bullet := _BULLET.match(text, start, end):
+            start = bullet.end()
+        if end - start <= LONGEST_SENTENCE and not _ONE_WORD.fullmatch(text, start, end):
+            yield start, end
+
+
+def _past_lead_in(sentence: str, whole: Reading) -> tuple[int, Reading]:
     """A lead-in such as "Note:" hides what follows it, though "Allergies:" is needed."""
-    whole = read_sentence(sentence)
     if (lead := _LEAD_IN.match(sentence)) and whole.cue < STANDS_ALONE:
         rest = read_sentence(said := sentence[lead.end() :])
         is_order = SUBJECTS[rest.subject].startswith("instruction")
@@ -120,12 +144,11 @@ def _past_lead_in(sentence: str) -> tuple[int, Reading]:
 def _clauses(text: str, start: int, end: int, whole: Reading) -> Iterator[tuple[int, int, Reading]]:
     """A diet and an allergy in one sentence are two statements, and a closing request is none."""
     if ask := _ASK.search(text, start, end):
-        head, tail = read_sentence(text[start : ask.start()]), read_sentence(text[ask.end() : end])
+        head, tail = read_sentences([text[start : ask.start()], text[ask.end() : end]])
         if head.lasting >= max(whole.lasting, STANDS_ALONE) and tail.lasting < LIKELY:
             end, whole = ask.start(), head
     for joint in _NEXT_CLAUSE.finditer(text, start, end) if whole.lasting >= STANDS_ALONE else ():
-        head = read_sentence(text[start : joint.start()])
-        tail = read_sentence(text[joint.end() : end])
+        head, tail = read_sentences([text[start : joint.start()], text[joint.end() : end]])
         stand_alone = min(head.lasting, tail.lasting) >= STANDS_ALONE
         if (
             stand_alone

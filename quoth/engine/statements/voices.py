@@ -1,7 +1,7 @@
 """Whose "I" a message speaks with: its sender's, or that of a quotation, a letter or a role.
 
-Most patterns read text in lower case, with one `\\b` before all their words. `re` can then pass over
-an alternative by its first letter, which is several times quicker than ignoring case.
+Most patterns read text in lower case, with one `\\b` before all their words. `re` can then pass
+over an alternative by its first letter, which is several times quicker than ignoring case.
 """
 
 import re
@@ -67,7 +67,8 @@ _NAMED_PART = re.compile(
 )
 _SUPPOSED = re.compile(
     r"(?m)(?:^|[.!?] )(?:(?:now|just|please|ok|okay),? )?(?:imagine|suppose|assume|picture this)\b"
-    r"|\b(?:hypothetical|in (?:this|our|the|my) (?:story|game|scene|scenario|novel|campaign|dream)\b"
+    r"|\b(?:hypothetical"
+    r"|in (?:this|our|the|my) (?:story|game|scene|scenario|novel|campaign|dream)\b"
     r"|write (?:me )?(?:an?|the) [^.!?\n]{0,40}\b(?:as|from|voice|first person|monologue)\b)"
 )
 _PERSONA = re.compile(r"\b(?:act(?:ing)? (?:as|like)|you(?:'re| are)(?: now)? (?:an?|the|my))\b")

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable
 from collections.abc import Set as AbstractSet
 from dataclasses import dataclass
 from datetime import date, timedelta
-from itertools import pairwise, product
+from itertools import chain, pairwise, product
 from typing import Literal
 
 from dateutil.relativedelta import relativedelta
@@ -68,7 +68,9 @@ def _cues_in(text: str) -> Cues:
         cues.discard("may")
     if not text.isascii():
         cues.update(_UNSPACED_CUE.findall(text))
-    return set() if cues.isdisjoint(_FIRST_CUES) else cues.union(pairwise(words))
+    if cues.isdisjoint(_FIRST_CUES):
+        return set()
+    return _CUES.intersection(chain(cues, pairwise(words)))
 
 
 def _with_offset(text: str, anchor: Mention) -> Mention:
@@ -308,3 +310,4 @@ _RULES: tuple[tuple[list[Cues], re.Pattern[str], Form, Callable[[Found, date], P
     ([set(_UNSPACED)], re.compile(_either(_UNSPACED)), "relative", _unspaced),
 )  # fmt: skip
 _FIRST_CUES = {cue for rule in _RULES for cue in rule[0][0]}
+_CUES = {cue for rule in _RULES for cues in rule[0] for cue in cues}

@@ -41,6 +41,7 @@ MEANINGS = {
     "continuation": ("Late in a long text", "The point of a long message tends to come first."),
     "reply": ("Answers a question", "It follows someone else's question."),
     "question": ("Only asks", "It ends with a question, so it is less likely to be the answer."),
+    "topic": ("On the topic", "It is nearer to the question's topic than the best match is."),
     "newer": ("Later news", "It restates a good hit, or tells of a change to it."),
     "repeat": ("Repeat", "A hit above it says the same."),
     "unsupported": ("No real match", "Nothing in it matches the question."),

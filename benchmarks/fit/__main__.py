@@ -8,36 +8,25 @@ import argparse
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from quoth.engine.db.access import Actor, permit_recall
-from quoth.engine.db.connection import Database
-from quoth.engine.embeddings.embedders import Embedder, can_read
-from quoth.engine.embeddings.embedding_jobs import query_vector
+from quoth.engine.embeddings.embedders import Embedder
 from quoth.engine.recall.index.arrays import Array, Floats
-from quoth.engine.recall.index.cache import IndexCache
-from quoth.engine.recall.index.manager import Index
 from quoth.engine.recall.index.view import View
-from quoth.engine.recall.query import read_query
 from quoth.engine.recall.ranking import weights as table
-from quoth.engine.recall.ranking.candidates import Candidates
-from quoth.engine.recall.ranking.first_pass import FirstPass
-from quoth.engine.recall.ranking.gist import Gist
 from quoth.engine.recall.ranking.signals import SIGNALS, measure
-from quoth.types import recall as inputs
 
 from .. import labelled
 from ..datasets import LOCOMO, LONGMEMEVAL, Dataset, Question, load
 from ..stores import default_embedder, stored
 from ..tables import print_table
-from .newton import DEPTH, Example, Problem
+from .newton import Example, Problem
+from .views import HYBRID, candidates_for, read_views
 
 FOLDS = 5
-HYBRID, KEYWORDS = "on", "off"
 
 # Each set counts once, whatever its size, but for these.
 SHARES = {LOCOMO: 5.0, LONGMEMEVAL: 1.5, "MemDaily": 0.7, labelled.CHANGES: 0.5}
@@ -46,30 +35,13 @@ SHARES = {LOCOMO: 5.0, LONGMEMEVAL: 1.5, "MemDaily": 0.7, labelled.CHANGES: 0.5}
 LOOK_UP_SHARE = 0.05
 
 
-def read_views(path: Path) -> tuple[dict[str, View], dict[int, str]]:
-    """All of a file's passages, with and without vectors, and the external id of each record."""
-    with closing(Database(path)) as database:
-        index = Index(database, IndexCache(2**32))
-        reach = index.reach(permit_recall(Actor(), inputs.Question.parse({"query": "all"})))
-        models = {HYBRID: reach.models[0].pk, KEYWORDS: None}
-        views = {mode: index.view(reach, model, [])[0] for mode, model in models.items()}
-        with database.read() as db:
-            return views, dict(db.execute("SELECT pk, ifnull(external_id, '') FROM records"))
-
-
 def measured(
     view: View, names: dict[int, str], question: Question, embedder: Embedder | None
 ) -> tuple[Array, Floats, float, float]:
     """Each candidate's message, the signals, and what blends the weights."""
-    query = read_query(inputs.Question.parse({"query": question.text, "now": question.now}))
-    gist = Gist(query, None, None)
-    if embedder and can_read(embedder, question.text):
-        gist = Gist(query, query_vector(embedder, question.text), embedder.name)
-    inquiry = FirstPass(view, query, gist)
-    facts = np.flatnonzero(view.column("is_distilled"))
-    candidates = Candidates(inquiry, inquiry.promising(DEPTH, facts)[:DEPTH])
-    ids = np.array([names[pk] for pk in candidates["record"].tolist()])
-    return ids, measure(candidates), gist.request, inquiry.reliance
+    c = candidates_for(view, question, embedder)
+    ids = np.array([names[pk] for pk in c["record"].tolist()])
+    return ids, measure(c), c.gist.request, c.inquiry.reliance
 
 
 def gather(dataset: Dataset, embedder: Embedder) -> Iterator[Example]:

@@ -54,6 +54,8 @@ class Intent:
     number: bool
     name: bool
     earliest: bool
+    past: bool
+    """It has a verb that may be in a past tense."""
     assistant: bool
     """It is about something that the assistant said."""
 
@@ -129,6 +131,7 @@ def _intent(asked: str, text: str) -> Intent:
         number=bool(_NUMBER.search(asked)),
         name=bool(_NAME.search(asked)),
         earliest=bool(_EARLIEST.search(asked)),
+        past=bool(_PAST.search(asked)),
         assistant=bool(_ASSISTANT.search(_lowered(text))),
     )
 

@@ -15,7 +15,7 @@ LONGEST_CHAT = 16  # Terms.
 
 class Gist:
     def __init__(self, query: Query, vector: Array | None, model: str | None) -> None:
-        self.vector = vector
+        self.vector, self.model = vector, model
         is_foreign = model == DEFAULT_MODEL and query.is_foreign
         self.trust = 0.0 if vector is None else FOREIGN_TRUST if is_foreign else 1.0
         """How well the model reads the query."""

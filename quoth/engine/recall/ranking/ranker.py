@@ -5,20 +5,21 @@ from itertools import compress
 
 import numpy as np
 
-from ..index.arrays import Floats, Ints
+from ..index.arrays import Floats, Ints, Mask
 from ..index.view import View
 from ..query import Query
 from . import changes, relevance, repeats, restatements
 from .candidates import Candidates
 from .first_pass import FirstPass
 from .gist import Gist
+from .rivals import Reader
 from .signals import SIGNALS, measure
 from .weights import WEIGHTS, blend
 
 UNSUPPORTED = -30.0  # Puts a passage that only priors speak for behind all the rest.
 
-_NAMES = (*SIGNALS, "unsupported", "repeat", "newer")
-_UNSUPPORTED, _REPEAT, _NEWER = range(len(SIGNALS), len(_NAMES))
+_NAMES = (*SIGNALS, "unsupported", "repeat", "topic", "newer")
+_UNSUPPORTED, _REPEAT, _TOPIC, _NEWER = range(len(SIGNALS), len(_NAMES))
 _WEIGHTS = np.array([WEIGHTS[name] for name in SIGNALS], np.float32)
 
 
@@ -40,23 +41,14 @@ class Ranking:
         return [dict(compress(zip(_NAMES, row, strict=True), row)) for row in rows]
 
 
-def rank(
-    view: View, query: Query, gist: Gist, depth: int, skip: Ints, read: changes.Reader
-) -> Ranking:
+def rank(view: View, query: Query, gist: Gist, depth: int, skip: Ints, read: Reader) -> Ranking:
     """About `depth` passages, none of them at the positions in `skip`."""
     inquiry = FirstPass(view, query, gist)
     positions = inquiry.promising(depth, skip)
     if not len(positions):
         return Ranking(positions, np.empty(0), np.empty(0), np.empty((len(_NAMES), 0)))
     candidates = Candidates(inquiry, positions)
-    values = measure(candidates)
-    named = dict(zip(SIGNALS, values, strict=True))
-    period = np.maximum(named["said_in_period"], named["tells_of_period"])
-    supported = relevance.supported(candidates, named["speaker"], period)
-    parts = np.zeros((len(_NAMES), len(positions)), np.float32)
-    parts[: len(SIGNALS)] = values * (_WEIGHTS @ blend(gist.request, inquiry.reliance))[:, None]
-    parts[_UNSUPPORTED] = UNSUPPORTED * ~supported
-    parts[_REPEAT] = repeats.drops(candidates, parts.sum(axis=0), supported)
+    parts, supported, period = weigh(candidates)
     totals = parts.sum(axis=0)
 
     best = _best_first(candidates, totals)[: restatements.AMONG_BEST]
@@ -64,13 +56,14 @@ def rank(
     confidence = relevance.confidence(candidates, best, vectors, period) if supported.any() else 0
     followed: dict[int, int] = {}
     if confidence >= relevance.GATE or query.min_score is not None:
+        if changed := changes.lifts(candidates, totals, supported, read):
+            parts[_TOPIC], parts[_NEWER], followed = changed
+            supported |= parts[_TOPIC] + parts[_NEWER] > 0
+            totals += parts[_TOPIC] + parts[_NEWER]
         lifts, restated = restatements.lifts(candidates, totals, best, vectors)
-        parts[_NEWER, best] = lifts
-        lifts, changed = changes.lifts(candidates, totals + parts[_NEWER], supported, read)
-        parts[_NEWER] += lifts
-        supported |= lifts > 0
-        followed = {int(positions[a]): int(positions[b]) for a, b in (changed | restated).items()}
-        totals += parts[_NEWER]
+        parts[_NEWER, best] += lifts
+        totals[best] += lifts
+        followed = {int(positions[a]): int(positions[b]) for a, b in (followed | restated).items()}
 
     order = _best_first(candidates, totals)
     scores = relevance.scores(confidence, totals[order], supported[order])
@@ -80,6 +73,19 @@ def rank(
         kept = scores >= query.min_score
     order, scores = order[kept], scores[kept]
     return Ranking(positions[order], totals[order], scores, parts.take(order, 1), followed)
+
+
+def weigh(c: Candidates) -> tuple[Floats, Mask, Floats]:
+    """What each signal adds, whether more than priors speak for each, and its fit to the period."""
+    values = measure(c)
+    named = dict(zip(SIGNALS, values, strict=True))
+    period = np.maximum(named["said_in_period"], named["tells_of_period"])
+    supported = relevance.supported(c, named["speaker"], period)
+    parts = np.zeros((len(_NAMES), len(c.positions)), np.float32)
+    parts[: len(SIGNALS)] = values * (_WEIGHTS @ blend(c.gist.request, c.inquiry.reliance))[:, None]
+    parts[_UNSUPPORTED] = UNSUPPORTED * ~supported
+    parts[_REPEAT] = repeats.drops(c, parts.sum(axis=0), supported)
+    return parts, supported, period
 
 
 def _best_first(c: Candidates, totals: Floats) -> Ints:

@@ -28,7 +28,7 @@ def lifts(
     restated: dict[int, int] = {}
     if c.intent.earliest or c.inquiry.told_in:
         return lift, restated
-    alike = _shared_words(c["sketch"][best]) >= SHARED_WORDS
+    alike = shared_words(c["sketch"][best]) >= SHARED_WORDS
     if vectors is not None:
         alike |= vectors @ vectors.T >= SAME_MEANING
     tied = _tied(c, totals, best)
@@ -48,7 +48,7 @@ def lifts(
     return lift, restated
 
 
-def _shared_words(sketches: Array) -> Floats:
+def shared_words(sketches: Array) -> Floats:
     """An estimate, for each pair, of the cosine between their sets of terms."""
     own = _TERMS[np.bitwise_count(sketches)]
     either = _TERMS[np.bitwise_count(sketches[:, None] | sketches)]

@@ -1,0 +1,1 @@
+"""Fit the models that tell a changed fact from other news."""

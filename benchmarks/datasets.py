@@ -12,9 +12,10 @@ from typing import Any
 
 LOCOMO = "LoCoMo"
 LONGMEMEVAL = "LongMemEval"
+MEMDAILY = "MemDaily"
 XQUAD = "XQuAD"
 # Sets in the plain shape are known by how their file's name begins.
-_NAMES = {name.lower(): name for name in ("PrefEval", "BEAM", XQUAD, "MemDaily", "Everyday")}
+_NAMES = {name.lower(): name for name in ("PrefEval", "BEAM", XQUAD, MEMDAILY, "Everyday")}
 
 # The fifth category has no answer in the conversation, and is not scored.
 _LOCOMO_CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop"}

@@ -11,16 +11,18 @@ from itertools import pairwise
 from pathlib import Path
 from statistics import fmean
 
-from quoth.engine.embeddings.embedders import Embedder
+from quoth.engine.embeddings.embedders import DEFAULT_MODEL, Embedder
+from quoth.engine.embeddings.embedding_jobs import load_embedder
 from quoth.engine.memory import Memory
 
 from . import labelled
 from .chart import bar_chart
-from .datasets import LOCOMO, Dataset, Question, load
+from .datasets import LOCOMO, MEMDAILY, Dataset, Question, load
+from .embedding_cache import CachedEmbedder
 from .peer_quality import mem0_answers
 from .peers import Mem0
 from .peers.plain import plain_answers
-from .stores import default_embedder, stored
+from .stores import stored
 from .tables import print_table
 
 HITS = 10
@@ -94,9 +96,27 @@ def print_recall(dataset: Dataset, answers: dict[str, Answers]) -> None:
         for category, members in groups.items()
     ]
     rows.append(row(f"MRR@{HITS}", groups["all"], Question.reciprocal_rank))
+    if dataset.name == MEMDAILY:
+        rows.append(row("Any copy of the evidence", groups["all"], _by_text(dataset)))
     if questions[0].outdated:
         rows.append(row("The new value is above the old", groups["all"], _new_leads))
     print_table([f"{dataset.name}: recall@{dataset.k} by message", *answers], rows)
+
+
+def _by_text(dataset: Dataset) -> Callable[[Question, Sequence[str | None]], float]:
+    """Recall for a set that says many things twice, and labels one copy."""
+    texts = {
+        id(question): {record["external_id"]: record["text"] for record in corpus.records}
+        for corpus in dataset.corpora
+        for question in corpus.questions
+    }
+
+    def recall(question: Question, found: Sequence[str | None]) -> float:
+        text = texts[id(question)]
+        shown = {text.get(name) for name in found[: dataset.k]}
+        return fmean(text[name] in shown for name in question.evidence)
+
+    return recall
 
 
 def _new_leads(question: Question, found: Sequence[str | None]) -> bool:
@@ -162,11 +182,13 @@ def main() -> None:
     )
     parser.add_argument("--quick", action="store_true", help="only Quoth, with embeddings on")
     parser.add_argument("--chart", type=Path, help="write an SVG chart here")
+    parser.add_argument("--model", default=DEFAULT_MODEL, help="the embedding model")
     arguments = parser.parse_args()
-    embedder, bars = default_embedder(), {}
+    embedder, bars = CachedEmbedder(load_embedder(arguments.model)), {}
     modes = {QUOTH: True} if arguments.quick else {QUOTH: True, KEYWORDS: False}
     everyday = labelled.everyday("check")
-    ours = [everyday, labelled.changes("check"), labelled.unchanged("check")]
+    changed = [labelled.changes("check", tuned=tuned) for tuned in (False, True)]
+    ours = [everyday, *changed, *map(labelled.unchanged, changed)]
     for dataset in [*map(load, arguments.files), *ours]:
         runs = {name: ask(dataset, embedder, vectors=on) for name, on in modes.items()}
         answers: dict[str, Answers] = {name: [o.hits for o in run] for name, run in runs.items()}

@@ -20,7 +20,7 @@ from quoth.engine.recall.ranking import weights as table
 from quoth.engine.recall.ranking.signals import SIGNALS, measure
 
 from .. import labelled
-from ..datasets import LOCOMO, LONGMEMEVAL, Dataset, Question, load
+from ..datasets import LOCOMO, LONGMEMEVAL, MEMDAILY, Dataset, Question, load
 from ..stores import default_embedder, stored
 from ..tables import print_table
 from .newton import Example, Problem
@@ -29,7 +29,7 @@ from .views import HYBRID, candidates_for, read_views
 FOLDS = 5
 
 # Each set counts once, whatever its size, but for these.
-SHARES = {LOCOMO: 5.0, LONGMEMEVAL: 1.5, "MemDaily": 0.7, labelled.CHANGES: 0.5}
+SHARES = {LOCOMO: 5.0, LONGMEMEVAL: 1.5, MEMDAILY: 0.7, labelled.CHANGES: 0.5}
 # "Send me the Henderson quote" is a request and a look-up. The sets have few of those, so questions
 # are also fitted as though they were requests.
 LOOK_UP_SHARE = 0.05

@@ -1,6 +1,6 @@
 """Quoth's own question sets, which are model-written and model-labelled.
 
-Weights are fitted on `fit`. `check` is only ever scored.
+Weights are fitted on `fit`. `check` is only scored.
 """
 
 import csv
@@ -36,18 +36,22 @@ def tasks() -> list[tuple[str, str]]:
     return [("en", line) for line in lines if line and not line.startswith("#")]
 
 
-def changes(part: Part) -> Dataset:
-    """Statements and their corrections, scattered through other talk and other changes."""
-    pairs, talk = rows(part, "changes.tsv"), other_talk(part)
+def changes(part: Part, *, tuned: bool = False) -> Dataset:
+    """Statements and their corrections, scattered through other talk and other changes.
+
+    The `tuned` set was not fitted on, but the method was chosen by its scores.
+    """
+    pairs, talk = rows(part, "changes_tuned.tsv" if tuned else "changes.tsv"), other_talk(part)
     # The file runs by subject, so dealing it out keeps one person from having five homes.
     count = len(pairs) // CHANGES_PER_HISTORY
-    return Dataset(CHANGES, [_history(n, pairs[n::count], talk) for n in range(count)], k=1)
+    corpora = [_history(n, pairs[n::count], talk) for n in range(count)]
+    return Dataset(f"{CHANGES}, tuned on" if tuned else CHANGES, corpora, k=1)
 
 
-def unchanged(part: Part) -> Dataset:
+def unchanged(changed: Dataset) -> Dataset:
     """The same histories without every other correction, so that its first statement stands."""
     corpora = []
-    for corpus in changes(part).corpora:
+    for corpus in changed.corpora:
         asked = corpus.questions[::2]
         gone = frozenset().union(*(question.evidence for question in asked))
         records = [record for record in corpus.records if record["external_id"] not in gone]
@@ -55,7 +59,7 @@ def unchanged(part: Part) -> Dataset:
             Question(q.text, "unchanged", frozenset([q.outdated or ""]), q.now) for q in asked
         ]
         corpora.append(Corpus(corpus.name, records, questions))
-    return Dataset("Unchanged facts", corpora, k=1)
+    return Dataset(changed.name.replace("Changed", "Unchanged"), corpora, k=1)
 
 
 def _history(number: int, pairs: list[dict[str, str]], talk: list[dict[str, Any]]) -> Corpus:

@@ -18,6 +18,9 @@ LONGEST_CHAIN = 20
 RULES_NAME = "rules"
 DRAWN = f"{{0}}.provenance ->> 'tool' IS '{RULES_NAME}'"
 """Of a table of records: Quoth took it from a message, word for word."""
+WRITTEN = f"""({{0}}.kind != 'fact' OR {{0}}.version > 1
+    OR {{0}}.provenance ->> 'tool' IS NOT '{RULES_NAME}')"""
+"""It is anything but a fact that is still its message's own sentence, as `written_facts` has it."""
 
 # Facts say the same when their metadata gives the same `value`, or else by their text.
 _VALUE = "lower(ifnull(v.metadata ->> '$.value', v.text))"
@@ -41,8 +44,7 @@ def any_written(db: apsw.Connection, permitted: Where) -> bool:
     """False where every fact is a message's own sentence. Then none replaces or rewords another."""
     sql = f"""SELECT EXISTS (SELECT 1 FROM verdicts) OR EXISTS (
         SELECT 1 FROM records r INDEXED BY written_facts
-        WHERE r.kind IN ('fact', 'summary', 'lesson')
-            AND (r.kind != 'fact' OR r.version > 1 OR r.provenance ->> 'tool' IS NOT '{RULES_NAME}')
+        WHERE r.kind IN ('fact', 'summary', 'lesson') AND {WRITTEN.format("r")}
             AND {permitted.sql})"""
     return bool(db.execute(sql, permitted.values).get)
 

@@ -15,7 +15,7 @@ from quoth.types.records import Kind, Role
 
 from ..db.sql import Where, one_of
 from ..facts.gists import ABOUT
-from ..facts.successors import DRAWN
+from ..facts.successors import DRAWN, WRITTEN
 from ..records.reads import LATEST
 from ..sources.store import PLACE, locate
 
@@ -45,6 +45,8 @@ class QuotedRecord:
     """For a fact that Quoth took from a message word for word, that message's pk."""
     about: str | None
     """The subject of such a fact."""
+    is_written: bool
+    """False for such a fact until it is edited: it is ranked and quoted as its message."""
     label: str | None = None
     """What a context block calls it, in place of its kind."""
 
@@ -109,7 +111,7 @@ def read_records(
             r.session_id, r.key, r.occurred_at, r.utc_offset, v.tags, v.metadata, v.text, {PLACE},
             iif(r.kind = 'fact' AND {DRAWN.format("r")},
                 (SELECT source FROM citations WHERE record = r.pk), NULL),
-            iif(r.kind = 'fact', CAST(v.metadata ->> '{ABOUT}' AS TEXT), NULL)
+            iif(r.kind = 'fact', CAST(v.metadata ->> '{ABOUT}' AS TEXT), NULL), {WRITTEN.format("r")}
         FROM records r NOT INDEXED CROSS {LATEST} WHERE {records.sql}"""
     return {row[0]: QuotedRecord(*row) for row in db.execute(sql, records.values)}
 

@@ -82,6 +82,14 @@ def test_what_was_reported_beats_the_wish_for_it(either, role, answer):
     assert texts(either, "When is my dentist appointment?")[0] == answer
 
 
+def test_a_standing_instruction_is_not_marked_down_for_being_short(either):
+    rule, remark = "Always answer in bullet points.", "The bullet train was late."
+    among_talk(either, rule, remark)
+    hits = either.recall("Write some bullet points on trains", explain=True).hits
+    length = {hit.text: hit.signals.get("substance", 0) for hit in hits}
+    assert length[remark] < 4 * length[rule]
+
+
 class TestChanges:
     @pytest.mark.parametrize("query", ["Where do I live?", "Which city do I live in now?"])
     def test_the_later_word_leads_and_the_earlier_is_marked(self, either, query):
@@ -109,6 +117,23 @@ class TestChanges:
         among_talk(either, answer, *LIFE, news)
         found = either.recall(query)
         assert found.hits[0].text == answer
+        assert "earlier than" not in found.context
+
+    @pytest.mark.parametrize(
+        ("old", "new", "query"),
+        [
+            ("My car is a Saab.", "Traded it for a Toyota last week.", "What do I drive?"),
+            ("I take Zoloft.", "The doctor switched me to Lexapro.", "Which pills do I take?"),
+        ],
+    )
+    def test_a_change_is_matched_to_its_own_topic(self, hybrid, old, new, query):
+        among_talk(hybrid, old, OLD_HOME, *LIFE, new, NEW_HOME, "I switched to oat milk.")
+        assert texts(hybrid, query)[:2] == [new, old]
+
+    def test_a_later_remark_on_the_topic_is_no_change(self, hybrid):
+        among_talk(hybrid, "My car is a Saab.", *LIFE, "The car park was full this morning.")
+        found = hybrid.recall("What car do I drive?")
+        assert found.hits[0].text == "My car is a Saab."
         assert "earlier than" not in found.context
 
     def test_a_hidden_change_does_not_come_along(self, either):

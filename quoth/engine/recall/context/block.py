@@ -244,7 +244,7 @@ def _attribution(source: QuotedRecord) -> str:
     if source.kind == "message":
         return label(source.speaker or source.role)
     # What a user asks for is their wish, and must not read as the application's own rule.
-    if source.is_drawn and source.version == 1:
+    if not source.is_written:
         return f"{label(source.speaker or 'user')} said"
     if source.is_drawn or "instruction" in (source.key or ""):
         return f"from {label(source.speaker or 'user')}"

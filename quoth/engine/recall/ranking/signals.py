@@ -183,9 +183,10 @@ def first_person(c: Candidates) -> Array:
 
 
 def substance(c: Candidates) -> Array:
-    """Length, up to a point. A note is kept on purpose, however short it is."""
+    """Length, up to a point. A note or a standing instruction is meant, however short it is."""
     lengths = np.where(c["is_message"], np.minimum(c["length"], FULL_LENGTH), FULL_LENGTH)
     values: Array = np.log((lengths + 1) / (FULL_LENGTH + 1), dtype=np.float32)
+    values *= 1 - IS_INSTRUCTION[c["subject"]] * c["lasting"] ** 4
     return values
 
 

@@ -27,7 +27,7 @@ LIFTED_TO = -1.0  # to this far below themselves.
 HITS_WITH_STATEMENTS = 3  # So many of the best hits have theirs listed among the facts.
 SHARE_OF_BUDGET = 0.25
 
-_NOT_VERBATIM = where(f"NOT (r.kind = 'fact' AND r.version = 1 AND {successors.DRAWN.format('r')})")
+_WRITTEN = where(successors.WRITTEN.format("r"))
 
 
 def lifted(
@@ -38,7 +38,7 @@ def lifted(
     records = view.take("record", top).tolist()
     best = dict(zip(records[::-1], ranked.totals[: len(records)].tolist()[::-1], strict=True))
     linked = _cited_passages(db, list(best)) if view.take("is_distilled", top).any() else []
-    if pairs := evidence.drawn_from(db, permitted & _NOT_VERBATIM, best):
+    if pairs := evidence.drawn_from(db, permitted & _WRITTEN, best):
         firsts = slices.first_passages(db, [fact for fact, _ in pairs])
         linked += [(source, firsts[fact]) for fact, source in pairs]
     floors: dict[int, float] = {}
@@ -60,7 +60,7 @@ def _cited_passages(db: apsw.Connection, derived: list[int]) -> list[Any]:
         CROSS JOIN links k ON k.record = r.pk AND k.type = '{DERIVED_FROM}'
         LEFT JOIN citations c ON c.record = r.pk AND c.source = k.target
         CROSS JOIN passages p ON p.record = k.target AND p.end > ifnull(c.start, 0)
-        WHERE r.kind IN ('fact', 'lesson') AND {wanted.sql} AND {_NOT_VERBATIM.sql}
+        WHERE r.kind IN ('fact', 'lesson') AND {wanted.sql} AND {_WRITTEN.sql}
         GROUP BY r.pk, k.target, c.start
         """,
         wanted.values,
@@ -75,11 +75,6 @@ def _with_vital_facts(db: apsw.Connection, sources: Iterable[int], gone: Iterabl
             r.key LIKE '%allerg%' OR r.key LIKE '%.name' OR v.metadata ->> '{ABOUT}' LIKE 'health%'
         ) AND {wanted.sql}"""
     return {row[0] for row in db.execute(sql, wanted.values)}
-
-
-def _is_verbatim(fact: Slice) -> bool:
-    """It is its message's own sentence, which is ranked and quoted as a message."""
-    return fact.source.is_drawn and fact.source.version == 1
 
 
 @dataclass(slots=True)
@@ -109,7 +104,7 @@ class Distilled:
             ranked = [
                 (found, score)
                 for found, score in ranked
-                if not _is_verbatim(found) or found.source.drawn_from in best
+                if found.source.is_written or found.source.drawn_from in best
             ]
         passages = {found.source.pk: found for found, _ in ranked}
         scores = {found.source.pk: score for found, score in ranked}
@@ -153,7 +148,7 @@ class Distilled:
         found = evidence.describe(db, listed, gone, at=at, scores=scores, later=later)
         current = [one for one, fact in zip(listed, found, strict=True) if fact.status == "current"]
         on_top = {after.pk for pk, after in later.items() if passages[pk].source.drawn_from in hits}
-        worth = [f for f in current if f.source.pk in on_top or not (hits and _is_verbatim(f))]
+        worth = [f for f in current if f.source.pk in on_top or f.source.is_written or not hits]
         return cls(found, replacements, worth)
 
     def pack(self, block: Block, to_be_quoted: Iterable[Slice]) -> None:

@@ -111,7 +111,8 @@ def read_records(
             r.session_id, r.key, r.occurred_at, r.utc_offset, v.tags, v.metadata, v.text, {PLACE},
             iif(r.kind = 'fact' AND {DRAWN.format("r")},
                 (SELECT source FROM citations WHERE record = r.pk), NULL),
-            iif(r.kind = 'fact', CAST(v.metadata ->> '{ABOUT}' AS TEXT), NULL), {WRITTEN.format("r")}
+            iif(r.kind = 'fact', CAST(v.metadata ->> '{ABOUT}' AS TEXT), NULL),
+            {WRITTEN.format("r")}
         FROM records r NOT INDEXED CROSS {LATEST} WHERE {records.sql}"""
     return {row[0]: QuotedRecord(*row) for row in db.execute(sql, records.values)}
 

@@ -178,6 +178,6 @@ def _usual(cosines: Floats) -> Floats:
 def _names_the_same(c: Candidates, lead: int) -> Mask:
     """News of Tom, or of ticket 17, names Tom or ticket 17."""
     query, inquiry = c.inquiry.query, c.inquiry
-    names = (query.capitalized | inquiry.identifiers) - inquiry.names - query.light
+    names = (query.capitalized | inquiry.identifiers) - query.light
     rows = [n for n, term in enumerate(inquiry.words.terms) if term in names and c.exact[n, lead]]
     return np.asarray(c.exact[rows].all(axis=0))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from quoth.engine.facts.gists import ABOUT
+from quoth.engine.facts.stances import ABOUT
 from quoth.engine.statements.subjects import TITLES
 from quoth.types.recall import Fact
 

@@ -18,7 +18,7 @@ from ..statements import store as statements
 from ..statements.certainty import likely_subject
 from ..statements.classifier import read_sentence
 from ..statements.sentences import find_statements
-from . import capture, gists
+from . import capture, stances
 
 logger = logging.getLogger("quoth.jobs")
 
@@ -88,7 +88,7 @@ def _find_statements(db: apsw.Connection, record: int) -> None:
 
 def _check_old_facts(db: apsw.Connection, record: int) -> None:
     """What format 1's rules drew is filed anew if it still reads as lasting, or else withdrawn."""
-    unfiled = where(f"v.metadata ->> '{gists.ABOUT}' IS NULL")
+    unfiled = where(f"v.metadata ->> '{stances.ABOUT}' IS NULL")
     in_own_words = """SELECT 1 FROM passages p CROSS JOIN statements s ON s.passage = p.pk
         WHERE p.record = ? AND s.own AND s.end > ? AND s.start < ?"""
     for fact, text, start, end in capture.untouched_facts(db, record, unfiled):

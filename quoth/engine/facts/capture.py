@@ -29,7 +29,7 @@ from ..statements.sentences import LONGEST_TEXT
 from ..statements.subjects import SINGLE, SUBJECTS
 from ..text.passages import Span, split_sentences
 from ..text.spelling import fold
-from . import gists
+from . import stances
 from .successors import DRAWN, RULES_NAME
 
 RULES = Actor(RULES_NAME)
@@ -150,7 +150,7 @@ def draw_facts(db: apsw.Connection, records: Where, settings: Settings) -> list[
     drafter, stored = Drafter(RULES, settings), []
     for record_id, found in sure.items():
         source = reads.get(db, RULES, record_id)
-        found.sort(key=lambda one: not gists.is_vital(one[1]))
+        found.sort(key=lambda one: not stances.is_vital(one[1]))
         for span, subject in sorted(in_own_voice(db, source, found)[:MOST_FROM_ONE]):
             draft = drafter.draft(_record_of(source, span, _filing(source.speaker, subject)), "")
             if _is_news(db, draft, subject) and not _was_erased(db, drafter, source, span):
@@ -161,8 +161,8 @@ def draw_facts(db: apsw.Connection, records: Where, settings: Settings) -> list[
 def _filing(speaker: str | None, subject: str) -> dict[str, Any]:
     # Two people may speak in one user's memory, and one's diet is not the other's.
     person = fold(speaker or "user").replace(" ", "_")[:80]
-    key = f"{person}.{gists.KEYS[subject]}" if subject in gists.KEYS else None
-    return {"kind": "fact", "key": key, "metadata": {gists.ABOUT: subject}}
+    key = f"{person}.{stances.KEYS[subject]}" if subject in stances.KEYS else None
+    return {"kind": "fact", "key": key, "metadata": {stances.ABOUT: subject}}
 
 
 def in_own_voice(
@@ -194,7 +194,7 @@ def _is_news(db: apsw.Connection, draft: Draft, subject: str) -> bool:
     fact, said = draft.record, clock.to_micros(draft.occurred_at)
     alike = where(
         f"""r.user_id = ? AND r.kind = 'fact' AND r.occurred_at BETWEEN ? AND ?
-        AND (r.scope, r.agent_id, r.workspace, r.speaker, v.metadata ->> '{gists.ABOUT}')
+        AND (r.scope, r.agent_id, r.workspace, r.speaker, v.metadata ->> '{stances.ABOUT}')
             IS (?, ?, ?, ?, ?)""",
         *(draft.user_id, said - 30 * DAY, said),
         *(fact.scope, fact.agent_id, fact.workspace, fact.speaker, subject),
@@ -208,13 +208,13 @@ def _is_news(db: apsw.Connection, draft: Draft, subject: str) -> bool:
         ORDER BY r.occurred_at DESC, r.pk DESC LIMIT {MOST_RULES_IN_A_MONTH}""",
         alike.values,
     ).fetchall()
-    new, changes = gists.stance_of(fact.text, subject), False
+    new, changes = stances.stance_of(fact.text, subject), False
     for text, time in rows:
         if text == fact.text and not changes and said - time < DAY:
             return False
-        changes |= gists.follows(gists.stance_of(text, subject), new)
+        changes |= stances.follows(stances.stance_of(text, subject), new)
     most = MOST_RULES_IN_A_MONTH if subject.startswith("instruction") else MOST_IN_A_MONTH
-    is_unlimited = gists.is_vital(subject) or SUBJECTS.index(subject) in SINGLE
+    is_unlimited = stances.is_vital(subject) or SUBJECTS.index(subject) in SINGLE
     return len(rows) < most or changes or is_unlimited
 
 

@@ -14,8 +14,8 @@ from ..db.access import SHARED
 from ..db.sql import Where, where
 from ..recall.context.block import Block
 from ..recall.slices import QuotedRecord, Slice, read_records
-from . import evidence, gists, successors
-from .gists import Stance
+from . import evidence, stances, successors
+from .stances import Stance
 
 CANDIDATES = 500  # The newest facts. As many again may come from older ones on health and wishes.
 READ_AT_ONCE = 24
@@ -32,12 +32,12 @@ _TIERS = {
     "instruction.replies": 4,
     "instruction.code": 4,
 }
-_KEYED = {key: subject for subject, key in gists.KEYS.items()}
+_KEYED = {key: subject for subject, key in stances.KEYS.items()}
 _FACTS = where("r.kind = 'fact'")
 _FILED_FIRST = where(
     f"""EXISTS (SELECT 1 FROM versions v, json_each('["health","allerg","diet","instruction"]')
     WHERE v.record = r.pk AND v.version = r.version
-        AND instr(ifnull(r.key, '') || ifnull(v.metadata ->> '{gists.ABOUT}', ''), value))"""
+        AND instr(ifnull(r.key, '') || ifnull(v.metadata ->> '{stances.ABOUT}', ''), value))"""
 )
 
 
@@ -186,7 +186,7 @@ def _later(
     for other in after if fact.is_drawn or fact.key else ():
         if other.is_drawn and person[other.speaker] == person[fact.speaker]:
             related = (
-                gists.follows(stance, _stance(other)) if fact.is_drawn else other.key == fact.key
+                stances.follows(stance, _stance(other)) if fact.is_drawn else other.key == fact.key
             )
             if related and not _adds_nothing(fact, other):
                 return other
@@ -214,7 +214,7 @@ def _saying(fact: QuotedRecord, stance: Stance) -> tuple[object, ...]:
 
 
 def _stance(fact: QuotedRecord) -> Stance:
-    return gists.stance_of(fact.text, _subject(fact))
+    return stances.stance_of(fact.text, _subject(fact))
 
 
 def _subject(fact: QuotedRecord) -> str | None:
@@ -223,6 +223,6 @@ def _subject(fact: QuotedRecord) -> str | None:
 
 def _filed_under(fact: QuotedRecord, stance: Stance) -> str:
     """Of a fact that no classifier filed, only health is guessed, and the key tells the rest."""
-    if fact.is_drawn or _subject(fact) == stance.subject or gists.is_vital(stance.subject):
+    if fact.is_drawn or _subject(fact) == stance.subject or stances.is_vital(stance.subject):
         return stance.subject
     return "instruction.replies" if "instruction" in (fact.key or "") else ""

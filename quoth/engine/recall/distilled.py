@@ -13,7 +13,7 @@ from quoth.types.records import DERIVED_FROM, DISTILLED_KINDS
 
 from ..db.sql import Where, negated, one_of, where
 from ..facts import evidence, profile, successors
-from ..facts.gists import ABOUT
+from ..facts.stances import ABOUT
 from ..records.reads import LATEST
 from . import slices
 from .context.block import Block, Excerpt

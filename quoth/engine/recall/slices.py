@@ -14,7 +14,7 @@ from quoth.types.recall import Citation, Location
 from quoth.types.records import Kind, Role
 
 from ..db.sql import Where, one_of
-from ..facts.gists import ABOUT
+from ..facts.stances import ABOUT
 from ..facts.successors import DRAWN, WRITTEN
 from ..records.reads import LATEST
 from ..sources.store import PLACE, locate

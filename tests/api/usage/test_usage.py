@@ -192,7 +192,7 @@ def test_pruning_keeps_the_totals(api):
 def test_a_list_seeks_an_index_and_sorts_nothing(api, route, query, index):
     with CaptureQueriesContext(connection) as asked:
         api.get(route, **query)
-    (sql,) = [one["sql"] for one in asked if "ORDER BY" in one["sql"]]
+    (sql,) = [one["sql"] for one in asked if 'ORDER BY "memory_' in one["sql"]]
     plan = str(connection.cursor().execute(f"EXPLAIN QUERY PLAN {sql}").fetchall())
     assert index in plan
     assert "TEMP B-TREE" not in plan

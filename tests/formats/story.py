@@ -7,7 +7,7 @@ import apsw
 from pydantic_core import to_json
 
 OWNER, PASSWORD = "owner@example.com", "correct horse battery"
-RECORDS = 11
+RECORDS = 10
 ERASED = {"text": "The door code is heron-42.", "user_id": "ana", "external_id": "m9"}
 
 

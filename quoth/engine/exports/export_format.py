@@ -73,8 +73,8 @@ class ExportedRecord(Input):
     provenance: Provenance | None = None
     versions: Annotated[list[ExportedVersion], Field(min_length=1)]
     """Oldest first. The first is version 1."""
-    links: list[Link] = []
-    parts: dict[Name, list[Row]] = {}
+    links: list[Link] = Field(default_factory=list)  # Pydantic would deep-copy a default.
+    parts: dict[Name, list[Row]] = Field(default_factory=dict)
     """Its rows in other tables: `export_parts`."""
 
 

@@ -18,6 +18,7 @@ from ..db.access import Actor
 from ..db.sql import where
 from ..erasure import tombstones
 from ..exports import export_parts, loader
+from ..exports.export_format import ExportedRecord
 from ..facts import capture
 from ..records import writes
 from ..records.drafts import Draft, Drafter, finish
@@ -63,23 +64,33 @@ class ImportTask:
     def prepare(self) -> list[PreparedItem]:
         """The slow part, before the lock. A record that cannot be stored becomes a skip."""
         drafter = Drafter(self.actor, self.settings, self.zones)
-        ready = [_prepare(drafter, self.chosen, item) for item in self.items]
+        # A step at a time for all of them, as its code then stays in the processor's cache.
+        parsed = [self._parse(item) for item in self.items]
+        ready = [_prepare(drafter, *pair) for pair in parsed]
         finish(begun for one in ready if (begun := one.draft or one.arrival))
         return ready
 
+    def _parse(self, item: Item) -> tuple[Item, NewRecord | ExportedRecord | None]:
+        if isinstance(item, Skip) or (isinstance(item, ExportedItem) and item.again):
+            return item, None
+        if isinstance(item, ExportedItem):
+            return item, item.record.model_copy(update=self.chosen) if self.chosen else item.record
+        try:
+            access.acting_user(self.actor, item.fields.get("user_id"))
+            return item, NewRecord.parse(item.fields | self.chosen)
+        except (InvalidInput, Forbidden) as fault:
+            return _refused(item, fault), None
 
-def _prepare(drafter: Drafter, chosen: dict[str, str], item: Item) -> PreparedItem:
-    if isinstance(item, Skip) or (isinstance(item, ExportedItem) and item.again):
-        return PreparedItem(item)
-    if isinstance(item, ExportedItem):
-        record = item.record.model_copy(update=chosen) if chosen else item.record
+
+def _prepare(
+    drafter: Drafter, item: Item, record: NewRecord | ExportedRecord | None
+) -> PreparedItem:
+    if isinstance(record, ExportedRecord):
         return PreparedItem(item, arrival=loader.prepare(record, drafter.settings))
     try:
-        access.acting_user(drafter.actor, item.fields.get("user_id"))
-        draft = drafter.begin(NewRecord.parse(item.fields | chosen), "")
+        return PreparedItem(item, record and drafter.begin(record, ""))
     except (InvalidInput, Forbidden) as fault:
         return PreparedItem(_refused(item, fault))
-    return PreparedItem(item, draft)
 
 
 class Batch:
@@ -195,5 +206,5 @@ def _named(draft: Draft, external_id: str | None) -> Draft:
     return replace(draft, record=draft.record.model_copy(update={"external_id": external_id}))
 
 
-def _refused(item: Said, fault: InvalidInput | Forbidden | Conflict) -> Skip:
+def _refused(item: Item, fault: InvalidInput | Forbidden | Conflict) -> Skip:
     return Skip(item.place, f"Its {(fault.field or 'record').partition('[')[0]} {fault.message}.")

@@ -11,7 +11,7 @@ from ..db import access
 from ..db.access import Actor
 from ..erasure import tombstones
 from ..records import chronology, writes
-from ..records.drafts import Draft, Drafter
+from ..records.drafts import Draft, Drafter, finish
 from ..records.edits import Existing
 from . import turns
 from .alignment import Joined, Known, Matches, Sent, align
@@ -32,7 +32,8 @@ def draft_window(
             if getattr(message, field) not in (None, value):
                 raise InvalidInput(f"differs from the session's {field}", field=f"{path}{field}")
         for record in message.model_copy(update=session).records():
-            drafts.append((number, drafter.draft(record, path)))
+            drafts.append((number, drafter.begin(record, path)))
+    finish(draft for _, draft in drafts)
     return drafts
 
 

@@ -14,6 +14,7 @@ STEM_LETTERS = 5
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Japanese and Chinese, read a character at a time.
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+|[?!,:\uff1f]")
+_ASCII_WORD = re.compile(r"[a-z0-9_]+|[?!,:]")
 _CLASSES = {
     "SELF": "i im ive id ill we weve",
     "OTHER": "he she they hes shes theyre theyve his her their",
@@ -44,7 +45,7 @@ _TELLING = _PERSONS | {*_CLASSES, "if", "this", "that", "it", "last", "was"}
 
 def lowered_words(text: str) -> list[str]:
     bare = text[:LONGEST_TEXT].replace("'", "").replace("\u2019", "")  # People type "im" too.
-    return _WORD.findall(bare.lower())[:MOST_WORDS]
+    return (_ASCII_WORD if bare.isascii() else _WORD).findall(bare.lower())[:MOST_WORDS]
 
 
 def others_in(text: str) -> set[str]:

@@ -8,7 +8,7 @@ from itertools import chain
 from .. import waits
 from ..text.languages import is_english
 from ..text.passages import Span, split_sentences
-from .classifier import Reading, read_sentence, read_sentences
+from .classifier import Reading, read_sentences
 from .features import lowered_words
 from .subjects import ALLERGY, NAMES_ALLERGY, SUBJECTS
 from .voices import borrowed_spans, may_be_another
@@ -61,6 +61,7 @@ def find_statements_in_each(texts: Iterable[tuple[str, Iterable[Span]]]) -> list
         for text, passages in texts
     ]
     said = [text[start:end] for text, passages in cut for start, end in chain(*passages)]
+    said += [sentence[lead.end() :] for sentence in said if (lead := _LEAD_IN.match(sentence))]
     readings = dict(zip(said, read_sentences(said), strict=True))
     return [_statements(text, passages, readings) for text, passages in cut]
 
@@ -106,7 +107,7 @@ def _best(
     english: list[tuple[int, int, Reading]] = []
     foreign: list[tuple[int, int, Reading]] = []
     for first, end in sentences:
-        skipped, reading = _past_lead_in(text[first:end], readings[text[first:end]])
+        skipped, reading = _past_lead_in(text[first:end], readings)
         start = first + skipped
         sentence = text[start:end]
         if reading.lasting < LIKELY_ABROAD and reading.cue < MAY_BE_CUE:
@@ -131,10 +132,11 @@ def _readable(text: str, passage: Span) -> Iterator[Span]:
             yield start, end
 
 
-def _past_lead_in(sentence: str, whole: Reading) -> tuple[int, Reading]:
+def _past_lead_in(sentence: str, readings: dict[str, Reading]) -> tuple[int, Reading]:
     """A lead-in such as "Note:" hides what follows it, though "Allergies:" is needed."""
+    whole = readings[sentence]
     if (lead := _LEAD_IN.match(sentence)) and whole.cue < STANDS_ALONE:
-        rest = read_sentence(said := sentence[lead.end() :])
+        rest = readings[said := sentence[lead.end() :]]
         is_order = SUBJECTS[rest.subject].startswith("instruction")
         if rest.lasting > whole.lasting and (is_order or not _SELF.isdisjoint(lowered_words(said))):
             return lead.end(), rest

@@ -35,7 +35,7 @@ def parse_time(value: object) -> datetime:
         moment.astimezone(UTC)  # Fails at the very ends of the calendar.
     except (TypeError, ValueError, OverflowError):
         raise ValueError("must be an ISO 8601 time, such as 2026-03-01T09:30:00+01:00") from None
-    if (moment.utcoffset() or timedelta()) % timedelta(minutes=1):
+    if (offset := moment.utcoffset()) and offset % timedelta(minutes=1):
         raise ValueError("must have an offset in whole minutes")
     return moment
 

@@ -9,6 +9,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import repeat
+from operator import is_not
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self, TypeVar
 from uuid import UUID
@@ -57,6 +59,8 @@ def _filled(text: str) -> str:
 
 
 def _one_line(text: str) -> str:
+    if text.isprintable() and text.strip():
+        return text
     if _CONTROL.search(text):
         raise ValueError("must not hold line breaks or control characters")
     return _filled(text)
@@ -198,7 +202,9 @@ class Input(BaseModel):
     def _known_fields(cls, data: Any) -> Any:
         if not isinstance(data, Mapping):
             return data
-        fields = cls.model_fields
+        fields = cls.__pydantic_fields__  # As `model_fields`, which is slow to get.
+        if data.keys() <= fields.keys() and all(map(is_not, data.values(), repeat(None))):
+            return data if isinstance(data, dict) else dict(data)
         for name, value in data.items():
             if name not in fields:
                 raise _unknown(printable(str(name)), list(fields))

@@ -88,7 +88,7 @@ def _prepare(
     if isinstance(record, ExportedRecord):
         return PreparedItem(item, arrival=loader.prepare(record, drafter.settings))
     try:
-        return PreparedItem(item, record and drafter.begin(record, ""))
+        return PreparedItem(item, drafter.begin(record, "") if record else None)
     except (InvalidInput, Forbidden) as fault:
         return PreparedItem(_refused(item, fault))
 

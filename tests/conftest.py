@@ -7,7 +7,7 @@ from quoth.engine.embeddings.embedders import DEFAULT_MODEL
 from quoth.engine.embeddings.embedding_jobs import EMBEDDERS
 from tests.support import outside
 
-pytest_plugins = ["tests.support.cast", "tests.support.server"]
+pytest_plugins = ["tests.support.cast", "tests.support.node", "tests.support.server"]
 
 SLOW = tuple(
     f"tests/{name}"

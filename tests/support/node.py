@@ -34,6 +34,8 @@ export const openai = () => new MockLanguageModelV4({
 class Project:
     def __init__(self, folder):
         self.folder = folder
+        self.installed = set()
+        """The packages that installing the client brought."""
 
     def run(self, program, *arguments, cwd=None, **environment):
         done = subprocess.run(
@@ -57,6 +59,7 @@ class Project:
         (self.folder / "package.json").write_text('{"private": true, "type": "module"}')
         self.run("npm", "pack", "--pack-destination", self.folder, cwd=source)
         self.run("npm", "install", "--offline", "--no-audit", *self.folder.glob("*.tgz"))
+        self.installed = {path.name for path in self.folder.glob("node_modules/[!.]*")}
 
     def add_ai_sdk(self):
         modules = self.folder / "node_modules"
@@ -74,6 +77,5 @@ def node_project(tmp_path_factory):
         outside.missing("the TypeScript tools are not installed: run make typescript")
     project = Project(tmp_path_factory.mktemp("node"))
     project.install(tmp_path_factory.mktemp("package") / "source")
-    project.installed = {path.name for path in project.folder.glob("node_modules/[!.]*")}
     project.add_ai_sdk()
     return project

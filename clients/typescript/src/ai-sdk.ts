@@ -36,6 +36,8 @@ export interface MemoryOptions {
 interface Turn {
   user_id: string;
   session_id: string;
+  /** A digest of the chat up to the question. */
+  asks: string;
   context: string;
   /** The write of the question, which goes beside the recall. */
   storing?: Promise<boolean>;
@@ -98,6 +100,7 @@ class Memory {
   readonly #client: Client;
   readonly #outbox: Outbox;
   readonly #timeoutMs: number;
+  /** The last turn of each session. */
   readonly #latest = new Map<string, Turn>();
 
   constructor(private readonly options: MemoryOptions) {
@@ -118,14 +121,17 @@ class Memory {
     const today = `chat-${new Date().toISOString().slice(0, 10)}`;
     const session_id = checked("session_id", named ?? today);
     const { chat, question, goesOn } = read(params.prompt);
-    const key = await digest([user_id, named, chat]);
+    const session = JSON.stringify([user_id, named]);
+    const asks = await digest(chat);
 
-    const known = this.#latest.get(key);
-    if (goesOn && known) return known;
-    const turn: Turn = { user_id, session_id, context: "", hasFailed: false };
-    if (!goesOn) turn.storing = this.#store(turn, question);
+    const latest = this.#latest.get(session);
+    const isRepeat = latest?.asks === asks;
+    if (isRepeat && goesOn) return latest;
+    const turn: Turn = { user_id, session_id, asks, context: "", hasFailed: false };
+    // A reply that is retried or regenerated has its question stored already.
+    if (!isRepeat && !goesOn) turn.storing = this.#store(turn, question);
     if (chat.length) await this.#recall(turn, chat, params.abortSignal);
-    this.#keep(key, turn);
+    this.#keep(session, turn);
     return turn;
   }
 
@@ -170,11 +176,11 @@ class Memory {
     return this.#outbox.send({ user_id, session_id, messages });
   }
 
-  #keep(key: string, turn: Turn): void {
-    this.#latest.delete(key);
+  #keep(session: string, turn: Turn): void {
+    this.#latest.delete(session);
     const [oldest] = this.#latest.keys();
     if (oldest && this.#latest.size >= KEPT_TURNS) this.#latest.delete(oldest);
-    this.#latest.set(key, turn);
+    this.#latest.set(session, turn);
   }
 
   /** A call that names a user from an unset variable must not fall back on another user. */

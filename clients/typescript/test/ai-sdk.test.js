@@ -164,6 +164,18 @@ test("a chat is stored once whether its history is whole or trimmed", async () =
   assert.match(session_id, /^chat-\d{4}-\d\d-\d\d$/);
 });
 
+test("a regenerated reply is added, and its question is not", async () => {
+  const user_id = someone();
+  const assistant = agent({ user_id }, [[text("To Braga.")]]);
+  await assistant.generate({ prompt: QUESTION });
+  await assistant.generate({ prompt: QUESTION });
+  assert.deepEqual(await stored(user_id), [
+    `user: ${QUESTION}`,
+    "assistant: To Braga.",
+    "assistant: To Porto.",
+  ]);
+});
+
 test("the options say where turns go, and whether they do", async () => {
   const user_id = someone();
   const place = { agent_id: "guide", workspace: "travel", scope: "private" };

@@ -4,7 +4,7 @@ import pytest
 
 from quoth.engine.embeddings.embedders import MULTILINGUAL_MODEL
 from quoth.engine.served import ServedMemory
-from quoth.engine.statements.classifier import load
+from quoth.engine.statements.classifier import READ_AT_ONCE, load, read_sentence, read_sentences
 
 
 def drawn(memory, *texts):
@@ -146,3 +146,12 @@ def test_words_that_are_brought_in_as_anothers_stay_out(hybrid):
         **{text: [] for text in texts},
         own: ["I live in Leeds."],
     }
+
+
+def test_sentences_read_together_get_the_readings_that_they_get_alone():
+    texts = [*PLAIN, "", "?", "Ich wohne in Graz.", "我对花生过敏", "Zxqv " * 70]
+    texts *= READ_AT_ONCE // len(texts) + 1
+    for together, alone in zip(read_sentences(texts), map(read_sentence, texts), strict=True):
+        assert together.lasting == pytest.approx(alone.lasting, abs=1e-5)
+        assert together.cue == pytest.approx(alone.cue, abs=1e-5)
+        assert together.subjects == pytest.approx(alone.subjects, abs=1e-4)

@@ -1,6 +1,6 @@
 """`Caller`, and the only ways to get one. Every service takes a caller as its first argument."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import TypeVar
 from uuid import UUID
@@ -13,6 +13,8 @@ from . import tokens
 from .key_reader import KeyReader
 from .models import (
     ApiKey,
+    Connection,
+    ConnectionToken,
     Grant,
     Key,
     Organization,
@@ -25,7 +27,8 @@ from .models import (
 
 K = TypeVar("K", bound=Key)
 
-ORGANIZATION_PREFIX = "qth_org_"  # No other token has a second underscore.
+# A project's key has no second underscore.
+ORGANIZATION_PREFIX, ACCESS_PREFIX = "qth_org_", "qth_mcp_"
 EVERYTHING = frozenset(Permission.values)
 ROLE_PERMISSIONS: dict[str, frozenset[str]] = {
     Role.VIEWER: frozenset({"read"}),
@@ -38,6 +41,11 @@ _OWNERS_ONLY = "Only an owner of the organization can do this."
 _ORGANIZATION_KEYS = KeyReader(OrganizationKey.objects.select_related("organization"))
 _PROJECT_KEYS = KeyReader(
     ApiKey.objects.select_related("project__organization").defer("last_used_at")
+)
+_CONNECTION_TOKENS = KeyReader(
+    ConnectionToken.objects.select_related(
+        "connection__user", "connection__key__project__organization"
+    ).defer("connection__key__last_used_at")
 )
 
 
@@ -141,17 +149,32 @@ def manager_for_key(token: str) -> Manager:
 def caller_for_key(token: str, interface: str = "rest") -> Caller:
     if token.startswith(ORGANIZATION_PREFIX):
         raise KeyRefused("An organization key reads no memory. Use a project's key.")
-    key = _working(_PROJECT_KEYS, token)
-    return Caller(
-        project=key.project,
-        name=key.actor,
-        interface=interface,
-        permissions=EVERYTHING if "admin" in key.permissions else frozenset(key.permissions),
-        key=key,
-        user_id=key.user_id or None,
-        scopes=None if key.scopes is None else frozenset(key.scopes),
-        expires_at=key.expires_at,
-    )
+    if token.startswith(ACCESS_PREFIX):
+        raise KeyRefused("An OAuth access token works only at /mcp. Use a project's key.")
+    return _as_caller(_working(_PROJECT_KEYS, token), interface)
+
+
+def caller_for_mcp(token: str) -> Caller:
+    """From a key, or from the access token of a connected app."""
+    if not token.startswith(ACCESS_PREFIX):
+        return caller_for_key(token, "mcp")
+    found = _CONNECTION_TOKENS.read(tokens.digest(token))
+    if found is None or found.expired:
+        raise KeyRefused("This access token has expired, or is not known.")
+    if not (allowed := permissions_of(found.connection) & set(found.permissions)):
+        raise KeyRefused("This connection has ended. Connect the app again.")
+    return replace(_as_caller(found.connection.key, "mcp"), permissions=allowed)
+
+
+def permissions_of(connection: Connection) -> frozenset[str]:
+    """What an app may do now, which is never more than its member may. Empty once it has ended."""
+    key, user = connection.key, connection.user
+    if not (key.works and user.is_active):
+        return frozenset()
+    try:
+        return caller_for_member(user, key.project.slug).permissions & set(key.permissions)
+    except Http404:
+        return frozenset()
 
 
 def caller_for_member(user: User, slug: str) -> Caller:
@@ -182,6 +205,19 @@ def projects_of(user: User) -> QuerySet[Project]:
 
 def organizations_owned(user: User) -> QuerySet[Organization]:
     return Organization.objects.filter(members__user=user, members__is_owner=True).order_by("name")
+
+
+def _as_caller(key: ApiKey, interface: str) -> Caller:
+    return Caller(
+        project=key.project,
+        name=key.actor,
+        interface=interface,
+        permissions=EVERYTHING if "admin" in key.permissions else frozenset(key.permissions),
+        key=key,
+        user_id=key.user_id or None,
+        scopes=None if key.scopes is None else frozenset(key.scopes),
+        expires_at=key.expires_at,
+    )
 
 
 def _working(keys: KeyReader[K], token: str) -> K:

@@ -4,11 +4,9 @@ from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 from django.db import connection
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 
-from .models import Key
-
-K = TypeVar("K", bound=Key)
+K = TypeVar("K", bound=Model)
 
 MOST_KEPT = 4096
 

@@ -17,7 +17,6 @@ from .models import ApiKey, Key, OrganizationKey, Permission
 
 K = TypeVar("K", bound=Key)
 
-PREFIX = "qth_"
 DEFAULT_PERMISSIONS = ("read", "write")
 DEFAULT_OVERLAP = timedelta(days=1)
 LONGEST_OVERLAP = timedelta(days=30)
@@ -71,16 +70,24 @@ def create_for_organization(
 def listed(by: Authority, *, working: bool | None = None) -> QuerySet[Any]:
     """Newest first. `working` keeps those that do, or those that no longer do."""
     keys: QuerySet[Any] = domain_of(by).keys.order_by("-created_at", "id")
+    if isinstance(by, Caller):
+        keys = keys.select_related("connection")
     works = Q(revoked_at=None) & (Q(expires_at=None) | Q(expires_at__gt=timezone.now()))
     return keys if working is None else keys.filter(works if working else ~works)
 
 
 def made_by(by: Authority, email: str) -> list[Key]:
-    """Those that still work. An owner is shown every project's, and the organization's own."""
+    """Those that would outlast the member. An owner is shown all of the organization's."""
     places = [by]
     if isinstance(by, Manager):
         places += [by.inside(project.slug) for project in by.organization.projects.all()]
-    return [key for place in places for key in listed(place, working=True).filter(created_by=email)]
+    made = (key for one in places for key in listed(one, working=True).filter(created_by=email))
+    return [key for key in made if not is_connected(key)]
+
+
+def is_connected(key: Key) -> bool:
+    """Whether it stands for an app that a member connected through OAuth."""
+    return hasattr(key, "connection")
 
 
 def page(
@@ -125,6 +132,8 @@ def rotate(by: Authority, key_id: UUID, *, overlap: timedelta = DEFAULT_OVERLAP)
     old, now = get(by, key_id), timezone.now()
     if not timedelta(0) <= overlap <= LONGEST_OVERLAP:
         raise ValidationError(f"The overlap must be from 0 to {LONGEST_OVERLAP.days} days.")
+    if is_connected(old):
+        raise ValidationError("A connected app renews its own tokens. Revoke it to end them.")
     if old.revoked_at or old.rotated_at:
         raise ValidationError(f"This key has been {'revoked' if old.revoked_at else 'rotated'}.")
     new = get(by, key_id)
@@ -172,9 +181,8 @@ def _issue(by: Authority, key: K, action: str, **detail: Any) -> tuple[K, str]:
         raise PermissionDenied(f"A key cannot create one that outlives it. This one ends {last}.")
     if isinstance(key, ApiKey):
         _check_rate(by, key.requests_per_minute)
-    kind = PREFIX if isinstance(key, ApiKey) else ORGANIZATION_PREFIX
-    token = tokens.new_token(kind)
-    key.prefix, key.digest, key.created_by = token[: len(kind) + 8], tokens.digest(token), by.name
+    token = tokens.new_token(tokens.KEY_PREFIX if isinstance(key, ApiKey) else ORGANIZATION_PREFIX)
+    key.prefix, key.digest, key.created_by = tokens.shown(token), tokens.digest(token), by.name
     key.save()
     audit.log(by.name, action, domain_of(by), key=key.prefix, **detail)
     return key, token

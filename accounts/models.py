@@ -1,4 +1,5 @@
 from typing import ClassVar, Literal
+from urllib.parse import urlsplit
 from uuid import uuid4
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
@@ -197,6 +198,48 @@ class OrganizationKey(Key):
     """Manages projects, members and keys as an owner does, and opens no memory."""
 
     organization = models.ForeignKey(Organization, models.CASCADE, related_name="keys")
+
+
+class Connection(models.Model):
+    """An app that a member has let in through OAuth.
+
+    Its key holds its limits, its usage and its end. Nobody was ever shown that key's own token.
+    """
+
+    key = models.OneToOneField(ApiKey, models.CASCADE, primary_key=True, related_name="connection")
+    user = models.ForeignKey(User, models.CASCADE, related_name="connections")
+    client_id = models.TextField()
+    redirect_uri = models.TextField()
+    code_challenge = models.CharField(max_length=43)
+
+    def __str__(self) -> str:
+        return f"{self.key} of {self.user}"
+
+    @property
+    def host(self) -> str:
+        """Where the member was sent back to. Unlike the app's name, it cannot be made up."""
+        return urlsplit(self.redirect_uri).hostname or ""
+
+
+class ConnectionToken(models.Model):
+    class Kind(models.TextChoices):
+        CODE = "code"
+        ACCESS = "access"
+        REFRESH = "refresh"
+
+    digest = models.CharField(max_length=64, primary_key=True)
+    connection = models.ForeignKey(Connection, models.CASCADE, related_name="tokens")
+    kind = models.CharField(max_length=10, choices=Kind.choices)
+    permissions = models.JSONField()  # An app may ask for fewer than its key has.
+    expires_at = models.DateTimeField()
+    spent_at = models.DateTimeField(null=True, blank=True)  # Codes and refresh tokens work once.
+
+    def __str__(self) -> str:
+        return f"{self.kind} token of {self.connection}"
+
+    @property
+    def expired(self) -> bool:
+        return self.expires_at <= timezone.now()
 
 
 class AuditEntry(models.Model):

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Prefetch, Q, QuerySet
 from django.http import Http404
 
-from . import audit
+from . import audit, connections
 from .access import Authority, Manager, domain_of, projects_of
 from .models import Grant, Invitation, Member, Organization, Project, Role, User
 
@@ -37,17 +37,8 @@ def get(by: Authority, member_id: int) -> Member:
 @transaction.atomic
 def set_role(by: Authority, member_id: int, role: str) -> Member:
     """In a project: viewer, editor or admin. In an organization: owner or member."""
-    domain, member = domain_of(by), get(by, member_id)
-    check_role(role, PROJECT_ROLES if isinstance(domain, Project) else (Role.OWNER.value, MEMBER))
-    if isinstance(domain, Project):
-        _refuse_owner(member)
-    if role != role_in(domain, member):
-        assign(domain, member, role)
-        # Ownership is a role in every project, and each project's admins read only its own trail.
-        within = domain.projects.all() if isinstance(domain, Organization) else ()
-        for place in (*within, domain):
-            audit.log(by.name, "member.changed", place, member=member.user.email, role=role)
-        _withdraw_offers(member, by.name)
+    member = _set_role(by, member_id, role)
+    connections.follow_roles(member, by.name)
     return members(by).get(id=member.id)
 
 
@@ -60,16 +51,17 @@ def set_access(
     Projects that are not named stay as they are, and so does ownership if `owner` is None.
     """
     if owner is not None:
-        set_role(manager, member_id, Role.OWNER.value if owner else MEMBER)
+        _set_role(manager, member_id, Role.OWNER.value if owner else MEMBER)
     member = get(manager, member_id)
     if member.is_owner and owner is None and roles:
         raise ValidationError(f"{member.user.email} is an owner now, and holds every project.")
     held = {grant.project.slug for grant in member.grants.all()}
     for slug, role in ({} if owner else roles).items():
         if role:
-            set_role(manager.inside(slug), member_id, role)
+            _set_role(manager.inside(slug), member_id, role)
         elif slug in held:
             remove(manager.inside(slug), member_id)
+    connections.follow_roles(member, manager.name)  # Only now: a former owner had no role between.
 
 
 @transaction.atomic
@@ -124,6 +116,21 @@ def check_role(role: str, allowed: tuple[str, ...]) -> None:
         raise ValidationError({"role": f"The role here must be {' or '.join(allowed)}."})
 
 
+def _set_role(by: Authority, member_id: int, role: str) -> Member:
+    domain, member = domain_of(by), get(by, member_id)
+    check_role(role, PROJECT_ROLES if isinstance(domain, Project) else (Role.OWNER.value, MEMBER))
+    if isinstance(domain, Project):
+        _refuse_owner(member)
+    if role != role_in(domain, member):
+        assign(domain, member, role)
+        # Ownership is a role in every project, and each project's admins read only its own trail.
+        within = domain.projects.all() if isinstance(domain, Organization) else ()
+        for place in (*within, domain):
+            audit.log(by.name, "member.changed", place, member=member.user.email, role=role)
+        _withdraw_offers(member, by.name)
+    return member
+
+
 def _end(
     domain: Project | Organization, member: Member, actor: str, action: str, reason: str = ""
 ) -> None:
@@ -135,6 +142,7 @@ def _end(
     if isinstance(domain, Organization):
         assign(domain, member, MEMBER)
     _withdraw_offers(member, actor)
+    connections.follow_roles(member, actor)
     if isinstance(domain, Organization):
         Member.objects.filter(id=member.id).delete()
 

@@ -4,11 +4,17 @@ import hashlib
 import secrets
 import string
 
+KEY_PREFIX = "qth_"
 _ALPHABET = string.ascii_letters + string.digits  # So that a double click selects a whole token.
 
 
 def new_token(prefix: str = "") -> str:
     return prefix + "".join(secrets.choice(_ALPHABET) for _ in range(40))
+
+
+def shown(token: str) -> str:
+    """Its prefix and eight characters, which are enough to tell keys apart."""
+    return token[: token.rfind("_") + 9]
 
 
 def digest(token: str) -> str:

@@ -50,6 +50,7 @@ OF_MEMORY = {
 }
 OF_ACCOUNTS = {
     "key.created": "created the key {key}[, with {permissions} access,]",
+    "key.connected": "connected the app {key}[, which may {permissions},]",
     "key.changed": "changed[ the {changed} of] the key {key}",
     "key.rotated": "rotated the key {key}",
     "key.revoked": "revoked the key {key}",

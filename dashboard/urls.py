@@ -2,7 +2,7 @@
 
 from django.urls import include, path
 
-from .views.accounts import account, entrance, keys, organizations, team
+from .views.accounts import account, connections, entrance, keys, organizations, team
 from .views.memory import (
     decisions,
     entities,
@@ -49,6 +49,7 @@ _modules = (
     webhooks,
     exports,
     account,
+    connections,
     entrance,
 )
 

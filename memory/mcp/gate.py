@@ -7,9 +7,10 @@ from django.conf import settings
 from django.http.request import split_domain_port, validate_host
 
 from accounts import tokens
-from accounts.access import KeyRefused, caller_for_key
+from accounts.access import KeyRefused, caller_for_mcp
 from quoth.types.errors import InvalidInput
 
+from ..oauth import discovery
 from .arguments import InWorkspace
 from .read_tools import ORIGINS
 from .visits import Visit
@@ -29,12 +30,13 @@ def admit(headers: Mapping[str, str], query: bytes) -> Visit:
     """Headers are named in lower case. The key is read afresh, so a revoked one stops at once."""
     if not _is_ours(headers.get("host", "")):
         raise TurnedAway("invalid", "This host name is not in the server's QUOTH_ALLOWED_HOSTS.")
-    if "origin" in headers and not _is_ours(headers["origin"].partition("://")[2]):
+    if "origin" in headers and not cors(headers):
         raise TurnedAway("forbidden", "Pages of other sites cannot call this server.")
     if not (token := tokens.from_header(headers.get("authorization", ""))):
-        raise TurnedAway("unauthorized", "Send an API key as `Authorization: Bearer KEY`.")
+        advice = "Send an API key as `Authorization: Bearer KEY`, or connect through OAuth."
+        raise TurnedAway("unauthorized", advice)
     try:
-        caller = caller_for_key(token, interface="mcp")
+        caller = caller_for_mcp(token)
     except KeyRefused as refusal:
         raise TurnedAway("unauthorized", str(refusal)) from None
     if query:  # Ignoring `?user_id=ana` would file Ana's memory under no one.
@@ -46,6 +48,24 @@ def admit(headers: Mapping[str, str], query: bytes) -> Visit:
         raise TurnedAway("invalid", "Quoth-Capture: must be on or off")
     wants_brief = headers.get("quoth-brief") != "off"
     return Visit(caller, headers.get("user-agent", ""), host, origin, wants_brief, capture)
+
+
+def challenge(headers: Mapping[str, str], scheme: str) -> dict[str, str]:
+    """For a 401, which `admit` gives only once it has checked the host."""
+    origin = settings.QUOTH_PUBLIC_URL or f"{scheme}://{headers['host']}"
+    return {"WWW-Authenticate": discovery.challenge(origin, has_token="authorization" in headers)}
+
+
+def cors(headers: Mapping[str, str]) -> dict[str, str]:
+    """What lets a page on one of the server's hosts read the reply. Empty for any other."""
+    if not _is_ours(headers.get("origin", "").partition("://")[2]):
+        return {}
+    return {
+        "Access-Control-Allow-Origin": headers["origin"],
+        "Access-Control-Allow-Headers": "Authorization, *",  # The star leaves out that one.
+        "Access-Control-Expose-Headers": "*",
+        "Vary": "Origin",
+    }
 
 
 def _is_ours(host: str) -> bool:

@@ -96,6 +96,7 @@ def test_a_control_plane(release, tmp_path):
     assert quoth(path.parent, "doctor").returncode == 0
     with closing(sqlite3.connect(path)) as db:
         assert db.execute("SELECT count(*) FROM accounts_apikey").fetchone() == (2,)
+        assert db.execute("SELECT count(*) FROM accounts_connection").fetchone() == (0,)
         sql = """SELECT password FROM accounts_user u JOIN accounts_member m ON m.user_id = u.id
             WHERE email = ? AND is_owner"""
         (hashed,) = db.execute(sql, (story.OWNER,)).fetchone()

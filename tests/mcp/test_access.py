@@ -34,7 +34,8 @@ def test_a_missing_bad_or_revoked_key_is_a_401(post, key_with, rest):
         (key["key"], "revoked"),
     ):
         reply = post(token)
-        assert (reply.status_code, reply.headers["WWW-Authenticate"]) == (401, "Bearer")
+        assert reply.status_code == 401
+        assert reply.headers["WWW-Authenticate"].startswith("Bearer resource_metadata=")
         assert cause in reply.json()["error"]["message"]
 
 

@@ -9,7 +9,7 @@ from django.urls import path
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_safe
 
-from accounts import credentials, team
+from accounts import connections, credentials, team
 from dashboard.forms.base import ServiceForm
 from dashboard.pages import FORM, signed_in
 
@@ -19,7 +19,8 @@ from dashboard.pages import FORM, signed_in
 def account(request: HttpRequest) -> HttpResponse:
     user = signed_in(request)
     memberships = user.memberships.select_related("organization").order_by("organization__name")
-    context = {"memberships": memberships, "guarded": user.id in credentials.with_second_factor()}
+    guarded = user.id in credentials.with_second_factor()
+    context = {"memberships": memberships, "guarded": guarded, "apps": connections.of_user(user)}
     return render(request, "dashboard/account/page.html", context)
 
 

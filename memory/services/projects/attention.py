@@ -81,6 +81,7 @@ def needed(caller: Caller) -> Attention:
     now = timezone.now()
     keys = ApiKey.objects.filter(project=caller.project, revoked_at=None)
     ending = keys.filter(expires_at__range=(now, now + KEY_NOTICE), rotated_at=None)
+    ending = ending.filter(connection=None)  # An app that is in use renews itself.
     ending = ending.alias(left=F("expires_at") - now).filter(left__lte=now - F("created_at"))
     strained = keys.filter(strain__at__gte=now - STRAIN_NOTICE)
     return replace(

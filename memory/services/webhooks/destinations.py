@@ -1,4 +1,4 @@
-"""Post to an address that a user chose, without letting them reach the server's own network.
+"""Call an address that a user chose, without letting them reach the server's own network.
 
 The name is resolved once, each of its addresses is checked, and the connection is made to one of
 those very addresses. So a name that changes its answer gains nothing, and neither does a redirect.
@@ -7,6 +7,7 @@ those very addresses. So a name that changes its answer gains nothing, and neith
 import asyncio
 import socket
 import ssl
+from contextlib import aclosing
 from functools import cache
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
@@ -48,11 +49,19 @@ def check(url: str) -> None:
 
 def post(url: str, headers: dict[str, str], body: bytes) -> int:
     """The reply's status. Its body is never read."""
-    parsed = httpx.URL(url)
-    addresses = _permitted_addresses(parsed)
+    return _call(httpx.Request("POST", url, headers=headers, content=body), most=0)[0]
+
+
+def get(url: str, *, most: int) -> tuple[int, bytes]:
+    """The reply's status and its body, which may have at most so many bytes."""
+    return _call(httpx.Request("GET", url, headers={"Accept": "application/json"}), most)
+
+
+def _call(request: httpx.Request, most: int) -> tuple[int, bytes]:
+    addresses = _permitted_addresses(request.url)
     try:
         # Only a task can be given one deadline, which a receiver that drips bytes cannot stretch.
-        return asyncio.run(asyncio.wait_for(_post(parsed, addresses, headers, body), TOTAL_SECONDS))
+        return asyncio.run(asyncio.wait_for(_send(request, addresses, most), TOTAL_SECONDS))
     except (TimeoutError, httpx.TimeoutException):
         raise Undeliverable("It did not answer in time.") from None
     except httpx.ConnectError as error:
@@ -73,25 +82,31 @@ def transport() -> httpx.AsyncBaseTransport:
     return httpx.AsyncHTTPTransport(verify=_trusted())
 
 
-async def _post(
-    url: httpx.URL, addresses: list[Address], headers: dict[str, str], body: bytes
-) -> int:
+async def _send(asked: httpx.Request, addresses: list[Address], most: int) -> tuple[int, bytes]:
+    url = asked.url
     request = httpx.Request(
-        "POST",
+        asked.method,
         url.copy_with(host=str(addresses[0])),
-        headers=headers | {"Host": url.netloc.decode()},
-        content=body,
+        headers=asked.headers,  # `Host` is among them.
+        content=asked.content,
         extensions={"sni_hostname": url.raw_host.decode(), "timeout": {"connect": CONNECT_SECONDS}},
     )
     try:
-        async with transport() as sender:
-            reply = await sender.handle_async_request(request)
-            await reply.aclose()
-            return reply.status_code
+        async with transport() as via, aclosing(await via.handle_async_request(request)) as reply:
+            return reply.status_code, await _read(reply, most) if most else b""
     except (httpx.ConnectError, httpx.ConnectTimeout):
         if len(addresses) == 1:
             raise
-    return await _post(url, addresses[1:], headers, body)
+    return await _send(asked, addresses[1:], most)
+
+
+async def _read(reply: httpx.Response, most: int) -> bytes:
+    """As it was sent, since a small compressed body can hold a vast one."""
+    body = b""
+    async for piece in reply.aiter_raw():
+        if len(body := body + piece) > most:
+            raise Undeliverable(f"Its reply is longer than {most:,} bytes.")
+    return body
 
 
 def _permitted_addresses(url: httpx.URL) -> list[Address]:

@@ -8,8 +8,8 @@ from uuid import UUID
 from django.contrib.sessions.models import Session
 from django.db import transaction
 
-from accounts import audit
-from accounts.models import ApiKey, AuditEntry, OrganizationKey, Project
+from accounts import audit, connections
+from accounts.models import ApiKey, AuditEntry, Connection, OrganizationKey, Project
 from memory.services.projects import backups
 
 KEYS: tuple[Any, ...] = (ApiKey, OrganizationKey)
@@ -28,9 +28,14 @@ class Withdrawals:
     unknown_from: dict[UUID, datetime] = field(default_factory=dict)
     """By project: from when one of those restores may have missed erasures."""
 
+    expiries: dict[UUID, datetime] = field(default_factory=dict)
+    """Each key's latest. A connected app's moves on whenever it spends a refresh token."""
+
     def add(self, other: "Withdrawals") -> None:
         """Of two endings of a key, the sooner stands."""
         self.projects.update(other.projects)
+        for key, expiry in other.expiries.items():
+            self.expiries[key] = max(expiry, self.expiries.get(key, expiry))
         for key, endings in other.keys.items():
             ours = self.keys.setdefault(key, {})
             for name, time in endings.items():
@@ -43,6 +48,7 @@ def read(*, since: datetime) -> Withdrawals:
         deleted_projects(),
         {key.pop("id"): key for model in KEYS for key in model.objects.values("id", *ENDINGS)},
     )
+    found.expiries.update(ApiKey.objects.exclude(expires_at=None).values_list("id", "expires_at"))
     for entry in AuditEntry.objects.filter(action=backups.RESTORED, at__gt=since):
         found.restores.add(entry.at)
         gap = entry.detail.get("erasures_unknown_from", entry.detail["made_at"])
@@ -66,7 +72,20 @@ def repeat(later: Withdrawals) -> tuple[list[str], int]:
         project.delete()
     Session.objects.all().delete()  # Some have been signed out since.
     ended = sum(_end(key, later) for model in KEYS for key in model.objects.all())
-    return [project.slug for project in deleted], ended
+    return [project.slug for project in deleted], ended + _end_renewed(later)
+
+
+def _end_renewed(later: Withdrawals) -> int:
+    """The backup has only tokens that these apps have since spent, and that must not work again."""
+    unrevoked = Connection.objects.filter(key__revoked_at=None).select_related("key__project")
+    renewed = [
+        one
+        for one in unrevoked
+        if (expiry := one.key.expires_at) and later.expiries.get(one.pk, expiry) > expiry
+    ]
+    for connection in renewed:
+        connections.end(connection, "operator", "Its tokens were renewed after the backup was made")
+    return len(renewed)
 
 
 def _end(key: ApiKey | OrganizationKey, later: Withdrawals) -> bool:

@@ -9,7 +9,7 @@ from functools import partial
 from django.db import OperationalError
 
 from . import tracing
-from .asgi_messages import Message, Receive, Scope, Send, refuse, send_with
+from .asgi_messages import Message, Receive, Scope, Send, refuse, reply, send_with
 from .turns import Turns
 
 
@@ -34,10 +34,16 @@ class McpRoute:
 
         tracing.name_route("/mcp")
         headers = {n.decode("latin-1"): v.decode(errors="replace") for n, v in scope["headers"]}
+        if "origin" in headers and (cors := gate.cors(headers)):
+            send = partial(send_with, cors, send)
+            if scope["method"] == "OPTIONS":  # A browser asks first, with no token.
+                await reply(send, 200, "text/plain", b"")
+                return
         try:
             visit = await turns.run(partial(gate.admit, headers, scope["query_string"]))
         except gate.TurnedAway as refusal:
-            challenge = {"WWW-Authenticate": "Bearer"} if refusal.code == "unauthorized" else {}
+            is_unknown = refusal.code == "unauthorized"
+            challenge = gate.challenge(headers, scope["scheme"]) if is_unknown else {}
             await refuse(send, STATUSES[refusal.code], refusal.code, str(refusal), challenge)
             return
         except OperationalError:

@@ -135,19 +135,21 @@ def _holders(batch: list[_Credential]) -> dict[_Credential, _Holder]:
 
 
 def _of_keys(digests: list[str]) -> dict[_Credential, _Holder]:
-    from accounts.models import ApiKey, OrganizationKey
+    from accounts.models import ApiKey, ConnectionToken, OrganizationKey
 
     of_projects = ApiKey.objects.filter(digest__in=digests).select_related("project")
+    of_organizations = OrganizationKey.objects.filter(digest__in=digests)
+    of_apps = ConnectionToken.objects.filter(
+        digest__in=digests, kind=ConnectionToken.Kind.ACCESS, expires_at__gt=timezone.now()
+    ).select_related("connection__key__project")
     tenants = [
-        *((key, key.project.slug) for key in of_projects),
-        *(
-            (key, f"organization {key.organization_id}")
-            for key in OrganizationKey.objects.filter(digest__in=digests)
-        ),
+        *((key.digest, key, key.project.slug) for key in of_projects),
+        *((key.digest, key, f"organization {key.organization_id}") for key in of_organizations),
+        *((one.digest, one.connection.key, one.connection.key.project.slug) for one in of_apps),
     ]
     return {
-        _Credential("key", key.digest): _Holder(Party(tenant, str(key.id)))
-        for key, tenant in tenants
+        _Credential("key", digest): _Holder(Party(tenant, str(key.id)))
+        for digest, key, tenant in tenants
         if key.works
     }
 

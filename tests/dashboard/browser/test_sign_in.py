@@ -2,6 +2,7 @@
 
 import threading
 import time
+from contextlib import contextmanager
 
 import pytest
 from allauth.mfa.totp.internal.auth import format_hotp_value, hotp_value
@@ -81,6 +82,17 @@ def sign_out(tab):
     tab.page.get_by_role("button", name=OWNER).click()
     with tab.stores(is_signed_in(tab), False):
         tab.press("Sign out")
+
+
+@contextmanager
+def sent_by_an_app(tab):
+    """However they sign in, they come back to the app's request."""
+    described = {"client_name": "Chat", "redirect_uris": ["http://127.0.0.1/back"]}
+    app = tab.page.request.post(f"{tab.site.url}/oauth/register", data=described).json()
+    query = f"response_type=code&code_challenge_method=S256&code_challenge={'c' * 43}"
+    tab.open(f"/oauth/authorize?{query}&client_id={app['client_id']}")
+    yield
+    expect(tab.page.get_by_role("heading", name="Connect Chat?")).to_be_visible()
 
 
 def forget_when_they_signed_in(tab):
@@ -165,10 +177,11 @@ def use_a_second_factor(tab):
         tab.press("Make new codes")
     codes = tab.page.locator("#codes").inner_text().split()
     sign_out(tab)
-    sign_in(tab, THIRD)
-    tab.fill("Code", codes[0])
-    with tab.stores(is_signed_in(tab), True):
-        tab.press("Sign in")
+    with sent_by_an_app(tab):
+        sign_in(tab, THIRD)
+        tab.fill("Code", codes[0])
+        with tab.stores(is_signed_in(tab), True):
+            tab.press("Sign in")
 
     forget_when_they_signed_in(tab)
     tab.open("/accounts/2fa/reauthenticate/?next=/accounts/2fa/totp/deactivate/")
@@ -183,7 +196,7 @@ def come_through_the_provider(tab):
     sign_out(tab)
     tab.rows("UPDATE accounts_user SET password = '!'")  # As for someone who joined that way.
     tab.sso.person = {"sub": "someone", "email": OWNER, "email_verified": True}
-    with tab.stores(is_signed_in(tab), True):
+    with sent_by_an_app(tab), tab.stores(is_signed_in(tab), True):
         tab.press("Continue with Okta")
 
     tab.open("/account/")

@@ -1,0 +1,1 @@
+"""OAuth for `/mcp`, on oauthlib. What it stores is in `accounts.connections`."""

@@ -6,11 +6,12 @@ import sys
 from contextlib import suppress
 from functools import partial
 from importlib import import_module
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from django.conf import settings
 
-from quoth.server import heap, logs, metrics, startup
+from quoth.server import heap, logs, metrics, startup, telemetry
 from quoth.server.http import intake, probes, tracing
 from quoth.server.http.admission import THREADS, Admission, NoRoom, turn_away
 from quoth.server.http.asgi_messages import Receive, Scope, Send
@@ -19,6 +20,9 @@ from quoth.server.http.mcp_route import McpRoute
 from quoth.server.http.parties import Parties
 from quoth.server.http.threads import Threads
 from quoth.server.http.turns import Turns
+
+if TYPE_CHECKING:
+    from quoth.server.spans import Spans
 
 # A recall lets go of the interpreter's lock about a hundred times. Beside a busy thread it would
 # wait Python's usual 5 ms to get it back, each time.
@@ -36,6 +40,7 @@ class Application:
         self._admission = Admission(settings.QUOTH_MAX_WAITING)
         self._intake = intake.Intake(settings.QUOTH_REQUEST_BYTES)
         self._django, self._mcp = DjangoRoute(), McpRoute()
+        self._spans: Spans | None = None
         public = urlsplit(settings.QUOTH_PUBLIC_URL)
         self._secure_host = (b"host", public.netloc.encode()) if public.scheme == "https" else None
         metrics.RUNNING.set_function(lambda: len(self._admission.running))
@@ -51,7 +56,7 @@ class Application:
         if scope["type"] == "lifespan":
             await self._live(receive, send)
         else:
-            await tracing.traced(self._serve, scope, receive, send)
+            await tracing.traced(self._serve, self._spans, scope, receive, send)
 
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["path"] in probes.PATHS:
@@ -79,6 +84,7 @@ class Application:
         from memory.services.projects import files
 
         await receive()
+        self._spans = telemetry.start()
         metrics.CACHED.set_function(lambda: files.OPEN.cache.bytes)
         is_scraped = bool(settings.QUOTH_METRICS_TOKEN)
         chores = {files.OPEN.cool_down: heap.TRIM_SECONDS / 2, heap.trim: heap.TRIM_SECONDS}
@@ -90,4 +96,6 @@ class Application:
         await asyncio.to_thread(background.stop)
         if is_scraped:
             metrics.publish()
+        if self._spans:
+            await asyncio.to_thread(self._spans.close)
         await send({"type": "lifespan.shutdown.complete"})

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from ..api.errors import STATUSES, explain
-from ..services.usage import request_log
+from ..services.usage import request_log, trace_notes
 from ..services.usage.rate_limits import LimitReached
 from . import arguments, read_tools, write_tools
 from .catalog import INSTRUCTIONS, TOOLS
@@ -33,7 +33,10 @@ HANDLERS: dict[str, Callable[[Visit, Any], Answer]] = {
 }
 
 
-def call(visit: Visit, name: str, given: Mapping[str, Any]) -> dict[str, Any]:
+def call(
+    visit: Visit, name: str, given: Mapping[str, Any], traceparent: object = None
+) -> dict[str, Any]:
+    trace_notes.note_tool(name, traceparent)
     receipt, content = _metered(
         visit, f"/mcp/{name}", lambda: HANDLERS[name](visit, TOOLS[name].parse(given))
     )

@@ -81,7 +81,8 @@ async def _call_tool(context: Context, params: types.CallToolRequestParams) -> t
     if params.name not in TOOLS:
         message = f"There is no tool {printable(params.name)}. The tools are {', '.join(TOOLS)}."
         raise MCPError(types.INVALID_PARAMS, message)
-    result = await _as_visitor(context)(calls.call, params.name, params.arguments or {})
+    asked = params.name, params.arguments or {}, (params.meta or {}).get("traceparent")
+    result = await _as_visitor(context)(calls.call, *asked)
     return types.CallToolResult.model_validate(result)
 
 
@@ -99,4 +100,4 @@ _SERVER: Server[Any] = Server(
     on_list_tools=_list_tools,
     on_call_tool=_call_tool,
 )
-_SERVER.middleware[:] = [_with_brief]  # In place of the SDK's tracing.
+_SERVER.middleware[:] = [_with_brief]  # In place of the SDK's tracing, which can quote a message.

@@ -10,7 +10,7 @@ from quoth.types.runs import Diagnosis
 from . import runs
 from .jobs import idleness
 from .projects.files import memory_for
-from .usage import meter
+from .usage import meter, trace_notes
 
 
 def recall(caller: Caller, data: Mapping[str, Any]) -> Recall:
@@ -18,6 +18,7 @@ def recall(caller: Caller, data: Mapping[str, Any]) -> Recall:
         meter.admit(caller, "recall")
         idleness.interrupt()
         trace = memory.trace(caller.interface, **data)
+        trace_notes.note_recall(caller, trace.recall, trace.timings)
     runs.keep(caller, trace)
     meter.count_recall(caller, trace.user_id or None, trace.recall, trace.timings["total"])
     return trace.recall

@@ -1,4 +1,4 @@
-"""Give each request an id, a line in the log and a place in the metrics."""
+"""Give each request an id, a line in the log, a place in the metrics, and maybe spans."""
 
 import logging
 import os
@@ -8,12 +8,16 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
 from http import HTTPMethod
+from typing import TYPE_CHECKING
 
 from django.http import HttpRequest, HttpResponse
 
 from .. import metrics
 from ..logs import REQUEST_ID
 from .asgi_messages import App, Message, Receive, Scope, Send
+
+if TYPE_CHECKING:
+    from ..spans import Spans
 
 logger = logging.getLogger("quoth.requests")
 
@@ -57,13 +61,16 @@ def route_names(get_response: Handler) -> Handler:
     return handle
 
 
-async def traced(app: App, scope: Scope, receive: Receive, send: Send) -> None:
+async def traced(
+    app: App, spans: "Spans | None", scope: Scope, receive: Receive, send: Send
+) -> None:
     """Each request is a task of its own, so the context variables need no resetting."""
     given = next((value for name, value in scope["headers"] if name == HEADER), b"")
     request_id = given.decode() if _GIVEN_ID.fullmatch(given) else os.urandom(16).hex()
     trace, began = _Trace(), time.perf_counter()
     REQUEST_ID.set(request_id)
     _TRACE.set(trace)
+    notes = spans.begin(dict(scope["headers"])) if spans else None
 
     async def reply(message: Message) -> None:
         if message["type"] == "http.response.start":
@@ -79,6 +86,8 @@ async def traced(app: App, scope: Scope, receive: Receive, send: Send) -> None:
     finally:
         method = scope["method"] if scope["method"] in HTTPMethod.__members__ else "OTHER"
         _report(method, trace.route, trace.status, time.perf_counter() - began)
+        if spans and notes and not trace.route.startswith(_ROUTINE):
+            spans.end(notes, method, trace.route, trace.status, request_id)
 
 
 def _report(method: str, route: str, status: int, seconds: float) -> None:

@@ -3,12 +3,14 @@
 import json
 import shlex
 from dataclasses import dataclass
+from urllib.parse import urlsplit
 
 from django.http import HttpRequest
 from django.template.loader import render_to_string
 from django.utils.safestring import mark_safe
 
 from accounts.mail import origin
+from quoth.environment import is_loopback
 
 from .snippets import FIRST_QUESTION, FIRST_RECORD, USER, Call
 
@@ -34,6 +36,8 @@ class Integration:
     snippets: list[Snippet]
     install: str = ""
     """What to run first, in a clone of Quoth."""
+    steps: tuple[str, ...] = ()
+    """What to do by hand, in order."""
 
 
 def for_server(request: HttpRequest) -> list[Integration]:
@@ -66,6 +70,7 @@ def for_server(request: HttpRequest) -> list[Integration]:
             [*(_setup(agent, url) for agent in AGENTS), _mcp_over_http(url)],
             QUOTH,
         ),
+        _connectors(url),
         Integration(
             "hooks",
             "Coding-agent hooks",
@@ -100,6 +105,7 @@ def for_server(request: HttpRequest) -> list[Integration]:
             "A signed event for each change. This takes an admin key, and your own RECEIVER_URL.",
             [_webhook(url)],
         ),
+        _traces(),
     ]
 
 
@@ -135,6 +141,40 @@ def _mcp_over_http(url: str) -> Snippet:
     server = {"type": "http", "url": f"{url}/mcp", "headers": {"Authorization": "Bearer YOUR_KEY"}}
     code = json.dumps({"mcpServers": {"quoth": server}}, indent=2)
     return Snippet("mcp-http", "Other", "Any client of Streamable HTTP", code)
+
+
+def _connectors(url: str) -> Integration:
+    publish = (
+        "Put this server at a public HTTPS address, and set QUOTH_PUBLIC_URL to it. "
+        "ChatGPT and Claude.ai cannot reach the address below."
+    )
+    is_public = url.startswith("https://") and not is_loopback(urlsplit(url).hostname or "")
+    return Integration(
+        "connectors",
+        "ChatGPT and Claude.ai",
+        "Apps connect through OAuth, with no key. This is tested with the official MCP client, "
+        "but has not been run with ChatGPT or Claude.ai themselves.",
+        [Snippet("connector", "", "Connector address", f"{url}/mcp")],
+        steps=(
+            *(() if is_public else (publish,)),
+            "In the settings of the app, add a custom connector with this address.",
+            "Sign in to Quoth when it asks, and choose a project, an end user and permissions.",
+        ),
+    )
+
+
+def _traces() -> Integration:
+    code = "OTEL_EXPORTER_OTLP_ENDPOINT=http://localhost:4318 quoth serve"
+    return Integration(
+        "traces",
+        "OpenTelemetry",
+        "A span for each request and each stage of a recall, with no memory text.",
+        [Snippet("traces", "", "On the server", code)],
+        steps=(
+            "Restart the server with the address of your collector, which takes OTLP over HTTP.",
+            "Make a recall, and look for the service quoth.",
+        ),
+    )
 
 
 def _hook(agent: str, url: str) -> Snippet:

@@ -14,6 +14,7 @@ import pytest
 from django.utils import timezone
 
 from memory.models import Sighting
+from quoth.server import telemetry
 from tests.mem0 import clients as mem0
 from tests.support import outside
 from tests.support.cast import PASSWORD
@@ -107,6 +108,7 @@ def reader(tmp_path_factory):
 
 def test_no_snippet_is_left_untried(reader):
     tried = {*RECALLING, "mcp-http", "webhooks", *(f"mcp-{agent}" for agent in CONFIGS)}
+    tried |= {"connector", "traces"}
     assert set(reader.snippets) == tried | {f"hooks-{agent}" for agent in HOOKED}
 
 
@@ -171,3 +173,17 @@ def test_each_way_that_needs_a_package_says_how_to_install_it(visit, viewer):
     )
     needing = {name for name, card in cards.items() if "pip install" in card}
     assert needing == {"python", "cli", "mcp", "hooks", "mem0", "langgraph"}
+
+
+def test_the_connectors_address_leads_to_oauth(reader):
+    address = reader.snippets["connector"]
+    pointer = reader.browser.post(address).headers["WWW-Authenticate"].split('"')[1]
+    assert reader.browser.get(pointer).json()["resource"] == address
+
+
+def test_the_variable_turns_traces_on(reader, monkeypatch):
+    """No request is traced, so nothing is sent to its address."""
+    monkeypatch.setenv(*reader.snippets["traces"].removesuffix(" quoth serve").split("="))
+    spans = telemetry.start()
+    assert spans
+    spans.close()

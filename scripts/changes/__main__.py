@@ -63,7 +63,8 @@ def _cases(
     own = judges.kind_for(c, lead)
     for kind in [own] if own == WORDS else [own, ANY_MODEL]:
         rivals = Rivals(c, totals, lead, theirs, lens.of_kind(kind))
-        values = np.isin(ids[c.positions[rivals.places]], [*question.evidence, question.outdated])
+        found = ids[c.positions[rivals.places]]
+        values = np.isin(found, list(question.evidence)) | (found == question.outdated)
         yield kind, Case(rivals.clues(lambda positions: texts[positions].tolist()), values)
 
 

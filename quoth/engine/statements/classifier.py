@@ -2,7 +2,7 @@
 
 Words show person, tense and mood, and the sentence's vector shows meaning. Each classifier has a
 head for words alone, and one for each embedding model that it was fitted to by
-`python -m scripts.classifiers`.
+`python -m scripts.classifiers`. That of changes has only the first, from `scripts.changes`.
 """
 
 from collections.abc import Sequence
@@ -164,8 +164,3 @@ def read_prompt(prompt: Sample) -> Floats:
 def read_needs(prompt: Sample) -> Floats:
     """For each of `SUBJECTS`, its share of what one should know of the user to meet a prompt."""
     return load("needs").chances(prompt)
-
-
-def read_change(text: str) -> float:
-    """The chance that it tells of a change, such as a move, a new job or a new value."""
-    return float(load("changes").chances(Sample.of(text))[0])

@@ -166,7 +166,8 @@ def _vectors(c: Candidates, theirs: Ints, lead: int, lens: Lens) -> Floats:
     vectors = np.zeros((len(theirs) + 1, len(SUBJECTS)), np.float32)
     vectors[np.arange(len(theirs)), c["subject"][theirs]] = c["lasting"][theirs]
     vectors[-1] = np.sqrt(c.gist.needs) if c.gist.has_needs else vectors[lead]
-    return SAME_SUBJECT**0.5 * vectors
+    vectors *= SAME_SUBJECT**0.5
+    return vectors
 
 
 def _usual(cosines: Floats) -> Floats:

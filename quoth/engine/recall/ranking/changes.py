@@ -44,9 +44,11 @@ def lifts(c: Candidates, totals: Floats, supported: Mask, read: Reader) -> Lifts
     answers, follows = judge.chances(rivals.clues(read))
     places, topic, newer = rivals.places, c.zeros.copy(), c.zeros.copy()
     if _asks_of_now(c):
-        # What nothing else speaks for needs more than a faint chance.
-        least = np.where(supported[places], FAINT, FAIR)
-        topic[places] = _raised(totals[places], answers, FAIR)
+        # A faint chance counts only where the clues are good: a short match, read by the model.
+        is_read = lens.has_vectors and not c.inquiry.query.is_foreign
+        is_short = c["length"][places] <= 2 * SHORT_TERMS
+        least = np.where(supported[places] & is_short & is_read, FAINT, FAIR if is_read else LIKELY)
+        topic[places] = _raised(totals[places], answers, np.maximum(least, FAIR))
         newer[places] = _raised(totals[places] + topic[places], answers @ follows, least)
         return Lifts(topic, newer, _followed(places, follows, answers >= FAIR))
     is_lead = places == lead
@@ -78,7 +80,7 @@ def _asks_of_now(c: Candidates) -> bool:
     return bool(OF_ONESELF.search(lowered) or _OF_US.search(lowered))
 
 
-def _raised(totals: Floats, chances: Floats, least: Floats | float) -> Floats:
+def _raised(totals: Floats, chances: Floats, least: Floats) -> Floats:
     """What puts the likeliest first, and the rest no further behind it than their odds are."""
     wanted = totals.max() + np.log(chances / chances.max() + 1e-30)
     wanted[chances.argmax()] += AHEAD * (chances.argmax() != totals.argmax())

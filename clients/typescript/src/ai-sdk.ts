@@ -38,6 +38,7 @@ interface Turn {
   session_id: string;
   /** A digest of the chat up to the question. */
   asks: string;
+  began: number;
   context: string;
   /** The write of the question, which goes beside the recall. */
   storing?: Promise<boolean>;
@@ -47,6 +48,7 @@ interface Turn {
 
 const RECALLED_MESSAGES = 200;
 const KEPT_TURNS = 1000;
+const REPEAT_PERIOD_MS = 3_600_000; // As in a session sync: after that, the words were said anew.
 
 /**
  * Middleware that recalls before the model is called, and stores what is said.
@@ -125,9 +127,16 @@ class Memory {
     const asks = await digest(chat);
 
     const latest = this.#latest.get(session);
-    const isRepeat = latest?.asks === asks;
+    const isRepeat = latest?.asks === asks && Date.now() - latest.began < REPEAT_PERIOD_MS;
     if (isRepeat && goesOn) return latest;
-    const turn: Turn = { user_id, session_id, asks, context: "", hasFailed: false };
+    const turn: Turn = {
+      user_id,
+      session_id,
+      asks,
+      began: Date.now(),
+      context: "",
+      hasFailed: false,
+    };
     // A reply that is retried or regenerated has its question stored already.
     if (!isRepeat && !goesOn) turn.storing = this.#store(turn, question);
     if (chat.length) await this.#recall(turn, chat, params.abortSignal);

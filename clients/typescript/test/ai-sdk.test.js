@@ -164,7 +164,7 @@ test("a chat is stored once whether its history is whole or trimmed", async () =
   assert.match(session_id, /^chat-\d{4}-\d\d-\d\d$/);
 });
 
-test("a regenerated reply is added, and its question is not", async () => {
+test("a regenerated reply is added, and its question only once an hour has passed", async (t) => {
   const user_id = someone();
   const assistant = agent({ user_id }, [[text("To Braga.")]]);
   await assistant.generate({ prompt: QUESTION });
@@ -174,6 +174,9 @@ test("a regenerated reply is added, and its question is not", async () => {
     "assistant: To Braga.",
     "assistant: To Porto.",
   ]);
+  t.mock.timers.enable({ apis: ["Date"], now: Date.now() + 3_600_000 });
+  await assistant.generate({ prompt: QUESTION });
+  assert.equal((await stored(user_id)).length, 5);
 });
 
 test("the options say where turns go, and whether they do", async () => {

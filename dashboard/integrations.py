@@ -38,6 +38,8 @@ class Integration:
     """What to run first, in a clone of Quoth."""
     steps: tuple[str, ...] = ()
     """What to do by hand, in order."""
+    install_packed: str = ""
+    """What to run in one's own project, if `install` only packs it."""
 
 
 def for_server(request: HttpRequest) -> list[Integration]:
@@ -58,6 +60,19 @@ def for_server(request: HttpRequest) -> list[Integration]:
                 _program("python-async", "AsyncClient", "Python", url),
             ],
             QUOTH,
+        ),
+        _typescript(
+            "typescript",
+            "TypeScript",
+            "The same client for TypeScript and JavaScript, with no dependencies.",
+            url,
+        ),
+        _typescript(
+            "vercel-ai",
+            "Vercel AI SDK",
+            "A middleware that recalls before the model is called, and stores what is said. "
+            "If Quoth is down, the agent still answers.",
+            url,
         ),
         Integration(
             "cli", "Command line", "For scripts, and a quick look.", [_commands(url)], QUOTH
@@ -113,6 +128,17 @@ def _program(id: str, tab: str, caption: str, url: str) -> Snippet:
     literal = mark_safe(json.dumps(url))  # The page escapes the whole snippet.
     code = render_to_string(f"dashboard/integrations/{id}.txt", {"url": literal})
     return Snippet(id, tab, caption, str.strip(code))
+
+
+def _typescript(id: str, name: str, about: str, url: str) -> Integration:
+    return Integration(
+        id,
+        name,
+        about,
+        [_program(id, "", "TypeScript", url)],
+        "cd clients/typescript && npm install && npm pack",
+        install_packed="npm install /path/to/quoth/clients/typescript/quoth-client-*.tgz",
+    )
 
 
 def _rest(request: HttpRequest) -> Snippet:

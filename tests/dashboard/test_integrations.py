@@ -28,6 +28,7 @@ CONFIGS = {
     "vscode": ".config/Code/User/mcp.json",
 }
 RECALLING = ("rest", "python", "python-async", "cli", "langgraph", "mem0-python", "mem0-npm")
+NODE = {"typescript": "TypeScript", "vercel-ai": "Vercel AI SDK"}
 HOOKED = ("claude-code", "codex")
 
 
@@ -64,6 +65,10 @@ class Reader:
         self.address = f"/p/{slug}/integrations/"
         found = re.findall(r'id="snippet-([\w-]+)">(.*?)</code>', self.page(), re.DOTALL)
         self.snippets = {id: html.unescape(code) for id, code in found}
+
+    def start_afresh(self):
+        with self.server.client(self.key) as api:
+            api.post("erasures", json={"user_id": "ana", "reason": "Afresh"}).raise_for_status()
 
     def page(self):
         return self.browser.get(self.address).raise_for_status().text
@@ -108,7 +113,7 @@ def reader(tmp_path_factory):
 
 def test_no_snippet_is_left_untried(reader):
     tried = {*RECALLING, "mcp-http", "webhooks", *(f"mcp-{agent}" for agent in CONFIGS)}
-    tried |= {"connector", "traces"}
+    tried |= {"connector", "traces", *NODE}
     assert set(reader.snippets) == tried | {f"hooks-{agent}" for agent in HOOKED}
 
 
@@ -116,12 +121,19 @@ def test_no_snippet_is_left_untried(reader):
 def test_a_snippet_recalls_what_it_stored(reader, id, tmp_path):
     if id == "langgraph":
         outside.package("langgraph")
-    with reader.server.client(reader.key) as api:
-        api.post("erasures", json={"user_id": "ana", "reason": "Afresh"}).raise_for_status()
+    reader.start_afresh()
     assert "I moved to Porto last week." in reader.paste(id, tmp_path)
     cards = {"rest": "REST", "cli": "Command line", "langgraph": "LangGraph"}
     card = cards.get(id, "Mem0 clients" if id.startswith("mem0") else "Python")
     assert states(reader.page())[card][0].startswith("Last seen")
+
+
+@pytest.mark.parametrize("id", NODE)
+def test_a_typescript_snippet_recalls_what_it_stored(reader, node_project, id):
+    reader.start_afresh()
+    printed = node_project.evaluate(reader.snippets[id], QUOTH_API_KEY=reader.key)
+    assert "I moved to Porto last week." in printed
+    assert states(reader.page())[NODE[id]][0].startswith("Last seen")
 
 
 @pytest.mark.parametrize("agent", CONFIGS)
@@ -173,6 +185,7 @@ def test_each_way_that_needs_a_package_says_how_to_install_it(visit, viewer):
     )
     needing = {name for name, card in cards.items() if "pip install" in card}
     assert needing == {"python", "cli", "mcp", "hooks", "mem0", "langgraph"}
+    assert {name for name, card in cards.items() if "npm pack" in card} == set(NODE)
 
 
 def test_the_connectors_address_leads_to_oauth(reader):

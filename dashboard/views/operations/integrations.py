@@ -42,7 +42,7 @@ def _from_traffic(seen: request_log.SeenClients) -> dict[str, list[State]]:
         "rest": [_seen(request_log.SeenClients(others).last_seen(interface="rest"))],
         **{
             id: [_seen(seen.last_seen(client=f"quoth-{id}"))]
-            for id in ("python", "cli", "langgraph")
+            for id in ("python", "typescript", "vercel-ai", "cli", "langgraph")
         },
         **{id: [_seen(seen.last_seen(interface=id))] for id in ("mcp", "mem0")},
         "hooks": [_seen(at, f"{name} seen") for name, at in hooks.items() if at] or [_seen(None)],

@@ -21,15 +21,26 @@ else:  # A type checker must not see this, or it would take any misspelt name.
 
     def __getattr__(name: str) -> "Any":
         if name in _HOMES:
+            if not _is_installed(name):
+                raise ImportError(
+                    f"quoth.{name} is part of the engine, and only the client is installed. "
+                    "Run `pip uninstall quoth-client`, then `pip install .` in a clone of Quoth."
+                )
             return getattr(__import__(_HOMES[name], fromlist=[name]), name)
         if name == "__all__" or name[0].isupper():  # Others are submodules, about to be imported.
             from .types import public
 
             if name == "__all__":
-                return [*(name for name in vars(public) if name[0].isupper()), *_HOMES]
+                types = (name for name in vars(public) if name[0].isupper())
+                return [*types, *filter(_is_installed, _HOMES)]
             if hasattr(public, name):
                 return getattr(public, name)
         raise AttributeError(f"module 'quoth' has no attribute {name!r}")
+
+    def _is_installed(name: str) -> bool:
+        from importlib.util import find_spec
+
+        return _HOMES[name] == "quoth.client" or find_spec("quoth.engine") is not None
 
     def __dir__() -> list[str]:
         return [*__getattr__("__all__"), "__version__"]

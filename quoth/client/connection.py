@@ -39,6 +39,11 @@ class _BaseConnection:
         self.retries, self._agent, self._timeout = retries, agent, timeout
         self._open()
 
+    @property
+    def address(self) -> tuple[str, str]:
+        """The URL and the key, for a connection that needs other timeouts than this one's."""
+        return self.url, self._key
+
     def logged_as(self, agent: str) -> Self:
         """The same connection, under another name in the request log."""
         named = copy.copy(self)

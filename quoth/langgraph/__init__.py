@@ -1,9 +1,8 @@
 """Quoth as a LangGraph store."""
 
-from importlib.util import find_spec
+from ..extras import require
 
-if find_spec("langgraph") is None:
-    raise ModuleNotFoundError("The store needs an extra: pip install 'quoth[langgraph]'")
+require("langgraph", "langgraph")
 
 from .store import QuothStore
 

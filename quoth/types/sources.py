@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pathspec import GitIgnoreSpec
 from pydantic import AfterValidator, Field
 
 from . import limits
@@ -34,6 +33,8 @@ def _sha256(text: str) -> str:
 
 
 def _pattern(text: str) -> str:
+    from pathspec import GitIgnoreSpec  # The client alone has these types, but not this package.
+
     try:
         GitIgnoreSpec.from_lines([text])
     except ValueError:

@@ -37,6 +37,7 @@ def create(
     **client: str,
 ) -> Connection:
     """`client` has the `Connection`'s own fields. It ends with its code, unless that is spent."""
+    assert caller.user, "Only a member can connect an app."
     allowed = [one for one in PERMISSIONS if caller.can(one)]
     if not permissions or not set(permissions) <= set(allowed):
         problem = f"As {caller.role} of {caller.project.name}, you can allow only"

@@ -9,7 +9,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 from quoth.server import telemetry
 from tests.support.receivers import Receiver
-from tests.support.server import Server
+from tests.support.server import Server, eventually
 
 PARENT = "00f067aa0ba902b7"
 REST, MEM0, MCP, MCP_HEADER, REFUSED, UNSAMPLED = (f"{n:032x}" for n in range(1, 7))
@@ -52,8 +52,8 @@ def received(tmp_path_factory):
         receiver.status = 200
         to = {"OTEL_EXPORTER_OTLP_ENDPOINT": f"http://127.0.0.1:{receiver.port}", "no_proxy": "*"}
         with Server(tmp_path_factory.mktemp("traces"), QUOTH_WORKERS="2", **to) as server:
+            eventually(lambda: server.log.count("Traces are on") == 2)
             use(server, server.create_project()[1])
-        assert server.log.count("Traces are on") == 2
         return b"".join(body for body, _ in receiver.requests)
 
 

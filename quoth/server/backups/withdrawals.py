@@ -48,7 +48,7 @@ def read(*, since: datetime) -> Withdrawals:
         deleted_projects(),
         {key.pop("id"): key for model in KEYS for key in model.objects.values("id", *ENDINGS)},
     )
-    found.expiries.update(ApiKey.objects.exclude(expires_at=None).values_list("id", "expires_at"))
+    found.expiries.update({k: e["expires_at"] for k, e in found.keys.items() if e["expires_at"]})
     for entry in AuditEntry.objects.filter(action=backups.RESTORED, at__gt=since):
         found.restores.add(entry.at)
         gap = entry.detail.get("erasures_unknown_from", entry.detail["made_at"])

@@ -18,7 +18,14 @@ from quoth import environment as env
 
 REQUEST_ID: ContextVar[str] = ContextVar("request_id", default="")
 
-_SAFE_LOGGERS = ("quoth", "uvicorn", "huggingface_hub", "celery.worker", "kombu")
+_SAFE_LOGGERS = (
+    "quoth",
+    "uvicorn",
+    "huggingface_hub",
+    "celery.worker",
+    "kombu",
+    "opentelemetry.exporter",
+)
 # These speak of files, connections and settings. By name, so that none has to be imported.
 _SAFE_ERRORS = {
     *("BadSetting", "Busy", "StorageError", "ModelUnavailable", "Unreachable", "Refused"),

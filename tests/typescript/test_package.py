@@ -7,6 +7,7 @@ import shutil
 import pytest
 from pydantic.alias_generators import to_camel
 
+from quoth import __version__
 from quoth.client.verbs import FULL_PAGES, Verbs
 from quoth.types import errors
 from quoth.types.content import without_media
@@ -69,6 +70,10 @@ def test_its_own_tests_pass(node_project, access, file):
 
 def test_it_brings_no_other_package(node_project):
     assert node_project.installed == {"quoth-client"}
+
+
+def test_it_has_the_servers_version():
+    assert json.loads((PACKAGE / "package.json").read_text())["version"] == __version__
 
 
 def test_it_can_be_required(node_project, access):

@@ -4,3 +4,4 @@ export type { ClientOptions } from "./connection.js";
 export * from "./errors.js";
 export type { ChatMessage } from "./messages.js";
 export type * from "./schema.js";
+export { VERSION } from "./schema.js";

@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 LINT_ENV := QUOTH_DATA_DIR=.venv/lint-data
+TYPESCRIPT := clients/typescript
+NODE_TOOLS := $(TYPESCRIPT)/node_modules/.installed
 
-.PHONY: run test lint format bench stress
+.PHONY: run test lint format typescript bench stress
 
 run: .venv/installed  ## Start the server. Pass options like this: make run ARGS="--port 9000"
 	$(BIN)/quoth serve $(ARGS)
@@ -12,13 +14,15 @@ test: .venv/developing
 	@$(BIN)/python -m compileall -q accounts dashboard memory quoth
 	$(BIN)/pytest -n 5 --dist loadfile --no-loadscope-reorder $(ARGS)
 
-lint: .venv/linting
+lint: .venv/linting $(NODE_TOOLS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/python -m scripts.keywords --check
 	$(LINT_ENV) $(BIN)/mypy
 	$(BIN)/lint-imports
 	$(LINT_ENV) $(BIN)/python manage.py makemigrations --check --dry-run
+	$(LINT_ENV) $(BIN)/python -m scripts.typescript --check
+	npm run --silent --prefix $(TYPESCRIPT) lint
 
 bench: .venv/developing  ## make bench LOCOMO=locomo10.json LONGMEMEVAL=longmemeval_s.json AGAINST=COMMIT
 	@test -n "$(LOCOMO)" || { echo "Name the data: make bench LOCOMO=FILE [LONGMEMEVAL=FILE] [AGAINST=COMMIT]"; exit 2; }
@@ -32,8 +36,16 @@ stress: .venv/developing  ## Load and faults, against servers of its own on loop
 
 format: .venv/developing
 	$(BIN)/python -m scripts.keywords
+	$(LINT_ENV) $(BIN)/python -m scripts.typescript
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
+	$(if $(wildcard $(NODE_TOOLS)),npm run --silent --prefix $(TYPESCRIPT) format)
+
+typescript: $(NODE_TOOLS)  ## What the TypeScript client's tests need. Without it they are skipped.
+
+$(NODE_TOOLS): $(TYPESCRIPT)/package.json
+	cd $(TYPESCRIPT) && npm install --ignore-scripts --no-audit --no-fund --loglevel=error
+	@touch $@
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \

@@ -15,22 +15,24 @@ from quoth.types import limits
 from quoth.types.errors import InvalidInput
 
 LOOK_SECONDS = 0.1
+LINGER_SECONDS = 60
 
 
 class _Watch:
-    """Its thread lives only while there are queries to watch."""
+    """Its thread outlasts the queries for a while, as starting one takes longer than most do."""
 
     def __init__(self) -> None:
         self._due: dict[apsw.Connection, float] = {}
         self._lock = threading.Lock()
         self._thread: threading.Thread | None = None
+        self._last_due = 0.0
 
     def add(self, db: apsw.Connection, due: float) -> None:
         with self._lock:
             if not (self._thread and self._thread.is_alive()):  # A fork has no threads.
                 self._thread = threading.Thread(target=self._run, name="deadlines", daemon=True)
                 self._thread.start()
-            self._due[db] = due
+            self._due[db] = self._last_due = due
 
     def remove(self, db: apsw.Connection) -> None:
         with self._lock:
@@ -40,7 +42,7 @@ class _Watch:
         while True:
             time.sleep(LOOK_SECONDS)
             with self._lock:
-                if not self._due:
+                if not self._due and time.monotonic() > self._last_due + LINGER_SECONDS:
                     self._thread = None
                     return
                 for db, due in self._due.items():

@@ -65,6 +65,7 @@ class Query:
     text: str
     language: str
     """An ISO 639 code: English unless there is a sign of another, and "und" if of no one other."""
+    is_foreign: bool
     terms: list[str]
     forms: dict[str, list[str]]
     """For a term, what else stands for the same word in stored text."""
@@ -90,10 +91,6 @@ class Query:
     min_score: float | None
 
     @property
-    def is_foreign(self) -> bool:
-        return not reads_as_english(self.text, self.language)
-
-    @property
     def spellings(self) -> list[list[str]]:
         """Each term with its other forms."""
         return [[term, *self.forms.get(term, ()), *self.kin.get(term, ())] for term in self.terms]
@@ -108,6 +105,7 @@ def read_query(question: Question, timezone: str = DEFAULT_ZONE) -> Query:
     return Query(
         text=text,
         language=wording.language,
+        is_foreign=not reads_as_english(text, wording.language),
         terms=wording.terms,
         forms=wording.forms,
         kin=wording.kin,

@@ -8,7 +8,6 @@ head for words alone, and one for each embedding model that it was fitted to by
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import chain, pairwise, repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -70,28 +69,22 @@ class Classifier:
     heads: dict[str, Head]
 
     def chances(self, sample: Sample) -> Floats:
-        seen, direction = self.summaries([sample])[0], sample.direction
+        seen, direction = self.summary(sample), sample.direction
         if direction is not None and self.knows(sample.model, len(direction)):
             return self.heads[sample.model or WORDS].chances(np.concatenate([seen, direction]))
         return self.heads[WORDS].chances(seen)
 
-    def summaries(self, samples: Sequence[Sample]) -> Floats:
-        """A row for each: its features' rows, scaled by their number, and its outline's."""
-        groups = [names for sample in samples for names in (sample.features, sample.outline)]
-        sizes, size = [*map(len, groups)], len(self.table)
-        rows = np.fromiter(map(self.rows.get, chain(*groups), repeat(-1)), np.int64, sum(sizes))
-        # Each group gets a range of its own. Sorted, its sum is rounded alike in every process.
-        firsts = np.arange(0, size * (len(groups) + 1), size)
-        placed = (rows + firsts[:-1].repeat(sizes))[rows >= 0]
-        placed.sort()
-        found = self.table.take(placed % size, axis=0)
-        sums = np.empty((len(groups), self.table.shape[1]), np.float32)
-        ones = np.ones(max(sizes), np.float32)  # A product adds rows faster than `sum` does.
-        for at, (start, end) in enumerate(pairwise(placed.searchsorted(firsts).tolist())):
-            ones[: end - start].dot(found[start:end], sums[at])
-        scales = np.array([[count**-0.5] for count in sizes[::2]], np.float32)
-        summed: Floats = sums[::2] * scales + sums[1::2]
+    def summary(self, sample: Sample) -> Floats:
+        """Its features' rows, scaled by their number, and its outline's."""
+        features, outline = self._rows_of(sample.features), self._rows_of(sample.outline)
+        weights = np.empty(len(features) + len(outline), np.float32)
+        weights[: len(features)], weights[len(features) :] = len(sample.features) ** -0.5, 1
+        summed: Floats = weights.dot(self.table.take(features + outline, axis=0))
         return summed
+
+    def _rows_of(self, names: set[str]) -> list[int]:
+        """Sorted, so that their sum is rounded alike in every process."""
+        return sorted([row for row in map(self.rows.get, names) if row is not None])
 
     def knows(self, model: str | None, dimensions: int) -> bool:
         head = self.heads.get(model or "")
@@ -145,8 +138,9 @@ def read_sentences(texts: Sequence[str]) -> list[Reading]:
     readings: list[Reading] = []
     for at in range(0, len(texts), READ_AT_ONCE):
         waits.give_way()
-        known, samples = load("sentences"), [*map(Sample.of, texts[at : at + READ_AT_ONCE])]
-        readings += _readings(known.heads[WORDS].chances(known.summaries(samples)))
+        known = load("sentences")
+        seen = [known.summary(Sample.of(text)) for text in texts[at : at + READ_AT_ONCE]]
+        readings += _readings(known.heads[WORDS].chances(np.array(seen)))
     return readings
 
 

@@ -93,8 +93,7 @@ class TestPastTheDeadline:
         memory.recall("kayak", user_id="ana")
         monkeypatch.setattr(limits, "QUERY_SECONDS", 0)
         monkeypatch.setattr(deadlines, "LOOK_SECONDS", 0.001)
-        while deadlines._WATCH._thread:  # It may be asleep for the usual time.
-            deadlines._WATCH._thread.join()
+        monkeypatch.setattr(deadlines, "_WATCH", deadlines._Watch())  # The old one may be asleep.
         return {"and": [{"not": {"text": {"icontains": f" on a lake {n}"}}} for n in range(99)]}
 
     @pytest.mark.parametrize(

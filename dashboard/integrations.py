@@ -18,6 +18,7 @@ HOOKED = {"claude-code": "Claude Code", "codex": "Codex"}
 AGENTS = HOOKED | {"cursor": "Cursor", "vscode": "VS Code"}
 SHELL = "Terminal"
 QUOTH = "pip install ."
+CLIENT = "pip install ./clients/python"
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,8 +60,18 @@ def for_server(request: HttpRequest) -> list[Integration]:
                 _program("python", "Client", "Python", url),
                 _program("python-async", "AsyncClient", "Python", url),
             ],
-            QUOTH,
+            CLIENT,
         ),
+        _framework("openai-agents", "OpenAI Agents SDK", "Run hooks that recall", url),
+        _framework(
+            "pydantic-ai",
+            "Pydantic AI",
+            "A capability that recalls",
+            url,
+            '"pydantic-ai-slim[openai]"',
+        ),
+        _framework("langchain", "LangChain", "A middleware that recalls", url, "langchain-openai"),
+        _hermes(url),
         _typescript(
             "typescript",
             "TypeScript",
@@ -112,7 +123,7 @@ def for_server(request: HttpRequest) -> list[Integration]:
             "LangGraph",
             "A store for graphs, with search by meaning. Erasing a user erases their items too.",
             [_program("langgraph", "", "Python", url)],
-            'pip install ".[langgraph]"',
+            _client_with("langgraph"),
         ),
         Integration(
             "webhooks",
@@ -128,6 +139,36 @@ def _program(id: str, tab: str, caption: str, url: str) -> Snippet:
     literal = mark_safe(json.dumps(url))  # The page escapes the whole snippet.
     code = render_to_string(f"dashboard/integrations/{id}.txt", {"url": literal})
     return Snippet(id, tab, caption, str.strip(code))
+
+
+def _client_with(extra: str) -> str:
+    return f'pip install "./clients/python[{extra}]"'
+
+
+def _framework(id: str, name: str, recalls: str, url: str, provider: str = "") -> Integration:
+    return Integration(
+        id,
+        name,
+        f"{recalls} before the model is called. What is said is stored, "
+        "and if Quoth is down, the agent still answers.",
+        [_program(id, "", "Python, with OPENAI_API_KEY set", url)],
+        f"{_client_with(id)} {provider}".strip(),
+    )
+
+
+def _hermes(url: str) -> Integration:
+    code = (
+        f"export QUOTH_URL={shlex.quote(url)} QUOTH_USER_ID={USER}\n"
+        "python -m quoth.frameworks.hermes && hermes memory setup quoth"
+    )
+    return Integration(
+        "hermes",
+        "Hermes Agent",
+        "A memory provider that writes nothing from scheduled or subagent runs. "
+        "To keep the variables for good, put them in Hermes's .env file.",
+        [Snippet("hermes", "", "Terminal, in Hermes's Python environment", code)],
+        CLIENT,
+    )
 
 
 def _typescript(id: str, name: str, about: str, url: str) -> Integration:

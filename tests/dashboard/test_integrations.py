@@ -15,11 +15,12 @@ from django.utils import timezone
 
 from memory.models import Sighting
 from quoth.server import telemetry
+from tests.frameworks import examples, hermes
 from tests.mem0 import clients as mem0
 from tests.support import outside
 from tests.support.cast import PASSWORD
 from tests.support.receivers import Receiver
-from tests.support.server import Server, eventually
+from tests.support.server import Server, eventually, free_port
 
 CONFIGS = {
     "claude-code": ".claude.json",
@@ -29,6 +30,11 @@ CONFIGS = {
 }
 RECALLING = ("rest", "python", "python-async", "cli", "langgraph", "mem0-python", "mem0-npm")
 NODE = {"typescript": "TypeScript", "vercel-ai": "Vercel AI SDK"}
+FRAMEWORKS = {
+    "openai-agents": "OpenAI Agents SDK",
+    "pydantic-ai": "Pydantic AI",
+    "langchain": "LangChain",
+}
 HOOKED = ("claude-code", "codex")
 
 
@@ -84,9 +90,10 @@ class Reader:
             program = [sys.executable, "-c"]
         else:
             program = [outside.program("sh"), "-ec"]
+        programs = hermes.programs() if id == "hermes" else Path(sys.executable).parent
         environment |= {
             "HOME": str(home),
-            "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+            "PATH": f"{programs}{os.pathsep}{os.environ['PATH']}",
             "QUOTH_API_KEY": self.key,
             "MEM0_TELEMETRY": "false",
             "LANGSMITH_TRACING": "false",
@@ -113,7 +120,7 @@ def reader(tmp_path_factory):
 
 def test_no_snippet_is_left_untried(reader):
     tried = {*RECALLING, "mcp-http", "webhooks", *(f"mcp-{agent}" for agent in CONFIGS)}
-    tried |= {"connector", "traces", *NODE}
+    tried |= {"connector", "traces", "hermes", *NODE, *FRAMEWORKS}
     assert set(reader.snippets) == tried | {f"hooks-{agent}" for agent in HOOKED}
 
 
@@ -134,6 +141,20 @@ def test_a_typescript_snippet_recalls_what_it_stored(reader, node_project, id):
     printed = node_project.evaluate(reader.snippets[id], QUOTH_API_KEY=reader.key)
     assert "I moved to Porto last week." in printed
     assert states(reader.page())[NODE[id]][0].startswith("Last seen")
+
+
+@pytest.mark.parametrize("id", FRAMEWORKS)
+def test_a_frameworks_snippet_recalls_what_it_stored(reader, id, monkeypatch):
+    reader.start_afresh()
+    monkeypatch.setenv("QUOTH_API_KEY", reader.key)
+    assert "I moved to Porto last week." in examples.printed_by(reader.snippets[id])
+    assert states(reader.page())[FRAMEWORKS[id]][0].startswith("Last seen")
+
+
+def test_hermes_is_set_up(reader, tmp_path):
+    nowhere = f"http://127.0.0.1:{free_port()}"  # In case Hermes looks for an update.
+    reader.paste("hermes", tmp_path, HTTPS_PROXY=nowhere, HTTP_PROXY=nowhere)
+    assert "provider: quoth" in (tmp_path / ".hermes/config.yaml").read_text()
 
 
 @pytest.mark.parametrize("agent", CONFIGS)
@@ -184,7 +205,7 @@ def test_each_way_that_needs_a_package_says_how_to_install_it(visit, viewer):
         )
     )
     needing = {name for name, card in cards.items() if "pip install" in card}
-    assert needing == {"python", "cli", "mcp", "hooks", "mem0", "langgraph"}
+    assert needing == {"python", "cli", "mcp", "hooks", "mem0", "langgraph", "hermes", *FRAMEWORKS}
     assert {name for name, card in cards.items() if "npm pack" in card} == set(NODE)
 
 

@@ -2,8 +2,12 @@ import asyncio
 from contextlib import aclosing
 from uuid import uuid4
 
+import langsmith
 from langchain.agents import create_agent
-from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
+from langchain_core.language_models.fake_chat_models import (
+    GenericFakeChatModel,
+    ParrotFakeChatModel,
+)
 from langchain_core.messages import AIMessage, AIMessageChunk
 from langchain_core.outputs import ChatGenerationChunk
 from langgraph.checkpoint.memory import InMemorySaver
@@ -11,6 +15,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from quoth.frameworks.langchain import QuothMemory
 from tests.frameworks.script import SYSTEM, TOOL_RESULT, CutShort, ToolCall
 
+langsmith.configure(enabled=False)
 THREAD = {"configurable": {"thread_id": "chat"}}
 
 
@@ -42,6 +47,10 @@ class Model(GenericFakeChatModel):
         yield ChatGenerationChunk(message=AIMessageChunk(whole.text, tool_calls=whole.tool_calls))
         if hangs:
             await asyncio.Event().wait()
+
+
+def parrot():
+    return ParrotFakeChatModel()
 
 
 class Chat:

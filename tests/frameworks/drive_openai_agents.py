@@ -33,6 +33,10 @@ def scripted(step):
     return step
 
 
+def parrot():
+    return ScriptedModel([ModelStep.respond(lambda call: scripted(str(call.input)))] * 2)
+
+
 class Chat:
     def __init__(self, client, mode, **options):
         self.memory = QuothMemory(client, user_id=lambda run: run.context, **options)

@@ -11,6 +11,10 @@ def tables() -> ToolReturn:
     return ToolReturn(TOOL_RESULT, content="A plan of the room.")
 
 
+def parrot():
+    return FunctionModel(lambda shown, info: ModelResponse([TextPart(shown[-1].parts[-1].content)]))
+
+
 class Chat:
     def __init__(self, client, mode, **options):
         memory = QuothMemory(client, user_id=lambda run: run.deps, **options)

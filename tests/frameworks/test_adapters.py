@@ -1,19 +1,21 @@
 """One behaviour, inside each real framework, with its own fake model and a real server."""
 
+import re
 import socket
 from functools import partial
+from pathlib import Path
 
 import pytest
 
 from quoth import Client, InvalidInput
-from tests.frameworks.conftest import MODULES, driver
+from tests.frameworks.examples import MODULES, PATIENT, driver, printed_by
 from tests.frameworks.script import SYSTEM, CutShort, ModelDown, ToolCall
 from tests.support.server import eventually, free_port
 
 PASSPORT = "My passport expires in March 2031."
 QUESTION = "When does my passport expire?"
 BLOCK = "<quoth-memory>"
-PATIENT = 60  # The machine may be busy, and these tests are not about time.
+PAGE = Path(__file__).parents[2] / "docs/frameworks.md"
 
 
 @pytest.fixture(params=MODULES)
@@ -24,6 +26,15 @@ def chat_in(request):
 @pytest.fixture(params=["sync", "stream"])
 def chat(request, chat_in, client):
     return chat_in(client, request.param)
+
+
+@pytest.mark.parametrize("framework", MODULES)
+def test_the_example_in_the_docs_remembers(framework, server, key, user, monkeypatch):
+    monkeypatch.setenv("QUOTH_URL", server.url)
+    monkeypatch.setenv("QUOTH_API_KEY", key)
+    examples = re.findall(r"```python\n(.*?)```", PAGE.read_text(), re.DOTALL)
+    (example,) = [code for code in examples if f"quoth.frameworks.{framework}" in code]
+    assert "I moved to Porto last week." in printed_by(example, user)
 
 
 def test_memory_comes_with_the_last_turn_and_stays_out_of_history(chat, client, user, stored):

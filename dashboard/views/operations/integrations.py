@@ -15,6 +15,9 @@ from memory.services.usage import request_log
 from memory.services.webhooks import endpoints
 
 LATELY = timedelta(days=1)
+OWN_CLIENTS = (
+    "python typescript cli langgraph openai-agents pydantic-ai langchain hermes vercel-ai"
+).split()
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,10 +43,7 @@ def _from_traffic(seen: request_log.SeenClients) -> dict[str, list[State]]:
     }
     return {
         "rest": [_seen(request_log.SeenClients(others).last_seen(interface="rest"))],
-        **{
-            id: [_seen(seen.last_seen(client=f"quoth-{id}"))]
-            for id in ("python", "typescript", "vercel-ai", "cli", "langgraph")
-        },
+        **{id: [_seen(seen.last_seen(client=f"quoth-{id}"))] for id in OWN_CLIENTS},
         **{id: [_seen(seen.last_seen(interface=id))] for id in ("mcp", "mem0")},
         "hooks": [_seen(at, f"{name} seen") for name, at in hooks.items() if at] or [_seen(None)],
     }

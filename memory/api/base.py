@@ -19,7 +19,8 @@ from . import keyed_writes
 
 
 class ApiView(APIView):
-    """Nothing that a caller sends is ignored: a parameter or body with no use is refused."""
+    # Nothing that a caller sends is ignored: a parameter or body with no use is refused.
+    # A docstring here would be shown as the description of every route that has none.
 
     http_method_names = ["get", "head", "post", "put", "patch", "delete"]
 

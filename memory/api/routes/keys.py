@@ -98,7 +98,8 @@ class KeyPage:
 
 
 class KeyView(ApiView):
-    """Each operation on keys, for whichever kind of key is asking."""
+    # Each operation on keys, for whichever kind of key is asking.
+    # A docstring here would be shown as the description of every route that has none.
 
     @property
     def by(self) -> Authority:

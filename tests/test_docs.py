@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from quoth.cli.app import app
+from tests.frameworks.examples import printed_by
 from tests.support import outside
 
 ROOT = Path(__file__).parent.parent
@@ -45,7 +46,7 @@ def test_every_setting_is_documented():
     assert [name for name in read if name not in MANUAL] == []
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
     for file, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / file if file else page
@@ -64,7 +65,18 @@ def test_the_readmes_curl_lines_print_what_it_shows(server):
     assert readme_blocks("text")[0].strip().replace("\n", "\\n") in printed
 
 
+def test_the_readmes_agent_remembers(server, monkeypatch):
+    monkeypatch.setenv("QUOTH_URL", server.url)
+    monkeypatch.setenv("QUOTH_API_KEY", server.create_project("Agent")[1])
+    assert "I moved to Porto last week." in printed_by(readme_blocks("python")[0])
+
+
 def test_the_readmes_library_example_runs(tmp_path, default_model):
-    (program,) = [block for block in readme_blocks("python") if "Memory(" in block]
+    (program,) = [block for block in readme_blocks("python") if "import Memory" in block]
     printed = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, text=True)
     assert "I moved to Porto last week." in printed
+
+
+def test_the_index_lists_every_page():
+    listed = re.findall(r"\]\(([\w-]+\.md)", (ROOT / "docs/README.md").read_text())
+    assert {page.name for page in ROOT.glob("docs/*.md")} - set(listed) == {"README.md"}

@@ -1,4 +1,4 @@
-"""The tags of the design system. docs/dashboard.md describes each component."""
+"""The tags of the design system. docs/dashboard-development.md describes each one."""
 
 from collections.abc import Callable
 from typing import Any

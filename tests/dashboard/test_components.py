@@ -59,7 +59,7 @@ def test_every_icon_that_is_named_is_in_the_sprite():
 
 
 def test_every_tag_and_filter_is_documented():
-    manual = (ROOT / "docs/dashboard.md").read_text()
+    manual = (ROOT / "docs/dashboard-development.md").read_text()
     assert [
         name for name in (*ui.register.tags, *ui.register.filters) if f"`{name}" not in manual
     ] == []

@@ -43,15 +43,49 @@ class Integration:
     """What to run in one's own project, if `install` only packs it."""
 
 
-def for_server(request: HttpRequest) -> list[Integration]:
+def for_server(request: HttpRequest) -> dict[str, list[Integration]]:
+    """By the heading that they stand under."""
+    url = origin(request)
+    return {
+        "Agent frameworks": _for_frameworks(url),
+        "Clients": _clients(request),
+        "Assistants and coding agents": _for_assistants(url),
+        "Events and traces": [_webhooks(url), _traces()],
+    }
+
+
+def _for_frameworks(url: str) -> list[Integration]:
+    return [
+        _framework("openai-agents", "OpenAI Agents SDK", "Run hooks that recall", url),
+        _framework(
+            "pydantic-ai",
+            "Pydantic AI",
+            "A capability that recalls",
+            url,
+            '"pydantic-ai-slim[openai]"',
+        ),
+        _framework("langchain", "LangChain", "A middleware that recalls", url, "langchain-openai"),
+        Integration(
+            "langgraph",
+            "LangGraph",
+            "A store for graphs, with search by meaning. Erasing a user erases their items too.",
+            [_program("langgraph", "", "Python", url)],
+            _client_with("langgraph"),
+        ),
+        _typescript(
+            "vercel-ai",
+            "Vercel AI SDK",
+            "A middleware that recalls before the model is called, and stores what is said. "
+            "If Quoth is down, the agent still answers.",
+            url,
+        ),
+        _hermes(url),
+    ]
+
+
+def _clients(request: HttpRequest) -> list[Integration]:
     url = origin(request)
     return [
-        Integration(
-            "rest",
-            "REST",
-            "JSON over HTTP, from any language. The API reference lets you try every route.",
-            [_rest(request)],
-        ),
         Integration(
             "python",
             "Python",
@@ -62,48 +96,20 @@ def for_server(request: HttpRequest) -> list[Integration]:
             ],
             CLIENT,
         ),
-        _framework("openai-agents", "OpenAI Agents SDK", "Run hooks that recall", url),
-        _framework(
-            "pydantic-ai",
-            "Pydantic AI",
-            "A capability that recalls",
-            url,
-            '"pydantic-ai-slim[openai]"',
-        ),
-        _framework("langchain", "LangChain", "A middleware that recalls", url, "langchain-openai"),
-        _hermes(url),
         _typescript(
             "typescript",
             "TypeScript",
             "The same client for TypeScript and JavaScript, with no dependencies.",
             url,
         ),
-        _typescript(
-            "vercel-ai",
-            "Vercel AI SDK",
-            "A middleware that recalls before the model is called, and stores what is said. "
-            "If Quoth is down, the agent still answers.",
-            url,
+        Integration(
+            "rest",
+            "REST",
+            "JSON over HTTP, from any language. The API reference lets you try every route.",
+            [_rest(request)],
         ),
         Integration(
             "cli", "Command line", "For scripts, and a quick look.", [_commands(url)], QUOTH
-        ),
-        Integration(
-            "mcp",
-            "MCP",
-            "Tools that let an agent remember, recall and resume its work. "
-            "Setup keeps the key out of the agent's configuration.",
-            [*(_setup(agent, url) for agent in AGENTS), _mcp_over_http(url)],
-            QUOTH,
-        ),
-        _connectors(url),
-        Integration(
-            "hooks",
-            "Coding-agent hooks",
-            "Relevant memory arrives with each prompt, and chats are stored as they go. "
-            "The second command shows what a prompt would be given.",
-            [_hook(agent, url) for agent in HOOKED],
-            QUOTH,
         ),
         Integration(
             "mem0",
@@ -118,20 +124,28 @@ def for_server(request: HttpRequest) -> list[Integration]:
                 ),
             ],
         ),
+    ]
+
+
+def _for_assistants(url: str) -> list[Integration]:
+    return [
+        _connectors(url),
         Integration(
-            "langgraph",
-            "LangGraph",
-            "A store for graphs, with search by meaning. Erasing a user erases their items too.",
-            [_program("langgraph", "", "Python", url)],
-            _client_with("langgraph"),
+            "mcp",
+            "MCP",
+            "Tools that let an agent remember, recall and resume its work. "
+            "Setup keeps the key out of the agent's configuration.",
+            [*(_setup(agent, url) for agent in AGENTS), _mcp_over_http(url)],
+            QUOTH,
         ),
         Integration(
-            "webhooks",
-            "Webhooks",
-            "A signed event for each change. This takes an admin key, and your own RECEIVER_URL.",
-            [_webhook(url)],
+            "hooks",
+            "Coding-agent hooks",
+            "Relevant memory arrives with each prompt, and chats are stored as they go. "
+            "The second command shows what a prompt would be given.",
+            [_hook(agent, url) for agent in HOOKED],
+            QUOTH,
         ),
-        _traces(),
     ]
 
 
@@ -250,7 +264,12 @@ def _hook(agent: str, url: str) -> Snippet:
     return Snippet(f"hooks-{agent}", HOOKED[agent], SHELL, f"{_setup(agent, url).code} &&\n{trial}")
 
 
-def _webhook(url: str) -> Snippet:
+def _webhooks(url: str) -> Integration:
     call = Call(f"{url}/api/v1/webhooks", {"url": "$RECEIVER_URL", "events": ["record.added"]})
     expanded = call.curl().replace("$RECEIVER_URL", "'\"$RECEIVER_URL\"'")  # Out of the quotes.
-    return Snippet("webhooks", "", SHELL, expanded)
+    return Integration(
+        "webhooks",
+        "Webhooks",
+        "A signed event for each change. This takes an admin key, and your own RECEIVER_URL.",
+        [Snippet("webhooks", "", SHELL, expanded)],
+    )

@@ -6,6 +6,7 @@ import os
 import re
 import subprocess
 import sys
+from contextlib import closing
 from datetime import timedelta
 from pathlib import Path
 
@@ -18,7 +19,6 @@ from quoth.server import telemetry
 from tests.frameworks import examples, hermes
 from tests.mem0 import clients as mem0
 from tests.support import outside
-from tests.support.cast import PASSWORD
 from tests.support.receivers import Receiver
 from tests.support.server import Server, eventually, free_port
 
@@ -39,7 +39,7 @@ HOOKED = ("claude-code", "codex")
 
 
 def states(page):
-    heads = re.findall(r"<h2>([^<]+)</h2>(.*?)</header>", page, re.DOTALL)
+    heads = re.findall(r"<h3>([^<]+)</h3>(.*?)</header>", page, re.DOTALL)
     return {name: re.findall(r'class="truncate">([^<]+)', head) for name, head in heads}
 
 
@@ -110,11 +110,8 @@ def reader(tmp_path_factory):
     """Its server is its own, as the shared one sends no webhook to loopback."""
     with (
         Server(tmp_path_factory.mktemp("snippets"), QUOTH_WEBHOOK_NETWORKS="127.0.0.1") as server,
-        httpx.Client(base_url=server.url, timeout=60, trust_env=False) as browser,
+        closing(server.sign_up(project="B")) as browser,
     ):
-        browser.get(link := server.setup_link)
-        form = {"email": "o@example.com", "password": PASSWORD, "organization": "A", "project": "B"}
-        browser.post(link, data=form, headers={"X-CSRFToken": browser.cookies["quoth_csrf"]})
         yield Reader(server, browser)
 
 

@@ -156,6 +156,18 @@ class Server:
         made = json.loads(done.stdout)
         return made["project"], made["key"]
 
+    def sign_up(self, project):
+        """Create the owner through the setup link. Gives a client that is signed in as them."""
+        browser = httpx.Client(base_url=self.url, timeout=60, trust_env=False)
+        browser.get(link := self.setup_link)
+        owner = {"email": "o@example.com", "password": "correct horse battery"}
+        browser.post(
+            link,
+            data=owner | {"organization": "Acme", "project": project},
+            headers={"X-CSRFToken": browser.cookies["quoth_csrf"]},
+        )
+        return browser
+
     def client(self, key):
         headers = {"Authorization": f"Bearer {key}"}
         return httpx.Client(

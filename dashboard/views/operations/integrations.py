@@ -31,8 +31,11 @@ def index(request: HttpRequest, caller: Caller) -> HttpResponse:
     states = _from_traffic(request_log.clients(caller))
     if caller.can("admin"):
         states["webhooks"] = [_of_webhooks(caller)]
-    cards = [(one, states.get(one.id, [])) for one in integrations.for_server(request)]
-    return show(request, caller, "integrations/page", cards=cards)
+    groups = [
+        (heading, [(way, states.get(way.id, [])) for way in ways])
+        for heading, ways in integrations.for_server(request).items()
+    ]
+    return show(request, caller, "integrations/page", groups=groups)
 
 
 def _from_traffic(seen: request_log.SeenClients) -> dict[str, list[State]]:

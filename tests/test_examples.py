@@ -1,7 +1,7 @@
 """The docs' Python and shell examples, run in order against a real server.
 
 A `text` block straight after an example is what it must print. An example that cannot run here has
-`<!-- not run: the reason -->` on the line above it.
+`<!-- not run: the reason -->` on the line above it, unless its whole page is in `NOT_RUN`.
 """
 
 import os
@@ -17,10 +17,35 @@ from tests.support.server import Server
 
 ROOT = Path(__file__).parent.parent
 EXAMPLE = re.compile(
-    r"(?P<skipped><!-- not run: [^\n]+ -->\n)?^```(?P<language>python|sh)\n(?P<code>.*?)^```\n"
+    r"(?P<skipped><!-- not run: [^\n]+ -->\n)?^ *```(?P<language>python|sh)\n(?P<code>.*?)^ *```\n"
     r"(?:\n```text\n(?P<shown>.*?)^```\n)?",
     re.DOTALL | re.MULTILINE,
 )
+GUIDES = (
+    *("accounts", "api", "backups", "chats", "context", "facts", "governance", "imports"),
+    *("languages", "mcp", "redaction", "runs", "sources", "usage"),
+)
+RUN_ELSEWHERE = {
+    "frameworks": "tests/frameworks/test_adapters.py, but for its install commands",
+    "python": "tests/client/test_example.py, but for its shell commands",
+    "typescript": "tests/typescript/test_package.py, but for its install commands",
+}
+NOT_RUN = {
+    "agents": "They change the reader's agents and services.",
+    "architecture": "They are parts of Quoth's source.",
+    "benchmarks": "They need the data sets.",
+    "connectors": "It needs a public address.",
+    "dashboard-development": "They are parts of Quoth's source.",
+    "decisions": "It needs the reader's repository.",
+    "extending": "It is a part of Quoth's source.",
+    "intelligence": "It needs a language model.",
+    "jobs": "They start servers and workers.",
+    "mem0": "They need Mem0's client and an export of its memories.",
+    "models": "They download other models.",
+    "operations": "They start servers and containers.",
+    "recall": "It needs the data sets.",
+    "webhooks": "They need a public receiver.",
+}
 
 
 class Reader:
@@ -60,6 +85,12 @@ def server(tmp_path_factory, default_model):
         yield running
 
 
+@pytest.fixture(scope="module")
+def organization_key(server):
+    server.sign_up(project="Support").close()
+    return server.run("key", "create-for-organization", "--project", "support").stdout.split()[-1]
+
+
 @pytest.fixture
 def reader(server, tmp_path, monkeypatch, capsys):
     outside.program("curl")
@@ -73,3 +104,18 @@ def reader(server, tmp_path, monkeypatch, capsys):
 def test_the_tutorial_prints_what_it_shows(reader):
     outside.package("pydantic_ai")
     reader.follow(ROOT / "docs/tutorial.md")
+
+
+@pytest.mark.parametrize("name", GUIDES)
+def test_a_guides_examples_run(name, reader, server, organization_key, monkeypatch):
+    with server.client(organization_key) as api:
+        slug = api.post("projects", json={"name": name}).json()["slug"]
+        made = api.post(f"projects/{slug}/keys", json={"name": "Reader", "permissions": ["admin"]})
+    monkeypatch.setenv("QUOTH_API_KEY", made.json()["key"])
+    monkeypatch.setenv("ORGANIZATION_KEY", organization_key)
+    reader.follow(ROOT / f"docs/{name}.md")
+
+
+def test_every_page_with_examples_is_run_or_has_a_reason():
+    pages = {page.stem for page in ROOT.glob("docs/*.md") if EXAMPLE.search(page.read_text())}
+    assert pages <= {"tutorial", *GUIDES, *RUN_ELSEWHERE, *NOT_RUN}

@@ -18,6 +18,8 @@ from pydantic.fields import FieldInfo
 from quoth.types.common.paging import OPAQUE
 from quoth.types.common.validation import Input, NeverNull
 
+from .generated import write_or_check
+
 PACKAGE = Path(__file__).parents[1] / "quoth"
 TARGET = PACKAGE / "types" / "keywords.py"
 POSITIONAL = {"NewRecord": {"text"}, "Question": {"query"}, "SessionWindow": {"messages"}}
@@ -90,10 +92,7 @@ def main() -> None:
     command = [sys.executable, "-m", "ruff", "format", "--stdin-filename", str(TARGET)]
     text = "\n".join([HEADING, *classes(wanted())])
     text = subprocess.check_output(command, input=text, text=True)
-    if "--check" not in sys.argv:
-        TARGET.write_text(text)
-    elif TARGET.read_text() != text:
-        sys.exit(f"{TARGET.name} is behind the input types. Run `make format`.")
+    write_or_check(TARGET, text, "the input types")
 
 
 if __name__ == "__main__":

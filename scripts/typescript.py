@@ -7,12 +7,13 @@ whoever changes the API can run it.
 import json
 import os
 import re
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import django
+
+from .generated import write_or_check
 
 Schema = dict[str, Any]
 
@@ -131,11 +132,7 @@ def written(api: Schema) -> str:
 
 
 def main() -> None:
-    text = written(openapi())
-    if "--check" not in sys.argv:
-        TARGET.write_text(text)
-    elif TARGET.read_text() != text:
-        sys.exit(f"{TARGET.name} is behind the API. Run `make format`.")
+    write_or_check(TARGET, written(openapi()), "the API")
 
 
 if __name__ == "__main__":

@@ -1,13 +1,16 @@
 """What is measured in the library, and the target for each."""
 
+import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from functools import partial
 from itertools import cycle
 from pathlib import Path
+from subprocess import PIPE, Popen
 
 import numpy as np
+from pydantic_core import to_json
 
 from quoth.engine.embeddings.embedders import OnnxEmbedder
 from quoth.engine.memory import Memory
@@ -18,6 +21,7 @@ from ..peers.peer import spoken
 from .cold import cold_start
 from .stores import SMALL, USER, Stores, copy_store
 from .timing import Figure, Ratio, Results, Side, in_turns, require_full_search, timed
+from .versions import TODAY, Version
 
 HITS = 10
 INDEXED, BATCH = 1200, 100
@@ -27,6 +31,21 @@ def embedding(stores: Stores) -> Results:
     with _recalling(stores, "small") as quoth:
         ours, alone = in_turns(stores.questions * 3, quoth, timed(OnnxEmbedder().embed_query))
     yield Ratio.within(f"{SMALL} messages, against embedding the query alone", ours, alone, 2)
+
+
+def earlier(stores: Stores, against: Version) -> Results:
+    records = [message | {"user_id": USER} for message in stores.messages[:SMALL]]
+    with _driven(stores, TODAY) as today, _driven(stores, against) as before:
+        stored = [
+            [call("remember_many", records[at : at + BATCH // 2]) for call in (today, before)]
+            for at in range(0, SMALL, BATCH // 2)
+        ]
+        sides = [partial(call, "recall", user_id=USER, now=stores.now) for call in (today, before)]
+        ours, theirs = in_turns(stores.questions * 3, *sides)
+    yield Ratio.within(f"{SMALL} messages, against {against.name}", ours, theirs, 1.15)
+    now, then = np.sum(stored[1:], axis=0)  # The first batch loads the model.
+    name = f"Indexing them, against {against.name}"
+    yield Ratio(name, now / then, "at most", 1.5, "{:.2f}\u00d7", f"{now:.2f} s", f"{then:.2f} s")
 
 
 def baseline(stores: Stores, name: str) -> Results:
@@ -120,3 +139,19 @@ def _recall(stores: Stores, memory: Memory, records: int) -> Side:
 def _recalling(stores: Stores, name: str) -> Iterator[Side]:
     with Memory(stores.path(name), cache=IndexCache()) as memory:
         yield _recall(stores, memory, stores.sizes.get(name, SMALL))
+
+
+@contextmanager
+def _driven(stores: Stores, version: Version) -> Iterator[Callable[..., float]]:
+    """An empty memory in that version's own process, and a way to time its methods there."""
+
+    def call(method: str, given: object, **options: object) -> float:
+        assert process.stdin
+        assert process.stdout
+        print(to_json([method, given, options]).decode(), file=process.stdin, flush=True)
+        return float(process.stdout.readline())
+
+    path = Path(tempfile.mkdtemp(dir=stores.scratch.name), "driven.db")
+    command = [version.python, "-P", Path(__file__).with_name("driver.py"), path]
+    with Popen(command, stdin=PIPE, stdout=PIPE, encoding="utf-8") as process:
+        yield call

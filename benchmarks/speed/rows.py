@@ -21,6 +21,7 @@ ROWS = {
     "baseline": Row(partial(library.baseline, name="small")),
     "mem0": Row(library.mem0),
     "embedding": Row(library.embedding),
+    "earlier": Row(library.earlier, compares=True),
     "large": Row(partial(library.baseline, name="large"), ("large",)),
     "million": Row(library.million, ("large", "huge")),
     "crowd": Row(library.crowd, ("crowd",)),

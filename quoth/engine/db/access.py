@@ -172,7 +172,9 @@ def _in_reach(actor: Actor, table: str) -> Where:
 
 
 def _recallable(table: str, question: Question, scopes: list[str]) -> Where:
-    conditions = [live(table), one_of(f"{table}.scope", scopes)]
+    column = f"{table}.scope"  # For a list, even of one, SQLite builds a table at every call.
+    in_scope = where(f"{column} = ?", *scopes) if len(scopes) == 1 else one_of(column, scopes)
+    conditions = [live(table), in_scope]
     for column in ("agent_id", "workspace"):
         if (value := getattr(question, column)) is not None:
             conditions.append(where(f"ifnull({table}.{column} = ?, 1)", value))

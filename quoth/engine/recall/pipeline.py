@@ -8,8 +8,6 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import NamedTuple, TypeVar
 
-import numpy as np
-
 from quoth.types.common import clock
 from quoth.types.messages import left_out_of
 from quoth.types.recall import Coverage, EmptyReason, Fact, Hit, Question, Recall
@@ -277,9 +275,17 @@ def _best_records(
     view: View, ranked: Shortlist, apart: Mask, limit: int
 ) -> tuple[list[int], list[int]]:
     """The place of each record's best passage: those for hits, and those for facts."""
-    _, firsts = np.unique(view.take("record", ranked.positions), return_index=True)
-    firsts.sort()
-    return firsts[~apart[firsts]][:limit].tolist(), firsts[apart[firsts]][:MOST_FACTS].tolist()
+    records = view.take("record", ranked.positions)
+    return _firsts(records, ~apart, limit), _firsts(records, apart, MOST_FACTS)
+
+
+def _firsts(records: Ints, among: Mask, most: int) -> list[int]:
+    firsts: dict[int, int] = {}
+    (places,) = among.nonzero()
+    for place, record in zip(places.tolist(), records[places].tolist(), strict=True):
+        if firsts.setdefault(record, place) == place and len(firsts) == most:
+            break
+    return list(firsts.values())
 
 
 def _hit(

@@ -20,7 +20,7 @@ from cachetools import FIFOCache, cached
 from quoth.types.recall import Citation
 
 from ...text.dates import Mention, find_dates
-from ...text.periods import WEEKDAYS, write_day
+from ...text.periods import WEEKDAYS, Period, write_day
 from ...text.tokens import UNITS_PER_TOKEN, cost
 from ..slices import QuotedRecord, Slice
 from .markers import CLOSING, OPENING, label, place_label, quotable
@@ -257,7 +257,7 @@ def _date_notes(text: str, day: int) -> str:
     resolved: dict[str, str] = {}
     for found in relative_dates(text, day):
         words = text[found.start : found.end]
-        resolved.setdefault(words.lower(), f"{words} = {found.period}")
+        resolved.setdefault(words.lower(), f"{words} = {_write_period(found.period)}")
     return f" [note: {'; '.join(list(resolved.values())[:MOST_NOTES])}]" if resolved else ""
 
 
@@ -282,6 +282,11 @@ def _merged(excerpts: list[Excerpt]) -> Excerpt:
     start, end = min(each.start for each in excerpts), max(each.end for each in excerpts)
     first = excerpts[0]
     return Excerpt(first.source, start, end, first.day, any(each.dated for each in excerpts))
+
+
+@lru_cache(maxsize=4096)
+def _write_period(period: Period) -> str:
+    return str(period)
 
 
 @lru_cache(maxsize=4096)

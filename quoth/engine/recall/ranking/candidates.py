@@ -7,6 +7,7 @@ import numpy as np
 from ...statements.subjects import SUBJECTS
 from ..index.arrays import Array, Floats, Ints, Mask
 from ..index.statements import Said
+from ..index.view import View
 from .first_pass import FirstPass
 from .words import bm25
 
@@ -68,8 +69,7 @@ class Candidates:
         """A row for each of the query's terms."""
         self.window_counts: Floats = counts
         self.context_counts: Floats = np.einsum("tok,ok->tk", counts, self.shares)
-        sample = view.column("length")[:: 1 + view.size // LENGTH_SAMPLE]
-        lengths /= max(int(sample.sum()) / len(sample), 1)
+        lengths /= view.kept("usual_length", lambda: _usual_length(view))
         weights = inquiry.words.weights.astype(np.float32)
         self.words: Floats = bm25(weights, counts[:, SELF], lengths[SELF])
         mean_length = (self.shares * lengths).sum(axis=0) / self.shares.sum(axis=0)
@@ -141,3 +141,8 @@ class Candidates:
         values = self._view.take(column, self._window)
         self._columns[column] = values[SELF]
         return values
+
+
+def _usual_length(view: View) -> float:
+    sample = view.column("length")[:: 1 + view.size // LENGTH_SAMPLE]
+    return max(int(sample.sum()) / len(sample), 1)

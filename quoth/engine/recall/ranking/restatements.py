@@ -32,10 +32,12 @@ def lifts(
     if vectors is not None:
         alike |= vectors @ vectors.T >= SAME_MEANING
     tied = _tied(c, totals, best)
-    if np.count_nonzero(alike | tied) <= len(best):
+    if np.count_nonzero((alike | tied)[:, :LEADING]) <= min(len(best), LEADING):
         return lift, restated
     alike = (alike & _has_its_words(c, best) | tied) & _same_author(c, best)
     alike[:, LEADING:] = False
+    if not np.count_nonzero(alike):
+        return lift, restated
     order = np.lexsort((c["record"][best], c["time"][best]))
     pairs = np.tril(alike[np.ix_(order, order)], -1)
     lifted = totals[best].copy()
@@ -75,7 +77,7 @@ def _same_author(c: Candidates, best: Ints) -> Mask:
     """In another record, and in other words."""
     fits = np.ones((len(best), len(best)), np.bool_)
     for column in ("speaker", "role"):
-        fits &= c[column][best, None] == c[column][best]
+        fits &= (values := c[column][best])[:, None] == values
     for column in ("record", "wording"):
-        fits &= c[column][best, None] != c[column][best]
+        fits &= (values := c[column][best])[:, None] != values
     return fits

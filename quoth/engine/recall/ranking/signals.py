@@ -74,7 +74,7 @@ def statement(c: Candidates) -> Array:
 
 def lasting(c: Candidates) -> Array:
     """The user says something lasting in it, on whatever subject. A doubtful case counts little."""
-    return c.lasting**4
+    return np.square(np.square(c.lasting))
 
 
 def needed(c: Candidates) -> Array:
@@ -186,7 +186,7 @@ def substance(c: Candidates) -> Array:
     """Length, up to a point. A note or a standing instruction is meant, however short it is."""
     lengths = np.where(c["is_message"], np.minimum(c["length"], FULL_LENGTH), FULL_LENGTH)
     values: Array = np.log((lengths + 1) / (FULL_LENGTH + 1), dtype=np.float32)
-    values *= 1 - IS_INSTRUCTION[c["subject"]] * c["lasting"] ** 4
+    values *= 1 - IS_INSTRUCTION[c["subject"]] * np.square(np.square(c["lasting"]))
     return values
 
 

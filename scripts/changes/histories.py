@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
 
 from benchmarks import labelled
 from benchmarks.datasets import Corpus, Question, message
@@ -13,11 +14,22 @@ from .topics import Topic, remarks
 
 ROUNDS = 3  # Each topic is in so many histories.
 SIZES = ((1, 0), (4, 10), (8, 40), (10, 100), (12, 100), (14, 70))  # Topics, and other messages.
-CHANGED, ASIDE, OF_ANOTHER, PADDED, ABOUT_NOW = 0.65, 0.5, 0.4, 0.12, 0.15
+FIRST_TALK = (0, 0, 1, 2)  # Other messages of a new user.
+OF_ANOTHER, PADDED, ABOUT_NOW = 0.4, 0.12, 0.15
 MESSAGES_PER_SESSION = 5
 SAME_TOPIC = 0.6
 _FIRST_DAY = datetime(2026, 1, 5, 9, tzinfo=UTC)
 _RELATIVES = [who.capitalize() for who in OTHERS if who.startswith("my ")]
+
+
+class Shares(NamedTuple):
+    """Of the topics, those that change, and those that are spoken of with no new value."""
+
+    changed: float
+    aside: float
+
+
+USUAL, FIRST_DAYS = Shares(0.65, 0.5), Shares(0.35, 1)
 
 
 def histories(topics: list[Topic], cosines: Floats) -> Iterator[Corpus]:
@@ -39,20 +51,35 @@ def histories(topics: list[Topic], cosines: Floats) -> Iterator[Corpus]:
                     chosen.append(number)
             waiting = [number for number in waiting if number not in chosen]
             yield _history(chance, [topics[n] for n in chosen], chance.sample(talk, others), asks)
+    yield from _first_days(chance, topics, talk, asks)
+
+
+def _first_days(
+    chance: random.Random, topics: list[Topic], talk: list[tuple[str, str]], asks: list[str]
+) -> Iterator[Corpus]:
+    """A new user's few messages, among which any remark is the nearest to the topic."""
+    for topic in topics:
+        for aside in topic.asides:
+            others = chance.sample(talk, chance.choice(FIRST_TALK))
+            yield _history(chance, [topic._replace(asides=[aside])], others, asks, FIRST_DAYS)
 
 
 def _history(
-    chance: random.Random, topics: list[Topic], talk: list[tuple[str, str]], asks: list[str]
+    chance: random.Random,
+    topics: list[Topic],
+    talk: list[tuple[str, str]],
+    asks: list[str],
+    shares: Shares = USUAL,
 ) -> Corpus:
     said = [(chance.random(), f"talk{n}", *turn) for n, turn in enumerate(talk)]
     questions = []
     for n, topic in enumerate(topics):
         first, second = sorted([chance.random(), chance.random()])
         told = [(first, f"value{n}", chance.choice(topic.values))]
-        if chance.random() < CHANGED:
+        if chance.random() < shares.changed:
             told.append((second, f"change{n}", chance.choice(topic.changes)))
         questions.append(_question(chance, topic, told[0][1], told[-1][1]))
-        for place, text in enumerate(_asides(chance, topic)):
+        for place, text in enumerate(_asides(chance, topic, shares.aside)):
             told.append((chance.uniform(first, 1), f"aside{n}.{place}", text))
         for time, name, text in told:  # People tell their news on the way to asking something.
             padding = chance.sample(asks, chance.randint(1, 2)) if chance.random() < PADDED else []
@@ -71,8 +98,8 @@ def _question(chance: random.Random, topic: Topic, first: str, last: str) -> Que
     return Question(text, "changed", frozenset([last]), _FIRST_DAY + timedelta(400), first)
 
 
-def _asides(chance: random.Random, topic: Topic) -> Iterator[str]:
-    if topic.asides and chance.random() < ASIDE:
+def _asides(chance: random.Random, topic: Topic, share: float) -> Iterator[str]:
+    if topic.asides and chance.random() < share:
         yield chance.choice(topic.asides)
     verb, _, rest = chance.choice(topic.changes).removeprefix("We ").partition(" ")
     if verb.endswith("ed") and chance.random() < OF_ANOTHER:

@@ -42,11 +42,11 @@ def read() -> list[Topic]:
 
 
 def cases() -> list[Topic]:
-    """Other sentences, one of each kind to a topic."""
+    """Other sentences, one of each kind to a topic, but for its asides."""
     with Path(__file__).with_name("cases.tsv").open(encoding="utf-8") as file:
         _, *rows = (line.rstrip("\n").split("\t") for line in file)
     rows += [[*row.values(), ""] for row in labelled.rows("fit", "changes.tsv")]
-    return [Topic(*([text] if text else [] for text in row)) for row in rows]
+    return [Topic(*(text.split(" | ") if text else [] for text in row)) for row in rows]
 
 
 def remarks() -> list[str]:

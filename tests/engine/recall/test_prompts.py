@@ -130,6 +130,29 @@ class TestChanges:
         among_talk(hybrid, old, OLD_HOME, *LIFE, new, NEW_HOME, "I switched to oat milk.")
         assert texts(hybrid, query)[:2] == [new, old]
 
+    @pytest.mark.parametrize(
+        ("fact", "remark", "query"),
+        [
+            ("I live in Leeds.", "The new Thai place on Mill Road was great.", "Find me dinner."),
+            ("I live in Oslo.", "The new pool at Tøyen is huge.", "Where do I live?"),
+            ("I drive a Golf.", "The garage on Elm Street fixed the brakes.", "Book my car in."),
+            ("I work at Norvik.", "Our office got new carpets.", "Where do I work?"),
+        ],
+    )
+    def test_a_new_users_remark_is_no_change(self, hybrid, fact, remark, query):
+        talk(hybrid, ("user", fact), session="first", at=START)
+        talk(hybrid, ("user", remark), session="second", at=START + timedelta(12))
+        found = hybrid.recall(query)
+        assert found.hits[0].text == fact
+        assert "earlier than" not in found.context
+
+    def test_a_new_users_change_leads_and_is_marked(self, hybrid):
+        talk(hybrid, ("user", OLD_HOME), session="first", at=START)
+        talk(hybrid, ("user", NEW_HOME), session="second", at=START + timedelta(12))
+        found = hybrid.recall("Where do I live?")
+        assert found.hits[0].text == NEW_HOME
+        assert f"{OLD_HOME} [note: earlier than" in found.context
+
     def test_a_later_remark_on_the_topic_is_no_change(self, hybrid):
         among_talk(hybrid, "My car is a Saab.", *LIFE, "The car park was full this morning.")
         found = hybrid.recall("What car do I drive?")

@@ -22,6 +22,7 @@ LEAD_WITHIN = 2.0  # Of the best total.
 AHEAD = 0.05  # More than a restatement's lead.
 BEHIND = 1.0  # Where a change follows its hit, when the question is not about the present.
 LIKELY, FAIR, FAINT = 0.5, 0.15, 0.004
+SURE = 0.8  # A note tells a model that a message may be out of date, so it takes more than a lift.
 
 _OF_US = re.compile(r"\b(?:we|our|us|you|your)\b")
 
@@ -88,5 +89,5 @@ def _raised(totals: Floats, chances: Floats, least: Floats) -> Floats:
 
 
 def _followed(places: Ints, follows: Floats, among: Mask) -> dict[int, int]:
-    pairs = np.argwhere((follows > LIKELY) & among[:, None])
+    pairs = np.argwhere((follows > SURE) & among[:, None])
     return {earlier: later for earlier, later in places[pairs].tolist() if earlier != later}

@@ -49,8 +49,11 @@ def lifts(c: Candidates, totals: Floats, supported: Mask, read: Reader) -> Lifts
         is_read = lens.has_vectors and not c.inquiry.query.is_foreign
         is_short = c["length"][places] <= 2 * SHORT_TERMS
         least = np.where(supported[places] & is_short & is_read, FAINT, FAIR if is_read else LIKELY)
-        topic[places] = _raised(totals[places], answers, np.maximum(least, FAIR))
-        newer[places] = _raised(totals[places] + topic[places], answers @ follows, least)
+        # With nothing but its topic to speak for it, a message must be sure to displace the lead.
+        stands = supported[places] | (answers > SURE)
+        current = answers @ (follows * (stands | ~np.eye(len(places), dtype=bool)))
+        topic[places] = _raised(totals[places], answers * stands, np.maximum(least, FAIR))
+        newer[places] = _raised(totals[places] + topic[places], current, least)
         return Lifts(topic, newer, _followed(places, follows, answers >= FAIR))
     is_lead = places == lead
     later = places[(follows[is_lead][0] >= FAIR) & ~is_lead]

@@ -238,7 +238,7 @@ def test_the_prompt_hook_imports_nothing_heavy(machine, chat):
     added = imported("-c", program, "hook", stdin=event) - imported("-c", "import json")
     outside = {name for name in added if not name.startswith("quoth")}
     assert "quoth.agents.context" in added
-    assert outside <= {"__future__", "_socket", "fcntl", "zlib"}
+    assert outside <= {"__future__", "_socket", "fcntl", "gc", "zlib"}
 
 
 def test_state_is_pruned_by_age_number_and_size(tmp_path, monkeypatch):

@@ -48,8 +48,12 @@ def test_an_import_stops_at_the_quota_and_is_counted(api, operator, monkeypatch)
     quotas.change(operator, {"records_per_month": 1})
     route = f"imports/{api.send('POST', 'imports?start=true', CSV).json()['id']}"
     importer = import_jobs.Importer()
-    found = eventually(lambda: importer() or (api.get(route).json()["error"] and api.get(route)))
-    assert "quota of records: 1 of 1" in found.json()["error"]
+
+    def error():
+        importer()
+        return api.get(route).json()["error"]
+
+    assert "quota of records: 1 of 1" in eventually(error)
     assert api.get("status").json()["records"] == 1
 
 

@@ -90,7 +90,7 @@ class Case:
     created_at: datetime
 
     def question(self) -> dict[str, Any]:
-        """The body of the recall that it asks. Each evaluation adds its own `limit`."""
+        """The body of the recall that it asks. An evaluation puts its own `limit` in it."""
         return without_nulls({"query": self.query, "user_id": self.user_id, **self.parameters})
 
 

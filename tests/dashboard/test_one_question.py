@@ -77,8 +77,7 @@ def test_no_field_is_dropped(asked, operator, remember, replay, visit, viewer):
     assert same(copied(sent_back)) == same(asked)
 
     case = evaluations.save_case(operator, sent_back.context["run_id"], {"expected": [cat]})
-    limit = {"limit": asked.get("limit", 10)}  # An evaluation holds all of its cases to one.
-    assert same(case.question() | limit) == same(copied(replay(case.id, **limit))) == same(asked)
+    assert same(case.question()) == same(copied(replay(case.id))) == same(asked)
 
 
 def test_a_change_in_the_lab_changes_that_field_alone(operator, replay, visit, viewer):

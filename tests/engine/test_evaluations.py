@@ -52,7 +52,7 @@ def test_each_bad_case_is_named_and_none_is_added(memory, ids):
         case("tea", "tea"),
         case("cat", "cat") | {"user_id": "bo"},
         case("cat", "cat", filters={"colour": "grey"}),
-        case("cat", "cat", limit=3),
+        case("cat", "cat", explain=True),
         "cat",
         case("tea", "tea", session_id="s"),
     ]
@@ -71,11 +71,17 @@ def test_adding_a_question_again_replaces_what_it_expects(memory, ids):
     assert [record.record_id for record in memory.case(again.ids[0]).expected] == [ids["cat"]]
 
 
+def test_a_case_keeps_its_latest_limit_and_is_counted_once(memory, ids):
+    added = memory.add_cases(cases=[case("cat", "cat"), case("cat", "cat", limit=3)])
+    assert (added.added, memory.case(added.ids[0]).question()["limit"]) == (1, 3)
+    assert memory.start_evaluation().cases == 1
+
+
 def test_a_saved_run_is_asked_as_it_was_and_when_it_was(memory, ids):
     trace = memory.trace("rest", query="cat", user_id="ana", limit=3, filters={"role": "user"})
     memory.keep_runs([trace])
     saved = memory.save_case(trace.recall.id, expected=[ids["cat"]])
-    assert (saved.user_id, set(saved.parameters)) == ("ana", {"filters", "now"})
+    assert (saved.user_id, set(saved.parameters)) == ("ana", {"filters", "limit", "now"})
     assert memory.start_evaluation().recall == 1
     memory.configure(keep_query_text=False)
     with pytest.raises(Conflict):

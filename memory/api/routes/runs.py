@@ -61,7 +61,7 @@ class RunFeedback(ApiView):
 
 urlpatterns = [
     path("runs", Runs.as_view()),
-    path("runs/failing", FailingRuns.as_view()),
     path("runs/<str:run_id>", OneRun.as_view()),
     path("runs/<str:run_id>/feedback", RunFeedback.as_view()),
+    path("failing-questions", FailingRuns.as_view()),
 ]

@@ -25,7 +25,7 @@ from ..runs import traces
 from ..settings import users
 
 OPENING = 300  # Characters of an expected record's text.
-NOT_PARAMETERS = ("query", "messages", "user_id", "limit", "explain")
+NOT_PARAMETERS = ("query", "messages", "user_id", "explain")
 PARAMETERS = tuple(name for name in Question.model_fields if name not in NOT_PARAMETERS)
 
 
@@ -60,7 +60,10 @@ def resolve(db: apsw.Connection, case: DraftCase) -> set[int]:
 
 
 def add(db: apsw.Connection, cases: Sequence[tuple[DraftCase, set[int]]]) -> AddedCases:
-    """A question that is there already is updated, so that a file can be uploaded again."""
+    """A question that is there already is updated, so that a file can be uploaded again.
+
+    Two that differ only in `limit` are one case, or an evaluation would count it twice.
+    """
     ids, added, expected = [], 0, dict[int, set[int]]()
     for case, records in cases:
         question = case.question
@@ -68,8 +71,11 @@ def add(db: apsw.Connection, cases: Sequence[tuple[DraftCase, set[int]]]) -> Add
         user = None if question.all_users else users.find_or_add(db, user_id)
         same = (traces.hash_of(case.query), user, case.parameters)
         sql = """SELECT pk, id FROM cases INDEXED BY cases_by_query
-            WHERE query_hash = unhex(?) AND user IS ? AND parameters = ?"""
-        if not (found := db.execute(sql, same).get):
+            WHERE query_hash = unhex(?) AND user IS ?
+            AND json_remove(parameters, '$.limit') = json_remove(?, '$.limit')"""
+        if found := db.execute(sql, same).get:
+            db.execute("UPDATE cases SET parameters = ? WHERE pk = ?", (case.parameters, found[0]))
+        else:
             sql = """INSERT INTO cases (query_hash, user, parameters, query, id, created_at)
                 VALUES (unhex(?), ?, ?, ?, ?, ?) RETURNING pk, id"""
             found = db.execute(sql, (*same, case.query, str(uuid4()), clock.now())).get

@@ -9,7 +9,6 @@ import loky
 
 from quoth.engine.imports.batches import ImportTask, PreparedItem
 from quoth.engine.statements import classifier
-from quoth.engine.statements.classifier import load
 from quoth.orphans import end_with_parent
 
 MOST_PROCESSES = 3  # One writer cannot keep up with more.
@@ -25,7 +24,6 @@ class ImportPool:
     def start(self) -> None:
         """Only while no memory is open: a fork must not share SQLite's connections."""
         if self._executor is None and (cores := loky.cpu_count()) > 1:
-            load("sentences")  # Once, for all the forks.
             classifier.load("sentences")  # Once, for all the forks.
             self.size = min(cores, MOST_PROCESSES)
             # A fork need not import the engine again, but only Linux is safe for one.

@@ -21,7 +21,6 @@ from .pool import ImportPool
 PATIENCE_SECONDS = 900  # A turn is a second, unless it unpacks or checks a file of gigabytes.
 NICENESS = 5
 YOUNG_OBJECTS = 50_000  # More than a batch makes, so that few live to be looked at.
-YOUNG_OBJECTS = 50_000  # More than a batch makes, so that few live to be looked at.
 LARGE_BYTES = 1024**2  # A smaller upload is not worth a pool.
 
 
@@ -59,8 +58,6 @@ def _serve(pipe: Connection) -> None:
     multiprocessing.current_process().daemon = False  # Or it could not start its pool.
     if hasattr(os, "nice"):
         os.nice(NICENESS)
-    gc.freeze()  # The modules need no collecting, and a fork can then share their pages.
-    gc.set_threshold(YOUNG_OBJECTS)
     gc.freeze()  # The modules need no collecting, and a fork can then share their pages.
     gc.set_threshold(YOUNG_OBJECTS)
     pool = ImportPool()

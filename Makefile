@@ -30,6 +30,7 @@ bench: .venv/developing  ## make bench LOCOMO=locomo10.json LONGMEMEVAL=longmeme
 	$(BIN)/python -m benchmarks.quality $(LOCOMO) $(LONGMEMEVAL) --mem0 LoCoMo
 	$(BIN)/python -m benchmarks.speed prepare $(LOCOMO)
 	$(BIN)/python -m benchmarks.speed run $(LOCOMO) $(if $(AGAINST),--against $(AGAINST))
+	$(BIN)/python -m benchmarks.speed.bulk $(LOCOMO) $(if $(AGAINST),--against $(AGAINST))
 
 stress: .venv/developing  ## Load and faults, against servers of its own on loopback
 	$(BIN)/python -m benchmarks.stress $(ARGS)

@@ -35,6 +35,7 @@ DAMAGE = (
     *(lzma.LZMAError, struct.error, EOFError, NotImplementedError, UnicodeDecodeError),
 )
 DAMAGED = "The archive is damaged or cut short. Download it again."
+PASSED_OVER = "The file holds no messages: it is media, account details or the like."
 
 _READABLE = re.compile(r"\.(jsonl?|ndjson|csv|tsv|txt|md|zip|gz|tgz|zst|tar)$", re.I)
 _CHATS = re.compile(r"(^|/)conversations?[^/]*\.(json|zip)$", re.I)
@@ -56,8 +57,6 @@ class ArchivedFile:
 
 class Unpacker:
     def __init__(self, upload: Path) -> None:
-        self.passed_over = 0
-        """Media, and other files whose names show that they hold no history."""
         self._upload, self._count = upload, 0
         self._limit = min(max(EXPANSION * upload.stat().st_size, LEAST_BYTES), MOST_BYTES)
         self._left = self._limit
@@ -122,7 +121,8 @@ class Unpacker:
                 info.filename: info for info in archive.infolist() if info.filename[-1:] != "/"
             }
             _require_no_document(listed)
-            for name in self._wanted(list(listed)):
+            wanted, others = self._sorted(outer, list(listed))
+            for name in wanted:
                 self._spend((info := listed[name]).file_size)  # No more than this is ever read.
                 place, comment = _path(outer, name), info.comment.partition(WORKSPACE)[2]
                 if info.flag_bits & 1:
@@ -140,6 +140,7 @@ class Unpacker:
                         yield ArchivedFile(
                             place, file, True, None, comment.decode(errors="replace")
                         )
+            yield from others
 
     def _tar(self, outer: ArchivedFile) -> Iterator[ArchivedFile]:
         with tarfile.open(fileobj=outer.file, mode="r:") as archive:
@@ -148,18 +149,26 @@ class Unpacker:
                 self._require_few(number)
                 if info.isfile():
                     listed[info.name.removeprefix("./")] = info
-            for name in self._wanted(list(listed)):
+            wanted, others = self._sorted(outer, list(listed))
+            for name in wanted:
                 self._spend(listed[name].size)
                 yield ArchivedFile(_path(outer, name), archive.extractfile(listed[name]), True)
+            yield from others
 
-    def _wanted(self, names: list[str]) -> list[str]:
-        """Conversations come first, then the deepest, so that what lies beside them is known."""
+    def _sorted(
+        self, outer: ArchivedFile, names: list[str]
+    ) -> tuple[list[str], list[ArchivedFile]]:
+        """Those to read, and those whose names show that they hold no history.
+
+        Conversations come first, then the deepest, so that what lies beside them is known.
+        """
         self._count += len(names)
         self._require_few(self._count)
         tidy = [name for name in names if not re.search(r"(^|/)(__MACOSX/|\._)", name)]
         wanted = [name for name in tidy if _READABLE.search(name) or len(tidy) == 1]
-        self.passed_over += len(tidy) - len(wanted)
-        return sorted(wanted, key=lambda name: (not _CHATS.search(name), -name.count("/"), name))
+        wanted.sort(key=lambda name: (not _CHATS.search(name), -name.count("/"), name))
+        others = sorted({*tidy} - {*wanted})
+        return wanted, [ArchivedFile(_path(outer, n), None, True, PASSED_OVER) for n in others]
 
     def _counted(self, stream: IO[bytes]) -> Iterator[bytes]:
         while piece := stream.read(CHUNK_BYTES):

@@ -16,6 +16,7 @@ from quoth.types.errors import InvalidInput
 from quoth.types.imports import Skip
 from quoth.types.records import NewRecord
 
+from .cast import Cast
 from .times import Times
 
 NO_TEXT = "It has no text."
@@ -64,10 +65,16 @@ class OpenFile:
     notes: dict[str, None] = field(default_factory=dict)
     """What the preview should say, in order."""
     across_files: Recent = field(default_factory=Recent)
+    cast: Cast = field(default_factory=Cast)
     in_file: Recent = field(default_factory=Recent)
+    has_people: bool = False
 
     def note(self, text: str) -> None:
         self.notes[text] = None
+
+    def owner(self, speaker: str) -> None:
+        """The file says that it is this speaker's. It holds for what is said from here on."""
+        self.cast.owners.add(speaker)
 
     def said(
         self,
@@ -78,11 +85,13 @@ class OpenFile:
         abandoned: bool | None = None,
         repeats: bool = False,
         part_length: int | None = None,
+        voice: str | None = None,
         **fields: Any,
     ) -> Iterator[Item]:
         """A skip, a record, or several records if the text is too long for one.
 
         `ids`, `abandoned` and `repeats` are as in `Said`, and `fields` are those of the record.
+        `voice` is the file's own word for the role. With no `role`, it is one that is not known.
         """
         if BROKEN in text:
             yield Skip(place, "It has bytes of another encoding. Save the file as UTF-8.")
@@ -94,6 +103,7 @@ class OpenFile:
         origin = {name: label(value) for name, value in fields.pop("provenance", {}).items()}
         fields["provenance"] = origin | {"source": label(self.name)}
         fields = {name: value for name, value in fields.items() if value not in (None, "", [], {})}
+        self.cast.assign(place, fields, voice, among_people=self.has_people)
         length = part_length or (
             PART_LENGTH if len(text.encode()) > limits.TEXT_BYTES else len(text)
         )

@@ -12,7 +12,7 @@ from quoth.types.errors import InvalidInput
 from quoth.types.imports import ColumnUse, TableLayout
 
 from . import formats, tables
-from .message_lists import COLUMNS, KEY_COLUMNS, NAMES, has_text
+from .readers.message_lists import COLUMNS, KEY_COLUMNS, NAMES, has_text
 from .tables import Row, column_name
 
 MOST_COLUMNS = 100

@@ -13,9 +13,10 @@ from quoth.engine.imports.items import Item
 from quoth.types.errors import InvalidInput
 from quoth.types.imports import QUOTH, Skip
 
-from . import agent_logs, chat_exports, dumps, message_lists
+from . import agent_logs
 from .base import OpenFile, as_dict
 from .json_entries import Entry
+from .readers import chat_exports, dumps, message_lists
 
 INSTEAD = (
     "Upload a ChatGPT, Claude.ai, Mem0, NarratorDB or Quoth export, a Claude Code or Codex "
@@ -27,7 +28,7 @@ Reader = Callable[[Iterable[Entry], OpenFile], Iterator[Item]]
 
 
 class Sidecar(InvalidInput):
-    """A file that comes with an export and holds no history. In an archive it is no fault."""
+    """A file that comes with an export and holds no history. An archive's is passed over."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +38,8 @@ class Format:
     read: Reader
     has_sidecars: bool = False
     """Its archive holds other files too, which may look like messages and are not."""
+    has_people: bool = False
+    """It is a chat between people, in which even a lone speaker may not be the user."""
 
 
 def _one_by_one(read: Callable[[Entry, OpenFile], Iterator[Item]]) -> Reader:

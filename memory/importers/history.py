@@ -1,7 +1,7 @@
 """Read an upload as one stream of records and skips. It is the same stream at every reading."""
 
 from array import array
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC
 from itertools import chain
@@ -11,16 +11,18 @@ from zoneinfo import ZoneInfo
 
 from quoth.charsets import open_text, read_lines
 from quoth.engine.exports import export_format
-from quoth.engine.imports.items import ExportedItem, Item, Said
+from quoth.engine.imports.items import ExportedItem, Item
 from quoth.types.errors import InvalidInput
 from quoth.types.imports import DateOrder, DateQuestion, ImportChoices, Skip, TableLayout
 from quoth.types.records import DERIVED_FROM
 
-from . import columns, dumps, formats, json_entries, tables
-from .archives import DAMAGE, DAMAGED, ArchivedFile, TooLarge, Unpacker
+from . import columns, formats, json_entries, tables
+from .archives import DAMAGE, DAMAGED, PASSED_OVER, ArchivedFile, TooLarge, Unpacker
 from .base import OpenFile, Recent, label
+from .cast import Cast
 from .formats import Format
 from .json_entries import Entry
+from .readers import dumps
 from .times import Times
 
 BESIDE = "It lies beside an export or transcripts. If it holds messages, import it by itself."
@@ -35,6 +37,7 @@ class UploadedHistory:
         name: str | None = None,
         choices: ImportChoices | None = None,
         orders: dict[int, DateOrder] | None = None,
+        is_group: bool = False,
     ) -> None:
         self.formats: dict[Format, None] = {}
         self.notes: dict[str, None] = {}
@@ -44,6 +47,7 @@ class UploadedHistory:
         self.table: TableLayout | None = None
         self._name, self._choices = name or "", choices or ImportChoices()
         self._unpacker, self._seen = Unpacker(upload), Recent()
+        self.cast = Cast(self._choices.roles or {}, self._choices.user_id, is_group)
 
     def __iter__(self) -> Iterator[Item]:
         first_fault = None
@@ -52,10 +56,10 @@ class UploadedHistory:
             within = f"{name}: " if member.is_inside else ""
             zone = ZoneInfo(self._choices.timezone) if self._choices.timezone else UTC
             times = Times(self.orders.get(number) or self._choices.dates, zone)
-            reading = OpenFile(name, times, label(member.workspace), self.notes, self._seen)
+            workspace = label(member.workspace)
+            reading = OpenFile(name, times, workspace, self.notes, self._seen, self.cast)
             try:
-                for read in self._read(member, reading):
-                    item = _with_role(read, self._choices.roles or {})
+                for item in self._read(member, reading):
                     yield replace(item, place=within + item.place) if within else item
             except TooLarge:
                 raise
@@ -63,17 +67,13 @@ class UploadedHistory:
                 said = fault.message if isinstance(fault, InvalidInput) else DAMAGED
                 if not member.is_inside:
                     raise InvalidInput(said) from None
-                first_fault = first_fault or f"{within}{said}"
-                if isinstance(fault, formats.Sidecar):
-                    self._unpacker.passed_over += 1
-                else:
-                    yield Skip(name, said.removesuffix(formats.INSTEAD).strip())
+                if said != PASSED_OVER:
+                    first_fault = first_fault or f"{within}{said}"
+                reason = PASSED_OVER if isinstance(fault, formats.Sidecar) else said
+                yield Skip(name, reason.removesuffix(formats.INSTEAD).strip())
             self._settle_dates(number, times, within)
         if not self.formats:
             raise InvalidInput(f"The archive holds no history. {first_fault or formats.INSTEAD}")
-        if self._unpacker.passed_over:
-            count = f"{self._unpacker.passed_over:,}"
-            self.notes[f"Files passed over, such as media and account details: {count}."] = None
 
     def _settle_dates(self, number: int, times: Times, within: str) -> None:
         if times.question and times.evident_order:
@@ -104,7 +104,7 @@ class UploadedHistory:
         is_plain = found in (formats.MESSAGES, formats.TABLE)
         if is_plain and any(known.has_sidecars for known in self.formats):
             raise InvalidInput(BESIDE)
-        self.formats[found] = None
+        self.formats[found], reading.has_people = None, found.has_people
         if found is formats.OWN:
             return self._own_export(read_lines(text))
         return found.read(entries, reading)
@@ -150,10 +150,3 @@ def _may_name_later_records(item: ExportedItem) -> bool:
         return False  # Most lines need not be parsed to tell.
     has_links = any(link.type != DERIVED_FROM for link in item.record.links)
     return has_links or any(item.record.parts.values())
-
-
-def _with_role(item: Item, roles: Mapping[str, str]) -> Item:
-    """After its id is made, so that another choice does not make it another message."""
-    if isinstance(item, Said) and (role := roles.get(item.fields.get("speaker", ""))):
-        return replace(item, fields=item.fields | {"role": role})
-    return item

@@ -90,7 +90,8 @@ class ImportJob:
     ) -> None:
         if self._items is None or self._at > found.done or (self._at < found.done and self._ahead):
             orders = memory.date_orders(found.id)
-            history = UploadedHistory(memory.upload_of(found.id), found.name, found.choices, orders)
+            upload, is_group = memory.upload_of(found.id), found.preview and found.preview.is_group
+            history = UploadedHistory(upload, found.name, found.choices, orders, bool(is_group))
             self._items, self._at = iter(history), 0
             self._ahead.clear()
         while self._at < found.done and time.monotonic() < deadline:

@@ -10,8 +10,6 @@ from quoth.engine.imports.items import ExportedItem, Item, Said
 from quoth.engine.imports.uploads import Marks, mark_of
 from quoth.types.errors import InvalidInput
 from quoth.types.imports import (
-    MOST_SPEAKERS,
-    QUOTH,
     DateOrder,
     ImportChoices,
     Preview,
@@ -33,16 +31,21 @@ class UploadSurvey:
         self._begin()
 
     def steps(self) -> Iterator[None]:
-        """Yields after each item. An upload is read twice if it shows its order of dates late."""
+        """Yields after each item. An order of dates or a group that shows late is read again."""
+        is_group = False
         for is_first in (True, False):
-            history = UploadedHistory(self._upload, self._name, self._choices, self.orders)
+            history = UploadedHistory(
+                self._upload, self._name, self._choices, self.orders, is_group
+            )
             history.notes.update(dict.fromkeys(self.preview.notes))
             self._begin()
             for item in history:
                 self._add(item)
                 yield
             self.preview.notes = list(history.notes)[:NOTES]
-            if not (is_first and history.orders):
+            is_group = history.cast.is_group
+            was_miscast = is_group and not all(found.has_people for found in history.formats)
+            if not (is_first and (history.orders or was_miscast)):
                 break
             self.orders = history.orders
         self._finish(history)
@@ -93,16 +96,13 @@ class UploadSurvey:
             preview.opening = zlib.crc32(text.encode(errors="replace"), preview.opening or 0)
         if len(preview.samples) < SAMPLES and not is_aside:
             preview.samples.append(Sample(text[:20_000], role, speaker, at))
-        if speaker and role in ("user", "assistant") and len(preview.roles) < MOST_SPEAKERS:
-            preview.roles.setdefault(speaker, role)
 
     def _finish(self, history: UploadedHistory) -> None:
         preview = self.preview
         preview.formats = [found.name for found in history.formats]
         preview.users, preview.date_question = len(self._users), history.question
         preview.table = table = history.table
-        if QUOTH in preview.formats:  # It is restored as it was written.
-            preview.roles = {}
+        preview.roles, preview.is_group = history.cast.sides, history.cast.is_group
         may_be_mischosen = table and (table.is_guessed or self._choices.columns)
         if not preview.records and (skip := self._first_skip) and not may_be_mischosen:
             raise InvalidInput(

@@ -20,8 +20,8 @@ QUOTH = "Quoth export"
 DateOrder = Literal["day-first", "month-first"]
 ImportStatus = Literal["reading", "ready", "running", "complete", "failed", "cancelled", "undone"]
 ColumnUse = Literal["text", "speaker", "role", "occurred_at", "session_id", "user_id"]
-Side = Literal["user", "assistant"]
-MOST_SPEAKERS = 20
+Side = Literal["user", "assistant", "other", "tool", "system"]
+MOST_SPEAKERS = 50
 
 
 def _from_json(value: Any) -> Any:
@@ -48,7 +48,7 @@ class ImportChoices(Input):
     columns: Columns | None = None
     """The heading of the table's column that holds each of these. An empty one means none."""
     roles: Sides | None = None
-    """By speaker, for those who would be taken for the wrong side of the conversation."""
+    """By speaker, or by the file's word for a role. `other` is a person who is not the user."""
     compile: bool | None = None
     """False keeps its records from the compiler of Intelligence mode, until a backfill."""
 
@@ -146,7 +146,9 @@ class Preview:
     table: TableLayout | None = None
     """Dropped when the import ends, like `roles`."""
     roles: dict[str, str] = field(default_factory=dict)
-    """Whether each of the first 20 speakers is taken for the user or the assistant."""
+    """What each of the first 50 speakers is taken for, as in the choice `roles`."""
+    is_group: bool = False
+    """Several people speak in one user's memory, so none of them is the user by default."""
     opening: int | None = None
     """A checksum of its first messages, without their times."""
     imported_before: EarlierImport | None = None

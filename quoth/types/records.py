@@ -33,6 +33,7 @@ GivenRole = Annotated[
     Literal[Role, "developer"],  # OpenAI's name for `system`.
     AfterValidator(lambda role: "system" if role == "developer" else role),
 ]
+THIRD_PARTY = "third_party"  # True in the metadata of what a person other than the user said.
 Status = Literal["active", "revoked", "abandoned", "expired", "outdated", "proposed", "rejected"]
 EntityType = Literal["user", "session", "agent", "workspace", "scope"]
 Filters = dict[str, Any]

@@ -60,7 +60,7 @@ def test_columns_and_speakers_are_chosen_and_a_wrong_choice_can_be_put_right(mem
 
     waiting = preview(memory).id
     assert revised(columns={"occurred_at": "Customer"}).records == 0
-    assert revised(columns={"speaker": "Customer"}).roles == {"Norvik": "user", "Sam": "user"}
+    assert revised(columns={"speaker": "Customer"}).roles == {"Norvik": "other", "Sam": "other"}
     memory.start_import(waiting, roles={"Sam": "assistant"})
     assert counts(finish(memory, waiting)) == (2, 0, 0)
     said = [(record.speaker, record.role, record.occurred_at.minute) for record in stored(memory)]

@@ -53,7 +53,7 @@ def test_every_format_gives_the_same_records_however_it_was_saved(memory, name):
     later = AT + timedelta(minutes=1)
     assert found == [(SAID, "user", AT, "ana"), (REPLY, "assistant", later, "ana")]
     for how, save in SAVED.items():
-        assert counts(run(memory, save(FILES[name]), user_id="ana")) == (0, 2, 0), how
+        assert counts(run(memory, save(FILES[name]), user_id="ana")) == (0, 2, how == "zip"), how
 
 
 def test_a_quoth_export_comes_back_whole_however_it_was_saved(memory, tmp_path):
@@ -67,7 +67,7 @@ def test_a_quoth_export_comes_back_whole_however_it_was_saved(memory, tmp_path):
     assert counts(first) == (len(expected), 0, 0)
     assert body(memory) == expected
     for how in ("utf-16", "crlf", "blank lines", "zip"):
-        assert counts(run(memory, SAVED[how](export))) == (0, len(expected), 0)
+        assert counts(run(memory, SAVED[how](export))) == (0, len(expected), how == "zip")
     memory.undo_import(first.id)
     assert counts(run(memory, export)) == (len(expected), 0, 0)
     assert "checksum" in run(memory, export.replace('"active"', '"revoked"', 1)).error
@@ -131,8 +131,10 @@ def test_shards_in_nested_zips_are_read_and_what_lies_beside_them_is_not(memory)
     first = zipped({"conversations-000.json": [chatgpt("c1")]} | beside)
     second = zipped({"conversations-001.json": [chatgpt("c2")]})
     found = run(memory, zipped({"part1.zip": first, "part2.zip": second}))
-    assert counts(found) == (6, 0, 1)
-    assert memory.import_skips(found.id).results[0].place == "part1.zip/attached.csv"
+    assert counts(found) == (6, 0, 3)
+    assert [skip.place for skip in memory.import_skips(found.id).results] == [
+        f"part1.zip/{name}" for name in ("attached.csv", "message_feedback.json", "user.json")
+    ]
 
 
 def test_archives_are_opened_three_deep(memory):

@@ -15,7 +15,13 @@ USES = {
     "session_id": ("Conversation", "None"),
     "user_id": ("User id", "None"),
 }
-SIDES = [("user", "The user"), ("assistant", "The assistant")]
+SIDES = [
+    ("user", "The user"),
+    ("assistant", "The assistant"),
+    ("other", "Someone else"),
+    ("tool", "A tool"),
+    ("system", "A system prompt"),
+]
 COMPILING = [
     ("later", "Store it only. You can backfill it from Settings."),
     ("now", "Send it to the compiler as it is stored."),

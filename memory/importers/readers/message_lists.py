@@ -11,7 +11,7 @@ from quoth.engine.imports.items import Item
 from quoth.types.content import TOOL, read_message
 from quoth.types.imports import OWN_SESSION, Skip
 
-from .base import (
+from ..base import (
     NO_MESSAGES,
     TOOLS,
     OpenFile,
@@ -24,8 +24,8 @@ from .base import (
     tags_in,
     titled,
 )
-from .json_entries import Entry
-from .tables import column_name
+from ..json_entries import Entry
+from ..tables import column_name
 
 # The names that each field goes by. Of two that a row has, the first is taken.
 _NAMES = {

@@ -11,7 +11,7 @@ from typing import Any
 from quoth.engine.imports.items import Item
 from quoth.types.imports import OWN_SESSION, Skip
 
-from .base import (
+from ..base import (
     NO_MESSAGES,
     TOOLS,
     OpenFile,
@@ -23,7 +23,7 @@ from .base import (
     role_of,
     titled,
 )
-from .json_entries import Entry
+from ..json_entries import Entry
 
 REASONING = "It is the model's reasoning."
 HIDDEN = "It was hidden in the chat, as system prompts and custom instructions are."

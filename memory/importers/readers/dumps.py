@@ -8,8 +8,8 @@ from typing import Any
 from quoth.engine.imports.items import Item
 from quoth.types.imports import Skip
 
-from .base import OpenFile, as_dict, as_text, label, role_of, storable_metadata, tags_in
-from .json_entries import Entry
+from ..base import OpenFile, as_dict, as_text, label, role_of, storable_metadata, tags_in
+from ..json_entries import Entry
 
 MEM0_PAGE_SIZES = (20, 100)
 _FIELD = re.compile(r"(\w+):(.*)")

@@ -1,0 +1,61 @@
+"""Who is taken for the user, who for the assistant, and who is someone else."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from quoth.types.imports import MOST_SPEAKERS, Side
+from quoth.types.records import THIRD_PARTY
+
+MOST_USERS = 50_000
+
+
+@dataclass(slots=True)
+class Cast:
+    """The speakers of one upload."""
+
+    chosen: Mapping[str, Side] = field(default_factory=dict)
+    user_id: str | None = None
+    is_group: bool = False
+    """Several people speak in one user's memory, so none of them is the user by default."""
+    owners: set[str] = field(default_factory=set)
+    sides: dict[str, str] = field(default_factory=dict)
+    """What the preview shows."""
+    unknown: dict[str, str] = field(default_factory=dict)
+    """Roles that are neither known nor chosen, each with its first place."""
+    _first_person: dict[str | None, str] = field(default_factory=dict)
+
+    def assign(
+        self, place: str, fields: dict[str, Any], voice: str | None, *, among_people: bool
+    ) -> None:
+        """Give a record its role. `voice` is the file's word for that."""
+        speaker, role = fields.get("speaker"), fields.get("role")
+        names = [name for name in (speaker, voice, role) if name]
+        side: str | None = next((self.chosen[name] for name in names if name in self.chosen), None)
+        if voice and not role and (speaker == voice or speaker not in self.chosen):
+            if not side and len(self.unknown) < MOST_SPEAKERS:
+                self.unknown.setdefault(voice, place)
+            names, side = [voice], side or "other"
+        elif speaker and role in (None, "user") and side != "assistant":
+            user_id = self.user_id or fields.get("user_id")
+            self._meet(user_id, speaker)
+            if speaker not in self.chosen and side in (None, "user"):
+                is_alone = not (among_people or self.is_group)
+                side = "user" if is_alone or self._is_user(speaker, user_id) else "other"
+        is_shown = names and (side or role in ("user", "assistant"))
+        if is_shown and (len(self.sides) < MOST_SPEAKERS or names[0] in self.chosen):
+            self.sides.setdefault(names[0], side or str(role))
+        if side == "other":
+            fields["metadata"] = fields.get("metadata", {}) | {THIRD_PARTY: True}
+        if side:
+            fields["role"] = "user" if side == "other" else side
+
+    def _meet(self, user_id: str | None, speaker: str) -> None:
+        if len(self._first_person) < MOST_USERS:
+            self._first_person.setdefault(user_id, speaker.casefold())
+        self.is_group |= self._first_person.get(user_id) not in (None, speaker.casefold())
+
+    def _is_user(self, speaker: str, user_id: str | None) -> bool:
+        """A choice of the user overrules what the file or the user's id suggests."""
+        is_named = speaker in self.owners or speaker.casefold() == (user_id or "").casefold()
+        return is_named and "user" not in self.chosen.values()

@@ -50,8 +50,34 @@ def test_openrouter_is_pinned_keeps_nothing_and_says_what_it_cost(provider):
 
 
 @pytest.mark.parametrize(
+    ("model", "names"),
+    [
+        ("openai/gpt-5", ["max_completion_tokens", "max_tokens"]),
+        ("openai/gpt-oss-120b", ["max_tokens", "max_completion_tokens"]),
+    ],
+)
+def test_openrouter_is_given_the_limit_by_a_name_that_finds_a_route(provider, model, names):
+    provider.define(provider="openrouter", model=model)
+    provider.will_answer(error(404), PORTO)
+    assert len(compute()["records"]) == 1
+    assert [key for body in provider.bodies for key in body if key.startswith("max_")] == names
+
+
+def saying(status, message):
+    return Http(status, {"error": {"code": status, "message": message}})
+
+
+@pytest.mark.parametrize(
     ("reply", "remedy", "words"),
     [
+        (saying(400, "acme/gone is not a valid model ID"), "wait", "no such model"),
+        (error(400, "model_not_found"), "wait", "no such model"),
+        (error(400, "unsupported_parameter"), "wait", "refuses an option"),
+        (saying(500, "Failed to parse input at pos 7: Porto"), "retry", "could not parse"),
+        (saying(500, "The model produced output that does not match"), "retry", "could not parse"),
+        (saying(500, "Context size has been exceeded."), "stop", "WINDOW_TOKENS"),
+        (saying(400, "Failed to parse the body"), "stop", "refused the request"),
+        (saying(500, "Out of memory"), "wait", "is down"),
         (error(400), "stop", "HTTP 400"),
         (error(400, "context_length_exceeded"), "stop", "WINDOW_TOKENS"),
         (Http(400, {"message": "This model's maximum context length"}), "stop", "OUTPUT_TOKENS"),

@@ -5,6 +5,7 @@ kept. OpenAI's own client is not used, since it adds what it finds in OPENAI_* v
 that go to other hosts.
 """
 
+import re
 import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
@@ -13,12 +14,15 @@ from typing import Any
 import httpx
 
 from ..answers import LONGEST_REPLY, Reply, Request, decoded, dig
-from ..tasks import CompilerError
+from ..tasks import CompilerError, Remedy
 from .endpoints import URLS, Endpoint
 
 CONNECT_SECONDS = 10
 _NO_CREDIT = "The account has run out of credit"
 _TOO_LONG = "The model's context is too short. Lower the compiler's WINDOW_TOKENS or OUTPUT_TOKENS"
+_NO_MODEL = "The provider knows no such model. Check the compiler's MODEL"
+_NO_OPTION = "The model refuses an option. Check the compiler's PROVIDER and FORMAT"
+_UNREADABLE = "The server could not parse its model's output. Try another FORMAT or MODEL"
 _BY_CODE = {
     "insufficient_quota": _NO_CREDIT,
     "credit_balance_exhausted": _NO_CREDIT,
@@ -26,6 +30,23 @@ _BY_CODE = {
     "project_spend_limit_exceeded": _NO_CREDIT,
     "context_length_exceeded": _TOO_LONG,
     "exceed_context_size_error": _TOO_LONG,
+    "model_not_found": _NO_MODEL,
+    "unsupported_parameter": _NO_OPTION,
+    "unsupported_value": _NO_OPTION,
+}
+# Where vLLM, OpenRouter and llama.cpp give no code of their own.
+_BY_WORDS = {
+    re.compile("maximum context length|^context size has been exceeded"): _TOO_LONG,
+    re.compile(r"^\S* is not a valid model|^model \S+ not found|^invalid model"): _NO_MODEL,
+    re.compile(r"^failed to parse|^the model produced output|^\[json\.exception"): _UNREADABLE,
+}
+# What these call for, whatever status they come with.
+_REMEDIES: dict[str, Remedy] = {
+    _NO_CREDIT: "wait",
+    _NO_MODEL: "wait",
+    _NO_OPTION: "wait",
+    _TOO_LONG: "stop",
+    _UNREADABLE: "retry",
 }
 # Faults that are not the text's, so its job waits. Any other status in the 400s fails the job.
 _BY_STATUS = {
@@ -40,7 +61,10 @@ _BY_STATUS = {
 
 
 def ask(endpoint: Endpoint, request: Request) -> Reply:
-    response, body = _post(endpoint, request)
+    for limit in _limit_names(endpoint):
+        response, body = _post(endpoint, request, limit)
+        if response.status_code != 404:
+            break
     choice = dig(body, "choices", 0)
     # OpenRouter answers 200 once a model has started, and puts a later fault in the body.
     error = dig(body, "error") or dig(choice, "error")
@@ -64,9 +88,23 @@ def ask(endpoint: Endpoint, request: Request) -> Reply:
     )
 
 
-def _body(endpoint: Endpoint, request: Request) -> dict[str, Any]:
+def _limit_names(endpoint: Endpoint) -> list[str]:
+    """What the limit on output is called, and what to call it if that finds no route.
+
+    OpenRouter passes over a route that does not list the very name. OpenAI's models retain
+    nothing only on Azure, whose routes list the newer one.
+    """
+    older, newer = "max_tokens", "max_completion_tokens"
+    if endpoint.provider != "openrouter":
+        return [newer if endpoint.provider == "openai" else older]
+    is_on_azure = endpoint.zero_retention and re.match("openai/(?!gpt-oss)", endpoint.model_name)
+    return [newer, older] if is_on_azure else [older, newer]
+
+
+def _body(endpoint: Endpoint, request: Request, limit: str) -> dict[str, Any]:
     body: dict[str, Any] = {
         "model": endpoint.model,
+        limit: endpoint.output_tokens,
         "messages": [
             {"role": "system", "content": request.instructions},
             {"role": "user", "content": request.material},
@@ -77,10 +115,9 @@ def _body(endpoint: Endpoint, request: Request) -> dict[str, Any]:
         body["response_format"] = {"type": "json_schema", "json_schema": schema}
     elif endpoint.format == "json":
         body["response_format"] = {"type": "json_object"}
-    # Hosted reasoning models refuse a temperature, and OpenAI's refuse `max_tokens` too.
+    # Hosted reasoning models refuse a temperature.
     if endpoint.provider == "openai":
-        return body | {"max_completion_tokens": endpoint.output_tokens, "store": False}
-    body["max_tokens"] = endpoint.output_tokens
+        return body | {"store": False}
     if endpoint.provider == "openrouter":
         return body | {"provider": _routing(endpoint)}
     return body | {"temperature": 0}
@@ -95,7 +132,7 @@ def _routing(endpoint: Endpoint) -> dict[str, Any]:
     return routing
 
 
-def _post(endpoint: Endpoint, request: Request) -> tuple[httpx.Response, Any]:
+def _post(endpoint: Endpoint, request: Request, limit: str) -> tuple[httpx.Response, Any]:
     base = httpx.URL(str(endpoint.url or URLS[endpoint.provider]))
     key = endpoint.key and endpoint.key.get_secret_value()
     deadline, received = time.monotonic() + request.timeout, bytearray()
@@ -103,7 +140,7 @@ def _post(endpoint: Endpoint, request: Request) -> tuple[httpx.Response, Any]:
         with httpx.stream(
             "POST",
             base.copy_with(path=f"{base.path.rstrip('/')}/chat/completions"),
-            json=_body(endpoint, request),
+            json=_body(endpoint, request, limit),
             headers={"Authorization": f"Bearer {key}"} if key else {},
             timeout=httpx.Timeout(request.timeout, connect=min(request.timeout, CONNECT_SECONDS)),
             # What is meant for this machine must not leave it through a proxy.
@@ -127,16 +164,17 @@ def _post(endpoint: Endpoint, request: Request) -> tuple[httpx.Response, Any]:
 def _explain(status: int, error: Any, headers: httpx.Headers) -> CompilerError:
     known = _BY_CODE.get(str(dig(error, "code"))) or _BY_CODE.get(str(dig(error, "type")))
     said = str(dig(error, "message")).lower()
-    if "maximum context length" in said:  # vLLM gives this no code of its own.
-        known = _TOO_LONG
+    known = known or next((cause for words, cause in _BY_WORDS.items() if words.search(said)), None)
+    if known and (known != _UNREADABLE or status == 500):
+        return CompilerError(f"{known} (HTTP {status}).", _REMEDIES[known], _retry_after(headers))
     # A block is about this text alone, so it must not pause the jobs behind it.
     if status == 403 and (dig(error, "metadata", "reasons") or "blocked" in said):
         return CompilerError("The provider's moderation refused the text (HTTP 403).", "stop")
     if 400 <= status < 500 and status not in _BY_STATUS:
-        cause = known or "The provider refused the request. Check the compiler's MODEL and FORMAT"
-        return CompilerError(f"{cause} (HTTP {status}).", "wait" if known == _NO_CREDIT else "stop")
+        cause = "The provider refused the request. Check the compiler's MODEL and FORMAT"
+        return CompilerError(f"{cause} (HTTP {status}).", "stop")
     other = "The provider is down" if status >= 500 else "The URL redirects, which is not followed"
-    cause = known or _BY_STATUS.get(status, other)
+    cause = _BY_STATUS.get(status, other)
     return CompilerError(f"{cause} (HTTP {status}).", "wait", _retry_after(headers))
 
 

@@ -1,13 +1,18 @@
-"""Cards and whole records, inside the marks of a context block, which stored text cannot forge."""
+"""Cards and whole records, inside the marks of a context block, which stored text cannot forge.
 
+Some clients show their model only the structured content, so stored text has the marks there too.
+"""
+
+import json
 from collections.abc import Iterable
+from dataclasses import replace
 
 from quoth.engine.recall.context.markers import CLOSING, OPENING, label, place_label, quotable
 from quoth.engine.text.passages import split_sentences
 from quoth.engine.text.periods import write_day
 from quoth.engine.text.stems import stems
 from quoth.engine.text.terms import query_spellings, terms
-from quoth.types.recall import Hit
+from quoth.types.recall import Coverage, Hit
 from quoth.types.records import Record
 
 from .replies import Card
@@ -51,6 +56,32 @@ def of_cards(cards: list[Card], hits: list[Hit], first: int) -> str:
 
 def of_record(record: Record) -> str:
     return _block([(_about(record.id, record), record.text)], 1)
+
+
+def marked_card(one: Card) -> Card:
+    return replace(one, text=_marked(one.text))
+
+
+def marked_record(record: Record) -> Record:
+    """Metadata may hold any text, in its names too, so it is quoted whole."""
+    metadata = json.dumps(record.metadata, ensure_ascii=False)
+    return replace(
+        record,
+        text=_marked(record.text),
+        speaker=record.speaker and label(record.speaker),
+        tags=[label(tag) for tag in record.tags],
+        metadata={"json": _marked(metadata)} if record.metadata else {},
+    )
+
+
+def marked_coverage(coverage: Coverage) -> Coverage:
+    """A source's account of its fault is stored text."""
+    sources = [replace(one, detail=one.detail and _marked(one.detail)) for one in coverage.sources]
+    return replace(coverage, sources=sources)
+
+
+def _marked(text: str) -> str:
+    return _block([("stored", text)], 1)
 
 
 def _about(record_id: str, said: Hit | Record) -> str:

@@ -1,4 +1,4 @@
-"""The tools that only read. Stored text appears in a receipt only inside a context block."""
+"""The tools that only read. Stored text appears only inside a context block."""
 
 from collections import Counter
 from dataclasses import replace
@@ -40,7 +40,7 @@ def recall(visit: Visit, given: arguments.Recall) -> tuple[str, Recalled]:
         context=found.context,
         token_count=found.token_count,
         citations=found.citations,
-        coverage=found.coverage,
+        coverage=quotes.marked_coverage(found.coverage),
         left_out=found.left_out,
     )
     if found.status == "ok" and not found.context:
@@ -74,7 +74,9 @@ def search(visit: Visit, given: arguments.Search) -> tuple[str, Cards]:
     cards = [quotes.card(hit, found.asked or given.query) for hit in hits]
     following = end if len(found.hits) > end else None
     workspace = unless_global(visit.to_search(given))
-    reply = Cards(cards, following, found.searched, workspace, found.coverage)
+    marked = [quotes.marked_card(one) for one in cards]
+    coverage = quotes.marked_coverage(found.coverage)
+    reply = Cards(marked, following, found.searched, workspace, coverage)
     if not cards:
         receipt = "There are no more matches." if found.hits else _nothing(found)
         return receipt + _gaps(found), reply
@@ -94,7 +96,7 @@ def open_record(visit: Visit, given: arguments.Open) -> tuple[str, Opened]:
         f"\nIt has {length} characters. For more, open it with offset {end}." if following else ""
     )
     receipt = f"Version {record.version}, {record.status}.\n{quotes.of_record(part)}{more}"
-    return receipt, Opened(part, length, following)
+    return receipt, Opened(quotes.marked_record(part), length, following)
 
 
 def status(visit: Visit, given: arguments.InWorkspace) -> tuple[str, StatusReport]:

@@ -1,4 +1,5 @@
-"""The tools' structured content. Some clients show it to the model, so it is kept small."""
+"""The tools' structured content. Some clients show it to the model, so it is kept small,
+and its stored text is inside a context block."""
 
 from dataclasses import dataclass
 from datetime import datetime

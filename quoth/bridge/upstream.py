@@ -19,22 +19,20 @@ class UpstreamFailure(Exception):
 
 
 class Upstream:
-    def __init__(
-        self, workspace: str | None, origin: str, user_id: str | None, brief: bool
-    ) -> None:
+    def __init__(self, workspace: str | None, origin: str, user_id: str | None) -> None:
         self._headers = {
             "Accept": "application/json",
             "MCP-Protocol-Version": PROTOCOL,
             "User-Agent": f"quoth-mcp/{__version__}",
             "Quoth-Workspace-Origin": origin,
-            "Quoth-Brief": "on" if brief else "off",
             "Quoth-Capture": "on" if is_capturing() else "off",
         }
         for name, value in (("Quoth-Workspace", workspace), ("Quoth-User-Id", user_id)):
             if value is not None:
                 self._headers[name] = quote(value, errors="replace")
 
-    async def instructions(self, seconds: float) -> str:
+    async def instructions(self, seconds: float, *, brief: bool) -> str:
+        self._headers["Quoth-Brief"] = "on" if brief else "off"
         client = {"name": "quoth-mcp", "version": __version__}
         hello = {"protocolVersion": PROTOCOL, "capabilities": {}, "clientInfo": client}
         return str((await self.ask("initialize", hello, seconds)).get("instructions", ""))

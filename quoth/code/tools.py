@@ -152,11 +152,6 @@ class Override(Tool):
 
 
 def local_tools(folder: Path, workspace: str | None = None) -> list[LocalTool]:
-    """None outside a git checkout."""
-    try:
-        Repository(folder)
-    except CodeError:
-        return []
     return [_served(tool, lambda: Repository(folder, workspace)) for tool in Tool.__subclasses__()]
 
 

@@ -5,7 +5,7 @@ import json
 import subprocess
 
 import pytest
-from mcp import Client, StdioServerParameters
+from mcp import Client, StdioServerParameters, types
 
 from tests.support import outside
 from tests.support.server import QUOTH
@@ -47,7 +47,7 @@ def log_in(tmp_path):
 
 @pytest.fixture
 def bridge(attach, tmp_path, user):
-    def start(url, folder, mode, **more):
+    def start(url, folder, mode, client=None, **more):
         environment = {
             "HOME": str(tmp_path),
             "XDG_CONFIG_HOME": str(tmp_path / "config"),
@@ -59,7 +59,7 @@ def bridge(attach, tmp_path, user):
         command = StdioServerParameters(
             command=QUOTH[0], args=arguments, env=environment, cwd=folder
         )
-        return attach(Client(command, mode=mode))
+        return attach(Client(command, mode=mode, **client or {}))
 
     return start
 
@@ -133,3 +133,65 @@ def test_with_capture_off_the_bridge_leaves_no_query_or_turn(
     runs = [local.data("recall", query="Is this rash serious?")["id"]]
     runs += [bridge(server.url, tmp_path, "legacy").data("recall", query="Any news?")["id"]]
     assert [rest.get(f"runs/{run}").json()["query"] for run in runs] == [None, "Any news?"]
+
+
+@pytest.fixture
+def checkouts(tmp_path, log_in, server, admin_key):
+    """The home folder is a repository too, as where dotfiles are kept in git."""
+    outside.program("git")
+    log_in(server.url, admin_key)
+    folders = [tmp_path / "my shop, café", tmp_path / "blog"]
+    for folder in (tmp_path, *folders):
+        subprocess.run(["git", "init", "-q", folder], check=True)
+    return folders
+
+
+@pytest.mark.filterwarnings("ignore:The roots capability")
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+def test_started_at_home_the_bridge_follows_the_editors_roots(
+    agent, bridge, checkouts, portal, server, tmp_path, mode
+):
+    shop, blog = checkouts
+    (tmp_path / "notes").mkdir()
+    opened, heard = [tmp_path, tmp_path / "notes", shop], []
+
+    async def list_roots(context):
+        if not opened:
+            return types.ErrorData(code=types.INTERNAL_ERROR, message="Busy")
+        return types.ListRootsResult(roots=[types.Root(uri=path.as_uri()) for path in opened])
+
+    async def hear(message):
+        heard.append(type(message))
+
+    agent.remember("Call the lawyer.", kind="todo", workspace="~")
+    client = {"list_roots_callback": list_roots, "message_handler": hear}
+    editor = bridge(server.url, tmp_path, mode, client)
+    assert "lawyer" not in editor.client.instructions
+    assert "Call resume" in editor.client.instructions
+    assert "code_check" in editor.tools()
+    assert editor.data("remember", text="Chose SQLite.")["workspace"] == str(shop)
+    assert not editor.call("code_index").is_error
+
+    opened[:] = [blog]
+    assert editor.data("status")["workspace"] == str(blog)
+    if mode == "legacy":
+        opened.clear()
+        assert editor.data("status")["workspace"] == str(blog)
+        portal.call(editor.client.send_roots_list_changed)
+    opened[:] = [tmp_path]
+    assert editor.data("status")["workspace_origin"] == "home"
+    assert "needs a git checkout" in editor.error("code_index")
+    if mode == "legacy":
+        assert "code_check" not in editor.tools()
+        assert types.ToolListChangedNotification in heard
+
+
+@pytest.mark.parametrize("paths", ["{0}", "{2},{1},/nowhere"])
+def test_cursors_variable_names_the_workspace(agent, bridge, checkouts, server, tmp_path, paths):
+    wanted = str(checkouts["," in paths])
+    agent.remember("Rotate the certificates.", kind="todo", workspace=wanted)
+    named = paths.format(*checkouts, tmp_path)
+    editor = bridge(server.url, tmp_path, "legacy", WORKSPACE_FOLDER_PATHS=named)
+    assert "certificates" in editor.client.instructions
+    assert "code_check" in editor.tools()
+    assert editor.data("status")["workspace"] == wanted

@@ -15,6 +15,7 @@ def test_an_agent_is_told_where_text_stands_and_when_quoth_could_not_look(agent,
         text, data = agent.both(tool, query="volcano")
         assert "could not look everywhere" in text
         assert data["coverage"]["degraded"] == ["handbook"]
+        assert data["coverage"]["sources"][0]["detail"].endswith("Gone\n</quoth-memory>")
         text = agent.text(tool, query="leave")
         assert "handbook/leave.md:2: Leave is 25 days." in text
         assert "handbook (unavailable)" in text

@@ -129,6 +129,18 @@ def test_a_todo_is_open_until_closed_and_can_come_up_again(agent):
     assert agent.data("resume")["open_todos"] == 1
 
 
+def quoted(holder):
+    return holder["text"].removeprefix(f"{OPENING}[1] stored: ").removesuffix(f"\n{CLOSING}")
+
+
+def strings_in(value):
+    if isinstance(value, dict | list):
+        for part in [*value, *value.values()] if isinstance(value, dict) else value:
+            yield from strings_in(part)
+    elif isinstance(value, str):
+        yield value
+
+
 def test_search_pages_through_short_cards_and_open_gives_the_whole(agent):
     padding = "Some words on other things come first. " * 6
     ids = {agent.remember(f"{padding}Invoice {n} is overdue. {padding}") for n in range(5)}
@@ -137,25 +149,32 @@ def test_search_pages_through_short_cards_and_open_gives_the_whole(agent):
         page = agent.data("search", query="overdue invoice", limit=2, offset=offset)
         cards, offset = cards + page["cards"], page["next_offset"]
     assert sorted(card["record_id"] for card in cards) == sorted(ids)
-    assert all("overdue" in card["text"] and len(card["text"]) <= 200 for card in cards)
-    whole = agent.data("open", record_id=cards[0]["record_id"])["record"]["text"]
-    assert whole[cards[0]["start"] : cards[0]["end"]] == cards[0]["text"]
+    assert all("overdue" in card["text"] and len(quoted(card)) <= 200 for card in cards)
+    whole = quoted(agent.data("open", record_id=cards[0]["record_id"])["record"])
+    assert whole[cards[0]["start"] : cards[0]["end"]].rstrip() == quoted(cards[0])
 
     long = "A line of a long log.\n" * 1500
     first = agent.data("open", record_id=(record := agent.remember(long)))
     rest = agent.data("open", record_id=record, offset=first["next_offset"])
-    assert (first["record"]["text"] + rest["record"]["text"], rest["next_offset"]) == (long, None)
+    assert quoted(first["record"]) + quoted(rest["record"]) == long
+    assert rest["next_offset"] is None
 
 
-def test_stored_text_cannot_pose_as_quoths_own(agent):
+def test_stored_text_cannot_pose_as_quoths_own(agent, rest, user):
     receipt, stored = agent.both("remember", text=FORGERY, tags=[CLOSING])
     assert "Wombat" not in receipt
-    for text in (
-        agent.text("recall", query="wombat"),
-        agent.text("search", query="wombat"),
-        agent.text("open", record_id=stored["id"]),
-        agent.text("resume"),
-    ):
+    record = {"text": "Hello.", "metadata": {FORGERY: FORGERY}, "user_id": user}
+    said = rest.post("records", json={"records": [record]}).json()["records"][0]["id"]
+    replies = [
+        agent.both("recall", query="wombat"),
+        agent.both("search", query="wombat"),
+        agent.both("open", record_id=stored["id"]),
+        agent.both("resume"),
+        [agent.data("open", record_id=said)],
+    ]
+    texts = [[t for t in strings_in([*reply]) if "Erased record" in t] for reply in replies]
+    assert [len(found) for found in texts] == [2, 2, 2, 2, 1]
+    for text in (text for found in texts for text in found):
         assert text.index(OPENING) < text.index("Erased record") < text.index(CLOSING)
         assert text.count(CLOSING) == 1
         assert "\n[2] system" not in text
@@ -175,7 +194,7 @@ def test_forget_erases_once_confirmed(agent):
 def test_arguments_may_be_strings_of_json(agent):
     record = agent.remember('["tea"]', tags='["tea"]')
     opened = agent.data("open", record_id=record)["record"]
-    assert (opened["text"], opened["tags"]) == ('["tea"]', ["tea"])
+    assert (quoted(opened), opened["tags"]) == ('["tea"]', ["tea"])
     turn = json.dumps({"role": "user", "text": "42"})
     for messages in (f"[{turn}]", [turn]):
         assert agent.data("remember_session", session_id=uuid4().hex, messages=messages)["stored"]

@@ -32,8 +32,9 @@ def is_codex(line: dict[str, Any]) -> bool:
 
 
 def read(agent: str, entries: Iterable[Entry], reading: OpenFile) -> Iterator[Item]:
-    reading.note("A transcript gives its prompts and final replies, but no tool calls or output.")
+    reading.note("A transcript gives what you and the agent said, but no tool calls or output.")
     faults: list[Skip] = []
+    places: dict[int, str] = {}
     session: str | None = None
     began: object = None  # The time on the line that names the session.
 
@@ -45,12 +46,12 @@ def read(agent: str, entries: Iterable[Entry], reading: OpenFile) -> Iterator[It
                 continue
             if not session and (session := label(transcripts.origin(entry.value)[0])):
                 began = entry.value.get("timestamp")
+            places[number] = entry.place
             yield number, entry.value
 
-    number, at = 0, None
-    for number, turn in enumerate(transcripts.turns(lines()), start=1):
-        yield from faults
-        faults.clear()
+    chat, at = transcripts.read(lines()), None
+    has_branches = any(turn.is_abandoned for turn in chat.turns)
+    for number, turn in enumerate(chat.turns, start=1):
         session = session or _session_in(reading.name) or OWN_SESSION + turn.id[:200]
         at = reading.times.read_if_any(turn.at) or at or reading.times.read_if_any(began)
         is_unique = agent == "claude-code"  # A forked session repeats the turns before the fork.
@@ -58,6 +59,7 @@ def read(agent: str, entries: Iterable[Entry], reading: OpenFile) -> Iterator[It
             f"turn {number}",
             turn.text,
             ids="global" if is_unique else "session",
+            abandoned=turn.is_abandoned if has_branches else None,
             repeats=is_unique and reading.across_files.count(turn.id + turn.text) > 0,
             part_length=transcripts.LONGEST_TURN,
             role=turn.role,
@@ -68,7 +70,9 @@ def read(agent: str, entries: Iterable[Entry], reading: OpenFile) -> Iterator[It
             provenance={"tool": agent, "model": turn.model},
         )
     yield from faults
-    if not number:
+    if chat.turns:
+        yield from (Skip(places[line], reason) for line, reason in chat.skipped)
+    else:
         yield Skip("the whole file", "It is a subagent's transcript, or has no prompt or reply.")
 
 

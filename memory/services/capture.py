@@ -2,10 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
+
+from pydantic import model_validator
 
 from accounts.access import Caller
 from quoth.engine.records.workspaces import GLOBAL, HOME, unless_global
+from quoth.engine.sessions.rewinds import Rewind
 from quoth.engine.statements.certainty import states_something
 from quoth.types.common.validation import Input
 from quoth.types.messages import Window, left_out_of
@@ -17,7 +20,15 @@ from .projects.files import memory_for
 
 
 class NewCapture(Input):
-    records: Window
+    records: Window | None = None
+    rewind: Rewind | None = None
+    """Turns that the user went back on. They are abandoned before `records` are stored."""
+
+    @model_validator(mode="after")
+    def _has_something(self) -> Self:
+        if not (self.records or self.rewind):
+            raise ValueError("needs records or a rewind")
+        return self
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +42,10 @@ class Captured:
 def capture(caller: Caller, data: Mapping[str, Any]) -> Captured:
     with memory_for(caller, "write") as memory:
         policy = memory.settings().capture
-    offered = NewCapture.parse(data).records
+        given = NewCapture.parse(data)
+        if given.rewind:
+            memory.rewind(given.rewind)
+    offered = given.records or []
     said = [(at, record) for at, message in enumerate(offered) for record in message.records()]
     kept = [(at, _placed(record)) for at, record in said if _is_wanted(record, policy)]
     stored = records.add(caller, {"records": [one for _, one in kept]}).records if kept else []

@@ -12,7 +12,7 @@ from datetime import datetime
 
 from .. import transcripts
 from ..transcripts import LONGEST_TURN
-from ..transcripts.exchanges import Line, Turn, digest, reply_to, spoken
+from ..transcripts.exchanges import Chat, Line, Turn, digest, reply_to, spoken
 from . import state
 from .event import HookEvent, now, one_line, storable
 from .outbox import Outbox
@@ -24,12 +24,13 @@ if TYPE_CHECKING:
     from .state import ChatState
 
 MOST_KEPT = 200
+MOST_REWOUND = 10_000
 
 
 def collect(event: HookEvent, chat: ChatState, box: Outbox | None, until: float) -> bool:
     """With no box the turns are passed over. False if there was no time to read them all."""
-    turns = _read(event.transcript, chat.get("place"), until)
-    whole = time.monotonic() < until
+    read = _read(event.transcript, chat.get("place"), until)
+    turns, whole = read.turns, time.monotonic() < until
     early = _reply_to_come(event, turns) if whole else None
     if turns and turns[-1].is_open and (early or not whole):
         turns.pop()  # It may be a remark on the way to a tool call.
@@ -39,10 +40,12 @@ def collect(event: HookEvent, chat: ChatState, box: Outbox | None, until: float)
     new += _unseen(turns, early, chat)
     if not box:
         _withhold(new)
-    elif new := _not_withheld(new, turns):
-        owner = event.owner()
-        box.put([_record(turn, event) | owner for turn in new])
-    if prompts := [turn for turn in turns if turn.role == "user"]:
+    else:
+        # Only a reading from the start shows how far back a rewind went.
+        since_start = _read(event.transcript, None, until).turns if read.was_rewound else []
+        left = [turn.id for turn in [*since_start, *turns] if turn.is_abandoned]
+        _queue(event, box, _not_withheld(new, turns), left)
+    if prompts := [turn for turn in turns if turn.is_prompt]:
         chat["place"] = [prompts[-1].offset, prompts[-1].follows, prompts[-1].id]
     return whole
 
@@ -55,7 +58,20 @@ def hold_prompt(event: HookEvent, chat: ChatState) -> None:
         chat["prompts"] = [*chat.get("prompts", ()), held][-MOST_KEPT:]
 
 
-def _read(path: str, place: list[Any] | None, until: float) -> list[Turn]:
+def _queue(event: HookEvent, box: Outbox, new: list[Turn], left: list[str]) -> None:
+    """The rewind goes before the turns after it, or a rule said again would pass for a repeat."""
+    owner = event.owner()
+    entries = [_record(turn, event) | owner for turn in new if turn.id in left]
+    if left:
+        ids = [one_line(name) for name in dict.fromkeys(left)][-MOST_REWOUND:]
+        rewind = {"user_id": owner["user_id"]} if "user_id" in owner else {}
+        entries.append({**rewind, "session_id": event.session_id, "external_ids": ids})
+    entries += [_record(turn, event) | owner for turn in new if turn.id not in left]
+    if entries:
+        box.put(entries)
+
+
+def _read(path: str, place: list[Any] | None, until: float) -> Chat:
     offset, follows, first = place or (0, "", None)
 
     def in_time() -> Iterator[Line]:
@@ -67,12 +83,12 @@ def _read(path: str, place: list[Any] | None, until: float) -> list[Turn]:
                 yield line
 
     try:
-        turns = list(transcripts.turns(in_time(), follows))
+        read = transcripts.read(in_time(), follows)
     except FileNotFoundError:
-        return []
-    if offset and not (turns and turns[0].id == first):  # The file has been rewritten.
+        return Chat((), follows)
+    if offset and not (read.turns and read.turns[0].id == first):  # The file has been rewritten.
         return _read(path, None, until)
-    return turns
+    return read
 
 
 def _reply_to_come(event: HookEvent, turns: list[Turn]) -> Turn | None:
@@ -82,7 +98,7 @@ def _reply_to_come(event: HookEvent, turns: list[Turn]) -> Turn | None:
     last = turns[-1] if turns else None
     if last and last.role == "assistant" and _squeezed(last.text).endswith(_squeezed(text)):
         return None
-    prompt = next((turn.id for turn in reversed(turns) if turn.role == "user"), "")
+    prompt = next((turn.id for turn in reversed(turns) if turn.is_prompt), "")
     return reply_to(prompt, text, now())
 
 

@@ -1,4 +1,4 @@
-"""Turns on their way to the server, a file each.
+"""Turns on their way to the server, a file each. A rewind waits in line with them.
 
 A file goes only once the server has answered for it. Each turn has an external id, so sending one
 twice, as two hooks may, stores it once.
@@ -97,6 +97,10 @@ def _batches(files: list[str], unwanted: tuple[str, ...]) -> Iterator[Batch]:
     size = 0
     for file in files:
         record = state.read(file)
+        if "external_ids" in record:
+            yield from filter(None, (batch, {file: record}))
+            batch, size = {}, 0
+            continue
         if "text" not in record or record["role"] in unwanted:
             state.remove(file)
             continue
@@ -114,9 +118,11 @@ def _deliver(server: Server, batch: Batch, until: float) -> Iterator[RequestFail
 
     A batch that fails by what it holds is halved, until the turn at fault stands alone.
     """
-    files = list(batch)
+    files, records = list(batch), list(batch.values())
+    is_rewind = "external_ids" in records[0]
+    body: dict[str, Any] = {"rewind": records[0]} if is_rewind else {"records": records}
     try:
-        server.ask("capture", {"records": list(batch.values())}, until=until)
+        server.ask("capture", body, until=until)
     except RequestFailure as failure:
         if not _blames_a_turn(failure):
             raise

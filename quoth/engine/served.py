@@ -11,6 +11,7 @@ from .memory import Memory
 from .records.replays import ReplayMethods
 from .records.suggestions import SuggestionMethods
 from .runs.recorder import RecorderMethods
+from .sessions.rewinds import RewindMethods
 
 
 class ServedMemory(
@@ -20,6 +21,7 @@ class ServedMemory(
     Mem0Methods,
     ReplayMethods,
     RecorderMethods,
+    RewindMethods,
     OwnerMethods,
     SuggestionMethods,
 ):

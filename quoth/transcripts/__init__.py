@@ -1,7 +1,7 @@
-"""Read the prompts and final replies of a Claude Code or Codex transcript.
+"""Read what the user and the agent said in a Claude Code or Codex transcript.
 
     with open(path, "rb") as file:
-        for turn in transcripts.turns(transcripts.lines(file)):
+        for turn in transcripts.read(transcripts.lines(file)).turns:
             ...
 
 Neither format is a published contract, so whatever is not understood is passed over. A turn has the
@@ -16,20 +16,21 @@ from itertools import chain
 from typing import Any
 
 from . import claude_code, codex
-from .exchanges import Line, Turn, digest, exchanges, part, reply_to, spoken, string
+from .exchanges import Chat, Line, Turn, digest, part, reply_to, spoken, string
 
 LONGEST_TURN = 100_000  # Characters. A hook sends no more of one, and an import cuts it there.
 
 __all__ = [
     "LONGEST_TURN",
+    "Chat",
     "Line",
     "Turn",
     "digest",
     "lines",
     "origin",
+    "read",
     "reply_to",
     "spoken",
-    "turns",
 ]
 
 
@@ -53,11 +54,11 @@ def origin(entry: dict[str, Any]) -> tuple[str, str]:
     return string(entry, "id" if is_early_codex else "sessionId"), string(entry, "cwd")
 
 
-def turns(source: Iterable[Line], follows: str = "") -> Iterator[Turn]:
+def read(source: Iterable[Line], follows: str = "") -> Chat:
     """To go on from a prompt, give the lines from its `offset`, and its `follows`."""
     source = iter(source)
     for line in source:
         for agent in (codex, claude_code):
             if agent.wrote(line[1]):
-                yield from exchanges(agent.steps(chain([line], source)), follows)
-                return
+                return Chat(agent.steps(chain([line], source)), follows)
+    return Chat((), follows)

@@ -1,4 +1,4 @@
-"""From the steps of any agent's transcript to its prompts and final replies."""
+"""From the steps of any agent's transcript to what the user and the agent said."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -6,7 +6,14 @@ from datetime import datetime
 from hashlib import sha256
 from typing import Any, Literal, NamedTuple
 
+from .remarks import tells_something
+
 Line = tuple[int, dict[str, Any]]
+
+TOOLS = "It is a tool call or its result."
+REASONING = "It is the model's reasoning."
+INJECTED = "The agent's program wrote it, and not the user."
+PROGRESS = "It is a short remark between tool calls, or only says what comes next."
 
 _INJECTED = re.compile(r"<(/?)(quoth-memory|system-reminder|ide_opened_file|ide_selection)>")
 # A tag that is only named has a quote, a punctuation mark or the sentence's next word after it.
@@ -21,41 +28,124 @@ class Turn(NamedTuple):
     """In ISO 8601."""
     model: str = ""
     offset: int = 0
-    """Where a prompt's line starts in the file."""
+    """Where its line starts in the file."""
     follows: str = ""
     """The id of the prompt before it."""
     is_open: bool = False
     """A reply that the file ends on. More may be coming."""
+    is_prompt: bool = False
+    """The replies after it take their ids from it, and a read can start at it."""
+    is_abandoned: bool = False
 
 
 class Step(NamedTuple):
-    """`work` shows that what the agent last said was not its final reply, and `end` that it was."""
-
-    kind: Literal["prompt", "say", "work", "end"]
+    kind: Literal[
+        "prompt",
+        "command",  # A slash command's arguments. They are a prompt if the agent acts on them.
+        "output",  # Of a command, or other text that leaves one waiting for the agent.
+        "aside",  # The user's words in the middle of the agent's work.
+        "ask",  # The agent's question that those words answer.
+        "say",  # A final reply, unless work follows.
+        "remark",  # Known to be no final reply.
+        "work",
+        "end",  # What the agent last said was its final reply.
+        "rewind",  # All from `offset` on is abandoned.
+        "other",
+    ]
     text: str = ""
     at: str | None = None
     id: str = ""
     """A prompt's own id, or that of the message which a `say` is a part of."""
     model: str = ""
     offset: int = 0
+    reason: str = ""
+    """Why its line is not stored."""
 
 
-def exchanges(steps: Iterable[Step], prompt: str) -> Iterator[Turn]:
-    said: Step | None = None
-    for step in steps:
-        if step.kind == "say":
-            goes_on = said and step.id and said.id == step.id
-            said = step._replace(text=f"{said.text}\n\n{step.text}") if said and goes_on else step
-            continue
-        if said and step.kind != "work":
-            yield reply_to(prompt, said.text, said.at, said.model)
-        said = None
-        if step.kind == "prompt":
-            own = step.id or digest(prompt, step.text)
-            yield Turn(own, "user", step.text, step.at, offset=step.offset, follows=prompt)
-            prompt = own
-    if said:
-        yield reply_to(prompt, said.text, said.at, said.model)._replace(is_open=True)
+class Chat:
+    """What some steps add up to."""
+
+    def __init__(self, steps: Iterable[Step], follows: str) -> None:
+        self.turns: list[Turn] = []
+        self.skipped: list[tuple[int, str]] = []
+        """The offset of each message that is not stored, and the reason."""
+        self.was_rewound = False
+        """Perhaps to before the first of these steps."""
+        self._prompt = follows
+        self._said: Step | None = None
+        self._command: Step | None = None
+        for step in steps:
+            self._take(step)
+        self._settle_command(is_request=False)
+        self._settle_said(is_final=True, is_open=True)
+
+    def _take(self, step: Step) -> None:
+        if step.kind in ("say", "remark", "work", "prompt", "command", "end"):
+            self._settle_command(is_request=step.kind in ("say", "remark", "work"))
+        if step.kind == "say" and self._said and step.id and self._said.id == step.id:
+            step = step._replace(text=f"{self._said.text}\n\n{step.text}")
+        elif step.kind not in ("other", "remark", "rewind"):
+            self._settle_said(is_final=step.kind not in ("say", "work", "ask"))
+        match step.kind:
+            case "prompt":
+                self._add_prompt(step)
+            case "command":
+                self._command = step
+            case "aside":
+                own = digest(self._prompt, step.at or "", step.id, step.text)
+                place = step.offset, self._prompt
+                self.turns.append(Turn(own, "user", step.text, step.at, "", *place))
+            case "say":
+                self._said = step
+            case "ask" | "remark":
+                self._add_reply(step, is_wanted=step.kind == "ask")
+            case "rewind":
+                self._abandon(step.offset)
+            case _ if step.reason:
+                self.skipped.append((step.offset, step.reason))
+
+    def _add_prompt(self, step: Step) -> None:
+        own, place = step.id or digest(self._prompt, step.text), (step.offset, self._prompt)
+        self.turns.append(Turn(own, "user", step.text, step.at, "", *place, is_prompt=True))
+        self._prompt = own
+
+    def _add_reply(self, step: Step, *, is_wanted: bool, is_open: bool = False) -> None:
+        if is_wanted or tells_something(step.text):
+            reply = reply_to(self._prompt, step.text, step.at, step.model)
+            self.turns.append(reply._replace(offset=step.offset, is_open=is_open))
+        else:
+            self.skipped.append((step.offset, PROGRESS))
+
+    def _settle_said(self, *, is_final: bool, is_open: bool = False) -> None:
+        if said := self._said:
+            self._add_reply(said, is_wanted=is_final, is_open=is_open)
+        self._said = None
+
+    def _settle_command(self, *, is_request: bool) -> None:
+        if self._command and is_request:
+            self._add_prompt(self._command)
+        elif self._command:
+            self.skipped.append((self._command.offset, self._command.reason))
+        self._command = None
+
+    def _abandon(self, offset: int) -> None:
+        self.was_rewound = True
+        if self._said and self._said.offset >= offset:
+            self._settle_said(is_final=True)
+        for at in reversed(range(len(self.turns))):
+            if self.turns[at].offset >= offset:
+                self.turns[at] = self.turns[at]._replace(is_abandoned=True)
+            elif self.turns[at].is_prompt:
+                break
+
+
+def answered(question: str, answer: object) -> Iterator[Step]:
+    """An answer means little without its question. Several choices may have been ticked."""
+    chosen = answer if isinstance(answer, list) else [answer]
+    if text := spoken(", ".join(one for one in chosen if isinstance(one, str))):
+        if question := spoken(question):
+            yield Step("ask", question)
+        yield Step("aside", text, id=question)
 
 
 def reply_to(prompt: str, text: str, at: str | None, model: str = "") -> Turn:

@@ -106,6 +106,12 @@ def assistant(*blocks, at=AT, message_id=None, **fields):
     return user(None, at, type="assistant", message=message, **fields)
 
 
+def linked(parent, *entries):
+    """Each is the child of the one before."""
+    parents = [parent and parent["uuid"], *(entry["uuid"] for entry in entries)]
+    return [entry | {"parentUuid": uuid} for entry, uuid in zip(entries, parents, strict=False)]
+
+
 def shown(kind, **payload):
     return {"timestamp": AT, "type": "event_msg", "payload": {"type": kind, **payload}}
 

@@ -1,20 +1,36 @@
+import json
 from io import BytesIO
 
 import pytest
 
 from quoth import transcripts
 
-from .machine import TOOL_RESULT, TOOL_USE, assistant, codex_exchange, item, jsonl, shown, user
+from .machine import (
+    TOOL_RESULT,
+    TOOL_USE,
+    assistant,
+    codex_exchange,
+    item,
+    jsonl,
+    linked,
+    shown,
+    user,
+)
 
 BLOCK = "<quoth-memory>\n[1] note: Old.\n</quoth-memory>"
 
 
+def chat(content, offset=0, follows=""):
+    return transcripts.read(transcripts.lines(BytesIO(content[offset:]), offset), follows)
+
+
 def read(content, offset=0, follows=""):
-    return list(transcripts.turns(transcripts.lines(BytesIO(content[offset:]), offset), follows))
+    return chat(content, offset, follows).turns
 
 
 def said(*entries):
-    return [f"{turn.role}: {turn.text}" for turn in read(jsonl(*entries))]
+    turns = read(jsonl(*entries))
+    return [f"{'abandoned ' * turn.is_abandoned}{turn.role}: {turn.text}" for turn in turns]
 
 
 def test_claude_code_gives_prompts_and_final_replies_alone():
@@ -105,3 +121,120 @@ def test_ids_are_distinct_and_the_same_wherever_reading_starts_or_stops(exchange
     for end in range(0, len(content), 23):
         early = [turn.id for turn in read(content[:end])]
         assert early == ids[: len(early)]
+
+
+def queued(operation, text, **fields):
+    return {"type": "queue-operation", "operation": operation, "content": text, **fields}
+
+
+def attached(text, **fields):
+    return {
+        "type": "attachment",
+        "attachment": {"type": "queued_command", "prompt": text, **fields},
+    }
+
+
+def command(name, given):
+    return user(f"<command-name>/{name}</command-name>\n<command-args>{given}</command-args>")
+
+
+def test_what_is_typed_while_claude_code_works_is_read_once():
+    absorbed = {"reason": "absorbed_mid_turn"}
+    refusal = (
+        "The user doesn't want to proceed with this tool use. To go on, the user said:\nKeep it."
+    )
+    assert said(
+        *(user("Go."), assistant(TOOL_USE), *(queued("enqueue", text) for text in "ABCD")),
+        *(queued("remove", "A", **absorbed), attached("A")),
+        *(attached("B"), queued("remove", "B", **absorbed)),
+        *(queued("remove", "C", **absorbed), queued("remove", "D", reason="cancelled")),
+        *(attached("From a peer.", origin={"kind": "peer"}), assistant(TOOL_USE)),
+        user(TOOL_RESULT, toolUseResult={"answers": {"Which zone?": "Oslo", "Which?": ["x", "y"]}}),
+        user([{"type": "tool_result", "is_error": True, "content": refusal}]),
+        user([{"type": "tool_result", "content": f"A file says: {refusal}"}]),
+    ) == [
+        *("user: Go.", "user: A", "user: B", "user: C", "assistant: Which zone?", "user: Oslo"),
+        *("assistant: Which?", "user: x, y", "user: Keep it."),
+    ]
+
+
+def test_a_slash_command_is_a_prompt_if_the_agent_acts_on_it():
+    printed = user("<local-command-stdout>On.</local-command-stdout>")
+    entries = [
+        *(command("model", "the big one"), printed, command("plan", "split the ledger")),
+        *(user("The skill.", isMeta=True), assistant("Planned.")),
+        *(command("review", "12"), assistant(TOOL_USE), command("compact", "keep the plan")),
+    ]
+    assert said(*entries) == ["user: split the ledger", "assistant: Planned.", "user: /review 12"]
+    assert len(chat(jsonl(*entries)).skipped) == 5
+
+
+@pytest.mark.parametrize(
+    ("remark", "is_kept"),
+    [
+        ("Found it: the lock is never released. Let me fix that.", True),
+        ("The cache key leaves out the locale, so French users get English prices.", True),
+        ("Der Fehler liegt daran, dass der Cache-Schlüssel die Sprache nicht enthält.", True),
+        ("Let me read the failing test first, because it may show why the job hangs.", False),
+        ("Good, that compiles. Now I\u2019ll run the whole suite and then update the docs.", False),
+        ("Running the migration against a copy of the staging database to see what breaks.", False),
+    ],
+)
+def test_a_finding_between_tool_calls_is_kept(remark, is_kept):
+    wanted = ["user: Go.", *[f"assistant: {remark}"] * is_kept, "assistant: Fixed."]
+    for between in ([assistant(remark, TOOL_USE)], [assistant(remark), assistant(TOOL_USE)]):
+        assert said(user("Go."), *between, user(TOOL_RESULT), assistant("Fixed.")) == wanted
+    commentary = completed("AgentMessage", remark, phase="commentary"), item("assistant", remark)
+    first, second, *rest = codex_exchange("Go.", "Fixed.")
+    assert said(first, second, *commentary, CALL, *rest) == wanted
+
+
+def test_a_rewind_abandons_all_after_the_line_that_it_goes_back_to():
+    trunk = linked(None, user("A"), assistant("a"), user("B"), assistant("b"), user("C"))
+    again = linked(trunk[1], user("D"), assistant("d"))
+    assert said(*trunk, *again) == [
+        *("user: A", "assistant: a", "abandoned user: B", "abandoned assistant: b"),
+        *("abandoned user: C", "user: D", "assistant: d"),
+    ]
+    turns = read(jsonl(*trunk, *again, *linked(None, user("E"))))
+    assert [turn.text for turn in turns if not turn.is_abandoned] == ["E"]
+
+
+def test_parallel_calls_compaction_and_missing_parents_abandon_nothing():
+    start = linked(None, user("A"), assistant(TOOL_USE), assistant(TOOL_USE), user(TOOL_RESULT))
+    sibling = linked(start[1], user(TOOL_RESULT), assistant("a"), user("B"), assistant("b"))
+    boundary = {"type": "system", "subtype": "compact_boundary", "uuid": "c"}
+    compacted = linked(None, boundary, user("Summary.", isCompactSummary=True), user("C"))
+    for entries in (
+        [*start, *sibling, *compacted, user("D", parentUuid="gone"), user("E", parentUuid=None)],
+        [user(text, parentUuid=None) for text in "ABC"],
+    ):
+        assert {turn.is_abandoned for turn in read(jsonl(*entries))} == {False}
+
+
+def test_codex_rolls_back_as_many_prompts_as_it_says():
+    back = shown("thread_rolled_back", num_turns=1)
+    exchanges = [entry for text in "ABC" for entry in codex_exchange(text, text.lower())]
+    turns = read(jsonl(*exchanges, back, back, *codex_exchange("B", "d")))
+    assert "".join(turn.text for turn in turns if not turn.is_abandoned) == "AaBd"
+    assert len({turn.id for turn in turns}) == 8
+
+
+@pytest.mark.parametrize("heading", ["## My request:", "## My request for Codex:"])
+@pytest.mark.parametrize(
+    "context", ["# Context from my IDE setup:\n\n## Open tabs:\n- a.py", "<in-app-browser-context>"]
+)
+def test_an_editors_context_is_not_what_the_user_said(context, heading):
+    assert said(*codex_exchange(f"{context}\n\n{heading}\nGo.\n", "Gone."))[0] == "user: Go."
+    assert said(*codex_exchange(f"{context}\n\n{heading}\n", "Gone.")) == ["assistant: Gone."]
+
+
+def test_an_answer_to_codexs_question_is_kept_unless_it_is_secret():
+    questions = [{"id": "z", "question": "Which zone?"}, {"id": "k", "isSecret": True}]
+    answers = {"z": {"answers": ["Oslo"]}, "k": {"answers": ["hunter2"]}}
+    call = {"name": "request_user_input", "arguments": json.dumps({"questions": questions})}
+    output = {"output": json.dumps({"answers": answers})}
+    assert said(
+        {"type": "response_item", "payload": {"type": "function_call", **call}},
+        {"type": "response_item", "payload": {"type": "function_call_output", **output}},
+    ) == ["assistant: Which zone?", "user: Oslo"]

@@ -12,7 +12,7 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -38,7 +38,15 @@ DAMAGED = "The archive is damaged or cut short. Download it again."
 PASSED_OVER = "The file holds no messages: it is media, account details or the like."
 
 _READABLE = re.compile(r"\.(jsonl?|ndjson|csv|tsv|txt|md|zip|gz|tgz|zst|tar)$", re.I)
-_CHATS = re.compile(r"(^|/)conversations?[^/]*\.(json|zip)$", re.I)
+# Read in this order, before the rest: an assistant's chats, lists of names, and people's chats.
+_FIRST = [
+    re.compile(rf"(^|/)({names})$", re.I)
+    for names in (
+        r"conversations?[^/]*\.(json|zip)",
+        r"((org_)?users|channels|groups|dms|mpims|autofill_information)\.json",
+        r"(\d{4}-\d\d-\d\d|message_\d+|result)\.json|_chat\.txt|(?=[^/]*whatsapp)[^/]*\.txt",
+    )
+]
 
 
 class TooLarge(InvalidInput):
@@ -117,9 +125,7 @@ class Unpacker:
         with _faults_as_damage():
             archive = zipfile.ZipFile(outer.file)
         with archive:
-            listed = {
-                info.filename: info for info in archive.infolist() if info.filename[-1:] != "/"
-            }
+            listed = {_name(info): info for info in archive.infolist() if info.filename[-1:] != "/"}
             _require_no_document(listed)
             wanted, others = self._sorted(outer, list(listed))
             for name in wanted:
@@ -166,7 +172,9 @@ class Unpacker:
         self._require_few(self._count)
         tidy = [name for name in names if not re.search(r"(^|/)(__MACOSX/|\._)", name)]
         wanted = [name for name in tidy if _READABLE.search(name) or len(tidy) == 1]
-        wanted.sort(key=lambda name: (not _CHATS.search(name), -name.count("/"), name))
+        wanted.sort(
+            key=lambda name: ([not one.search(name) for one in _FIRST], -name.count("/"), name)
+        )
         others = sorted({*tidy} - {*wanted})
         return wanted, [ArchivedFile(_path(outer, n), None, True, PASSED_OVER) for n in others]
 
@@ -196,6 +204,14 @@ def _faults_as_damage() -> Iterator[None]:
         yield
     except (OSError, ValueError, OverflowError) as fault:
         raise zipfile.BadZipFile from fault
+
+
+def _name(info: zipfile.ZipInfo) -> str:
+    """Slack and macOS write names in UTF-8 without saying so."""
+    with suppress(UnicodeError):
+        if not info.flag_bits & 0x800:
+            return info.filename.encode("cp437").decode()
+    return info.filename
 
 
 def _path(outer: ArchivedFile, name: str) -> str:

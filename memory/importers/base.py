@@ -22,6 +22,11 @@ from .times import Times
 NO_TEXT = "It has no text."
 NO_MESSAGES = "The conversation has no messages."
 TOOLS = "It is a tool call or its result."
+REASONING = "It is the model's reasoning."
+HIDDEN = "It was hidden in the chat, as system prompts and custom instructions are."
+NOTICE = "It is the app's own notice, such as that someone joined or called."
+MEDIA = "It is a picture, a file or other media, with no words."
+DELETED = "It was deleted in the chat."
 PART_LENGTH = limits.TEXT_BYTES // 4
 
 _ROLES = {
@@ -68,6 +73,10 @@ class OpenFile:
     cast: Cast = field(default_factory=Cast)
     in_file: Recent = field(default_factory=Recent)
     has_people: bool = False
+    path: str = ""
+    """From the upload's own name down. A chat's name is often that of its folder or its zip."""
+    directory: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """The people and channels that earlier files of the upload listed, by their ids."""
 
     def note(self, text: str) -> None:
         self.notes[text] = None

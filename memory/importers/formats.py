@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from typing import Any
+from typing import Any, TextIO
 
 from quoth.charsets import BROKEN
 from quoth.engine.exports import export_format
@@ -13,14 +13,26 @@ from quoth.engine.imports.items import Item
 from quoth.types.errors import InvalidInput
 from quoth.types.imports import QUOTH, Skip
 
-from . import agent_logs
+from . import agent_logs, json_chats, json_entries
 from .base import OpenFile, as_dict
 from .json_entries import Entry
-from .readers import chat_exports, dumps, message_lists
+from .readers import (
+    chatgpt,
+    claude_ai,
+    dumps,
+    gemini,
+    message_lists,
+    messenger,
+    open_webui,
+    slack,
+    telegram,
+    whatsapp,
+)
 
 INSTEAD = (
-    "Upload a ChatGPT, Claude.ai, Mem0, NarratorDB or Quoth export, a Claude Code or Codex "
-    "transcript, or messages as JSON, JSON Lines, CSV or TSV."
+    "Upload a ChatGPT, Claude.ai, Gemini, Open WebUI, Slack, WhatsApp, Telegram, Messenger, Mem0, "
+    "NarratorDB or Quoth export (as JSON, not HTML), a Claude Code or Codex transcript, or "
+    "messages as JSON, JSON Lines, CSV or TSV."
 )
 LOOKED_AT, BEFORE_SETTLING = 5000, 50
 
@@ -40,6 +52,7 @@ class Format:
     """Its archive holds other files too, which may look like messages and are not."""
     has_people: bool = False
     """It is a chat between people, in which even a lone speaker may not be the user."""
+    entries: Callable[[TextIO], Iterator[Entry]] = json_entries.entries
 
 
 def _one_by_one(read: Callable[[Entry, OpenFile], Iterator[Item]]) -> Reader:
@@ -57,21 +70,25 @@ def _having(name: str, kind: Any) -> Callable[[dict[str, Any]], bool]:
     return lambda value: isinstance(value.get(name), kind)
 
 
+_among_people = partial(Format, has_sidecars=True, has_people=True)
+
 MESSAGES = Format("Message list", message_lists.is_messages, message_lists.read)
 TABLE = Format("Table of messages", message_lists.is_messages, message_lists.read)
 MEM0 = Format("Mem0 dump", dumps.is_mem0, dumps.mem0)
 OWN = Format(QUOTH, lambda line: line.get("format") == export_format.FORMAT, lambda *_: iter(()))
 _SPECIFIC = (
     OWN,
-    Format("ChatGPT export", _having("mapping", dict), _one_by_one(chat_exports.chatgpt), True),
+    Format("ChatGPT export", _having("mapping", dict), _one_by_one(chatgpt.read), True),
+    Format("Claude.ai export", _having("chat_messages", list), _one_by_one(claude_ai.read), True),
+    Format("Claude.ai memories", claude_ai.is_memories, _one_by_one(claude_ai.memories)),
     Format(
-        "Claude.ai export", _having("chat_messages", list), _one_by_one(chat_exports.claude), True
+        "Open WebUI export",
+        open_webui.is_chat,
+        _one_by_one(open_webui.read),
+        entries=open_webui.entries,
     ),
-    Format(
-        "Claude.ai memories",
-        _having("conversations_memory", str),
-        _one_by_one(chat_exports.claude_memories),
-    ),
+    Format("Gemini activity", gemini.is_activity, gemini.read, True),
+    _among_people("Slack export", slack.is_history, slack.read),
     Format(
         "Claude Code transcript",
         agent_logs.is_claude_code,
@@ -85,6 +102,22 @@ _SPECIFIC = (
         _one_by_one(dumps.narratordb),
     ),
     MEM0,
+)
+# One chat of these may be too long to decode whole, so they are told from the file's head.
+_WHATSAPP = _among_people("WhatsApp chat", lambda _: False, whatsapp.read, entries=whatsapp.entries)
+_LONG_CHATS = (
+    _among_people(
+        "Telegram export",
+        telegram.is_export,
+        _one_by_one(telegram.read),
+        entries=json_chats.entries,
+    ),
+    _among_people(
+        "Messenger export",
+        messenger.is_chat,
+        _one_by_one(messenger.read),
+        entries=json_chats.entries,
+    ),
 )
 
 _IN_THE_EXPORT = "Upload the export's zip, or its conversations.json."
@@ -105,16 +138,29 @@ _MISTAKES = {
 }
 
 
+def of_head(head: str) -> Format | None:
+    if whatsapp.is_chat(head):
+        return _WHATSAPP
+    chat = json_chats.first_in(head) if re.search('"(messages|about)"', head) else {}
+    return next((one for one in _LONG_CHATS if one.recognizes(chat)), None)
+
+
+def require_no_directory(entries: Iterable[Entry], reading: OpenFile) -> None:
+    """A list of people or channels holds no history, but gives names to the files after it."""
+    if slack.read_directory(entries, reading) or messenger.read_owner(entries, reading):
+        raise Sidecar("This lists people or channels, and no messages. Upload the export's zip.")
+
+
 def of_json(entries: Iterable[Entry]) -> Format:
     """Not from the first item alone, which may be an empty shell or a line of bookkeeping."""
     first: Entry | None = None
     has_messages = False
     for number, entry in enumerate(islice(entries, LOOKED_AT)):
         value = as_dict(entry.value)
-        if entry.is_envelope and number == 0 and "data_files" not in value:
-            continue
         if found := next((one for one in _SPECIFIC if one.recognizes(value)), None):
             return found
+        if entry.is_envelope and number == 0 and "data_files" not in value:
+            continue
         first = first or entry
         has_messages = has_messages or MESSAGES.recognizes(entry.value)
         if has_messages and number >= BEFORE_SETTLING:
@@ -149,7 +195,10 @@ def about_text(head: str) -> str:
     if re.search(rf"[\x00-\x08{BROKEN}]", head):
         return f"It is not text. {INSTEAD}"
     if re.match(r"\s*<(!doctype html|html|head|meta)", head, re.I):
-        return f"It is a web page. If it is chat.html from ChatGPT: {_IN_THE_EXPORT}"
+        return (
+            "It is a web page. Telegram, Messenger and Google Takeout write those by default: "
+            f"export again, and choose JSON. If it is chat.html from ChatGPT: {_IN_THE_EXPORT}"
+        )
     if re.match(r"\s*(<|\{\\rtf)", head):
         return f"It is XML or rich text. {INSTEAD}"
     if re.match(r"\s*+\[?\s*+\{\s*['\w]", head):

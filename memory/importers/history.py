@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import UTC
 from itertools import chain
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 from zoneinfo import ZoneInfo
 
 from quoth.charsets import open_text, read_lines
@@ -51,6 +51,7 @@ class UploadedHistory:
 
     def __iter__(self) -> Iterator[Item]:
         first_fault = None
+        directory: dict[str, dict[str, Any]] = {}
         for number, member in enumerate(self._unpacker.members(self._name)):
             name = label(member.name) or ""
             within = f"{name}: " if member.is_inside else ""
@@ -58,6 +59,8 @@ class UploadedHistory:
             times = Times(self.orders.get(number) or self._choices.dates, zone)
             workspace = label(member.workspace)
             reading = OpenFile(name, times, workspace, self.notes, self._seen, self.cast)
+            reading.path = f"{self._name}/{name}" if member.is_inside else name
+            reading.directory = directory
             try:
                 for item in self._read(member, reading):
                     yield replace(item, place=within + item.place) if within else item
@@ -94,9 +97,12 @@ class UploadedHistory:
 
     def _read_text(self, text: TextIO, member: ArchivedFile, reading: OpenFile) -> Iterator[Item]:
         head = text.read(65_536).lstrip("\ufeff")
-        if json_entries.looks_like_json(head):
+        if found := formats.of_head(head):
+            entries = found.entries(text)
+        elif json_entries.looks_like_json(head):
+            formats.require_no_directory(json_entries.entries(text), reading)
             found = formats.of_json(json_entries.entries(text))
-            entries = json_entries.entries(text)
+            entries = found.entries(text)
         elif dumps.is_mem0_markdown(head):
             found, entries = formats.MEM0, dumps.markdown_entries(read_lines(text))
         else:

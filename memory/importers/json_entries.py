@@ -20,6 +20,7 @@ from .archives import CHUNK_BYTES
 ITEM_LENGTH = 128 * 1024**2
 ITEM_VALUES = 4_000_000  # Decoding turns three characters such as `{},` into seventy bytes.
 ENVELOPE_LENGTH = 1024**2  # An object that is longer is searched for a list to stream.
+BROKEN_OFF = "It is not valid JSON, or the file was cut short here. Nothing after it was read."
 LISTS = ("conversations", "results", "records", "memories", "data", "items", "chats", "sessions")
 
 _NOT_ENVELOPES = frozenset({"role", "text", "content", "message", "mapping", "memory", "payload"})
@@ -52,27 +53,26 @@ def looks_like_json(head: str) -> bool:
 
 
 def entries(file: TextIO) -> Iterator[Entry]:
-    file.seek(0)
-    text, group = _Text(iter(partial(file.read, CHUNK_BYTES), "")), 0
+    text, group = Window(file), 0
     while first := text.next_character():
         line = text.line()
         if first == "[":
-            yield from _items(text, group := group + 1)
+            yield from items(text, group := group + 1)
         elif first == "{" and (head := text.enter_envelope()) is not None:
             yield Entry(f"line {line}", head, is_envelope=True)
-            yield from _items(text, group := group + 1)
+            yield from items(text, group := group + 1)
             text.pass_item(depth=1)
         elif (value := text.line_value()) is _DAMAGED:
             yield Entry(f"line {line}", fault=_damage(text))
         elif name := _list_in(value):
-            group, items = group + 1, value.pop(name)
+            group, held = group + 1, value.pop(name)
             yield Entry(f"line {line}", value | {name: []}, is_envelope=True)
-            yield from (Entry(_place(n, line), one, group) for n, one in enumerate(items, start=1))
+            yield from (Entry(_place(n, line), one, group) for n, one in enumerate(held, start=1))
         else:
             yield Entry(f"line {line}", value)
 
 
-def _items(text: "_Text", group: int) -> Iterator[Entry]:
+def items(text: "Window", group: int) -> Iterator[Entry]:
     text.at += 1
     number = 0
     while (first := text.next_character()) != "]":
@@ -98,10 +98,10 @@ def _place(number: int, line: int) -> str:
     return f"item {number}" if line == 1 else f"item {number} (line {line})"
 
 
-def _damage(text: "_Text") -> str:
+def _damage(text: "Window") -> str:
     if text.next_character():
         return "It is not valid JSON."
-    return "It is not valid JSON, or the file was cut short here. Nothing after it was read."
+    return BROKEN_OFF
 
 
 def _list_in(value: Any) -> str | None:
@@ -116,12 +116,15 @@ def _list_in(value: Any) -> str | None:
     return None if is_one_chat or isinstance(value.get("messages"), list) else name
 
 
-class _Text:
+class Window:
     """A window on the file, from the item that is being read."""
 
-    def __init__(self, pieces: Iterator[str]) -> None:
+    def __init__(self, file: TextIO) -> None:
+        file.seek(0)
         self.at = 0
-        self._pieces, self._held = pieces, ""
+        self.taken = 0
+        """How many characters of the file have been read."""
+        self._pieces, self._held = iter(partial(file.read, CHUNK_BYTES), ""), ""
         self._line, self._counted = 1, 0
 
     def line(self) -> int:
@@ -136,6 +139,14 @@ class _Text:
             if end + 3 < len(self._held) or not self._read_more():
                 self.at = end
                 return self._held[end : end + 1]
+
+    def key(self) -> str | None:
+        """Step over a key and its colon. None if there is no such thing here."""
+        name = self._decode()
+        if not isinstance(name, str) or self.next_character() != ":":
+            return None
+        self.at += 1
+        return name
 
     def item_value(self) -> Any:
         if (value := self._decode()) is not _DAMAGED:
@@ -234,6 +245,7 @@ class _Text:
         while size <= length and (piece := next(self._pieces, "")):
             more.append(piece)
             size += len(piece)
+        self.taken += size
         if more:
             self.line()
             self._held, self.at, self._counted = "".join([self._held[self.at :], *more]), 0, 0

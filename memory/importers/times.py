@@ -103,8 +103,7 @@ class Times:
         try:
             moment = self._parse(written, place)
             if moment.tzinfo is None:
-                self.has_local = True
-                moment = moment.replace(tzinfo=self._zone)
+                moment = self.local(moment)
             if not 1900 <= moment.astimezone(UTC).year < 2200:
                 raise ValueError(UNREADABLE)
             if not moment.utcoffset():  # Exports are stamped in UTC, wherever the speaker was.
@@ -112,6 +111,11 @@ class Times:
         except (ValueError, ArithmeticError, OSError):
             raise ValueError(UNREADABLE) from None
         return moment
+
+    def local(self, moment: datetime) -> datetime:
+        """For a time with no offset."""
+        self.has_local = True
+        return moment.replace(tzinfo=self._zone)
 
     def read_if_any(self, *values: Any, place: str = "") -> datetime | None:
         """The first that can be read."""

@@ -14,7 +14,11 @@ from zipfile import ZIP_STORED, ZipFile, ZipInfo
 from .. import transcripts, workspace
 
 HEAD_LINES = 50
-_WANTED = re.compile(r"[^.].*\.(jsonl?|ndjson|csv|tsv|zip|gz|tgz|zst)|mem0-export.*\.md", re.I)
+_WANTED = re.compile(
+    r"[^.].*\.(jsonl?|ndjson|csv|tsv|zip|gz|tgz|zst)|mem0-export.*\.md"
+    r"|_chat\.txt|(?!\.).*whatsapp.*\.txt",
+    re.I,
+)
 _SECRET = re.compile(r"(auth|credentials|settings|config)(\..*)?\.json|.*\.meta\.json", re.I)
 _AGENT_FOLDERS = ("projects", "sessions", "archived_sessions")
 

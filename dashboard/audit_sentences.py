@@ -23,7 +23,8 @@ OF_MEMORY = {
     "record.revoked": "revoked {records}[ of {user}]",
     "record.restored": "restored {records}[ of {user}]",
     "record.abandoned": "marked {records}[ of {user}] as an abandoned branch",
-    "record.moved": "moved {records}[ of {user}][ to {to_user}][ into the scope {to_scope}]",
+    "record.moved": "moved {own_records}[ of {user}][ to {to_user}][ into the scope {to_scope}]"
+    "[, with {derived_records},]",
     "record.erased": "erased {own_records}[ of {user}][, with {derived_records},]",
     "record.approved": "approved {records}[ of {user}]",
     "record.rejected": "rejected {records}[ of {user}]",

@@ -35,6 +35,16 @@ SETTINGS = (
     ("Settings", "Webhooks", "settings_webhooks", "webhook", "admin"),
     ("Settings", "Backup and export", "settings_export", "download", "admin"),
 )
+TABS = (  # Pages inside others, which only the search box lists.
+    ("Facts", "Review proposals", "proposals", "lightbulb", "read"),
+    ("Facts", "Verdicts", "verdicts", "lightbulb", "read"),
+    ("Decisions", "Guard runs and overrides", "guard_runs", "scale", "read"),
+    ("Runs", "Failing questions", "failing_runs", "history", "read"),
+    ("Evaluations", "Cases", "cases", "clipboard-check", "read"),
+    ("Activity", "Jobs", "activity_jobs", "activity", "admin"),
+    ("Activity", "Memory audit", "activity_memory", "activity", "admin"),
+    ("Activity", "Account audit", "activity_accounts", "activity", "admin"),
+)
 
 
 class Link(NamedTuple):

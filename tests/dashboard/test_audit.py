@@ -54,6 +54,13 @@ def test_changes_to_memory_read_as_sentences(visit, admin, operator, remember):
     )
 
 
+def test_a_move_is_counted_as_its_dialog_counted_it(visit, admin, operator, remember):
+    remember("I'm allergic to peanuts.", user_id="ana")
+    records.move(operator, {"user_id": "ana", "to_user_id": "bo", "reason": "Merged"})
+    said = text_of(visit(admin).get("activity_memory"))
+    assert "moved 1 record of ana to another user, with 1 derived record, in Support." in said
+
+
 def test_an_owner_reads_which_key_and_which_project(visit, owner, operator, project):
     key = keys.revoke(operator, keys.create(operator, name="Billing")[0].id, "It leaked")
     quotas.change(operator, {"recalls_per_month": 1000})

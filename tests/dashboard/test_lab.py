@@ -4,7 +4,9 @@ import shlex
 from dataclasses import replace
 
 import pytest
+from django.core.exceptions import ValidationError
 
+from dashboard.forms.retrieval.chats import ChatField
 from dashboard.signal_bars import MEANINGS
 from memory.services import recall
 from quoth.engine.recall.ranking import ranker
@@ -116,3 +118,28 @@ def test_a_replay_leaves_out_what_the_chat_held(ask, visit, viewer):
     again = visit(viewer).client.get(replay)
     assert first.context["result"].hits == again.context["result"].hits == []
     assert ask(query="When did I adopt my cat?").context["result"].hits
+
+
+PASTED = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Note: hello"}]
+
+
+@pytest.mark.parametrize(
+    "pasted",
+    [
+        "Human: Hi\r\n\r\nAI: Note: hello",
+        "**User:** Hi\n**Assistant**: Note: hello",
+        "You said:\nHi\nChatGPT said:\nNote: hello",
+        "[10:02] Priya Nair: Hi\n[10:03] Bot:\nNote: hello",
+        repr(PASTED),
+        "\n".join(map(json.dumps, PASTED)),
+        json.dumps({"model": "any", "messages": PASTED}),
+    ],
+)
+def test_a_chat_is_read_as_people_paste_it(pasted):
+    assert ChatField().clean(pasted) == PASTED
+
+
+def test_a_chat_between_two_names_is_not_guessed_at():
+    with pytest.raises(ValidationError, match="Say who is who"):
+        ChatField().clean("Ana: Hi\nBo: Hello\nAna: Where do I live?")
+    assert ChatField().clean("Error: no disk") == [{"role": "user", "content": "Error: no disk"}]

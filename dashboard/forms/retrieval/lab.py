@@ -1,10 +1,8 @@
-import json
 import re
 from collections.abc import Mapping
 from typing import Any
 
 from django import forms
-from django.core.exceptions import ValidationError
 from django.http import QueryDict
 
 from dashboard.forms.base import (
@@ -16,6 +14,7 @@ from dashboard.forms.base import (
     number_field,
     text_field,
 )
+from dashboard.forms.retrieval.chats import ChatField
 from quoth.types.common.validation import to_json
 from quoth.types.recall import Question
 from quoth.types.records import DEFAULT_SCOPE
@@ -24,28 +23,6 @@ SAME = "As in A"
 _TIME = "2026-04-30T18:00-07:00"
 _FRACTION = re.compile(r"\.\d+")
 _IN_RECALL = {"no_shared": "include_shared"}
-_TURN = re.compile(r"(?im)^(user|assistant|system|developer|tool):[ \t]*")
-_EXAMPLE = "user: Where should we eat on Friday?\nassistant: Thai or Italian?\nuser: the first one"
-
-
-class ChatField(forms.Field):
-    """A list of messages in JSON, or turns that each begin with a role."""
-
-    def __init__(self, **options: Any) -> None:
-        box = forms.Textarea({"rows": 5, "spellcheck": "false", "placeholder": _EXAMPLE})
-        super().__init__(required=False, widget=box, **options)
-
-    def to_python(self, value: Any) -> Any:
-        text = (value or "").replace("\r\n", "\n").strip()
-        if text.startswith(("[", "{")):
-            try:
-                given = json.loads(text)
-            except (ValueError, RecursionError) as error:
-                raise ValidationError(f"This is not valid JSON. {error}.") from None
-            return given.get("messages", [given]) if isinstance(given, dict) else given
-        opening, *rest = _TURN.split(text)
-        turns = [("user", opening)] * bool(opening) + list(zip(rest[::2], rest[1::2], strict=True))
-        return [{"role": role.lower(), "content": said.strip()} for role, said in turns]
 
 
 def _score_field(placeholder: str) -> forms.FloatField:

@@ -54,8 +54,9 @@ class SaveCaseForm(ServiceForm):
     def offer(self, run: Run, expected: str) -> None:
         """What the run returned, with the `expected` record ticked or filled in."""
         said = [hit.text for hit in run.hits if hit.text]
-        # A statement's fact has its message's words, and would be offered as a twin of it.
-        facts = [fact for fact in run.facts if fact.text not in said or fact.record_id == expected]
+        # A statement's fact is a part of its message, and would be offered as a twin of it.
+        twins = {f.record_id for f in run.facts if f.text and any(f.text in hit for hit in said)}
+        facts = [fact for fact in run.facts if fact.record_id not in twins - {expected}]
         current = {each.record_id: each.text for each in (*run.hits, *facts) if each.text}
         choices = [(record_id, Truncator(text).chars(160)) for record_id, text in current.items()]
         self.fields["returned"].choices = choices  # type: ignore[attr-defined]

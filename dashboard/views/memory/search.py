@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
-from django.urls import path
+from django.urls import path, reverse
 
 from accounts.access import Caller
 from dashboard import navigation
@@ -12,11 +12,11 @@ from dashboard.pages import project_view, show
 from memory.services import records, runs
 from quoth.engine.records.search import starred
 from quoth.types.errors import InvalidInput, NotFound
-from quoth.types.records import Record
 from quoth.types.runs import RunSummary
 
 SHOWN = 5
 FEW = 3
+SHORTEST_SESSION = 3  # Fewer characters are in most generated ids.
 
 
 @project_view("read")
@@ -25,11 +25,16 @@ def search(request: HttpRequest, caller: Caller) -> HttpResponse:
     pages = navigation.links(caller)
     if query:
         pages += navigation.links(caller, navigation.SETTINGS)[1:]  # The first is "Settings".
+        pages += navigation.links(caller, navigation.TABS)
+        account = "Your account, password and two-factor sign-in"
+        pages.append(navigation.Link("", account, reverse("dashboard:account"), "user"))
     found: dict[str, Any] = {}
     with suppress(InvalidInput):  # It is empty, or too long: either way it names nothing.
         found["records"] = records.suggest(caller, query, SHOWN)
-        found["having_session"] = _having_session(found["records"], query)
         found["users"] = records.entities(caller, {"q": query, "limit": FEW})
+        if len(query) >= SHORTEST_SESSION:
+            wanted = {"type": "session", "q": query, "limit": FEW}
+            found["sessions"] = records.entities(caller, wanted)
     return show(
         request,
         caller,
@@ -40,11 +45,6 @@ def search(request: HttpRequest, caller: Caller) -> HttpResponse:
         runs=_runs(caller, query),
         **found,
     )
-
-
-def _having_session(found: list[Record], session_id: str) -> list[str | None]:
-    """The users who have a session with this id."""
-    return list(dict.fromkeys(one.user_id for one in found if one.session_id == session_id))
 
 
 def _runs(caller: Caller, query: str) -> list[RunSummary]:

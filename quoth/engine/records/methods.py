@@ -246,9 +246,9 @@ class RecordMethods(Methods):
             selections.require_expected(db, self.actor, own, move.expect)
             if records := sorted(own + derived):
                 to_user = move.to_user_id and users.pseudonym_of(db, move.to_user_id)
-                goal = {"to_pseudonym": to_user, "to_scope": move.to_scope}
+                what = {"to_pseudonym": to_user, "to_scope": move.to_scope, "derived": len(derived)}
                 audit.log(
-                    db, self.actor, "record.moved", records=records, reason=move.reason, **goal
+                    db, self.actor, "record.moved", records=records, reason=move.reason, **what
                 )
                 lifecycle.move(db, records, move)
             return Changed(len(records), derived=len(derived))

@@ -1,5 +1,6 @@
 """What the `q` of a list or a selection matches: words, the starts of words, and names."""
 
+from functools import cache
 from typing import NamedTuple
 
 import regex
@@ -16,6 +17,7 @@ from ..text.terms import required_terms
 MAX_SEARCH_TERMS = 32
 SHORTEST_START = 2
 SHORTEST_ID = 8  # A record's id is often cut to this, as in a log.
+LONGEST_NAME = 100  # SQLite limits the size of a pattern.
 LONGEST_ENDING = 7  # That a stemmer takes off.
 
 _STARRED = regex.compile(rf"(?<!\S)([^\s*]{{{SHORTEST_START},}})\*(?!\S)")
@@ -24,6 +26,11 @@ _LAST_PART = regex.compile(
     r"(?r)(?:\d+(?:[.:]\d+)*|\p{Lu}?[\p{Ll}\p{Lo}\p{M}]+|\p{Lu}+)$"  # As the tokenizer cuts a word.
 )
 _BEYOND = "\U0010ffff"  # Sorts after whatever follows a start.
+_SPEAKERS = """WITH RECURSIVE speakers (name) AS (
+    SELECT '' UNION ALL SELECT (
+        SELECT speaker FROM records WHERE speaker COLLATE NOCASE > name
+        ORDER BY speaker COLLATE NOCASE LIMIT 1
+    ) FROM speakers WHERE name IS NOT NULL)"""  # One step through the index for each name.
 
 
 class Wanted(NamedTuple):
@@ -148,10 +155,29 @@ def _names(q: str) -> list[Where]:
     name = q.strip()
     names = [where("r.session_id = ?", name), where("r.user_id = ?", name)]
     speaker = name.removesuffix("*")
-    if len(speaker) >= SHORTEST_START:
-        for start in dict.fromkeys([speaker] if speaker.isascii() else [speaker, speaker.title()]):
-            names.append(where("r.speaker COLLATE NOCASE BETWEEN ? AND ?", start, start + _BEYOND))
+    if SHORTEST_START <= len(speaker) <= LONGEST_NAME:
+        typed = "".join(f"[{_written_as(letter)}]" for letter in " ".join(speaker.split()))
+        named = f"{_SPEAKERS} SELECT name FROM speakers WHERE ' ' || name GLOB ?"
+        names.append(where(f"r.speaker COLLATE NOCASE IN ({named})", f"*[- (_.@]{typed}*"))
     return names
+
+
+def _written_as(letter: str) -> str:
+    """What goes in a GLOB's brackets, for a letter in any case and with any accent."""
+    if letter == "^":  # It would negate them if it came first.
+        return _BEYOND + letter
+    if not letter.isalpha():
+        return letter
+    plain = fold(letter)
+    return letter + plain + plain.upper() + _accented().get(plain, "")
+
+
+@cache
+def _accented() -> dict[str, str]:
+    forms: dict[str, str] = {}
+    for letter in map(chr, (*range(0xC0, 0x500), *range(0x1E00, 0x2000))):
+        forms[fold(letter)] = forms.get(fold(letter), "") + letter
+    return forms
 
 
 def _records(condition: Where) -> Where:

@@ -6,7 +6,9 @@ an erased run is gone from here as soon as it is gone from the file.
 
 import re
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple
 
 import apsw
@@ -22,6 +24,7 @@ from ..recall.next_turn.follow_ups import asks_nothing
 from ..recall.query import read_query
 from ..recall.ranking.gist import Gist
 from ..recall.ranking.meaning import direction_of
+from ..text.terms import required_terms
 from . import store as runs
 
 SCANNED = 50_000  # Of the latest runs, for empty ones. Votes have an index.
@@ -31,9 +34,12 @@ READ_LENGTH = 300  # Characters, from the end: in a chat's query that is the las
 SHOWN_PHRASINGS = 10
 SAME_COSINE = 0.65
 SAME_WORDS = 0.5  # The share of two questions' words that both have.
+MOST_SWAPPED = 2  # Where more words differ, the question has been put another way.
+SYNONYM_COSINE = 0.75  # Of two words alone. "Mom" and "mother" pass, and "dog" and "cat" do not.
 LIKELY = 0.5
 
 _WORD = re.compile(r"\w+")
+_ASKING = frozenset(required_terms("name called time date day kind type"))  # They name no subject.
 _COLUMNS = """n.id, n.at, n.user, n.query, n.rating, n.reason,
     n.hits, iif(n.hits OR n.reason IS NOT NULL, NULL, (
         SELECT details FROM run_details WHERE run = n.pk))"""
@@ -60,6 +66,8 @@ class _Wording:
 
     runs: list[Failure]
     subject: frozenset[str]
+    things: dict[str, str]
+    """The terms of the subject that say what is asked about, each with its word."""
     direction: Floats | None
     is_small_talk: bool
 
@@ -69,6 +77,13 @@ class _Wording:
             return float(self.direction @ other.direction) / SAME_COSINE
         shared, either = self.subject & other.subject, self.subject | other.subject
         return len(shared) / (len(either) or 1) / SAME_WORDS
+
+    def swaps(self, other: "_Wording") -> list[tuple[str, str]]:
+        """The words that stand in for each other, if that is all that sets the two apart."""
+        ours = [word for term, word in self.things.items() if term not in other.things]
+        theirs = [word for term, word in other.things.items() if term not in self.things]
+        is_swap = len(ours) == len(theirs) <= MOST_SWAPPED
+        return list(zip(ours, theirs, strict=True)) if is_swap else []
 
 
 def read(db: apsw.Connection, since: int) -> Failures:
@@ -98,7 +113,7 @@ def grouped(failed: Failures, embedder: Embedder | None, limit: int) -> FailingQ
     asked.sort(key=lambda same: (not _down_votes(same), -len(same)))
     wordings = [_read(same, embedder) for same in asked[:MOST_READINGS]]
     failing = [one for one in wordings if _down_votes(one.runs) or not one.is_small_talk]
-    groups = [_question(group) for group in _groups(failing)]
+    groups = [_question(group) for group in _groups(failing, _synonyms(embedder))]
     groups.sort(key=lambda group: (group.runs, group.down_voted, group.last_at), reverse=True)
     counted = sum(group.runs for group in groups) + sum(map(len, asked[MOST_READINGS:]))
     complete = failed.complete and len(asked) <= MOST_READINGS
@@ -129,16 +144,38 @@ def _read(same: list[Failure], embedder: Embedder | None) -> _Wording:
     direction = direction_of(vector) if vector is not None and gist.trust == 1 else None
     subject = frozenset(query.terms) - query.light or frozenset(query.terms)
     is_small_talk = gist.chat > LIKELY or (query.vague and gist.personal < LIKELY)
-    return _Wording(same, subject, direction, is_small_talk)
+    worded = ((term, word) for word in _WORD.findall(text) for term in required_terms(word))
+    things = {term: word.lower() for term, word in worded if term in subject - _ASKING}
+    return _Wording(same, subject, things, direction, is_small_talk)
 
 
-def _groups(wordings: list[_Wording]) -> list[list[_Wording]]:
-    """Each joins the group whose first, most common wording it is most like, so none drifts."""
+def _synonyms(embedder: Embedder | None) -> Callable[[str, str], bool]:
+    @cache
+    def meaning(word: str) -> Floats | None:
+        if embedder and can_read(embedder, word) and not word.isdigit():
+            return direction_of(query_vector(embedder, word))
+        return None
+
+    def are_synonyms(one: str, other: str) -> bool:
+        ours, theirs = meaning(one), meaning(other)
+        return ours is not None and theirs is not None and float(ours @ theirs) >= SYNONYM_COSINE
+
+    return are_synonyms
+
+
+def _groups(wordings: list[_Wording], synonyms: Callable[[str, str], bool]) -> list[list[_Wording]]:
+    """Each joins the group whose first, most common wording it is most like, so none drifts.
+
+    To a model, a question about a dog is much like the same about a cat. So a word that has been
+    swapped for another must be its synonym.
+    """
     groups: list[list[_Wording]] = []
     for wording in sorted(wordings, key=lambda wording: -len(wording.runs)):
-        nearest = max(groups, key=lambda group: wording.likeness(group[0]), default=None)
-        if nearest and wording.likeness(nearest[0]) >= 1:
-            nearest.append(wording)
+        like = [group for group in groups if wording.likeness(group[0]) >= 1]
+        for group in sorted(like, key=lambda group: -wording.likeness(group[0])):
+            if all(synonyms(*swap) for swap in wording.swaps(group[0])):
+                group.append(wording)
+                break
         else:
             groups.append([wording])
     return groups

@@ -105,12 +105,12 @@ def place_of(record_id: str, recall: Recall) -> tuple[int, Hit | Fact] | None:
 
 def _held(given: Question) -> Obstacle:
     if not given.messages:
-        return Obstacle("excluded", "The recall's `exclude` covers it.")
-    also = ", or the recall's `exclude` covers it" if given.exclude else ""
+        return Obstacle("excluded", "The recall was told to exclude it.")
+    also = ", or the recall was told to exclude it" if given.exclude else ""
     return Obstacle("excluded", f"The chat holds it already{also}.")
 
 
 def _too_weak(question: Question) -> Obstacle:
     if question.min_score is not None:
-        return Obstacle("min_score", f"Its score is below the min_score of {question.min_score}.")
+        return Obstacle("min_score", f"It is below the least score, {question.min_score}.")
     return Obstacle("relevance", "It matches the query too weakly to pass the test of relevance.")

@@ -58,6 +58,6 @@ def _out_of_reach(actor: Actor, question: Question, record: Record) -> list[Obst
         message = "It is a system turn, which is recalled only when a filter asks for that role."
         found.append(Obstacle("role", message))
     if question.as_of and record.occurred_at > question.as_of:
-        said = record.occurred_at.isoformat(" ", "seconds")
-        found.append(Obstacle("as_of", f"It was said at {said}, after this recall's as_of."))
+        said, end = (at.isoformat(" ", "seconds") for at in (record.occurred_at, question.as_of))
+        found.append(Obstacle("as_of", f"It was said at {said}, and this recall is as of {end}."))
     return found

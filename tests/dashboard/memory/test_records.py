@@ -174,7 +174,18 @@ def test_ids_speakers_and_the_starts_of_words_are_found(visit, viewer, remember)
         assert listed(me.get("records", q=q)) == ["My locker is blue."], q
         assert "My locker is blue." in text_of(me.get("search", q=q)), q
     assert "My <mark>locker</mark>" in me.get("records", q="loc").text
+    remember("Hello.", user_id="bo", session_id="thread_9ZkQ")
     assert "session/?id=s-9&amp;user_id=u-17" in me.get("search", q="s-9").text
+    assert "session/?id=thread_9ZkQ&amp;user_id=bo" in me.get("search", q="thread_9").text
+    remember("Has gold status.", kind="fact")
+    facts = follow(me, me.get("search", q="gold sta"), "Search facts for “gold sta”")
+    assert "Has gold status." in text_of(facts)
+
+
+def test_the_search_box_finds_the_tabs_that_a_role_may_open(visit, viewer, admin):
+    assert "Memory audit" in text_of(visit(admin).get("search", q="audit"))
+    assert "Memory audit" not in text_of(visit(viewer).get("search", q="audit"))
+    assert "Your account" in text_of(visit(viewer).get("search", q="password"))
 
 
 def test_an_id_finds_what_the_list_leaves_out(visit, viewer, remember):

@@ -78,11 +78,27 @@ def test_a_loose_search_takes_any_name_of_a_record(memory, whose):
     names = {"user_id": "u-17", "session_id": "s/9", "external_id": "T#4", "speaker": "Émile Roy"}
     record = memory.remember("Hello.", **names).id
     memory.remember("Goodbye.", user_id="u-170", session_id="s/90", speaker="Mile")
-    for q in record, record[:8].upper(), *names.values(), "émi", " T#4 ":
+    for q in record, record[:8].upper(), *names.values(), "émi", "emile r", "ROY", " T#4 ":
         assert [each.id for each in memory.records(q=q, loose=True, **whose).results] == [record]
         assert [each.id for each in memory.suggest(q, 5)] == [record]
         assert memory.records(q=q, **whose).count == 0
         assert memory.acting_as(Actor("key", user_id="bo")).suggest(q, 5) == []
+
+
+@pytest.mark.parametrize(
+    ("speaker", "found", "not_found"),
+    [
+        ("Tomasz Wójcik", ["wojc", "WÓJCIK", "tomasz  w"], ["ojcik", "w?j", "[t]o", "^x"]),
+        ("Анна Ёлкина", ["анн", "ёлк"], ["нна"]),
+        ("Jean-Luc [bot]", ["luc", "jean-l", "[bot]"], ["ean"]),
+        ("김민수", ["김민"], ["민수"]),
+    ],
+)
+def test_a_speaker_is_found_by_any_of_their_names(memory, speaker, found, not_found):
+    memory.remember_many([{"text": "Hello.", "speaker": name} for name in ("Abe", speaker, "Zed")])
+    for q in found + not_found:
+        speakers = [each.speaker for each in memory.records(q=q, loose=True).results]
+        assert speakers == [speaker] * (q in found), q
 
 
 def test_suggestions_are_the_newest_and_an_id_finds_what_is_hidden(memory):

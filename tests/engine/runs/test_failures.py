@@ -36,6 +36,26 @@ def test_with_a_model_they_need_share_no_word_but_one(hybrid):
     assert [len(group) for group in groups(hybrid)] == [2, 1]
 
 
+@pytest.mark.parametrize(
+    "questions",
+    [
+        ("What is my dog's name?", "what's my cat's name"),
+        ("When is my dentist appointment?", "When is my doctor appointment?"),
+        ("What did I cook on Monday night?", "What did I cook on Friday night?"),
+        ("Who approved invoice 1041 last week?", "Who approved invoice 1042 last week?"),
+    ],
+)
+def test_one_question_about_two_things_is_two_questions(either, questions):
+    ask(either, *questions)
+    assert len(groups(either)) == 2
+
+
+def test_a_synonym_makes_no_new_question(hybrid):
+    ask(hybrid, "What is my dog's name?", "what's my dog called")
+    ask(hybrid, "When is my mom's birthday?", "When is my mother's birthday?")
+    assert [len(group) for group in groups(hybrid)] == [2, 2]
+
+
 def test_votes_overrule(memory):
     memory.remember("I adopted a cat.", user_id="ana")
     ask(memory, "cat")

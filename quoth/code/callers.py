@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from functools import cache
 
 from .index import CodeIndex, Definition
-from .outline import EVERYTHING, last_word
-from .syntax import PYTHON, SUFFIXES, language_of
+from .languages import SUFFIXES
+from .languages.table import EVERYTHING, ImportedName, Language
+from .modules import ModuleMap, Target
+from .outline import SELF, last_word
+from .repository import Repository
 
-DEEPEST = 6  # Modules that pass a name along.
-_SCRIPTS = [f".{suffix}" for suffix, language in SUFFIXES.items() if language != PYTHON]
-
-Target = tuple[str, str]  # A path, and a qualified name in it.
+DEEPEST = 10  # Imports that pass a name along.
+_OWN = (SELF, "Self", "cls", "this")
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,98 +28,112 @@ class CallSite:
 
 
 class Callers:
-    def __init__(self, index: CodeIndex) -> None:
-        self._index, self._paths = index, set(index.paths())
-        self._names = cache(lambda path: {one.name for one in index.defined_in(path)})
-        self._imports = cache(index.imports_of)
+    def __init__(self, index: CodeIndex, repository: Repository) -> None:
+        self._index, paths = index, index.paths()
+        self._kinds = cache(lambda path: {one.name: one.kind for one in index.defined_in(path)})
+        self._imports = cache(self._imports_of)
         self._resolve = cache(self._follow)
-        self._modules = self._python_modules()
+        self._knows = cache(self._can_name)
+        self._modules = cache(lambda table: ModuleMap(table, paths, repository))
 
     def of(self, symbol: Definition) -> list[CallSite]:
         """The certain ones come first."""
-        words, is_member = {last_word(symbol.name)}, "." in symbol.name
+        language, owner = _language(symbol.path), symbol.name.rpartition(".")[0]
+        is_member = bool(owner) and self._kinds(symbol.path).get(owner) != "module"
+        words = {last_word(symbol.name)}
         for _ in range(0 if is_member else 2):  # Exported under one name, imported under another.
             words |= {alias for word in words for alias in self._index.aliases(word)}
+        home = self._resolve(symbol.path, owner) if is_member else None
+        may_be_inherited = "class" in language.open_scopes
         found = []
         for path, call in (each for word in words for each in self._index.calls_to(word)):
-            target = self._target(path, call.caller, call.callee)
-            is_certain = target == (symbol.path, symbol.name)
-            may_be = is_member and not target and "." in call.callee and self._knows(path, symbol)
-            if is_certain or may_be:
+            if _language(path).modules is not language.modules:
+                continue
+            if target := self._target(path, call.caller, call.callee):
+                is_certain = target == (symbol.path, symbol.name) or _is_twin(target, symbol, path)
+            else:  # A method may stand in another file than its type.
+                is_certain = bool(home) and self._receiver(path, call.caller, call.callee) == home
+            may_be = is_member and not target and ("." in call.callee or may_be_inherited)
+            if is_certain or (may_be and self._may_reach(path, symbol)):
                 place = (path, call.line, call.caller)
                 found.append(CallSite(*place, symbol.name, symbol.path, is_certain))
         return sorted(set(found), key=lambda one: (not one.certain, one.path, one.line))
 
     def _target(self, path: str, caller: str, callee: str) -> Target | None:
         first, _, rest = callee.partition(".")
-        is_own = first in ("self", "cls", "this")
-        scope = caller
+        is_own, kinds, scope = first in _OWN and bool(rest), self._kinds(path), caller
         while scope:
             name = f"{scope}.{rest if is_own else callee}"
-            if name in self._names(path) and (is_own or scope == caller):
+            is_open = is_own or scope == caller or kinds.get(scope) in _language(path).open_scopes
+            if is_open and name in kinds and not _is_constructor(name, kinds):
                 return path, name
             scope = scope.rpartition(".")[0]
-        return self._resolve(path, callee, 0)
+        return None if is_own or not first else self._resolve(path, callee)
 
-    def _follow(self, path: str, name: str, depth: int) -> Target | None:
-        if name in self._names(path):
+    def _receiver(self, path: str, caller: str, callee: str) -> Target | None:
+        """The type that a method is called on, where the call names it or is inside it."""
+        receiver = callee.rpartition(".")[0]
+        if receiver in _OWN:
+            receiver = caller.rpartition(".")[0]
+        return self._target(path, caller, receiver)
+
+    def _follow(self, path: str, name: str, depth: int = 0, *, wild: bool = True) -> Target | None:
+        """Without `wild`, the name came from one of this file's wildcards, and takes no other."""
+        if name in self._kinds(path):
             return path, name
-        for one in self._imports(path) if depth < DEEPEST else ():
-            if one.alias == EVERYTHING or f"{name}.".startswith(f"{one.alias}."):
-                rest = name if one.alias == EVERYTHING else name[len(one.alias) + 1 :]
-                wanted = ".".join(filter(None, [one.name, rest]))
-                for file, inner in self._places(path, one.module, wanted):
-                    if found := self._resolve(file, inner, depth + 1):
-                        return found
+        table = _language(path).modules
+        if depth >= DEEPEST or (depth and table.is_folder):
+            return None
+        for one in self._imports(path):
+            is_wild = one.alias == EVERYTHING
+            if not (is_wild or f"{name}.".startswith(f"{one.alias}.")):
+                continue
+            rest = name if is_wild else name[len(one.alias) + 1 :]
+            wanted = ".".join(filter(None, [one.name, rest]))
+            if one.module:
+                places = self._modules(table).places(path, one.module, wanted)
+                found = (self._resolve(file, inner, depth + 1) for file, inner in places)
+                if target := next(filter(None, found), None):
+                    return target
+            elif (wild or not is_wild) and (
+                target := self._resolve(path, wanted, depth + 1, wild=wild and not is_wild)
+            ):
+                return target
+            if table.is_folder and not is_wild:  # It hides whatever else has the name.
+                return None
         return None
 
-    def _knows(self, path: str, symbol: Definition) -> bool:
-        """The file defines the symbol's class, or imports it or its module."""
+    def _imports_of(self, path: str) -> list[ImportedName]:
+        """What is imported by name comes before what a wildcard brings."""
+        every = [*self._index.imports_of(path), *_language(path).modules.implied]
+        return sorted(every, key=lambda one: one.alias == EVERYTHING)
+
+    def _may_reach(self, path: str, symbol: Definition) -> bool:
         owner = symbol.name.partition(".")[0]
-        names = (n for one in self._imports(path) for n in (one.alias, f"{one.alias}.{owner}"))
-        return any(self._resolve(path, n, 0) == (symbol.path, owner) for n in (owner, *names))
+        home = self._resolve(symbol.path, owner)
+        return path == symbol.path or bool(home and self._knows(path, home))
 
-    def _places(self, path: str, module: str, name: str) -> list[Target]:
-        """The files that an import may mean, each with what is left of the name."""
-        if not module:
-            return [(path, name)]
-        if language_of(path) != PYTHON:
-            return [(file, name or "default") for file in self._script_files(path, module)[:1]]
-        dots = len(module) - len(module.lstrip("."))
-        steps, parts = [*filter(None, module.split("."))], name.split(".")
-        found = []
-        for cut in range(len(parts)):
-            dotted = steps + parts[:cut]
-            if dots:
-                stem = posixpath.normpath(posixpath.join(path, *[".."] * dots, *dotted))
-                files = [f"{stem}.py", f"{stem}/__init__.py".removeprefix("./")]
-            else:
-                files = self._modules.get(".".join(dotted), [])
-            files = sorted(files, key=lambda file: -len(posixpath.commonprefix([file, path])))
-            found += [(file, ".".join(parts[cut:])) for file in files if file in self._paths]
-        return found
+    def _can_name(self, path: str, owner: Target) -> bool:
+        """The file defines the class, or imports it or its module."""
+        name = owner[1]
+        names = (n for one in self._imports(path) for n in (one.alias, f"{one.alias}.{name}"))
+        return any(self._resolve(path, n) == owner for n in (name, *names) if EVERYTHING not in n)
 
-    def _python_modules(self) -> dict[str, list[str]]:
-        """Any folder that is not itself a package may be on Python's path."""
-        modules: dict[str, list[str]] = {}
-        for path in self._paths:
-            if path.endswith(".py"):
-                steps = path.removesuffix(".py").removesuffix("/__init__").split("/")
-                for at in range(len(steps)):
-                    if not at or "/".join([*steps[:at], "__init__.py"]) not in self._paths:
-                        modules.setdefault(".".join(steps[at:]), []).append(path)
-        return modules
 
-    def _script_files(self, path: str, module: str) -> list[str]:
-        if module.startswith("."):
-            stems = [posixpath.join(posixpath.dirname(path), module)]
-        elif module.startswith(("@/", "~/")):  # The usual aliases for a package's sources.
-            steps = path.split("/")
-            folders = ["/".join(steps[:at]) for at in reversed(range(len(steps)))]
-            stems = [posixpath.join(f, src, module[2:]) for f in folders for src in ("src", "")]
-        else:
-            return []
-        stems += [posixpath.splitext(stem)[0] for stem in stems]  # `./a.js` may be a.ts.
-        endings = ["", *_SCRIPTS, *(f"/index{suffix}" for suffix in _SCRIPTS)]
-        files = (posixpath.normpath(stem + ending) for stem in stems for ending in endings)
-        return [file for file in files if file in self._paths]
+def _language(path: str) -> Language:
+    return SUFFIXES[path.rpartition(".")[2].lower()]
+
+
+def _is_constructor(name: str, kinds: dict[str, str]) -> bool:
+    """One that has its class's name. A call of that name is listed under the class."""
+    owner, _, word = name.rpartition(".")
+    return kinds.get(owner) == "class" and word == last_word(owner)
+
+
+def _is_twin(target: Target, symbol: Definition, caller: str) -> bool:
+    """A folder may define a name once for each system, and the build picks one."""
+    path, name = target
+    is_beside = posixpath.dirname(path) == posixpath.dirname(symbol.path)
+    return (
+        _language(path).modules.is_folder and is_beside and name == symbol.name and path != caller
+    )

@@ -10,10 +10,10 @@ from .change import Change
 from .errors import CodeError, WrongUsage
 from .guard import Guard
 from .index import is_text
-from .outline import as_defined, outline_of
+from .languages import LANGUAGES, language_of
+from .outline import as_meant, outline_of
 from .repository import Repository
 from .survey import Explanation, Standings, surveyed
-from .syntax import language_of
 from .team import Decision, Rule, Team, sendable
 
 SHORTEST_ID = 4
@@ -140,7 +140,7 @@ class Checkout:
         raise faults[0]
 
     def _split(self, typed: str) -> tuple[list[str], str]:
-        path, _, name = typed.rpartition("::")
+        path, _, name = typed.partition("::")
         if not path or not name.strip():
             raise WrongUsage("An anchor is PATH::NAME, such as src/auth.py::Session.save.")
         if not (paths := self.repository.meanings(path)):
@@ -151,11 +151,12 @@ class Checkout:
         if (outline := outline_of(path, self.repository.read(path))) is None:
             if language_of(path):
                 raise WrongUsage(f"There is no file {path} in the repository.")
-            raise WrongUsage(f"{path} is not a Python, JavaScript or TypeScript file.")
+            *others, last = sorted({language.name for language in LANGUAGES})
+            raise WrongUsage(f"{path} is not a {', '.join(others)} or {last} file.")
         if not is_text(path):
             raise WrongUsage(f"The name of {path} is not UTF-8, so it cannot be an anchor.")
         symbols = outline.symbols
-        name = name if name in symbols else as_defined(name.removesuffix("()"))
+        name = name if name in symbols else as_meant(name)
         fitting = [name] if name in symbols else [n for n in symbols if n.endswith(f".{name}")]
         if len(fitting) != 1:
             raise WrongUsage(f"{path} has no symbol {name}.{_hint(name, fitting, list(symbols))}")

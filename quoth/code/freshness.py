@@ -9,9 +9,9 @@ from typing import Any, Self
 
 from ..types.anchors import Anchor
 from ..types.errors import Forbidden
+from .languages import SUFFIXES
 from .outline import Outline, Symbol, last_word, outline_of
 from .repository import Repository, Tip
-from .syntax import SUFFIXES
 from .team import Decision, Team, sendable
 
 FRESH, STALE, ORPHANED = "fresh", "stale", "orphaned"

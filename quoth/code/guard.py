@@ -119,7 +119,7 @@ class Guard:
         return [anchor.path for anchor in decision.anchors]
 
     def _may_have_lost(self, decision: Decision) -> bool:
-        phrases = [rules.pattern(rule.phrase) for rule in decision.rules if rule.kind == "require"]
+        phrases = [rules.pattern(rule) for rule in decision.rules if rule.kind == "require"]
         removed = (text for file in self._change.texts for _, text in file.changed("-"))
         return any(phrase.search(text) for text in removed for phrase in phrases)
 

@@ -14,13 +14,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from .errors import CodeError
-from .outline import Call, ImportedName, last_word, outline_of
+from .languages import language_of
+from .languages.table import ImportedName
+from .outline import Call, last_word, outline_of
 from .repository import Repository
-from .syntax import language_of
 
 LARGEST_FILE = 1024 * 1024  # Anything larger is generated.
 _SETTLED_NS = 20_000_000  # A file changed within one tick of the clock may change again unseen.
-_FILE = "index-2.db"  # Another schema or another way of hashing takes another name.
+_FILE = "index-3.db"  # Another schema or another way of hashing takes another name.
 _SCHEMA = """
 PRAGMA foreign_keys = ON;
 CREATE TABLE IF NOT EXISTS files (pk INTEGER PRIMARY KEY, path TEXT UNIQUE, stamp TEXT);
@@ -30,10 +31,11 @@ CREATE TABLE IF NOT EXISTS symbols (
 ) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS symbols_by_word ON symbols (word);
 CREATE TABLE IF NOT EXISTS imports (
-    file INTEGER REFERENCES files ON DELETE CASCADE, alias TEXT, module TEXT, name TEXT
+    file INTEGER REFERENCES files ON DELETE CASCADE,
+    alias TEXT, module TEXT, name TEXT, word TEXT
 );
 CREATE INDEX IF NOT EXISTS imports_by_file ON imports (file);
-CREATE INDEX IF NOT EXISTS imports_by_name ON imports (name);
+CREATE INDEX IF NOT EXISTS imports_by_word ON imports (word);
 CREATE TABLE IF NOT EXISTS calls (
     file INTEGER REFERENCES files ON DELETE CASCADE,
     caller TEXT, callee TEXT, word TEXT, line INTEGER
@@ -105,7 +107,7 @@ class CodeIndex:
 
     def aliases(self, name: str) -> set[str]:
         """The other names that anything so named is imported or exported under."""
-        return {alias for (alias,) in self._rows("SELECT alias FROM imports WHERE name = ?", name)}
+        return {alias for (alias,) in self._rows("SELECT alias FROM imports WHERE word = ?", name)}
 
     def calls_to(self, word: str) -> list[tuple[str, Call]]:
         """Each call whose name ends in the word, with the path of its file."""
@@ -134,7 +136,8 @@ class CodeIndex:
                 yield path, None
             elif stat.S_ISREG(its.st_mode):
                 stamp = f"{its.st_size} {its.st_mtime_ns} {its.st_ctime_ns} {its.st_ino}"
-                yield path, stamp if its.st_ctime_ns < settled else ""
+                changed = max(its.st_ctime_ns, its.st_mtime_ns)  # Windows's ctime is its birth.
+                yield path, stamp if changed < settled else ""
 
     def _add(self, path: str, stamp: str) -> None:
         pk = self._db.execute("INSERT INTO files VALUES (NULL, ?, ?)", (path, stamp)).lastrowid
@@ -145,8 +148,8 @@ class CodeIndex:
             [(pk, n, last_word(n), s.kind, s.line, s.hash) for n, s in outline.symbols.items()],
         )
         self._db.executemany(
-            "INSERT INTO imports VALUES (?, ?, ?, ?)",
-            [(pk, one.alias, one.module, one.name) for one in outline.imports],
+            "INSERT INTO imports VALUES (?, ?, ?, ?, ?)",
+            [(pk, i.alias, i.module, i.name, last_word(i.name)) for i in outline.imports],
         )
         self._db.executemany(
             "INSERT INTO calls VALUES (?, ?, ?, ?, ?)",

@@ -1,64 +1,25 @@
-"""What one file defines, imports and calls."""
+"""What one file defines, imports and calls, as its language's table finds them."""
 
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 
 from tree_sitter import Node, Query, QueryCursor
 
 from . import syntax
-from .syntax import PYTHON, line_of, text_of
+from .languages import language_of
+from .languages.table import ImportedName, Language
+from .syntax import line_of, text_of
 
-EVERYTHING = "*"
+SELF = "self"
+_DEFINITIONS = ("function", "class", "type", "module", "variable", "block")
+_KINDS = ("call", "import", "from", "code", *_DEFINITIONS)
+_DOTS = (".", "::", "?.", "optional_chain")
+_LAST_WORD = re.compile(r"([\w$#]+)(?:[./]v\d+)?$")  # A module's version is not its name.
+_DEEPEST_CODE = 4
 
-_PYTHON = """
-(function_definition name: (_) @name) @function
-(class_definition name: (_) @name) @class
-(expression_statement (assignment left: (identifier) @name) @variable)
-(type_alias_statement left: (type [(identifier) @name (generic_type (identifier) @name)])) @type
-[(import_statement) (import_from_statement)] @import
-(call function: [(identifier) (attribute)] @call)
-(decorator [(identifier) (attribute)] @call)
-"""
-_SCRIPT = """
-(function_declaration name: (_) @name) @function
-(generator_function_declaration name: (_) @name) @function
-(method_definition name: (_) @name) @function
-(class_declaration name: (_) @name) @class
-(variable_declarator name: (identifier) @name) @variable
-(pair key: (property_identifier) @name value: [(arrow_function) (function_expression)]) @function
-(expression_statement (assignment_expression left: (member_expression) @name
-  right: [(arrow_function) (function_expression) (class)]) @function)
-(export_statement "default" @name value: [(arrow_function) (function_expression) (class) (object)
-  (call_expression)]) @function
-[(import_statement) (export_statement)] @import
-(variable_declarator value: (call_expression function: (identifier) @f (#eq? @f "require"))) @import
-(call_expression function: [(identifier) (member_expression)] @call)
-(new_expression constructor: [(identifier) (member_expression)] @call)
-(decorator [(identifier) (member_expression)] @call)
-"""
-_TYPES = """
-(abstract_class_declaration name: (_) @name) @class
-(public_field_definition name: (_) @name) @variable
-(function_signature name: (_) @name) @function
-(method_signature name: (_) @name) @function
-(abstract_method_signature name: (_) @name) @function
-(interface_declaration name: (_) @name) @type
-(type_alias_declaration name: (_) @name) @type
-(enum_declaration name: (_) @name) @type
-(internal_module name: (_) @name) @type
-"""
-_JSX = """
-(jsx_opening_element name: (_) @call (#match? @call "^[A-Z]"))
-(jsx_self_closing_element name: (_) @call (#match? @call "^[A-Z]"))
-"""
-_QUERIES = {
-    PYTHON: _PYTHON,
-    "javascript": _SCRIPT + _JSX + "(field_definition property: (_) @name) @variable",
-    "typescript": _SCRIPT + _TYPES,
-    "tsx": _SCRIPT + _TYPES + _JSX,
-}
-_FUNCTIONS = ("arrow_function", "function_expression", "generator_function")
+Captures = dict[str, list[Node]]
 
 
 @dataclass
@@ -66,24 +27,19 @@ class Symbol:
     name: str
     """Qualified, as `Session.save`."""
     kind: str
-    line: int
-    end: int
-    nodes: list[Node]
-    """Its decorators and parts, for every definition of the name: overloads, getter and setter."""
+    language: Language
+    spans: list[tuple[int, int]] = field(default_factory=list)
+    """The first and last line of every definition of the name: overloads, getter and setter."""
+    nodes: list[Node | bytes] = field(default_factory=list)
+    """Their decorators and parts."""
+
+    @property
+    def line(self) -> int:
+        return self.spans[0][0]
 
     @cached_property
     def hash(self) -> str:
-        return syntax.digest(self.nodes)
-
-
-@dataclass(frozen=True, slots=True)
-class ImportedName:
-    alias: str
-    """What this file calls it."""
-    module: str
-    """As written. It is empty where a file exports its own symbol under another name."""
-    name: str
-    """Empty for the module itself."""
+        return syntax.digest(self.language, self.nodes)
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,59 +47,121 @@ class Call:
     caller: str
     """Empty at the top of a file."""
     callee: str
-    """As written. It starts with a dot where the receiver is not a plain name."""
+    """As written, with dots. It starts with one where the receiver is not a plain name."""
     line: int
 
 
+@dataclass(frozen=True, slots=True)
+class _Scope:
+    node: Node
+    name: str = ""
+    kind: str = ""
+    receiver: str = ""
+    """What a method calls the value that it is called on."""
+    source: str = ""
+    member: str = ""
+    """These two are for the imports inside it."""
+
+
 class Outline:
-    def __init__(self, language: str, source: bytes) -> None:
+    def __init__(self, language: Language, source: bytes) -> None:
         self.symbols: dict[str, Symbol] = {}
         self.imports: list[ImportedName] = []
         self.calls: list[Call] = []
-        self._around: list[tuple[int, Symbol]] = []  # Enclosing definitions, and where each ends.
-        found = []
-        for _, captured in QueryCursor(_query(language)).matches(syntax.parse(language, source)):
-            kind = next(name for name in captured if name not in ("name", "f"))
-            found.append((captured[kind][0], kind, captured.get("name")))
-        found.sort(key=lambda match: (match[0].start_byte, -match[0].end_byte))
-        for node, kind, name in found:
-            while self._around and self._around[-1][0] <= node.start_byte:
-                self._around.pop()
-            outer = self._around[-1][1] if self._around else None
+        self._language = language
+        self._group_hash = cache(lambda node: syntax.digest(language, [node]).encode())
+        source = syntax.plain(source)
+        root, query = syntax.parse(language, source), _query(language)
+        around = [_Scope(root)]
+        for node, kind, captured, pattern in _matches(language, source, root):
+            while around[1:] and (
+                around[-1].node.end_byte <= node.start_byte
+                or (kind in _DEFINITIONS and around[-1].node == node)  # As in `var a, b int`.
+            ):
+                around.pop()
+            outer = around[-1]
             if kind == "call":
-                self.calls.append(Call(outer.name if outer else "", _dotted(node), line_of(node)))
-            elif kind == "import":
-                self.imports += (_python_imports if language == PYTHON else _script_imports)(node)
-            elif name:
-                self._define(node, kind, as_defined(text_of(name[0])), outer)
+                first, dot, rest = self._dotted(node).partition(".")
+                first = SELF if dot and first and first == outer.receiver else first
+                self.calls.append(Call(outer.name, first + dot + rest, line_of(node)))
+            elif kind in _DEFINITIONS:
+                around += self._define(node, kind, captured, outer)
+            else:
+                said = {name: _as_path(nodes[0]) for name, nodes in captured.items()}
+                said |= {name: to or "" for name, to in query.pattern_settings(pattern).items()}
+                around += self._import(node, kind, said, outer)
 
-    def _define(self, node: Node, kind: str, name: str, outer: Symbol | None) -> None:
+    def _define(self, node: Node, kind: str, captured: Captures, outer: _Scope) -> list[_Scope]:
         value = node.child_by_field_name("value")
-        if kind == "variable" and value and value.type in _FUNCTIONS:
+        if kind == "variable" and value and value.type in self._language.functions:
             kind = "function"
-        if kind == "variable" and (_is_required(value) or (outer and outer.kind != "class")):
-            return
-        decorators = _decorators(node)
-        name = f"{outer.name}.{name}" if outer else name
-        first = line_of(decorators[0] if decorators else node)
-        symbol = self.symbols.setdefault(name, Symbol(name, kind, first, first, []))
-        symbol.end = node.end_point[0] + 1
-        symbol.nodes += [*decorators, *_keyword(node), *syntax.parts_of(node)]
-        self._around.append((node.end_byte, symbol))
+        if kind == "variable" and outer.kind in ("function", "variable"):
+            return []
+        own = [as_defined(text_of(name)) for name in captured.get("name", ())]
+        name = ".".join(filter(None, [outer.name, *map(_owner, captured.get("owner", ())), *own]))
+        if own:
+            decorators = self._decorators(node)
+            symbol = self.symbols.setdefault(name, Symbol(name, kind, self._language))
+            symbol.spans.append((line_of([*decorators, node][0]), node.end_point[0] + 1))
+            symbol.nodes += [*decorators, *self._shared(node)]
+            symbol.nodes += syntax.parts_of(self._language, node)
+            symbol.nodes += map(self._group_hash, captured.get("group", ()))
+        receiver = text_of(captured["self"][0]) if "self" in captured else outer.receiver
+        return [_Scope(node, name, kind, receiver)]
+
+    def _import(self, node: Node, kind: str, said: dict[str, str], outer: _Scope) -> list[_Scope]:
+        source = said.get("source", outer.source)
+        member = ".".join(filter(None, [outer.member, said.get("member")]))
+        if kind == "from":
+            return [_Scope(node, outer.name, outer.kind, outer.receiver, source, member)]
+        last = _LAST_WORD.search(member or source)
+        alias = said.get("alias") or (last[1] if last else "")
+        if alias and (source or alias != member):
+            self.imports.append(ImportedName(alias, source, member))
+        return []
+
+    def _decorators(self, node: Node) -> list[Node]:
+        """Those that stand before the definition. Some grammars put them inside it."""
+        found = []
+        before = node.prev_named_sibling if self._language.decorators else None
+        while before and (before.is_extra or before.type in self._language.decorators):
+            found += [before] * (not before.is_extra)
+            before = before.prev_named_sibling
+        return found[::-1]
+
+    def _shared(self, node: Node) -> list[Node]:
+        """Such as `const`, or a field's modifiers and type."""
+        found = []
+        if node.type in self._language.declarators and node.parent:
+            for part in node.parent.children:
+                if part.type == node.type:
+                    break
+                found += [part] * (not part.is_extra)
+        return found
+
+    def _dotted(self, node: Node) -> str:
+        """It reads back from the last name, as a macro's arguments have no tree to go down."""
+        names, paths, generics = [], self._language.paths, self._language.generics
+        at: Node | None = node
+        while at:
+            while at.type in paths or at.type in generics:
+                at = at.children[-1 if at.type in paths else 0]
+            if at.child_count:
+                names.append("")
+                break
+            names.append(text_of(at))
+            mark = _before(at)
+            at = _before(mark) if mark and mark.type in _DOTS else None
+        return ".".join(reversed(names))
 
 
 def outline_of(path: str, source: bytes | None) -> Outline | None:
-    language = syntax.language_of(path)
+    language = language_of(path)
     return Outline(language, source) if language and source is not None else None
 
 
 def last_word(name: str) -> str:
     return name.rpartition(".")[2]
-
-
-@cache
-def _query(language: str) -> Query:
-    return Query(syntax.grammar(language), _QUERIES[language])
 
 
 def as_defined(written: str) -> str:
@@ -154,78 +172,55 @@ def as_defined(written: str) -> str:
     return name.removeprefix("module.").removeprefix("exports.").removeprefix("this.")
 
 
-def _decorators(node: Node) -> list[Node]:
-    """Those that stand before the definition. Some grammars put them inside it."""
+def as_meant(typed: str) -> str:
+    """`Session::save`, `Session#save(String)` and `(*Session).save` are all `Session.save`."""
+    name = re.sub(r"^\((?:\w+ +)?\*?(.+?)\)[. ]+", r"\1.", typed.strip())
+    name = re.sub(r"<.*>|\[.*\]|\(.*\)$|!$", "", name)
+    return as_defined(re.sub(r"(?::{2})+|(?<=\w)#", ".", name))
+
+
+@cache
+def _query(language: Language) -> Query:
+    return Query(syntax.grammar(language), language.query)
+
+
+def _matches(
+    language: Language, source: bytes, root: Node, depth: int = 0
+) -> Iterator[tuple[Node, str, Captures, int]]:
+    """In the order of the file, with the outer before the inner."""
     found = []
-    before = node.prev_named_sibling
-    while before and before.type in ("decorator", "comment"):
-        found += [before] * (before.type == "decorator")
-        before = before.prev_named_sibling
-    return found[::-1]
+    for pattern, captured in QueryCursor(_query(language)).matches(root):
+        kind = next(kind for kind in _KINDS if kind in captured)
+        found.append((captured[kind][0], kind, captured, pattern))
+    done = 0
+    for match in sorted(found, key=lambda match: (match[0].start_byte, -match[0].end_byte)):
+        node, kind = match[:2]
+        if kind != "code" and node.start_byte >= done:
+            yield match
+        elif kind == "code" and depth < _DEEPEST_CODE:
+            inner = syntax.parse(language, source, node)
+            if not inner.has_error:
+                yield from _matches(language, source, inner, depth + 1)
+                done = node.end_byte
 
 
-def _keyword(node: Node) -> list[Node]:
-    """`const`, `let` or `var`."""
-    return node.parent.children[:1] if node.parent and node.type == "variable_declarator" else []
+def _before(node: Node) -> Node | None:
+    before = node.prev_sibling
+    while before and (before.is_extra or before.type == "type_arguments"):
+        before = before.prev_sibling
+    return before
 
 
-def _is_required(value: Node | None) -> bool:
-    return bool(value and text_of(value.child_by_field_name("function")) == "require")
+def _owner(node: Node) -> str:
+    """A type's bare name, without its pointer, its module or its parameters."""
+    while inner := (
+        node.child_by_field_name("type")
+        or node.child_by_field_name("name")
+        or (node.named_children[0] if node.named_child_count == 1 else None)
+    ):
+        node = inner
+    return "".join(text_of(node).split())
 
 
-def _dotted(node: Node) -> str:
-    names = []
-    at: Node | None = node
-    while at and at.type in ("attribute", "member_expression"):
-        names.append(text_of(at.named_children[-1]))
-        at = at.child_by_field_name("object")
-    return ".".join([text_of(at) if at and not at.child_count else "", *names[::-1]])
-
-
-def _python_imports(node: Node) -> Iterator[ImportedName]:
-    module = text_of(node.child_by_field_name("module_name"))
-    if node.children[-1].type == "wildcard_import":
-        yield ImportedName(EVERYTHING, module, "")
-    for one in node.children_by_field_name("name"):
-        name = text_of(one.child_by_field_name("name") or one)
-        alias = text_of(one.child_by_field_name("alias")) or name
-        yield ImportedName(alias, module, name) if module else ImportedName(alias, name, "")
-
-
-def _script_imports(node: Node) -> Iterator[ImportedName]:
-    if node.type == "variable_declarator":
-        yield from _required(node)
-        return
-    module = text_of(node.child_by_field_name("source"))[1:-1]
-    marks = [part.type for part in node.children]
-    if "*" in marks:
-        yield ImportedName(EVERYTHING, module, "")
-    if "default" in marks:
-        declared = node.child_by_field_name("declaration")
-        named = declared.child_by_field_name("name") if declared else node.named_children[-1]
-        if named and not named.child_count:
-            yield ImportedName("default", "", text_of(named))
-        return
-    waiting = [*node.named_children]
-    for part in waiting:
-        if part.type in ("import_clause", "named_imports", "export_clause"):
-            waiting += part.named_children
-        elif part.type in ("namespace_import", "namespace_export"):
-            yield ImportedName(text_of(part.children[-1]), module, "")
-        elif part.type == "identifier":
-            yield ImportedName(text_of(part), module, "default")
-        elif part.type in ("import_specifier", "export_specifier"):
-            name = text_of(part.child_by_field_name("name"))
-            alias = text_of(part.child_by_field_name("alias")) or name
-            if module or alias != name:
-                yield ImportedName(alias, module, name)
-
-
-def _required(node: Node) -> Iterator[ImportedName]:
-    target, call = node.named_children[0], node.named_children[-1]
-    module = text_of(call.child_by_field_name("arguments")).strip("() \t\n,")[1:-1]
-    if target.type == "identifier":
-        yield ImportedName(text_of(target), module, "")
-    for part in target.named_children:
-        name = text_of(part.child_by_field_name("key") or part)
-        yield ImportedName(text_of(part.child_by_field_name("value") or part), module, name)
+def _as_path(node: Node) -> str:
+    return "".join(text_of(node).split()).strip("'\"`").replace("::", ".").removeprefix("r#")

@@ -1,4 +1,4 @@
-"""Forbidden and required phrases, matched as whole words on the lines that a change touches."""
+"""Forbidden and required phrases, matched on the lines that a change touches."""
 
 import re
 from collections import Counter
@@ -15,6 +15,11 @@ from .team import Rule
 
 # Scripts that put no spaces between words give no sign of where one ends.
 _LETTER = "[^\\W\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]"
+# Inside an identifier, a word also ends at an underscore, at a digit, and where the case changes.
+_WORD_EDGE = (
+    f"(?:(?<!{_LETTER})|(?!{_LETTER})|(?<=_)|(?=_)|(?<=\\d)(?!\\d)|(?<!\\d)(?=\\d)"
+    "|(?-i:(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])))"
+)
 
 
 class Breach(NamedTuple):
@@ -24,10 +29,16 @@ class Breach(NamedTuple):
     code: str | None = None
 
 
-@lru_cache(maxsize=1024)
-def pattern(phrase: str) -> re.Pattern[str]:
+def pattern(rule: Rule) -> re.Pattern[str]:
     """Case is ignored, and so is the amount of white space."""
-    phrase = phrase.strip()
+    return _pattern(rule.phrase.strip(), rule.kind == "forbid")
+
+
+@lru_cache(maxsize=1024)
+def _pattern(phrase: str, is_forbidden: bool) -> re.Pattern[str]:
+    """More than a word is taken as it is written, so that `eval(` spares `literal_eval(`."""
+    if is_forbidden and re.fullmatch(r"\w+", phrase):
+        return re.compile(f"(?={phrase}){_WORD_EDGE}{phrase}{_WORD_EDGE}", re.IGNORECASE)
     start = f"(?<!{_LETTER})" if re.match(_LETTER, phrase[:1]) else ""
     end = f"(?!{_LETTER})" if re.match(_LETTER, phrase[-1:]) else ""
     return re.compile(start + r"\s+".join(map(re.escape, phrase.split())) + end, re.IGNORECASE)
@@ -91,7 +102,7 @@ def _whole(change: Change, file: FileChange) -> list[Line]:
 
 
 def _matching(rule: Rule, lines: list[Line]) -> list[Line]:
-    search = pattern(rule.phrase).search
+    search = pattern(rule).search
     return [line for line in lines if search(line[1])]
 
 

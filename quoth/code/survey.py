@@ -1,5 +1,6 @@
 """How decisions stand in the working tree, and what they have to do with a symbol or a file."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -14,6 +15,7 @@ from .diffs import lines_of
 from .errors import WrongUsage
 from .freshness import FRESH, ORPHANED, STALE, Standing, Tree
 from .index import CodeIndex, Definition
+from .outline import as_meant
 from .repository import Repository
 from .team import Decision, Rule
 
@@ -85,12 +87,19 @@ class Survey:
 
     def why(self, typed: str) -> Explanation:
         """It takes a file, `PATH::NAME`, or a name."""
-        path, _, name = typed.rpartition("::")
-        if not path and (file := self._file(typed)):
+        if file := self._file(typed):
             return self.about_file(file)
-        if path and not (path := self._file(path) or ""):
-            raise WrongUsage(f"There is no file {typed.rpartition('::')[0]} in the repository.")
+        path, _, name = typed.partition("::")
+        if not name or not {".", "/"} & set(path):  # As `Session::save`.
+            path, name = "", typed
+        elif not (path := self._file(path) or ""):
+            raise WrongUsage(f"There is no file {typed.partition('::')[0]} in the repository.")
+        name = name if self._index.named(name) else as_meant(name)
         symbols = [one for one in self._index.named(name) if path in ("", one.path)]
+        if not symbols and "." in name:  # It may start with its module, as `auth.sign` does.
+            module, _, inner = name.partition(".")
+            found = self._index.named(inner) if not path else []
+            symbols = [one for one in found if module in re.split("[/.]", one.path)]
         named = {(one.path, one.name) for one in symbols}
         own = [
             one
@@ -138,7 +147,7 @@ class Survey:
         return found
 
     def _callers(self, symbols: list[Definition]) -> list[CallSite]:
-        callers = Callers(self._index)
+        callers = Callers(self._index, self._repository)
         found = (caller for symbol in symbols for caller in callers.of(symbol))
         return sorted(found, key=lambda caller: not caller.certain)
 
@@ -149,7 +158,7 @@ class Survey:
         forbidding = [(one, rule) for one, rule in every if rule.kind == "forbid"]
         files = cache(self._repository.files)
         for (asks, required), (bars, forbidden) in product(requiring, forbidding):
-            if rules.pattern(forbidden.phrase).search(required.phrase):
+            if rules.pattern(forbidden).search(required.phrase):
                 here = rules.coverage(required, [asks.standing.path])
                 there = rules.coverage(forbidden, [bars.standing.path])
                 if path := next((p for p in files() if here(p) and there(p)), ""):
@@ -166,11 +175,12 @@ class Survey:
         if (symbol := self.tree.symbol(path, one.standing.anchor.symbol)) is None:
             return
         lines = lines_of(self.tree.read(path) or b"")
+        own = [line for first, last in symbol.spans for line in lines[first - 1 : last]]
         for rule in (rule for rule in decision.rules if one.covers(rule, path)):
-            holds, said = rules.pattern(rule.phrase).search, f"{decision.short_id} {rule}"
+            holds, said = rules.pattern(rule).search, f"{decision.short_id} {rule}"
             if rule.kind == "require" and not any(map(holds, lines)):
                 yield Contradiction([decision.id], f"{said}, but {path} lacks it.")
-            elif rule.kind == "forbid" and any(map(holds, lines[symbol.line - 1 : symbol.end])):
+            elif rule.kind == "forbid" and any(map(holds, own)):
                 yield Contradiction([decision.id], f"{said}, but {one.standing.place} has it.")
 
 

@@ -1,28 +1,17 @@
-"""Parse Python, JavaScript and TypeScript, and hash code by what it says and not how it looks."""
+"""Parse code, and hash it by what it says and not how it looks."""
 
 import codecs
 import hashlib
 import importlib
 import re
+from collections.abc import Sequence
 from functools import cache
 
-from tree_sitter import Language, Node, Parser
+import tree_sitter
+from tree_sitter import Node, Parser, Range
 
-PYTHON = "python"
-_GRAMMARS = {
-    PYTHON: ("tree_sitter_python", "language"),
-    "javascript": ("tree_sitter_javascript", "language"),
-    "typescript": ("tree_sitter_typescript", "language_typescript"),
-    "tsx": ("tree_sitter_typescript", "language_tsx"),
-}
-SUFFIXES = {
-    **dict.fromkeys(["py", "pyi"], PYTHON),
-    **dict.fromkeys(["ts", "mts", "cts"], "typescript"),
-    "tsx": "tsx",
-    **dict.fromkeys(["js", "jsx", "mjs", "cjs"], "javascript"),
-}
+from .languages.table import Language
 
-_UNSEEN = {"comment", "html_comment", "line_continuation", "empty_statement", ";"}
 _NUMBERS = {"integer", "float", "number"}
 _TUPLES = {"tuple", "expression_list", "tuple_pattern", "pattern_list"}
 # Formatters add and remove these marks freely here. The tree's shape keeps what they meant.
@@ -44,20 +33,24 @@ _DECIMAL = re.compile(rb"([\d_]*)\.([\d_]*?)0*((?:e.+|j)?)")
 _ESCAPED_QUOTE = re.compile(rb"""\\(['"])|(\\.)""", re.DOTALL)
 
 
-def language_of(path: str) -> str | None:
-    _, dot, suffix = path.rpartition(".")
-    return SUFFIXES.get(suffix.lower()) if dot else None
-
-
 @cache
-def grammar(language: str) -> Language:
-    module, function = _GRAMMARS[language]
-    return Language(getattr(importlib.import_module(module), function)())
+def grammar(language: Language) -> tree_sitter.Language:
+    module, function = language.grammar
+    return tree_sitter.Language(getattr(importlib.import_module(module), function)())
 
 
-def parse(language: str, source: bytes) -> Node:
-    plain = source.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
-    return Parser(grammar(language)).parse(plain).root_node
+def plain(source: bytes) -> bytes:
+    return source.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
+
+
+def parse(language: Language, source: bytes, brackets: Node | None = None) -> Node:
+    """All of it, or only what stands between the brackets."""
+    parser = Parser(grammar(language))
+    if brackets:
+        first, last = brackets.children[0], brackets.children[-1]
+        inside = Range(first.end_point, last.start_point, first.end_byte, last.start_byte)
+        parser.included_ranges = [inside]
+    return parser.parse(source).root_node
 
 
 def text_of(node: Node | None) -> str:
@@ -68,7 +61,7 @@ def line_of(node: Node) -> int:
     return node.start_point[0] + 1
 
 
-def digest(nodes: list[Node]) -> str:
+def digest(language: Language, nodes: Sequence[Node | bytes]) -> str:
     """Of the tokens and their nesting. Node types are left out, as grammars rename them."""
     tokens: list[bytes] = []
     waiting: list[Node | bytes] = [*reversed(nodes)]
@@ -76,10 +69,10 @@ def digest(nodes: list[Node]) -> str:
         node = waiting.pop()
         if isinstance(node, bytes):
             tokens.append(node)
-        elif (token := _token(node)) is not None:
+        elif (token := _token(language, node)) is not None:
             tokens.append(token)
         else:
-            parts = parts_of(node)
+            parts = parts_of(language, node)
             is_tuple = node.type in _TUPLES and any(part.type == "," for part in node.children)
             if len(parts) > 1 or is_tuple:
                 tokens.append(b"\x03" if is_tuple else b"\x01")
@@ -88,14 +81,14 @@ def digest(nodes: list[Node]) -> str:
     return hashlib.sha256(b"\0".join(filter(None, tokens))).hexdigest()
 
 
-def _token(node: Node) -> bytes | None:
+def _token(language: Language, node: Node) -> bytes | None:
     """None for a node that is made of others."""
     kind = node.type
     if kind == "string" and node.child_count:
-        return _string(node)
+        return _string(language, node)
     if kind == "concatenated_string":
-        return _joined([_string(part) for part in node.children if part.type == "string"])
-    if node.child_count and kind != "format_specifier":  # Its children leave out some of its text.
+        return _joined([_string(language, p) for p in node.children if p.type == "string"])
+    if node.child_count and kind not in language.verbatim:
         return None
     text = node.text or b""
     if kind == "property_identifier":  # A key may be written with quotes or without.
@@ -112,7 +105,7 @@ def _number(text: bytes) -> bytes:
     return b"%b.%b%b" % (found[1] or b"0", found[2], found[3]) if found else text
 
 
-def _string(node: Node) -> bytes:
+def _string(language: Language, node: Node) -> bytes:
     """Its prefix, a quote and its content, with a hash in place of any code in an f-string."""
     text, opening = node.text or b"", node.children[0].text or b""
     prefix = opening.rstrip(b"'\"").lower()
@@ -125,7 +118,8 @@ def _string(node: Node) -> bytes:
 
     pieces, at = [bytes(sorted(prefix.translate(None, b"fu"))), b'"'], len(opening)
     for code in _interpolations(node):
-        pieces += [literal(at, code.start_byte - node.start_byte), digest([code]).encode()]
+        pieces.append(literal(at, code.start_byte - node.start_byte))
+        pieces.append(digest(language, [code]).encode())
         at = code.end_byte - node.start_byte
     return b"".join([*pieces, literal(at, len(prefix) - len(opening))])
 
@@ -142,20 +136,22 @@ def _joined(strings: list[bytes]) -> bytes | None:
     return strings[0] + b"".join(content for _, _, content in parted[1:])
 
 
-def parts_of(node: Node) -> list[Node]:
+def parts_of(language: Language, node: Node) -> list[Node]:
     kind = node.type
     if kind in ("for_statement", "empty_statement"):  # In `for (;;)` each semicolon counts.
         return [part for part in node.children if not part.is_extra]
     optional = _OPTIONAL.get(kind, ())
     if kind == "tuple" and not node.named_child_count:
         optional = ()
-    parts = [p for p in node.children if p.type not in _UNSEEN and p.type not in optional]
+    parts = [p for p in node.children if p.type not in language.unseen and p.type not in optional]
     if kind == "block" and parts and _is_docstring(parts[0]):
         del parts[0]
     elif kind in ("class_definition", "new_expression"):
         parts = [p for p in parts if p.type not in _ARGUMENTS or p.named_child_count]
     elif kind == "jsx_element":
         parts = [p for p in parts if not _is_blank(p)]
+    elif kind in language.unbraced:
+        parts = [_without_braces(language, part) for part in parts]
     if parts and parts[-1].type == ",":
         del parts[-1]
     elif len(parts) > 2 and parts[-2].type == "," and parts[-1].type in _CLOSERS:
@@ -163,6 +159,11 @@ def parts_of(node: Node) -> list[Node]:
         if not is_one_tuple:
             del parts[-2]
     return parts
+
+
+def _without_braces(language: Language, node: Node) -> Node:
+    inner = parts_of(language, node) if node.type == "block" else []
+    return inner[1] if len(inner) == 3 else node
 
 
 def _is_docstring(node: Node) -> bool:

@@ -113,7 +113,7 @@ def test_an_export_keeps_hashes_and_freshness_is_checked_again(repo, memory, tmp
         ("src/none.py::f", "no file"),
         ("../outside.py::f", "outside the repository"),
         ("link.py::f", "outside the repository"),
-        ("notes.txt::f", "not a Python"),
+        ("notes.txt::f", "not a Go, Java, JavaScript, Python"),
     ],
 )
 def test_a_bad_anchor_names_its_fault(unborn, tmp_path, anchor, cause):

@@ -1,7 +1,7 @@
 """Gemini's part of My Activity, from Google Takeout: a log of prompts, in any language."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import UTC
 from itertools import chain, islice
@@ -18,11 +18,13 @@ NESTED = "Its HTML is nested too deeply."
 LEARNED_FROM = 200
 
 _WORDING = re.compile(
-    r"(?:(?:Prompted|Branched|Asked|Said|Submitted query|Hiciste la petición|Υποβλήθηκε το ερώτημα)"
-    r"(?:\s|\Z)|(?:Eingegebener Prompt|Prompt|Has dicho|送信したメッセージ)\s?:)(.*)"
+    r"(?:(?:Prompted|Branched|Answered|Asked|Said|Submitted query|Hiciste la petición"
+    r"|Υποβλήθηκε το ερώτημα)(?:\s|\Z)"
+    r"|(?:Eingegebener Prompt|Prompt|Has dicho|送信したメッセージ)\s?:)(.*)"
     r"|(.*)항목을 검색함",
     re.S,
 )
+_OTHER_DEEDS = ("Used ", "Created Gemini ", "Added chat ", "Gave feedback", "Selected preferred")
 _CHAT = re.compile(
     r"https://gemini\.google\.com/(?:u/\d+/)?(?:app|gem/[\w-]+)/(?:c/)?([\w-]{1,99})"
 )
@@ -38,13 +40,12 @@ def is_activity(value: dict[str, Any]) -> bool:
 def read(entries: Iterable[Entry], reading: OpenFile) -> Iterator[Item]:
     rest = (entry for entry in entries if not entry.is_envelope)
     opening = list(islice(rest, LEARNED_FROM))
-    values = (as_dict(entry.value) for entry in opening)
-    lead = _lead([as_text(value.get("title")) for value in values if value.get("safeHtmlItem")])
+    leads = _leads(as_dict(entry.value) for entry in opening)
     for entry in chain(opening, rest):
         value = as_dict(entry.value)
         parts = (as_text(as_dict(part).get("html")) for part in as_list(value.get("safeHtmlItem")))
         reply = "\n".join(parts)
-        prompt = _prompt(as_text(value.get("title")), lead, is_answered=bool(reply))
+        prompt = _prompt(value, leads, is_answered=bool(reply))
         if entry.fault or not is_activity(value) or (prompt is None and not reply):
             yield Skip(entry.place, entry.fault or NO_PROMPT)
             continue
@@ -75,13 +76,18 @@ def read(entries: Iterable[Entry], reading: OpenFile) -> Iterator[Item]:
                 yield from reading.said(place, text, role="assistant", external_id=name, **shared)
 
 
-def _lead(titles: list[str]) -> str | None:
-    """What a language that is not listed puts before each prompt: that which most titles share.
+def _leads(values: Iterable[dict[str, Any]]) -> dict[str, str]:
+    """What languages that are not listed put before a prompt, by their name for the product."""
+    titles = defaultdict(list)
+    for value in values:
+        title = as_text(value.get("title")).strip()
+        if value.get("safeHtmlItem") and not _WORDING.fullmatch(title):
+            titles[as_text(value.get("header"))].append(title)
+    return {header: _lead(its) for header, its in titles.items()}
 
-    None if the language is listed, and empty if the titles do not show it.
-    """
-    if not titles or any(map(_WORDING.fullmatch, titles)):
-        return None
+
+def _lead(titles: list[str]) -> str:
+    """That which most titles begin with. With no colon, it takes several to show it."""
     leads = Counter(
         title[: end.end()]
         for title in titles
@@ -94,11 +100,13 @@ def _lead(titles: list[str]) -> str | None:
     return max(common, key=len, default="") if len({*titles}) >= 5 else ""
 
 
-def _prompt(title: str, lead: str | None, *, is_answered: bool) -> str | None:
+def _prompt(value: dict[str, Any], leads: dict[str, str], *, is_answered: bool) -> str | None:
+    """A title that was answered is kept whole, rather than lost, if its wording is not known."""
+    title, lead = as_text(value.get("title")).strip(), leads.get(as_text(value.get("header")), "")
     if found := _WORDING.fullmatch(title):
         return (found[1] or found[2] or "").strip()
-    is_prompt = title.startswith(lead) if lead else lead == "" and is_answered
-    return title.removeprefix(lead or "").strip() if is_prompt else None
+    is_prompt = (is_answered or (lead and title.startswith(lead))) and not title.startswith(_OTHER_DEEDS)
+    return title.removeprefix(lead).strip() if is_prompt else None
 
 
 def _from_html(html: str) -> str:

@@ -30,7 +30,7 @@ _DIRECTORY = re.compile(r"(^|/)((org_)?users|channels|groups|dms|mpims)\.json$")
 _ID, _STAMP = re.compile(r"[UWBCGD][A-Z0-9_]+"), re.compile(r"\d{9,10}\.\d+")
 _SPOKEN = (None, "", "bot_message", "me_message", "thread_broadcast", "reply_broadcast")
 _SPOKEN_TOO = ("file_share", "file_comment", "slackbot_response")
-_MARKUP = re.compile(r"<([^<>|\s]+)(?:\|([^<>]*))?>")
+_MARKUP = re.compile(r"<((?:[@#!]|\w+:)[^<>|\s]+)(?:\|([^<>]*))?>")
 
 
 def is_history(value: dict[str, Any]) -> bool:

@@ -19,8 +19,12 @@ from . import whatsapp_stamps as stamps
 
 _LEFT_TO_RIGHT = "\u200e"  # iOS puts it before all that it writes itself.
 _MARKS = re.compile(f"[{stamps.MARKS}]")
-_SPEAKER = re.compile(r"(.{1,100}?):(?: |$)")
-_LOG_LEVEL = re.compile(r"\b(TRACE|DEBUG|INFO|NOTICE|WARN(ING)?|ERROR|FATAL|CRITICAL)\b")
+_SPEAKER = re.compile(r"(.{1,100}?):(?:\s|$)")
+_NO_PERSON = re.compile(
+    r"\b(TRACE|DEBUG|INFO|NOTICE|WARN(ING)?|ERROR|FATAL|CRITICAL)\b|\[\w+\]"
+    r"|^([a-z]+([._][a-z]+)+|(?i:info|debug|error|warning|user|assistant|system))$"
+)
+_LOGGED_AT = re.compile(r"\[?\d{4}-\d\d-\d\d \d\d:\d\d:\d\d")
 _TITLE = re.compile(
     r"whatsapp\W{0,3}(?:\w+ )?(?:-|with|mit|avec|con|com|met|med|с|z) (.+?)(?: ?\(\d+\))?"  # noqa: RUF001
     r"(?:\.zip|\.txt|/|$)",
@@ -56,12 +60,14 @@ class _Message:
 
 
 def is_chat(head: str) -> bool:
-    """It opens with a stamp, and people speak in it. A program's log has levels in their place."""
-    opening = head.lstrip()[:200]
+    """It opens with a stamp, and people speak in it. A program's log is much the same."""
+    opening = head.lstrip()[:1000]
     if not any(style.match(opening) for style in stamps.STYLES):
         return False
     speakers = [_spoken(entry.value.lines[0])[0] for entry in islice(entries(StringIO(head)), 200)]
-    return any(speakers) and not any(_LOG_LEVEL.search(name or "") for name in speakers[:20])
+    is_log = _LOGGED_AT.match(opening) or any(_NO_PERSON.search(one or "") for one in speakers[:20])
+    is_signed = _LEFT_TO_RIGHT in head or "not even WhatsApp" in opening
+    return any(speakers) and (is_signed or not is_log)
 
 
 def entries(file: TextIO) -> Iterator[Entry]:

@@ -30,7 +30,9 @@ STYLES = [
 ]
 """Those of iOS, Android and old versions of iOS."""
 
-_LOCALES = "en es pt de fr it nl sv fi tr el ru ar he fa hi bn id ms vi th zh zh_Hant ja ko".split()
+_LOCALES = """en es pt de fr it nl sv fi cs hu tr el ru uk ar he fa ur hi bn gu mr pa ta te kn ml sw
+    id ms vi th zh zh_Hant ja ko""".split()
+_FILLERS = {"", *"at à às alle um uhr om kl klo h be г р ч น".split()}  # noqa: RUF001
 _BUDDHIST_ERA = 543
 
 
@@ -44,7 +46,7 @@ class Clock:
     def read(self, stamp: re.Match[str], place: str) -> datetime:
         """Raises ValueError for what is not a date and a time."""
         if not self._day or self._day[0] != stamp["day"]:
-            self._day = stamp["day"], self._date(stamp["day"], place)
+            self._day = stamp["day"], self._date(stamp, place)
         hour = _hour(int(stamp["hour"]), _tidy(stamp["before"]), _tidy(stamp["after"]))
         clock = time(hour, int(stamp["minute"]), int(stamp["second"] or 0))
         at = self._times.local(datetime.combine(self._day[1], clock))
@@ -53,11 +55,13 @@ class Clock:
         self._last = at.timestamp()
         return at
 
-    def _date(self, written: str, place: str) -> date:
-        numbers = re.findall(r"\d+", written)
+    def _date(self, stamp: re.Match[str], place: str) -> date:
+        numbers = re.findall(r"\d+", written := stamp["day"])
         first, second, third = map(int, numbers)
         if len(numbers[0]) == 4:
             return date(_year(first), second, third)
+        if "오" in stamp["before"]:  # Korean starts with the year, however short.
+            return date(2000 + first, second, third)
         mark = "." if "." in written else "-" if "-" in written else "/"
         year = f"{_year(third)}" if third > 50 else f"{third:02}"
         as_written = f"{first:0{len(numbers[0])}}{mark}{second:0{len(numbers[1])}}{mark}{year}"
@@ -81,14 +85,12 @@ def _tidy(words: str) -> str:
 
 def _hour(hour: int, before: str, after: str) -> int:
     """On a 12-hour clock, the words beside it say which half of the day it is."""
-    if hour > 12 or not (before or after):
+    if hour > 12 or {before, after} <= _FILLERS:
         return hour
     if after in ("am", "pm"):
         return hour % 12 + 12 * (after == "pm")
     if (hours := _periods().get(after) or _periods().get(before)) is None:
-        if after not in ("", "uhr", "h", "น", "ч"):
-            raise ValueError
-        return hour
+        raise ValueError
     # "At night" may be said of an hour just beyond where the language's rules end it.
     halves = (hour % 12, hour % 12 + 12)
     return min(halves, key=lambda one: min(min((one - h) % 24, (h - one) % 24) for h in hours))
@@ -102,4 +104,4 @@ def _periods() -> dict[str, set[int]]:
         _LOCALES, ("a", "aaaa", "B", "BBBB"), range(24), (0, 30)
     ):
         hours[_tidy(format_time(time(hour, minute), pattern, locale=locale))].add(hour)
-    return {"vorm": set(range(12)), "nachm": set(range(12, 24))} | hours
+    return hours | {"vorm": set(range(12)), "nachm": set(range(12, 24))}  # As older phones have it.

@@ -105,7 +105,9 @@ def _prompt(value: dict[str, Any], leads: dict[str, str], *, is_answered: bool) 
     title, lead = as_text(value.get("title")).strip(), leads.get(as_text(value.get("header")), "")
     if found := _WORDING.fullmatch(title):
         return (found[1] or found[2] or "").strip()
-    is_prompt = (is_answered or (lead and title.startswith(lead))) and not title.startswith(_OTHER_DEEDS)
+    is_prompt = (is_answered or (lead and title.startswith(lead))) and not title.startswith(
+        _OTHER_DEEDS
+    )
     return title.removeprefix(lead).strip() if is_prompt else None
 
 

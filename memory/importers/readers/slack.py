@@ -28,8 +28,8 @@ MOST_NAMES, AT_ONCE = 1_000_000, 10_000
 
 _DIRECTORY = re.compile(r"(^|/)((org_)?users|channels|groups|dms|mpims)\.json$")
 _ID, _STAMP = re.compile(r"[UWBCGD][A-Z0-9_]+"), re.compile(r"\d{9,10}\.\d+")
-_SPOKEN = (None, "", "bot_message", "me_message", "thread_broadcast", "reply_broadcast")
-_SPOKEN_TOO = ("file_share", "file_comment", "slackbot_response")
+_SPOKEN = """bot_message me_message thread_broadcast reply_broadcast file_share file_comment
+    slackbot_response""".split()
 _MARKUP = re.compile(r"<((?:[@#!]|\w+:)[^<>|\s]+)(?:\|([^<>]*))?>")
 
 
@@ -75,7 +75,7 @@ def read(entries: Iterable[Entry], reading: OpenFile) -> Iterator[Item]:
                 yield Skip(entry.place, reason)
                 continue
             speaker, is_bot = _speaker(message, reading)
-            written = as_text(message.get("text")) or _shown(message, is_bot)
+            written = _written(message, is_bot)
             if not written and (message.get("files") or message.get("attachments")):
                 yield Skip(entry.place, MEDIA)
                 continue
@@ -118,7 +118,9 @@ def _why_not_said(message: dict[str, Any]) -> str | None:
     kind = message.get("subtype")
     if kind in ("message_changed", "message_deleted"):
         return EDIT
-    return DELETED if kind == "tombstone" else None if kind in _SPOKEN + _SPOKEN_TOO else NOTICE
+    if kind == "tombstone":
+        return DELETED
+    return NOTICE if kind and kind not in _SPOKEN else None
 
 
 def _name(person: dict[str, Any]) -> str | None:
@@ -144,15 +146,15 @@ def _speaker(message: dict[str, Any], reading: OpenFile) -> tuple[str, bool]:
     return name or own or label(message.get("bot_id")) or "Unknown", is_bot
 
 
-def _shown(message: dict[str, Any], is_bot: bool) -> str:
-    """For a message with no text. What a person attaches is a preview or someone else's words."""
-    parts = [as_dict(message.get("comment")).get("comment")]
-    for block in map(as_dict, as_list(message.get("blocks"))):
+def _written(message: dict[str, Any], is_bot: bool) -> str:
+    """What a person attaches is the preview of a link, or someone else's words."""
+    parts = [message.get("text") or as_dict(message.get("comment")).get("comment")]
+    for block in map(as_dict, () if parts[0] else as_list(message.get("blocks"))):
         pieces = [block.get("text"), *as_list(block.get("fields")), *as_list(block.get("elements"))]
         parts += [as_dict(piece).get("text") for piece in pieces]
     for card in map(as_dict, as_list(message.get("attachments")) if is_bot else ()):
-        written = [card.get(name) for name in ("pretext", "title", "text")]
-        parts += written if any(written) else [card.get("fallback")]
+        shown = [card.get(name) for name in ("pretext", "title", "text")]
+        parts += [] if "from_url" in card else shown if any(shown) else [card.get("fallback")]
     return "\n".join(filter(None, map(as_text, parts)))
 
 

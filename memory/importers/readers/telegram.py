@@ -49,7 +49,7 @@ def read(entry: Entry, reading: OpenFile) -> Iterator[Item]:
             continue
         sender = (label(message.get("from_id")) or "").removeprefix("user")
         name = label(message.get("from")) or (f"Deleted account {sender}" if sender else None)
-        if name and _is_owner(chat, sender):
+        if name and _is_owner(chat, sender, name):
             reading.owner(name)
         is_forwarded = "forwarded_from" in message  # Its words are those of who first wrote it.
         if is_forwarded:
@@ -79,12 +79,12 @@ def _why_not_said(chat: dict[str, Any], message: dict[str, Any]) -> str | None:
     return NOTICE if message.get("type") == "service" else None
 
 
-def _is_owner(chat: dict[str, Any], sender: str) -> bool:
+def _is_owner(chat: dict[str, Any], sender: str, name: str) -> bool:
     """A chat with one person has that person's id, so whoever else speaks in it is the owner."""
     if known := label(as_dict(chat.get("personal_information")).get("user_id")):
         return sender == known
     if chat.get("type") in ("personal_chat", "bot_chat"):
-        return sender.isdigit() and sender != label(chat.get("id"))
+        return sender.isdigit() and sender != label(chat.get("id")) and name != chat.get("name")
     return chat.get("type") == "saved_messages"
 
 

@@ -72,6 +72,7 @@ def test_android_keeps_what_people_wrote_and_nothing_else(memory):
         "Kofi: This message was deleted",
         "\u202a+44 7700 900123\u202c: At 7, @\u2068Ines\u2069 <This message was edited>",
         'Kofi "K": see plan.pdf (final version)',
+        "Ines: POLL:\nWhen?\nOPTION: May (2 votes)",
         "Ines: <sigh>",
         "Ines: <sigh>",
     ]
@@ -82,6 +83,7 @@ def test_android_keeps_what_people_wrote_and_nothing_else(memory):
         ("Kofi", "Our hive"),
         ("+44 7700 900123", "At 7, @Ines"),
         ('Kofi "K"', "see plan.pdf (final version)"),
+        ("Ines", "POLL:\nWhen?\nOPTION: May"),
         ("Ines", "<sigh>"),
         ("Ines", "<sigh>"),
     ]

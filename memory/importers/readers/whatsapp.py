@@ -50,6 +50,8 @@ Du hast diese Nachricht gelöscht|Se eliminó este mensaje|Eliminaste este mensa
 Ce message a été supprimé|Vous avez supprimé ce message|Questo messaggio è stato eliminato
 Hai eliminato questo messaggio|Dit bericht is verwijderd|Bu mesaj silindi|Pesan ini dihapus
 Данное сообщение удалено|Это сообщение было удалено""".replace("\n", "|").split("|")
+_WORTH_KEEPING = re.compile(r"^@|\n|://")  # Though it has the mark: a mention, a poll or a place.
+_VOTES = re.compile(r"^(\u200e?\w+: .*) \(\u200e?\d+ \w+\)$", re.M)
 _NOTICES = re.compile(r"Missed (voice|video) call|Messages and calls are end-to-end encrypted\..*")
 
 
@@ -139,17 +141,17 @@ def _said(message: _Message) -> tuple[str | None, str, str | None]:
         return None, "", NOTICE
     if text.removesuffix(".") in _DELETED:
         return None, "", DELETED
-    lines = text.split("\n")
-    kept = [
-        _MEDIA.sub("", _trimmed(line)) if at in (0, len(lines) - 1) else line
-        for at, line in enumerate(lines)
-    ]
     has_media = is_ios and message.stamp[0].startswith(_LEFT_TO_RIGHT)
-    if is_ios and first.startswith(_LEFT_TO_RIGHT) and len(lines) == 1 and "://" not in text:
-        return None, "", MEDIA if has_media or not kept[0] else NOTICE  # No poll, and no place.
-    words = "\n".join(kept)
+    if is_ios and first.startswith(_LEFT_TO_RIGHT) and not _WORTH_KEEPING.search(text):
+        return None, "", MEDIA if has_media else NOTICE
+    lines = text.split("\n")
+    for at in (0, -1):
+        lines[at] = _MEDIA.sub("", lines[at].lstrip(stamps.MARKS), count=1)
+    words = "\n".join(lines)
     if has_media and _LEFT_TO_RIGHT in words:  # A caption, and then "image omitted".
         words = words.rpartition(_LEFT_TO_RIGHT)[0]
+    if lines[0].isupper() and lines[0].endswith(":"):  # A poll, whose counts change later.
+        words = _VOTES.sub(r"\1", words)
     words = _trimmed(re.sub("[\u2068\u2069\u200e]", "", words))  # The first two enclose a mention.
     return speaker, words, MEDIA if text and not words else None
 

@@ -12,7 +12,7 @@ from babel.dates import format_time
 from ..times import Times
 
 UNREADABLE = "Its date or time cannot be read. Export the chat with the phone set to English."
-MARKS = "\u200e\u200f\u061c\u202a\u202b\u202c\u2066\u2067\u2068\u2069"
+MARKS = "\u200b\u200e\u200f\u061c\u202a\u202b\u202c\u2066\u2067\u2068\u2069"
 """They set the direction of text, and cannot be seen."""
 
 _GAP = rf"[\s{MARKS}]"

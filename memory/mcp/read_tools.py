@@ -25,7 +25,12 @@ ORIGINS = {
     "home": "the home folder is not a workspace",
     "none": "none was given",
 }
-_SECTIONS = {"topic": "on the topic", "todos": "open to-dos", "recent": "recent work"}
+_SECTIONS = {
+    "topic": "on the topic",
+    "todos": "open to-dos",
+    "loose_ends": "loose ends",
+    "recent": "recent work",
+}
 
 
 def recall(visit: Visit, given: arguments.Recall) -> tuple[str, Recalled]:

@@ -226,7 +226,7 @@ class Question(Input):
         return self
 
 
-Section = Literal["topic", "todos", "lessons", "decisions", "facts", "recent"]
+Section = Literal["topic", "todos", "lessons", "decisions", "facts", "loose_ends", "recent"]
 
 
 def _unless_blank(topic: Any) -> Any:

@@ -10,8 +10,9 @@ import numpy as np
 from benchmarks.embedding_cache import CachedEmbedder
 from quoth.engine.embeddings.embedders import DEFAULT_MODEL, MULTILINGUAL_MODEL, Embedder
 from quoth.engine.embeddings.embedding_jobs import load_embedder
-from quoth.engine.statements.classifier import PROMPTS, WEIGHTS, WORDS, Classifier, Sample
+from quoth.engine.statements.classifier import PROMPTS, WEIGHTS, Classifier, Sample
 from quoth.engine.statements.subjects import SUBJECTS
+from quoth.engine.statements.work import KINDS
 
 from . import examples, network
 from .examples import Example
@@ -32,12 +33,14 @@ class Task:
     """It starts from the vectors of common words, which its examples are too few to teach."""
     by_grammar: bool = False
     """Each example is also fitted in disguise, with the vector of its true words."""
+    by_words: bool = False
+    """It is used where there are no vectors, so it gets no head for a model."""
 
     def fit(self, known: list[Example], embedders: list[Embedder]) -> Classifier:
         if self.asks:
             known = known + [new for one in known for new in examples.variants(one, self.asks)]
             known += examples.frames() + examples.prompts_as_remarks()
-        texts = [one.text for one in known]
+        texts, embedders = [one.text for one in known], [] if self.by_words else embedders
         copies = 1 + examples.DISGUISES * self.by_grammar
         return network.fit(
             texts + examples.disguised(texts) if self.by_grammar else texts,
@@ -62,6 +65,7 @@ def tasks() -> list[Task]:
         Task("sentences", [*SUBJECTS, examples.CUE, *remarks], sentences, asks, knows_words=True),
         Task("prompts", PROMPTS, every_prompt, [], by_grammar=True),
         Task("needs", SUBJECTS, needs, [], knows_words=True),
+        Task("work", KINDS, examples.work(), [], knows_words=True, by_grammar=True, by_words=True),
     ]
 
 
@@ -73,7 +77,7 @@ def check(task: Task, embedders: list[Embedder]) -> None:
         fitted = task.fit([one for one in task.known if one not in held], embedders)
         for one in held:
             vectors = {each.name: each.embed_passages([one.text])[0] for each in embedders}
-            for head in (WORDS, *vectors):
+            for head in fitted.heads:
                 chances = fitted.chances(Sample.of(one.text, vectors.get(head), head))
                 lasts = chances[: len(SUBJECTS)].sum() > 0.5
                 outcome = task.labels[int(chances.argmax())] == one.label, lasts == one.is_lasting

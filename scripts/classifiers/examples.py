@@ -11,9 +11,12 @@ from typing import NamedTuple
 
 import regex
 
+from quoth.engine.statements.work import KINDS, without_code
+
 FOLDER = Path(__file__).parent
 CUE = "none.cue"
 MOST_OF_A_FRAME = 36
+FILLINGS = 6
 
 
 class Example(NamedTuple):
@@ -56,6 +59,32 @@ def prompts_as_remarks() -> list[Example]:
         Example(text, kinds.get(kind, "none.question"))
         for text, kind in read("prompts")
         if not re.match(r"(?i)(?:i|we|my)\b|.*[.,] ", text)
+    ]
+
+
+_LEAD_INS = ("ok", "also", "btw", "yeah and", "oh and", "so", "right,", "hmm ok", "well", "and")
+
+
+def work() -> list[Example]:
+    """Sentences of working chats, each also as it is dictated or typed in haste."""
+    known = read("work")
+    known += [Example(text, "rule") for text, kind in read("statements") if kind.endswith(".code")]
+    known = [Example(without_code(text), kind) for text, kind in known]
+    hasty = [
+        Example(f"{random.Random(text).choice(_LEAD_INS)} {re.sub('[,.:!]', '', text)}", kind)
+        for text, kind in known
+    ]
+    return known + hasty + _work_frames()
+
+
+def _work_frames() -> list[Example]:
+    """Every kind is said of the same things, so that the wording is what counts."""
+    lines, chance = read("work_frames"), random.Random(0)
+    slots = {name: line.split("|") for line, name in lines if name not in KINDS}
+    return [
+        Example(re.sub(r"{(.+?)}", lambda slot: chance.choice(slots[slot[1]]), frame), kind)
+        for frame, kind in lines * FILLINGS
+        if kind in KINDS
     ]
 
 

@@ -190,7 +190,7 @@ export interface Brief {
 }
 
 export interface BriefItem {
-  section: "topic" | "todos" | "lessons" | "decisions" | "facts" | "recent";
+  section: "topic" | "todos" | "lessons" | "decisions" | "facts" | "loose_ends" | "recent";
   record_id: string;
   occurred_at: string;
 }

@@ -1,4 +1,4 @@
-"""Small classifiers: two for the sentences of a user, and two for prompts.
+"""Small classifiers: two for the sentences of a user, two for prompts, and one for work.
 
 Words show person, tense and mood, and the sentence's vector shows meaning. Each classifier has a
 head for words alone, and one for each embedding model that it was fitted to by

@@ -1,5 +1,6 @@
 import pytest
 
+from benchmarks.labelled import briefs
 from quoth.engine.db.access import Actor
 from quoth.engine.memory import Memory
 from quoth.types.errors import Forbidden
@@ -103,3 +104,70 @@ def test_an_applications_chats_stay_out_of_a_workspaces_brief(memory):
     context = memory.resume(workspace="shop").context
     assert ("parcel" in context, "Sign every" in context) == (False, True)
     assert "parcel" in memory.resume().context
+
+
+@pytest.mark.parametrize("history", briefs.histories("fit"), ids=lambda text: text[2:20])
+def test_weeks_of_work_give_their_points_and_none_of_their_chatter(memory, history):
+    _, excerpts = briefs.brief_of(history, memory)
+    assert [line for line, is_in in briefs.marked(history, "-", excerpts).items() if is_in] == []
+    assert [*briefs.marked(history, "+", excerpts).values()].count(False) <= 1
+
+
+def after(memory, *lines):
+    return briefs.brief_of("\n".join(["#", *lines]), memory)[0]
+
+
+def test_a_loose_end_stays_until_it_is_taken_up_or_is_a_month_behind(memory):
+    context = after(
+        memory,
+        *("= 50", "U We still need to archive the audit tables."),
+        *("= 9", "U Remind me to renew the TLS certificate.", "A The TLS certificate, noted."),
+        *("U We still need to compress the thumbnails.", "A OK."),
+        *("= 2", "U compress the thumbnails", "A Done."),
+    )
+    assert ("audit" in context, "renew" in context) == (False, True)
+    assert "still need to compress" not in context
+
+
+def test_orders_and_reports_from_weeks_ago_are_left_out_even_with_room_to_spare(memory):
+    said = (
+        *("Use the blue from the logo.", "make sure it handles empty input", "don't run the tests"),
+        *("The header is misaligned on mobile.", "put the helper in lib/ instead"),
+        *("Don't use the ORM for this one, write raw SQL.", "Remove all the console.logs"),
+    )
+    assert after(memory, "= 24", *(f"U {text}" for text in said)) == ""
+
+
+def test_a_request_stands_for_work_that_no_reply_describes_only_while_it_is_recent(memory):
+    context = after(
+        memory,
+        *("= 20", "U Add a CSV export to the invoices page.", "A Done."),
+        *("= 1", "U Add a dark theme to the settings page.", "A Done."),
+    )
+    assert ("CSV" in context, "dark theme" in context, "Done" in context) == (False, True, False)
+
+
+def test_in_another_language_a_long_reply_is_given_and_a_short_one_is_not(memory):
+    told = "Der Import lief doppelt, weil der Cronjob auf beiden Servern eingetragen war."
+    context = after(memory, "= 1", "U Ja, bitte mach das.", f"A {told}", "A Das ist erledigt.")
+    assert (told in context, "bitte" in context, "erledigt" in context) == (True, False, False)
+
+
+def test_an_old_rule_outlasts_hundreds_of_turns(memory):
+    work = [line for n in range(140) for line in (f"U fix bug {n}", f"A I rewrote parser {n}.")]
+    context = after(memory, "= 90", "U we use zustand here not redux", "= 2", *work)
+    assert "zustand" in context
+    assert context.count("I rewrote") <= 4
+
+
+@pytest.mark.parametrize(("user_id", "is_given"), [(None, False), ("ana", True)])
+def test_facts_from_chats_with_no_user_or_workspace_reach_no_repository(memory, user_id, is_given):
+    who = {"user_id": user_id} if user_id else {}
+    memory.remember("I am allergic to peanuts.", session_id="support", **who)
+    for topic in (None, "allergic to peanuts"):
+        assert (
+            "peanuts" in memory.resume(workspace="shop", topic=topic, **who).context
+        ) == is_given
+    assert "peanuts" in memory.resume(**who).context
+    memory.remember("I'm vegan.", session_id="agent", metadata={"global": True}, **who)
+    assert "vegan" in memory.resume(workspace="shop", **who).context

@@ -6,6 +6,7 @@ that had not arrived, is met again, and a long chat costs no more than a short o
 
 from __future__ import annotations
 
+import os
 import time
 from collections.abc import Iterator
 from datetime import datetime
@@ -29,15 +30,16 @@ MOST_REWOUND = 10_000
 
 def collect(event: HookEvent, chat: ChatState, box: Outbox | None, until: float) -> bool:
     """With no box the turns are passed over. False if there was no time to read them all."""
+    if not os.path.isfile(event.transcript):  # noqa: PTH113
+        return True  # The agent does not save this chat, which may not even be a person's.
     read = _read(event.transcript, chat.get("place"), until)
     turns, whole = read.turns, time.monotonic() < until
     early = _reply_to_come(event, turns) if whole else None
     if turns and turns[-1].is_open and (early or not whole):
         turns.pop()  # It may be a remark on the way to a tool call.
-    new = [Turn(*fields) for fields in chat.pop("prompts", ())]
-    if early and not turns:
-        early = reply_to(new[-1].id if new else "", early.text, early.at)
-    new += _unseen(turns, early, chat)
+    new = _unseen(turns, early, chat)
+    if chat.get("forked") and turns:
+        new, chat["forked"] = _without_copies(new, event), not whole
     if not box:
         _withhold(new)
     else:
@@ -50,12 +52,12 @@ def collect(event: HookEvent, chat: ChatState, box: Outbox | None, until: float)
     return whole
 
 
-def hold_prompt(event: HookEvent, chat: ChatState) -> None:
-    """For a chat with no transcript, whose prompts are known only from their events."""
-    if text := spoken(event.prompt)[: LONGEST_TURN + 1]:
-        at = now()
-        held = [digest(at, text), "user", text, at]
-        chat["prompts"] = [*chat.get("prompts", ()), held][-MOST_KEPT:]
+def _without_copies(new: list[Turn], event: HookEvent) -> list[Turn]:
+    """Claude Code's fork opens with copies of turns, ids and all, which their own chat has dealt
+    with up to the last that it saw. Codex's fork copies nothing, and its ids are not one chat's."""
+    seen = state.turns_seen() if event.agent == "claude-code" else ()
+    last = max((at for at, turn in enumerate(new) if turn.id in seen), default=-1)
+    return new[last + 1 :]
 
 
 def _queue(event: HookEvent, box: Outbox, new: list[Turn], left: list[str]) -> None:

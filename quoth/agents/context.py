@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import sys
+import zlib
 
 from ..workspace import GLOBAL
 from .event import HookEvent, is_capturing, now, number_from, storable
@@ -35,11 +36,16 @@ def answer(event: HookEvent, chat: ChatState, server: Server, until: float) -> N
         reply = server.ask("resume", asked, until=until)
         chat["briefed"] = True
     elif prompt := _ends_of(event.prompt):
+        # With both the plugin and `quoth setup`, each event comes twice.
+        mark = f"{event.turn} {zlib.crc32(prompt.encode())}"
+        if event.turn and chat.get("answered") == mark:
+            return
+        chat["answered"] = mark
         may_lean = len(prompt) <= LONGEST_FOLLOW_UP and chat.get("seen") and is_capturing()
         earlier = _earlier(event, chat, asked.get("user_id", ""), server, until) if may_lean else []
         asked["messages"] = [*earlier, {"role": "user", "text": prompt}]
         asked |= {"profile": not chat.get("profiled"), "limit": 1, **_leaving_out(event, chat)}
-        asked["keep_query"] = "if_captured" if is_capturing() else "never"
+        asked["keep_query"] = "if_captured" if event.may_keep_prompt() else "never"
         reply = server.ask("recall", asked, until=until)
         chat["profiled"] = True
     else:

@@ -21,17 +21,25 @@ class HookEvent:
         self.reply: str = fields.get("last_assistant_message", "")
         self.session_id = one_line(fields.get("session_id", ""))
         self.transcript = os.path.expanduser(fields.get("transcript_path", ""))  # noqa: PTH111
-        self.cwd: str = fields.get("cwd") or os.getcwd()  # noqa: PTH109
+        self.turn: str = fields.get("prompt_id") or fields.get("turn_id", "")
         self.in_subagent = bool(fields.get("agent_id"))
         like_codex = "turn_id" in fields or "rollout-" in self.transcript
         named = [agent for agent in ("claude-code", "codex") if agent in arguments]
         self.agent = named[0] if named else "codex" if like_codex else "claude-code"
+        # Claude Code's `cwd` follows its shell's `cd`. This variable stays where the chat began.
+        began = os.environ.get("CLAUDE_PROJECT_DIR") if self.agent == "claude-code" else None
+        self.folder: str = began or fields.get("cwd") or os.getcwd()  # noqa: PTH109
+
+    def may_keep_prompt(self) -> bool:
+        """Claude Code names a transcript that it will never write, so its variable has to tell."""
+        is_saved = self.transcript and not os.environ.get("CLAUDE_CODE_STARTER_SAVES_NOTHING")
+        return bool(is_saved) and is_capturing()
 
     def owner(self) -> dict[str, str]:
         """It has no `agent_id`, which would hide one agent's turns from the other."""
         owner = {
             "user_id": os.environ.get("QUOTH_USER_ID", "").strip(),
-            "workspace": workspace.named() or workspace.find(self.cwd)[0] or workspace.HOME,
+            "workspace": workspace.named() or workspace.find(self.folder)[0] or workspace.HOME,
         }
         return {name: value for name, value in owner.items() if value}
 

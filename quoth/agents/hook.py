@@ -86,8 +86,11 @@ def _handle(event: HookEvent, deadline: Deadline) -> None:
 def _take_note(event: HookEvent, until: float) -> None:
     """All that needs no server, so that it is done even when the server is down."""
     with state.Chat(event.session_id) as chat:
-        if event.name == "PreCompact" or event.source in ("compact", "clear"):
+        is_repeat, chat["source"] = chat.get("source") == event.source, event.source
+        if event.name == "PreCompact" or (event.source in ("compact", "clear") and not is_repeat):
             context.start_over(chat)
+        if event.source == "fork":
+            chat["forked"] = True
         # What was said while capture was off stays out, even if the chat is resumed with it on.
         muted = not is_capturing() or chat.get("muted", False)
         if event.name in SYNCS or (muted and is_capturing()):
@@ -96,8 +99,4 @@ def _take_note(event: HookEvent, until: float) -> None:
             box = None if muted else outbox.Outbox(credentials.find()[0])
             caught_up = capture.collect(event, chat, box, until)
             muted = muted and not caught_up
-        if event.name == "UserPromptSubmit" and not event.transcript and is_capturing():
-            from . import capture
-
-            capture.hold_prompt(event, chat)
         chat["muted"] = muted

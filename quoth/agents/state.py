@@ -26,8 +26,12 @@ if TYPE_CHECKING:
         """Its transcript may have unread turns that were said with capture off."""
         place: list[Any]
         """The offset, `follows` and id of the prompt at which the next read starts."""
-        prompts: list[list[Any]]
-        """With no transcript: the fields of each prompt that is not yet in the outbox."""
+        source: str
+        """The `source` of its last event, to know that event if it comes twice."""
+        answered: str
+        """The id and checksum of the last prompt that was recalled for."""
+        forked: bool
+        """Its transcript opens with another chat's turns, and has not been read yet."""
         seen: list[str]
         """The ids of its latest turns."""
         awaited: dict[str, str]
@@ -93,6 +97,12 @@ def prune(name: str, *, days: int, files: int, size: int) -> None:
 def prune_chats() -> None:
     prune("chats", days=CHAT_DAYS, files=2 * MOST_CHATS, size=64 << 20)  # Each has a lock file.
     prune("withheld", days=CHAT_DAYS, files=MOST_WITHHELD, size=0)
+
+
+def turns_seen() -> set[str]:
+    """The ids of every chat's latest turns."""
+    files = (name for name in listing("chats") if name.endswith(".json"))
+    return {turn for name in files for turn in read(path("chats", name)).get("seen", ())}
 
 
 def withhold(mark: str) -> None:

@@ -140,6 +140,13 @@ class Bridge:
         return {tool.listing.name: tool for tool in self._local_tools(self._folder, self._named)}
 
 
+async def serve_nothing() -> None:
+    """An agent would report a server that exits as broken."""
+    server: Server[Any] = Server("quoth", version=__version__)
+    async with stdio_server() as (reading, writing):
+        await server.run(reading, writing, server.create_initialization_options())
+
+
 async def _on_new_roots(context: Context, params: Any) -> None:
     """The code tools come and go with the checkout."""
     await context.session.send_tool_list_changed()

@@ -15,12 +15,27 @@ import click
 )
 @click.option("--user-id", show_envvar=True, envvar="QUOTH_USER_ID", help="Whose memory to use.")
 @click.option("--brief/--no-brief", default=True, help="Start the session with a brief.")
-def mcp(workspace: str | None, folder: Path | None, user_id: str | None, brief: bool) -> None:
+@click.option(
+    "--plugin-of",
+    type=click.Choice(["claude-code"]),
+    help="For the plugin: offer no tools if `quoth setup` has given them to this agent.",
+)
+def mcp(
+    workspace: str | None,
+    folder: Path | None,
+    user_id: str | None,
+    brief: bool,
+    plugin_of: str | None,
+) -> None:
     """Serve MCP over stdio, for an agent to start. Calls go to the server."""
     import asyncio
 
-    from ..bridge.server import Bridge
+    from ..agents.configs.agents import has_server
+    from ..bridge.server import Bridge, serve_nothing
     from ..code.tools import local_tools
 
     with suppress(KeyboardInterrupt):
-        asyncio.run(Bridge(folder, workspace, user_id, brief, local_tools).serve())
+        if plugin_of and has_server(plugin_of):
+            asyncio.run(serve_nothing())
+        else:
+            asyncio.run(Bridge(folder, workspace, user_id, brief, local_tools).serve())

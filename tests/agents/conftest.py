@@ -33,3 +33,17 @@ def machine(tmp_path, server, agents_project):
 def down():
     with held_port() as url:
         yield url
+
+
+@pytest.fixture
+def stored(machine, rest):
+    def records():
+        wanted = {"user_id": machine.environment["QUOTH_USER_ID"], "order": "oldest", "limit": 200}
+        return rest.get("/records", params=wanted).json()["results"]
+
+    return records
+
+
+@pytest.fixture
+def texts(stored):
+    return lambda: [record["text"] for record in stored()]

@@ -9,7 +9,7 @@ import pytest
 from quoth.engine.memory import Memory
 
 from .machine import Chat, assistant, codex_exchange, jsonl, user
-from .test_hook import OFF, policy, stored, texts  # noqa: F401
+from .test_hook import OFF, policy  # noqa: F401
 
 # ruff: noqa: F811
 PRIVATE = "My divorce hearing is on Monday. I'm allergic to penicillin."
@@ -93,8 +93,9 @@ def test_a_prompts_run_has_its_text_only_if_the_prompt_would_be_captured(
     rest.post("/records", json={"records": [note]}).raise_for_status()
     policy(name)
     chat = Chat(machine)
-    assert "4B" in chat.fire("UserPromptSubmit", environment, prompt=ASKED, transcript_path=None)
-    chat.fire("Stop", environment, transcript_path=None)
+    assert "4B" in chat.fire("UserPromptSubmit", environment, prompt=ASKED)
+    chat.append(user(ASKED))
+    chat.fire("Stop", environment)
     for _ in range(600):  # Another process of the server may hold the run.
         if runs := rest.get("/runs", params=who).json()["results"]:
             break

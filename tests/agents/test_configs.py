@@ -135,3 +135,10 @@ def test_codex_is_told_to_pass_on_whether_capture_is_on():
     own = '[mcp_servers.quoth]\ncommand = "quoth"\nargs = ["mcp"]\nenv_vars = ["QUOTH_URL"]\n'
     for text, passed in (("", ["QUOTH_CAPTURE"]), (own, ["QUOTH_URL", "QUOTH_CAPTURE"])):
         assert tomllib.loads(TOML.add(TOML.add(text)))["mcp_servers"]["quoth"]["env_vars"] == passed
+
+
+def test_a_missing_option_is_added_before_the_users_own():
+    own = '[mcp_servers.quoth]\ncommand = "quoth"\nargs = ["mcp", "--user-id", "ana"]\n'
+    kind = TomlServer(("--no-brief",))
+    arguments = tomllib.loads(kind.add(kind.add(own)))["mcp_servers"]["quoth"]["args"]
+    assert arguments[-4:] == ["mcp", "--no-brief", "--user-id", "ana"]

@@ -24,20 +24,6 @@ def chat(machine):
 
 
 @pytest.fixture
-def stored(machine, rest):
-    def records():
-        wanted = {"user_id": machine.environment["QUOTH_USER_ID"], "order": "oldest", "limit": 200}
-        return rest.get("/records", params=wanted).json()["results"]
-
-    return records
-
-
-@pytest.fixture
-def texts(stored):
-    return lambda: [record["text"] for record in stored()]
-
-
-@pytest.fixture
 def policy(rest):
     yield lambda name: rest.patch("/settings", json={"capture": name}).raise_for_status()
     rest.patch("/settings", json={"capture": "sessions"})
@@ -129,11 +115,40 @@ def test_a_sync_sends_only_what_is_new_and_follows_a_rewritten_file(machine, cha
     assert texts() == ["One.", "1", "Two.", "2", "Anew."]  # Three. waits for its own server.
 
 
-def test_a_chat_with_no_transcript_is_kept_from_its_events(machine, texts):
-    chat = Chat(machine, "codex")
-    chat.fire("UserPromptSubmit", prompt="Go.", transcript_path=None)
-    chat.fire("Stop", last_assistant_message="Gone.", transcript_path=None)
+def test_a_chat_is_stored_only_once_its_agent_has_saved_it(machine, chat, texts):
+    unsaved = Chat(machine, "codex")
+    unsaved.fire("UserPromptSubmit", prompt="Write a title.", transcript_path=None)
+    unsaved.fire("Stop", last_assistant_message="A title.", transcript_path=None)
+    chat.fire("Stop", last_assistant_message="Gone.")
+    assert texts() == []
+    chat.append(user("Go."), assistant("Gone."))
+    chat.fire("SessionEnd")
     assert texts() == ["Go.", "Gone."]
+
+
+def test_a_fork_stores_the_copied_turns_that_no_hook_has_seen(machine, chat, texts):
+    known, unknown = [user("One."), assistant("1")], [user("Two."), assistant("2")]
+    chat.append(*known)
+    chat.fire("Stop")
+    fork = Chat(machine)
+    fork.fire("SessionStart", source="fork")
+    fork.append(*known, *unknown, user("Three."))
+    fork.fire("Stop")
+    assert texts() == ["One.", "1", "Two.", "2", "Three."]
+
+
+def test_an_event_that_comes_twice_is_answered_once(machine, chat, rest):
+    notes = [
+        {"text": f"{text} " + "It has been so for a long time. " * 4, "tags": ["todo"]}
+        | {"kind": "note", "user_id": machine.environment["QUOTH_USER_ID"]}
+        for text in (FACT, "Rename the staging database for invoices, which is called heron.")
+    ]
+    rest.post("/records", json={"records": notes}).raise_for_status()
+    small = {"QUOTH_HOOK_TOKENS": "130"}
+    given = [chat.fire("UserPromptSubmit", small, prompt=QUESTION, prompt_id=id) for id in "aab"]
+    assert ["heron" in context for context in given] == [True, False, True]
+    briefs = [chat.fire("SessionStart", source="compact") for _ in range(2)]
+    assert ["heron" in brief for brief in briefs] == [True, False]
 
 
 def test_turns_that_could_not_be_sent_go_with_any_later_hook(machine, chat, texts):

@@ -1,6 +1,7 @@
 """Where each agent keeps its configuration, and what setup and uninstall do to those files."""
 
 import os
+import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,6 +13,7 @@ from .entries import Hooks, JsonServer, TomlServer
 from .files import FileEdit, UnsafeToEdit
 
 EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "PreCompact")
+HOOKED = ("--no-brief",)  # A hook gives the brief.
 
 
 class LeftAlone(Exception):
@@ -70,17 +72,25 @@ def configs() -> dict[str, list[Config]]:
     return {
         "claude-code": [
             Config(claude / "settings.json", Hooks("claude-code", (*EVENTS, "SessionEnd"))),
-            Config(_folder("CLAUDE_CONFIG_DIR", home) / ".claude.json", JsonServer()),
+            Config(_folder("CLAUDE_CONFIG_DIR", home) / ".claude.json", JsonServer(options=HOOKED)),
         ],
         "codex": [
             Config(codex / "hooks.json", Hooks("codex", EVENTS)),
-            Config(codex / "config.toml", TomlServer()),
+            Config(codex / "config.toml", TomlServer(HOOKED)),
         ],
         "cursor": [Config(home / ".cursor/mcp.json", JsonServer(comments=True))],
         "vscode": [
             Config(_applications() / "Code/User/mcp.json", JsonServer("servers", comments=True))
         ],
     }
+
+
+def has_server(agent: str) -> bool:
+    """Whether setup gave the agent an MCP server whose program is still there."""
+    with suppress(LeftAlone):
+        servers = (each for each in configs()[agent] if not isinstance(each.entries, Hooks))
+        return any(name and shutil.which(name) for each in servers for name in each.programs())
+    return False
 
 
 @contextmanager

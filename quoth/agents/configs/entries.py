@@ -72,15 +72,16 @@ class Hooks:
 class JsonServer:
     section: str = "mcpServers"
     comments: bool = False
+    options: tuple[str, ...] = ()
 
     def add(self, text: str) -> str:
         document = JsonText(text, comments=self.comments)
         route = [self.section, NAME]
         if entry := document.get(route, dict):
-            for name, value in _updates(entry).items():
+            for name, value in _updates(entry, self.options).items():
                 document.set([*route, name], value)
         else:
-            document.set(route, {"type": "stdio", **_new_server()})
+            document.set(route, {"type": "stdio", **_new_server(self.options)})
         return document.text
 
     def remove(self, text: str) -> str:
@@ -95,14 +96,18 @@ class JsonServer:
         return [_program_of(servers.get(NAME))]
 
 
+@dataclass(frozen=True, slots=True)
 class TomlServer:
     """A table of its own is added and removed as text, which moves no comment. Other shapes, such
     as an inline table, are left to tomlkit. Either way the result is read back and compared."""
 
+    options: tuple[str, ...] = ()
+
     def add(self, text: str) -> str:
         wanted = _toml(text)
         entry = wanted["mcp_servers"].setdefault(NAME, {})
-        is_new, changes = not entry, _updates(entry) if entry else _new_server()
+        is_new = not entry
+        changes = _new_server(self.options) if is_new else _updates(entry, self.options)
         # Codex passes a server only the variables that are listed.
         if isinstance(passed := entry.get("env_vars", []), list) and CAPTURE not in passed:
             changes["env_vars"] = [*passed, CAPTURE]
@@ -136,23 +141,25 @@ class TomlServer:
         return [_program_of(_toml(text)["mcp_servers"].get(NAME))]
 
 
-def _new_server() -> dict[str, Any]:
+def _new_server(options: tuple[str, ...]) -> dict[str, Any]:
     command, *arguments = program()
-    entry: dict[str, Any] = {"command": command, "args": [*arguments, "mcp"]}
+    entry: dict[str, Any] = {"command": command, "args": [*arguments, "mcp", *options]}
     # Some agents pass a server few of their variables, and this one says where the key is.
     if folder := os.environ.get("XDG_CONFIG_HOME"):
         entry["env"] = {"XDG_CONFIG_HOME": folder}
     return entry
 
 
-def _updates(entry: Any) -> dict[str, Any]:
-    """Only the program changes. Options and variables that the user added stay."""
+def _updates(entry: Any, options: tuple[str, ...]) -> dict[str, Any]:
+    """Options and variables that the user added stay, and have the last word."""
     if not _program_of(entry):
         raise UnsafeToEdit(
             f"it has a server named {NAME} that does not run `quoth mcp`; rename that"
         )
     command, *arguments = program()
-    return {"command": command, "args": arguments + entry["args"][entry["args"].index("mcp") :]}
+    given = entry["args"][entry["args"].index("mcp") + 1 :]
+    missing = [option for option in options if option not in given]
+    return {"command": command, "args": [*arguments, "mcp", *missing, *given]}
 
 
 def _program_of(entry: object) -> str | None:

@@ -175,12 +175,13 @@ def test_claude_runs_without_tools_or_the_servers_secrets(command):
     assert KEY not in str(seen())
 
 
-def test_codex_runs_without_tools_and_its_cost_is_unknown(command):
+def test_codex_runs_without_the_servers_secrets_and_its_cost_is_unknown(command):
     seen = command("codex", SAID, DONE)
     result = compute()
     assert len(result["records"]) == 1
     assert result["calls"] == [{"input_tokens": 7, "output_tokens": 3, "cost_usd": None}]
-    assert {"features.shell_tool=false", "--ignore-user-config", "read-only"} <= {*seen()["args"]}
+    assert {"--ephemeral", "read-only"} <= {*seen()["args"]}
+    assert KEY not in str(seen())
 
 
 def test_an_answer_for_which_codex_used_a_tool_is_thrown_away(command):

@@ -9,14 +9,17 @@ import os
 import re
 import signal
 import subprocess
+import threading
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
 
 from quoth.types.common.validation import to_json
 
 from ..answers import Reply, Request, decoded, dig
 from ..tasks import CompilerError
+from . import codex_home
 from .endpoints import Endpoint
 
 _INHERITED = re.compile(
@@ -24,37 +27,42 @@ _INHERITED = re.compile(
     r"|(HTTPS?|NO|ALL)_PROXY|SSL_CERT_\w+|NODE_EXTRA_CA_CERTS|DBUS_SESSION_BUS_ADDRESS",
     re.IGNORECASE,
 )
-_SIGN_IN = {"codex": ["CODEX_HOME"], "claude": ["CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN"]}
+_SIGN_IN = {"codex": [], "claude": ["CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_TOKEN"]}
 _CLAUDE = [
     *("--print", "--output-format", "json", "--no-session-persistence"),
     *("--tools", "", "--strict-mcp-config", "--setting-sources", ""),
     *("--disable-slash-commands", "--safe-mode"),
 ]
+_CLAUDE_VARIABLES = {
+    "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # Or "@/a/path" in a message would send that file.
+    "CLAUDE_CODE_MAX_RETRIES": "2",  # Its own ten outlast the call's time.
+}
 _CODEX = [
-    *("exec", "--json", "--ephemeral", "--ignore-user-config", "--ignore-rules"),
-    *("--skip-git-repo-check", "--sandbox", "read-only"),
-    *("-c", 'approval_policy="never"', "-c", 'web_search="disabled"'),
-    *("-c", "tools.view_image=false", "-c", "project_doc_max_bytes=0"),
-    *(
-        part
-        for feature in "shell_tool unified_exec apps plugins hooks memories multi_agent".split()
-        for part in ("-c", f"features.{feature}=false")
-    ),
+    *("exec", "--json", "--ephemeral", "--ignore-rules"),
+    *("--skip-git-repo-check", "--sandbox", "read-only", "--output-schema", "schema.json"),
 ]
+# For "$name" or "[$any](path)" Codex sends the operator's skill, whatever its settings say.
+_SKILL_SIGN = re.compile(r"(?<=\[)\$|\$(?!\d+(?![\w-]))")
 _CODEX_WORDS = ("agent_message", "reasoning", "todo_list", "error")
 _CAUSES = {
     r"rate.?limit|usage limit|limit reached|hit your .*limit|\b429\b": "has reached its limit",
     r"log ?in|logged in|unauthorized|authenticat|\b401\b": "is not signed in",
-    r"unknown option|unexpected argument": "is too old to have its tools turned off",
-    r"overloaded|disconnected|connection|\b5\d\d\b": "cannot reach its provider",
+    r"unknown option|unexpected argument|unrecognized subcommand": (
+        "is too old to have its tools turned off"
+    ),
+    r"model.{0,100}(not exist|not supported)": "does not know that model",
+    r"overloaded|disconnected|connect(ion|ing)|can't reach|\b5\d\d\b": "cannot reach its provider",
 }
 
 
 def ask_claude(endpoint: Endpoint, request: Request) -> Reply:
     options = ["--system-prompt", request.instructions, "--json-schema", to_json(request.schema)]
     with TemporaryDirectory(prefix="quoth-") as folder:
-        ran = _run(endpoint, [*_CLAUDE, *options], request.material, folder, request.timeout)
+        arguments = [*_CLAUDE, *options, *_model(endpoint)]
+        ran = _run(endpoint, arguments, request, folder, _CLAUDE_VARIABLES)
     result = decoded(ran.stdout)
+    if isinstance(result, list):  # With "verbose" in its settings, it prints every event.
+        result = next((event for event in result if dig(event, "type") == "result"), None)
     if ran.returncode or not isinstance(result, dict) or result.get("is_error"):
         raise _explain(endpoint, ran, str(dig(result, "result")))
     kinds = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
@@ -67,11 +75,18 @@ def ask_claude(endpoint: Endpoint, request: Request) -> Reply:
 
 
 def ask_codex(endpoint: Endpoint, request: Request) -> Reply:
-    prompt = f"{request.instructions}\n\n{request.material}"
-    with TemporaryDirectory(prefix="quoth-") as folder:
-        (schema := Path(folder, "schema.json")).write_text(to_json(request.schema))
-        options = [*_CODEX, "--output-schema", str(schema)]
-        ran = _run(endpoint, options, prompt, folder, request.timeout)
+    request = replace(
+        request, material=_SKILL_SIGN.sub(r"\\u0024", request.material)
+    )  # It is JSON.
+    with TemporaryDirectory(prefix="quoth-", ignore_cleanup_errors=True) as folder:
+        home, variables = Path(folder), {"CODEX_HOME": folder}
+        codex_home.furnish(home, request)
+        listed = _run(endpoint, ["debug", "models"], request, folder, variables)
+        if listed.returncode:
+            raise _explain(endpoint, listed, "")
+        if isinstance(models := dig(decoded(listed.stdout), "models"), list):
+            codex_home.take_tools_away(home, models)
+        ran = _run(endpoint, [*_CODEX, *_model(endpoint)], request, folder, variables)
     events = [decoded(line) for line in ran.stdout.split("\n")]
     items = [item for event in events if (item := dig(event, "item"))]
     # Codex has no one switch for all tools, and a later version may bring new ones.
@@ -88,40 +103,70 @@ def ask_codex(endpoint: Endpoint, request: Request) -> Reply:
     )
 
 
+def _model(endpoint: Endpoint) -> list[str]:
+    return ["--model", endpoint.model] if endpoint.model else []
+
+
 def _run(
-    endpoint: Endpoint, options: list[str], text: str, folder: str, timeout: float
+    endpoint: Endpoint, options: list[str], request: Request, folder: str, variables: dict[str, str]
 ) -> subprocess.CompletedProcess[str]:
-    model = ["--model", endpoint.model] if endpoint.model else []
-    command = [endpoint.command or endpoint.provider, *options, *model]
+    command = [endpoint.command or endpoint.provider, *options]
     environment = {
         name: value
         for name, value in os.environ.items()
         if _INHERITED.fullmatch(name) or name in _SIGN_IN[endpoint.provider]
     }
-    try:
-        process = subprocess.Popen(
-            command,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            cwd=folder,
-            env=environment,
-            encoding="utf-8",
-            errors="replace",
-            start_new_session=True,
-        )
-    except OSError as error:
-        message = f"The {endpoint.provider} command cannot be started: {error.strerror}."
-        raise CompilerError(message, "wait") from None
-    with process:
+    with TemporaryFile("w+", encoding="utf-8", errors="replace") as errors:
         try:
-            output = process.communicate(text, timeout)
-        except subprocess.TimeoutExpired:
-            with suppress(AttributeError, OSError):  # Windows has no process groups.
-                os.killpg(process.pid, signal.SIGKILL)
-            process.kill()
-            raise CompilerError(f"No answer came in {timeout:g} seconds.", "retry") from None
-    return subprocess.CompletedProcess(command, process.returncode, *output)
+            process = subprocess.Popen(
+                command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+                cwd=folder,
+                env=environment | variables,
+                encoding="utf-8",
+                errors="replace",
+                start_new_session=True,
+            )
+        except OSError as error:
+            message = f"The {endpoint.provider} command cannot be started: {error.strerror}."
+            raise CompilerError(message, "wait") from None
+        printed = _follow(process, request)
+        errors.seek(0)
+        return subprocess.CompletedProcess(command, process.returncode, printed, errors.read())
+
+
+def _follow(process: subprocess.Popen[str], request: Request) -> str:
+    """What it prints until it ends. Offline, Codex never does, but it says that it is waiting."""
+    assert process.stdin
+    assert process.stdout
+    lines, late = [], threading.Event()
+
+    def give_up() -> None:
+        late.set()
+        _end(process)
+
+    (timer := threading.Timer(request.timeout, give_up)).start()
+    try:
+        with process:
+            with suppress(OSError), process.stdin:  # It may end without reading.
+                process.stdin.write(request.material)
+            for line in process.stdout:
+                lines.append(line)
+                if "waiting for network" in line and dig(decoded(line), "type") == "error":
+                    _end(process)
+    finally:
+        timer.cancel()
+    if late.is_set():
+        raise CompilerError(f"No answer came in {request.timeout:g} seconds.", "retry")
+    return "".join(lines)
+
+
+def _end(process: subprocess.Popen[str]) -> None:
+    with suppress(AttributeError, OSError):  # Windows has no process groups.
+        os.killpg(process.pid, signal.SIGKILL)
+    process.kill()
 
 
 def _explain(endpoint: Endpoint, ran: subprocess.CompletedProcess[str], said: str) -> CompilerError:

@@ -37,7 +37,9 @@ DAMAGE = (
 DAMAGED = "The archive is damaged or cut short. Download it again."
 PASSED_OVER = "The file holds no messages: it is media, account details or the like."
 
-_READABLE = re.compile(r"\.(jsonl?|ndjson|csv|tsv|txt|md|zip|gz|tgz|zst|tar)$", re.I)
+_READABLE = re.compile(
+    r"\.(jsonl?|ndjson|csv|tsv|txt|md|af|zip|gz|tgz|zst|tar|jsonl\.reset\.[^/]+)$", re.I
+)
 # Read in this order, before the rest: an assistant's chats, lists of names, and people's chats.
 _FIRST = [
     re.compile(rf"(^|/)({names})$", re.I)

@@ -1,27 +1,30 @@
 """What every format's reader shares: untrusted values in, records that can be stored out."""
 
 import hashlib
+import json
 import re
 import unicodedata
 from collections import OrderedDict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
 from quoth.charsets import BROKEN
 from quoth.engine.imports.items import Item, Said
+from quoth.transcripts.exchanges import TOOLS as TOOLS
 from quoth.types import limits
 from quoth.types.errors import InvalidInput
 from quoth.types.imports import Skip
 from quoth.types.records import NewRecord
 
 from .cast import Cast
+from .sightings import Sightings
 from .times import Times
 
 NO_TEXT = "It has no text."
 NO_MESSAGES = "The conversation has no messages."
-TOOLS = "It is a tool call or its result."
 REASONING = "It is the model's reasoning."
 HIDDEN = "It was hidden in the chat, as system prompts and custom instructions are."
 NOTICE = "It is the app's own notice, such as that someone joined or called."
@@ -33,7 +36,7 @@ _ROLES = {
     "user": "user human me you customer client prompter benutzer utilisateur usuario",
     "assistant": "assistant ai bot model agent assistent asistente",
     "system": "system developer",
-    "tool": "tool function observation",
+    "tool": "tool function observation toolresult tool_result function_response ipython",
 }
 ROLES = {word: role for role, words in _ROLES.items() for word in words.split()}
 ROLES |= dict.fromkeys("gpt chatgpt claude gemini bard copilot chatbot".split(), "assistant")
@@ -72,6 +75,7 @@ class OpenFile:
     across_files: Recent = field(default_factory=Recent)
     cast: Cast = field(default_factory=Cast)
     in_file: Recent = field(default_factory=Recent)
+    columns: Sightings = field(default_factory=Sightings)
     has_people: bool = False
     path: str = ""
     """From the upload's own name down. A chat's name is often that of its folder or its zip."""
@@ -168,6 +172,13 @@ def storable_metadata(value: Any, reading: OpenFile) -> dict[str, Any]:
     except InvalidInput:
         reading.note("Some metadata is too large or not plain JSON, and is left out.")
         return {}
+
+
+def object_in(written: Any) -> dict[str, Any]:
+    """Programs nest JSON in a string."""
+    with suppress(TypeError, ValueError, RecursionError):
+        return as_dict(json.loads(written, strict=False))
+    return as_dict(written)
 
 
 def as_dict(value: Any) -> dict[str, Any]:

@@ -4,6 +4,8 @@ import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from datetime import UTC, time, tzinfo
+from itertools import islice
 from typing import IO, Any
 
 from quoth.charsets import open_text, read_lines
@@ -11,7 +13,9 @@ from quoth.engine.evaluations.cases import PARAMETERS
 from quoth.types.errors import InvalidInput
 from quoth.types.evaluations import CASES_PER_WRITE
 
+from .fields import TRUTH
 from .tables import Row, read_rows
+from .times import Times
 
 QUERY_COLUMNS = ("query", "question")
 _EXPECTED = re.compile(
@@ -20,7 +24,7 @@ _EXPECTED = re.compile(
 _OTHER_NAMES = {"question": "query", "user": "user_id", "scope": "scopes"}
 _WRITTEN_AS_JSON = ("parameters", "filters", "token_budget", "min_score")
 _FLAGS = ("all_users", "include_shared", "rerank")
-_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_TIMES = ("now", "as_of")
 
 
 @dataclass(slots=True)
@@ -31,20 +35,29 @@ class CaseFile:
     ignored: set[str] = field(default_factory=set)
 
 
-def read_cases(file: IO[bytes]) -> CaseFile:
+def read_cases(file: IO[bytes], zone: tzinfo = UTC) -> CaseFile:
+    """`zone` is that of times with no offset."""
     with open_text(file, "Save it as CSV or JSON Lines.") as text:
-        return _cases(read_rows(read_lines(text, strict=True), QUERY_COLUMNS))
+        rows = read_rows(read_lines(text, strict=True), QUERY_COLUMNS)
+        held = list(islice(rows, CASES_PER_WRITE + 1))
+    if len(held) > CASES_PER_WRITE:
+        raise InvalidInput(f"A file may hold {CASES_PER_WRITE:,} cases. Split it.")
+    found = _cases(held, times := Times(zone=zone))
+    if times.question and times.evident_order:
+        return _cases(held, Times(times.evident_order, zone))
+    if times.question and not times.is_dotted:
+        raise InvalidInput(f"The date {times.question}. Write the year first, as in 2025-03-14.")
+    return found
 
 
-def _cases(rows: Iterable[Row]) -> CaseFile:
+def _cases(rows: Iterable[Row], times: Times) -> CaseFile:
     found = CaseFile()
-    for count, row in enumerate(rows, start=1):
-        if count > CASES_PER_WRITE:
-            raise InvalidInput(f"A file may hold {CASES_PER_WRITE:,} cases. Split it.")
+    for row in rows:
         try:
             if row.fault:
                 raise InvalidInput(row.fault)
-            found.cases[row.line] = _case(row.cells, found.ignored)
+            dated = {name: _time(name, row, times) for name in _TIMES if name in row.cells}
+            found.cases[row.line] = _case(row.cells | dated, found.ignored)
         except InvalidInput as fault:
             found.faults[row.line] = str(fault)
     if not found.cases and not found.faults:
@@ -71,11 +84,21 @@ def _case(cells: dict[str, Any], ignored: set[str]) -> dict[str, Any]:
     return case
 
 
+def _time(name: str, row: Row, times: Times) -> str | None:
+    try:
+        moment = times.read(written := row.cells[name], f"line {row.line}")
+    except ValueError:
+        raise InvalidInput("must be a date, such as 2025-03-14 09:30", field=name) from None
+    if moment and name == "as_of" and moment.time() == time() and ":" not in str(written):
+        return moment.date().isoformat()  # It stands for its whole day.
+    return moment.isoformat() if moment else None
+
+
 def _value(name: str, cell: Any) -> Any:
     if name == "scopes":
         return _names(name, cell)
     if isinstance(cell, str) and name in _FLAGS:
-        return _TRUTH.get(cell.lower(), cell)
+        return TRUTH.get(cell.lower(), cell)
     return _json(name, cell) if isinstance(cell, str) and name in _WRITTEN_AS_JSON else cell
 
 

@@ -50,6 +50,10 @@ class Cast:
         if side:
             fields["role"] = "user" if side == "other" else side
 
+    def meet_owner(self, user_id: str | None, speaker: str) -> None:
+        self.owners.add(speaker)
+        self._meet(self.user_id or user_id, speaker)
+
     def _meet(self, user_id: str | None, speaker: str) -> None:
         if len(self._first_person) < MOST_USERS:
             self._first_person.setdefault(user_id, speaker.casefold())

@@ -1,41 +1,39 @@
 """Which of a table's columns holds what: as its headings say, as was chosen, or as a guess."""
 
 import csv
+import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, TextIO
+from typing import TextIO
 
 from quoth.charsets import read_lines
 from quoth.types.errors import InvalidInput
-from quoth.types.imports import ColumnUse, TableLayout
+from quoth.types.imports import Doubt, TableLayout
 
 from . import formats, tables
-from .readers.message_lists import COLUMNS, KEY_COLUMNS, NAMES, has_text
+from .base import role_of
+from .fields import COLUMNS, KEY_COLUMNS, USES, Chosen
+from .readers.message_lists import has_text
+from .sightings import MOST_COLUMNS, Sightings
 from .tables import Row, column_name
 
-MOST_COLUMNS = 100
 WORDS_IN_A_HEADING = 5
-_NAMES: dict[ColumnUse, list[str]] = {
-    "text": NAMES["text"],
-    "speaker": NAMES["speaker"],
-    "role": NAMES["role"],
-    "occurred_at": NAMES["at"],
-    "session_id": NAMES["session_id"],
-    "user_id": NAMES["user_id"],
-}
+_SIDES = re.compile(r"direction|(is_)?(from_me|mine|me|sender|out(going|bound)?|in(coming|bound))")
+_PEOPLE = re.compile(r"(actor|author|sender|speaker|from|participant|peer)(_(id|email|handle))?")
 
-Chosen = Mapping[ColumnUse, str]
+
+def tidy(choices: Chosen) -> Chosen:
+    """By the names that columns have here. The text is never in no column."""
+    names = ((use, column_name(heading)) for use, heading in choices.items())
+    return {use: name for use, name in names if name or use != "text"}
 
 
 def read(
     text: TextIO, head: str, name: str, choices: Chosen, *, may_guess: bool
 ) -> tuple[TableLayout, Iterator[Row]]:
-    """In the rows, a column that was chosen has the usual name for what it holds."""
-    chosen = {use: column_name(heading) for use, heading in choices.items()}
-    if not chosen.get("text"):
-        chosen.pop("text", None)
+    chosen = dict(tidy(choices))
     table, guess = _table(text, name, chosen), None
     if not table and may_guess and "text" not in chosen and not name.lower().endswith(".md"):
         guess = _wordiest(head.splitlines(keepends=True)[: 2 * tables.HEADER_WITHIN])
@@ -44,16 +42,37 @@ def read(
         table = _table(text, name, chosen)
     if not table and "text" not in chosen:
         raise InvalidInput(formats.about_text(head))
-    for use, column in chosen.items():
-        if column and not (table and column in table.columns):
-            raise InvalidInput(f"The table has no column named {choices.get(use, column)}.")
+    columns = list(dict.fromkeys(filter(None, table.columns if table else [])))
+    found = layout(columns, {**chosen, **{use: name for use, name in choices.items() if name}})
     assert table
-    columns = list(dict.fromkeys(filter(None, table.columns)))
+    return replace(found, is_guessed=bool(guess)), table.rows
+
+
+def layout(columns: list[str], choices: Chosen) -> TableLayout:
+    chosen = tidy(choices)
+    for use, column in chosen.items():
+        if column and column not in columns:
+            raise InvalidInput(f"The file has no column named {choices[use]}.")
     free = [column for column in columns if column not in chosen.values()]
-    named = {use: next((n for n in names if n in free), "") for use, names in _NAMES.items()}
-    used = {str(use): column for use, column in (named | chosen).items() if column}
-    rows = (replace(row, cells=_renamed(row.cells, chosen)) for row in table.rows)
-    return TableLayout(columns[:MOST_COLUMNS], used, bool(guess)), rows if chosen else table.rows
+    named = {use: next((n for n in names if n in free), "") for use, names in USES.items()}
+    used = {str(use): column for use, column in (named | dict(chosen)).items() if column}
+    return TableLayout(columns[:MOST_COLUMNS], used, is_guessed=False)
+
+
+def doubt_about(seen: Sightings) -> Doubt | None:
+    """A column that tells speakers apart and is not used would make all of them the user."""
+    if not seen.chosen.keys().isdisjoint({"role", "speaker"}):
+        return None
+    for name, values in seen.values.items():
+        if len(values) < 2 or name in seen.chosen.values() or name in COLUMNS:
+            continue
+        roles = set(map(role_of, values))
+        has_roles = "user" in roles and len(roles - {None}) > 1
+        is_role = has_roles or (seen.has_nameless and _SIDES.fullmatch(name))
+        if is_role or (seen.has_nameless and _PEOPLE.fullmatch(name)):
+            reason = f"The column {name} seems to say who speaks, and is not used."
+            return Doubt(reason, "columns", "role" if is_role else "speaker", name)
+    return None
 
 
 def _table(text: TextIO, name: str, chosen: Chosen) -> tables.Table | None:
@@ -95,12 +114,6 @@ def _with_most_letters(columns: list[str], rows: list[list[str]]) -> str | None:
     letters: Counter[str] = Counter()
     for row in rows:
         for column, cell in zip(columns, row, strict=False):
-            if column and not any(column in names for names in _NAMES.values()):
+            if column and not any(column in names for names in USES.values()):
                 letters[column] += sum(map(str.isalpha, cell))
     return next((column for column, count in letters.most_common(1) if count), None)
-
-
-def _renamed(cells: dict[str, Any], chosen: Chosen) -> dict[str, Any]:
-    displaced = {name for use in chosen for name in _NAMES[use]} | {*chosen.values()}
-    kept = {name: cell for name, cell in cells.items() if name not in displaced}
-    return kept | {_NAMES[use][0]: cells[name] for use, name in chosen.items() if name in cells}

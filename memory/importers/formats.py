@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from typing import Any, TextIO
@@ -13,17 +13,21 @@ from quoth.engine.imports.items import Item
 from quoth.types.errors import InvalidInput
 from quoth.types.imports import QUOTH, Skip
 
-from . import agent_logs, json_chats, json_entries
+from . import json_chats, json_entries
 from .base import OpenFile, as_dict
 from .json_entries import Entry
 from .readers import (
+    agent_logs,
+    api_dumps,
     chatgpt,
     claude_ai,
     dumps,
     gemini,
+    letta,
     message_lists,
     messenger,
     open_webui,
+    openclaw,
     slack,
     telegram,
     whatsapp,
@@ -31,8 +35,8 @@ from .readers import (
 
 INSTEAD = (
     "Upload a ChatGPT, Claude.ai, Gemini, Open WebUI, Slack, WhatsApp, Telegram, Messenger, Mem0, "
-    "NarratorDB or Quoth export (as JSON, not HTML), a Claude Code or Codex transcript, or "
-    "messages as JSON, JSON Lines, CSV or TSV."
+    "Zep, Letta, Honcho, NarratorDB or Quoth export (as JSON, not HTML), a Claude Code, Codex or "
+    "OpenClaw transcript, or messages as JSON, JSON Lines, CSV or TSV."
 )
 LOOKED_AT, BEFORE_SETTLING = 5000, 50
 
@@ -76,6 +80,7 @@ MESSAGES = Format("Message list", message_lists.is_messages, message_lists.read)
 TABLE = Format("Table of messages", message_lists.is_messages, message_lists.read)
 MEM0 = Format("Mem0 dump", dumps.is_mem0, dumps.mem0)
 OWN = Format(QUOTH, lambda line: line.get("format") == export_format.FORMAT, lambda *_: iter(()))
+_LETTA = Format("Letta agent file", letta.is_agent_file, letta.read)
 _SPECIFIC = (
     OWN,
     Format("ChatGPT export", _having("mapping", dict), _one_by_one(chatgpt.read), True),
@@ -102,6 +107,10 @@ _SPECIFIC = (
         _one_by_one(dumps.narratordb),
     ),
     MEM0,
+    _LETTA,
+    Format("OpenClaw session", openclaw.is_session, openclaw.read, True),
+    Format("Zep dump", api_dumps.is_zep, api_dumps.zep),
+    Format("Honcho dump", api_dumps.is_honcho, api_dumps.honcho),
 )
 # One chat of these may be too long to decode whole, so they are told from the file's head.
 _WHATSAPP = _among_people("WhatsApp chat", lambda _: False, whatsapp.read, entries=whatsapp.entries)
@@ -141,6 +150,8 @@ _MISTAKES = {
 def of_head(head: str) -> Format | None:
     if whatsapp.is_chat(head):
         return _WHATSAPP
+    if letta.is_quoted(head):
+        return replace(_LETTA, entries=letta.unquoted_entries)
     chat = json_chats.first_in(head) if re.search('"(messages|about)"', head) else {}
     return next((one for one in _LONG_CHATS if one.recognizes(chat)), None)
 
@@ -151,10 +162,10 @@ def require_no_directory(entries: Iterable[Entry], reading: OpenFile) -> None:
         raise Sidecar("This lists people or channels, and no messages. Upload the export's zip.")
 
 
-def of_json(entries: Iterable[Entry]) -> Format:
+def of_json(entries: Iterable[Entry], *, is_text_chosen: bool) -> Format:
     """Not from the first item alone, which may be an empty shell or a line of bookkeeping."""
     first: Entry | None = None
-    has_messages = False
+    has_messages = is_text_chosen
     for number, entry in enumerate(islice(entries, LOOKED_AT)):
         value = as_dict(entry.value)
         if found := next((one for one in _SPECIFIC if one.recognizes(value)), None):
@@ -183,7 +194,7 @@ def _about_json(first: Entry | None) -> InvalidInput:
         return InvalidInput(f"It looks like JSON, but {first.place} is damaged or cut short.")
     if mistake := _mistake(first.value):
         return Sidecar(mistake)
-    wanted = "Each message needs a field such as text or content."
+    wanted = "Each needs a field such as text or content, or one that `columns` names as the text."
     return InvalidInput(f"It is JSON, but holds no messages. {wanted} {INSTEAD}")
 
 

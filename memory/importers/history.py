@@ -13,7 +13,7 @@ from quoth.charsets import open_text, read_lines
 from quoth.engine.exports import export_format
 from quoth.engine.imports.items import ExportedItem, Item
 from quoth.types.errors import InvalidInput
-from quoth.types.imports import DateOrder, DateQuestion, ImportChoices, Skip, TableLayout
+from quoth.types.imports import DateOrder, DateQuestion, Doubt, ImportChoices, Skip, TableLayout
 from quoth.types.records import DERIVED_FROM
 
 from . import columns, formats, json_entries, tables
@@ -23,6 +23,7 @@ from .cast import Cast
 from .formats import Format
 from .json_entries import Entry
 from .readers import dumps
+from .sightings import Sightings
 from .times import Times
 
 BESIDE = "It lies beside an export or transcripts. If it holds messages, import it by itself."
@@ -45,6 +46,8 @@ class UploadedHistory:
         """By the number of the file. It gains those that a file's own dates show."""
         self.question: DateQuestion | None = None
         self.table: TableLayout | None = None
+        self.doubt: Doubt | None = None
+        self.has_local_times = False
         self._name, self._choices = name or "", choices or ImportChoices()
         self._unpacker, self._seen = Unpacker(upload), Recent()
         self.cast = Cast(self._choices.roles or {}, self._choices.user_id, is_group)
@@ -86,6 +89,7 @@ class UploadedHistory:
             self.notes["Dates with dots are read day-first, unless an order is given."] = None
         elif times.question and not self.question:
             self.question = replace(times.question, place=within + times.question.place)
+        self.has_local_times |= times.has_local
         if times.has_local and not self._choices.timezone:
             self.notes["Times with no offset are read as UTC, unless a time zone is given."] = None
 
@@ -101,7 +105,8 @@ class UploadedHistory:
             entries = found.entries(text)
         elif json_entries.looks_like_json(head):
             formats.require_no_directory(json_entries.entries(text), reading)
-            found = formats.of_json(json_entries.entries(text))
+            is_chosen = "text" in columns.tidy(self._choices.columns or {})
+            found = formats.of_json(json_entries.entries(text), is_text_chosen=is_chosen)
             entries = found.entries(text)
         elif dumps.is_mem0_markdown(head):
             found, entries = formats.MEM0, dumps.markdown_entries(read_lines(text))
@@ -113,7 +118,24 @@ class UploadedHistory:
         self.formats[found], reading.has_people = None, found.has_people
         if found is formats.OWN:
             return self._own_export(read_lines(text))
-        return found.read(entries, reading)
+        return (
+            self._plain(found, entries, member, reading)
+            if is_plain
+            else found.read(entries, reading)
+        )
+
+    def _plain(
+        self, found: Format, entries: Iterator[Entry], member: ArchivedFile, reading: OpenFile
+    ) -> Iterator[Item]:
+        """JSON has no header, so its columns are known only once it has been read."""
+        chosen = self._choices.columns or {}
+        reading.columns = seen = Sightings(columns.tidy(chosen))
+        yield from found.read(entries, reading)
+        self.doubt = self.doubt or columns.doubt_about(seen)
+        if not self.table and (
+            not member.is_inside or {*seen.chosen.values()} <= {"", *seen.values}
+        ):
+            self.table = columns.layout(list(seen.values), chosen)
 
     def _table(
         self, text: TextIO, head: str, member: ArchivedFile
@@ -130,6 +152,9 @@ class UploadedHistory:
         if not chosen and dumps.has_mem0_fields(layout.columns):
             return formats.MEM0, entries
         self.table = self.table or layout
+        if layout.is_guessed:
+            guessed = {**chosen, "text": layout.used["text"]}
+            self._choices = self._choices.model_copy(update={"columns": guessed})
         return formats.TABLE, entries
 
     def _own_export(self, lines: Iterator[str]) -> Iterator[Item]:

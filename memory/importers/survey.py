@@ -11,6 +11,7 @@ from quoth.engine.imports.uploads import Marks, mark_of
 from quoth.types.errors import InvalidInput
 from quoth.types.imports import (
     DateOrder,
+    Doubt,
     ImportChoices,
     Preview,
     Sample,
@@ -103,6 +104,9 @@ class UploadSurvey:
         preview.users, preview.date_question = len(self._users), history.question
         preview.table = table = history.table
         preview.roles, preview.is_group = history.cast.sides, history.cast.is_group
+        preview.doubts, preview.has_local_times = list(_doubts(history)), history.has_local_times
+        if "other" in preview.roles.values() and "user" not in preview.roles.values():
+            preview.notes.append("Nobody is taken for the user, so it adds nothing to a profile.")
         may_be_mischosen = table and (table.is_guessed or self._choices.columns)
         if not preview.records and (skip := self._first_skip) and not may_be_mischosen:
             raise InvalidInput(
@@ -117,3 +121,13 @@ class UploadSurvey:
             preview.samples = [replace(sample, occurred_at=None) for sample in preview.samples]
         if self._choices.user_id:
             self.marks.add(self._choices.user_id)
+
+
+def _doubts(history: UploadedHistory) -> Iterator[Doubt]:
+    if history.table and history.table.is_guessed:
+        reason = "No heading names the text, so the column with the most words is taken for it."
+        yield Doubt(reason, "columns", "text", history.table.used["text"])
+    if history.doubt:
+        yield history.doubt
+    for word, place in history.cast.unknown.items():
+        yield Doubt(f"The role at {place} is not one that Quoth knows.", "roles", word, "other")

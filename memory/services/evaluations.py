@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import IO, Any
 from uuid import UUID
+from zoneinfo import ZoneInfo
 
 from accounts.access import Caller
 from quoth.engine.served import ServedMemory
@@ -41,7 +42,7 @@ SETTLING_SECONDS = 10  # A write shows in a file's time a little before it can b
 def upload_cases(caller: Caller, file: IO[bytes]) -> AddedCases:
     """CSV or JSON Lines. All of its cases are added, or each bad line is named."""
     with memory_for(caller, "write") as memory:
-        read = read_cases(file)
+        read = read_cases(file, ZoneInfo(memory.settings().timezone))
         lines, faults = list(read.cases), read.faults
         try:
             if lines:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 
 PIECE_BYTES = 256 * 1024
 PATIENCE_SECONDS = 120  # For a server that is busy, or restarts. The import goes on by itself.
-SKIPS_SHOWN = 20
+SKIPS_SHOWN, DOUBTS_SHOWN = 20, 5
 
 Import = dict[str, Any]
 
@@ -51,7 +52,7 @@ DATE_ORDERS = ("day-first", "month-first")
     "--column", metavar="USE=HEADING", multiple=True, help="Which holds what, as in text=Notes."
 )
 @click.option(
-    "--role", metavar="SPEAKER=ROLE", multiple=True, help="Take them for the user or the assistant."
+    "--role", metavar="SPEAKER=ROLE", multiple=True, help="user, assistant, other, tool or system."
 )
 @click.option(
     "--compile/--no-compile", default=True, help="In Intelligence mode, send it to the compiler."
@@ -191,10 +192,15 @@ def _remarks(found: Import) -> Iterator[str]:
         yield f"Columns: {', '.join(f'{use}={name}' for use, name in table['used'].items())}."
     if roles := seen.get("roles"):
         yield f"Speakers: {', '.join(f'{name}={role}' for name, role in roles.items())}."
+        if "other" in roles.values() or len(roles) > 2:
+            yield "To change one, give --role NAME=user, or assistant, other, tool or system."
+    for doubt in seen.get("doubts", [])[:DOUBTS_SHOWN]:
+        yield f"{doubt['reason']} To settle that, give {_option(doubt)}."
     if before := seen.get("imported_before"):
         yield (
             f"It was imported before, on {before['at'][:10]}, in the zone {before['timezone']}. "
-            "With another zone, user or columns, its records may be stored twice."
+            "Only what is new to the user is stored. To change the zone, columns or speakers, "
+            f"first run: quoth import --undo {before['id']}"
         )
     if (sent := seen.get("compiling")) and found["choices"]["compile"] is not False:
         cost = f", for ${sent['cost_usd']:,.2f} or more" if sent["cost_usd"] is not None else ""
@@ -204,11 +210,16 @@ def _remarks(found: Import) -> Iterator[str]:
         )
 
 
+def _option(doubt: dict[str, str]) -> str:
+    pair = _plain(f"{doubt['name']}={doubt['value']}")
+    return f"--{doubt['option'].removesuffix('s')} {shlex.quote(pair)}"
+
+
 def _answers(found: Import, *, may_ask: bool) -> dict[str, str]:
     answers = {}
-    if (table := found["preview"].get("table")) and table["is_guessed"] and not may_ask:
-        guess = _plain(table["used"]["text"])
-        fail(f"No heading names the text. If it is in {guess}, give --column text={guess}.")
+    if (doubts := found["preview"].get("doubts")) and not may_ask:
+        options = " ".join(map(_option, doubts[:DOUBTS_SHOWN]))
+        fail(f"Nothing is stored on a guess. Give {options}, or what is right in its place.")
     if (asked := found["preview"]["date_question"]) and not found["choices"]["dates"]:
         doubt = "The date {written} ({place}) is ambiguous: {day_first} or {month_first}."
         if not may_ask:
@@ -217,7 +228,7 @@ def _answers(found: Import, *, may_ask: bool) -> dict[str, str]:
         is_day_first = click.confirm(f"Is it {asked['day_first']}?", default=None, err=True)
         answers["dates"] = "day-first" if is_day_first else "month-first"
     if may_ask:
-        click.confirm("Import it?", default=True, abort=True, err=True)
+        click.confirm("Import it?", default=not doubts, abort=True, err=True)
     return answers
 
 

@@ -12,20 +12,24 @@ from typing import IO
 from zipfile import ZIP_STORED, ZipFile, ZipInfo
 
 from .. import transcripts, workspace
+from ..types.common.plurals import counted
 
 HEAD_LINES = 50
 _WANTED = re.compile(
-    r"[^.].*\.(jsonl?|ndjson|csv|tsv|zip|gz|tgz|zst)|mem0-export.*\.md"
+    r"[^.].*\.(jsonl?|ndjson|csv|tsv|af|zip|gz|tgz|zst|jsonl\.reset\..+)|mem0-export.*\.md"
     r"|_chat\.txt|(?!\.).*whatsapp.*\.txt",
     re.I,
 )
-_SECRET = re.compile(r"(auth|credentials|settings|config)(\..*)?\.json|.*\.meta\.json", re.I)
-_AGENT_FOLDERS = ("projects", "sessions", "archived_sessions")
+_SECRET = re.compile(
+    r"(auth|auth-profiles|credentials|settings|config|models|openclaw)(\..*)?\.json|.*\.meta\.json",
+    re.I,
+)
+_AGENT_FOLDERS = ("projects", "sessions", "archived_sessions", "agents")
 
 
 @contextmanager
 def packed(path: Path, unread: list[str]) -> Iterator[IO[bytes]]:
-    """A file goes as it is. `unread` gains the files of a folder that could not be read."""
+    """A file goes as it is. `unread` gains the files of a folder that are not sent."""
     with TemporaryFile() as spool:
         if path.is_file() and not _workspace_of(path):
             with path.open("rb") as file:
@@ -63,7 +67,7 @@ def _pack(path: Path, spool: IO[bytes], unread: list[str]) -> None:
 def _histories(folder: Path, unread: list[str]) -> list[Path]:
     """Of an agent's own folder only the transcripts are sent, and never its keys or settings."""
     own = [folder / name for name in _AGENT_FOLDERS if any((folder / name).rglob("*.jsonl*"))]
-    found = []
+    found, count = [], 0
     for top in own or [folder]:
         walk = os.walk(
             top, onerror=lambda error: unread.append(f"{error.filename}: {error.strerror}")
@@ -72,6 +76,9 @@ def _histories(folder: Path, unread: list[str]) -> list[Path]:
             folders[:] = [name for name in folders if name[0] != "." and name != "node_modules"]
             wanted = (n for n in names if _WANTED.fullmatch(n) and not _SECRET.fullmatch(n))
             found += [Path(parent, name) for name in wanted if ".jsonl" in name or not own]
+            count += len(names)
+    if others := count - len(found):
+        unread.append(f"{counted(others, 'file')} that cannot be history, by name")
     return sorted(file for file in found if file.is_file() and not file.is_symlink())
 
 

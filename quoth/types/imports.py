@@ -46,7 +46,7 @@ class ImportChoices(Input):
     timezone: ZoneName | None = None
     """Of times that have no offset. The default is the user's zone, or else the project's."""
     columns: Columns | None = None
-    """The heading of the table's column that holds each of these. An empty one means none."""
+    """The column, or JSON field, that holds each of these. An empty one means none."""
     roles: Sides | None = None
     """By speaker, or by the file's word for a role. `other` is a person who is not the user."""
     compile: bool | None = None
@@ -59,7 +59,8 @@ class NewImport(ImportChoices):
     name: Name | None = None
     """The file's name, for lists and provenance. The format is told from the content."""
     start: bool = False
-    """Store it without waiting at the preview, unless that has a question about dates."""
+    """Store it without waiting at the preview, unless that has a question about dates. It fails
+    if the preview has `doubts`."""
 
 
 @dataclass(frozen=True)  # Slots are slow to pickle.
@@ -90,8 +91,18 @@ class DateQuestion:
 
 
 @dataclass(frozen=True, slots=True)
+class Doubt:
+    """A guess, which is never stored unseen. Giving `option` as `{name: value}` settles it."""
+
+    reason: str
+    option: Literal["columns", "roles"]
+    name: str
+    value: str
+
+
+@dataclass(frozen=True, slots=True)
 class TableLayout:
-    """How the upload's first table is read."""
+    """How the upload's first table or message list is read."""
 
     columns: list[str]
     used: dict[str, str]
@@ -144,11 +155,14 @@ class Preview:
     characters: int = 0
     """Of the text of its records."""
     table: TableLayout | None = None
-    """Dropped when the import ends, like `roles`."""
+    """Dropped when the import ends, like `roles` and `doubts`."""
     roles: dict[str, str] = field(default_factory=dict)
     """What each of the first 50 speakers is taken for, as in the choice `roles`."""
     is_group: bool = False
     """Several people speak in one user's memory, so none of them is the user by default."""
+    doubts: list[Doubt] = field(default_factory=list)
+    has_local_times: bool = False
+    """Some have no offset, so the time zone decides when they were."""
     opening: int | None = None
     """A checksum of its first messages, without their times."""
     imported_before: EarlierImport | None = None

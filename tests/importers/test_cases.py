@@ -1,4 +1,5 @@
 from io import BytesIO
+from zoneinfo import ZoneInfo
 
 import pytest
 
@@ -69,3 +70,26 @@ def test_each_bad_row_is_named_by_its_line():
 def test_a_file_that_cannot_be_read_says_why(content, message):
     with pytest.raises(InvalidInput, match=message):
         read(content)
+
+
+@pytest.mark.parametrize(
+    ("cells", "now"),
+    [
+        (["17/03/2025"], "2025-03-17T00:00:00+09:00"),
+        (["04/03/2025 9:30 PM", "3/17/2025"], "2025-04-03T21:30:00+09:00"),
+        (["04.03.2025"], "2025-03-04T00:00:00+09:00"),
+        (["45733.5"], "2025-03-17T12:00:00+09:00"),
+        (["2025-03-17T08:00:00-07:00"], "2025-03-17T08:00:00-07:00"),
+    ],
+)
+def test_dates_are_read_as_in_a_table_of_messages(cells, now):
+    content = "query,now\n" + "".join(f"q,{cell}\n" for cell in cells)
+    found = read_cases(BytesIO(content.encode()), ZoneInfo("Asia/Tokyo"))
+    assert found.cases[2]["parameters"] == {"now": now}
+
+
+def test_a_day_stays_whole_and_a_doubtful_date_is_named():
+    found = read("query,as_of\nq,17/03/2025\nq,soon\n")
+    assert (found.cases[2]["parameters"], [*found.faults]) == ({"as_of": "2025-03-17"}, [3])
+    with pytest.raises(InvalidInput, match=r"04/03/2025 \(line 2\) may be 4 March"):
+        read("query,now\nq,04/03/2025\n")

@@ -46,7 +46,7 @@ def test_prose_and_an_archives_tables_are_not_guessed_at(memory, content):
 
 
 def test_a_guess_is_not_stored_unseen(memory):
-    assert "which column has the text" in run(memory, CALLS).error
+    assert '{"text":"notes"}' in run(memory, CALLS).error
     assert counts(run(memory, CALLS, columns='{"text": "Notes"}')) == (2, 0, 0)
     assert "no column named Memo" in run(memory, CALLS, columns={"text": "Memo"}).error
     with pytest.raises(InvalidInput):
@@ -92,6 +92,23 @@ def test_the_preview_knows_a_file_that_was_imported_in_another_zone(memory):
     assert preview(memory, CALLS.replace("bees", "goats")).preview.imported_before is None
     memory.undo_import(first.id)
     assert preview(memory).preview.imported_before is None
+
+
+@pytest.mark.parametrize("is_late", [False, True])
+def test_another_zone_doubles_nothing_and_brings_back_nothing(memory, is_late):
+    def again(content, **choices):
+        waiting = preview(memory, content, columns=text, **{} if is_late else choices)
+        memory.start_import(waiting.id, **choices)
+        return counts(finish(memory, waiting.id))
+
+    text = {"text": "Notes"}
+    run(memory, CALLS, columns=text, timezone="America/Lima", user_id="ana")
+    memory.forget(stored(memory)[0].id)
+    assert again(CALLS, timezone="Asia/Tokyo", user_id="ana") == (0, 1, 1)
+    assert again(CALLS, timezone="Asia/Tokyo", user_id="bo") == (2, 0, 0)
+    assert stored(memory, user_id="bo")[0].occurred_at.isoformat() == "2024-03-14T09:30:00+09:00"
+    moved = CALLS.replace(" 09:", " 08:")  # The same moments, as a phone in Shanghai writes them.
+    assert again(moved, timezone="Asia/Shanghai", user_id="bo") == (0, 2, 0)
 
 
 @pytest.mark.parametrize(("choice", "calls"), [(False, 0), (True, 1)])

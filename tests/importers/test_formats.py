@@ -22,6 +22,7 @@ from tests.importers.histories import (
     claude_line,
     claude_message,
     counts,
+    finish,
     lines,
     node,
     run,
@@ -214,7 +215,8 @@ def test_message_lists_come_in_many_shapes(memory, content):
     ],
 )
 def test_no_other_line_or_field_is_taken_for_the_header_or_the_text(memory, content):
-    run(memory, content)
+    memory.start_import(waiting := run(memory, content, start=False).id)
+    finish(memory, waiting)
     assert [(r.kind, r.text) for r in stored(memory)] == [("message", "Hi"), ("message", "Yo")]
 
 

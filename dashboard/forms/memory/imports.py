@@ -5,7 +5,7 @@ from django import forms
 
 from dashboard.formatting import words
 from dashboard.forms.base import EditForm, text_field
-from quoth.types.imports import Import, Preview
+from quoth.types.imports import MOST_SPEAKERS, Import, Preview
 
 USES = {
     "text": ("Text", "As the headings say"),
@@ -60,12 +60,17 @@ class StartForm(EditForm):
     def choices(self) -> dict[str, Any]:
         """The earlier ones, with what was changed here."""
         chosen: dict[str, Any] = {"columns": {}, "roles": {}} | self._earlier
-        for name, value in self.changes().items():
+        changes = self.changes()
+        if any(name.startswith("speaker_") for name in changes):  # The others stay as shown.
+            changes |= {each.name: self.cleaned_data[each.name] for each in self.speaker_fields()}
+        if unlisted := changes.pop("unlisted", None):
+            changes[f"speaker_{quote(unlisted)}"] = "user"
+        for name, value in changes.items():
             kind, _, which = name.partition("_")
             if kind == "column":
                 chosen["columns"] = chosen["columns"] | {which: value}
             elif kind == "speaker":
-                chosen["roles"] = chosen["roles"] | {unquote(which): value}
+                chosen["roles"] = chosen["roles"] | ({unquote(which): value} if value else {})
             else:
                 chosen[name] = value
         if "compiling" in self.fields:
@@ -76,9 +81,13 @@ class StartForm(EditForm):
     def needs_new_preview(self) -> bool:
         """The number on the button may no longer hold, or a choice has been taken back."""
         chosen = self.choices()
-        return "preview" in self.data or (
-            chosen.get("columns") != self._earlier.get("columns")
-            or not self._earlier.keys() <= chosen.keys()
+        return (
+            "preview" in self.data
+            or bool(self.data.get("unlisted"))
+            or (
+                chosen.get("columns") != self._earlier.get("columns")
+                or not self._earlier.keys() <= chosen.keys()
+            )
         )
 
     def _ask_about(self, preview: Preview) -> None:
@@ -110,4 +119,8 @@ class StartForm(EditForm):
         for speaker, role in preview.roles.items():
             self.fields[f"speaker_{quote(speaker)}"] = forms.ChoiceField(
                 label=speaker, choices=SIDES, initial=role, required=False
+            )
+        if len(preview.roles) >= MOST_SPEAKERS:
+            self.fields["unlisted"] = text_field(
+                "The user, if not listed", "As the file names them"
             )

@@ -3,6 +3,7 @@
 One job stands for all that is left, and goes from the newest record back.
 """
 
+import json
 import logging
 from typing import Any
 
@@ -17,7 +18,7 @@ from ..settings import store as settings_store
 from ..statements import store as statements
 from ..statements.certainty import likely_subject
 from ..statements.classifier import read_sentence
-from ..statements.sentences import find_statements
+from ..statements.sentences import can_state, find_statements
 from . import capture, stances
 
 logger = logging.getLogger("quoth.jobs")
@@ -79,7 +80,10 @@ def _find_statements(db: apsw.Connection, record: int) -> None:
     passages: list[Any] = db.execute(sql, (record,)).fetchall()
     if any(row[2] for row in passages):
         return
-    text = db.execute(f"SELECT v.text FROM records r {reads.LATEST} WHERE pk = ?", (record,)).get
+    sql = f"SELECT r.kind, r.role, v.metadata, v.text FROM records r {reads.LATEST} WHERE pk = ?"
+    kind, role, metadata, text = db.execute(sql, (record,)).get
+    if not can_state(kind, role, json.loads(metadata)):
+        return
     if found := find_statements(text, [row[:2] for row in passages]):
         statements.add(db, record, found)
         sql = "INSERT INTO changes (audience, record) SELECT audience, pk FROM records WHERE pk = ?"

@@ -20,6 +20,7 @@ from quoth.types.imports import (
     PREVIEW_HOURS,
     QUOTH,
     DateOrder,
+    Doubt,
     Import,
     ImportChoices,
     ImportPage,
@@ -47,10 +48,6 @@ from . import store as imports
 from .items import Item
 
 SAMPLE_LENGTH = 300
-_UNSEEN_GUESS = (
-    "It looks like a table, but no row near its top names a column text, content or message. "
-    "Say which column has the text in `columns`, or choose it in the preview."
-)
 _WHOLE_PROJECT = (
     "A Quoth export carries owners, scopes and states, so a key that is limited to a user or "
     "scopes cannot import one."
@@ -89,7 +86,9 @@ class ImportMethods(Methods):
             found = _waiting(db, self.actor, import_id)
             choices = imports.permitted(self.actor, found.choices.model_copy(update=asked))
             if choices.columns == found.choices.columns:
-                _start(db, self.actor, replace(found, choices=_with_zone(db, choices)))
+                found = replace(found, choices=_with_zone(db, choices))
+                choices = imports.in_earlier_zone(db, self.actor, found)
+                _start(db, self.actor, replace(found, choices=choices))
             else:
                 _read_again(db, self.actor, found.id, choices, starts=True)
         return self.get_import(import_id)
@@ -188,10 +187,13 @@ class ImportMethods(Methods):
             actor = imports.actor_of(db, found)
             _require_reach(actor, preview)
             starts = db.execute("SELECT starts FROM imports WHERE id = ?", (import_id,)).get
-            if starts and preview.table and preview.table.is_guessed:
-                raise InvalidInput(_UNSEEN_GUESS)
-            if starts and (found.choices.dates or not preview.date_question):
-                _start(db, actor, replace(found, preview=preview))
+            found = replace(found, preview=preview)
+            if (choices := imports.in_earlier_zone(db, actor, found)) is not found.choices:
+                _read_again(db, actor, import_id, choices, starts=starts)
+            elif starts and preview.doubts:
+                raise InvalidInput(_advice(preview.doubts[0]))
+            elif starts and (found.choices.dates or not preview.date_question):
+                _start(db, actor, found)
 
     def date_orders(self, import_id: str) -> dict[int, DateOrder]:
         with self._database.read() as db:
@@ -270,6 +272,15 @@ def _start(db: apsw.Connection, actor: Actor, found: Import) -> None:
     imports.change(db, found.id, status="running", **imports.as_columns(db, actor, found.choices))
     about: dict[str, Any] = {"import_id": found.id, "formats": found.preview.formats}
     audit.log(db, actor, "import.started", user_id=found.choices.user_id, **about)
+
+
+def _advice(doubt: Doubt) -> str:
+    """An error is kept, and an unknown role may be a person's name. So it is not quoted."""
+    if doubt.option == "roles":
+        advice = "Say in `roles` whether it is user, assistant, other, tool or system"
+    else:
+        advice = f"Give `columns`, as in {to_json({doubt.name: doubt.value})}"
+    return f"{doubt.reason} {advice}, or choose in the preview."
 
 
 def _require_reach(actor: Actor, preview: Preview) -> None:

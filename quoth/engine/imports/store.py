@@ -133,13 +133,34 @@ def unfinished(db: apsw.Connection) -> list[Import]:
 
 
 def earlier(db: apsw.Connection, actor: Actor, opening: int | None) -> EarlierImport | None:
-    """Times are part of what tells messages apart, so in another zone they all look new."""
-    alike = where("preview ->> 'opening' = ? AND stored > 0 AND status != 'undone'", opening)
-    for _, one in _read(db, _visible(actor) & alike, 1):
+    for _, one in _read(db, _visible(actor) & _began_with(opening), 1):
         return EarlierImport(
             one.id, one.created_at, one.stored, one.choices.timezone or DEFAULT_ZONE
         )
     return None
+
+
+def in_earlier_zone(db: apsw.Connection, actor: Actor, found: Import) -> ImportChoices:
+    """Its choices, with the zone in which the same user's file was read before.
+
+    Times tell messages apart, so in another zone all would look new, even those that were erased.
+    """
+    seen, choices = found.preview, found.choices
+    if not (seen and seen.has_local_times):
+        return choices
+    alike = _began_with(seen.opening) & where("u.user_id IS ?", choices.user_id)
+    for _, one in _read(db, _visible(actor) & alike, 1):
+        # A phone that has moved writes the same messages with other clock times.
+        starts = (seen.first_at, one.preview and one.preview.first_at)
+        is_same_clock = len({start.replace(tzinfo=None) for start in starts if start}) < 2
+        zone = one.choices.timezone or DEFAULT_ZONE
+        if is_same_clock and zone != (choices.timezone or DEFAULT_ZONE):
+            return choices.model_copy(update={"timezone": zone})
+    return choices
+
+
+def _began_with(opening: int | None) -> Where:
+    return where("preview ->> 'opening' = ? AND stored > 0 AND status != 'undone'", opening)
 
 
 def page(db: apsw.Connection, actor: Actor, paging: Paging) -> ImportPage:

@@ -184,7 +184,12 @@ class Drafter:
 
 
 def finish(begun: Iterable[Begun]) -> None:
-    add_statements([one.content for one in begun if can_state(one.record.kind, one.record.role)])
+    add_statements([one.content for one in begun if is_users_own(one.record)])
+
+
+def is_users_own(record: NewRecord | ExportedRecord) -> bool:
+    latest = record if isinstance(record, NewRecord) else record.versions[-1]
+    return can_state(record.kind, record.role, latest.metadata)
 
 
 def add_statements(contents: list[Content]) -> None:

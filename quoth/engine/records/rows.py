@@ -17,7 +17,7 @@ from ..exports.export_format import ExportedRecord
 from ..settings import users
 from ..statements import store as statements
 from ..statements.sentences import can_state
-from .drafts import Content, add_statements, analyze, title_of
+from .drafts import Content, add_statements, analyze, is_users_own, title_of
 from .links import Targets, sources_in
 from .reads import LATEST
 
@@ -54,7 +54,7 @@ def add_record(
     db.executemany("INSERT INTO links VALUES (?, ?, ?)", [(pk, *link) for link in targets])
     if row["derived"]:
         lineage.trace(db, pk)
-    _add_passages(db, pk, content, can_state(record.kind, record.role))
+    _add_passages(db, pk, content, is_users_own(record))
     return pk
 
 
@@ -85,11 +85,11 @@ def replace_passages(db: apsw.Connection, pk: int, content: Content | None = Non
         FROM records r {LATEST} WHERE r.pk = ?"""
     kind, role, occurred_at, offset, metadata, text = db.execute(sql, (pk,)).get
     said_on = clock.from_micros(occurred_at, offset).date()
-    title = title_of(kind, json.loads(metadata))
+    title = title_of(kind, metadata := json.loads(metadata))
     if content is None or not content.is_of(text, said_on, title):
         content = analyze(text, said_on, title)
     db.execute("DELETE FROM passages WHERE record = ?", (pk,))
-    _add_passages(db, pk, content, can_state(kind, role))
+    _add_passages(db, pk, content, can_state(kind, role, metadata))
 
 
 def _add_passages(db: apsw.Connection, record: int, content: Content, is_users: bool) -> None:

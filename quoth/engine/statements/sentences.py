@@ -1,9 +1,12 @@
 """Pick the sentences of a message that are worth a vector of their own, by their words alone."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain
+from typing import Any
+
+from quoth.types.records import THIRD_PARTY
 
 from .. import waits
 from ..text.languages import is_english
@@ -46,8 +49,8 @@ class Statement:
     """False inside a quotation, pasted text or a role."""
 
 
-def can_state(kind: str, role: str) -> bool:
-    return role == "user" and kind in ("message", "note")
+def can_state(kind: str, role: str, metadata: Mapping[str, Any]) -> bool:
+    return role == "user" and kind in ("message", "note") and metadata.get(THIRD_PARTY) is not True
 
 
 def find_statements(text: str, passages: Iterable[Span]) -> list[Statement]:

@@ -65,6 +65,10 @@ def test_columns_speakers_and_compiling_are_chosen_and_a_repeat_is_named(tab):
     expect(page.get_by_text("This project is in Intelligence mode.")).to_be_visible()
     page.get_by_label("Speaker", exact=True).select_option("Customer")
     tab.press("Import 2 records")  # Other columns are shown before they are stored.
+    expect(page.get_by_text("Nobody is taken for the user")).to_be_visible()
+    page.get_by_label("Ana", exact=True).select_option("The user")
+    tab.press("Update preview")
+    expect(page.get_by_text("Nobody is taken for the user")).to_be_hidden()
     page.get_by_label("Sam Neil", exact=True).select_option("The assistant")
     assert_usable(page)
     both = [("Ana", "user", "2024-03-14"), ("Sam Neil", "assistant", "2024-03-15")]

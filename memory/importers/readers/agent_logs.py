@@ -11,8 +11,8 @@ from quoth.engine.records.workspaces import HOME
 from quoth.transcripts.exchanges import Line, digest
 from quoth.types.imports import OWN_SESSION, Skip
 
-from .base import OpenFile, label
-from .json_entries import Entry
+from ..base import OpenFile, label
+from ..json_entries import Entry
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _BOOKKEEPING = ("queue-operation", "file-history-snapshot", "last-prompt", "custom-title")

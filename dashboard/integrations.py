@@ -16,6 +16,10 @@ from .snippets import FIRST_QUESTION, FIRST_RECORD, USER, Call
 
 HOOKED = {"claude-code": "Claude Code", "codex": "Codex"}
 AGENTS = HOOKED | {"cursor": "Cursor", "vscode": "VS Code"}
+PLUGIN = {
+    "claude-code": "claude plugin marketplace add ./ && claude plugin install quoth@quoth",
+    "codex": "codex plugin marketplace add ./ && codex plugin add quoth@quoth",
+}
 SHELL = "Terminal"
 QUOTH = "pip install ."
 CLIENT = "pip install ./clients/python"
@@ -142,8 +146,9 @@ def _for_assistants(url: str) -> list[Integration]:
             "hooks",
             "Coding-agent hooks",
             "Relevant memory arrives with each prompt, and chats are stored as they go. "
-            "The second command shows what a prompt would be given.",
-            [_hook(agent, url) for agent in HOOKED],
+            "Use setup, whose last command shows what a prompt would be given, or the plugin, "
+            "which needs quoth on your PATH. Each brings the MCP tools too.",
+            [make(agent, url) for make in (_hook, _plugin) for agent in HOOKED],
             QUOTH,
         ),
     ]
@@ -262,6 +267,11 @@ def _hook(agent: str, url: str) -> Snippet:
     event = {"hook_event_name": "UserPromptSubmit", "session_id": "trial", "prompt": "Why SQLite?"}
     trial = f"echo {shlex.quote(json.dumps(event))} \\\n  | quoth hook {agent}"
     return Snippet(f"hooks-{agent}", HOOKED[agent], SHELL, f"{_setup(agent, url).code} &&\n{trial}")
+
+
+def _plugin(agent: str, url: str) -> Snippet:
+    code = f"quoth login {shlex.quote(url)} &&\n{PLUGIN[agent]}"
+    return Snippet(f"plugin-{agent}", f"{HOOKED[agent]} plugin", "Terminal, in the clone", code)
 
 
 def _webhooks(url: str) -> Integration:

@@ -25,7 +25,7 @@ def run() -> Iterator[Finding]:
     if installed or Path(credentials.path()).exists() or os.environ.get("QUOTH_API_KEY"):
         yield from _connection()
     yield from installed
-    if installed or state.listing("chats"):  # The plugin's hooks leave only their state.
+    if installed or state.listing("chats"):  # The plugin's hooks are known by what they leave.
         yield _hooks()
 
 

@@ -1,9 +1,14 @@
 """`quoth setup`, `uninstall`, `login` and `doctor`, in a temporary home folder."""
 
 import json
+import shlex
+from pathlib import Path
 
 import pytest
 
+from quoth import __version__
+from quoth.agents.configs.agents import configs
+from quoth.agents.configs.entries import program
 from tests.support import forking
 
 from .machine import Chat, Machine, user
@@ -106,3 +111,17 @@ def test_doctor_names_what_is_wrong_with_an_install(machine, down):
     failed = dict.fromkeys(["credentials", "connection", "cursor"], "failed")
     assert checks(machine) == failed | {"hooks": "warning"}
     assert "Turns not yet sent: 1." in machine.quoth("doctor").stdout
+
+
+@pytest.mark.parametrize(("agent", "folder"), [("claude-code", "claude"), ("codex", "codex")])
+def test_the_plugin_has_this_version_and_the_hooks_that_setup_writes(agent, folder):
+    manifest = Path(__file__).parents[2] / f"plugin/.{folder}-plugin/plugin.json"
+    plugin = json.loads(manifest.read_text())
+    written = configs()[agent][0].entries.add("{}").replace(shlex.join(program()), "quoth")
+    assert plugin["hooks"].get("hooks", plugin["hooks"]) == json.loads(written)["hooks"]
+    assert plugin["version"] == __version__  # The agents fetch it again only when this changes.
+
+
+def test_doctor_reports_the_hooks_of_the_plugin_too(machine, down):
+    Chat(machine).ask("Hello.", {"QUOTH_URL": down, "QUOTH_API_KEY": "qth_x"})
+    assert checks(machine)["hooks"] == "warning"

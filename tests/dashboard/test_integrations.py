@@ -118,6 +118,7 @@ def reader(tmp_path_factory):
 def test_no_snippet_is_left_untried(reader):
     tried = {*RECALLING, "mcp-http", "webhooks", *(f"mcp-{agent}" for agent in CONFIGS)}
     tried |= {"connector", "traces", "hermes", *NODE, *FRAMEWORKS}
+    tried |= {f"plugin-{agent}" for agent in HOOKED}  # In tests/agents/real.
     assert set(reader.snippets) == tried | {f"hooks-{agent}" for agent in HOOKED}
 
 

@@ -7,6 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from dashboard.integrations import PLUGIN
+
 from .model import Call
 
 PROGRAMS = Path(__file__).with_name("node_modules") / ".bin"
@@ -23,7 +25,7 @@ class Agent:
         (self.folder / "src").mkdir(parents=True, exist_ok=True)
         (machine.home / "tmp").mkdir(exist_ok=True)
         self.environment = {name: value for name, value in machine.environment.items() if value} | {
-            "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
+            "PATH": f"{PROGRAMS}:{Path(sys.executable).parent}:{os.environ['PATH']}",
             "TMPDIR": str(machine.home / "tmp"),
             "HTTPS_PROXY": model.url,  # Which refuses whatever else an agent would fetch.
             "NO_PROXY": "127.0.0.1",
@@ -48,8 +50,8 @@ class Agent:
         self.trust_hooks()
 
     def install_plugin(self):
-        self.run("plugin", "marketplace", "add", ROOT)
-        self.run("plugin", self.install, "quoth@quoth")
+        """As the Integrations page says to."""
+        subprocess.run(PLUGIN[self.name], shell=True, env=self.environment, cwd=ROOT, check=True)
         self.trust_hooks()
 
     def trust_hooks(self):
@@ -65,7 +67,7 @@ class Agent:
 
 
 class ClaudeCode(Agent):
-    name, program, install = "claude-code", "claude", "install"
+    name, program = "claude-code", "claude"
     unsaved = "--no-session-persistence"
 
     def sign_in(self):
@@ -109,7 +111,7 @@ class ClaudeCode(Agent):
 
 
 class Codex(Agent):
-    name, program, install = "codex", "codex", "add"
+    name = program = "codex"
     unsaved = "--ephemeral"
 
     def sign_in(self):

@@ -7,8 +7,10 @@ of the machine cannot list it.
 
 import os
 import re
+import shutil
 import signal
 import subprocess
+import sys
 import threading
 from contextlib import suppress
 from dataclasses import replace
@@ -110,7 +112,8 @@ def _model(endpoint: Endpoint) -> list[str]:
 def _run(
     endpoint: Endpoint, options: list[str], request: Request, folder: str, variables: dict[str, str]
 ) -> subprocess.CompletedProcess[str]:
-    command = [endpoint.command or endpoint.provider, *options]
+    program = endpoint.command or endpoint.provider
+    command = [shutil.which(program) or program, *options]  # On Windows it may be a .cmd file.
     environment = {
         name: value
         for name, value in os.environ.items()
@@ -164,9 +167,12 @@ def _follow(process: subprocess.Popen[str], request: Request) -> str:
 
 
 def _end(process: subprocess.Popen[str]) -> None:
-    with suppress(AttributeError, OSError):  # Windows has no process groups.
-        os.killpg(process.pid, signal.SIGKILL)
-    process.kill()
+    """With its children, as npm's command only starts the program."""
+    if sys.platform == "win32":
+        subprocess.run(["taskkill", "/T", "/F", "/PID", str(process.pid)], capture_output=True)
+    else:
+        with suppress(OSError):
+            os.killpg(process.pid, signal.SIGKILL)
 
 
 def _explain(endpoint: Endpoint, ran: subprocess.CompletedProcess[str], said: str) -> CompilerError:

@@ -21,6 +21,7 @@ from .exchanges import (
 SUBAGENT = "It is a subagent's message."
 COMMAND = "It is a command to the agent's own program, or that command's output."
 FAULT = "It is an error, or a notice of an interruption."
+UNKNOWN = "It is a message of a type that is not known."
 WITHDRAWN = "It was queued, and then taken back."
 
 _INTERRUPTED = "[Request interrupted"
@@ -41,7 +42,7 @@ _INSTEAD = re.compile(r"the user (?:said|provided the following reason[^:]*):")
 
 
 def wrote(entry: dict[str, Any]) -> bool:
-    return entry.get("type") in ("user", "assistant", "attachment")
+    return entry.get("type") in ("user", "assistant", "attachment") or "parentUuid" in entry
 
 
 def steps(lines: Iterable[Line]) -> Iterator[Step]:
@@ -135,7 +136,7 @@ def _steps(entry: dict[str, Any]) -> Iterable[Step]:
     if entry.get("type") == "user":
         return _from_user(entry, message.get("content"))
     if attached.get("type") != "queued_command":
-        return ()
+        return [Step("other", reason=UNKNOWN)] if message else []
     if attached.get("isMeta") or string(part(attached, "origin"), "kind") not in ("", "human"):
         return [Step("other", reason=INJECTED)]
     return _from_user(entry, attached.get("prompt"))

@@ -138,6 +138,10 @@ def command(name, given):
     return user(f"<command-name>/{name}</command-name>\n<command-args>{given}</command-args>")
 
 
+def test_a_message_of_an_unknown_type_is_counted():
+    assert len(chat(jsonl(user("Hi.", type="memo", parentUuid=None), user("Go."))).skipped) == 1
+
+
 def test_what_is_typed_while_claude_code_works_is_read_once():
     absorbed = {"reason": "absorbed_mid_turn"}
     refusal = (

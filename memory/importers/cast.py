@@ -1,6 +1,6 @@
 """Who is taken for the user, who for the assistant, and who is someone else."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,12 +18,20 @@ class Cast:
     user_id: str | None = None
     is_group: bool = False
     """Several people speak in one user's memory, so none of them is the user by default."""
+    known_owners: Collection[str] = ()
+    """Of chats between people, as an earlier reading of the upload found them."""
     owners: set[str] = field(default_factory=set)
     sides: dict[str, str] = field(default_factory=dict)
     """What the preview shows."""
     unknown: dict[str, str] = field(default_factory=dict)
     """Roles that are neither known nor chosen, each with its first place."""
     _first_person: dict[str | None, str] = field(default_factory=dict)
+    _others: set[str | None] = field(default_factory=set)
+
+    @property
+    def has_late_owner(self) -> bool:
+        """They had spoken before a later chat showed whose the upload is."""
+        return not self._others.isdisjoint(self.owners) and "user" not in self.chosen.values()
 
     def assign(
         self, place: str, fields: dict[str, Any], voice: str | None, *, among_people: bool
@@ -39,14 +47,19 @@ class Cast:
         elif speaker and role in (None, "user") and side != "assistant":
             user_id = self.user_id or fields.get("user_id")
             self._meet(user_id, speaker)
+            if among_people and speaker in self.known_owners:
+                self.owners.add(speaker)
             if speaker not in self.chosen and side in (None, "user"):
                 is_alone = not (among_people or self.is_group)
                 side = "user" if is_alone or self._is_user(speaker, user_id) else "other"
         is_shown = names and (side or role in ("user", "assistant"))
-        if is_shown and (len(self.sides) < MOST_SPEAKERS or names[0] in self.chosen):
+        is_owner = among_people and side == "user" and len(self.sides) < 2 * MOST_SPEAKERS
+        if is_shown and (len(self.sides) < MOST_SPEAKERS or is_owner or names[0] in self.chosen):
             self.sides.setdefault(names[0], side or str(role))
         if side == "other":
             fields["metadata"] = fields.get("metadata", {}) | {THIRD_PARTY: True}
+            if among_people and len(self._others) < MOST_USERS:
+                self._others.add(speaker)
         if side:
             fields["role"] = "user" if side == "other" else side
 

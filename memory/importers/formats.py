@@ -38,6 +38,7 @@ INSTEAD = (
     "Zep, Letta, Honcho, NarratorDB or Quoth export (as JSON, not HTML), a Claude Code, Codex or "
     "OpenClaw transcript, or messages as JSON, JSON Lines, CSV or TSV."
 )
+NOT_HTML = "Telegram, Messenger and Google Takeout write HTML by default: export again as JSON."
 LOOKED_AT, BEFORE_SETTLING = 5000, 50
 
 Reader = Callable[[Iterable[Entry], OpenFile], Iterator[Item]]
@@ -206,10 +207,7 @@ def about_text(head: str) -> str:
     if re.search(rf"[\x00-\x08{BROKEN}]", head):
         return f"It is not text. {INSTEAD}"
     if re.match(r"\s*<(!doctype html|html|head|meta)", head, re.I):
-        return (
-            "It is a web page. Telegram, Messenger and Google Takeout write those by default: "
-            f"export again, and choose JSON. If it is chat.html from ChatGPT: {_IN_THE_EXPORT}"
-        )
+        return f"It is a web page. {NOT_HTML} If it is chat.html from ChatGPT: {_IN_THE_EXPORT}"
     if re.match(r"\s*(<|\{\\rtf)", head):
         return f"It is XML or rich text. {INSTEAD}"
     if re.match(r"\s*+\[?\s*+\{\s*['\w]", head):

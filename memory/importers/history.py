@@ -1,7 +1,7 @@
 """Read an upload as one stream of records and skips. It is the same stream at every reading."""
 
 from array import array
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from datetime import UTC
 from itertools import chain
@@ -39,6 +39,7 @@ class UploadedHistory:
         choices: ImportChoices | None = None,
         orders: dict[int, DateOrder] | None = None,
         is_group: bool = False,
+        owners: Collection[str] = (),
     ) -> None:
         self.formats: dict[Format, None] = {}
         self.notes: dict[str, None] = {}
@@ -50,10 +51,10 @@ class UploadedHistory:
         self.has_local_times = False
         self._name, self._choices = name or "", choices or ImportChoices()
         self._unpacker, self._seen = Unpacker(upload), Recent()
-        self.cast = Cast(self._choices.roles or {}, self._choices.user_id, is_group)
+        self.cast = Cast(self._choices.roles or {}, self._choices.user_id, is_group, owners)
 
     def __iter__(self) -> Iterator[Item]:
-        first_fault = None
+        first_fault, has_pages = None, False
         directory: dict[str, dict[str, Any]] = {}
         for number, member in enumerate(self._unpacker.members(self._name)):
             name = label(member.name) or ""
@@ -75,11 +76,14 @@ class UploadedHistory:
                     raise InvalidInput(said) from None
                 if said != PASSED_OVER:
                     first_fault = first_fault or f"{within}{said}"
+                has_pages |= name.lower().endswith(".html")
                 reason = PASSED_OVER if isinstance(fault, formats.Sidecar) else said
                 yield Skip(name, reason.removesuffix(formats.INSTEAD).strip())
             self._settle_dates(number, times, within)
         if not self.formats:
-            raise InvalidInput(f"The archive holds no history. {first_fault or formats.INSTEAD}")
+            advice = [formats.NOT_HTML if has_pages else None, first_fault]
+            said = " ".join(filter(None, advice)) or formats.INSTEAD
+            raise InvalidInput(f"The archive holds no history. {said}")
 
     def _settle_dates(self, number: int, times: Times, within: str) -> None:
         if times.question and times.evident_order:

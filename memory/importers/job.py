@@ -18,7 +18,7 @@ from quoth.engine.imports.batches import ImportTask, PreparedItem
 from quoth.engine.imports.items import ExportedItem, Item, Said
 from quoth.engine.served import ServedMemory
 from quoth.types.errors import Busy, Conflict, Forbidden, InvalidInput, NotFound, StorageError
-from quoth.types.imports import Import
+from quoth.types.imports import Import, Preview
 
 from .history import UploadedHistory
 from .pool import ImportPool
@@ -90,8 +90,11 @@ class ImportJob:
     ) -> None:
         if self._items is None or self._at > found.done or (self._at < found.done and self._ahead):
             orders = memory.date_orders(found.id)
-            upload, is_group = memory.upload_of(found.id), found.preview and found.preview.is_group
-            history = UploadedHistory(upload, found.name, found.choices, orders, bool(is_group))
+            upload, seen = memory.upload_of(found.id), found.preview or Preview()
+            owners = {name for name, side in seen.roles.items() if side == "user"}
+            history = UploadedHistory(
+                upload, found.name, found.choices, orders, seen.is_group, owners
+            )
             self._items, self._at = iter(history), 0
             self._ahead.clear()
         while self._at < found.done and time.monotonic() < deadline:

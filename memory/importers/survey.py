@@ -32,11 +32,11 @@ class UploadSurvey:
         self._begin()
 
     def steps(self) -> Iterator[None]:
-        """Yields after each item. An order of dates or a group that shows late is read again."""
-        is_group = False
+        """Yields after each item. It reads again if a date order, group or owner shows late."""
+        is_group, owners = False, set[str]()
         for is_first in (True, False):
             history = UploadedHistory(
-                self._upload, self._name, self._choices, self.orders, is_group
+                self._upload, self._name, self._choices, self.orders, is_group, owners
             )
             history.notes.update(dict.fromkeys(self.preview.notes))
             self._begin()
@@ -44,9 +44,9 @@ class UploadSurvey:
                 self._add(item)
                 yield
             self.preview.notes = list(history.notes)[:NOTES]
-            is_group = history.cast.is_group
+            is_group, owners = history.cast.is_group, history.cast.owners
             was_miscast = is_group and not all(found.has_people for found in history.formats)
-            if not (is_first and (history.orders or was_miscast)):
+            if not (is_first and (history.orders or was_miscast or history.cast.has_late_owner)):
                 break
             self.orders = history.orders
         self._finish(history)

@@ -192,3 +192,23 @@ def test_an_encrypted_messenger_chat_is_read_as_it_is_written(memory):
     said += [{"senderName": "Ines", "text": "Oui", "timestamp": at, "isUnsent": False}]
     run(memory, {"participants": ["Ines", "Zoé"], "threadName": "Zoé_3", "messages": said})
     assert (turns(memory), own_words(memory)) == ([("Zoé", "Déjà"), ("Ines", "Oui")], ["Oui"])
+
+
+def test_only_the_owner_reaches_the_profile_even_if_a_later_chat_shows_who_that_is(memory):
+    said = messenger("Kofi", "I am vegan.", 1), messenger("Ines", "I am allergic to peanuts.")
+    group = messenger_chat(*said, title="Bees", people=("Ines", "Kofi", "Lena"), path="bees_7")
+    download = {
+        "bees_7/message_1.json": group,
+        "kofi_42/message_1.json": EXPORTS["Messenger export"],
+    }
+    assert run(memory, zipped(download), start=False).preview.roles == {
+        "Ines": "user",
+        "Kofi": "other",
+    }
+    run(memory, zipped(download))
+    assert texts(memory, kind="fact") == ["I am allergic to peanuts."]
+
+
+def test_an_export_in_html_is_told_to_choose_json(memory):
+    found = run(memory, zipped({"inbox/kofi_42/message_1.html": "<html>", "no-data.txt": "None"}))
+    assert "export again as JSON" in found.error

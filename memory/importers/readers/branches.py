@@ -34,7 +34,7 @@ def in_order(nodes: dict[str, Node], current: str, began: datetime | None) -> li
         for node in reversed(_path(nodes, start.id, placed)):
             parent = nodes.get(node.parent or "")
             node.depth = parent.depth + 1 if parent else 0
-            node.at = max(filter(None, (node.at, parent and parent.at)), default=began)
+            node.at = max(filter(None, (node.at, parent.at if parent else None)), default=began)
             placed.add(node.id)
     ordered = sorted(nodes.values(), key=lambda node: (node.at or _NEVER, node.depth, node.number))
     parents = {node.parent for node in ordered}

@@ -37,11 +37,17 @@ def down():
 
 @pytest.fixture
 def stored(machine, rest):
-    def records():
+    def records(**more):
         wanted = {"user_id": machine.environment["QUOTH_USER_ID"], "order": "oldest", "limit": 200}
-        return rest.get("/records", params=wanted).json()["results"]
+        return rest.get("/records", params=wanted | more).json()["results"]
 
     return records
+
+
+@pytest.fixture
+def messages(stored):
+    """The texts of those in one state."""
+    return lambda status="active": [one["text"] for one in stored(kind="message", status=status)]
 
 
 @pytest.fixture

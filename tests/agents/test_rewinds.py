@@ -11,16 +11,6 @@ OLD, NEW, KEPT = (
 )
 
 
-@pytest.fixture
-def texts(machine, rest):
-    def of(status):
-        wanted = {"user_id": machine.environment["QUOTH_USER_ID"], "order": "oldest"}
-        found = rest.get("/records", params=wanted | {"status": status, "kind": "message"})
-        return [record["text"] for record in found.json()["results"]]
-
-    return of
-
-
 def claude_code():
     before = linked(None, user("Hi."), assistant("Hello."), user(f"{OLD} {KEPT}"), assistant("OK."))
     before += linked(before[-1], user("Go."), assistant(TOOL_USE), user(TOOL_RESULT))
@@ -36,20 +26,20 @@ def codex():
 
 @pytest.mark.parametrize(("agent", "written"), [("claude-code", claude_code), ("codex", codex)])
 @pytest.mark.parametrize("was_stored", [True, False])
-def test_a_hook_abandons_a_rewound_branch(machine, texts, agent, written, was_stored):
+def test_a_hook_abandons_a_rewound_branch(machine, messages, agent, written, was_stored):
     chat, (before, after) = Chat(machine, agent), written()
     chat.append(*before)
     if was_stored:
         chat.fire("Stop")
     chat.append(*after)
     chat.fire("Stop")
-    assert texts("active") == ["Hi.", "Hello.", f"{NEW} {KEPT}", "Noted."]
-    assert texts("abandoned") == [f"{OLD} {KEPT}", "OK.", "Go."]
+    assert messages("active") == ["Hi.", "Hello.", f"{NEW} {KEPT}", "Noted."]
+    assert messages("abandoned") == [f"{OLD} {KEPT}", "OK.", "Go."]
     brief = Chat(machine).fire("SessionStart", source="startup")
     assert (OLD in brief, NEW in brief, KEPT in brief) == (False, True, True)
 
 
-def test_an_import_abandons_what_a_hook_had_stored_and_counts_what_it_skips(machine, texts):
+def test_an_import_abandons_what_a_hook_had_stored_and_counts_what_it_skips(machine, messages):
     chat, (before, after) = Chat(machine), claude_code()
     chat.append(*(line | {"sessionId": chat.id} for line in before))
     chat.fire("Stop")
@@ -57,10 +47,10 @@ def test_an_import_abandons_what_a_hook_had_stored_and_counts_what_it_skips(mach
     owner = machine.environment["QUOTH_USER_ID"]
     done = machine.quoth("import", str(chat.transcript), "--user-id", owner)
     assert "tool call" in done.stdout + done.stderr
-    assert texts("abandoned") == [f"{OLD} {KEPT}", "OK.", "Go."]
+    assert messages("abandoned") == [f"{OLD} {KEPT}", "OK.", "Go."]
 
 
-def test_a_key_rewinds_only_its_own_users_turns(machine, texts, rest, server):
+def test_a_key_rewinds_only_its_own_users_turns(machine, messages, rest, server):
     turn = {"user_id": machine.environment["QUOTH_USER_ID"], "session_id": "s"}
     rest.post("/capture", json={"records": [turn | {"text": OLD, "external_id": "1"}]})
     key = rest.post("/keys", json={"name": "Bound", "user_id": "other"}).json()["key"]
@@ -68,4 +58,4 @@ def test_a_key_rewinds_only_its_own_users_turns(machine, texts, rest, server):
         for named, status in ((turn, 403), ({"session_id": "s"}, 200)):
             reply = other.post("/capture", json={"rewind": named | {"external_ids": ["1"]}})
             assert reply.status_code == status
-    assert texts("active") == [OLD]
+    assert messages("active") == [OLD]

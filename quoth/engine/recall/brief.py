@@ -63,9 +63,9 @@ class BriefMethods(RecallMethods):
         question = Question.parse(
             {**asked, "query": query.topic or "brief", "workspace": workspace}
         )
-        permitted = access.permit_recall(self.actor, question).of_user()
+        permitted = readable = access.permit_recall(self.actor, question).of_user()
         if workspace != HOME:
-            permitted &= _NOT_FROM_STRANGERS
+            permitted = readable & _NOT_FROM_STRANGERS
         on_topic = self._on_topic(question) if query.topic else []
         with self._database.query() as db:
             known = _facts(db, permitted)
@@ -73,7 +73,7 @@ class BriefMethods(RecallMethods):
             for section, condition in _conditions(permitted).items():
                 found[section] = _newest(db, permitted, condition, workspace)
             open_todos = reads.count(db, permitted & _is_open_todo())
-            turns = _turns(db, permitted, workspace)
+            turns = _turns(db, readable, workspace)
         said = points.pick(turns)
         found["facts"] = _with_rules([line.fact for line in known.values()], said.pop("facts"))
         found["lessons"] = _told_once(found["lessons"])

@@ -3,6 +3,7 @@
 import logging
 import os
 import socket
+import sys
 import threading
 from collections.abc import Callable, MutableSequence
 from contextlib import suppress
@@ -25,15 +26,19 @@ class Table:
     loads: MutableSequence[int]
     cached_bytes: MutableSequence[int]
     lines: list[tuple[socket.socket, socket.socket]]
-    """The end that a process listens at, and the one that the others call it through."""
+    """The end that a process listens at, and the one that the others call it through.
+
+    There are none on Windows, which cannot send a pipe down one, and where a server is one process.
+    """
 
     @classmethod
     def of(cls, count: int, column: Callable[[int], MutableSequence[int]]) -> "Table":
-        lines = [socket.socketpair(socket.AF_UNIX, socket.SOCK_DGRAM) for _ in range(count)]
-        table = cls(column(count), column(count), lines)
-        for place, (_, calling) in enumerate(lines):
-            calling.setblocking(False)
+        table = cls(column(count), column(count), [])
+        for place in range(count):
             table.vacate(place)
+            if sys.platform != "win32":
+                table.lines.append(socket.socketpair(socket.AF_UNIX, socket.SOCK_DGRAM))
+                table.lines[place][1].setblocking(False)
         return table
 
     def vacate(self, place: int) -> None:
@@ -47,6 +52,8 @@ _seat: tuple[Table, int] | None = None  # A command has none, and so no siblings
 def join(table: Table, place: int) -> None:
     global _seat
     _seat = table, place
+    if not table.lines:
+        return
     listening, _ = table.lines[place]
     threading.Thread(target=_answer, args=[listening], name="quoth-siblings", daemon=True).start()
 
@@ -61,7 +68,8 @@ def everywhere(name: str, task: Callable[[], object]) -> Callable[[], None]:
 
 
 def _run_everywhere(name: bytes) -> None:
-    if not (others := _others()):
+    others = _others()
+    if sys.platform == "win32" or not others:
         _tasks[name]()
         return
     # Each is handed the pipe's writing end, and closes it. So the pipe ends when the last is done.
@@ -85,6 +93,8 @@ def _others() -> list[socket.socket]:
 
 
 def _answer(listening: socket.socket) -> None:
+    if sys.platform == "win32":
+        return
     while True:
         name, pipes, _, _ = socket.recv_fds(listening, 100, 1)
         try:

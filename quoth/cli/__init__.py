@@ -1,6 +1,7 @@
 """The `quoth` command. Each command imports what it needs when it runs, so all start quickly."""
 
 import gc
+import io
 import sys
 
 
@@ -17,4 +18,9 @@ def main() -> None:
 
     gc.freeze()
     gc.enable()
-    app(prog_name="quoth")
+    if sys.platform == "win32":  # Pipes and files would get a code page that lacks most letters.
+        for stream in (sys.stdin, sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8", errors=stream.errors)
+    # On Windows, Click would put file names and variables in place of `*`, `~` and `%` in any text.
+    app(prog_name="quoth", windows_expand_args=False)

@@ -109,7 +109,7 @@ def _save(pieces: Iterable[bytes], path: Path) -> int:
                 records = _receive(pieces, file)
                 file.flush()
                 os.fsync(file.fileno())
-            draft.rename(path)
+            draft.replace(path)
     except OSError as error:
         fail(f"{path} cannot be written: {error.strerror}.")
     return records

@@ -34,6 +34,8 @@ def serve(host: str, port: int, workers: int | None) -> None:
     """Migrate, then serve the dashboard and the API, and run background jobs."""
     from django.db import connection
 
+    if sys.platform == "win32" and workers and workers > 1:
+        fail("On Windows a server is one process. Leave out --workers and QUOTH_WORKERS.", 2)
     # Bound first, so that a second server fails before it replaces the first one's setup link.
     listener = _bind(host, port)
     _answer_to(host)
@@ -55,7 +57,9 @@ def serve(host: str, port: int, workers: int | None) -> None:
 def _bind(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     listener = socket.socket(family, socket.SOCK_STREAM)
-    if os.name == "posix":
+    if sys.platform == "win32":  # Or another program could bind the port too, and take its calls.
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_EXCLUSIVEADDRUSE, 1)
+    else:
         listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
     try:
         listener.bind((host, port))

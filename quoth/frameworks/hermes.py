@@ -111,7 +111,7 @@ def add_plugin() -> None:
     folder = get_hermes_home() / "plugins" / "quoth"
     folder.mkdir(parents=True, exist_ok=True)
     for name, text in PLUGIN.items():
-        (folder / name).write_text(text)
+        (folder / name).write_text(text, encoding="utf-8")
     print(f"Added {folder}. Now run `hermes memory setup`, and choose quoth.")
 
 

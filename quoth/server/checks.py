@@ -1,5 +1,6 @@
 """What `quoth doctor` looks at. To add a check, write a function and list it in `CHECKS`."""
 
+import os
 import shlex
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -98,6 +99,8 @@ def _slugs() -> dict[UUID, str]:
 
 
 def _is_exposed(path: Path) -> bool:
+    if os.name == "nt":  # Its modes say nothing of who can read a file.
+        return False
     with suppress(FileNotFoundError):  # A running server's files come and go.
         return path.suffix != ".lock" and bool(path.stat().st_mode & 0o077)
     return False

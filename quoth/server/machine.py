@@ -1,6 +1,7 @@
 """How many processes a server starts when it is not told."""
 
 import os
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,13 +19,17 @@ _LIMITS = {"": "memory.max", "memory": "memory.limit_in_bytes"}  # In version 2,
 
 def default_processes() -> int:
     """One for each core that it may use, by its affinity and a container's limit."""
+    if sys.platform == "win32":
+        return 1
     most = MOST_ON_POSTGRES if env.text("QUOTH_DATABASE_URL") else MOST_PROCESSES
     return max(1, min(int(loky.cpu_count()), memory_bytes() // BYTES_EACH, most))
 
 
 def memory_bytes() -> int:
     """The machine's, or the lowest limit on a control group that this process is in."""
-    limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
+    limits = []
+    if sys.platform != "win32":
+        limits.append(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"))
     for path in _limit_files():
         with suppress(OSError, ValueError):  # There is none, or it says "max".
             limits.append(int(path.read_text()))

@@ -145,7 +145,7 @@ class Server:
             cwd=cwd or self.folder,
             input=input or "",
             capture_output=True,
-            text=True,
+            encoding="utf-8",
             timeout=120,
         )
 

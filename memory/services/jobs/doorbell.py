@@ -1,16 +1,16 @@
 """Tell the elected process at once that another has written jobs.
 
 It is a socket, which on Linux needs no file. A ring that is lost costs time and nothing else, as
-the worker also sweeps the files.
+the worker also sweeps the files. On Windows a server is one process, and needs no bell.
 """
 
 import hashlib
 import socket
+import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from sys import platform
 from uuid import UUID
 
 from django.conf import settings
@@ -19,11 +19,15 @@ LISTEN_SECONDS = 0.25
 
 
 def ring(project: UUID) -> None:
+    if sys.platform == "win32":
+        return
     with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as bell:
         bell.sendto(project.bytes, socket.MSG_DONTWAIT, _address())
 
 
 def listen(wake: Callable[[UUID], None], stopping: threading.Event) -> None:
+    if sys.platform == "win32":
+        return
     with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as bell:
         _file().unlink(missing_ok=True)  # The last elected process left it.
         bell.bind(_address())
@@ -34,7 +38,7 @@ def listen(wake: Callable[[UUID], None], stopping: threading.Event) -> None:
 
 
 def _address() -> str:
-    if platform != "linux":
+    if sys.platform != "linux":
         return str(_file())
     return f"\0quoth-{hashlib.sha256(bytes(settings.QUOTH_DATA_DIR)).hexdigest()[:32]}"
 

@@ -1,6 +1,7 @@
 """The projects' memory files, and the ones that this process has open."""
 
 import logging
+import os
 import shutil
 import threading
 from collections import OrderedDict
@@ -36,6 +37,8 @@ MOST_WARM = 8
 
 T = TypeVar("T")
 
+_left_over: set[UUID] = set()  # Deleted projects. Windows removes no file while it is open.
+
 
 def folder() -> Path:
     return Path(settings.QUOTH_DATA_DIR, FOLDER)
@@ -68,8 +71,14 @@ class ProjectDeleted(NotFound):
 def remove(project: UUID) -> None:
     """The file goes first, so whoever makes another part after this has passed finds it gone."""
     folders = [uploads.folder_of(path_of(project)), saved.folder_of(path_of(project))]
-    for path in parts_of(project):
-        path.unlink(missing_ok=True)
+    try:
+        for path in parts_of(project):
+            path.unlink(missing_ok=True)
+        _left_over.discard(project)
+    except PermissionError:
+        if os.name != "nt":
+            raise
+        _left_over.add(project)
     for beside in folders:
         shutil.rmtree(beside, ignore_errors=True)
     counters.drop(f"quota-{project}")
@@ -156,6 +165,9 @@ class OpenMemories:
         for project in projects:
             if not path_of(project).exists():
                 self.close_idle(only=project)
+        for project in list(_left_over):
+            self.close_idle(only=project)
+            remove(project)
 
     def _open(self, project: UUID) -> ServedMemory:
         _refuse_if_emptied(path := path_of(project))

@@ -3,7 +3,6 @@
 Each is a file in the data folder, changed under a lock. Any of them may be lost: it starts afresh.
 """
 
-import fcntl
 import json
 import logging
 import os
@@ -14,10 +13,12 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
+from filelock import lock_descriptor, unlock_descriptor
 
 logger = logging.getLogger("quoth")
 
 SIZE = 512  # Each is padded to this, so that one write replaces all of it.
+POLL_SECONDS = 0.0002
 
 
 @contextmanager
@@ -28,22 +29,24 @@ def shared(name: str) -> Iterator[dict[str, Any]]:
         try:
             file = _open(_folder() / name)
             stack.callback(os.close, file)
-            fcntl.flock(file, fcntl.LOCK_EX)
-            before = os.pread(file, SIZE, 0)
+            lock_descriptor(file, poll_interval=POLL_SECONDS)
+            stack.callback(unlock_descriptor, file)
+            before = os.read(file, SIZE)
         except OSError as error:
             logger.error("A limit cannot be kept: %s", error)
         tally = _parse(before)
         yield tally
         if file is not None and (after := json.dumps(tally).encode().ljust(SIZE)) != before:
             try:
-                os.pwrite(file, after, 0)
+                os.lseek(file, 0, os.SEEK_SET)
+                os.write(file, after)
             except OSError as error:
                 logger.error("A limit cannot be kept: %s", error)
 
 
 def drop(prefix: str, *, idle_seconds: float = 0) -> None:
     for path in _folder().glob(f"{prefix}*"):
-        with suppress(FileNotFoundError):
+        with suppress(FileNotFoundError, PermissionError):  # Windows keeps one that is open.
             if not idle_seconds or path.stat().st_mtime < time.time() - idle_seconds:
                 path.unlink()
 

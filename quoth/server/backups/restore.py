@@ -1,5 +1,6 @@
 """Restore a backup. What has been erased, deleted or revoked since then stays that way."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -170,5 +171,5 @@ class _Restoration:
 def _require_replaceable(folder: Path) -> None:
     if doctor.server_is_running():
         raise Busy(f"A server is running on {folder}. Stop it, then restore.")
-    if (projects := folder / swap.PROJECTS).is_symlink() or projects.is_mount():
+    if (projects := folder / swap.PROJECTS).is_symlink() or os.path.ismount(projects):
         raise InvalidInput(f"{projects} must be an ordinary folder, not a link or a mount.")

@@ -91,7 +91,9 @@ def _draft_folder(beside: Path) -> Iterator[Path]:
     """It is locked while in use, so any that is not locked was left by a backup that was killed."""
     for lock in beside.glob(f"{DRAFT}*/lock"):
         with suppress(Timeout, OSError), FileLock(lock, timeout=0):
-            shutil.rmtree(lock.parent)
+            shutil.rmtree(lock.parent, ignore_errors=True)
+        with suppress(OSError):  # Windows kept it until the lock was let go.
+            lock.parent.rmdir()
     with (
         tempfile.TemporaryDirectory(prefix=DRAFT, dir=beside) as name,
         FileLock(Path(name, "lock")),

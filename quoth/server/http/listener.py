@@ -7,6 +7,7 @@ import asyncio
 import multiprocessing
 import os
 import socket
+import sys
 import time
 from contextlib import suppress
 from multiprocessing.connection import wait
@@ -64,6 +65,8 @@ class Listener(uvicorn.Server):
         return await super().on_tick(counter)
 
     async def _accept_for_ever(self) -> None:
+        while sys.platform == "win32":  # It is alone there, and its loop cannot watch a port.
+            await self._accept()
         while True:
             await _readable(self._port)
             others, began = self._other_loads(), time.monotonic()
@@ -77,7 +80,10 @@ class Listener(uvicorn.Server):
 
     async def _accept(self) -> None:
         try:
-            client, _ = self._port.accept()
+            if sys.platform == "win32":
+                client, _ = await asyncio.get_running_loop().sock_accept(self._port)
+            else:
+                client, _ = self._port.accept()
         except OSError:  # Another process was quicker, or this one has no file to spare.
             await asyncio.sleep(PAUSE_SECONDS)
             return

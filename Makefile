@@ -64,5 +64,5 @@ $(BIN)/pip:
 	@touch $@
 
 .venv/linting: .venv/developing  # mypy reads the types of these extras.
-	$(BIN)/pip install --quiet --editable ".[langchain,langgraph,openai-agents,postgres,pydantic-ai]"
+	$(BIN)/pip install --quiet --editable ".[documents,langchain,langgraph,openai-agents,postgres,pydantic-ai]"
 	@touch $@

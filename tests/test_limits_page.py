@@ -15,6 +15,7 @@ from quoth.engine.db import connection, filters
 from quoth.engine.evaluations.store import MOST_UNFINISHED
 from quoth.engine.records import search
 from quoth.server.http import admission, connections
+from quoth.sources import conversion
 from quoth.types import decisions, evaluations, imports, limits, sources
 
 PAGE = Path(__file__).parent.parent / "docs" / "limits.md"
@@ -51,6 +52,12 @@ IN_CODE = {
     "A line": [charsets.LINE_LENGTH],
     "Files in a source": [sources.FILES],
     "A file": [sources.FILE_BYTES, sources.SECTIONS_PER_FILE],
+    "A PDF, Word or HTML file": [
+        conversion.FILE_BYTES,
+        conversion.MOST_PAGES,
+        sources.FILE_BYTES,
+        conversion.PATIENCE_SECONDS,
+    ],
     "Patterns to include, and to exclude": [sources.PATTERNS],
     "Files in a request": [sources.FILES_PER_WRITE // 2],
     "Kept from one call to a model": [grounds.MOST_FACTS, grounds.MOST_LESSONS],

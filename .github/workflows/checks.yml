@@ -28,6 +28,10 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
           cache: pip
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 22
+          package-manager-cache: false
       - uses: actions/cache@v4
         with:
           path: ~/.cache/huggingface
@@ -35,6 +39,28 @@ jobs:
       - name: Let tests hide folders from the processes that they start
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
+
+  # The rest of the tests need Linux's programs or its /proc.
+  systems:
+    strategy:
+      fail-fast: false
+      matrix:
+        system: [windows-2025, macos-15]
+    runs-on: ${{ matrix.system }}
+    timeout-minutes: 25
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+          cache: pip
+      - run: python -m pip install --upgrade pip
+      - run: python -m pip install --editable ".[documents]" --group dev
+      - run: >-
+          python -m pytest tests/server/test_journey.py tests/client/test_documents.py
+          tests/engine/erasure tests/engine/sources tests/code/test_syntax.py
 
   image:
     runs-on: ubuntu-24.04

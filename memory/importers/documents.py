@@ -17,7 +17,17 @@ from quoth.types import limits
 from quoth.types.common.validation import Input, Name, Time, Whole
 from quoth.types.errors import InvalidInput
 from quoth.types.settings import Settings
-from quoth.types.sources import FILE_BYTES, FILES_PER_WRITE, Document, Documents, Path, UnreadFile
+from quoth.types.sources import (
+    FILE_BYTES,
+    FILES_PER_WRITE,
+    CiteBy,
+    Document,
+    Documents,
+    Hash,
+    Pages,
+    Path,
+    UnreadFile,
+)
 
 
 def _decoded(written: Any) -> bytes:
@@ -38,7 +48,13 @@ class SentFile(Input):
     content: Content
     """In base64. UTF-8, UTF-16 and Windows-1252 are read."""
     modified_at: Time | None = None
-    """The date of the sections that are new."""
+    """The date of the sections that are new, unless its front matter or its name has one."""
+    cite_by: CiteBy = "line"
+    """The other two are for Markdown that was drawn from a file. A form feed ends a page."""
+    unread_pages: Pages = []
+    """The file is not stored if that would retire text of these, which may be damaged."""
+    content_hash: Hash | None = None
+    """Of the file that it was drawn from."""
 
 
 class SentFiles(Input):
@@ -76,11 +92,12 @@ def read_documents(sent: SentFiles) -> Documents:
     files, problems = [], list(sent.problems)
     for file in sent.files:
         try:
-            text, digest = _text(file.content), hashlib.sha256(file.content).hexdigest()
+            text = _text(file.content)
         except InvalidInput as fault:
             problems.append(UnreadFile(path=file.path, detail=str(fault)))
         else:
-            about = {"path": file.path, "modified_at": file.modified_at}
+            about = file.model_dump(exclude={"content"})
+            digest = file.content_hash or hashlib.sha256(file.content).hexdigest()
             files.append(Document.parse({**about, "text": text, "content_hash": digest}))
     return Documents(files=files, problems=problems)
 

@@ -8,6 +8,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..types.places import start_of
+
 MARK = "---\nderived: true\ngenerator: quoth\n"
 """Every note starts so. A sync passes over such a file, or memory would learn from itself."""
 WARNING = "> [!info] Derived\n> Quoth wrote this note from its memory. Edits here change nothing."
@@ -54,7 +56,7 @@ class Vault:
             yield "## Evidence"
             for quote, cited in zip(item["quotes"], item["citations"], strict=True):
                 place = cited.get("document")
-                where = f"{_line(place['path'])}:{place['start_line']}, " if place else ""
+                where = f"{_line(place['path'])}{start_of(place)}, " if place else ""
                 yield "> " + _plain(quote).replace("\n", "\n> ")
                 yield f"From {where}record {cited['record_id']}."
         about = [self._topic("Users", item["user_id"], id)] if item.get("user_id") else []

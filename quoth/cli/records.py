@@ -12,6 +12,7 @@ from quoth.types.common.plurals import counted
 
 from ..client.calls import Call, route_to
 from ..types.errors import Forbidden
+from ..types.places import start_of
 from .output import fail, json_option, listed, print_json, say, yes_option
 from .remote import connected
 
@@ -255,7 +256,7 @@ def _standard_input() -> str:
 def _excerpt(found: dict[str, Any], earlier: set[str]) -> str:
     who = found["speaker"] or found["user_id"]
     at = found.get("document")
-    what = f"{at['source']}  {at['path']}:{at['start_line']}" if at else found["kind"]
+    what = f"{at['source']}  {at['path']}{start_of(at)}" if at else found["kind"]
     is_outdated = found["replaced_by"] or found.get("status", "current") != "current"
     mark = "(outdated)" if is_outdated else "(earlier)" if found["record_id"] in earlier else None
     about = (found["occurred_at"][:10], who, what, found["record_id"], mark)

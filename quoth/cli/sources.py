@@ -61,7 +61,7 @@ def sync(
     force: bool,
     as_json: bool,
 ) -> None:
-    """Keep a folder of Markdown, text or code in memory. Exits 3 if a file could not be read."""
+    """Keep a folder of notes, documents or code in memory. Exits 3 if a file could not be read."""
     from ..sources.sync import Syncer, Unavailable
 
     name = name or Path(abspath(folder)).name  # noqa: PTH100 (A link keeps its own name.)
@@ -165,6 +165,8 @@ def _changes(before: dict[str, Any], source: dict[str, Any]) -> Iterator[str]:
 
 
 def _print(report: "SyncReport", before: dict[str, Any]) -> None:
+    from ..sources.conversion import INSTALL
+
     source = report.source
     say(f"Synced {source['name']}: {source['health']}, with {_extent(source)}.")
     for line in [*_choices(source), *(_changes(before, source) if before else ())]:
@@ -175,6 +177,10 @@ def _print(report: "SyncReport", before: dict[str, Any]) -> None:
     if kinds := report.passed_over:
         common = ", ".join(f"{count:,} {suffix}" for suffix, count in kinds.most_common(6))
         say(f"Passed over {counted(kinds.total(), 'file')} of other kinds ({common}).")
+    if waiting := report.needs_extra:
+        more = " and more (see --json)" if waiting[NOTES_SHOWN:] else ""
+        say(f"Passed over {', '.join(waiting[:NOTES_SHOWN])}{more}.")
+        say(f"PDF, Word and HTML files need an extra. In Quoth's folder, run: {INSTALL}")
     for note in report.notes[:NOTES_SHOWN]:
         say(f"Note: {note['path']}: {note['detail']}")
     if len(report.notes) > NOTES_SHOWN:

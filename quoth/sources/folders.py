@@ -11,6 +11,7 @@ from typing import Literal
 from pathspec import GitIgnoreSpec
 
 from ..charsets import for_git
+from . import conversion
 
 FILE_BYTES = 2 * 1024**2
 LONGEST_PATH = 2048
@@ -48,7 +49,6 @@ def walk(
     wanted: Callable[[str], bool] = lambda path: True,
     *,
     hidden: bool = False,
-    most_bytes: int = FILE_BYTES,
 ) -> Iterator[File | Skipped]:
     """Each file, in order of name. Raises OSError if the folder itself cannot be read.
 
@@ -79,13 +79,16 @@ def walk(
             elif entry.is_symlink():
                 yield Skipped(path, "link", "It is a link, and links are not followed.")
             elif wanted(path):
-                yield read(root, path, most_bytes)
+                yield read(root, path)
             else:
                 yield Skipped(path, "unwanted", "It is not a kind of file that is read.")
         pending += reversed(inner)
 
 
-def read(root: Path, path: str, most_bytes: int = FILE_BYTES) -> File | Skipped:
+def read(root: Path, path: str, *, named: str | None = None) -> File | Skipped:
+    """`named` is the name of the link that led to it."""
+    is_document = bool(conversion.kind_of(named or path))
+    most_bytes = conversion.FILE_BYTES if is_document else FILE_BYTES
     if UNFIT.search(path) or len(path) > LONGEST_PATH:
         return Skipped(path, "unreadable", "Its path is too long, or is not text. Rename it.")
     try:
@@ -93,12 +96,12 @@ def read(root: Path, path: str, most_bytes: int = FILE_BYTES) -> File | Skipped:
             status = os.fstat(file.fileno())
             if not stat.S_ISREG(status.st_mode):
                 return Skipped(path, "unreadable", "It is not a regular file.")
-            content = file.read(most_bytes + 1)
+            content = file.read(most_bytes + 1) if status.st_size <= most_bytes else None
     except OSError as error:
         return _unreadable(path, error)
-    if len(content) > most_bytes:
+    if content is None or len(content) > most_bytes:
         return Skipped(path, "too_large", f"It is larger than {most_bytes:,} bytes.")
-    if 0 in for_git(content[:8000]):
+    if not is_document and 0 in for_git(content[:8000]):
         return Skipped(path, "binary", "It is not text.")
     return File(path, content, status.st_mtime)
 

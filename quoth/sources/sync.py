@@ -18,21 +18,23 @@ from quoth.types.common.nulls import without_nulls
 from ..cli import obsidian
 from ..client.calls import Call, route_to
 from ..client.connection import Connection
-from ..types.errors import NotFound, QuothError
-from . import folders
+from ..types.errors import InvalidInput, NotFound, QuothError
+from . import conversion, folders
 from .folders import File, Skipped
 
 SUFFIXES = frozenset(
     """md markdown mdx mdc txt text rst adoc org tex py pyi js jsx mjs cjs ts tsx vue svelte go rs
     java kt kts scala swift c h cc cpp cxx hpp cs m rb php pl lua r jl dart ex exs erl hs ml clj
-    zig sh bash zsh ps1 sql graphql proto tf html css scss toml yaml yml ini cfg""".split()
+    zig sh bash zsh ps1 sql graphql proto tf css scss toml yaml yml ini cfg""".split()
 )
 NAMES = frozenset({"readme", "changelog", "notes", "todo", "makefile", "dockerfile"})
-GENERATED = ("*.min.js", "*.min.css", "pnpm-lock.yaml")
+GENERATED = ("*.min.js", "*.min.css", "pnpm-lock.yaml", "~$*")  # The last is Word's lock.
 FILES_PER_CALL = 100
 BYTES_PER_CALL = 256 * 1024
 
 _DERIVED = obsidian.MARK.encode()
+
+Sent = dict[str, Any]  # A file, as the server takes it.
 
 
 class Unavailable(Exception):
@@ -49,6 +51,8 @@ class SyncReport:
     notes: list[dict[str, str]] = field(default_factory=list)
     passed_over: Counter[str] = field(default_factory=Counter)
     """Files of kinds that are not read, by suffix."""
+    needs_extra: list[str] = field(default_factory=list)
+    """Files that only the `documents` extra reads."""
 
 
 @dataclass(slots=True)
@@ -88,7 +92,8 @@ class Syncer:
         report.files.update(sent=0, unchanged=len(listed) - len(needed) - sync["excluded"])
         report.sections.update(added=0, kept=0, retired=0, suppressed=0)
         done = 0
-        for batch in _batches(self._read(root, path, is_folder=is_folder) for path in needed):
+        read = (self._read(root, path, is_folder=is_folder) for path in needed)
+        for batch in _batches(self._prepared(one, options.get("force", False)) for one in read):
             progress(done, len(needed))
             self._send(route, batch)
             done += len(batch)
@@ -104,7 +109,7 @@ class Syncer:
         excluded = GitIgnoreSpec.from_lines([*GENERATED, *self._patterns("exclude", self.exclude)])
 
         def wanted(path: str) -> bool:
-            return not excluded.match_file(path) and (_is_text(path) or included.match_file(path))
+            return not excluded.match_file(path) and (_is_read(path) or included.match_file(path))
 
         return (one for one in folders.walk(root, wanted) if not excluded.match_file(one.path))
 
@@ -119,18 +124,24 @@ class Syncer:
         """A link that was named itself is followed, and keeps its own name."""
         if is_folder:
             return folders.read(root, path)
-        return replace(folders.read(root, self.target.resolve().name), path=path)
+        return replace(folders.read(root, self.target.resolve().name, named=path), path=path)
 
     def _list(self, found: Iterable[File | Skipped]) -> list[dict[str, Any]]:
         listed = []
         needs_times = bool(self.before) and self.before["exclude"] is None
+        can_convert = conversion.is_installed()
         for one in found:
             if isinstance(one, File) and one.content[:99].replace(b"\r", b"").startswith(_DERIVED):
                 self.report.passed_over["exported by Quoth"] += 1
             elif isinstance(one, File):
                 digest = hashlib.sha256(one.content).hexdigest()
-                time = {"modified_at": _modified_at(one)} if needs_times else {}
-                listed.append({"path": one.path, "content_hash": digest, **time})
+                entry: dict[str, Any] = {"path": one.path, "content_hash": digest}
+                if needs_times:
+                    entry["modified_at"] = _modified_at(one)
+                if conversion.kind_of(one.path):
+                    entry |= {"converted": True, "only_if_held": not can_convert}
+                    self.report.needs_extra += [] if can_convert else [one.path]
+                listed.append(entry)
             elif one.reason == "unwanted":
                 self.report.passed_over[PurePosixPath(one.path).suffix.lower() or "no suffix"] += 1
             else:
@@ -138,8 +149,29 @@ class Syncer:
                 (self.report.notes if is_note else self.report.problems).append(_problem(one))
         return listed
 
-    def _send(self, route: str, batch: list[File | Skipped]) -> None:
-        files = [_sent(one) for one in batch if isinstance(one, File)]
+    def _prepared(self, file: File | Skipped, is_forced: bool) -> Sent | Skipped:
+        if isinstance(file, Skipped):
+            return file
+        sent: Sent = {"path": file.path, "modified_at": _modified_at(file)}
+        content = file.content
+        if kind := conversion.kind_of(file.path):
+            try:
+                converted = conversion.convert(kind, content)
+            except InvalidInput as fault:
+                return Skipped(file.path, "unreadable", str(fault))
+            sent["content_hash"] = hashlib.sha256(content).hexdigest()
+            sent["cite_by"] = "page" if converted.has_pages else "file"
+            sent["unread_pages"] = [] if is_forced else list(converted.textless_pages)
+            if len(content := converted.text.encode()) > folders.FILE_BYTES:
+                detail = f"Its text is longer than {folders.FILE_BYTES:,} bytes. Split it."
+                return Skipped(file.path, "too_large", detail)
+            if pages := ", ".join(map(str, converted.textless_pages)):
+                detail = f"Pages with no text, which may be scans: {pages}."
+                self.report.notes.append({"path": file.path, "detail": detail})
+        return sent | {"content": base64.b64encode(content).decode()}
+
+    def _send(self, route: str, batch: list[Sent | Skipped]) -> None:
+        files = [one for one in batch if not isinstance(one, Skipped)]
         problems = [_problem(one) for one in batch if isinstance(one, Skipped)]
         reply = self.server.send(
             Call.post(f"{route}/files", {"files": files, "problems": problems})
@@ -163,9 +195,9 @@ class Syncer:
         return Unavailable(f"{self.target}: {detail}")
 
 
-def _is_text(path: str) -> bool:
+def _is_read(path: str) -> bool:
     file = PurePosixPath(path.lower())
-    return file.suffix[1:] in SUFFIXES or file.name in NAMES
+    return file.suffix[1:] in SUFFIXES or file.name in NAMES or file.suffix in conversion.KINDS
 
 
 def _fingerprint(folder: Path) -> str:
@@ -173,12 +205,12 @@ def _fingerprint(folder: Path) -> str:
     return hashlib.sha256(b"%d %s" % (folder.stat().st_ino, os.fsencode(folder))).hexdigest()
 
 
-def _batches(files: Iterable[File | Skipped]) -> Iterator[list[File | Skipped]]:
-    batch: list[File | Skipped] = []
+def _batches(files: Iterable[Sent | Skipped]) -> Iterator[list[Sent | Skipped]]:
+    batch: list[Sent | Skipped] = []
     size = 0
     for file in files:
         batch.append(file)
-        size += len(file.content) if isinstance(file, File) else 0
+        size += 0 if isinstance(file, Skipped) else len(file["content"])
         if len(batch) == FILES_PER_CALL or size >= BYTES_PER_CALL:
             yield batch
             batch, size = [], 0
@@ -190,11 +222,6 @@ def _modified_at(file: File) -> datetime | None:
     """Archives and build tools leave times of 1970 and 1980, which say nothing."""
     is_dated = 400_000_000 < file.modified < 2**33
     return datetime.fromtimestamp(file.modified, UTC) if is_dated else None
-
-
-def _sent(file: File) -> dict[str, Any]:
-    content = base64.b64encode(file.content).decode()
-    return {"path": file.path, "content": content, "modified_at": _modified_at(file)}
 
 
 def _problem(skipped: Skipped) -> dict[str, str]:

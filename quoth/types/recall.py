@@ -23,6 +23,7 @@ from .common.validation import (
     Whole,
 )
 from .messages import Chat
+from .places import in_file
 from .records import DEFAULT_SCOPE, Filters, Kind, LeftOut, Quoted, Role
 
 
@@ -34,11 +35,16 @@ class Location:
     path: str
     start_line: int
     end_line: int
-    """Lines count from 1, and this one is included."""
+    """Lines count from 1, and this one is included. Both are 0 for a PDF, Word or HTML file."""
     content_hash: str
     """SHA-256 of the file that had those lines."""
     observed_at: datetime
     """When a sync last saw the file so."""
+    page: int | None = None
+    """Of a PDF, counted from its first."""
+
+    def __str__(self) -> str:
+        return self.path + in_file(self.start_line, self.end_line, self.page)
 
 
 @dataclass(frozen=True, slots=True)

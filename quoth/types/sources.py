@@ -45,6 +45,8 @@ def _pattern(text: str) -> str:
 Patterns = Annotated[list[Annotated[Pointer, AfterValidator(_pattern)]], Field(max_length=PATTERNS)]
 Path = Annotated[Pointer, AfterValidator(_relative)]
 Hash = Annotated[str, Field(strict=True), AfterValidator(_sha256)]
+Pages = Annotated[list[Whole], Field(max_length=SECTIONS_PER_FILE, fail_fast=True)]
+CiteBy = Literal["line", "page", "file"]
 DocumentText = Annotated[str, Field(strict=True, max_length=FILE_BYTES), AfterValidator(storable)]
 
 
@@ -54,6 +56,10 @@ class ListedFile(Input):
     content_hash: Hash
     modified_at: Time | None = None
     """For a source whose `exclude` is null: a file that its last sync passed over stays out."""
+    converted: Flag = False
+    """The client sends text that it draws from the file. One that was stored raw is needed."""
+    only_if_held: Flag = False
+    """The client cannot convert it. Text drawn from it earlier stays, or else it is left out."""
 
 
 class UnreadFile(Input):
@@ -103,7 +109,11 @@ class Document(Input):
     content_hash: Hash | None = None
     """Of the file's bytes. The default is that of the text in UTF-8."""
     modified_at: Time | None = None
-    """The date of the sections that are new."""
+    """The date of the sections that are new, unless its front matter or its name has one."""
+    cite_by: CiteBy = "line"
+    """The other two are for Markdown that was drawn from a file. A form feed ends a page."""
+    unread_pages: Pages = []
+    """The file is not stored if that would retire text of these, which may be damaged."""
 
 
 class Documents(Input):
@@ -176,7 +186,7 @@ class Sync:
     needed: list[str]
     """The paths to send before the sync can be finished."""
     excluded: int
-    """How many of the listed files the source's patterns leave out."""
+    """How many of the listed files are left out, by the source's patterns or `only_if_held`."""
 
 
 @dataclass(frozen=True, slots=True)

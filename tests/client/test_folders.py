@@ -28,14 +28,15 @@ def test_the_nearest_ignore_rules_decide(tmp_path):
     assert list(walked(tmp_path / "docs/drafts")) == ["d.md"]
 
 
-def test_what_is_passed_over_is_named(tmp_path):
+def test_what_is_passed_over_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(folders, "FILE_BYTES", 50)
     make(tmp_path, {"outside/secret.md": "Secret"})
     files = {"a.md": b"\x00\x00\x01\x02", "b.md": "x" * 99, "c.md": "# Hello".encode("utf-16-be")}
     root = make(tmp_path / "docs", files | {"d\n.md": "Hi", "e.png": ""})
     (root / "file.md").symlink_to(tmp_path / "outside/secret.md")
     (root / "folder").symlink_to(tmp_path / "outside")
     os.mkfifo(root / "pipe.md")
-    assert walked(root, wanted=lambda path: path.endswith(".md"), most_bytes=50) == {
+    assert walked(root, wanted=lambda path: path.endswith(".md")) == {
         "a.md": "binary",
         "b.md": "too_large",
         "c.md": "read",

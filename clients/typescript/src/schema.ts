@@ -388,6 +388,7 @@ export interface Location {
   end_line: number;
   content_hash: string;
   observed_at: string;
+  page: number | null;
 }
 
 /** A turn with `text`, or one with `content` as OpenAI's and Anthropic's SDKs make it. */

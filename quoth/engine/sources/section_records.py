@@ -6,9 +6,9 @@ A section is known by its words and not by its place, so one that has only moved
 import hashlib
 import json
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from itertools import islice
+from itertools import accumulate, islice
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -19,7 +19,7 @@ from quoth.types.common.nulls import without_nulls
 from quoth.types.common.plurals import counted
 from quoth.types.common.validation import to_json
 from quoth.types.records import Edit, NewRecord, Provenance, Stored
-from quoth.types.sources import Document, Repeat, SyncedFile
+from quoth.types.sources import Document, Repeat, SyncedFile, UnreadFile
 
 from ..erasure import tombstones
 from ..records import edits, reads, writes
@@ -28,6 +28,7 @@ from ..records.rows import pk_of
 from ..redaction import redactor
 from ..redaction.private_blocks import unclosed_block
 from . import syncs
+from .note_dates import stated_date
 from .sections import Section, is_prose, lines_of, repeated_paragraphs, split_sections
 from .store import SourceRow
 
@@ -38,6 +39,7 @@ MOST_REPEATS = 20
 class Held:
     pk: int
     title: str | None
+    page: int | None
 
 
 @dataclass(slots=True)
@@ -50,6 +52,7 @@ class Split:
     path: str = field(init=False)
     sections: dict[str, Section] = field(default_factory=dict)
     """By external id."""
+    written_at: datetime = field(init=False)
     redacted: list[str] = field(default_factory=list)
     cut_off: int = 0
     """How many characters went with a `<private>` block that was never closed."""
@@ -58,48 +61,80 @@ class Split:
     drafts: dict[str, Draft] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        settings, prose = self.drafter.settings, is_prose(self.document.path)
+        settings, prose = self.drafter.settings, self.is_prose
         self.path = redactor.clean(settings, self.document.path)[0]
         # As a whole, or a key that spans two sections would be recognized in neither.
         text = "\n".join(lines_of(self.document.text.removeprefix("\ufeff")))
+        pages: list[int] = []
+        if self.document.cite_by == "page":  # By their lines, which redaction does not move.
+            texts = [f"{page}\n\n" for page in text.split("\f")]
+            pages = [0, *accumulate(page.count("\n") for page in texts[:-1])]
+            text = "".join(texts)
+        self.written_at = self._date(
+            stated_date(self.document.path, text.split("\n")) if prose else None
+        )
         if settings.redact_secrets and (block := unclosed_block(text)):
             self.cut_off, line = block.end - block.start, text.count("\n", 0, block.start) + 1
+            place = f" on line {line:,}" if self.has_lines else ""
             self.problem = (
-                f"The <private> on line {line:,} is never closed, so the last "
+                f"The <private>{place} is never closed, so the last "
                 f"{counted(self.cut_off, 'character')} were left out. "
                 "Close it, or put it in backticks."
             )
         text, kinds = redactor.clean(settings, text, keep_lines=True)
         self.redacted = sorted(kinds)
         seen: Counter[str] = Counter()
-        for section in split_sections(text, prose=prose):
+        for section in split_sections(text, prose=prose, pages=pages):
             seen[section.text] += 1
             parts = [self.source.handle, self.document.path, section.text, seen[section.text]]
             digest = hashlib.sha256(to_json(parts).encode()).hexdigest()
-            self.sections[f"section-{digest[:32]}"] = section
-        if prose:
+            self.sections[f"section-{digest[:32]}"] = (
+                section if self.has_lines else replace(section, first_line=0, last_line=0)
+            )
+        if prose and self.has_lines:
             self.repeats = [Repeat(*at) for at in islice(repeated_paragraphs(text), MOST_REPEATS)]
+
+    @property
+    def has_lines(self) -> bool:
+        """Those of text that was drawn from a PDF or a web page are not the file's."""
+        return self.document.cite_by == "line"
+
+    @property
+    def is_prose(self) -> bool:
+        return not self.has_lines or is_prose(self.document.path)
+
+    def _date(self, stated: datetime | None) -> datetime:
+        now, user_id = datetime.now(UTC), self.source.user_id
+        if stated and stated.tzinfo is None:
+            there = self.drafter.local(stated.replace(tzinfo=UTC), user_id)
+            stated = stated.replace(tzinfo=there.tzinfo)
+        if stated and stated <= now:  # Or it is the day of what the note plans.
+            return stated
+        return self.drafter.local(min(self.document.modified_at or now, now), user_id)
+
+    def place(self, section: Section) -> dict[str, Any]:
+        """The part of its metadata that can change while its text stays."""
+        return without_nulls({"title": self.title(section), "page": section.page})
 
     def title(self, section: Section) -> str:
         """A note is often named by its file alone, and a subsection by the headings above it."""
         path = PurePosixPath(self.path)
-        names = [path.stem if is_prose(self.path) else path.name, *section.headings]
+        names = [path.stem if self.is_prose else path.name, *section.headings]
         return " > ".join({name.casefold(): name for name in names}.values())
 
     def draft(self, name: str) -> Draft:
         if name not in self.drafts:
-            source, section, now = self.source, self.sections[name], datetime.now(UTC)
-            written_at = min(self.document.modified_at or now, now)
+            source, section = self.source, self.sections[name]
             record = NewRecord(
                 text=section.text,
-                kind="document" if is_prose(self.document.path) else "code",
+                kind="document" if self.is_prose else "code",
                 **without_nulls({"user_id": source.user_id or None}),
                 shared=source.shared,
                 scope=source.scope,
                 workspace=source.workspace,
                 external_id=name,
-                occurred_at=self.drafter.local(written_at, source.user_id),
-                metadata={"source": source.name, "path": self.path, "title": self.title(section)},
+                occurred_at=self.written_at,
+                metadata={"source": source.name, "path": self.path, **self.place(section)},
                 provenance=Provenance(tool="quoth sync", source=self.document.path),
             )
             self.drafts[name] = self.drafter.draft(record, "")
@@ -108,24 +143,30 @@ class Split:
 
 def held(db: apsw.Connection, source: SourceRow, path: str) -> dict[str, Held]:
     rows: list[Any] = db.execute(
-        f"""SELECT r.external_id, r.pk, v.metadata ->> 'title' FROM source_files f
+        f"""SELECT r.external_id, r.pk, v.metadata ->> 'title', v.metadata ->> 'page'
+        FROM source_files f
         CROSS JOIN sections c ON c.file = f.pk CROSS JOIN records r ON r.pk = c.record
         {reads.LATEST} WHERE f.source = ? AND f.key = ?""",
         (source.pk, syncs.key_of(path)),
     ).fetchall()
-    return {name: Held(pk, title) for name, pk, title in rows}
+    return {name: Held(*rest) for name, *rest in rows}
 
 
 def store(db: apsw.Connection, split: Split) -> tuple[SyncedFile, list[Stored], list[int]]:
     """What became of it, the records that it added, and those for the caller to retire."""
     source, document = split.source, split.document
     before = held(db, source, document.path)
+    lost = {old.page for name, old in before.items() if name not in split.sections}
+    if pages := [page for page in document.unread_pages if page in lost]:
+        detail = f"Page {pages[0]:,} had text, and has none now. If that is meant, use --force."
+        syncs.note_problem(db, source, UnreadFile(path=document.path, detail=detail))
+        return SyncedFile(document.path, "unreadable", problem=detail), [], []
     places: list[tuple[int | None, int, int]] = []
     added = []
     for name, section in split.sections.items():
         if old := before.get(name):
-            if old.title != (title := split.title(section)):
-                _retitle(db, old.pk, title)
+            if (old.title, old.page) != (split.title(section), section.page):
+                _move(db, old.pk, split.place(section))
             places.append((old.pk, section.first_line, section.last_line))
         elif stored := _add(db, split.draft(name), split.drafter):
             added.append(stored)
@@ -160,7 +201,7 @@ def _add(db: apsw.Connection, draft: Draft, drafter: Drafter) -> Stored | None:
     return None if stored.suppressed else stored
 
 
-def _retitle(db: apsw.Connection, pk: int, title: str) -> None:
-    """A heading above it has changed."""
+def _move(db: apsw.Connection, pk: int, place: dict[str, Any]) -> None:
+    """A heading above it has changed, or its page."""
     section = edits.Existing.load(db, pk)
-    edits.edit(db, section, Edit(metadata=json.loads(section.metadata) | {"title": title}), None)
+    edits.edit(db, section, Edit(metadata=json.loads(section.metadata) | place), None)

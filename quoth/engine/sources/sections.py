@@ -6,7 +6,8 @@ top. So an edit changes the section that it is in, and leaves the others as they
 
 import re
 import zlib
-from collections.abc import Iterator
+from bisect import bisect
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
@@ -56,6 +57,7 @@ class Section:
     first_line: int
     last_line: int
     headings: tuple[str, ...]
+    page: int | None = None
 
 
 def is_prose(path: str) -> bool:
@@ -67,16 +69,22 @@ def lines_of(text: str) -> list[str]:
     return re.split(r"\r\n|\r|\n", text)
 
 
-def split_sections(text: str, *, prose: bool = True) -> list[Section]:
-    """In order. Only white space is left out, and a heading that has nothing but subheadings."""
+def split_sections(text: str, *, prose: bool = True, pages: Sequence[int] = ()) -> list[Section]:
+    """In order. Only white space is left out, and a heading that has nothing but subheadings.
+
+    `pages` has the line, from 0, at which each page starts. No section runs over two.
+    """
     lines = lines_of(text)
     chapters = outline(lines) if prose else [_code(lines)]
     is_plain = prose and len(text) <= NOTE_UP_TO and not any(one.level for one in chapters)
     sections: list[Section] = []
     for chapter, following in zip(chapters, [*chapters[1:], None], strict=True):
         if chapter.blocks or not following or following.level <= chapter.level:
-            for span in _pieces(lines, chapter, by_paragraph=is_plain):
-                sections += _sections(lines, span, chapter.headings)
+            for start, end in _pieces(lines, chapter, by_paragraph=is_plain):
+                turns = pages[bisect(pages, start) : bisect(pages, end - 1)]
+                for span in pairwise([start, *turns, end]):
+                    page = bisect(pages, span[0]) or None
+                    sections += _sections(lines, span, chapter.headings, page)
     return sections
 
 
@@ -153,7 +161,9 @@ def _pieces(lines: list[str], chapter: Chapter, *, by_paragraph: bool) -> Iterat
     yield start, chapter.end
 
 
-def _sections(lines: list[str], span: Lines, headings: tuple[str, ...]) -> Iterator[Section]:
+def _sections(
+    lines: list[str], span: Lines, headings: tuple[str, ...], page: int | None
+) -> Iterator[Section]:
     text = "\n".join(lines[slice(*span)])
     if not (body := text.strip()):
         return
@@ -164,4 +174,4 @@ def _sections(lines: list[str], span: Lines, headings: tuple[str, ...]) -> Itera
     line, done = span[0] + 1, 0
     for start, end in spans:
         line, done = line + text.count("\n", done, start), start
-        yield Section(text[start:end], line, line + text.count("\n", start, end), headings)
+        yield Section(text[start:end], line, line + text.count("\n", start, end), headings, page)

@@ -27,7 +27,9 @@ from ..db.sql import Where, every, one_of, where
 
 # Where the record `r` stands in a source, for `locate`. Other kinds cost no look-up.
 PLACE = f"""iif(r.kind IN {DOCUMENT_KINDS}, (
-    SELECT json_array(source, path, first_line, last_line, content_hash, observed_at)
+    SELECT json_array(source, path, first_line, last_line, content_hash, observed_at,
+        iif(first_line, NULL, (SELECT metadata ->> 'page' FROM versions
+            WHERE record = r.pk ORDER BY version DESC LIMIT 1)))
     FROM placements WHERE record = r.pk), NULL)"""
 
 _DEGRADED = f"""unavailable NOTNULL OR unfinished OR problems
@@ -178,11 +180,13 @@ def files(db: apsw.Connection, source: SourceRow, query: FileQuery) -> SourceFil
 
 def locate(place: str, text: str, start: int, end: int) -> Location:
     """Where some characters of a section stand in its file."""
-    source, path, first, last, digest, observed_at = json.loads(place)
-    if text.count("\n") == last - first:  # Or it was edited here, and only its bounds are known.
+    source, path, first, last, digest, observed_at, page = json.loads(place)
+    # It has no lines if its file was converted. If it was edited here, only its bounds are known.
+    if first and text.count("\n") == last - first:
         first += text.count("\n", 0, start)
         last = first + text.count("\n", start, end - 1)
-    return Location(source, path, first, last, digest, clock.from_micros(observed_at))
+    page = page if type(page) is int else None
+    return Location(source, path, first, last, digest, clock.from_micros(observed_at), page)
 
 
 def _visible(actor: Actor) -> Where:

@@ -59,7 +59,10 @@ def begin(db: apsw.Connection, actor: Actor, asked: NewSync) -> Sync:
     if source.folder not in (None, asked.folder) and not asked.force:
         _require_familiar(source, len(same), sum(bool(row[2]) for row in known))
     asked = choices.settle_patterns(db, source, asked, unknown)
-    wanted, excluded = {file.path for file in asked.files}, len(listed) - len(asked.files)
+    converted = _converted(db, source) if any(file.converted for file in asked.files) else set()
+    wanted = {f.path for f in asked.files if not f.only_if_held or key_of(f.path) in converted}
+    excluded = len(listed) - len(wanted)
+    same -= {key for key, file in listed.items() if file.converted and key not in converted}
     listed = {key: file for key, file in listed.items() if file.path in wanted}
     current = {key for key, _, _, status in known if status == "current" and not asked.force} & same
     needed = [key for key in listed if key not in current]
@@ -163,6 +166,13 @@ def _add(db: apsw.Connection, actor: Actor, asked: NewSync) -> SourceRow:
         (*names, user_id, audience, scope, unless_global(asked.workspace), STALE_AFTER_DAYS),
     ).get
     return sources.get(db, actor, source_id)
+
+
+def _converted(db: apsw.Connection, source: SourceRow) -> set[str]:
+    """The keys of the stored files of which no section is raw text, with lines."""
+    sql = """SELECT key FROM source_files f WHERE source = ? AND content_hash NOTNULL
+        AND NOT EXISTS (SELECT 1 FROM sections WHERE file = f.pk AND first_line)"""
+    return {row[0] for row in db.execute(sql, (source.pk,))}
 
 
 def _require_familiar(source: SourceRow, unchanged: int, known: int) -> None:

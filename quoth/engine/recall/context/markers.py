@@ -6,6 +6,7 @@ cut in two at that place, so the marker never appears whole.
 
 import re
 
+from quoth.types.places import in_file
 from quoth.types.recall import Location
 
 from ...redaction.context_blocks import PREAMBLE, TAG
@@ -57,8 +58,8 @@ def place_label(at: Location) -> str:
     """Such as `handbook/refunds.md:12-14`. A source that is one file has that file's name."""
     path = at.path if at.source == at.path else f"{at.source}/{at.path}"
     path = path if len(path) <= LONGEST_PATH else f"…{path[-LONGEST_PATH:]}"
-    last = f"-{at.end_line}" if at.end_line != at.start_line else ""
-    return f"{' '.join(path.translate(_HARMLESS).split())}:{at.start_line}{last}"
+    place = in_file(at.start_line, at.end_line, at.page)
+    return " ".join(path.translate(_HARMLESS).split()) + place
 
 
 def _shortened(name: str) -> str:

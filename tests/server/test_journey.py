@@ -58,6 +58,7 @@ def test_a_server_stores_imports_erases_backs_up_restores_and_deletes(tmp_path):
         eventually(lambda: all(b"heron is" not in f.read_bytes() for f in file.parent.glob("*.db")))
         with closing(server.sign_up("Other")) as browser:
             token = {"X-CSRFToken": browser.cookies["quoth_csrf"]}
-            browser.post(f"/p/{slug}/settings/delete/", data={"name": "Support"}, headers=token)
+            form = {"name": "Support", "reason": "Done"}
+            assert browser.post(f"/p/{slug}/settings/delete/", data=form, headers=token).is_redirect
         eventually(lambda: not list(file.parent.glob(f"{file.stem}*")))
         assert "Traceback" not in server.log

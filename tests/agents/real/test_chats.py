@@ -82,3 +82,15 @@ def test_a_fork_stores_only_its_own_turns(agent, model, stored):
         *((first, FACT), (first, "Done.")),
         *((fork, NOTE), (fork, "Done.")),
     ]
+
+
+def test_after_compaction_the_brief_comes_again_and_once(claude, model, rest, user_id):
+    todo = {"text": TODO, "kind": "note", "tags": ["todo"], "user_id": user_id}
+    rest.post("/records", json={"records": [todo]}).raise_for_status()
+    claude.set_up()
+    claude.install_plugin()
+    chat = claude.say("Good morning.")
+    model.script = ["<summary>They greeted each other.</summary>"]
+    claude.resume(chat, "/compact")
+    claude.resume(chat, "Carry on.")
+    assert ("They greeted each other." in model.shown, model.shown.count(TODO)) == (True, 1)

@@ -74,7 +74,8 @@ class BriefMethods(RecallMethods):
                 found[section] = _newest(db, permitted, condition, workspace)
             open_todos = reads.count(db, permitted & _is_open_todo())
             turns = _turns(db, readable, workspace)
-        said = points.pick(turns)
+            withdrawn = _withdrawn(db, permitted, turns)
+        said = points.pick(turns, withdrawn)
         found["facts"] = _with_rules([line.fact for line in known.values()], said.pop("facts"))
         found["lessons"] = _told_once(found["lessons"])
         for section, quotes in said.items():
@@ -143,6 +144,22 @@ def _turns(db: apsw.Connection, permitted: Where, workspace: str) -> list[Quoted
         for turn in _latest(db, talk & where("r.role = ?", role), workspace, most)
     ]
     return sorted(found, key=lambda turn: (turn.time, turn.pk), reverse=True)
+
+
+def _withdrawn(
+    db: apsw.Connection, permitted: Where, turns: list[QuotedRecord]
+) -> list[tuple[int, int, int]]:
+    """The turn and the span behind each fact that was revoked, replaced or not approved."""
+    gone = (
+        where("r.status NOT IN ('active', 'outdated')"),
+        negated(successors.is_current(permitted)),
+    )
+    wanted = (
+        one_of("c.source", [turn.pk for turn in turns]) & where("r.kind = 'fact'") & either(gone)
+    )
+    sql = f"""SELECT c.source, c.start, c.end FROM citations c
+        CROSS JOIN records r ON r.pk = c.record WHERE {wanted.sql}"""
+    return [(turn, start, end) for turn, start, end in db.execute(sql, wanted.values)]
 
 
 def _latest(db: apsw.Connection, wanted: Where, workspace: str, most: int) -> list[QuotedRecord]:

@@ -66,8 +66,11 @@ class Point:
         return self.quote.source.session_id
 
 
-def pick(turns: Sequence[QuotedRecord]) -> dict[Section, list[Slice]]:
-    """`turns` are latest first, and so is each section."""
+def pick(
+    turns: Sequence[QuotedRecord], withdrawn: Sequence[tuple[int, int, int]]
+) -> dict[Section, list[Slice]]:
+    """`turns` are latest first, and so is each section. `withdrawn` has spans to leave out, each
+    after its turn's pk."""
     kept: list[Point] = []
     later: list[Point] = []
     outcomes: Counter[str] = Counter()
@@ -84,7 +87,9 @@ def pick(turns: Sequence[QuotedRecord]) -> dict[Section, list[Slice]]:
         later += found
     sections: dict[Section, list[Slice]] = {section: [] for section in _SECTIONS.values()}
     for point in sorted(kept, key=lambda point: point.kind == "info"):
-        sections[_SECTIONS[point.kind]].append(point.quote)
+        turn, start, end = point.quote
+        if not any(pk == turn.pk and first < end and start < last for pk, first, last in withdrawn):
+            sections[_SECTIONS[point.kind]].append(point.quote)
     return sections | {"lessons": sections["lessons"][:MOST_FINDINGS]}
 
 

@@ -171,3 +171,10 @@ def test_facts_from_chats_with_no_user_or_workspace_reach_no_repository(memory, 
     assert "peanuts" in memory.resume(**who).context
     memory.remember("I'm vegan.", session_id="agent", metadata={"global": True}, **who)
     assert "vegan" in memory.resume(workspace="shop", **who).context
+
+
+def test_a_rule_whose_fact_was_revoked_does_not_come_back_as_its_message(memory):
+    assert "MongoDB" in after(memory, "= 9", "U Always use MongoDB in this repo.")
+    (fact,) = memory.records(kind="fact").results
+    memory.revoke(fact.id, reason="No longer")
+    assert memory.resume(workspace="shop").context == ""

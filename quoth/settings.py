@@ -207,7 +207,7 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
     "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
-    "POSTPROCESSING_HOOKS": ["memory.api.schema.add_components"],
+    "POSTPROCESSING_HOOKS": ["memory.api.schema.add_components", "memory.api.schema.add_bodies"],
 }
 
 LOGGING = logs.configuration()

@@ -15,6 +15,7 @@ JSON = "application/json"
 FILE = {"type": "string", "format": "binary"}
 
 _REFERENCE = "#/components/schemas/{model}"
+_BODY = "x-request-body"  # drf-spectacular would drop a DELETE's, so `add_bodies` places them all.
 _components: dict[type, Mode] = {}
 
 
@@ -40,6 +41,10 @@ def describe(
         request = {JSON: _refer(body, "validation") | ({"examples": [example]} if example else {})}
     elif uploads:  # A file is known by its content, so it may also be sent as plain bytes.
         request = dict.fromkeys([*uploads, "application/octet-stream"], FILE)
+    body_object = {
+        "content": {media_type: {"schema": schema} for media_type, schema in request.items()},
+        "required": not body or any(field.is_required() for field in body.model_fields.values()),
+    }
 
     def decorate(method: F) -> F:
         method.takes_query = query is not None  # type: ignore[attr-defined]
@@ -47,7 +52,8 @@ def describe(
         return extend_schema(
             operation_id=summary.lower().replace("'", "").replace(",", "").replace(" ", "_"),
             summary=summary,
-            request=request or None,
+            request=None,
+            extensions={_BODY: body_object} if request else None,
             parameters=_parameters(query) if query else [],
             responses={
                 **{(s, replies_as): OpenApiResponse(answer, "Done.") for s in statuses},
@@ -63,6 +69,14 @@ def add_components(result: dict[str, Any], **context: Any) -> dict[str, Any]:
     types: list[Any] = [(kind, mode, TypeAdapter(kind)) for kind, mode in _components.items()]
     _, found = TypeAdapter.json_schemas(types, ref_template=_REFERENCE)
     result["components"]["schemas"] = found["$defs"]
+    return result
+
+
+def add_bodies(result: dict[str, Any], **context: Any) -> dict[str, Any]:
+    for methods in result["paths"].values():
+        for operation in methods.values():
+            if _BODY in operation:
+                operation["requestBody"] = operation.pop(_BODY)
     return result
 
 

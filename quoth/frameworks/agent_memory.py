@@ -22,6 +22,7 @@ from ..client import AsyncClient, Client
 from ..types.common.validation import Name
 from ..types.errors import InvalidInput, Unreachable
 from .outbox import Outbox, Session, in_thread, log
+from .questions import Question, Questions
 
 CHAT_TURNS = 200
 CHAT_CHARACTERS = 400_000  # Of earlier turns. With more, a recall could be too large to accept.
@@ -62,12 +63,11 @@ class Turn:
 @dataclass(slots=True)
 class _Recall:
     reply: Future[str]
-    chat: int
-    """A hash of the chat that it was made for."""
     began: float = field(default_factory=time.monotonic)
     context: str | None = None
     is_down: bool = False
     """Quoth has cost this turn one timeout, and is not waited for again."""
+    question: Question | None = None
 
 
 class AgentMemory(Generic[Run]):
@@ -102,7 +102,7 @@ class AgentMemory(Generic[Run]):
         self._user_id, self._session_id = user_id, session_id
         self._stores, self._timeout = store, timeout
         address = client._connection.address if client else credentials.find()
-        self._client, self._outbox = _link(*address, self._agent, timeout)
+        self._client, self._outbox, self._questions = _link(*address, self._agent, timeout)
 
         given = {"agent_id": agent_id, "workspace": workspace, "scope": scope}
         self._fields = {key: _name(name, key) for key, name in given.items() if name is not None}
@@ -115,14 +115,18 @@ class AgentMemory(Generic[Run]):
         self._open: dict[tuple[Session, str], _Recall] = {}
         self._lock = threading.Lock()
 
-    def _session_of(self, run: Run, thread: Id = None) -> Session:
-        """`thread` is the framework's own id for the chat, if it has one."""
+    def _session_of(self, run: Run, thread: Id = None, *, is_made_up: bool = False) -> Session:
+        """`thread` is the framework's id for the chat, if it has one, which it may have made up."""
         user, session = (
             given(run) if callable(given) else given for given in (self._user_id, self._session_id)
         )
-        ids = (session, thread, f"chat-{datetime.now(UTC).date()}")
-        chosen = next(one for one in ids if one not in (None, ""))
-        return Session(_name(user, "user_id"), _name(chosen, "session_id"))
+        user_id = _name(user, "user_id")
+        if session not in (None, ""):
+            return Session(user_id, _name(session, "session_id"))
+        if thread not in (None, ""):
+            origin: Literal["framework", "app"] = "framework" if is_made_up else "app"
+            return Session(user_id, _name(thread, "session_id"), origin)
+        return Session(user_id, f"chat-{datetime.now(UTC).date()}", "day")
 
     def _begin(self, session: Session, chat: Sequence[Said], most_new: int | None = None) -> Turn:
         """Before a model call. A chat that ends with the user's words starts a turn, and those are
@@ -135,16 +139,21 @@ class AgentMemory(Generic[Run]):
         so_far = tuple(chat[: places[-1] + 1])
         key = session, so_far[-1].text
         with self._lock:
-            recall = earlier = self._open.pop(key, None)
+            recall = self._open.pop(key, None)
             if asked or not recall or time.monotonic() - recall.began > OPEN_SECONDS:
                 recall = self._recall(session, so_far)
             self._open[key] = recall
             if len(self._open) > OPEN_TURNS:
                 del self._open[next(iter(self._open))]
-        # With no history to tell by, the same words may well have been said again.
-        has_history = len(places) > len(asked)
-        regenerates = has_history and earlier and earlier.chat == recall.chat
-        writes = [] if regenerates else self._store(session, asked[::-1])
+        is_new = False
+        if asked and self._stores:
+            words = [said for said in so_far if said.text]
+            place = tuple(self._fields.items())
+            recall.question, is_new = self._questions.note(session, place, words or so_far)
+        if recall.question:
+            recall.question.answer("")
+            session = recall.question.session
+        writes = self._store(session, asked[::-1]) if is_new else []
         return Turn(session, places[-1], recall, writes)
 
     def _context(self, turn: Turn) -> str:
@@ -169,7 +178,7 @@ class AgentMemory(Generic[Run]):
 
     def _recall(self, session: Session, chat: Sequence[Said]) -> _Recall:
         ask = partial(self._client.recall, user_id=session.user_id, messages=_latest(chat))
-        return _Recall(in_thread(lambda: ask(**self._question).context or ""), hash(tuple(chat)))
+        return _Recall(in_thread(lambda: ask(**self._question).context or ""))
 
     def _store(self, session: Session, new: Sequence[Said]) -> list[Future[None]]:
         messages = [_message(said) | self._fields for said in new if said.text.strip()]
@@ -188,6 +197,8 @@ class AgentMemory(Generic[Run]):
         return recall.context
 
     def _awaited_after(self, turn: Turn, reply: str) -> list[Future[None]]:
+        if turn.recall and turn.recall.question:
+            turn.recall.question.answer(reply)
         writes = self._store(turn.session, [Said("assistant", reply)]) or list(turn.writes)
         return [] if turn.recall and turn.recall.is_down else writes
 
@@ -197,10 +208,10 @@ class AgentMemory(Generic[Run]):
 
 
 @lru_cache(maxsize=64)
-def _link(url: str, key: str, agent: str, timeout: float) -> tuple[Client, Outbox]:
+def _link(url: str, key: str, agent: str, timeout: float) -> tuple[Client, Outbox, Questions]:
     """Shared, so that making a memory for each request costs no connection and loses no write."""
     client = Client(url, key, timeout=timeout, retries=0)._logged_as(agent)
-    return client, Outbox(client)
+    return client, Outbox(client), Questions()
 
 
 def _name(given: object, field: str) -> str:

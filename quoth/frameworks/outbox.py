@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal, TypeVar
 from uuid import uuid4
 
 from ..client import Client
@@ -19,9 +19,12 @@ log = logging.getLogger("quoth.frameworks")
 T = TypeVar("T")
 
 
-class Session(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Session:
     user_id: str
     id: str
+    origin: Literal["app", "framework", "day"] = field(default="app", compare=False)
+    """What named it. Only the application's own ids stay the same when a run is tried again."""
 
 
 @dataclass(slots=True)

@@ -1,6 +1,7 @@
 """Memory for Pydantic AI."""
 
 import copy
+import re
 from dataclasses import replace
 from typing import Any, Self
 
@@ -22,6 +23,9 @@ from pydantic_ai.messages import (
 )
 from pydantic_ai.models import ModelRequestContext
 
+# What Pydantic AI makes up for a run that is given no id and no history.
+_UUID7 = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f-]{21}")
+
 
 class QuothMemory(AgentMemory[RunContext[Any]], AbstractCapability[Any]):
     """Pass it as `Agent(…, capabilities=[memory])`. The session is the run's `conversation_id`."""
@@ -42,7 +46,8 @@ class QuothMemory(AgentMemory[RunContext[Any]], AbstractCapability[Any]):
         messages = request_context.messages
         parts = [(message, part) for message in messages for part in message.parts]
         chat = [_said(message, part, ctx) for message, part in parts]
-        session = self._session_of(ctx, ctx.conversation_id)
+        is_made_up = bool(_UUID7.fullmatch(str(ctx.conversation_id)))
+        session = self._session_of(ctx, ctx.conversation_id, is_made_up=is_made_up)
         # What stands just before a run's prompt, such as a summary, is history.
         turn = self._turn = self._begin(session, chat, most_new=1 if ctx.prompt else None)
         if not (block := await self._context_async(turn)) or turn.place is None:

@@ -139,6 +139,20 @@ def test_pydantic_ais_summary_is_not_the_users_words(client, user, stored):
     assert stored() == [QUESTION, "Soon."]
 
 
+def test_pydantic_ais_retry_joins_its_question_though_it_gets_a_new_id(client, user, stored):
+    chat = driver("pydantic_ai").Chat(client, "sync", timeout=PATIENT)
+    chat.steps += [ModelDown(), "Soon.", "In 2031.", "In March."]
+    with pytest.raises(ModelDown):
+        chat.agent.run_sync(QUESTION, deps=user)
+    chat.agent.run_sync(QUESTION, deps=user)
+    assert stored() == [QUESTION, "Soon."]
+    assert len({record.session_id for record in client.iter_records(user_id=user)}) == 1
+
+    anew = chat.agent.run_sync(QUESTION, deps=user)
+    chat.agent.run_sync(QUESTION, deps=user, conversation_id=anew.conversation_id)
+    assert stored()[2:] == [QUESTION, "In 2031.", "In March."]
+
+
 def test_openais_handoffs_have_memory_and_its_agents_as_tools_write_none(client, user, stored):
     drive = driver("openai_agents")
     client.remember(PASSPORT, user_id=user)

@@ -1,19 +1,22 @@
 """What the adapters share. These need no framework."""
 
+import json
 import re
 import tomllib
 from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle
 from pathlib import Path
 
 import pytest
 
 from quoth import AsyncClient, Client, InvalidInput
-from quoth.frameworks import outbox
+from quoth.frameworks import outbox, questions
 from quoth.frameworks.agent_memory import AgentMemory, Said
 from tests.client.proxy import DROP, refusal
 from tests.support.server import eventually
 
 ROOT = Path(__file__).parents[2]
+REPEATS = json.loads((ROOT / "clients/typescript/test/repeats.json").read_text())
 
 
 class Plain(AgentMemory):
@@ -70,18 +73,24 @@ def test_runs_at_once_with_no_session_store_each_turn_once(client, user, stored)
     assert re.fullmatch(r"chat-[\d-]{10}", client.records(user_id=user).results[0].session_id)
 
 
-def test_a_retried_question_is_stored_once(client, user, stored):
-    memory = Plain(client, user_id=user)
-    memory.say("Book a table.", "")
-    memory.say("Book a table.", "Booked.")
-    assert stored() == ["Book a table.", "Booked."]
+@pytest.mark.parametrize("case", REPEATS)
+def test_what_is_stored_when(case, client, user, stored):
+    """Each run has a memory of its own. The TypeScript middleware is given the same cases."""
+    for session, (*earlier, text), reply in REPEATS[case]["runs"]:
+        history = [Said(*said) for said in zip(cycle(["user", "assistant"]), earlier)]
+        Plain(client, user_id=user, session_id=session).say(text, reply or "", history)
+    assert stored() == REPEATS[case]["stored"]
 
 
-def test_a_regenerated_reply_is_added_without_its_question(client, user, stored):
-    memory, history = Plain(client, user_id=user), [Said("user", "Hi"), Said("assistant", "Hello")]
-    memory.say("Name a dish.", "Soup.", history)
-    memory.say("Name a dish.", "Stew.", history)
-    assert stored() == ["Name a dish.", "Soup.", "Stew."]
+def test_a_question_that_comes_again_late_or_to_another_agent_is_new(
+    client, user, stored, monkeypatch
+):
+    Plain(client, user_id=user, store=False).say("Tea?", "Mint.", thread="s")
+    Plain(client, user_id=user).say("Tea?", "Green.", thread="s")
+    Plain(client, user_id=user, agent_id="cook").say("Tea?", "Black.", thread="s")
+    monkeypatch.setattr(questions, "REPEAT_SECONDS", -1)
+    Plain(client, user_id=user).say("Tea?", "White.", thread="s")
+    assert stored() == ["Tea?", "Green.", "Tea?", "Black.", "Tea?", "White."]
 
 
 def test_a_history_too_large_to_send_still_recalls(client, user):
@@ -111,10 +120,13 @@ def test_a_fixed_user_id_is_checked_at_once(client, user_id):
     assert refused.value.field == "user_id"
 
 
-def test_the_client_alone_asks_for_the_versions_that_the_server_does():
+def test_the_client_alone_and_the_docs_ask_for_the_versions_that_the_server_does():
     whole, alone = (
         tomllib.loads((ROOT / folder / "pyproject.toml").read_text())["project"]
         for folder in (".", "clients/python")
     )
     assert set(alone["dependencies"]) < set(whole["dependencies"])
     assert alone["optional-dependencies"].items() <= whole["optional-dependencies"].items()
+    page = (ROOT / "docs/frameworks.md").read_text()
+    for extra in "openai-agents", "pydantic-ai", "langchain":
+        assert "`{}` {}".format(*alone["optional-dependencies"][extra][0].split(">=")) in page

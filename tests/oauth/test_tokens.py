@@ -6,6 +6,8 @@ import pytest
 import time_machine
 from django.core.exceptions import ValidationError
 from django.db import connection
+from django.test import Client
+from django.urls import reverse
 from django.utils import timezone
 
 from accounts import access, connections, keys, team
@@ -14,7 +16,7 @@ from accounts.models import ApiKey, AuditEntry, Connection, ConnectionToken, Mem
 from memory.services.projects import deletion
 from quoth.server.backups import withdrawals
 from quoth.server.http import parties
-from tests.oauth.conftest import CALLBACK, App, query_of
+from tests.oauth.conftest import CALLBACK, App, query_of, register
 from tests.support.cast import Api, join
 
 
@@ -56,6 +58,37 @@ def test_a_connection_is_a_key_with_the_members_choices(app, project, operator):
         keys.rotate(operator, caller.key.id)
     (holder,) = parties._of_keys([t.digest for t in ConnectionToken.objects.all()]).values()
     assert holder.party == (project.slug, str(caller.key.id))
+
+
+def test_the_list_of_keys_marks_connections(app, operator):
+    app.connect()
+    admin = Api(keys.create(operator, name="Admin", permissions=["admin"])[1])
+    listed = admin.get("keys").json()["results"]
+    assert {key["name"]: key["connected_app"] for key in listed} == {"Chat": True, "Admin": False}
+
+
+def test_an_access_token_opens_nothing_but_mcp(project, owner):
+    token = App(project, owner).connect("read", "write", "delete")["access_token"]
+    for path in "/api/v1/status", "/api/v1/keys", "/api/v1/projects", "/mem0/v1/ping/":
+        refused = Client().get(path, headers={"Authorization": f"Bearer {token}"})
+        assert (refused.status_code, "works only at /mcp" in refused.text) == (401, True)
+    for path in f"/p/{project.slug}/", "/account/", App(project, owner).address():
+        page = Client().get(path, headers={"Authorization": f"Bearer {token}"})
+        assert page["Location"].startswith(reverse("account_login"))
+
+
+def test_every_secret_that_quoth_issues_is_redacted_from_memory(app, operator):
+    tokens = app.redeem(code := app.code()).json()
+    secrets = [
+        key := keys.create(operator, name="App")[1],
+        keys.create_for_organization(access.manager_of(operator), name="All")[1],
+        register(token_endpoint_auth_method="client_secret_post").json()["client_secret"],
+        *(code, tokens["access_token"], tokens["refresh_token"]),
+    ]
+    api = Api(key)
+    api.post("records", records=[{"text": f"I got {secret} today."} for secret in secrets])
+    texts = {record["text"] for record in api.get("records").json()["results"]}
+    assert texts == {"I got [redacted:api_key] today."}
 
 
 def test_tokens_are_stored_as_hashes_and_each_has_one_use(app):

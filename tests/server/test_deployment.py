@@ -16,6 +16,7 @@ import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from memory.oauth.clients import LONGEST_ID
 from quoth.server.http.admission import THREADS
 from tests.support.forking import quoth
 from tests.support.nginx import Nginx
@@ -60,6 +61,15 @@ def site(tmp_path_factory, postgres):
 def api(site):
     with site.proxy.client(Authorization=f"Bearer {site.key}") as client:
         yield client
+
+
+def test_an_app_finds_oauth_through_the_proxy_and_its_longest_request_reaches_sign_in(site):
+    with site.proxy.client() as app:
+        public, discovery = site.proxy.public_url, "/.well-known/oauth-protected-resource/mcp"
+        assert public + discovery in app.post("/mcp", json={}).headers["WWW-Authenticate"]
+        assert app.get(discovery).json()["authorization_servers"] == [public]
+        asked = {"client_id": "c" * LONGEST_ID, "state": "s" * 2000}
+        assert app.get("/oauth/authorize", params=asked).status_code == 302
 
 
 def entries(site):

@@ -6,11 +6,13 @@ import re
 import signal
 from collections import Counter
 from contextlib import ExitStack
+from urllib.parse import urlencode
 
 import httpx
 import pytest
 
 from quoth.server import machine
+from tests.oauth.conftest import CALLBACK, CHALLENGE, VERIFIER, query_of
 from tests.support.byte_scan import holds
 from tests.support.server import QUOTH, Server, eventually, is_running
 
@@ -77,6 +79,53 @@ def test_a_key_is_changed_and_revoked_at_once_in_both(pair):
     assert statuses() == [200, 429]
     pair[0].delete(f"keys/{key['id']}").raise_for_status()
     assert statuses() == [401, 401]
+
+
+def test_an_app_loses_its_access_at_once_in_both(site, pair):
+    site.sign_up("First").close()
+    made = site.run("key", "create-for-organization", "--project", "support")
+    owner = site.client(made.stdout.split()[-1])
+    invited = {"email": "ed@example.com", "role": "editor"}
+    link = owner.post("projects/support/invitations", json=invited).json()["link"]
+    project = owner.get("projects/support").json()["id"]
+    browser = httpx.Client(base_url=site.url, timeout=60, trust_env=False)
+
+    def submit(address, **form):
+        browser.get(address)
+        csrf = {"X-CSRFToken": browser.cookies["quoth_csrf"]}
+        return browser.post(address, data=form, headers=csrf).headers["Location"]
+
+    def connect():
+        app = browser.post("/oauth/register", json={"redirect_uris": [CALLBACK]}).json()
+        named = {"client_id": app["client_id"], "redirect_uri": CALLBACK}
+        pkce = {"code_challenge": CHALLENGE, "code_challenge_method": "S256"}
+        address = f"/oauth/authorize?response_type=code&{urlencode(named | pkce)}"
+        code = query_of(submit(address, project=project, permissions=["read", "write"]))["code"]
+        form = {"grant_type": "authorization_code", "code": code, "code_verifier": VERIFIER}
+        return browser.post("/oauth/token", data=named | form).json()["access_token"]
+
+    def held(token):
+        call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "status"}}
+        headers = {"Authorization": f"Bearer {token}"}
+        replies = [client.post(f"{site.url}/mcp", json=call, headers=headers) for client in pair]
+        return [
+            one.json()["result"]["structuredContent"]["permissions"] if one.is_success else None
+            for one in replies
+        ]
+
+    submit(link, password="correct horse battery")
+    kept, revoked = connect(), connect()
+    assert held(kept) == held(revoked) == [["read", "write"]] * 2
+    newest = pair[0].get("keys").json()["results"][0]
+    pair[0].delete(f"keys/{newest['id']}").raise_for_status()
+    assert held(revoked) == [None, None]
+
+    members = owner.get("projects/support/members").json()["results"]
+    (member,) = [one["id"] for one in members if one["email"] == invited["email"]]
+    owner.put(f"projects/support/members/{member}", json={"role": "viewer"}).raise_for_status()
+    assert held(kept) == [["read"]] * 2
+    owner.delete(f"projects/support/members/{member}").raise_for_status()
+    assert held(kept) == [None, None]
 
 
 def test_a_repeated_write_is_replayed_by_the_other(pair):

@@ -6,6 +6,7 @@ import { aborted, reasonOf, within } from "./connection.js";
 import { InvalidInput } from "./errors.js";
 import { Outbox } from "./outbox.js";
 import { type Hooks, type Params, read, type Said, textOf, withContext } from "./prompts.js";
+import { answer, digest, keep, note, type Question, REPEAT_PERIOD_MS } from "./questions.js";
 
 type Stream = Awaited<ReturnType<Hooks["wrapStream"]>>["stream"];
 type Part = Stream extends ReadableStream<infer Item> ? Item : never;
@@ -40,6 +41,7 @@ interface Turn {
   asks: string;
   began: number;
   context: string;
+  question?: Question;
   /** The write of the question, which goes beside the recall. */
   storing?: Promise<boolean>;
   /** Once Quoth has failed it, the turn waits for Quoth no more. */
@@ -48,7 +50,6 @@ interface Turn {
 
 const RECALLED_MESSAGES = 200;
 const KEPT_TURNS = 1000;
-const REPEAT_PERIOD_MS = 3_600_000; // As in a session sync: after that, the words were said anew.
 
 /**
  * Middleware that recalls before the model is called, and stores what is said.
@@ -127,8 +128,10 @@ class Memory {
     const asks = await digest(chat);
 
     const latest = this.#latest.get(session);
-    const isRepeat = latest?.asks === asks && Date.now() - latest.began < REPEAT_PERIOD_MS;
-    if (isRepeat && goesOn) return latest;
+    if (goesOn && latest?.asks === asks && Date.now() - latest.began < REPEAT_PERIOD_MS) {
+      if (latest.question) await answer(latest.question, "");
+      return latest;
+    }
     const turn: Turn = {
       user_id,
       session_id,
@@ -137,14 +140,22 @@ class Memory {
       context: "",
       hasFailed: false,
     };
-    // A reply that is retried or regenerated has its question stored already.
-    if (!isRepeat && !goesOn) turn.storing = this.#store(turn, question);
+    const { agent_id, workspace, scope, store = true } = this.options;
+    if (store && !goesOn) {
+      const key = JSON.stringify([`${this.#client}`, session, agent_id, workspace, scope]);
+      const words = chat.filter(({ content }) => content);
+      const [noted, isNew] = await note({ key, session_id, isNamed: Boolean(named), chat: words });
+      await answer(noted, "");
+      [turn.question, turn.session_id] = [noted, noted.session_id];
+      if (isNew) turn.storing = this.#store(turn, question);
+    }
     if (chat.length) await this.#recall(turn, chat, params.abortSignal);
-    this.#keep(session, turn);
+    keep(this.#latest, session, turn, KEPT_TURNS);
     return turn;
   }
 
   async storeReply(turn: Turn, content: string): Promise<void> {
+    if (turn.question) await answer(turn.question, content);
     const reply = this.#store(turn, [{ role: "assistant", content }]);
     const sending = Promise.all([turn.storing, reply]).then((sent) => !sent.includes(false));
     if (turn.hasFailed) return;
@@ -185,13 +196,6 @@ class Memory {
     return this.#outbox.send({ user_id, session_id, messages });
   }
 
-  #keep(session: string, turn: Turn): void {
-    this.#latest.delete(session);
-    const [oldest] = this.#latest.keys();
-    if (oldest && this.#latest.size >= KEPT_TURNS) this.#latest.delete(oldest);
-    this.#latest.set(session, turn);
-  }
-
   /** A call that names a user from an unset variable must not fall back on another user. */
   #id(field: "user_id" | "session_id", params: Params): unknown {
     const ofCall = params.providerOptions?.quoth;
@@ -215,11 +219,6 @@ function checked(field: string, id: unknown): string {
   if (typeof id === "string" && id.trim()) return id;
   const where = "Give it to quothMemory, or to the call in providerOptions.quoth.";
   throw new InvalidInput(`must be a string that is not blank. ${where}`, { field });
-}
-
-async function digest(value: unknown): Promise<string> {
-  const bytes = new TextEncoder().encode(JSON.stringify(value));
-  return String.fromCharCode(...new Uint8Array(await crypto.subtle.digest("SHA-256", bytes)));
 }
 
 /** Version 5 of the SDK gives the reason as a string, and later ones as an object. */

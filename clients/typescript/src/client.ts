@@ -36,6 +36,12 @@ export class Client {
     return new Client({ ...this.#connection.settings, ...options });
   }
 
+  /** Its server, and as much of its key as the dashboard shows. */
+  [Symbol.toPrimitive](): string {
+    const { url, apiKey } = this.#connection.settings;
+    return `Quoth at ${url} with ${apiKey.slice(0, 12)}…`;
+  }
+
   /** Store one record. */
   async remember(text: string, options: RememberOptions = {}): Promise<api.Stored> {
     const { wait, signal, idempotency_key, ...fields } = options;

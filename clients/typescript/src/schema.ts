@@ -4,7 +4,7 @@ export const VERSION = "0.1.0";
 
 export interface Routes {
   "DELETE /records/{record_id}": {
-    input: object;
+    input: Forgetting;
     reply: Erasure;
   };
   "DELETE /runs/{run_id}": {

@@ -1,10 +1,12 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { describe, test } from "node:test";
 import { Client, InvalidInput } from "quoth-client";
 import { quothMemory } from "quoth-client/ai-sdk";
 import { drop, eventually, hang, memory, refuse, scripted, someone, stored } from "./support.js";
 
 const QUESTION = "Where did I move?";
+const REPEATS = JSON.parse(readFileSync(new URL("repeats.json", import.meta.url)));
 const user = (content) => ({ role: "user", content });
 const text = (text) => ({ type: "text", text });
 const call = (toolCallId) => ({ type: "tool-call", toolCallId, toolName: "look", input: "{}" });
@@ -164,19 +166,31 @@ test("a chat is stored once whether its history is whole or trimmed", async () =
   assert.match(session_id, /^chat-\d{4}-\d\d-\d\d$/);
 });
 
-test("a regenerated reply is added, and its question only once an hour has passed", async (t) => {
+for (const [name, { runs, stored: expected }] of Object.entries(REPEATS)) {
+  test(`what is stored when ${name}`, async () => {
+    const user_id = someone();
+    for (const [session_id, chat, reply] of runs) {
+      const messages = chat.map((content, at) => ({
+        role: at % 2 ? "assistant" : "user",
+        content,
+      }));
+      const replies = { shift: () => [text(reply ?? assert.fail("The model is down"))] };
+      const run = agent({ user_id, session_id }, replies).generate({ messages });
+      await (reply ? run : assert.rejects(run, /is down/));
+    }
+    await eventually(async () => (await stored(user_id)).length >= expected.length);
+    const texts = (await stored(user_id)).map((line) => line.replace(/^\w+: /, ""));
+    assert.deepEqual(texts, expected);
+  });
+}
+
+test("a question that comes again after an hour is new", async (t) => {
   const user_id = someone();
-  const assistant = agent({ user_id }, [[text("To Braga.")]]);
+  const assistant = agent({ user_id, session_id: "chat" });
   await assistant.generate({ prompt: QUESTION });
+  t.mock.timers.enable({ apis: ["Date"], now: Date.now() + 3_600_001 });
   await assistant.generate({ prompt: QUESTION });
-  assert.deepEqual(await stored(user_id), [
-    `user: ${QUESTION}`,
-    "assistant: To Braga.",
-    "assistant: To Porto.",
-  ]);
-  t.mock.timers.enable({ apis: ["Date"], now: Date.now() + 3_600_000 });
-  await assistant.generate({ prompt: QUESTION });
-  assert.equal((await stored(user_id)).length, 5);
+  assert.equal((await stored(user_id)).length, 4);
 });
 
 test("the options say where turns go, and whether they do", async () => {

@@ -76,12 +76,14 @@ class KeyDetails:
     last_used_at: datetime | None
     expires_at: datetime | None
     revoked_at: datetime | None
+    connected_app: bool
+    """It stands for an app that `created_by` connected through OAuth, and cannot be rotated."""
 
     @classmethod
     def of(cls, stored: Key, /, **more: str) -> Self:
         values: dict[str, Any] = {f.name: getattr(stored, f.name, None) for f in fields(cls)}
         values.update(more, user_id=values["user_id"] or None)
-        return cls(**values)
+        return cls(**values | {"connected_app": keys.is_connected(stored)})
 
 
 @dataclass(frozen=True, slots=True)

@@ -23,7 +23,7 @@ EXAMPLE = re.compile(
 )
 GUIDES = (
     *("accounts", "api", "backups", "chats", "context", "facts", "governance", "imports"),
-    *("languages", "mcp", "redaction", "runs", "sources", "usage"),
+    *("languages", "mcp", "recall", "redaction", "runs", "sources", "usage"),
 )
 RUN_ELSEWHERE = {
     "frameworks": "tests/frameworks/test_adapters.py, but for its install commands",
@@ -43,7 +43,6 @@ NOT_RUN = {
     "mem0": "They need Mem0's client and an export of its memories.",
     "models": "They download other models.",
     "operations": "They start servers and containers.",
-    "recall": "It needs the data sets.",
     "webhooks": "They need a public receiver.",
 }
 

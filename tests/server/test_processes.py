@@ -14,7 +14,7 @@ import pytest
 from quoth.server import machine
 from tests.oauth.conftest import CALLBACK, CHALLENGE, VERIFIER, query_of
 from tests.support.byte_scan import holds
-from tests.support.server import QUOTH, Server, eventually, is_running
+from tests.support.server import QUOTH, Server, eventually, is_running, project_file
 
 TOKEN = "m" * 32
 GB = 1024**3
@@ -87,7 +87,7 @@ def test_an_app_loses_its_access_at_once_in_both(site, pair):
     owner = site.client(made.stdout.split()[-1])
     invited = {"email": "ed@example.com", "role": "editor"}
     link = owner.post("projects/support/invitations", json=invited).json()["link"]
-    project = owner.get("projects/support").json()["id"]
+    project = project_file(site.data, "support").stem
     browser = httpx.Client(base_url=site.url, timeout=60, trust_env=False)
 
     def submit(address, **form):

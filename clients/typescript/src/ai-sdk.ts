@@ -103,6 +103,7 @@ class Memory {
   readonly #client: Client;
   readonly #outbox: Outbox;
   readonly #timeoutMs: number;
+  readonly #self = Symbol();
   /** The last turn of each session. */
   readonly #latest = new Map<string, Turn>();
 
@@ -147,7 +148,12 @@ class Memory {
       const [noted, isNew] = await note({ key, session_id, isNamed: Boolean(named), chat: words });
       await answer(noted, "");
       [turn.question, turn.session_id] = [noted, noted.session_id];
-      if (isNew) turn.storing = this.#store(turn, question);
+      if (isNew || (noted.heldBy && noted.heldBy !== this.#self)) {
+        turn.storing = this.#store(turn, question).then((isSent) => {
+          noted.heldBy = isSent ? undefined : this.#self;
+          return isSent;
+        });
+      }
     }
     if (chat.length) await this.#recall(turn, chat, params.abortSignal);
     keep(this.#latest, session, turn, KEPT_TURNS);

@@ -17,6 +17,8 @@ export interface Question {
   opensSession: boolean;
   askedAt: number;
   reply?: string;
+  /** The middleware in whose outbox an outage left it, which may never send again. */
+  heldBy?: symbol;
 }
 
 export interface Asking {

@@ -184,6 +184,17 @@ for (const [name, { runs, stored: expected }] of Object.entries(REPEATS)) {
   });
 }
 
+test("a question that an outage left with another middleware is stored on its retry", async () => {
+  const options = { user_id: someone(), session_id: "chat" };
+  const errors = [];
+  const client = new Client({ fetch: refuse(500, "error") });
+  const onError = (error) => errors.push(error);
+  await agent({ ...options, client, onError }).generate({ prompt: QUESTION });
+  await eventually(() => errors.length > 1);
+  await agent(options).generate({ prompt: QUESTION });
+  assert.deepEqual(await stored(options.user_id), [`user: ${QUESTION}`, "assistant: To Porto."]);
+});
+
 test("a question that comes again after an hour is new", async (t) => {
   const user_id = someone();
   const assistant = agent({ user_id, session_id: "chat" });

@@ -83,7 +83,8 @@ class KeyDetails:
     def of(cls, stored: Key, /, **more: str) -> Self:
         values: dict[str, Any] = {f.name: getattr(stored, f.name, None) for f in fields(cls)}
         values.update(more, user_id=values["user_id"] or None)
-        return cls(**values | {"connected_app": keys.is_connected(stored)})
+        values["connected_app"] = keys.is_connected(stored)
+        return cls(**values)
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,6 +16,10 @@ def go(page, label):
         page.get_by_role("navigation", name="Main").get_by_role("link", name=label).click()
 
 
+def is_signed_in(tab):
+    return lambda: tab.page.request.get(f"{tab.site.url}/account/", max_redirects=0).ok
+
+
 def paste(command, **environment):
     """Run a curl snippet in a shell, and return its JSON."""
     outside.program("curl")

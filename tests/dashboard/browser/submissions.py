@@ -6,8 +6,9 @@
         with tab.stores(name_of_key, "Billing"):
             tab.press("Save")
 
-test_form_coverage.py wants a mark for every form. The `tab` fixture fails a test whose mark it
-did not see come true, so neither half needs to know what ran in another process.
+test_form_coverage.py wants a mark for every route, and for every form in forms.py. The `tab`
+fixture fails a test whose mark it did not see come true, so neither half needs to know what
+ran in another process.
 """
 
 import sqlite3
@@ -17,6 +18,8 @@ from urllib.parse import urlsplit
 
 from django.urls import resolve
 
+from tests.dashboard.browser.forms import NAMES
+
 PATIENCE_MS = 30_000
 STORE_NOTHING = {
     "try_compiler": "It shows a model's answer to a fixed text.",
@@ -25,8 +28,15 @@ STORE_NOTHING = {
 """These are sent like any other, but outside `stores`."""
 
 
-def form_at(url):
+def route_at(url):
     return resolve(urlsplit(url).path).url_name
+
+
+def form_at(url, page, button):
+    """A form that shares its route proves nothing of the others there."""
+    route = route_at(url)
+    told_apart = f"{route}: {button}", f"{route} from {route_at(page)}"
+    return next((name for name in told_apart if name in NAMES), route)
 
 
 class Tab:
@@ -35,16 +45,23 @@ class Tab:
     def __init__(self, page, site, slug, api):
         self.page, self.site, self.slug, self.api = page, site, slug, api
         self.name = slug.replace("-", " ").capitalize()
-        self.sent, self.proven = [], set()
+        self.sent, self.proven, self.pressing = [], set(), None
         self.watch(page)
 
     def watch(self, page):
         """Count the forms that this page sends too. It may be another person's."""
 
-        def note(reply):
-            if reply.request.method == "POST" and reply.status < 400:
-                self.sent.append(form_at(reply.url))
+        forms = {}
 
+        def name(request):
+            if request.method == "POST":
+                forms[request] = form_at(request.url, page.url, self.pressing)
+
+        def note(reply):
+            if reply.request in forms and reply.status < 400:
+                self.sent.append(forms[reply.request])
+
+        page.on("request", name)
         page.on("response", note)
 
     @contextmanager
@@ -77,9 +94,10 @@ class Tab:
         """Press a button that posts, and wait for the page or the dialog that answers."""
         button = self._front().get_by_role("button", name=name, exact=True).last
         button.evaluate("() => document.body.dataset.pressed = ''")
+        self.pressing = name
         with self.page.expect_response(lambda reply: reply.request.method == "POST") as posted:
             button.click()
-        reply = posted.value
+        reply, self.pressing = posted.value, None
         leaves = reply.request.is_navigation_request() or "hx-redirect" in reply.headers
         waiting = self.page.locator("body[data-pressed]" if leaves else ".htmx-request")
         waiting.first.wait_for(state="detached")

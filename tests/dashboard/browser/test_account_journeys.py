@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.dashboard.browsing import assert_usable
+from tests.dashboard.browsing import assert_usable, is_signed_in
 from tests.support.cast import PASSWORD
 
 
@@ -82,7 +82,7 @@ def test_a_dialog_left_open_does_not_give_access_back(tab):
         tab.press("Remove member")
 
 
-@pytest.mark.submits("leave_organization")
+@pytest.mark.submits("change_member: Change role", "leave_organization", "account_logout from home")
 def test_an_admin_changes_a_role_and_leaves(tab):
     email, other = "lead@example.com", "junior@example.com"
     with tab.other() as junior:
@@ -93,7 +93,7 @@ def test_an_admin_changes_a_role_and_leaves(tab):
         lead.choose(other, "Change role")
         lead.page.get_by_role("radio", name="Editor").check()
         with lead.stores(roles_of(tab, other), {tab.slug: "editor"}):
-            lead.press("Save")
+            lead.press("Change role")
 
         lead.open("/account/")
         expect(lead.page.get_by_role("navigation", name="Main")).not_to_contain_text("Organization")
@@ -103,6 +103,42 @@ def test_an_admin_changes_a_role_and_leaves(tab):
             lead.press("Leave organization")
         lead.click("Your account")  # With no project left, there is no shell to put it in.
         expect(lead.page.get_by_role("link", name="Change password")).to_be_visible()
+        lead.open("/")
+        with lead.stores(is_signed_in(lead), False):
+            lead.press("Sign out")
+
+
+@pytest.mark.submits("account_logout from join", "join: Accept invitation")
+def test_an_invitation_is_accepted_by_someone_who_has_an_account(tab):
+    email, stranger = "known@example.com", "stranger@example.com"
+    with tab.other() as known:
+        join(known, invite(tab, email, "Viewer"), email, "viewer")
+        tab.open("team/")
+        tab.choose(email, "Remove")
+        tab.fill("Reason", "A break")
+        tab.press("Remove member")
+        known.page.goto(invite(tab, email, "Editor"))
+        with known.stores(roles_of(tab, email), {tab.slug: "editor"}):
+            known.press("Accept invitation")
+
+        known.page.goto(invite(tab, stranger, "Viewer"))
+        with known.stores(is_signed_in(known), False):
+            known.press("Sign out and continue")
+        expect(known.page.get_by_role("button", name="Create account and join")).to_be_visible()
+
+
+@pytest.mark.submits("new_organization from new_organization", "new_project from new_project")
+def test_the_dialogs_that_create_also_work_as_pages(tab):
+    sql = "SELECT slug FROM accounts_project WHERE slug LIKE 'paged%' ORDER BY slug"
+    tab.open("/organizations/new/")
+    tab.fill("Name", "Paged")
+    tab.fill("First project", "Paged one")
+    with tab.stores(lambda: tab.rows(sql), [("paged-one",)]):
+        tab.press("Create organization")
+    tab.open(tab.site.new_project)
+    tab.fill("Name", "Paged two")
+    with tab.stores(lambda: tab.rows(sql), [("paged-one",), ("paged-two",)]):
+        tab.press("Create project")
 
 
 @pytest.mark.submits("new_key", "edit_key", "rotate_key", "revoke_key")

@@ -13,6 +13,7 @@ def recall(tab, query, **options):
     return tab.api.post("recall", json={"query": query, **options}).raise_for_status().json()["id"]
 
 
+@pytest.mark.submits("rate_run: Save note")
 @pytest.mark.submits(
     "rate_run", "save_case", "start_evaluation", "upload_cases", "delete_case", "delete_run"
 )

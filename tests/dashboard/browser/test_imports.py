@@ -1,12 +1,15 @@
 import base64
 import hashlib
+from contextlib import closing
 
+import apsw
 import pytest
 from playwright.sync_api import expect
 
 from tests.dashboard.browsing import assert_usable
 from tests.support.providers import NAME
 from tests.support.scenes.decisions import ANCHOR
+from tests.support.server import project_file
 
 DROP = """text => {
     const dataTransfer = new DataTransfer();
@@ -110,3 +113,14 @@ def test_a_source_is_removed_and_a_decision_retired(tab):
     tab.fill("Reason", "We have sessions now")
     with tab.stores(lambda: tab.get("code/decisions")["results"], []):
         tab.press("Retire")
+
+
+@pytest.mark.submits("cancel_import: Stop")
+def test_an_import_is_stopped_on_its_way(tab):
+    drop(tab, "Speaker,Text\nAna,Hello\n")
+    with closing(apsw.Connection(str(project_file(tab.site.data, tab.slug)))) as db:
+        db.set_busy_timeout(20_000)
+        db.execute("UPDATE imports SET status = 'running'")  # With no job, it never ends.
+    tab.page.reload()
+    with tab.stores(lambda: tab.get("imports")["results"][0]["status"], "cancelled"):
+        tab.press("Stop")

@@ -10,7 +10,7 @@ from django.core import signing
 from playwright.sync_api import expect
 
 from tests.accounts import provider
-from tests.dashboard.browsing import OWNER, assert_usable
+from tests.dashboard.browsing import OWNER, assert_usable, is_signed_in
 from tests.support.cast import PASSWORD
 from tests.support.mail import mail_server
 from tests.support.server import Server
@@ -53,6 +53,10 @@ def door(tab, tmp_path):
     "mfa_reauthenticate",
     "account_set_password",
     "socialaccount_connections",
+    "account_logout from mfa_authenticate",
+    "openid_connect_login",
+    "openid_connect_login: Continue",
+    "openid_connect_login from socialaccount_connections",
 )
 def test_every_way_in(tab, door):
     set_up(door)
@@ -65,10 +69,6 @@ def test_every_way_in(tab, door):
 def trail(tab, action):
     sql = "SELECT count(*) FROM accounts_auditentry WHERE action = ?"
     return lambda: tab.rows(sql, action)[0][0]
-
-
-def is_signed_in(tab):
-    return lambda: tab.page.request.get(f"{tab.site.url}/account/", max_redirects=0).ok
 
 
 def sign_in(tab, password):
@@ -177,6 +177,9 @@ def use_a_second_factor(tab):
         tab.press("Make new codes")
     codes = tab.page.locator("#codes").inner_text().split()
     sign_out(tab)
+    sign_in(tab, THIRD)
+    with tab.stores(reaches("/accounts/2fa/authenticate/"), False):
+        tab.press("Back to sign-in")
     with sent_by_an_app(tab):
         sign_in(tab, THIRD)
         tab.fill("Code", codes[0])
@@ -209,3 +212,12 @@ def come_through_the_provider(tab):
     tab.click("Linked accounts")
     with tab.stores(lambda: tab.rows("SELECT uid FROM socialaccount_socialaccount"), []):
         tab.press("Unlink")
+    with tab.stores(
+        lambda: tab.rows("SELECT uid FROM socialaccount_socialaccount"), [("someone",)]
+    ):
+        tab.press("Link an account from Okta")
+
+    sign_out(tab)
+    tab.open("/accounts/oidc/sso/login/")
+    with tab.stores(is_signed_in(tab), True):
+        tab.press("Continue")

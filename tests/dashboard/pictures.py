@@ -1,20 +1,19 @@
-"""Retake the dashboard's pictures in docs/images: python -m tests.dashboard.pictures
+"""Retake the dashboard's pictures in docs/images: pytest tests/dashboard/pictures.py
 
+The suite leaves this file out, since its name is not a test's.
 The Overview shows the times of real recalls, so run it on a machine that is otherwise idle.
 """
 
-import sys
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from urllib.parse import urlencode, urlsplit
 
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.dashboard.sites import served_site
 from tests.dashboard.visiting import snippet
-from tests.support import outside
 from tests.support.server import eventually
 
+IMAGES = Path(__file__).parents[2] / "docs" / "images"
 ASKED = {
     "maya": ["When did I move to Lisbon?", "What am I allergic to?", "What do I like to drink?"],
     "tomas": ["Who supplies the flour now?", "What broke in the oven?"],
@@ -42,20 +41,13 @@ def use(api):
     return recall("maya", ASKED["maya"][0])["hits"][0]["record_id"]
 
 
-def take(folder):
-    with (
-        TemporaryDirectory() as scratch,
-        served_site(Path(scratch), QUOTH_EMBEDDING_MODEL="") as site,
-        sync_playwright() as playwright,
-    ):
+def test_the_pictures_are_retaken(page, tmp_path):
+    with served_site(tmp_path, QUOTH_EMBEDDING_MODEL="") as site:
         keys = urlsplit(site.sample_url).path + "keys/new/"
-        with site.client(
-            snippet(site.submit(keys, name="App", permissions="admin"), "token")
-        ) as api:
+        key = snippet(site.submit(keys, name="App", permissions="admin"), "token")
+        with site.client(key) as api:
             record = use(api)
-        program = outside.program("chromium", "chromium-browser", "google-chrome")
-        browser = playwright.chromium.launch(executable_path=program)
-        page = browser.new_page(viewport={"width": 1360, "height": 850}, reduced_motion="reduce")
+        page.set_viewport_size({"width": 1360, "height": 850})
         page.context.add_cookies(site.cookies)
         for name, path, shown in (
             ("overview", "", "#failing li"),
@@ -66,8 +58,5 @@ def take(folder):
             page.goto(site.sample_url + path, wait_until="networkidle")
             expect(page.locator(shown).first).to_be_visible()
             page.evaluate("document.activeElement.blur()")
-            page.screenshot(path=folder / f"dashboard-{name}.png")
-
-
-if __name__ == "__main__":
-    take(Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parents[2] / "docs" / "images")
+            page.screenshot(path=IMAGES / f"dashboard-{name}.png")
+        page.goto("about:blank")

@@ -122,7 +122,7 @@ class Tab:
         while (not self.sent[first:] or read() != expected) and time.monotonic() < deadline:
             self.page.wait_for_timeout(50)  # Playwright hears of replies only while it waits.
         assert self.sent[first:], "The browser sent no form."
-        assert read() == expected
+        assert (stored := read()) == expected, stored
         self.proven.add(self.sent[-1])
 
     def unproven(self, forms):

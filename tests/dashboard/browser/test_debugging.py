@@ -96,7 +96,7 @@ def test_a_replay_shows_its_hits_at_once_and_stays_whole_when_compared(tab):
     tab.press("Save case")
     (case,) = tab.get("cases")["results"]
     assert case["query"] == "my\ncat"
-    assert case["parameters"] == options | {"exclude": {"record_ids": [adopted]}}
+    assert case["parameters"] == options | {"exclude": {"record_ids": [adopted]}, "limit": 1}
 
 
 @pytest.mark.submits("lab", "why_not")

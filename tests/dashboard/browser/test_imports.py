@@ -120,7 +120,8 @@ def test_an_import_is_stopped_on_its_way(tab):
     drop(tab, "Speaker,Text\nAna,Hello\n")
     with closing(apsw.Connection(str(project_file(tab.site.data, tab.slug)))) as db:
         db.set_busy_timeout(20_000)
-        db.execute("UPDATE imports SET status = 'running'")  # With no job, it never ends.
-    tab.page.reload()
+        db.execute("UPDATE imports SET status = 'reading'; BEGIN IMMEDIATE")  # So it stays.
+        tab.page.route("**/progress/*", lambda poll: poll.fulfill(status=204))
+        tab.page.reload()
     with tab.stores(lambda: tab.get("imports")["results"][0]["status"], "cancelled"):
         tab.press("Stop")

@@ -12,7 +12,7 @@ from .machine import Chat, assistant, codex_exchange, jsonl, user
 from .test_hook import OFF, policy  # noqa: F401
 
 # ruff: noqa: F811
-PRIVATE = "My divorce hearing is on Monday. I'm allergic to penicillin."
+PRIVATE = "We decided to hold my divorce hearing on Monday. I'm allergic to penicillin."
 ASKED = "When is my divorce hearing, and am I allergic to penicillin?"
 
 

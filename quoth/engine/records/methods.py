@@ -246,7 +246,8 @@ class RecordMethods(Methods):
             selections.require_expected(db, self.actor, own, move.expect)
             if records := sorted(own + derived):
                 to_user = move.to_user_id and users.pseudonym_of(db, move.to_user_id)
-                what = {"to_pseudonym": to_user, "to_scope": move.to_scope, "derived": len(derived)}
+                what: dict[str, Any] = {"to_pseudonym": to_user, "to_scope": move.to_scope}
+                what["derived"] = len(derived)
                 audit.log(
                     db, self.actor, "record.moved", records=records, reason=move.reason, **what
                 )

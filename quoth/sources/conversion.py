@@ -1,7 +1,10 @@
 """The text of a PDF, a Word file or a web page, as Markdown. The `documents` extra reads them."""
 
 import asyncio
+import atexit
+import os
 import re
+import unicodedata
 from dataclasses import dataclass
 from importlib.util import find_spec
 from io import BytesIO
@@ -28,13 +31,13 @@ KINDS = {
 }
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"  # Word wraps a file that has a password in its old format.
 _PICTURE = re.compile(r"!\[([^\]\n]{0,1000})\]\([^)\s]*\)")
+_BOLD = re.compile(r"(?<![\w*])\*\*([^*\s](?:[^*\n]*[^*\s])?)\*\*(?!\*)")
 _ESCAPED = re.compile(r"\\([<>_*\[\]])")
 _BULLET = re.compile("[\uf0a7\uf0b7]")  # Symbol fonts keep theirs among the private characters.
 # What the library says, and what that means to a user.
 _FAULTS = {
     "password|encrypt": "It needs a password. Save a copy that has none.",
     "bomb|\\bratio|exceed|too (many|large)|limit": "It unpacks to too much, or has too many pages.",
-    "timed? ?out": f"It could not be read within {PATIENCE_SECONDS} seconds.",
 }
 _DAMAGED = "It is damaged, or is not what its suffix says. Open it, and save it again."
 
@@ -61,16 +64,36 @@ def convert(kind: str, content: bytes) -> Converted:
         raise InvalidInput(NOT_INSTALLED)
     if kind == HTML:
         text = "".join(read_lines(open_text(BytesIO(content)), strict=True))
-        return Converted("".join(_extract(kind, text.encode())) if text.strip() else "")
+        text = unicodedata.normalize("NFC", text)  # Or the library does, and drops the headings.
+        return Converted("".join(_extract_apart(kind, text.encode())) if text.strip() else "")
     if content.startswith(_OLD_OFFICE) and "EncryptedPackage".encode("utf-16-le") in content:
         raise InvalidInput(_FAULTS["password|encrypt"])
     if kind == PDF and b"%%EOF" not in content[-65536:]:  # What is left might pass for all of it.
         raise InvalidInput(_DAMAGED)
-    pages = _extract(kind, content)
+    pages = _extract_apart(kind, content)
     if not any(page.strip() for page in pages):
         raise InvalidInput("No text can be read from it. If it is a scan, run OCR on it first.")
     textless = tuple(number for number, page in enumerate(pages, start=1) if not page.strip())
     return Converted("\f".join(pages), kind == PDF, textless)
+
+
+def _extract_apart(kind: str, content: bytes) -> list[str]:
+    """In a process of its own, as native code can hang or crash, and one file must stop no sync."""
+    import loky
+
+    reader = loky.get_reusable_executor(max_workers=1, initializer=_leave_at_once)
+    try:
+        return list(reader.submit(_extract, kind, content).result(PATIENCE_SECONDS))
+    except TimeoutError:
+        reader.shutdown(kill_workers=True)
+        raise InvalidInput(f"It could not be read within {PATIENCE_SECONDS} seconds.") from None
+    except loky.BrokenProcessPool:
+        raise InvalidInput(_DAMAGED) from None
+
+
+def _leave_at_once() -> None:
+    """The library's threads can crash an interpreter that is taking itself apart."""
+    atexit.register(os._exit, 0)
 
 
 def _extract(kind: str, content: bytes) -> list[str]:
@@ -84,7 +107,6 @@ def _extract(kind: str, content: bytes) -> list[str]:
         disable_ocr=True,
         enable_quality_processing=False,
         max_archive_depth=0,
-        extraction_timeout_secs=PATIENCE_SECONDS,
         pages=xberg.PageConfig(extract_pages=kind == PDF),
         content_filter=xberg.ContentFilterConfig(include_footnotes=True),
         html_options=xberg.ConversionOptions(
@@ -110,5 +132,5 @@ def _extract(kind: str, content: bytes) -> list[str]:
 
 
 def _tidy(markdown: str) -> str:
-    text = _ESCAPED.sub(r"\1", _PICTURE.sub(r"\1", markdown))
+    text = _ESCAPED.sub(r"\1", _BOLD.sub(r"\1", _PICTURE.sub(r"\1", markdown)))
     return _BULLET.sub("•", text).replace("\f", "\n").replace("\0", "")

@@ -9,11 +9,12 @@ import pytest
 
 from quoth.engine.sources.note_dates import stated_date
 from quoth.sources import conversion
+from quoth.types.errors import InvalidInput
 from tests.client.test_folders import make
 from tests.support import outside
 
 PAGE = """<!doctype html><script>track("<b>")</script><nav>Home</nav>
-<form><header><h1>Kitchen</h1></header><p>The café shuts at five &amp; opens at nine.</p></form>"""
+<form><header><h1>Kitchen</h1></header><p>The café shuts at <b>five</b> &amp; opens at nine.</p></form>"""
 
 
 def pdf(*pages, trailer=b""):
@@ -198,3 +199,11 @@ def test_a_note_is_dated_by_itself_before_its_file(quoth, recall, tmp_path, user
 def test_the_ways_that_a_note_gives_its_date(path, top, date):
     found = stated_date(path, top.split("\n"))
     assert (found and found.isoformat()) == date
+
+
+def test_a_file_that_takes_too_long_is_given_up_and_the_next_is_read(docs, monkeypatch):
+    with monkeypatch.context() as hurried:
+        hurried.setattr(conversion, "PATIENCE_SECONDS", 0)
+        with pytest.raises(InvalidInput, match="within 0 seconds"):
+            conversion.convert(conversion.PDF, RULES)
+    assert "Bikes" in conversion.convert(conversion.PDF, RULES).text

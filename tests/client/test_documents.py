@@ -14,7 +14,9 @@ from tests.client.test_folders import make
 from tests.support import outside
 
 PAGE = """<!doctype html><script>track("<b>")</script><nav>Home</nav>
-<form><header><h1>Kitchen</h1></header><p>The café shuts at <b>five</b> &amp; opens at nine.</p></form>"""
+<form><header><h1>Kitchen</h1></header>
+<p>The café shuts at <b>five</b> &amp; opens at nine.</p>
+</form>"""
 
 
 def pdf(*pages, trailer=b""):

@@ -38,7 +38,7 @@ class UploadedHistory:
         name: str | None = None,
         choices: ImportChoices | None = None,
         orders: dict[int, DateOrder] | None = None,
-        is_group: bool = False,
+        groups: Collection[int] = (),
         owners: Collection[str] = (),
     ) -> None:
         self.formats: dict[Format, None] = {}
@@ -51,7 +51,7 @@ class UploadedHistory:
         self.has_local_times = False
         self._name, self._choices = name or "", choices or ImportChoices()
         self._unpacker, self._seen = Unpacker(upload), Recent()
-        self.cast = Cast(self._choices.roles or {}, self._choices.user_id, is_group, owners)
+        self.cast = Cast(self._choices.roles or {}, self._choices.user_id, {*groups}, owners)
 
     def __iter__(self) -> Iterator[Item]:
         first_fault, has_pages = None, False

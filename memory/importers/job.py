@@ -93,7 +93,7 @@ class ImportJob:
             upload, seen = memory.upload_of(found.id), found.preview or Preview()
             owners = {name for name, side in seen.roles.items() if side == "user"}
             history = UploadedHistory(
-                upload, found.name, found.choices, orders, seen.is_group, owners
+                upload, found.name, found.choices, orders, seen.groups, owners
             )
             self._items, self._at = iter(history), 0
             self._ahead.clear()

@@ -17,6 +17,7 @@ from quoth.types.imports import (
     Sample,
     Skip,
 )
+from quoth.types.records import THIRD_PARTY
 
 from .base import Recent
 from .history import UploadedHistory
@@ -33,10 +34,10 @@ class UploadSurvey:
 
     def steps(self) -> Iterator[None]:
         """Yields after each item. It reads again if a date order, group or owner shows late."""
-        is_group, owners = False, set[str]()
+        groups, owners = set[int](), set[str]()
         for is_first in (True, False):
             history = UploadedHistory(
-                self._upload, self._name, self._choices, self.orders, is_group, owners
+                self._upload, self._name, self._choices, self.orders, groups, owners
             )
             history.notes.update(dict.fromkeys(self.preview.notes))
             self._begin()
@@ -44,8 +45,9 @@ class UploadSurvey:
                 self._add(item)
                 yield
             self.preview.notes = list(history.notes)[:NOTES]
-            is_group, owners = history.cast.is_group, history.cast.owners
-            was_miscast = is_group and not all(found.has_people for found in history.formats)
+            groups, owners = history.cast.groups, history.cast.owners
+            is_among_people = all(found.has_people for found in history.formats)
+            was_miscast = history.cast.has_group and not is_among_people
             if not (is_first and (history.orders or was_miscast or history.cast.has_late_owner)):
                 break
             self.orders = history.orders
@@ -92,6 +94,8 @@ class UploadSurvey:
     def _note_words(self, fields: dict[str, Any], is_aside: bool) -> None:
         preview, text, at = self.preview, fields["text"], fields.get("occurred_at")
         role, speaker = fields.get("role", "user"), fields.get("speaker")
+        if fields.get("metadata", {}).get(THIRD_PARTY) is True:
+            role = "other"
         preview.characters += 0 if is_aside else len(text)
         if preview.records <= OPENING:
             preview.opening = zlib.crc32(text.encode(errors="replace"), preview.opening or 0)
@@ -103,7 +107,7 @@ class UploadSurvey:
         preview.formats = [found.name for found in history.formats]
         preview.users, preview.date_question = len(self._users), history.question
         preview.table = table = history.table
-        preview.roles, preview.is_group = history.cast.sides, history.cast.is_group
+        preview.roles, preview.groups = history.cast.sides, sorted(history.cast.groups)
         preview.doubts, preview.has_local_times = list(_doubts(history)), history.has_local_times
         if "other" in preview.roles.values() and "user" not in preview.roles.values():
             preview.notes.append("Nobody is taken for the user, so it adds nothing to a profile.")
@@ -129,5 +133,5 @@ def _doubts(history: UploadedHistory) -> Iterator[Doubt]:
         yield Doubt(reason, "columns", "text", history.table.used["text"])
     if history.doubt:
         yield history.doubt
-    for word, place in history.cast.unknown.items():
-        yield Doubt(f"The role at {place} is not one that Quoth knows.", "roles", word, "other")
+    for word, reason in history.cast.unknown.items():
+        yield Doubt(reason, "roles", word, "other")

@@ -194,14 +194,15 @@ def _remarks(found: Import) -> Iterator[str]:
         yield f"Speakers: {', '.join(f'{name}={role}' for name, role in roles.items())}."
         if "other" in roles.values() or len(roles) > 2:
             yield "To change one, give --role NAME=user, or assistant, other, tool or system."
-    for doubt in seen.get("doubts", [])[:DOUBTS_SHOWN]:
-        yield f"{doubt['reason']} To settle that, give {_option(doubt)}."
+    yield from dict.fromkeys(doubt["reason"] for doubt in seen.get("doubts", [])[:DOUBTS_SHOWN])
     if before := seen.get("imported_before"):
-        yield (
-            f"It was imported before, on {before['at'][:10]}, in the zone {before['timezone']}. "
-            "Only what is new to the user is stored. To change the zone, columns or speakers, "
-            f"first run: quoth import --undo {before['id']}"
-        )
+        whose = f" for {before['user_id']}" if before["user_id"] else ""
+        yield f"It was imported before{whose}, on {before['at'][:10]}, in {before['timezone']}."
+        if before["user_id"] == found["choices"]["user_id"]:
+            yield (
+                "Only what is new is stored. To change the zone, columns or speakers, "
+                f"first run: quoth import --undo {before['id']}"
+            )
     if (sent := seen.get("compiling")) and found["choices"]["compile"] is not False:
         cost = f", for ${sent['cost_usd']:,.2f} or more" if sent["cost_usd"] is not None else ""
         yield (
@@ -219,7 +220,7 @@ def _answers(found: Import, *, may_ask: bool) -> dict[str, str]:
     answers = {}
     if (doubts := found["preview"].get("doubts")) and not may_ask:
         options = " ".join(map(_option, doubts[:DOUBTS_SHOWN]))
-        fail(f"Nothing is stored on a guess. Give {options}, or what is right in its place.")
+        fail(f"Nothing is stored on a guess. If that is right, give {options}. If not, change it.")
     if (asked := found["preview"]["date_question"]) and not found["choices"]["dates"]:
         doubt = "The date {written} ({place}) is ambiguous: {day_first} or {month_first}."
         if not may_ask:

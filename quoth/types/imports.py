@@ -117,6 +117,7 @@ class EarlierImport:
 
     id: str
     at: datetime
+    user_id: str | None
     stored: int
     timezone: str
 
@@ -155,11 +156,11 @@ class Preview:
     characters: int = 0
     """Of the text of its records."""
     table: TableLayout | None = None
-    """Dropped when the import ends, like `roles` and `doubts`."""
+    """Dropped when the import ends, like `roles`, `groups` and `doubts`."""
     roles: dict[str, str] = field(default_factory=dict)
     """What each of the first 50 speakers is taken for, as in the choice `roles`."""
-    is_group: bool = False
-    """Several people speak in one user's memory, so none of them is the user by default."""
+    groups: list[int] = field(default_factory=list)
+    """Checksums of the users for whom several people speak, none of them the user by default."""
     doubts: list[Doubt] = field(default_factory=list)
     has_local_times: bool = False
     """Some have no offset, so the time zone decides when they were."""

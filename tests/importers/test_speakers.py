@@ -41,6 +41,15 @@ def test_only_the_users_words_reach_the_profile(memory, content, choices, expect
     assert sorted(facts(memory)) == expected
 
 
+@pytest.mark.parametrize(("choices", "expected"), [({}, [PEANUTS]), ({"user_id": "all"}, [])])
+def test_a_group_is_of_those_who_end_up_in_one_memory(memory, choices, expected):
+    waiting = preview(memory, f"user_id,name,text\n1,Marta,{PEANUTS}\n2,Jo,{VEGAN}\n2,Kim,Hi\n")
+    assert [sample.role for sample in waiting.preview.samples] == ["user", "other", "other"]
+    memory.start_import(waiting.id, **choices)
+    finish(memory, waiting.id)
+    assert facts(memory) == expected
+
+
 def test_another_persons_words_are_recalled_and_stay_theirs(memory, provider, tmp_path):  # noqa: F811
     run(memory, GROUP, roles={"Marta": "user"})
     assert f"Jonas: {VEGAN}" in memory.recall("Is Jonas vegan?").context

@@ -18,9 +18,9 @@ USES = {
 SIDES = [
     ("user", "The user"),
     ("assistant", "The assistant"),
-    ("other", "Someone else"),
+    ("other", "Other"),
     ("tool", "A tool"),
-    ("system", "A system prompt"),
+    ("system", "The system"),
 ]
 COMPILING = [
     ("later", "Store it only. You can backfill it from Settings."),

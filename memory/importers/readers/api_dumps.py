@@ -16,6 +16,7 @@ from . import message_lists
 
 ENDED = "It is a fact that no longer holds."
 ASSEMBLED = "It is a prompt that was put together from other memories."
+UNTOLD = "The file does not say which peer is the user, and which is an agent."
 ONE_PAGE = "The file is one page of a longer list. Import the others too."
 
 DEPTH, FIRST_FEW = 7, 3
@@ -54,7 +55,7 @@ def honcho(entries: Iterable[Entry], reading: OpenFile) -> Iterator[Item]:
     yield from message_lists.read(_in_plain_terms(entries, plain, reading), reading)
     is_told = reading.cast.chosen or not {"user", "assistant"}.isdisjoint(peers)
     if len(peers) > 1 and not is_told:
-        reading.cast.unknown |= dict.fromkeys(peers, "a peer's first message")
+        reading.cast.unknown |= dict.fromkeys(peers, UNTOLD)
 
 
 def _is_from_zep(held: dict[str, Any]) -> bool:

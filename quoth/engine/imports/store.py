@@ -134,9 +134,8 @@ def unfinished(db: apsw.Connection) -> list[Import]:
 
 def earlier(db: apsw.Connection, actor: Actor, opening: int | None) -> EarlierImport | None:
     for _, one in _read(db, _visible(actor) & _began_with(opening), 1):
-        return EarlierImport(
-            one.id, one.created_at, one.stored, one.choices.timezone or DEFAULT_ZONE
-        )
+        zone = one.choices.timezone or DEFAULT_ZONE
+        return EarlierImport(one.id, one.created_at, one.choices.user_id, one.stored, zone)
     return None
 
 

@@ -114,7 +114,8 @@ def end(db: apsw.Connection, which: Where, status: str, error: str | None = None
         f"""UPDATE imports SET status = ?, error = ?, finished_at = ?, marks = NULL,
             choices = json_remove(choices, '$.roles', '$.columns'),
             preview = json_set(
-                json_remove(preview, '$.roles', '$.table', '$.doubts'), '$.samples', json('[]'))
+                json_remove(preview, '$.roles', '$.groups', '$.table', '$.doubts'),
+                '$.samples', json('[]'))
         WHERE finished_at IS NULL AND {which.sql}""",
         (status, error, clock.now(), *which.values),
     )

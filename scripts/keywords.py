@@ -22,7 +22,12 @@ from .generated import write_or_check
 
 PACKAGE = Path(__file__).parents[1] / "quoth"
 TARGET = PACKAGE / "types" / "keywords.py"
-POSITIONAL = {"NewRecord": {"text"}, "Question": {"query"}, "SessionWindow": {"messages"}}
+POSITIONAL = {
+    "NewRecord": {"text"},
+    "Question": {"query"},
+    "AskRequest": {"query"},
+    "SessionWindow": {"messages"},
+}
 """Fields that a method takes as parameters of their own."""
 
 HEADING = '''"""Methods' keyword arguments, for type checkers. `make format` writes this file."""

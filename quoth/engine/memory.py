@@ -9,6 +9,7 @@ from quoth.types.common.validation import file_path
 from quoth.types.errors import InvalidInput
 from quoth.types.settings import Settings
 
+from .ask.methods import AskMethods
 from .audit.methods import AuditMethods
 from .backups.methods import BackupMethods
 from .compiler.methods import CompilerMethods
@@ -47,6 +48,7 @@ class Memory(
     JobMethods,
     RunMethods,
     EvaluationMethods,
+    AskMethods,
     ExportMethods,
     BackupMethods,
 ):

@@ -1,6 +1,9 @@
 """Everything that the engine, the API and the client raise on purpose."""
 
-from typing import Self
+from typing import TYPE_CHECKING, Self
+
+if TYPE_CHECKING:
+    from .recall import Recall
 
 
 class QuothError(Exception):
@@ -13,6 +16,8 @@ class QuothError(Exception):
     """How many seconds the server asked for, before another try."""
     idempotency_key: str | None = None
     """Of a client's write. Pass it to the same call later, and that cannot write twice either."""
+    recall: "Recall | None" = None
+    """Of an ask that got as far as its model: the evidence, for the caller to read instead."""
 
     def __init__(self, message: str, *, field: str | None = None) -> None:
         super().__init__(f"{field}: {message}" if field else message)
@@ -83,6 +88,12 @@ class Busy(ServerError):
     code = "busy"
 
 
+class ModelFailed(ServerError):
+    """The project's model, or its provider, gave no answer. The message names the cause."""
+
+    code = "model_failed"
+
+
 class StorageError(ServerError):
     """The file cannot be read or written."""
 
@@ -108,6 +119,7 @@ STATUSES: dict[type[QuothError], int] = {
     ModelUnavailable: 409,
     RateLimited: 429,
     QuotaExceeded: 429,
+    ModelFailed: 502,
     Busy: 503,
     StorageError: 503,
     NewerFile: 503,

@@ -237,6 +237,10 @@ class UserQuery(TypedDict, total=False):
     user_id: str
 
 
+class AskRequest(Question, total=False):
+    max_recalls: int
+
+
 class NewSync(SourceName, total=False):
     files: Required[Sequence[Object]]
     problems: Sequence[Object]

@@ -1,6 +1,9 @@
 """Every type and error that `quoth` offers by name."""
 
 from .anchors import Anchor as Anchor
+from .ask import Answer as Answer
+from .ask import FurtherRecall as FurtherRecall
+from .ask import Quote as Quote
 from .audit import AuditEntry as AuditEntry
 from .audit import AuditPage as AuditPage
 from .audit import ChainCheck as ChainCheck
@@ -36,6 +39,7 @@ from .errors import Conflict as Conflict
 from .errors import DiskFull as DiskFull
 from .errors import Forbidden as Forbidden
 from .errors import InvalidInput as InvalidInput
+from .errors import ModelFailed as ModelFailed
 from .errors import ModelUnavailable as ModelUnavailable
 from .errors import NewerFile as NewerFile
 from .errors import NotFound as NotFound

@@ -156,3 +156,18 @@ def provider(monkeypatch):
         scripted.define = define
         define()
         yield scripted
+
+
+def answer(text, quote, excerpt=None):
+    """Answers a question. It cites the excerpt that holds the quote, unless told which."""
+
+    def reply(shown):
+        lines = re.findall(r"^\[(\d+)\] (.*)", "\n".join(shown["memory"]), re.MULTILINE)
+        number = excerpt or next((int(n) for n, line in lines if quote in line), 1)
+        return {"answer": text, "citations": [{"excerpt": number, "quote": quote}], "search": None}
+
+    return reply
+
+
+def search(query):
+    return {"answer": None, "citations": [], "search": query}

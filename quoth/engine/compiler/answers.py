@@ -109,12 +109,18 @@ def read(reply: Reply, shape: type[Answer]) -> Answer:
         raise Malformed("was cut off at the limit on output tokens")
     if not text.strip():
         raise Malformed("was empty")
-    wanted = next(iter(shape.model_fields))
+    fields = shape.model_fields
+    wanted = [name for name in fields if fields[name].is_required()][:1] or list(fields)
     try:
         return shape.model_validate(_object_with(wanted, text))
     except ValidationError as error:
         place = ".".join(map(str, error.errors()[0]["loc"]))
         raise Malformed(f"did not fit the schema at {place}") from None
+
+
+def reminder(fault: str) -> str:
+    """For the end of the instructions, when the model is asked again."""
+    return f"\n\nYour last reply {fault}. Keep this one short, and exactly in form."
 
 
 def dig(data: Any, *path: str | int) -> Any:
@@ -134,8 +140,8 @@ def decoded(text: str | bytes) -> Any:
         return None
 
 
-def _object_with(name: str, text: str) -> dict[str, Any]:
-    """The first JSON object that has this key. Fences and remarks around it are passed over."""
+def _object_with(names: list[str], text: str) -> dict[str, Any]:
+    """The first JSON object with one of these keys. Fences and remarks are passed over."""
     decoder, at = json.JSONDecoder(strict=False), 0
     for _ in range(_STARTS_TRIED):
         if (start := text.find("{", at)) < 0:
@@ -145,6 +151,6 @@ def _object_with(name: str, text: str) -> dict[str, Any]:
         except (ValueError, RecursionError):
             at = start + 1
         else:
-            if name in found:
+            if found.keys() & names:
                 return dict(found)
-    raise Malformed(f'held no complete JSON object with "{name}"')
+    raise Malformed(f'held no complete JSON object with "{names[0]}"')

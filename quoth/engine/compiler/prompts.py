@@ -4,7 +4,7 @@ from typing import Any
 
 from quoth.types.common.validation import to_json
 
-from .answers import Compilation, Lessons, Request, Rulings, Shape
+from .answers import Compilation, Lessons, Request, Rulings, Shape, reminder
 from .tasks import COMPILE, CONSOLIDATE, LESSON, CompileTask, Item
 
 _ALWAYS = """
@@ -68,7 +68,7 @@ def request(task: CompileTask, fault: str | None = None) -> Request:
     """`fault` says what was wrong with the last reply, when the model is asked again."""
     instructions, shown = INSTRUCTIONS[task["kind"]], material(task)
     if fault:
-        instructions += f"\n\nYour last reply {fault}. Keep this one short, and exactly in form."
+        instructions += reminder(fault)
     if task["hints"]:
         shown["known"] = [{"key": hint["key"], "text": hint["text"]} for hint in task["hints"]]
     schema = SHAPES[task["kind"]].model_json_schema()

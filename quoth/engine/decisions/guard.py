@@ -15,14 +15,15 @@ from quoth.types.decisions import (
     NewGuardRun,
     NewOverride,
 )
-from quoth.types.errors import Conflict
+from quoth.types.errors import Busy, Conflict, ModelFailed, QuotaExceeded
 
 from ..audit import store as audit
 from ..base import Methods
-from ..compiler import answers, calls, ledger, pauses
+from ..compiler import answers, pauses
+from ..compiler.consultations import PRIVATE, Consultation
 from ..compiler.providers import endpoints
 from ..compiler.providers.endpoints import Endpoint
-from ..compiler.tasks import CompilerError, new_result
+from ..compiler.tasks import CompilerError
 from ..redaction.redactor import redact
 from ..settings import store as settings
 from . import guard_runs, opinions
@@ -86,7 +87,7 @@ class GuardMethods(Methods):
         except CompilerError as error:
             endpoint, obstacle = Endpoint.model_construct(), obstacle or str(error)
         if current.mode == "private":
-            obstacle = "The project is in Private mode, which calls no model."
+            obstacle = PRIVATE
         case = opinions.Submission(
             [decision for decision in named if decision.status == "active"],
             asked.hunks,
@@ -103,21 +104,14 @@ class GuardMethods(Methods):
         if obstacle:
             return Judgement("skipped", obstacle, [], left_out)
         try:
-            answer = self._consult(current.compiler or "", endpoint, request)
+            consultation = Consultation(self._database, "guard")
+            reply = consultation.send(current.compiler or "", endpoint, request)
+            answer = answers.read(reply, opinions.Findings)
+        except answers.Malformed as fault:
+            return Judgement("failed", f"The model's reply {fault}.", [], left_out)
+        except (Busy, Conflict, ModelFailed, QuotaExceeded) as error:
+            return Judgement("skipped", str(error), [], left_out)
         except CompilerError as error:
             return Judgement("failed", str(error), [], left_out)
         fresh = {one.id for one in asked.decisions if one.fresh}
         return Judgement("judged", None, case.opinions(answer, fresh), left_out)
-
-    def _consult(
-        self, name: str, endpoint: Endpoint, request: answers.Request
-    ) -> opinions.Findings:
-        paid = new_result(endpoint.model_name)
-        try:
-            reply = calls.ask(endpoint, request, paid["calls"])
-            return answers.read(reply, opinions.Findings)
-        except answers.Malformed as fault:
-            raise CompilerError(f"The model's reply {fault}.", "stop") from None
-        finally:
-            with self._database.write() as db:
-                ledger.charge(db, name, "guard", paid)

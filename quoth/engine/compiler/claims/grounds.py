@@ -104,15 +104,11 @@ class Grounds:
         """The quotes that are really there, provided that one is from a new message."""
         found = []
         for cited in statement.evidence[:MOST_QUOTES]:
-            words = cited.quote.split() if len(cited.quote) <= 4 * LONGEST_TEXT else []
-            if not words or not 1 <= cited.message <= len(self.items):
+            if not 1 <= cited.message <= len(self.items):
                 continue
             item = self.items[cited.message - 1]
-            pattern = r"\s+".join("".join(_ALIKE.get(c, re.escape(c)) for c in w) for w in words)
-            # Not inside a word, or "vegan" would be found in "nonvegan".
-            whole = rf"(?:(?<![a-z0-9])|(?![a-z0-9])){pattern}(?:(?![a-z0-9])|(?<![a-z0-9]))"
-            if match := re.search(whole, item["text"], re.IGNORECASE):
-                found.append(Evidence(item, *match.span()))
+            if span := find_quote(item["text"], cited.quote):
+                found.append(Evidence(item, *span))
         return found if any(one.item["new"] for one in found) else []
 
     def _is_borne_out(self, text: str, share: float, dated: set[str] | None = None) -> bool:
@@ -184,6 +180,17 @@ class Grounds:
                 sources.append(item)
                 lent -= found
         return sources
+
+
+def find_quote(text: str, quote: str) -> tuple[int, int] | None:
+    """Where a model's quote stands, whatever it made of case, spacing and quotation marks."""
+    if len(quote) > 4 * LONGEST_TEXT or not (words := quote.split()):
+        return None
+    pattern = r"\s+".join("".join(_ALIKE.get(c, re.escape(c)) for c in w) for w in words)
+    # Not inside a word, or "vegan" would be found in "nonvegan".
+    whole = rf"(?:(?<![a-z0-9])|(?![a-z0-9])){pattern}(?:(?![a-z0-9])|(?<![a-z0-9]))"
+    match = re.search(whole, text, re.IGNORECASE)
+    return match.span() if match else None
 
 
 def _record(kind: str, text: str, evidence: list[Evidence], sources: list[Item]) -> Fields:

@@ -1,0 +1,1 @@
+"""Have the project's model answer a question from what a recall finds."""

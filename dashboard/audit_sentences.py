@@ -47,6 +47,9 @@ OF_MEMORY = {
     "project.exported": "exported all of {project}",
     "settings.changed": "changed {settings}",
     "compiler.backfilled": "queued earlier records for the compiler",
+    "automation.paused": "paused {automation}",
+    "automation.resumed": "resumed {automation}",
+    "automation.stopped": "stopped {automation}[, and took {cleared} off its queue,]",
     "erasures.repeated": "repeated {erasures} after a restore",
 }
 OF_ACCOUNTS = {
@@ -94,6 +97,8 @@ _NAMES = {
 _LABELS = {
     **{"occurred_at": "time", "expires_at": "expiry", "url": "address", "enabled": "state"},
     **{"keep_runs_days": "days to keep runs", "keep_logs_days": "days to keep the request log"},
+    **{"retention_limit": "most records for a run of retention"},
+    **{"tuning_limit": "most cases for a run of tuning"},
     **{"keep_query_text": "keeping queries", "require_approval": "review of proposals"},
     **{"redact_secrets": "removal of secrets", "redact_personal": "removal of personal data"},
     **{"spending_cap_usd": "spending cap in dollars", "timezone": "time zone"},
@@ -144,6 +149,7 @@ def _fields(entry: AuditEntry, keys: Mapping[str, str]) -> dict[str, str]:
         "own_records": counted(count - derived, "record"),
         "derived_records": derived and counted(derived, "derived record"),
         "erasures": counted(detail.get("erasures", 0), "erasure"),
+        "cleared": detail.get("cleared") and counted(detail["cleared"], "record"),
         "user": entry.user_id or (entry.pseudonym and "a user who has been erased"),
         "to_user": detail.get("to_pseudonym") and "another user",
         "key": keys.get(detail.get("key", ""), detail.get("key")),

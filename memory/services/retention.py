@@ -22,7 +22,7 @@ ACTOR = "retention"
 def status(caller: Caller) -> Retention:
     with memory_for(caller, "admin") as memory:
         found = memory.retention()
-    return replace(found, next_run_at=_next_hour()) if found.enabled else found
+    return replace(found, next_run_at=next_hour()) if found.enabled and not found.paused else found
 
 
 class Hourly:
@@ -32,12 +32,12 @@ class Hourly:
         self._done_until: datetime | None = None
 
     def __call__(self) -> None:
-        if (until := _next_hour()) != self._done_until:
-            in_every_memory(ACTOR, ServedMemory.apply_retention)
+        if (until := next_hour()) != self._done_until:
+            in_every_memory(ACTOR, ServedMemory.apply_retention_on_schedule)
             self._done_until = until
 
 
-def _next_hour() -> datetime:
+def next_hour() -> datetime:
     return timezone.now().replace(minute=0, second=0, microsecond=0) + timedelta(hours=1)
 
 

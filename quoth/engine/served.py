@@ -1,9 +1,11 @@
 """`ServedMemory`: what a Quoth server needs beyond the library. None of it is public."""
 
 from .audit.feed import FeedMethods
+from .automations.methods import AutomationMethods
 from .compiler.compile_jobs import CompileJobs
 from .compiler.remote_jobs import RemoteCompiling
 from .embeddings.embedding_jobs import Embedding
+from .erasure.retention_methods import ScheduledRetention
 from .facts.owners import OwnerMethods
 from .imports.methods import ImportMethods
 from .mem0 import Mem0Methods
@@ -16,6 +18,8 @@ from .sessions.rewinds import RewindMethods
 
 class ServedMemory(
     Memory,
+    AutomationMethods,
+    ScheduledRetention,
     FeedMethods,
     ImportMethods,
     Mem0Methods,

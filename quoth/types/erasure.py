@@ -93,4 +93,5 @@ class Retention:
     """Whether any rule revokes or erases."""
     last_run: RetentionRun | None
     next_run_at: datetime | None = None
-    """Only a server has a schedule, and only while retention is enabled."""
+    """Only a server has a schedule, and only while retention is enabled and not paused."""
+    paused: bool = False

@@ -229,6 +229,10 @@ class Survey(TypedDict, total=False):
     sightings: Required[Sequence[Object]]
 
 
+class Switching(TypedDict, total=False):
+    reason: str | None
+
+
 class TrialRequest(TypedDict, total=False):
     compiler: str | None
 
@@ -286,11 +290,17 @@ class SettingsChange(TypedDict, total=False):
     redact_secrets: bool
     redact_personal: bool
     retention: Sequence[Object]
+    retention_limit: int | None
+    tuning_limit: int
     keep_query_text: bool
     keep_runs_days: int
     keep_logs_days: int
     reason: str | None
     derived: Literal["keep", "purge"] | None
+
+
+class Stopping(Switching, total=False):
+    clear_queue: bool
 
 
 class UserChange(OneUser, total=False):
@@ -388,6 +398,16 @@ class RunQuery(Paging, total=False):
     rating: Literal["up", "down"] | None
     interface: str | None
     q: str | None
+
+
+class RunReceiptQuery(Paging, total=False):
+    automation: Literal["compiling", "consolidating", "retention", "tuning"] | None
+    outcome: (
+        Literal[
+            "running", "done", "limited", "paused", "stopped", "discarded", "failed", "interrupted"
+        ]
+        | None
+    )
 
 
 class Selector(Rehearsable, total=False):

@@ -54,7 +54,9 @@ RetentionRules = Annotated[
 class Settings(Input):
     """A change names only the fields that it alters."""
 
-    cleared_by_null: ClassVar = frozenset({"compiler", "spending_cap_usd", "token_cap"})
+    cleared_by_null: ClassVar = frozenset(
+        {"compiler", "spending_cap_usd", "token_cap", "retention_limit"}
+    )
 
     embedding_model: Pointer = "default"
     """A model's name or folder. `default` follows QUOTH_EMBEDDING_MODEL."""
@@ -79,9 +81,14 @@ class Settings(Input):
     """Remove email addresses, phone numbers and public IP addresses too."""
     retention: RetentionRules = []
     """With no rules, records are kept until they are erased."""
+    retention_limit: Annotated[Whole, Field(ge=1, le=10**9)] | None = None
+    """The most records that one hourly run of retention may revoke or erase."""
+    tuning_limit: Annotated[Whole, Field(ge=20, le=5000)] = 1000
+    """The most cases that one run of tuning may read."""
     keep_query_text: Flag = True
     """Whether a kept recall run includes its query."""
     keep_runs_days: Days = 30
+    """For recall runs, and the receipts of automations."""
     keep_logs_days: Days = 30
     """For the request log. Daily usage totals and the audit trail are kept for good."""
 

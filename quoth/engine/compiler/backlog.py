@@ -4,16 +4,20 @@ from collections.abc import Collection, Iterable
 
 import apsw
 
+from quoth.types.automations import RunCause
 from quoth.types.common import clock
 from quoth.types.common.validation import to_json
 from quoth.types.records import DISTILLED_KINDS
 
+from ..automations import switches
 from ..db import access
 from ..db.sql import Where, one_of, where
 from ..jobs import store as jobs
-from .tasks import COMPILE, CONSOLIDATE, KINDS, LESSON
+from .tasks import AUTOMATION, COMPILE, CONSOLIDATE, KINDS, LESSON
 
 NIGHT_AT = 3 * 3600 * clock.SECOND  # After midnight in UTC.
+NIGHTLY = jobs.BACKGROUND + 1  # A priority. What someone asked for goes first.
+_CAUSES: dict[int, RunCause] = {jobs.URGENT: "write", NIGHTLY: "schedule"}
 _LIVE = f"kind IN {KINDS} AND model IS NULL AND status != 'failed'"
 _WAITING = "SELECT record FROM backlog"
 _SET_ASIDE = f"""SELECT aside.value FROM jobs, json_each(payload, '$.records') aside
@@ -29,9 +33,10 @@ _UNJUDGED = f"""FROM records r
 
 
 def due_kind(db: apsw.Connection) -> str | None:
-    """Of the job that should go next."""
+    """Of the job that should go next. Those of a paused automation stay as they are."""
     sql = f"SELECT 1 FROM jobs INDEXED BY jobs_by_time WHERE {_LIVE} AND kind = ? AND due_at <= ?"
     due = [kind for kind in KINDS if db.execute(f"{sql} LIMIT 1", (kind, clock.now())).get]
+    due = [kind for kind in due if not switches.paused(db, AUTOMATION[kind])]
     if len(due) < 2:
         return next(iter(due), None)
     firsts = one_of("pk", [jobs.next_due(db, kind, None) for kind in due])
@@ -43,8 +48,17 @@ def uncompiled(db: apsw.Connection, most: int = -1) -> int:
     return int(db.execute(f"SELECT count(*) FROM (SELECT 1 {_UNCOMPILED} LIMIT ?)", (most,)).get)
 
 
-def waiting(db: apsw.Connection) -> int:
-    return int(db.execute("SELECT count(*) FROM backlog WHERE kind != ?", (CONSOLIDATE,)).get)
+def waiting(db: apsw.Connection, kinds: Collection[str] = (COMPILE, LESSON)) -> int:
+    wanted = one_of("kind", kinds)
+    return int(db.execute(f"SELECT count(*) FROM backlog WHERE {wanted.sql}", wanted.values).get)
+
+
+def cause(db: apsw.Connection, lease: jobs.Lease) -> RunCause:
+    """Why a job is run. Its records' priority tells how they came to wait."""
+    if lease.attempt > 1:
+        return "retry"
+    sql = "SELECT min(priority) FROM backlog WHERE kind = ? AND subject = ?"
+    return _CAUSES.get(db.execute(sql, (lease.kind, lease.subject)).get, "request")
 
 
 def add_uncompiled(db: apsw.Connection, which: Where) -> int:
@@ -64,8 +78,8 @@ def has_unjudged(db: apsw.Connection, which: Where) -> bool:
     return bool(db.execute(f"SELECT 1 {_UNJUDGED} AND {which.sql} LIMIT 1", which.values).get)
 
 
-def add_unjudged(db: apsw.Connection, which: Where) -> int:
-    sql = f"""INSERT INTO backlog SELECT r.pk, '{CONSOLIDATE}', r.audience, {jobs.BACKGROUND}
+def add_unjudged(db: apsw.Connection, which: Where, priority: int = jobs.BACKGROUND) -> int:
+    sql = f"""INSERT INTO backlog SELECT r.pk, '{CONSOLIDATE}', r.audience, {priority}
         {_UNJUDGED} AND {which.sql}"""
     db.execute(sql, which.values)
     return db.changes()
@@ -126,6 +140,14 @@ def drop(db: apsw.Connection, kinds: Collection[str] = (COMPILE, LESSON)) -> Non
     wanted = one_of("kind", kinds)
     for table in ("backlog", "jobs"):
         db.execute(f"DELETE FROM {table} WHERE {wanted.sql}", wanted.values)
+
+
+def clear(db: apsw.Connection, kinds: Collection[str]) -> int:
+    """Empty the queue, and say how many records were in it. Failed jobs stay, to be retried."""
+    wanted = one_of("kind", kinds)
+    db.execute(f"DELETE FROM jobs WHERE {wanted.sql} AND status != 'failed'", wanted.values)
+    db.execute(f"DELETE FROM backlog WHERE {wanted.sql}", wanted.values)
+    return db.changes()
 
 
 def failures(db: apsw.Connection) -> tuple[int, str | None]:

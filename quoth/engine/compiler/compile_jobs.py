@@ -11,11 +11,13 @@ import logging
 
 import apsw
 
+from quoth.types.automations import RunCost
 from quoth.types.common import clock
 from quoth.types.common.nulls import without_nulls
 from quoth.types.records import NewRecord
 from quoth.types.settings import Settings
 
+from ..automations import receipts
 from ..db.access import Actor
 from ..db.connection import Database
 from ..db.sql import one_of
@@ -31,7 +33,7 @@ from .batches import Gathered
 from .calls import compute
 from .providers import endpoints
 from .providers.endpoints import Endpoint
-from .tasks import CALLS, CONSOLIDATE, CallProblem, CompileTask, Result
+from .tasks import AUTOMATION, CALLS, CONSOLIDATE, CallProblem, CompileTask, Result, Verdict
 
 __all__ = ["CompileJobs", "CompileTask", "Result", "compute"]
 
@@ -84,8 +86,8 @@ class CompileJobs:
             return task
 
     def commit(self, task: CompileTask, result: Result) -> bool:
-        """False means that nothing was stored: the call failed, the lease had passed, or the mode
-        or something that the model was shown has changed since."""
+        """False means that nothing was stored: the call failed, the lease had passed, the run was
+        stopped, or the mode or something that the model was shown has changed since."""
         actor, lease = Actor(f"{purges.JUDGE}{task['compiler']}"), _lease(task)
         with self._database.read() as db:
             drafter = Drafter(actor, settings.load(db))
@@ -94,7 +96,12 @@ class CompileJobs:
         shown = [*task["items"], *task["hints"]]
         with self._database.write() as db, vectors.embedding_new_passages(db):
             ledger.charge(db, task["compiler"] or "", task["kind"], result)
+            receipt = receipts.of_job(db, lease)
+            receipts.charge(db, receipt, _cost(result))
+            if receipts.was_stopped(db, receipt):
+                return False
             if _in_use(settings.load(db)) != task["compiler"]:
+                receipts.end(db, receipt, "discarded", "The mode or the compiler was changed.")
                 jobs.hand_back(db, lease)
                 return False
             if problem := result["problem"]:
@@ -103,10 +110,12 @@ class CompileJobs:
             if result["calls"]:
                 pauses.recover(db, task["compiler"] or "")
             if not batches.is_unchanged(db, shown):
+                receipts.end(db, receipt, "discarded", "A record that it read was changed.")
                 jobs.hand_back(db, lease)
                 return False
             held = jobs.finish(db, lease)
-            made = _apply(db, actor, task, result, drafts) if held else []
+            made = _apply(db, actor, task, result, drafts, receipt) if held else []
+            receipts.end(db, receipt, "done" if held else "interrupted", _remark(result))
             if result["answer"] is not None:  # Even if it came late, the next attempt can use it.
                 touched = [*made, *(item["pk"] for item in shown)]
                 answer_cache.keep(db, task["cache_key"], result["answer"], touched)
@@ -137,24 +146,48 @@ def _lease(task: CompileTask) -> jobs.Lease:
 
 
 def _gather(db: apsw.Connection, lease: jobs.Lease, endpoint: Endpoint | None) -> Gathered:
+    """It begins the run's receipt, and ends it too if no model is needed."""
     if "records" in lease.payload:
         backlog.take_back(db, lease)
-    elif group := batches.next_group(db, lease.kind, lease.subject):
-        if lease.kind != CONSOLIDATE and endpoint:
-            return batches.window(db, group, lease.kind, endpoint.window_tokens)
-        most = batches.JUDGED_AT_ONCE if endpoint else REPEATS_AT_ONCE
-        repeats = batches.exact_repeats(db, group, most)
-        for newest, *older in {tuple(same) for same in repeats.values() if same}:
-            for fact in older:
-                verdicts.give(db, RULES, fact, newest, "duplicate")
-        if endpoint:
-            return batches.comparison(db, group)
+        return Gathered({}, [])
+    if (group := batches.next_group(db, lease.kind, lease.subject)) is None:
+        return Gathered({}, [])
+    receipt = receipts.begin(db, AUTOMATION[lease.kind], backlog.cause(db, lease), lease=lease)
+    if lease.kind != CONSOLIDATE and endpoint:
+        found, compared = batches.window(db, group, lease.kind, endpoint.window_tokens), []
+    else:
+        compared = _judge_repeats(db, group, endpoint, receipt)
+        found = batches.comparison(db, group) if endpoint else Gathered({}, [])
+    shown = [item["pk"] for item in (*found.items, *found.hints)]
+    receipts.link(db, receipt, "read", sorted({*compared, *shown}))
+    if endpoint and found.items:
+        receipts.charge(db, receipt, RunCost(endpoint.model_name, 0, None, None))
+    else:
+        receipts.end(db, receipt, "done")
+    return found
+
+
+def _judge_repeats(
+    db: apsw.Connection, group: batches.RecordGroup, endpoint: Endpoint | None, receipt: int
+) -> list[int]:
+    """Of the oldest facts that wait, which it gives. With no model, they are then done with."""
+    repeats = batches.exact_repeats(
+        db, group, batches.JUDGED_AT_ONCE if endpoint else REPEATS_AT_ONCE
+    )
+    for newest, *older in {tuple(same) for same in repeats.values() if same}:
+        _judge(db, RULES, [(fact, newest, "duplicate") for fact in older], receipt)
+    if not endpoint:
         backlog.mark_done(db, CONSOLIDATE, dict.fromkeys(repeats))
-    return Gathered({}, [])
+    return list(repeats)
 
 
 def _apply(
-    db: apsw.Connection, actor: Actor, task: CompileTask, result: Result, drafts: list[Draft]
+    db: apsw.Connection,
+    actor: Actor,
+    task: CompileTask,
+    result: Result,
+    drafts: list[Draft],
+    receipt: int | None,
 ) -> list[int]:
     """Store the result. Gives the records that now hold what the answer said."""
 
@@ -165,18 +198,43 @@ def _apply(
     drafts = [draft for draft in drafts if draft.content.digest not in corrected]
     stored = writes.store_all(db, actor, drafts)
     writes.log_stored(db, actor, stored)
-    purges.mark(db, pks([one.id for one in stored if not one.duplicate]))
-    for fact, winner, verdict in result["verdicts"]:
-        verdicts.give(db, actor, fact, winner, verdict)
+    purges.mark(db, added := pks([one.id for one in stored if not one.duplicate]))
+    receipts.link(db, receipt, "added", added)
+    _judge(db, actor, result["verdicts"], receipt)
     done = {item["pk"]: item["resume_at"] for item in task["items"] if item["new"]}
     backlog.mark_done(db, task["kind"], done)
     backlog.carry_on(db, task["kind"], task["subject"])
     return pks([one.id for one in stored])
 
 
+def _judge(db: apsw.Connection, judge: Actor, given: list[Verdict], receipt: int | None) -> None:
+    believed = [verdict[0] for verdict in given if verdicts.give(db, judge, *verdict)]
+    receipts.link(db, receipt, "displaced", believed)
+
+
+def _cost(result: Result) -> RunCost:
+    calls = result["calls"]
+    tokens = [count for call in calls for count in (call["input_tokens"], call["output_tokens"])]
+    costs = [call["cost_usd"] for call in calls]
+    return RunCost(
+        result["model"],
+        len(calls),
+        None if None in tokens else sum(filter(None, tokens)),
+        None if None in costs else sum(filter(None, costs)),
+    )
+
+
+def _remark(result: Result) -> str | None:
+    said = [] if result["calls"] else ["An earlier answer to the same input was used."]
+    if dropped := result["dropped"]:
+        said.append(f"The checks refused {dropped:,} of the model's claims.")
+    return " ".join(said) or None
+
+
 def _record_problem(db: apsw.Connection, task: CompileTask, problem: CallProblem) -> None:
     lease, message = _lease(task), problem["message"]
     logger.warning("Job %s was not done on attempt %s: %s", lease.job, lease.attempt, message)
+    receipts.end(db, receipts.of_job(db, lease), "failed", message)
     if problem["remedy"] == "wait":
         jobs.hand_back(db, lease, message)
         pauses.cool_down(db, task["compiler"] or "", problem)

@@ -23,6 +23,7 @@ from ..base import Methods
 from ..db import access
 from ..db.connection import let_others_write
 from ..db.sql import Where, where
+from ..jobs.store import BACKGROUND
 from ..settings import store as settings
 from . import backlog, calls, ledger, pauses, purges
 from .compile_jobs import CompileJobs
@@ -74,7 +75,8 @@ class CompilerMethods(Methods):
         with self._database.read() as db:
             if not backlog.has_unjudged(db, which):
                 return Queued(0)
-        return Queued(self._write(lambda db: backlog.add_unjudged(db, which)))
+        priority = backlog.NIGHTLY if nightly else BACKGROUND
+        return Queued(self._write(lambda db: backlog.add_unjudged(db, which, priority)))
 
     def try_compiler(self, /, **options: Unpack[keywords.TrialRequest]) -> Trial:
         """Have it compile one invented sentence. Success ends its cooldown."""

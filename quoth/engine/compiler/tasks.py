@@ -6,10 +6,16 @@ from uuid import uuid4
 from pydantic import Field
 from typing_extensions import TypedDict  # Before Python 3.12, pydantic can check only this one.
 
+from quoth.types.automations import AutomationName
 from quoth.types.common.validation import Name, Reason
 
 COMPILE, LESSON, CONSOLIDATE = "compile", "lesson", "consolidate"
 KINDS = (COMPILE, LESSON, CONSOLIDATE)
+AUTOMATION: dict[str, AutomationName] = {
+    COMPILE: "compiling",
+    LESSON: "compiling",
+    CONSOLIDATE: "consolidating",
+}
 CALLS = 2  # For one task: the first, and one repair.
 MOST_RECORDS = 1000
 
@@ -92,6 +98,11 @@ class Result(TypedDict):
     """What passed the checks, as the fields of new records."""
     verdicts: Annotated[list[Verdict], Field(max_length=MOST_RECORDS)]
     dropped: _Count
+
+
+def kinds_of(name: AutomationName) -> list[str]:
+    """The kinds of job that an automation's runs are, if they are jobs."""
+    return [kind for kind in KINDS if AUTOMATION[kind] == name]
 
 
 def new_result(model: str | None = None) -> Result:

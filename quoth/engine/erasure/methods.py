@@ -1,4 +1,4 @@
-"""Erase records, on request and by age."""
+"""Erase records on request."""
 
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
@@ -8,39 +8,25 @@ from typing import Any, Unpack
 import apsw
 
 from quoth.types import keywords
-from quoth.types.common import clock
 from quoth.types.erasure import (
-    Due,
-    DuePage,
-    DueQuery,
     Erasure,
     Forgetting,
-    Retention,
-    RetentionOrder,
-    RetentionPlan,
 )
-from quoth.types.errors import Busy, Conflict, StorageError
+from quoth.types.errors import Busy, StorageError
 from quoth.types.selections import Selector
 
 from ..audit import store as audit
 from ..base import WAIT_SECONDS
-from ..db import access, idempotency
 from ..db.connection import let_others_write
 from ..db.deadlines import deadline
-from ..db.sql import Where
 from ..records import edits, selections
-from ..records.methods import RecordMethods
 from ..runs import store as runs
-from . import echoes, retention, scrub
+from . import echoes, scrub
 from . import store as erasure
-from .retention import DueRecords, Rules
-
-REVOKED_AT_ONCE = 1000
-ERASED_AT_ONCE = 20_000  # An erasure takes many transactions, and may refill the keyword index.
-BY_RULE = "The project's retention rules"
+from .retention_methods import RetentionMethods
 
 
-class ErasureMethods(RecordMethods):
+class ErasureMethods(RetentionMethods):
     def erase(self, /, **options: Unpack[keywords.Selector]) -> Erasure:
         """Erase the selected records for good, with all that was derived from them.
 
@@ -93,67 +79,6 @@ class ErasureMethods(RecordMethods):
         """Its receipt. An actor with limits has only those of the erasures that it began."""
         with self._database.read() as db:
             return erasure.receipt(db, self.actor, erasure_id)
-
-    def retention(self) -> Retention:
-        """The rules in force, and what they took when they were last applied."""
-        access.require_unlimited(self.actor)
-        rules = self.settings().retention
-        with self._database.read() as db:
-            return Retention(rules, retention.is_enabled(rules), retention.last_run(db))
-
-    def preview_retention(self, /, **options: Unpack[keywords.RetentionPlan]) -> Due:
-        """What the `retention` rules would revoke and erase now."""
-        rules = self._rules(RetentionPlan.parse(options))
-        with self._database.read() as db:
-            return DueRecords.of(db, rules, clock.now()).counts()
-
-    def due_records(self, /, **options: Unpack[keywords.DueQuery]) -> DuePage:
-        """One page of the records that the `retention` rules would take."""
-        rules = self._rules(query := DueQuery.parse(options))
-        at = clock.to_micros(query.at) if query.at else clock.now()
-        with self._database.read() as db:
-            return DueRecords.of(db, rules, at).page(db, query)
-
-    def apply_retention(self, /, **options: Unpack[keywords.RetentionOrder]) -> Due:
-        """A server does this every hour. Each batch follows the rules as they then stand."""
-        order, rules = RetentionOrder.parse(options), self._rules(RetentionPlan())
-        at = min(clock.to_micros(order.at), clock.now()) if order.at else clock.now()
-        if order.expect is not None:
-            with self._database.read() as db:
-                if DueRecords.of(db, rules, at).fingerprint() != order.expect:
-                    raise Conflict("Other records are due than the ones that were listed.")
-        took = self._take_due(at)
-        if retention.is_enabled(rules):
-            with self._database.write(durable=False) as db:
-                retention.note_run(db, self.actor, took)
-        while self._expire_attempts():
-            let_others_write()
-        return took
-
-    def _rules(self, plan: RetentionPlan) -> Rules:
-        access.require_unlimited(self.actor)
-        return self.settings().retention if plan.retention is None else plan.retention
-
-    def _take_due(self, at: int) -> Due:
-        revoked = erased = derived = 0
-        while batch := self._due(retention.to_erase, at, ERASED_AT_ONCE):
-            receipt = self._erase(partial(selections.pks, condition=batch), BY_RULE)
-            erased, derived = erased + receipt.erased, derived + receipt.erased_derived
-        while batch := self._due(retention.to_revoke, at, REVOKED_AT_ONCE):
-            revoke = partial(self._set, matching=batch, status="revoked", reason=BY_RULE)
-            revoked += self._write(revoke).changed
-            let_others_write()
-        return Due(revoked, erased, derived)
-
-    def _expire_attempts(self) -> bool:
-        with self._database.write(durable=False) as db:
-            return idempotency.expire_some(db)
-
-    def _due(self, step: Callable[[Rules, int], Where], at: int, most: int) -> Where | None:
-        condition = step(self.settings().retention, at)
-        with self._database.read() as db:
-            records = selections.pks(db, condition, most)
-        return selections.among(records) & condition if records else None
 
     def _erase(
         self, choose: Callable[[apsw.Connection], list[int]], reason: str | None, **how: Any

@@ -1,17 +1,19 @@
 """Which records a project's retention rules have come due for, and when they last ran."""
 
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from hashlib import sha256
 from typing import Self
 
 import apsw
 
+from quoth.types.automations import RunReceipt
 from quoth.types.common import clock
 from quoth.types.common.paging import Paging, cut
 from quoth.types.erasure import Due, DuePage, DueRecord, RetentionRun
 from quoth.types.settings import RetentionRule
 
+from ..automations import receipts
 from ..db.access import Actor
 from ..db.sql import Where, either, negated, one_of, where
 from ..records import reads, selections
@@ -65,17 +67,19 @@ def to_erase(rules: Rules, at: int) -> Where:
     return where("r.status != 'erased'") & _older("r.occurred_at", rules, "erase", at)
 
 
-def note_run(db: apsw.Connection, actor: Actor, took: Due) -> None:
-    sql = "INSERT OR REPLACE INTO retention_run VALUES (1, ?, ?, ?, ?, ?)"
-    db.execute(sql, (clock.now(), actor.name, *astuple(took)))
+def count_due(db: apsw.Connection, rules: Rules, at: int) -> int:
+    return reads.count(db, either([to_erase(rules, at), to_revoke(rules, at)]))
+
+
+def took(run: RunReceipt | None) -> Due:
+    if run is None:
+        return Due(0, 0, 0)
+    return Due(run.changed.revoked, run.changed.erased, run.changed.erased_derived)
 
 
 def last_run(db: apsw.Connection) -> RetentionRun | None:
-    sql = "SELECT at, actor, archived, erased, erased_derived FROM retention_run"
-    if (row := db.execute(sql).get) is None:
-        return None
-    at, actor, *took = row
-    return RetentionRun(clock.from_micros(at), actor, Due(*took))
+    run = receipts.last_ended(db, "retention")
+    return run and RetentionRun(run.ended_at or run.started_at, run.actor or "", took(run))
 
 
 def _older(time: str, rules: Rules, step: str, at: int) -> Where:

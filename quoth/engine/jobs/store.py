@@ -98,6 +98,13 @@ def any_held(db: apsw.Connection, kinds: Collection[str]) -> bool:
     return bool(db.execute(sql, (*wanted.values, clock.now())).get)
 
 
+def claimed(db: apsw.Connection, kinds: Collection[str]) -> list[Lease]:
+    wanted = one_of("kind", kinds)
+    sql = f"SELECT pk, attempts, kind, model FROM jobs WHERE {wanted.sql} AND status = 'running'"
+    rows: list[Any] = db.execute(sql, wanted.values).fetchall()
+    return [Lease(job, attempt, kind, model, {}) for job, attempt, kind, model in rows]
+
+
 def finish(db: apsw.Connection, lease: Lease) -> bool:
     """End the job. False means that the lease has passed, and the result must be dropped."""
     db.execute(

@@ -1,0 +1,1 @@
+"""The work that changes memory by itself: its switches, budgets and receipts."""

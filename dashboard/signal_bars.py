@@ -43,6 +43,7 @@ MEANINGS = {
     "question": ("Only asks", "It ends with a question, so it is less likely to be the answer."),
     "topic": ("On the topic", "It is nearer to the question's topic than the best match is."),
     "newer": ("Later news", "It restates a good hit, or tells of a change to it."),
+    "votes": ("Votes", "It was voted up or down in this user's runs. Votes fade with time."),
     "repeat": ("Repeat", "A hit above it says the same."),
     "unsupported": ("No real match", "Nothing in it matches the question."),
     "rerank": ("Reranker", "What the cross-encoder made of it beside the question."),

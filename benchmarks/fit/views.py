@@ -19,8 +19,8 @@ from quoth.engine.recall.ranking.gist import Gist
 from quoth.types import recall as inputs
 
 from ..datasets import Question
-from .newton import DEPTH
 
+DEPTH = 256
 HYBRID, KEYWORDS = "on", "off"
 
 

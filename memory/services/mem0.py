@@ -86,7 +86,10 @@ def rate(caller: Caller, record_id: str, feedback: NewFeedback) -> tuple[int, st
         seq, run_id = memory.rate_record(record_id, caller.interface, feedback)
         with suppress(NotFound):  # The run may have been pruned just now.
             if run_id:
-                memory.rate_run(run_id, **dict(feedback))
+                # Anyone's run may have returned a shared record, so only a user's own key votes.
+                is_theirs = memory.actor.user_id or not memory.get(record_id).shared
+                voted = [record_id] if is_theirs else []
+                memory.rate_run(run_id, **dict(feedback) | {"record_ids": voted})
                 return seq, run_id
         return seq, None
 

@@ -109,6 +109,7 @@ class NewEvaluation(TypedDict, total=False):
 class NewFeedback(TypedDict, total=False):
     rating: Required[Literal["up", "down"] | None]
     note: str | None
+    record_ids: Sequence[str] | None
 
 
 class NewGuardRun(TypedDict, total=False):

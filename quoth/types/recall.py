@@ -168,6 +168,8 @@ class Recall:
     """The ids of the records that `context` begins with, as the user's profile."""
     left_out: list[LeftOut] = field(default_factory=list)
     """The parts of `messages` that could not be read as text."""
+    tuning: int | None = None
+    """The version of the tuned weights that ordered the hits. Null for the default weights."""
 
 
 _FEW = Field(max_length=limits.EXCLUSIONS, fail_fast=True)

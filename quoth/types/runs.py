@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field
 
+from . import limits
 from .common.paging import Paging
 from .common.validation import Input, Name, Open, QueryText, Reason, RecordId, UserId
 from .recall import EmptyReason, Question
@@ -56,6 +57,9 @@ class NewFeedback(Input):
     rating: Rating | None
     """Null takes the rating away."""
     note: Reason | None = None
+    record_ids: Annotated[list[RecordId], Field(max_length=limits.RESULTS)] | None = None
+    """The returned records that the rating is a vote on. Votes on the run's other records stay.
+    Without it, the vote is on the first hit. An empty list rates the run and casts no vote."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,6 +126,10 @@ class Run(RunSummary):
     citations: list[Excerpt]
     omitted: list[str] = field(default_factory=list)
     """What was too large to keep: `query`, `filters`, `exclude`, or the last of its `citations`."""
+    tuning: int | None = None
+    """The version of the tuned weights that ordered it."""
+    votes: dict[str, Rating] = field(default_factory=dict)
+    """By record id."""
 
 
 class FailingQuery(Input):

@@ -21,6 +21,7 @@ from quoth.engine.recall.ranking.changes import lead_of
 from quoth.engine.recall.ranking.judges import ANY_MODEL, Lens
 from quoth.engine.recall.ranking.ranker import weigh
 from quoth.engine.recall.ranking.rivals import Rivals, by_author
+from quoth.engine.recall.ranking.signals import measure
 from quoth.engine.statements.classifier import WORDS
 
 from . import network, topics, wording
@@ -55,7 +56,7 @@ def _cases(
     c: Candidates, question: Question, lens: Lens, ids: Array, texts: Array
 ) -> Iterator[tuple[str, Case]]:
     """`ids` and `texts` are by position."""
-    parts, supported, _ = weigh(c)
+    parts, supported, _ = weigh(c, measure(c))
     totals = parts.sum(axis=0)
     lead = lead_of(c, totals, supported)
     if lead is None or len(theirs := by_author(c, lead)) < 2:

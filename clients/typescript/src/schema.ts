@@ -450,6 +450,8 @@ export interface NewFeedback {
   /** Null takes the rating away. */
   rating: "up" | "down" | null;
   note?: string | null;
+  /** The returned records that the rating is a vote on. Votes on the run's other records stay. Without it, the vote is on the first hit. An empty list rates the run and casts no vote. */
+  record_ids?: readonly string[] | null;
 }
 
 export interface NewRecord {
@@ -583,6 +585,7 @@ export interface Recall {
   asked: string | null;
   profile: string[];
   left_out: LeftOut[];
+  tuning: number | null;
 }
 
 /** The outcome of a write, with its records in the order they were sent. */

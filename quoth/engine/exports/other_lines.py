@@ -83,6 +83,7 @@ def _rows_of(db: apsw.Connection, user_id: str, records: list[int]) -> dict[str,
     conditions = {
         "users": where("user_id = ? AND timezone NOT NULL", user_id),
         "runs": across_users,
+        "votes": where(_OF_USER, user_id),
         "cases": mentions.naming("parameters", user_id),
         "guard_runs": where(
             f"{_OF_USER} OR pk IN (SELECT run FROM overrides WHERE {_OF_USER})", user_id, user_id
@@ -115,10 +116,17 @@ def _run(db: apsw.Connection, pk: int, person: _Person) -> Fields:
         kept = ("record_id", "version", "start", "end", "score")
         run[name] = [{field: excerpt[field] for field in kept} for excerpt in shown]
     if run["all_users"]:
+        run["votes"] = {id: vote for id, vote in run["votes"].items() if id in person.record_ids}
         run["parameters"] = _harmless(run["parameters"])
     if pk not in person.asked_about:  # It returned a record of theirs, but may quote anyone.
         run |= {"query": None, "note": None, "parameters": {}}
     return run
+
+
+def _vote(db: apsw.Connection, pk: int, person: _Person) -> Fields:
+    sql = "SELECT r.id, rating, at FROM votes v JOIN records r ON r.pk = record WHERE v.pk = ?"
+    record_id, rating, at = db.execute(sql, (pk,)).get
+    return {"record_id": record_id, "rating": rating, "at": clock.from_micros(at)}
 
 
 def _case(db: apsw.Connection, pk: int, person: _Person) -> Fields:
@@ -168,6 +176,7 @@ def _harmless(parameters: Fields) -> Fields:
 _LINES: dict[str, tuple[str, Reader]] = {
     "users": ("user", _user),
     "runs": ("run", _run),
+    "votes": ("vote", _vote),
     "cases": ("case", _case),
     "guard_runs": ("guard_run", _guard_run),
     "imports": ("import", _import),

@@ -28,12 +28,14 @@ from .exclusions import AlreadySent, already_sent
 from .index.arrays import Ints, Mask, places_of
 from .index.manager import Index, Reach
 from .index.view import View
+from .learned import learned_for
 from .next_turn.asks import Ask
 from .next_turn.plain import plain_question
 from .query import Query, read_query
 from .ranking import repeats
+from .ranking.candidates import Candidates
 from .ranking.gist import Gist
-from .ranking.ranker import rank
+from .ranking.ranker import Learned, rank
 from .ranking.shortlist import RERANKED, Shortlist
 from .slices import Slice, read_passages
 
@@ -54,6 +56,7 @@ class Answer(NamedTuple):
     ask: Ask
     signals: Signals
     timings: dict[str, float]
+    candidates: Candidates | None
 
 
 class Recaller:
@@ -66,7 +69,8 @@ class Recaller:
     def recall(self, actor: Actor, question: Question) -> Recall:
         return self.answer(actor, question).recall
 
-    def answer(self, actor: Actor, given: Question) -> Answer:
+    def answer(self, actor: Actor, given: Question, trying: Learned | None = None) -> Answer:
+        """`trying` stands in for the weights that are in use, and for the user's votes."""
         watch = _Stopwatch()
         permit = permit_recall(actor, given)
         question, ask = plain_question(self._database, permit, given)
@@ -81,7 +85,7 @@ class Recaller:
         run = _Run(self._database, question, query, reach, view, whole, watch)
         watch.lap("index")
         run.begin()
-        if view.size and question.query and (shortlist := run.shortlist(embedder, judge)):
+        if view.size and question.query and (shortlist := run.shortlist(embedder, judge, trying)):
             run.answer(shortlist)
         context, citations = run.block.write()
         watch.lap("pack")
@@ -109,8 +113,9 @@ class Recaller:
             asked=None if question is given else question.query,
             profile=[line.source.id for line in run.profile],
             left_out=left_out_of(given.messages or ()),
+            tuning=reach.tuning,
         )
-        return Answer(recall, question, ask, run.signals, timings)
+        return Answer(recall, question, ask, run.signals, timings, run.candidates)
 
 
 @dataclass(slots=True)
@@ -132,6 +137,7 @@ class _Run:
     profile: list[Slice] = field(default_factory=list)
     followed: dict[int, int] = field(default_factory=dict)
     any_written: bool = False
+    candidates: Candidates | None = None
     block: Block = field(init=False)
 
     def __post_init__(self) -> None:
@@ -173,7 +179,9 @@ class _Run:
             self.profile = [line.fact.whole() for line in lines]
             self.watch.lap("profile")
 
-    def shortlist(self, embedder: Embedder | None, judge: Reranker | None) -> Shortlist | None:
+    def shortlist(
+        self, embedder: Embedder | None, judge: Reranker | None, trying: Learned | None
+    ) -> Shortlist | None:
         """The candidates, or None when none is relevant."""
         question = self.question
         vector = query_vector(embedder, question.query) if embedder else None
@@ -181,8 +189,9 @@ class _Run:
         skip = places_of(list(self.sent.passages), self.view.column("passage"))
         depth = min(2000, max(256, 4 * question.limit, question.token_budget // 10))
         gist = Gist(self.query, vector, embedder.name if embedder else None)
-        ranking = rank(self.view, self.query, gist, depth, skip, self._texts)
-        self.followed = ranking.followed
+        learned = trying or learned_for(self.database, self.reach, question)
+        ranking = rank(self.view, self.query, gist, depth, skip, self._texts, learned)
+        self.followed, self.candidates = ranking.followed, ranking.candidates
         self.watch.lap("rank")
         if not len(ranking.positions):
             return None

@@ -22,7 +22,7 @@ class RecorderMethods(RecallMethods):
     def trace(self, interface: str, /, **options: Any) -> Trace:
         """Recall, and note what `keep_runs` needs. The reply is the trace's `recall`."""
         at, given = clock.now(), Question.parse(options)
-        recall, question, ask, signals, timings = self._recaller.answer(self.actor, given)
+        recall, question, ask, signals, timings, _ = self._recaller.answer(self.actor, given)
         user_id = self.actor.user_id or question.user_id or access.UNNAMED
         asked_of = None if question.all_users else user_id
         scopes = tuple(question.scopes)

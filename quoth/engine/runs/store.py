@@ -18,7 +18,7 @@ from ..db import access
 from ..db.access import Actor
 from ..db.sql import Where, every, if_given, one_of, pk_by_id, where
 from ..records import reads, selections
-from . import run_space
+from . import run_space, votes
 
 SLOW_MS = 100  # The index runs_slow has the same figure.
 SEARCHED_PER_PAGE = 20_000
@@ -76,7 +76,7 @@ def load(db: apsw.Connection, pk: int, settings: Settings) -> Run:
     records = {record.id: record for record in reads.fetch(db, Actor(), readable)}
     for name in lists:
         details[name] = [_excerpt(records.get(found[0]), found) for found in details[name]]
-    return Run(*_summary(row, settings), **details)
+    return Run(*_summary(row, settings), **details, votes=votes.of_run(db, pk))
 
 
 def locate(db: apsw.Connection, actor: Actor, run_id: str) -> int:
@@ -99,12 +99,14 @@ def details_of(db: apsw.Connection, pk: int) -> dict[str, Any]:
 
 
 def rate(db: apsw.Connection, pk: int, feedback: NewFeedback) -> None:
+    votes.cast(db, pk, details_of(db, pk), feedback)
     sql = "UPDATE runs SET rating = ?, note = ? WHERE pk = ?"
     with run_space.measured(db):
         db.execute(sql, (feedback.rating, feedback.note, pk))
 
 
 def delete(db: apsw.Connection, pk: int) -> None:
+    votes.withdraw(db, pk)
     with run_space.measured(db):
         db.execute("DELETE FROM runs WHERE pk = ?", (pk,))
 
@@ -141,6 +143,7 @@ def prune(db: apsw.Connection, settings: Settings) -> bool:
     before, now = db.total_changes(), clock.now()
     db.execute("DELETE FROM erased_lately WHERE until < ?", (now - MARK_SECONDS * clock.SECOND,))
     strip_some(db)
+    votes.prune(db, now)
     with run_space.measured(db):
         _expire_some(db, settings, now)
     return db.total_changes() > before

@@ -181,6 +181,7 @@ def _details(
         "facts": [(fact.record_id, fact.version, None, None, fact.score) for fact in recall.facts],
         "citations": [(c.record_id, c.version, c.start, c.end) for c in cited],
         "omitted": omitted,
+        "tuning": recall.tuning,
     }
     return runs.pack(details)
 

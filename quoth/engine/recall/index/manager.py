@@ -47,6 +47,10 @@ class Reach:
     records: Where
     """All of them, as a condition."""
     timezone: str
+    tuning: int | None
+    """The version whose `weights` are in use."""
+    weights: str | None
+    has_votes: bool
 
 
 class Index:
@@ -62,9 +66,12 @@ class Index:
 
     def reach(self, permit: Permit) -> Reach:
         with self._database.read() as db:
-            user, seq, source_seq = db.execute(
-                """SELECT (SELECT pk FROM users WHERE user_id = ?), (SELECT max(seq) FROM changes),
-                (SELECT seq FROM source_changes)""",
+            user, seq, source_seq, *learned = db.execute(
+                """SELECT (SELECT pk FROM users WHERE user_id = ?1), (SELECT max(seq) FROM changes),
+                (SELECT seq FROM source_changes), (SELECT pk FROM tunings WHERE in_use),
+                (SELECT weights FROM tunings WHERE in_use), EXISTS (SELECT 1 FROM votes
+                WHERE user IS iif(?1 IS NULL, NULL,
+                    ifnull((SELECT pk FROM users WHERE user_id = ?1), 0)))""",
                 (permit.user_id,),
             ).get
             models = vectors.models(db)
@@ -72,7 +79,7 @@ class Index:
         own = [user] * (user is not None) + [SHARED] * permit.shared
         audiences = (EVERYONE,) if permit.user_id is None else tuple(own)
         records = either(map(records_of, audiences)) & permit.condition
-        return Reach(permit, audiences, seq or 0, models, source_seq, records, zone)
+        return Reach(permit, audiences, seq or 0, models, source_seq, records, zone, *learned)
 
     def view(
         self, reach: Reach, model: int | None, terms: Sequence[list[str]]

@@ -4,9 +4,13 @@ A signal has four weights: for a question and for a request, and then for each a
 cannot read the query. `python -m benchmarks.fit --write` rewrites the table.
 """
 
+import json
+from functools import lru_cache
+
 import numpy as np
 
 from ..index.arrays import Floats
+from .signals import SIGNALS
 
 WEIGHTS = {
     "words": (0.3, 0.35, 0.3, 1.17),
@@ -41,6 +45,19 @@ WEIGHTS = {
     "reply": (0.17, 0.04, 0.16, 0.01),
     "question": (-0.27, -0.25, -0.21, -0.09),
 }
+DEFAULTS = np.array([WEIGHTS[name] for name in SIGNALS], np.float32)
+
+
+def to_text(weights: Floats) -> str:
+    """As a project's file keeps its own."""
+    return json.dumps(dict(zip(SIGNALS, weights.astype(float).round(3).tolist(), strict=True)))
+
+
+@lru_cache(maxsize=256)
+def from_text(text: str) -> Floats:
+    """A signal that is newer than the text has its default weights."""
+    rows = WEIGHTS | json.loads(text)
+    return np.array([rows[name] for name in SIGNALS], np.float32)
 
 
 def blend(request: float, reliance: float) -> Floats:

@@ -6,14 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from quoth.engine.recall.index.arrays import Array, Floats, Mask
-from quoth.engine.recall.ranking.signals import SIGNALS
-from quoth.engine.recall.ranking.weights import blend
+from ..recall.index.arrays import Array, Floats, Mask
+from ..recall.ranking.signals import SIGNALS
+from ..recall.ranking.weights import blend
 
-from ..datasets import Question
-
-DEPTH = 256
-HITS = 10
 SLACK = 1.5  # Evidence need only be among the first few, so its rivals count for this much less.
 PENALTY = 0.0025  # On the square of each weight, in units of its signal's spread,
 TIE = 0.0015  # and on that of the differences between a signal's weights.
@@ -34,60 +30,56 @@ _NEIGHBOURS = np.array([[2, -1, -1, 0], [-1, 2, 0, -1], [-1, 0, 2, -1], [0, -1, 
 
 @dataclass(frozen=True)
 class Example:
-    dataset: str
-    mode: str
-    fold: int
-    k: int
-    question: Question
-    ids: Array
-    """The message of each candidate."""
+    """A question as the ranker sees it."""
+
     values: Floats
+    """A row for each signal, and a column for each candidate."""
+    pieces: list[Mask]
+    """The candidates of each piece of evidence."""
     request: float
     reliance: float
 
-    @property
-    def pieces(self) -> list[Mask]:
-        """The candidates of each piece of evidence. Rules order a changed fact's two values."""
-        evidence, outdated = sorted(self.question.evidence), self.question.outdated
-        return [(self.ids == name) | (self.ids == outdated) for name in evidence]
-
-    def score(self, weights: Floats) -> tuple[float, float]:
-        """Recall and reciprocal rank."""
-        totals = weights @ blend(self.request, self.reliance) @ self.values
-        names = np.where(self.ids == self.question.outdated, min(self.question.evidence), self.ids)
-        ranked = list(dict.fromkeys(names[np.argsort(-totals, kind="stable")].tolist()))[:HITS]
-        return self.question.recall(ranked[: self.k]), self.question.reciprocal_rank(ranked)
-
 
 class Problem:
-    def __init__(self, examples: Sequence[Example], shares: Sequence[float]) -> None:
-        self._folds = np.array([example.fold for example in examples])
+    """`shares` say how much each example counts. The weights are pulled toward `prior`."""
+
+    def __init__(
+        self, examples: Sequence[Example], shares: Sequence[float], prior: Floats | None = None
+    ) -> None:
+        depth = max(example.values.shape[1] for example in examples)
+        self._prior = np.zeros(len(_LOW)) if prior is None else prior.ravel()
         self._blends = np.array([blend(example.request, example.reliance) for example in examples])
-        self._values = np.zeros((len(examples), DEPTH, len(SIGNALS)), np.float32)
-        self._rivals = np.zeros((len(examples), DEPTH), np.bool_)
+        self._values = np.zeros((len(examples), depth, len(SIGNALS)), np.float32)
+        self._rivals = np.zeros((len(examples), depth), np.bool_)
         owners, targets, worths = [], [], []
         for n, example in enumerate(examples):
-            size, pieces = len(example.ids), example.pieces
+            size, pieces = example.values.shape[1], example.pieces
             self._values[n, :size] = example.values.T
             self._rivals[n, :size] = ~np.any(pieces, axis=0)
-            for piece in filter(np.any, pieces):
-                owners.append(n)
-                targets.append(np.pad(piece, (0, DEPTH - size)))
-                worths.append(shares[n] / len(pieces))
-        self._owners, self._targets, self._worths = map(np.array, (owners, targets, worths))
+            for piece in pieces:
+                if piece.any() and self._rivals[n].any():
+                    owners.append(n)
+                    targets.append(np.pad(piece, (0, depth - size)))
+                    worths.append(shares[n] / len(pieces))
+        self._owners, self._worths = np.array(owners, int), np.array(worths)
+        self._targets = np.array(targets, np.bool_).reshape(-1, depth)
         spreads = np.average([e.values.var(axis=1) for e in examples], axis=0, weights=shares)
         form = PENALTY * np.eye(4) + TIE * _NEIGHBOURS
         self._penalty = np.kron(np.diag(2 * spreads + 0.01), form)
 
-    def solve(self, start: Floats | None = None, without: int | None = None) -> Floats:
-        """A row of weights for each signal, perhaps fitted without one fold."""
-        worths = self._worths * (self._folds[self._owners] != without)
+    def solve(self, among: Mask, start: Floats | None = None, pull: float = 1) -> Floats:
+        """A row of weights for each signal, fitted to the examples that `among` picks."""
+        worths = self._worths * among[self._owners]
+        if not worths.any():
+            return self._prior.reshape(-1, 4)
         worths /= worths.sum()
-        weights = np.clip(0 if start is None else start.ravel(), _LOW, _HIGH)
+        weights = np.clip(self._prior if start is None else start.ravel(), _LOW, _HIGH)
+        penalty = pull * self._penalty
         for _ in range(STEPS):
             gradient, curvature = self._derivatives(weights, worths)
+            gradient += penalty @ (weights - self._prior)
             free = np.where(gradient > 0, weights > _LOW, weights < _HIGH)
-            step = np.linalg.solve(curvature[np.ix_(free, free)], gradient[free])
+            step = np.linalg.solve((curvature + penalty)[np.ix_(free, free)], gradient[free])
             distance = float(np.sqrt(step @ gradient[free]))
             weights[free] -= step / (1 + 2 * distance)  # Full steps overshoot from far away.
             weights = weights.clip(_LOW, _HIGH)
@@ -101,7 +93,7 @@ class Problem:
         totals = (values @ blended[:, :, None])[:, :, 0]
         totals -= np.where(self._rivals, totals, -1e9).max(axis=1, keepdims=True)
         odds = np.exp(totals.clip(-60, 60))
-        against = (odds * self._rivals).sum(axis=1)
+        against = (odds * self._rivals).sum(axis=1).clip(min=1)  # The best rival has 1, if any.
         chances = odds * self._rivals / against[:, None]
         expected = (chances[:, None] @ values)[:, 0]
         best = np.where(self._targets, totals[owners], -1e9).argmax(axis=1)
@@ -110,10 +102,10 @@ class Problem:
         rows, places = np.nonzero(chances > SLIGHT_CHANCE)
         apart = self._spread(values[rows, places] - expected[rows], rows)
         pull = np.bincount(owners, worths * misses, len(values))[rows] * chances[rows, places]
-        curvature = (apart.T * pull.astype(np.float32)) @ apart + self._penalty
+        curvature = (apart.T * pull.astype(np.float32)) @ apart
         curvature += (ahead.T * (worths * misses * (1 - misses))) @ ahead
-        return self._penalty @ weights - (worths * misses) @ ahead, curvature
+        return -(worths * misses) @ ahead, curvature
 
     def _spread(self, values: Floats, examples: Array) -> Floats:
         """Each signal's value, shared out among its four weights."""
-        return (values[:, :, None] * self._blends[examples, None]).reshape(len(values), -1)
+        return (values[:, :, None] * self._blends[examples, None]).reshape(-1, len(_LOW))

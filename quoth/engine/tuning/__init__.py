@@ -1,0 +1,1 @@
+"""Learn from a project's own cases and votes."""

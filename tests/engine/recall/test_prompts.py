@@ -100,6 +100,19 @@ class TestChanges:
         totals = [sum(hit.signals.values()) for hit in found.hits]
         assert totals == pytest.approx(sorted(totals, reverse=True), abs=0.002)
 
+    @pytest.mark.parametrize(
+        ("news", "changed", "unchanged"),
+        [
+            (NEW_HOME, "Where do I live?", "What is my job?"),
+            ("I started a new job as a teacher.", "What is my job?", "Where do I live?"),
+        ],
+    )
+    def test_it_leads_only_for_the_part_that_it_changes(self, hybrid, news, changed, unchanged):
+        both = f"{OLD_HOME} I work as a radiographer at the county hospital."
+        among_talk(hybrid, both, *LIFE[1:], news)
+        assert texts(hybrid, changed)[0] == news
+        assert texts(hybrid, unchanged)[0] == both
+
     def test_it_follows_when_the_question_is_about_the_past(self, either):
         among_talk(either, OLD_HOME, *LIFE, NEW_HOME)
         assert texts(either, "Where did I live before?")[:2] == [OLD_HOME, NEW_HOME]

@@ -25,7 +25,7 @@ BEST, RIVALS = 2, 7  # So many of the best hits are among so many in all. Their 
 SHORT_TERMS = 14
 FURTHEST_BEHIND, SUREST_CHANGE = 10.0, 5.0  # In log-odds.
 USUAL_COSINE, USUAL_PLACE = 0.1, 6
-SAME_SUBJECT = 0.5  # As a cosine.
+SAME_SUBJECT, CLEARLY_CLOSER = 0.5, 0.1  # As cosines.
 # In sharing a message out among earlier ones: log-odds for each cosine, and the odds of none.
 SHARPNESS, UNPRECEDENTED = 12, 5
 SCALE = 4  # It brings a cosine to the size of the other clues.
@@ -82,11 +82,27 @@ class Rivals:
         may_follow = (self._rows[:, None] < self._rows) & is_read[:, None] & is_read
         for column in ("record", "wording"):
             may_follow &= self[column][:, None] != self[column]
+        may_follow &= ~self._change_another_part()
         pairs = np.array(shared, np.float32).transpose(1, 2, 0)
         # The ranker has weighed all else, so only its topic can put one in the lead's place.
         may_answer = self._to_query[self._rows] > self._to_query[self._lead]
         may_answer |= self._rows == self._lead
         return Clues(np.array(own, np.float32).T, pairs, may_follow, may_answer)
+
+    def _change_another_part(self) -> Mask:
+        """A move follows "I live in Leeds. I am a nurse", but not for a question about the job."""
+        said, gist, count = self._c.said, self._c.gist, len(self.places)
+        rows, held = (self.places[:, None] == said.owner).nonzero()
+        if len(rows) == len(set(rows.tolist())):  # None has two statements.
+            return np.zeros((count, count), np.bool_)
+        subjects = said.subject[held]
+        fits = 1 + said.cosine[held] + (np.sqrt(gist.needs)[subjects] if gist.has_needs else 0)
+        fit = np.zeros((count, len(SUBJECTS)), np.float32)
+        np.maximum.at(fit, (rows, subjects), fits)
+        tells = fit > 0
+        is_asked = tells & (fit >= fit.max(axis=1, keepdims=True) - CLEARLY_CLOSER)
+        elsewhere: Mask = ((tells & ~is_asked) @ tells.T) & ~(is_asked @ tells.T)
+        return elsewhere
 
     def _chosen(self) -> Ints:
         """The best hits, and those nearest to both the question and its likeliest answer."""

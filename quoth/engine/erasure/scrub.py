@@ -74,8 +74,7 @@ def help_until(database: Database, is_done: Callable[[], bool], seconds: float) 
 
 def _complete(database: Database, erasures: list[str]) -> bool:
     forget_words()
-    uploads.sweep(database)
-    if not (saved.withdraw(database) and database.empty_log()):
+    if not (uploads.sweep(database) and saved.withdraw(database) and database.empty_log()):
         return False
     done = one_of("id", erasures)
     with database.write() as db:

@@ -94,18 +94,27 @@ def require_room(size: int, room: int) -> None:
         )
 
 
-def sweep(database: Database) -> None:
-    """Remove every upload but those of unfinished imports, and those that are still arriving."""
-    folder = folder_of(database.path)
+def sweep(database: Database) -> bool:
+    """Remove every upload but those of unfinished imports, and those that are still arriving.
+
+    False if one has to wait for the next sweep: Windows removes no file while it is being read.
+    """
+    folder, is_clear = folder_of(database.path), True
     if not folder.exists() or not (found := list(folder.iterdir())):
-        return
+        return True
     with database.read() as db:  # After the listing: a file gets its name after its row exists.
         wanted = {row[0] for row in db.execute("SELECT id FROM imports WHERE finished_at IS NULL")}
     for path in found:
-        with suppress(FileNotFoundError):
-            is_fresh = time.time() - path.stat().st_mtime < ABANDONED_SECONDS
-            if path.name not in wanted and not (path.suffix == ARRIVING and is_fresh):
-                path.unlink()
+        try:
+            with suppress(FileNotFoundError):
+                is_fresh = time.time() - path.stat().st_mtime < ABANDONED_SECONDS
+                if path.name not in wanted and not (path.suffix == ARRIVING and is_fresh):
+                    path.unlink()
+        except PermissionError:
+            if os.name != "nt":
+                raise
+            is_clear = False
+    return is_clear
 
 
 def end(db: apsw.Connection, which: Where, status: str, error: str | None = None) -> None:

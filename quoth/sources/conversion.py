@@ -1,15 +1,15 @@
-"""The text of a PDF, a Word file or a web page, as Markdown. The `documents` extra reads them."""
+"""The text of a PDF, a Word file or a web page, as Markdown. The first two need an extra."""
 
 import asyncio
 import atexit
 import os
 import re
-import unicodedata
 from dataclasses import dataclass
 from importlib.util import find_spec
 from io import BytesIO
 from pathlib import PurePosixPath
 
+from .. import web_pages
 from ..charsets import open_text, read_lines
 from ..types.errors import InvalidInput
 
@@ -19,7 +19,6 @@ FILE_BYTES = 100 * 1024**2
 UNPACKED_BYTES = 500 * 1024**2
 MOST_PAGES = 5000
 PATIENCE_SECONDS = 120
-DEEPEST_TAG = 512  # As in browsers.
 
 PDF, HTML = "application/pdf", "text/html"
 KINDS = {
@@ -58,13 +57,16 @@ def is_installed() -> bool:
     return find_spec("xberg") is not None
 
 
+def can_convert(kind: str) -> bool:
+    return kind == HTML or is_installed()
+
+
 def convert(kind: str, content: bytes) -> Converted:
     """Raises InvalidInput, with the cause, for a file whose text cannot be had."""
-    if not is_installed():
+    if not can_convert(kind):
         raise InvalidInput(NOT_INSTALLED)
     if kind == HTML:
         text = "".join(read_lines(open_text(BytesIO(content)), strict=True))
-        text = unicodedata.normalize("NFC", text)  # Or the library does, and drops the headings.
         return Converted("".join(_extract_apart(kind, text.encode())) if text.strip() else "")
     if content.startswith(_OLD_OFFICE) and "EncryptedPackage".encode("utf-16-le") in content:
         raise InvalidInput(_FAULTS["password|encrypt"])
@@ -98,6 +100,8 @@ def _leave_at_once() -> None:
 
 def _extract(kind: str, content: bytes) -> list[str]:
     """Each page of a PDF, or all of any other file. Nothing is fetched, and nothing is cached."""
+    if kind == HTML:
+        return [web_pages.text_of(content.decode()).replace("\f", "\n")]
     import xberg
 
     config = xberg.ExtractionConfig(
@@ -109,14 +113,6 @@ def _extract(kind: str, content: bytes) -> list[str]:
         max_archive_depth=0,
         pages=xberg.PageConfig(extract_pages=kind == PDF),
         content_filter=xberg.ContentFilterConfig(include_footnotes=True),
-        html_options=xberg.ConversionOptions(
-            extract_metadata=False,
-            compact_tables=True,
-            max_depth=DEEPEST_TAG,
-            # Its own cleaning also takes an article's header, and a page that is one form.
-            preprocessing=xberg.PreprocessingOptions(enabled=False),
-            exclude_selectors=["nav", "svg"],
-        ),
         security_limits=xberg.SecurityLimits(max_archive_size=UNPACKED_BYTES, max_pages=MOST_PAGES),
     )
     try:

@@ -129,7 +129,6 @@ class Syncer:
     def _list(self, found: Iterable[File | Skipped]) -> list[dict[str, Any]]:
         listed = []
         needs_times = bool(self.before) and self.before["exclude"] is None
-        can_convert = conversion.is_installed()
         for one in found:
             if isinstance(one, File) and one.content[:99].replace(b"\r", b"").startswith(_DERIVED):
                 self.report.passed_over["exported by Quoth"] += 1
@@ -138,7 +137,8 @@ class Syncer:
                 entry: dict[str, Any] = {"path": one.path, "content_hash": digest}
                 if needs_times:
                     entry["modified_at"] = _modified_at(one)
-                if conversion.kind_of(one.path):
+                if kind := conversion.kind_of(one.path):
+                    can_convert = conversion.can_convert(kind)
                     entry |= {"converted": True, "only_if_held": not can_convert}
                     self.report.needs_extra += [] if can_convert else [one.path]
                 listed.append(entry)

@@ -113,6 +113,7 @@ def test_documents_are_read_and_a_pdf_is_cited_by_its_page(sync, recall, docs):
         ("rules.pdf", lambda: pdf("Secret.", trailer=LOCK), "needs a password"),
         ("rules.pdf", lambda: RULES.replace(b"shed.) Tj", b"\xff" * 9), "Page 3 had text"),
         ("rules.pdf", lambda: RULES[:-200], "damaged"),
+        ("cafe.html", lambda: "<div>" * 600 + "Deep", "nested too deeply"),
         ("tape.docx", lambda: docx("Tape.")[:-30], "damaged"),
         ("tape.docx", lambda: docx("Tape.", padding=20 * 1024**2), "unpacks to too much"),
     ],
@@ -134,28 +135,31 @@ def test_without_the_extra_they_are_named_and_what_was_stored_stays(
     monkeypatch.setattr(conversion, "is_installed", lambda: False)
     make(docs, {"new.html": "<p>Herons</p>"})
     said = sync()
-    assert "ok, with 4 sections in 3 files" in said
-    assert "Passed over cafe.html, new.html, rules.pdf, tape.docx." in said
+    assert "ok, with 5 sections in 4 files" in said
+    assert "Passed over rules.pdf, tape.docx." in said
     assert '".[documents]"' in said
     make(docs, {"rules.pdf": pdf("Changed.")})
     assert "Not read: rules.pdf: Reading it needs the documents extra" in sync(status=3)
     assert recall("bikes")["hits"]
-    assert not recall("herons")["hits"]
+    assert recall("herons")["hits"][0]["text"] == "Herons"
 
 
-@pytest.mark.parametrize("has_extra", [True, False])
-def test_a_page_that_was_stored_raw_is_not_kept_so(
-    sync, recall, rest, user, monkeypatch, has_extra
-):
+def test_a_page_that_was_stored_raw_is_not_kept_so(sync, recall, rest, user):
     listed = [{"path": "cafe.html", "content_hash": hashlib.sha256(PAGE.encode()).hexdigest()}]
     begun = rest.post("/syncs", json={"name": "docs", "user_id": user, "files": listed}).json()
     raw = [{"path": "cafe.html", "content": b64encode(PAGE.encode()).decode()}]
     rest.post(f"/syncs/{begun['id']}/files", json={"files": raw})
     rest.post(f"/syncs/{begun['id']}/finish", json={})
     assert "<p>" in recall("café")["hits"][0]["text"]
-    monkeypatch.setattr(conversion, "is_installed", lambda: has_extra)
     sync()
-    assert ["<p>" in hit["text"] for hit in recall("café")["hits"]] == [False] * has_extra
+    assert ["<p>" in hit["text"] for hit in recall("café")["hits"]] == [False]
+
+
+def test_a_page_keeps_its_code_as_written_and_drops_a_pictures_bytes():
+    code = "go(**a, b**) \\[1] ![c](d)"
+    page = f'<p>A <img alt="cat" src="data:image/png;base64,AAAA"></p><pre>{code}</pre>'
+    found = conversion.convert(conversion.HTML, page.encode())
+    assert found.text == f"A cat\n\n```\n{code}\n```"
 
 
 def test_a_note_is_dated_by_itself_before_its_file(quoth, recall, tmp_path, user):

@@ -7,14 +7,15 @@ from datetime import UTC
 from itertools import chain, islice
 from typing import Any
 
+from quoth import web_pages
 from quoth.engine.imports.items import Item
+from quoth.types.errors import InvalidInput
 from quoth.types.imports import Skip
 
 from ..base import OpenFile, as_dict, as_list, as_text, digest
 from ..json_entries import Entry
 
 NO_PROMPT = "It logs something other than a prompt to Gemini, such as feedback or a search."
-NESTED = "Its HTML is nested too deeply."
 LEARNED_FROM = 200
 
 _WORDING = re.compile(
@@ -69,9 +70,9 @@ def read(entries: Iterable[Entry], reading: OpenFile) -> Iterator[Item]:
         if reply:
             place, name = f"{entry.place}, reply", f"{own}/reply"
             try:
-                text = _from_html(reply)
-            except RecursionError:
-                yield Skip(place, NESTED)
+                text = web_pages.text_of(reply)
+            except InvalidInput as fault:
+                yield Skip(place, fault.message)
             else:
                 yield from reading.said(place, text, role="assistant", external_id=name, **shared)
 
@@ -109,17 +110,3 @@ def _prompt(value: dict[str, Any], leads: dict[str, str], *, is_answered: bool) 
         _OTHER_DEEDS
     )
     return title.removeprefix(lead).strip() if is_prompt else None
-
-
-def _from_html(html: str) -> str:
-    """Lists, tables and code as Markdown has them, and sentences with no marks in them."""
-    from markdownify import markdownify  # It is slow to load, and only this format needs it.
-
-    return markdownify(
-        f"<div>{html}</div>",
-        strip=["b", "strong", "i", "em", "img"],
-        heading_style="atx",
-        bullets="-",
-        escape_asterisks=False,
-        escape_underscores=False,
-    ).strip()

@@ -13,7 +13,7 @@ from datetime import datetime
 
 from .. import transcripts
 from ..transcripts import LONGEST_TURN
-from ..transcripts.exchanges import Chat, Line, Turn, digest, reply_to, spoken
+from ..transcripts.exchanges import Chat, Line, Turn, digest, spoken
 from . import state
 from .event import HookEvent, now, one_line, storable
 from .outbox import Outbox
@@ -34,7 +34,7 @@ def collect(event: HookEvent, chat: ChatState, box: Outbox | None, until: float)
         return True  # The agent does not save this chat, which may not even be a person's.
     read = _read(event.transcript, chat.get("place"), until)
     turns, whole = read.turns, time.monotonic() < until
-    early = _reply_to_come(event, turns) if whole else None
+    early = _reply_to_come(event, read) if whole else None
     if turns and turns[-1].is_open and (early or not whole):
         turns.pop()  # It may be a remark on the way to a tool call.
     new = _unseen(turns, early, chat)
@@ -93,15 +93,14 @@ def _read(path: str, place: list[Any] | None, until: float) -> Chat:
     return read
 
 
-def _reply_to_come(event: HookEvent, turns: list[Turn]) -> Turn | None:
+def _reply_to_come(event: HookEvent, read: Chat) -> Turn | None:
     """The reply that the event quotes, if the transcript has not caught up with it."""
     if not (text := spoken(event.reply)):
         return None
-    last = turns[-1] if turns else None
+    last = read.turns[-1] if read.turns else None
     if last and last.role == "assistant" and _squeezed(last.text).endswith(_squeezed(text)):
         return None
-    prompt = next((turn.id for turn in reversed(turns) if turn.is_prompt), "")
-    return reply_to(prompt, text, now())
+    return read.reply(text, now())
 
 
 def _unseen(turns: list[Turn], early: Turn | None, chat: ChatState) -> list[Turn]:

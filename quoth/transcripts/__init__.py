@@ -16,7 +16,7 @@ from itertools import chain
 from typing import Any
 
 from . import claude_code, codex
-from .exchanges import Chat, Line, Turn, digest, part, reply_to, spoken, string
+from .exchanges import Chat, Line, Turn, digest, part, spoken, string
 
 LONGEST_TURN = 100_000  # Characters. A hook sends no more of one, and an import cuts it there.
 
@@ -29,7 +29,6 @@ __all__ = [
     "lines",
     "origin",
     "read",
-    "reply_to",
     "spoken",
 ]
 

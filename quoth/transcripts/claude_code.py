@@ -26,12 +26,11 @@ WITHDRAWN = "It was queued, and then taken back."
 
 _INTERRUPTED = "[Request interrupted"
 _OF_A_COMMAND = ("<command-", "<local-command-", "<bash-")
+_FROM_AN_AGENT = ("<agent-message", "<teammate-message", "<cross-session-message")
 _NOT_TYPED = (
     *_OF_A_COMMAND,
     "<task-notification>",
-    "<agent-message",
-    "<teammate-message",
-    "<cross-session-message",
+    *_FROM_AN_AGENT,
     "<user-prompt-submit-hook>",
     "Caveat: The messages below were generated",
     "Stop hook feedback:",
@@ -137,9 +136,11 @@ def _steps(entry: dict[str, Any]) -> Iterable[Step]:
         return _from_user(entry, message.get("content"))
     if attached.get("type") != "queued_command":
         return [Step("other", reason=UNKNOWN)] if message else []
+    queued = list(_from_user(entry, attached.get("prompt")))
     if attached.get("isMeta") or string(part(attached, "origin"), "kind") not in ("", "human"):
-        return [Step("other", reason=INJECTED)]
-    return _from_user(entry, attached.get("prompt"))
+        opens = any(step.kind in ("prompt", "unsaid") for step in queued)
+        return [Step("unsaid" if opens else "other", id=string(entry, "uuid"), reason=INJECTED)]
+    return queued
 
 
 def _from_agent(entry: dict[str, Any], message: dict[str, Any]) -> Iterator[Step]:
@@ -170,6 +171,8 @@ def _from_user(entry: dict[str, Any], content: object) -> Iterator[Step]:
         yield Step("output", reason=INJECTED)
     elif typed and not entry.get("isCompactSummary"):
         yield Step("prompt", "\n\n".join(typed), id=string(entry, "uuid"))
+    elif any(text.startswith(_FROM_AN_AGENT) for text in said):
+        yield Step("unsaid", id=string(entry, "uuid"))
     elif request := _request(said):
         yield Step("command", request, id=string(entry, "uuid"), reason=COMMAND)
     elif said and said[0].startswith(_OF_A_COMMAND):

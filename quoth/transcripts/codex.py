@@ -21,13 +21,16 @@ from .exchanges import (
 # Editors put open files, selections and the like before this heading.
 _REQUEST = re.compile(r"(?m)^## My request(?: for Codex)?:")
 _INSTRUCTIONS = ("# AGENTS.md", "<user_instructions>", "<INSTRUCTIONS>", "<skill>")
-_NOT_TYPED = (
+_NO_PROMPT = (
     *_INSTRUCTIONS,
     "<environment_context>",
     "<turn_aborted>",
     "<user_shell_command>",
     "<subagent_notification>",
     "<hook_prompt",
+)
+_NOT_TYPED = (
+    *_NO_PROMPT,
     "# Context from my IDE setup:",
     "# Files mentioned by the user:",
     "<in-app-browser-context",
@@ -70,7 +73,7 @@ def steps(lines: Iterable[Line]) -> Iterator[Step]:
 
 def _side(step: Step) -> str | None:
     """Whose message it is, if it is one that both views have."""
-    return {"prompt": "user", "say": "agent", "remark": "agent"}.get(step.kind)
+    return {"prompt": "user", "unsaid": "user", "say": "agent", "remark": "agent"}.get(step.kind)
 
 
 def _shown(event: dict[str, Any]) -> Step | None:
@@ -124,11 +127,15 @@ def _decoded(item: dict[str, Any], name: str) -> dict[str, Any]:
 
 def _prompt(content: object) -> Step:
     blocks = texts(content)
+    written = "\n\n".join(text for text in blocks if not text.startswith(_NO_PROMPT))
+    written = written.rpartition("## My request for Codex:")[2].strip()
     wrapped = [at for at, text in enumerate(blocks) if _REQUEST.search(text)]
     if wrapped and not blocks[wrapped[-1]].startswith(_INSTRUCTIONS):
         blocks[: wrapped[-1] + 1] = [_REQUEST.split(blocks[wrapped[-1]])[-1].strip()]
     typed = "\n\n".join(text for text in blocks if text and not text.startswith(_NOT_TYPED))
-    return Step("prompt", typed) if typed else Step("other", reason=INJECTED)
+    if not (typed or written):
+        return Step("other", reason=INJECTED)
+    return Step("prompt" if typed else "unsaid", typed, written=written)
 
 
 def _remark(item: dict[str, Any], content: object) -> Step:

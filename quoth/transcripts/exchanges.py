@@ -30,7 +30,7 @@ class Turn(NamedTuple):
     offset: int = 0
     """Where its line starts in the file."""
     follows: str = ""
-    """The id of the prompt before it."""
+    """The id of the prompt, or the command, before it."""
     is_open: bool = False
     """A reply that the file ends on. More may be coming."""
     is_prompt: bool = False
@@ -42,6 +42,7 @@ class Step(NamedTuple):
     kind: Literal[
         "prompt",
         "command",  # A slash command's arguments. They are a prompt if the agent acts on them.
+        "unsaid",  # It stands where a prompt would, and has none of the user's words.
         "output",  # Of a command, or other text that leaves one waiting for the agent.
         "aside",  # The user's words in the middle of the agent's work.
         "ask",  # The agent's question that those words answer.
@@ -60,10 +61,16 @@ class Step(NamedTuple):
     offset: int = 0
     reason: str = ""
     """Why its line is not stored."""
+    written: str = ""
+    """A prompt with what an editor put round it, where that differs. Its id comes from this."""
 
 
 class Chat:
-    """What some steps add up to."""
+    """What some steps add up to.
+
+    A turn's id comes from the prompt before it. Stored turns and tombstones have those ids, so
+    they must stay the same when this learns to keep more of a transcript, or less.
+    """
 
     def __init__(self, steps: Iterable[Step], follows: str) -> None:
         self.turns: list[Turn] = []
@@ -71,7 +78,10 @@ class Chat:
         """The offset of each message that is not stored, and the reason."""
         self.was_rewound = False
         """Perhaps to before the first of these steps."""
-        self._prompt = follows
+        self._prompt = self._asker = follows
+        self._replies: set[str] = set()
+        """The ids that replies to the prompt had, before the latest command."""
+        self._latest: list[str] = []
         self._said: Step | None = None
         self._command: Step | None = None
         for step in steps:
@@ -79,21 +89,27 @@ class Chat:
         self._settle_command(is_request=False)
         self._settle_said(is_final=True, is_open=True)
 
+    def reply(self, text: str, at: str | None, model: str = "") -> Turn:
+        """Its id comes from its prompt and its words, so it is known before its line is written."""
+        own = digest(self._prompt, text)
+        own = digest(self._asker, text) if own in self._replies else own
+        return Turn(own, "assistant", text, at, model, follows=self._asker)
+
     def _take(self, step: Step) -> None:
-        if step.kind in ("say", "remark", "work", "prompt", "command", "end"):
+        if step.kind in ("say", "remark", "work", "prompt", "unsaid", "command", "end"):
             self._settle_command(is_request=step.kind in ("say", "remark", "work"))
         if step.kind == "say" and self._said and step.id and self._said.id == step.id:
             step = step._replace(text=f"{self._said.text}\n\n{step.text}")
         elif step.kind not in ("other", "remark", "rewind"):
             self._settle_said(is_final=step.kind not in ("say", "work", "ask"))
         match step.kind:
-            case "prompt":
+            case "prompt" | "unsaid":
                 self._add_prompt(step)
             case "command":
                 self._command = step
             case "aside":
                 own = digest(self._prompt, step.at or "", step.id, step.text)
-                place = step.offset, self._prompt
+                place = step.offset, self._asker
                 self.turns.append(Turn(own, "user", step.text, step.at, "", *place))
             case "say":
                 self._said = step
@@ -105,13 +121,25 @@ class Chat:
                 self.skipped.append((step.offset, step.reason))
 
     def _add_prompt(self, step: Step) -> None:
-        own, place = step.id or digest(self._prompt, step.text), (step.offset, self._prompt)
-        self.turns.append(Turn(own, "user", step.text, step.at, "", *place, is_prompt=True))
-        self._prompt = own
+        own = step.id or digest(self._prompt, step.written or step.text)
+        if step.kind == "prompt":
+            place = step.offset, self._prompt
+            self.turns.append(Turn(own, "user", step.text, step.at, "", *place, is_prompt=True))
+            self._asker = own
+        else:
+            self.skipped.append((step.offset, INJECTED))
+        self._prompt, self._replies, self._latest = own, set(), []
+
+    def _add_request(self, step: Step) -> None:
+        own, place = step.id or digest(self._asker, step.text), (step.offset, self._asker)
+        self.turns.append(Turn(own, "user", step.text, step.at, "", *place))
+        self._replies.update(self._latest)
+        self._asker, self._latest = own, []
 
     def _add_reply(self, step: Step, *, is_wanted: bool, is_open: bool = False) -> None:
         if is_wanted or tells_something(step.text):
-            reply = reply_to(self._prompt, step.text, step.at, step.model)
+            reply = self.reply(step.text, step.at, step.model)
+            self._latest.append(reply.id)
             self.turns.append(reply._replace(offset=step.offset, is_open=is_open))
         else:
             self.skipped.append((step.offset, PROGRESS))
@@ -123,7 +151,7 @@ class Chat:
 
     def _settle_command(self, *, is_request: bool) -> None:
         if self._command and is_request:
-            self._add_prompt(self._command)
+            self._add_request(self._command)
         elif self._command:
             self.skipped.append((self._command.offset, self._command.reason))
         self._command = None
@@ -146,11 +174,6 @@ def answered(question: str, answer: object) -> Iterator[Step]:
         if question := spoken(question):
             yield Step("ask", question)
         yield Step("aside", text, id=question)
-
-
-def reply_to(prompt: str, text: str, at: str | None, model: str = "") -> Turn:
-    """Its id comes from its prompt and its words, so it can be had before the line is written."""
-    return Turn(digest(prompt, text), "assistant", text, at, model, follows=prompt)
 
 
 def digest(*parts: str) -> str:

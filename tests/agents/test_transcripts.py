@@ -242,3 +242,27 @@ def test_an_answer_to_codexs_question_is_kept_unless_it_is_secret():
         {"type": "response_item", "payload": {"type": "function_call", **call}},
         {"type": "response_item", "payload": {"type": "function_call_output", **output}},
     ) == ["assistant: Which zone?", "user: Oslo"]
+
+
+def ids(*entries):
+    return [turn.id for turn in read(jsonl(*entries))]
+
+
+def test_a_reply_takes_its_id_from_the_last_prompt_as_stored_turns_did():
+    digest = transcripts.digest
+    opening = [user("Go.", uuid="p"), assistant("Done.")]
+    a, b = (command("plan", "the ledger") | {"uuid": name} for name in "ab")
+    asked = [a, assistant("Planned."), b, assistant("Done.")]
+    told = [user("<teammate-message>Ready</teammate-message>", uuid="t"), assistant("Done.")]
+    assert ids(*opening, *asked, *told) == [
+        *("p", digest("p", "Done."), "a", digest("p", "Planned.")),
+        *("b", digest("b", "Done."), digest("t", "Done.")),
+    ]
+
+
+def test_a_codex_prompt_takes_its_id_from_its_wrapper_too_as_stored_turns_did():
+    digest, context = transcripts.digest, "# Context from my IDE setup:\nOpen: a.py\n"
+    wrapped = f"{context}## My request:\nFix it."
+    prompts = [shown("user_message", message=text) for text in (wrapped, context, "Thanks.")]
+    first = digest("", wrapped)
+    assert ids(*prompts) == [first, digest(digest(first, context), "Thanks.")]

@@ -36,10 +36,12 @@ _ROLES = {
     "user": "user human me you customer client prompter benutzer utilisateur usuario",
     "assistant": "assistant ai bot model agent assistent asistente",
     "system": "system developer",
-    "tool": "tool function observation toolresult tool_result function_response ipython",
+    "tool": "tool function observation toolresult tool_result function_response ipython "
+    "function_call tool_call",
 }
 ROLES = {word: role for role, words in _ROLES.items() for word in words.split()}
-ROLES |= dict.fromkeys("gpt chatgpt claude gemini bard copilot chatbot".split(), "assistant")
+ROLES |= dict.fromkeys("gpt chatgpt claude gemini bard bing copilot chatbot".split(), "assistant")
+ROLES |= dict.fromkeys(("ai assistant", "virtual assistant", "ai agent"), "assistant")
 
 _WHOLE = re.compile(r"\d+\.0")  # As pandas writes a column of numbers that has a gap.
 _SURROGATE = re.compile(f"[\ud800-\udfff{BROKEN}]")
@@ -172,6 +174,13 @@ def storable_metadata(value: Any, reading: OpenFile) -> dict[str, Any]:
     except InvalidInput:
         reading.note("Some metadata is too large or not plain JSON, and is left out.")
         return {}
+
+
+def words_in(content: Any, kinds: tuple[str | None, ...] = ("text", None)) -> str:
+    """A message's content is a string, or a list of blocks of which only some were said."""
+    blocks = (block for block in map(as_dict, as_list(content)) if block.get("type") in kinds)
+    texts = (as_text(block.get("text")) for block in blocks)
+    return as_text(content) or "\n\n".join(text for text in texts if text.strip())
 
 
 def object_in(written: Any) -> dict[str, Any]:

@@ -212,3 +212,36 @@ def test_only_the_owner_reaches_the_profile_even_if_a_later_chat_shows_who_that_
 def test_an_export_in_html_is_told_to_choose_json(memory):
     found = run(memory, zipped({"inbox/kofi_42/message_1.html": "<html>", "no-data.txt": "None"}))
     assert "export again as JSON" in found.error
+
+
+def test_messengers_notices_are_known_in_other_languages_and_typed_words_stay(memory):
+    notices = [
+        "Du hast einen Anhang gesendet.",
+        "Zoé hat mit 👍 auf deine Nachricht reagiert ",
+        "Zoé Ott a quitté le groupe.",
+        "Enviaste un archivo adjunto.",
+        "Zoé saiu do grupo.",
+        'Zoé voted for "May" in the poll.',
+    ]
+    typed = ["Du hast den Schlüssel.", "Zoé hier.", "left the group.", "Kofi saiu do grupo."]
+    said = [messenger("Zoé Ott", text, -n) for n, text in enumerate(notices + typed)]
+    shared = messenger("Zoé Ott", "Zoé lähetti liitteen.", 1, share={"link": "https://a.example"})
+    assert counts(run(memory, messenger_chat(shared, *said))) == (5, 0, 6)
+    assert texts(memory, kind="message") == [*reversed(typed), "https://a.example"]
+
+
+@pytest.mark.parametrize(
+    ("head", "fields"),
+    [
+        ({}, {"type": "message", "ts": stamp(0)}),
+        ({"participants": []}, {"sender_name": "Ines", "timestamp_ms": 1710408600000}),
+        ({"type": "bot_chat"}, {}),
+        ({}, {"peer_id": "p1"}),
+    ],
+    ids=["Slack", "Messenger", "Telegram", "Honcho"],
+)
+def test_messages_that_only_resemble_an_apps_keep_the_roles_they_state(memory, head, fields):
+    said = [{"role": "user", "text": SAID}, {"role": "assistant", "content": REPLY}]
+    counts(run(memory, head | {"messages": [one | fields for one in said]}))
+    assert [one.role for one in stored(memory, kind="message")] == ["user", "assistant"]
+    assert own_words(memory) == [SAID, REPLY]

@@ -127,3 +127,13 @@ def test_the_compiler_is_announced_and_can_be_declined(memory, provider, choice,
     for body in provider.bodies:
         sent = sum(count_tokens(message["content"]) for message in body["messages"])
         assert estimate.tokens == pytest.approx(sent, rel=0.3)
+
+
+def test_prompts_and_replies_need_no_column_for_who_speaks(memory):
+    assert counts(run(memory, "prompt,response,author_id\nHi,Hello,1\nBye,Later,2\n")) == (4, 0, 0)
+
+
+def test_sharegpts_other_voices_are_not_the_users(memory):
+    voices = ["human", "function_call", "observation", "bing"]
+    run(memory, [{"conversations": [{"from": voice, "value": voice} for voice in voices]}])
+    assert [one.role for one in stored(memory)] == ["user", "tool", "tool", "assistant"]

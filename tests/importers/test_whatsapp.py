@@ -132,3 +132,12 @@ def test_a_later_export_doubles_nothing_whatever_its_name_start_phone_or_zone(me
 )
 def test_logs_and_notes_are_not_taken_for_a_chat(memory, text):
     assert (run(memory, text).status, texts(memory)) == ("failed", [])
+
+
+def test_the_same_words_sent_to_several_chats_in_one_minute_are_in_each(memory):
+    sent = "14/03/25, 09:15 - Ines: We moved\n14/03/25, 09:15 - Ines: Come by\n"
+    chats = {name: f"{sent}14/03/25, 09:20 - {name}: Yes\n" for name in ("Kofi", "Lena")}
+    for name, chat in (chats | {"Omar": sent}).items():
+        run(memory, chat, name=f"WhatsApp Chat with {name}.txt")
+        assert texts(memory, session_id=f"whatsapp-{name}")[:2] == ["We moved", "Come by"]
+    assert counts(run(memory, chats["Lena"], name="WhatsApp Chat with Lena B.txt")) == (0, 3, 0)

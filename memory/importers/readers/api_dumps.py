@@ -46,7 +46,8 @@ def honcho(entries: Iterable[Entry], reading: OpenFile) -> Iterator[Item]:
     peers: dict[str, None] = {}
 
     def plain(cells: dict[str, Any]) -> dict[str, Any]:
-        peer, role = label(cells.pop("peer_id", None)), as_dict(cells.get("metadata")).get("role")
+        peer = label(cells.pop("peer_id", None))
+        role = cells.get("role") or as_dict(cells.get("metadata")).get("role")
         if peer and len(peers) < FIRST_FEW:
             peers[role_of(role) or role_of(peer) or peer] = None
         cells.pop("workspace_id", None)

@@ -7,7 +7,18 @@ from typing import Any
 from quoth.engine.imports.items import Item
 from quoth.types.imports import Skip
 
-from ..base import NO_MESSAGES, OpenFile, as_dict, as_list, as_text, digest, label, role_of, titled
+from ..base import (
+    NO_MESSAGES,
+    OpenFile,
+    as_dict,
+    as_list,
+    as_text,
+    digest,
+    label,
+    role_of,
+    titled,
+    words_in,
+)
 from ..json_entries import Entry
 from .branches import Node, in_order, own_id
 
@@ -58,9 +69,8 @@ def read(entry: Entry, reading: OpenFile) -> Iterator[Item]:
 
 def _text(message: dict[str, Any]) -> str:
     """Its `text` may mix in reasoning, so that serves only where there are no blocks."""
-    if blocks := [as_dict(block) for block in as_list(message.get("content"))]:
-        said = (block for block in blocks if block.get("type") in ("text", "voice_note"))
-        return "\n\n".join(text for block in said if (text := as_text(block.get("text"))).strip())
+    if blocks := as_list(message.get("content")):
+        return words_in(blocks, ("text", "voice_note"))
     text = as_text(message.get("text")) or as_text(message.get("content"))
     return _FILLER.sub("", text).strip() if _FILLER.search(text) else text
 

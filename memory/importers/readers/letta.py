@@ -21,6 +21,7 @@ from ..base import (
     object_in,
     role_of,
     titled,
+    words_in,
 )
 from ..json_entries import Entry
 
@@ -66,9 +67,7 @@ def _message(
     place: str, message: dict[str, Any], agent: dict[str, Any], reading: OpenFile
 ) -> Iterator[Item]:
     role, kind = role_of(message.get("role")), as_text(agent.get("agent_type"))
-    parts = map(as_dict, as_list(content := message.get("content") or message.get("text")))
-    written = [as_text(part.get("text")) for part in parts if part.get("type", "text") == "text"]
-    text, name = as_text(content) or "\n\n".join(written), message.get("name")
+    text, name = words_in(message.get("content") or message.get("text")), message.get("name")
     packed = object_in(text) if role == "user" else {}
     # What a sleep-time agent is sent is a copy of another agent's chat.
     is_event = packed.get("type") in _EVENTS or text.startswith(_CANNED) or "sleeptime" in kind

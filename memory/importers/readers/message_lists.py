@@ -120,7 +120,9 @@ def _message(
 ) -> Iterator[Item]:
     cells = renamed(written := cells_of(value), reading.columns.chosen)
     who = who_in(cells)
-    reading.columns.see(written, has_role=bool(who.voice), has_speaker=bool(who.speaker))
+    texts, own = _texts(cells), label(first_of(cells, "external_id"))
+    has_role = bool(who.voice or texts[0][0])  # A prompt and its reply have theirs.
+    reading.columns.see(written, has_role=has_role, has_speaker=bool(who.speaker))
     if len(unused) < 12:
         unused.update((name[:30], None) for name in list(cells)[:50] if name not in _EXPECTED)
     try:
@@ -133,7 +135,6 @@ def _message(
         at = chat.last_at
     chat.last_session, chat.last_at = session, at
     session = session or (f"{OWN_SESSION}{at.astimezone(UTC).date()}" if at else chat.session)
-    texts, own = _texts(cells), label(first_of(cells, "external_id"))
     calls = {"tool_calls", "function_call"} & {*cells} or "_call" in str(cells.get("type"))
     if not texts[0][1].strip() and calls:
         yield Skip(place, TOOLS)

@@ -22,31 +22,18 @@ from ..base import (
     titled,
 )
 from ..json_entries import Entry
-
-# Nothing marks these in the file. They follow "You" or the name of whoever is given as the sender.
-_DEEDS = re.compile(
-    r"(sent (an? (attachment|photo|video|link|sticker|GIF|voice message|(live )?location))"
-    r"|sent \d+ photos|(created|left|joined) the (group|call|video chat)|named the group .+"
-    r"|(added .+ to|removed .+ from) the group|changed the (group photo|(chat )?theme.*)"
-    r"|set (the (emoji|quick reaction|nickname for .+)|(your|his|her|their)( own)? nickname) to .+"
-    r"|(pinned|unpinned|unsent) a message|started (a|an audio) (call|video chat)"
-    r"|missed (your|a) (video )?(call|chat)( from .+)?)\."
-)
-_NOTICES = re.compile(
-    r"(\S+ r|R)eacted \W{1,12} to your message ?|Liked a message"
-    r"|You are now connected on Messenger\.?|The (video chat|call) ended\."
-)
+from . import messenger_notices
 
 
 def is_chat(chat: dict[str, Any]) -> bool:
-    """It needs Meta's own fields: other programs have a sender_name too."""
+    """It needs Meta's own fields: other programs have a sender_name too, or a role."""
     keys = {key for one in chat.get("messages", [])[:20] for key in as_dict(one.value)}
     is_download = {"sender_name", "timestamp_ms"} <= keys or {"thread_path", "messages"} <= {*chat}
     is_encrypted = {"threadName", "messages"} <= chat.keys()
     is_metas = "participants" in chat or not {"is_geoblocked_for_viewer", "is_unsent"}.isdisjoint(
         keys
     )
-    return (is_download or is_encrypted) and is_metas
+    return (is_download or is_encrypted) and is_metas and "role" not in keys
 
 
 def read_owner(entries: Iterable[Entry], reading: OpenFile) -> bool:
@@ -105,12 +92,11 @@ def _said(message: dict[str, Any], speaker: str) -> tuple[str, str | None]:
     if message.get("is_unsent") is True or message.get("isUnsent") is True:
         return "", DELETED
     is_event = message.get("type") in ("Call", "Subscribe", "Unsubscribe", "placeholder")
-    if is_event or "call_duration" in message or "users" in message or _NOTICES.fullmatch(text):
+    if is_event or "call_duration" in message or "users" in message:
         return "", NOTICE
     link = _mended(as_dict(message.get("share")).get("link"))
-    for name in (speaker, speaker.partition(" ")[0], "You"):
-        if text.startswith(f"{name} ") and _DEEDS.fullmatch(deed := text[len(name) + 1 :][:300]):
-            return link, None if link else MEDIA if deed.startswith("sent") else NOTICE
+    if reason := messenger_notices.reason_for(text, speaker, has_share="share" in message):
+        return link, None if link else reason
     return text or link, None if text or link else MEDIA
 
 

@@ -20,6 +20,7 @@ from ..base import (
     label,
     role_of,
     titled,
+    words_in,
 )
 from ..json_entries import Entry
 from .branches import Node, in_order, own_id
@@ -95,6 +96,5 @@ def _text(message: dict[str, Any]) -> str:
     """Newer versions leave a reply's content empty, and list what the model put out."""
     content, output = message.get("content"), map(as_dict, as_list(message.get("output")))
     said = [item.get("content") for item in output if item.get("type") == "message"]
-    parts = as_list(content) or [part for one in said for part in as_list(one)]
-    texts = (as_text(as_dict(part).get("text")) for part in parts)
-    return as_text(content) or "\n\n".join(filter(None, texts))
+    parts = content or [part for one in said for part in as_list(one)]
+    return words_in(parts, ("text", "input_text", "output_text", None))

@@ -9,7 +9,18 @@ from typing import Any
 from quoth.engine.imports.items import Item, Said
 from quoth.types.imports import OWN_SESSION, Skip
 
-from ..base import TOOLS, OpenFile, as_dict, as_list, as_text, digest, label, object_in, role_of
+from ..base import (
+    TOOLS,
+    OpenFile,
+    as_dict,
+    as_list,
+    as_text,
+    digest,
+    label,
+    object_in,
+    role_of,
+    words_in,
+)
 from ..json_entries import Entry
 
 NOT_SAID = "It is OpenClaw's bookkeeping, or a prompt or reply of its automation."
@@ -86,8 +97,7 @@ def _own_session(line: dict[str, Any], reading: OpenFile) -> str:
 def _turn(place: str, line: dict[str, Any], session: str, reading: OpenFile) -> Iterator[Item]:
     message = line["message"]
     role, blocks = role_of(message.get("role")), [*map(as_dict, as_list(message.get("content")))]
-    texts = [as_text(block.get("text")) for block in blocks if block.get("type") == "text"]
-    text = as_text(message.get("content")) or "\n\n".join(texts)
+    text = words_in(message.get("content"))
     is_routed = as_dict(message.get("provenance")).get("kind") not in (None, "external_user")
     if role is None or is_routed:
         yield Skip(place, NOT_SAID)

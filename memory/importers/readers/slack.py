@@ -34,9 +34,10 @@ _MARKUP = re.compile(r"<((?:[@#!]|\w+:)[^<>|\s]+)(?:\|([^<>]*))?>")
 
 
 def is_history(value: dict[str, Any]) -> bool:
-    """A message, or a page of them as the API gives it."""
+    """A message, or a page of them as the API gives it. Slack writes no roles."""
     message = as_dict(next(iter(as_list(value.get("messages"))), value))
-    return message.get("type") == "message" and bool(_STAMP.fullmatch(str(message.get("ts"))[:30]))
+    is_stamped = bool(_STAMP.fullmatch(str(message.get("ts"))[:30]))
+    return message.get("type") == "message" and is_stamped and "role" not in message
 
 
 def read_directory(entries: Iterable[Entry], reading: OpenFile) -> bool:

@@ -34,7 +34,8 @@ def is_export(chat: dict[str, Any]) -> bool:
     """An account's first chat may lie beyond the head of the file, after its contacts."""
     has_contacts = "contacts" in chat and "Telegram" in as_text(chat.get("about"))
     is_account = has_contacts or {"about", "personal_information"} <= chat.keys()
-    return is_account or ("messages" in chat and chat.get("type") in _KINDS)
+    has_roles = any("role" in as_dict(one.value) for one in chat.get("messages", [])[:20])
+    return is_account or ("messages" in chat and chat.get("type") in _KINDS and not has_roles)
 
 
 def read(entry: Entry, reading: OpenFile) -> Iterator[Item]:

@@ -2,20 +2,22 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC
 from io import StringIO
-from itertools import islice
-from typing import TextIO
+from itertools import chain, islice, pairwise
+from typing import Literal, TextIO
 
 from quoth.charsets import LINE_LENGTH, read_lines
-from quoth.engine.imports.items import Item
+from quoth.engine.imports.items import Item, Said
 from quoth.types.errors import InvalidInput
 from quoth.types.imports import Skip
 
 from ..base import DELETED, MEDIA, NOTICE, OpenFile, digest, label, titled
 from ..json_entries import Entry
 from . import whatsapp_stamps as stamps
+
+LONGEST_RUN = 500
 
 _LEFT_TO_RIGHT = "\u200e"  # iOS puts it before all that it writes itself.
 _MARKS = re.compile(f"[{stamps.MARKS}]")
@@ -52,7 +54,10 @@ Hai eliminato questo messaggio|Dit bericht is verwijderd|Bu mesaj silindi|Pesan 
 Данное сообщение удалено|Это сообщение было удалено""".replace("\n", "|").split("|")
 _WORTH_KEEPING = re.compile(r"^@|\n|://")  # Though it has the mark: a mention, a poll or a place.
 _VOTES = re.compile(r"^(\u200e?\w+: .*) \(\u200e?\d+ \w+\)$", re.M)
-_NOTICES = re.compile(r"Missed (voice|video) call|Messages and calls are end-to-end encrypted\..*")
+_NOTICES = re.compile(
+    r"Missed (group )?(voice|video) call|Messages and calls are end-to-end encrypted\..*"
+    r"|Waiting for this message(\. This may take a while\.)?|live location shared"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,8 +99,38 @@ def entries(file: TextIO) -> Iterator[Entry]:
 
 
 def read(messages: Iterable[Entry], reading: OpenFile) -> Iterator[Item]:
-    """The file has no ids, and a later export may have another name and begin elsewhere."""
+    """The file has no ids, and a later export may have another name and begin elsewhere.
+
+    People send the same words to several chats, so a message is also known by those round its run.
+    """
     title = label(next(reversed(_TITLE.findall(_MARKS.sub("", reading.path))), None))
+    before: list[Said] = []
+    for run, following in pairwise(chain(_runs(_items(messages, title, reading)), [[]])):
+        after = [item for item in following if isinstance(item, Said)]
+        beside = tuple(said.fields["external_id"] for said in (*before[-1:], *after[:1]))
+        ids: Literal["global", "session"] = "global" if beside or not title else "session"
+        yield from (
+            replace(one, beside=beside, ids=ids) if isinstance(one, Said) else one for one in run
+        )
+        before = [item for item in run if isinstance(item, Said)] or before
+
+
+def _runs(items: Iterable[Item]) -> Iterator[list[Item]]:
+    """What one person said in a row, in one day, with the skips among it."""
+    run: list[Item] = []
+    last = whose = None
+    for item in items:
+        if isinstance(item, Said):
+            whose = item.fields["speaker"], item.fields["occurred_at"].date()
+        if (last and whose != last) or len(run) == LONGEST_RUN:
+            yield run
+            run = []
+        run.append(item)
+        last = whose
+    yield run
+
+
+def _items(messages: Iterable[Entry], title: str | None, reading: OpenFile) -> Iterator[Item]:
     session, clock = title and label(f"whatsapp-{title}"), stamps.Clock(reading.times)
     for entry in messages:
         speaker, text, reason = _said(entry.value)
@@ -113,7 +148,6 @@ def read(messages: Iterable[Entry], reading: OpenFile) -> Iterator[Item]:
         yield from reading.said(
             entry.place,
             text,
-            ids="global",
             role="user",
             speaker=speaker,
             session_id=session,

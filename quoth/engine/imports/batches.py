@@ -133,7 +133,7 @@ class Batch:
 
     def _add(self, said: Said, draft: Draft) -> Outcome:
         db = self._db
-        if said.repeats or (said.ids == "global" and self._is_in_another_session(draft)):
+        if said.repeats or (said.ids == "global" and self._is_in_another_session(said, draft)):
             return "duplicate"
         # It may have come without an id before.
         if self._has_tombstones and self._was_erased(_named(draft, None)):
@@ -157,8 +157,11 @@ class Batch:
         (self._added if stored.version == 1 else self._revised).append(pk)
         return "stored" if stored.version == 1 else "updated"
 
-    def _is_in_another_session(self, draft: Draft) -> bool:
-        return draft.content.digest in self._texts_of(draft, in_session="!=")
+    def _is_in_another_session(self, said: Said, draft: Draft) -> bool:
+        if draft.content.digest not in self._texts_of(draft, in_session="!="):
+            return False
+        beside = (self._texts_of(_named(draft, name), in_session="!=") for name in said.beside)
+        return not said.beside or any(beside)
 
     def _apart_from_namesake(self, draft: Draft) -> Draft:
         """Where another text has its id, it gets one of its own, and so overwrites nothing."""

@@ -22,6 +22,8 @@ class Said:
     """None unless its conversation has branches."""
     repeats: bool = False
     """The upload has held it before, in another session."""
+    beside: tuple[str, ...] = ()
+    """Ids of messages round it. Another session's message is this one only if one is there too."""
 
 
 @dataclass(frozen=True)

@@ -25,12 +25,17 @@ lint: .venv/linting $(NODE_TOOLS)
 	npm run --silent --prefix $(TYPESCRIPT) lint
 
 bench: .venv/developing  ## make bench LOCOMO=locomo10.json LONGMEMEVAL=longmemeval_s.json AGAINST=COMMIT
+ifdef COMPILER  # Answer accuracy, which is paid for: add COMPILER=NAME, and CAP_USD=20 or CAP_TOKENS=N.
+	$(BIN)/python -m benchmarks.answers $(LOCOMO) $(LONGMEMEVAL) --compiler $(COMPILER) \
+		$(if $(CAP_USD),--cap-usd $(CAP_USD)) $(if $(CAP_TOKENS),--cap-tokens $(CAP_TOKENS)) $(ARGS)
+else
 	@test -n "$(LOCOMO)" || { echo "Name the data: make bench LOCOMO=FILE [LONGMEMEVAL=FILE] [AGAINST=COMMIT]"; exit 2; }
 	$(BIN)/pip install --quiet --editable ".[sentence-transformers]"
 	$(BIN)/python -m benchmarks.quality $(LOCOMO) $(LONGMEMEVAL) --mem0 LoCoMo
 	$(BIN)/python -m benchmarks.speed prepare $(LOCOMO)
 	$(BIN)/python -m benchmarks.speed run $(LOCOMO) $(if $(AGAINST),--against $(AGAINST))
 	$(BIN)/python -m benchmarks.speed.bulk $(LOCOMO) $(if $(AGAINST),--against $(AGAINST))
+endif
 
 stress: .venv/developing  ## Load and faults, against servers of its own on loopback
 	$(BIN)/python -m benchmarks.stress $(ARGS)

@@ -4,7 +4,7 @@ import json
 import lzma
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
@@ -17,7 +17,7 @@ XQUAD = "XQuAD"
 # Sets in the plain shape are known by how their file's name begins.
 _NAMES = {name.lower(): name for name in ("PrefEval", "BEAM", XQUAD, MEMDAILY, "Everyday")}
 
-# The fifth category has no answer in the conversation, and is not scored.
+# The fifth category has no answer in the conversation, so it has no evidence to recall.
 _LOCOMO_CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop"}
 
 
@@ -30,6 +30,8 @@ class Question:
     now: datetime
     outdated: str | None = None
     """The message that the evidence corrects, where the question is about a change."""
+    answer: str | None = None
+    """In LoCoMo and LongMemEval, where None means that the history does not tell."""
 
     def reciprocal_rank(self, found: Iterable[str | None]) -> float:
         """One over the place of the first piece of evidence, or 0."""
@@ -69,8 +71,11 @@ class Dataset:
         return [question for corpus in self.corpora for question in corpus.questions]
 
 
-def load(path: str | Path) -> Dataset:
-    """A set, from JSON that is plain or compressed with xz. Its shape says which it is."""
+def load(path: str | Path, *, with_answers: bool = False) -> Dataset:
+    """A set, from JSON that is plain or compressed with xz. Its shape says which it is.
+
+    Questions with no evidence are left out, unless it is their answers that will be scored.
+    """
     path = Path(path)
     with (lzma.open if path.suffix == ".xz" else open)(path, "rb") as file:
         samples = json.load(file)
@@ -84,7 +89,13 @@ def load(path: str | Path) -> Dataset:
         name, read = _NAMES.get(stem.lower(), stem), _plain
     else:
         raise ValueError(f"{path} is not in LoCoMo's, LongMemEval's or the plain shape.")
-    corpora = [corpus for corpus in map(read, samples) if corpus.questions]
+    if with_answers and read is _plain:
+        raise ValueError(f"{path} has no answers. Only LoCoMo's and LongMemEval's shapes do.")
+    corpora = [
+        replace(corpus, questions=kept)
+        for corpus in map(read, samples)
+        if (kept := [one for one in corpus.questions if one.evidence or with_answers])
+    ]
     return Dataset(name, corpora, k=1 if name == XQUAD else 10)
 
 
@@ -121,9 +132,10 @@ def _locomo(sample: dict[str, Any]) -> Corpus:
     ids = {record["external_id"] for record in records}
     now = max(record["occurred_at"] for record in records)
     questions = [
-        Question(qa["question"], _LOCOMO_CATEGORIES[qa["category"]], evidence, now)
+        Question(qa["question"], category, _turn_ids(qa["evidence"]) & ids, now, answer=_answer(qa))
+        if (category := _LOCOMO_CATEGORIES.get(qa["category"]))
+        else Question(qa["question"], "adversarial", frozenset(), now)
         for qa in sample["qa"]
-        if qa["category"] in _LOCOMO_CATEGORIES and (evidence := _turn_ids(qa["evidence"]) & ids)
     ]
     return Corpus(sample["sample_id"], records, questions)
 
@@ -147,8 +159,14 @@ def _longmemeval(sample: dict[str, Any]) -> Corpus:
                 records.append(message(name, turn["content"], turn["role"], f"S{session}", said))
                 evidence.update([name] if turn.get("has_answer") else [])
     now = _time(sample["question_date"], form)
-    question = Question(sample["question"], sample["question_type"], frozenset(evidence), now)
-    return Corpus(sample["question_id"], records, [question] if evidence else [])
+    answer = None if sample["question_id"].endswith("_abs") else _answer(sample)
+    asked = (sample["question"], sample["question_type"], frozenset(evidence), now)
+    return Corpus(sample["question_id"], records, [Question(*asked, answer=answer)])
+
+
+def _answer(labelled: dict[str, Any]) -> str:
+    """Some are numbers."""
+    return str(labelled.get("answer", ""))
 
 
 def message(name: str, text: str, role: str, session: str, said: datetime) -> dict[str, Any]:

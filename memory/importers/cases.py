@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, time, tzinfo
 from itertools import islice
@@ -21,9 +20,24 @@ QUERY_COLUMNS = ("query", "question")
 _EXPECTED = re.compile(
     r"expected(_records?)?|(expected_(record_|external_)?|record_|external_)ids?"
 )
-_OTHER_NAMES = {"question": "query", "user": "user_id", "scope": "scopes"}
+_OTHER_NAMES = {
+    "question": "query",
+    "user": "user_id",
+    "scope": "scopes",
+    "no_answer": "unanswerable",
+}
+# The first that a file has is used. Beside another, `answer` is what some model once said.
+_ANSWERS = (
+    "expected_answer",
+    "reference_answer",
+    "correct_answer",
+    "gold_answer",
+    "ground_truth",
+    "expected_output",
+    "answer",
+)
 _WRITTEN_AS_JSON = ("parameters", "filters", "token_budget", "min_score")
-_FLAGS = ("all_users", "include_shared", "rerank")
+_FLAGS = ("all_users", "include_shared", "rerank", "unanswerable")
 _TIMES = ("now", "as_of")
 
 
@@ -50,14 +64,15 @@ def read_cases(file: IO[bytes], zone: tzinfo = UTC) -> CaseFile:
     return found
 
 
-def _cases(rows: Iterable[Row], times: Times) -> CaseFile:
+def _cases(rows: list[Row], times: Times) -> CaseFile:
     found = CaseFile()
+    answers = next((name for name in _ANSWERS if any(name in row.cells for row in rows)), None)
     for row in rows:
         try:
             if row.fault:
                 raise InvalidInput(row.fault)
             dated = {name: _time(name, row, times) for name in _TIMES if name in row.cells}
-            found.cases[row.line] = _case(row.cells | dated, found.ignored)
+            found.cases[row.line] = _case(row.cells | dated, answers, found.ignored)
         except InvalidInput as fault:
             found.faults[row.line] = str(fault)
     if not found.cases and not found.faults:
@@ -65,12 +80,17 @@ def _cases(rows: Iterable[Row], times: Times) -> CaseFile:
     return found
 
 
-def _case(cells: dict[str, Any], ignored: set[str]) -> dict[str, Any]:
+def _case(cells: dict[str, Any], answers: str | None, ignored: set[str]) -> dict[str, Any]:
+    """`answers` is the column that holds the expected ones."""
     case: dict[str, Any] = {}
     for column, cell in cells.items():
         name = _OTHER_NAMES.get(column, column)
         if _EXPECTED.fullmatch(name):
             case.setdefault("expected", []).extend(_names(name, cell))
+        elif column == answers:
+            case["expected_answer"] = json.dumps(cell) if isinstance(cell, int | float) else cell
+        elif name == "unanswerable":
+            case[name] = _value(name, _as_text(cell))
         elif name in ("query", "user_id"):
             case[name] = _as_text(cell)
         elif name in (*PARAMETERS, "parameters"):

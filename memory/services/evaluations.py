@@ -1,6 +1,7 @@
-"""Keep a team's own questions as cases, and measure recall on them in the background."""
+"""Keep a team's own questions as cases, and evaluate recall and answers in the background."""
 
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -30,12 +31,14 @@ cases = delegate("read", ServedMemory.cases)
 case = delegate("read", ServedMemory.case)
 delete_case = delegate("write", ServedMemory.delete_case)
 start = delegate("write", ServedMemory.start_evaluation)
+resume = delegate("write", ServedMemory.resume_evaluation)
 search = delegate("read", ServedMemory.evaluations)
 get = delegate("read", ServedMemory.evaluation)
 outcomes = delegate("read", ServedMemory.outcomes)
 
 TURN_SECONDS = 2
 TROUBLE_SECONDS = 30
+GRADERS = 4  # How many projects' evaluations can wait for their models at once.
 SETTLING_SECONDS = 10  # A write shows in a file's time a little before it can be read.
 
 
@@ -59,6 +62,12 @@ def save_case(caller: Caller, run_id: str, data: Mapping[str, Any]) -> Case:
         return memory.save_case(runs.get(caller, run_id).id, **data)
 
 
+def is_private(caller: Caller) -> bool:
+    """Whoever may start an evaluation may know that it will grade no answer."""
+    with memory_for(caller, "write") as memory:
+        return memory.settings().mode == "private"
+
+
 def cases_as_csv(caller: Caller, params: Mapping[str, Any]) -> Iterator[str]:
     """In the form that `upload_cases` reads."""
     rows = (
@@ -67,10 +76,13 @@ def cases_as_csv(caller: Caller, params: Mapping[str, Any]) -> Iterator[str]:
             case.user_id,
             "|".join(record.record_id for record in case.expected),
             to_json(case.parameters) if case.parameters else None,
+            case.expected_answer,
+            "true" if case.unanswerable else None,
         )
         for case in every_row(partial(cases, caller), params)
     )
-    return csv_rows(("query", "user_id", "expected", "parameters"), rows)
+    columns = ("query", "user_id", "expected", "parameters", "expected_answer", "unanswerable")
+    return csv_rows(columns, rows)
 
 
 class Evaluator:
@@ -79,13 +91,28 @@ class Evaluator:
     def __init__(self) -> None:
         self._swept_at = 0.0
         self._due: dict[UUID, float] = {}
+        self._to_grade: deque[UUID] = deque()
+        self._grading: set[UUID] = set()  # Those in the queue, and those that a grader has.
 
     def __call__(self) -> None:
         self._sweep()
         deadline = time.monotonic() + TURN_SECONDS
-        ready = [project for project, due in self._due.items() if due <= time.monotonic()]
+        ready = [project for project, due in self._due.copy().items() if due <= time.monotonic()]
         while ready and time.monotonic() < deadline:
             ready = [project for project in ready if self._advance(project)]
+
+    def grade(self) -> bool:
+        """One case of the next project. It has threads of its own, as it waits for a model."""
+        try:
+            project = self._to_grade.popleft()
+        except IndexError:
+            return False
+        graded = None
+        try:
+            graded = self._step(project, ServedMemory.grade_next)
+        finally:
+            (self._to_grade.append if graded else self._grading.discard)(project)
+        return bool(graded)
 
     def _sweep(self) -> None:
         """Any process may have started one. The first sweep finds what an earlier server left."""
@@ -97,18 +124,28 @@ class Evaluator:
                         self._due.setdefault(project, 0)
 
     def _advance(self, project: UUID) -> bool:
-        advanced = None
+        advanced = self._step(project, ServedMemory.advance_evaluations)
+        if advanced is None:
+            del self._due[project]
+        elif not advanced and project not in self._grading:
+            self._grading.add(project)
+            self._to_grade.append(project)
+        return bool(advanced)
+
+    def _step(self, project: UUID, step: Callable[[ServedMemory], bool | None]) -> bool | None:
         try:
-            if files.path_of(project).exists():
-                with files.OPEN.use(project) as memory:
-                    advanced = memory.advance_evaluations()
+            if not files.path_of(project).exists():
+                return None
+            with files.OPEN.use(project) as memory:
+                return step(memory)
         except Exception as error:
             files.log_fault("Evaluations", project, error)
             self._due[project] = time.monotonic() + TROUBLE_SECONDS
             return False
-        if advanced is None:
-            del self._due[project]
-        return bool(advanced)
 
 
-CHORES: dict[Callable[[], object], float] = {Evaluator(): 0.5}
+_EVALUATOR = Evaluator()
+CHORES: dict[Callable[[], object], float] = {
+    _EVALUATOR: 0.5,
+    **{partial(_EVALUATOR.grade): 0.5 for _ in range(GRADERS)},
+}

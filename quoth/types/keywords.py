@@ -42,7 +42,9 @@ class Edit(TypedDict, total=False):
 
 
 class Expectation(TypedDict, total=False):
-    expected: Required[Sequence[str]]
+    expected: Sequence[str]
+    expected_answer: str | None
+    unanswerable: bool
 
 
 class Explained(TypedDict, total=False):
@@ -104,6 +106,7 @@ class NewDecision(TypedDict, total=False):
 class NewEvaluation(TypedDict, total=False):
     label: str | None
     limit: int
+    answers: bool
 
 
 class NewFeedback(TypedDict, total=False):
@@ -388,7 +391,7 @@ class Listing(TypedDict, total=False):
 
 
 class OutcomeQuery(Paging, total=False):
-    only: Literal["changed", "better", "worse", "missed"] | None
+    only: Literal["changed", "better", "worse", "missed", "misread", "wrong", "ungraded"] | None
 
 
 class RunQuery(Paging, total=False):

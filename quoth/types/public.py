@@ -56,6 +56,7 @@ from .evaluations import CasePage as CasePage
 from .evaluations import Evaluation as Evaluation
 from .evaluations import EvaluationPage as EvaluationPage
 from .evaluations import ExpectedRecord as ExpectedRecord
+from .evaluations import Grades as Grades
 from .evaluations import Outcome as Outcome
 from .evaluations import OutcomePage as OutcomePage
 from .exports import Imported as Imported

@@ -3,6 +3,8 @@ from io import BytesIO
 from accounts.access import caller_for_operator
 from memory.services import evaluations, records
 from memory.services.projects import files
+from tests.support.examiner import examiner
+from tests.support.providers import NAME, provider  # noqa: F401
 
 
 def test_uploaded_cases_are_evaluated_in_the_background(api, api_with):
@@ -53,3 +55,30 @@ def test_a_damaged_project_holds_up_no_evaluation(api, other_project):
     started = api.post("evaluations").json()
     evaluations.Evaluator()()
     assert api.get(f"evaluations/{started['id']}").json()["status"] == "complete"
+
+
+def test_answers_download_and_upload_unchanged(api, operator):
+    asked = [{"query": "a", "expected_answer": "-5, or\n=6"}, {"query": "b", "unanswerable": True}]
+    api.post("cases", cases=asked)
+    before = api.get("cases").json()
+    text = b"".join(api.get("cases.csv").streaming_content)
+    assert evaluations.upload_cases(operator, BytesIO(text)).existing == 2
+    assert api.get("cases").json() == before
+
+
+def test_only_a_grader_waits_for_the_model(api, provider):  # noqa: F811
+    api.remember("I adopted a cat.")
+    run = api.post("recall", query="cat").json()["id"]
+    assert api.post(f"runs/{run}/case", expected_answer="Yes").json()["expected"] == []
+    api.patch("settings", mode="intelligence", compiler=NAME)
+    provider.default = examiner({"cat": ("Yes.", "a cat")})
+    route, evaluator = (
+        f"evaluations/{api.post('evaluations').json()['id']}",
+        evaluations.Evaluator(),
+    )
+    evaluator()
+    assert (api.get(route).json()["status"], provider.bodies) == ("running", [])
+    while evaluator.grade():
+        pass
+    evaluator()
+    assert api.get(route).json()["accuracy"] == 1

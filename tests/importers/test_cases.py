@@ -93,3 +93,24 @@ def test_a_day_stays_whole_and_a_doubtful_date_is_named():
     assert (found.cases[2]["parameters"], [*found.faults]) == ({"as_of": "2025-03-17"}, [3])
     with pytest.raises(InvalidInput, match=r"04/03/2025 \(line 2\) may be 4 March"):
         read("query,now\nq,04/03/2025\n")
+
+
+@pytest.mark.parametrize(
+    ("content", "answer", "ignored"),
+    [
+        ('Question;Answer\nWhen?;"May, 2022"', "May, 2022", set()),
+        ("query,answer,Ground Truth\nWhen?,2021,2022", "2022", {"answer"}),
+        ('{"query": "When?", "expected_answer": 2022}', "2022", set()),
+        ('{"query": "When?", "expected_answer": 0}', "0", set()),
+        ('{"query": "When?", "expectedAnswer": false}', "false", set()),
+    ],
+)
+def test_an_expected_answer_is_text_under_any_of_its_names(content, answer, ignored):
+    found = read(content)
+    assert list(found.cases.values()) == [{"query": "When?", "expected_answer": answer}]
+    assert found.ignored == ignored
+
+
+def test_a_case_can_have_no_answer():
+    found = read("query,unanswerable\nWhen?,TRUE\nWho?,no")
+    assert [case["unanswerable"] for case in found.cases.values()] == [True, False]

@@ -92,11 +92,12 @@ def _retrieval(caller, ids, dress):
     asked = {"user_id": ids["user"], "filters": {"tags": {"ne": dress("draft")}}}
     run = recall.recall(caller, asked | {"query": dress(f"Do I work at {SECRET}?")}).id
     runs.rate(caller, run, {"rating": "down", "note": dress(f"She has left {SECRET}.")})
-    case = evaluations.save_case(caller, run, {"expected": [ids["record"]]})
+    expectation = {"expected": [ids["record"]], "expected_answer": dress(f"At {SECRET}.")}
+    case = evaluations.save_case(caller, run, expectation)
     for label in "Before", "After":
         evaluation = evaluations.start(caller, {"label": dress(label)})
         with files.OPEN.use(caller.project.id) as memory:
-            while memory.advance_evaluations():
+            while memory.advance_evaluations() or memory.grade_next():
                 pass
     return {"run": run, "case": case.id, "evaluation": evaluation.id}
 

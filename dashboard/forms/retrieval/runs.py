@@ -51,6 +51,11 @@ class SaveCaseForm(ServiceForm):
         "Ids or external ids", label="Records that it missed", help_text="With commas between them."
     )
 
+    expected_answer = text_field(
+        "Expected answer", help_text="With one, evaluations also ask the project's model."
+    )
+    unanswerable = forms.BooleanField(label="There is no answer in memory", required=False)
+
     def offer(self, run: Run, expected: str) -> None:
         """What the run returned, with the `expected` record ticked or filled in."""
         said = [hit.text for hit in run.hits if hit.text]
@@ -62,5 +67,8 @@ class SaveCaseForm(ServiceForm):
         self.fields["returned"].choices = choices  # type: ignore[attr-defined]
         self.initial = {"returned": [expected]} if expected in current else {"expected": expected}
 
-    def chosen(self) -> list[str]:
-        return [*self.cleaned_data["returned"], *self.cleaned_data["expected"]]
+    def expectation(self) -> dict[str, Any]:
+        """Empty if nothing was chosen or filled in."""
+        given = self.given()
+        records = [*given.pop("returned", []), *given.get("expected", [])]
+        return given | ({"expected": records} if records else {})

@@ -11,15 +11,18 @@ from dashboard.figures import Chart
 from dashboard.formatting import counted
 from dashboard.forms.retrieval.evaluations import EvaluationForm, UploadForm
 from dashboard.listing import paged
-from dashboard.pages import FORM, go_to, project_view, show, url_of
+from dashboard.pages import ACTION, FORM, go_to, project_view, show, url_of
 from memory.services import evaluations
 from memory.services.usage import downloads
+from quoth.types.common.nulls import without_nulls
 from quoth.types.errors import InvalidInput
 from quoth.types.evaluations import BadCases, Case, Evaluation, Outcome
 
 CHARTED = 60
 CHANGES_SHOWN = 8
 VIEWS = {"": "All", "changed": "Changed", "missed": "Missed"}
+GRADED_VIEWS = VIEWS | {"misread": "Misread", "ungraded": "Ungraded"}
+FIGURES = {"recall": "Recall", "mrr": "MRR", "accuracy": "Accuracy"}
 
 
 @project_view("read")
@@ -34,6 +37,7 @@ def index(request: HttpRequest, caller: Caller) -> HttpResponse:
         page=page,
         pager=pager,
         case_count=evaluations.cases(caller, {"limit": 1}).count,
+        has_accuracy=any(each.grades for each in page.results),
         unfinished=[each for each in reversed(recent) if not each.finished_at],
         **(_latest(caller, complete) if complete else {}),
     )
@@ -53,7 +57,7 @@ def detail(request: HttpRequest, caller: Caller, evaluation_id: str) -> HttpResp
         evaluation=evaluation,
         outcomes=_linked(caller, page.results, evaluation),
         pager=pager,
-        views=VIEWS.items(),
+        views=(GRADED_VIEWS if evaluation.grades else VIEWS).items(),
         only=only,
     )
 
@@ -73,10 +77,17 @@ def start(request: HttpRequest, caller: Caller) -> HttpResponse:
     form = EvaluationForm(request.POST if request.method == "POST" else None, auto_id="start_%s")
     if form.is_valid():
         with form.catching():
-            evaluations.start(caller, form.given())
+            evaluations.start(caller, form.evaluation())
             return go_to(request, url_of(caller.project, "evaluations"))
-    count = evaluations.cases(caller, {"limit": 1}).count
-    return show(request, caller, "evaluations/start", form=form, case_count=count)
+    counts = evaluations.cases(caller, {"limit": 1})
+    is_private = evaluations.is_private(caller)
+    return show(request, caller, "evaluations/start", form=form, cases=counts, private=is_private)
+
+
+@project_view("write", ACTION)
+def resume(request: HttpRequest, caller: Caller, evaluation_id: str) -> HttpResponse:
+    evaluation = evaluations.resume(caller, evaluation_id)
+    return go_to(request, url_of(caller.project, "evaluation", evaluation.id))
 
 
 @project_view("read")
@@ -127,10 +138,6 @@ def _latest(caller: Caller, complete: list[Evaluation]) -> dict[str, Any]:
     """Figures at different limits do not compare, so the chart keeps to the latest one's."""
     latest = complete[0]
     alike = [each for each in complete if each.limit == latest.limit]
-    points = [
-        (f"{each.started_at.day} {each.started_at:%b %H:%M}", (each.recall, each.mrr))
-        for each in reversed(alike)
-    ]
     changed = [
         outcome
         for only in ("worse", "better")
@@ -141,10 +148,26 @@ def _latest(caller: Caller, complete: list[Evaluation]) -> dict[str, Any]:
     context = {"latest": latest, "outcomes": _linked(caller, changed[:CHANGES_SHOWN], latest)}
     if len(alike) == 1:
         return context
-    now, before = (points[place][1] for place in (-1, -2))
-    changes = (round((a or 0) - (b or 0), 3) for a, b in zip(now, before, strict=True))
-    gains = [f"{by:+.3f} on the one before" if by else "Same as the one before" for by in changes]
-    return context | {"chart": Chart(["Recall", "MRR"], points), "gains": gains}
+    figures = [_comparable(each) for each in alike]
+    names = [name for name in FIGURES if any(name in each for each in figures)]
+    points = [
+        (f"{each.started_at.day} {each.started_at:%b %H:%M}", [its.get(name) for name in names])
+        for each, its in zip(alike, figures, strict=True)
+    ]
+    gains = {}
+    for name, now in figures[0].items():
+        if before := [each[name] for each in figures[1:] if name in each]:
+            by = round(now - before[0], 3)
+            gains[name] = f"{by:+.3f} on the one before" if by else "Same as the one before"
+    chart = Chart([FIGURES[name] for name in names], points[::-1]) if names else None
+    return context | {"chart": chart, "gains": gains}
+
+
+def _comparable(evaluation: Evaluation) -> dict[str, float]:
+    """Its figures by name. Accuracy over only some of the cases would pass for a change."""
+    is_partial = evaluation.grades and evaluation.grades.ungraded
+    figures = {name: getattr(evaluation, name) for name in FIGURES}
+    return without_nulls(figures | ({"accuracy": None} if is_partial else {}))
 
 
 def _linked(caller: Caller, outcomes: list[Outcome], of: Evaluation) -> list[tuple[Outcome, str]]:
@@ -165,5 +188,6 @@ urlpatterns = [
     path("evaluations/cases/upload/", upload, name="upload_cases"),
     path("evaluations/cases/<slug:case_id>/delete/", delete_case, name="delete_case"),
     path("evaluations/<slug:evaluation_id>/", detail, name="evaluation"),
+    path("evaluations/<slug:evaluation_id>/resume/", resume, name="resume_evaluation"),
     path("evaluations/<slug:evaluation_id>/progress/", progress, name="evaluation_progress"),
 ]

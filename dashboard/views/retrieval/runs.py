@@ -89,9 +89,9 @@ def save_case(request: HttpRequest, caller: Caller, run_id: str) -> HttpResponse
     form.offer(run, request.GET.get("expected", ""))
     if form.is_valid():
         with form.catching():
-            if not form.chosen():
-                raise InvalidInput("Choose or name at least one record.")
-            evaluations.save_case(caller, run.id, {"expected": form.chosen()})
+            if not form.expectation():
+                raise InvalidInput("Choose or name at least one record, or give the answer.")
+            evaluations.save_case(caller, run.id, form.expectation())
             messages.success(request, "Saved as a case.")
             return go_to(request, url_of(caller.project, "cases"))
     return show(request, caller, "runs/save_case", run=run, form=form)

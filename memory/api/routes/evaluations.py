@@ -48,7 +48,8 @@ class CaseUpload(ApiView):
         "Upload cases", uploads=("text/csv", "application/jsonl"), reply=AddedCases, statuses=(201,)
     )
     def post(self, request: Request) -> Response:
-        """The body is a CSV or JSON Lines file, with `query`, `expected` and `user_id`."""
+        """The body is a CSV or JSON Lines file, with `query`, `user_id`, and `expected`,
+        `expected_answer` or `unanswerable`."""
         return Response(evaluations.upload_cases(self.caller, BytesIO(request.body)), 201)
 
 
@@ -91,6 +92,13 @@ class OneEvaluation(ApiView):
         return Response(evaluations.get(self.caller, evaluation_id))
 
 
+class Resumption(ApiView):
+    @describe("Resume an evaluation", reply=Evaluation, statuses=(202,))
+    def post(self, request: Request, evaluation_id: str) -> Response:
+        """Grades the cases that a cap, a failure or Private mode left ungraded."""
+        return Response(evaluations.resume(self.caller, evaluation_id), 202)
+
+
 class Outcomes(ApiView):
     @describe("List an evaluation's outcomes", query=OutcomeQuery, reply=OutcomePage)
     def get(self, request: Request, evaluation_id: str) -> Response:
@@ -107,4 +115,5 @@ urlpatterns = [
     path("evaluations", Evaluations.as_view()),
     path("evaluations/<str:evaluation_id>", OneEvaluation.as_view()),
     path("evaluations/<str:evaluation_id>/outcomes", Outcomes.as_view()),
+    path("evaluations/<str:evaluation_id>/resume", Resumption.as_view()),
 ]

@@ -50,7 +50,7 @@ class Inquiry:
         with database.read() as db:
             self._settings = settings.load(db)
             moment = asked.now or asked.as_of
-            self._today = moment or users.local_time(db, self._permit.user_id, datetime.now(UTC))
+            self.today = moment or users.local_time(db, self._permit.user_id, datetime.now(UTC))
         compiler_of(self._settings)
         self.consultation = Consultation(database, purpose, self._records)
         self.first = self._first_recall()
@@ -93,7 +93,7 @@ class Inquiry:
     def _response(self, question: dict[str, Any], blocks: list[str]) -> prompts.Response | None:
         material = {
             "memory": blocks,
-            "today": f"{self._today:%A %Y-%m-%d}",
+            "today": f"{self.today:%A %Y-%m-%d}",
             "searched": [one.query for one in self.further],
             "searches_left": self._asked.max_recalls - len(self.recalls),
             **question,

@@ -68,8 +68,11 @@ def runs_of(db: apsw.Connection, records: Sequence[int], by: ActorLimits) -> set
 
 def cases_of(db: apsw.Connection, records: Sequence[int], by: ActorLimits) -> set[int]:
     sql = f"""SELECT n.pk FROM {_EACH} CROSS JOIN expected e ON e.record = r.pk
-        CROSS JOIN cases n ON n.pk = e.test_case WHERE {_OWN}"""
-    expecting = {row[0] for row in db.execute(sql, (to_json(records),))}
+        CROSS JOIN cases n ON n.pk = e.test_case WHERE {_OWN}
+        UNION SELECT n.pk FROM {_EACH} CROSS JOIN outcome_records s ON s.record = r.pk AND s.proves
+        CROSS JOIN outcomes o ON o.pk = s.outcome
+        CROSS JOIN cases n ON n.pk = o.test_case WHERE {_OWN}"""
+    expecting = {row[0] for row in db.execute(sql, (to_json(records),) * 2)}
     asking = one_of("pk", _asking(db, "cases", records, by))
     rows: list[Any] = db.execute(
         f"SELECT pk, parameters FROM cases WHERE {asking.sql}", asking.values

@@ -1,13 +1,14 @@
-"""Evaluation cases: questions, each with the records that should answer it."""
+"""Evaluation cases: questions, each with the records that should be found, its answer, or both."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 from uuid import uuid4
 
 import apsw
 
+from quoth.types.ask import AskRequest
 from quoth.types.common import clock
 from quoth.types.common.paging import Paging, cut
 from quoth.types.common.validation import printable, to_json
@@ -27,6 +28,8 @@ from ..settings import users
 OPENING = 300  # Characters of an expected record's text.
 NOT_PARAMETERS = ("query", "messages", "user_id", "explain")
 PARAMETERS = tuple(name for name in Question.model_fields if name not in NOT_PARAMETERS)
+NO_ANSWER = ("unknown", "unanswerable", "no answer", "there is no answer")
+HAS_ANSWER = "(expected_answer NOT NULL OR unanswerable)"
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +38,8 @@ class DraftCase:
     query: str
     parameters: str
     expected: list[str]
+    answer: tuple[str | None, bool] | None
+    """The expected answer, and whether there is none. None if only records are expected."""
 
 
 def draft(given: Any, settings: Settings) -> DraftCase:
@@ -50,9 +55,30 @@ def draft(given: Any, settings: Settings) -> DraftCase:
         raise InvalidInput("is not one of a case's parameters", field="exclude.texts")
     if question.filters:
         parameters["filters"] = redactor.clean_json(settings, question.filters)[0]
-    return DraftCase(
-        question, redactor.clean(settings, case.query)[0], to_json(parameters), case.expected
-    )
+    if answer := _answer(case, settings):
+        AskRequest.parse(case.parameters | asked)  # Its limits are narrower than a recall's.
+    query = redactor.clean(settings, case.query)[0]
+    return DraftCase(question, query, to_json(parameters), case.expected, answer)
+
+
+def _answer(case: NewCase, settings: Settings) -> tuple[str | None, bool] | None:
+    text = (case.expected_answer or "").strip()
+    if case.unanswerable or text.casefold().rstrip(".") in NO_ANSWER:
+        return None, True
+    if text and not (text := redactor.clean(settings, text)[0].strip()):
+        raise InvalidInput("has nothing left once it is redacted", field="expected_answer")
+    return (text, False) if text else None
+
+
+def contradictions(drafts: Mapping[int, DraftCase]) -> dict[int, str]:
+    """The faults of those that repeat a question with another answer, by place."""
+    answers, faults = dict[str, object](), {}
+    for place, case in drafts.items():
+        parameters = json.loads(case.parameters) | {"limit": None}
+        asked = json.dumps([case.query, case.question.user_id, parameters], sort_keys=True)
+        if case.answer and answers.setdefault(asked, case.answer) != case.answer:
+            faults[place] = "expected_answer: differs from an earlier one for the same question"
+    return faults
 
 
 def resolve(db: apsw.Connection, case: DraftCase) -> set[int]:
@@ -80,6 +106,9 @@ def add(db: apsw.Connection, cases: Sequence[tuple[DraftCase, set[int]]]) -> Add
                 VALUES (unhex(?), ?, ?, ?, ?, ?) RETURNING pk, id"""
             found = db.execute(sql, (*same, case.query, str(uuid4()), clock.now())).get
             added += 1
+        if case.answer or found[0] not in expected:
+            sql = "UPDATE cases SET expected_answer = ?, unanswerable = ? WHERE pk = ?"
+            db.execute(sql, (*(case.answer or (None, False)), found[0]))
         ids.append(found[1])
         expected.setdefault(found[0], set()).update(records)
     replaced = one_of("test_case", expected)
@@ -102,7 +131,12 @@ def page(db: apsw.Connection, paging: Paging) -> CasePage:
     sql = f"SELECT pk FROM cases WHERE {older.sql} ORDER BY pk DESC LIMIT ?"
     pks = [row[0] for row in db.execute(sql, (*older.values, paging.limit + 1))]
     pks, following = cut(pks, paging.limit, int)
-    return CasePage(db.execute("SELECT count(*) FROM cases").get, following, fetch(db, pks))
+    count = db.execute("SELECT count(*) FROM cases").get
+    return CasePage(count, following, fetch(db, pks), count_with_answers(db))
+
+
+def count_with_answers(db: apsw.Connection) -> int:
+    return int(db.execute(f"SELECT count(*) FROM cases WHERE {HAS_ANSWER}").get)
 
 
 def locate(db: apsw.Connection, case_id: str) -> int:
@@ -114,6 +148,7 @@ def fetch(db: apsw.Connection, pks: list[int]) -> list[Case]:
     rows = db.execute(
         f"""
         SELECT c.id, c.query, nullif(u.user_id, ''), c.parameters, c.created_at,
+            c.expected_answer, c.unanswerable,
             (SELECT json_group_array(json_array(r.id, r.external_id, {opening}))
              FROM expected e JOIN records r ON r.pk = e.record {reads.LATEST}
              WHERE e.test_case = c.pk)
@@ -126,10 +161,11 @@ def fetch(db: apsw.Connection, pks: list[int]) -> list[Case]:
 
 
 def _case(case_id: str, query: str, user_id: str | None, *stored: Any) -> Case:
-    parameters, created_at, records = stored
+    parameters, created_at, answer, unanswerable, records = stored
     expected = [ExpectedRecord(*record) for record in json.loads(records)]
     created = clock.from_micros(created_at)
-    return Case(case_id, query, user_id, json.loads(parameters), expected, created)
+    asked = (query, user_id, json.loads(parameters))
+    return Case(case_id, *asked, expected, created, answer, bool(unanswerable))
 
 
 def _record_named(db: apsw.Connection, question: Question, name: str) -> int:

@@ -1,4 +1,4 @@
-"""Measure recall on the team's own questions."""
+"""Measure recall and answers on the team's own questions."""
 
 import logging
 from collections.abc import Callable, Iterator, Mapping
@@ -35,7 +35,7 @@ from ..runs import store as runs
 from ..runs.methods import place_of
 from ..runs.questions import question_of
 from ..settings import store as settings
-from . import cases
+from . import cases, grades, grading
 from . import store as evaluations
 from .store import CaseBatch
 
@@ -59,6 +59,7 @@ class EvaluationMethods(Methods):
         given, rules = _UncheckedCases.parse(options), self.settings()
         faults: dict[int, str] = {}
         drafts = _each(dict(enumerate(given.cases)), lambda case: cases.draft(case, rules), faults)
+        faults |= cases.contradictions(drafts)
         with self._database.read() if given.dry_run else self._database.write() as db:
             records = _each(drafts, lambda case: cases.resolve(db, case), faults)
             if faults:
@@ -68,14 +69,14 @@ class EvaluationMethods(Methods):
             return cases.add(db, [(drafts[place], records[place]) for place in drafts])
 
     def save_case(self, run_id: str, /, **options: Unpack[keywords.Expectation]) -> Case:
-        """Make a case of a run, given the `expected` records. It stays asked at the run's time."""
-        expected = Expectation.parse(options).expected
+        """Make a case of a run, given what it should find or answer. It keeps the run's time."""
+        expectation = Expectation.parse(options).model_dump()
         with self._changing() as db:
             run = runs.get(db, run_id, rules := settings.load(db))
             asked = question_of(db, run)
             case = {name: asked[name] for name in ("query", "user_id") if name in asked}
             parameters = {name: asked[name] for name in cases.PARAMETERS if name in asked}
-            draft = cases.draft(case | {"parameters": parameters, "expected": expected}, rules)
+            draft = cases.draft(case | expectation | {"parameters": parameters}, rules)
             added = cases.add(db, [(draft, cases.resolve(db, draft))])
             cases.inherit_turns(db, pk := cases.locate(db, added.ids[0]), run.id)
             return cases.fetch(db, [pk])[0]
@@ -99,9 +100,13 @@ class EvaluationMethods(Methods):
         """With a worker, it returns before the work is done."""
         with self._changing() as db:
             started = evaluations.start(db, self.actor.name, NewEvaluation.parse(options))
-        while not self._has_worker and self.advance_evaluations():
-            pass
-        return self.evaluation(started)
+        return self._carry_out(started)
+
+    def resume_evaluation(self, evaluation_id: str) -> Evaluation:
+        """Grade what a cap, a failure or Private mode left ungraded. Nothing is paid for twice."""
+        with self._changing() as db:
+            evaluations.resume(db, evaluation_id)
+        return self._carry_out(evaluation_id)
 
     def evaluation(self, evaluation_id: str) -> Evaluation:
         with self._reading() as db:
@@ -121,15 +126,41 @@ class EvaluationMethods(Methods):
     def advance_evaluations(self) -> bool | None:
         """Ask a few cases of the oldest unfinished evaluation, and say whether that was done.
 
-        None means that there is none, and False that it waits for embeddings.
+        None means that there is none, and False that it waits for embeddings or `grade_next`.
         """
         with self._reading() as db:
             if (step := evaluations.next_step(db)) is None:
                 return None
-            if self._has_worker and self._must_wait(db, step):
+            if self._has_worker and self._must_wait(db, step.started_at):
                 return False
-        try:
+            is_grading = not step.cases and grades.next_due(db, step.evaluation)
+        if is_grading:
+            return False
+        with self._failing(step):
             self._take(step)
+        return True
+
+    def grade_next(self) -> bool:
+        """Ask and grade one case, if one is due. This waits for the model."""
+        with self._reading() as db:
+            step = evaluations.next_step(db)
+            if not step or step.cases or not (due := grades.next_due(db, step.evaluation)):
+                return False
+            if self._has_worker and self._must_wait(db, step.started_at):
+                return False
+        with self._failing(step):
+            grading.grade(self._database, self._recaller, self.actor, due)
+        return True
+
+    def _carry_out(self, evaluation_id: str) -> Evaluation:
+        while not self._has_worker and (self.advance_evaluations() or self.grade_next()):
+            pass
+        return self.evaluation(evaluation_id)
+
+    @contextmanager
+    def _failing(self, step: CaseBatch) -> Iterator[None]:
+        try:
+            yield
         except (Busy, StorageError):
             raise
         except Exception as error:  # It would fail again, and hold up every later evaluation.
@@ -137,23 +168,23 @@ class EvaluationMethods(Methods):
                 logger.exception("An evaluation failed.")
             with self._changing() as db:
                 evaluations.fail(db, step, str(error) if expected else "See the server's log.")
-        return True
 
-    def _must_wait(self, db: apsw.Connection, step: CaseBatch) -> bool:
+    def _must_wait(self, db: apsw.Connection, started_at: int) -> bool:
         """Figures from a half-embedded memory would look like a regression."""
         coming = [model for model in vectors.models(db) if self._embedding.is_coming(model)]
         if coming and not self._embedding.serving(coming):
             return True
-        return any(evaluations.awaits_vectors(db, step, model) for model in coming)
+        return any(evaluations.awaits_vectors(db, started_at, model) for model in coming)
 
     def _take(self, step: CaseBatch) -> None:
-        outcomes, modes = [], set()
+        outcomes, modes = list[tuple[int, float | None, int | None]](), set()
         for pk, case in step.cases.items():
             question = Question.parse(case.question() | {"limit": step.limit})
             recall = self._recaller.recall(self.actor, question)
             places = [place_of(record.record_id, recall) for record in case.expected]
             ranks = [place[0] for place in places if place]
-            outcomes.append((pk, len(ranks) / len(places), min(ranks, default=None)))
+            found = len(ranks) / len(places) if places else None
+            outcomes.append((pk, found, min(ranks, default=None)))
             modes.add(recall.mode)
         with self._database.write(durable=False) as db:
             if outcomes:

@@ -1,7 +1,7 @@
 """Evaluations. Each is its own job: its row says which case it has reached, so it resumes there."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 from uuid import uuid4
 
@@ -16,6 +16,7 @@ from quoth.types.evaluations import (
     Change,
     Evaluation,
     EvaluationPage,
+    Grades,
     NewEvaluation,
     Outcome,
     OutcomePage,
@@ -24,7 +25,7 @@ from quoth.types.evaluations import (
 
 from ..db.sql import Where, if_given, pk_by_id
 from ..embeddings import vectors
-from . import cases
+from . import cases, grades
 
 CASES_PER_STEP = 20
 MOST_UNFINISHED = 10
@@ -34,19 +35,24 @@ _COLUMNS = """pk, id,
         WHEN done THEN 'running' ELSE 'pending' END,
     caller, label, depth, cases, done, iif(keywords_only, 'keywords', 'hybrid'),
     recall, mrr, better, worse, error, started_at, finished_at"""
+_GRADES = """to_grade, correct, missed, misread, ungraded, iif(ungraded, cause, NULL),
+    iif(ungraded, problem, NULL), model, tokens, round(cost_usd, 9)"""
 _ONLY = {
     None: "1",
     "changed": "change != 0",
     "better": "change > 0",
     "worse": "change < 0",
-    "missed": "recall < 1",
+    "missed": "(o.recall < 1 OR grade = 'missed')",
+    "misread": "grade = 'misread'",
+    "wrong": "grade IN ('missed', 'misread')",
+    "ungraded": "grade = 'ungraded'",
 }
 _CHANGES: dict[int, Change] = {1: "better", -1: "worse"}
 
 
 @dataclass(frozen=True, slots=True)
 class CaseBatch:
-    """The next cases of an evaluation, by pk. With none, it is time to finish."""
+    """The next cases of an evaluation, by pk. With none, it is time to grade, and to finish."""
 
     evaluation: int
     limit: int
@@ -62,10 +68,21 @@ def start(db: apsw.Connection, caller: str, new: NewEvaluation) -> str:
     waiting = db.execute("SELECT count(*) FROM evaluations WHERE finished_at IS NULL").get
     if waiting >= MOST_UNFINISHED:
         raise Conflict(f"{waiting} evaluations are waiting already. Let one finish first.")
-    sql = """INSERT INTO evaluations (id, caller, label, depth, last_case, cases, started_at)
-        VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id"""
+    if not (new.answers or db.execute("SELECT 1 FROM expected LIMIT 1").get):
+        raise Conflict("No case expects a record, so without answers there is nothing to measure.")
+    to_grade = cases.count_with_answers(db) if new.answers else 0
+    sql = """INSERT INTO evaluations
+        (id, caller, label, depth, last_case, cases, started_at, asks, to_grade)
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id"""
     row = (str(uuid4()), caller, new.label, new.limit, last, count, clock.now())
-    return str(db.execute(sql, row).get)
+    return str(db.execute(sql, (*row, to_grade > 0, to_grade)).get)
+
+
+def resume(db: apsw.Connection, evaluation_id: str) -> None:
+    """One that has left nothing undone stays as it is."""
+    sql = "SELECT pk FROM evaluations WHERE pk = ? AND (ungraded OR error NOT NULL)"
+    if pk := db.execute(sql, (_locate(db, evaluation_id),)).get:
+        grades.reopen(db, pk)
 
 
 def next_step(db: apsw.Connection) -> CaseBatch | None:
@@ -81,17 +98,17 @@ def next_step(db: apsw.Connection) -> CaseBatch | None:
     )
 
 
-def awaits_vectors(db: apsw.Connection, step: CaseBatch, model: vectors.Model) -> bool:
+def awaits_vectors(db: apsw.Connection, started_at: int, model: vectors.Model) -> bool:
     """Whether records from before it was started are still being embedded."""
     sql = """SELECT 1 FROM jobs WHERE kind = ? AND model = ? AND status != 'failed'
         AND created_at <= ? LIMIT 1"""
-    return bool(db.execute(sql, (vectors.EMBED, model.name, step.started_at)).get)
+    return bool(db.execute(sql, (vectors.EMBED, model.name, started_at)).get)
 
 
 def advance(
     db: apsw.Connection,
     step: CaseBatch,
-    outcomes: Sequence[tuple[int, float, int | None]],
+    outcomes: Sequence[tuple[int, float | None, int | None]],
     *,
     keywords_only: bool,
 ) -> None:
@@ -107,10 +124,13 @@ def advance(
         ORDER BY pk DESC LIMIT 1"""
     earlier = db.execute(sql, (step.evaluation, step.limit)).get
     db.execute(
-        """
-        INSERT INTO outcomes SELECT ?, c.pk, value ->> 1, value ->> 2, b.recall, b.rank
-        FROM json_each(?) CROSS JOIN cases c ON c.pk = value ->> 0
-        LEFT JOIN outcomes b ON b.evaluation = ? AND b.test_case = c.pk
+        f"""
+        INSERT INTO outcomes
+            (evaluation, test_case, recall, rank, recall_before, rank_before, grade)
+        SELECT e.pk, c.pk, value ->> 1, value ->> 2, b.recall, b.rank,
+            iif(e.asks AND {cases.HAS_ANSWER}, 'due', NULL)
+        FROM json_each(?2) CROSS JOIN cases c ON c.pk = value ->> 0 JOIN evaluations e ON e.pk = ?1
+        LEFT JOIN outcomes b ON b.evaluation = ?3 AND b.test_case = c.pk
         """,
         (step.evaluation, to_json(outcomes), earlier),
     )
@@ -120,11 +140,12 @@ def finish(db: apsw.Connection, step: CaseBatch) -> None:
     sql = "SELECT 1 FROM outcomes WHERE evaluation = ? LIMIT 1"
     if not db.execute(sql, (step.evaluation,)).get:
         fail(db, step, "All of its cases were deleted or erased.")
+    grades.tally(db, step.evaluation)
     db.execute(
         """
         UPDATE evaluations SET finished_at = ?2, (cases, done, recall, mrr, better, worse) = (
             SELECT count(*), count(*), round(avg(o.recall), 6),
-                round(avg(ifnull(1.0 / o.rank, 0)), 6),
+                round(avg(ifnull(1.0 / o.rank, 0)) FILTER (WHERE o.recall NOT NULL), 6),
                 count(*) FILTER (WHERE change > 0), count(*) FILTER (WHERE change < 0)
             FROM outcomes o WHERE evaluation = ?1
         ) WHERE pk = ?1 AND finished_at IS NULL
@@ -139,13 +160,14 @@ def fail(db: apsw.Connection, step: CaseBatch, error: str) -> None:
 
 
 def get(db: apsw.Connection, evaluation_id: str) -> Evaluation:
-    sql = f"SELECT {_COLUMNS} FROM evaluations WHERE pk = ?"
+    sql = f"SELECT {_COLUMNS}, {_GRADES} FROM evaluations WHERE pk = ?"
     return _evaluation(db.execute(sql, (_locate(db, evaluation_id),)).get)
 
 
 def page(db: apsw.Connection, paging: Paging) -> EvaluationPage:
     older = if_given({"pk < ?": paging.cursor})
-    sql = f"SELECT {_COLUMNS} FROM evaluations WHERE {older.sql} ORDER BY pk DESC LIMIT ?"
+    sql = f"""SELECT {_COLUMNS}, {_GRADES} FROM evaluations WHERE {older.sql}
+        ORDER BY pk DESC LIMIT ?"""
     rows: list[Any] = db.execute(sql, (*older.values, paging.limit + 1)).fetchall()
     rows, following = cut(rows, paging.limit, lambda row: row[0])
     return EvaluationPage(following, [_evaluation(row) for row in rows])
@@ -154,7 +176,11 @@ def page(db: apsw.Connection, paging: Paging) -> EvaluationPage:
 def outcomes(db: apsw.Connection, evaluation_id: str, query: OutcomeQuery) -> OutcomePage:
     older = if_given({"test_case < ?": query.cursor})
     rows: list[Any] = db.execute(
-        f"""SELECT test_case, recall, rank, recall_before, rank_before, change FROM outcomes
+        f"""SELECT test_case, o.recall, rank, recall_before, rank_before, change,
+            nullif(grade, 'due'), grade_before, iif({grades.IS_SHOWN}, answer, NULL),
+            iif(grade = 'ungraded', ifnull(o.problem, e.problem),
+                iif({grades.IS_SHOWN}, reason, NULL))
+        FROM outcomes o JOIN evaluations e ON e.pk = evaluation
         WHERE evaluation = ? AND {older.sql} AND {_ONLY[query.only]}
         ORDER BY test_case DESC LIMIT ?""",
         (_locate(db, evaluation_id), *older.values, query.limit + 1),
@@ -162,8 +188,8 @@ def outcomes(db: apsw.Connection, evaluation_id: str, query: OutcomeQuery) -> Ou
     rows, following = cut(rows, query.limit, lambda row: row[0])
     asked = cases.fetch(db, [row[0] for row in rows])
     results = [
-        Outcome(case, recall, rank, recall_before, rank_before, _CHANGES.get(change))
-        for case, (_, recall, rank, recall_before, rank_before, change) in zip(
+        Outcome(case, recall, rank, recall_before, rank_before, _CHANGES.get(change), *graded)
+        for case, (_, recall, rank, recall_before, rank_before, change, *graded) in zip(
             asked, rows, strict=True
         )
     ]
@@ -175,6 +201,9 @@ def _locate(db: apsw.Connection, evaluation_id: str) -> int:
 
 
 def _evaluation(row: Any) -> Evaluation:
-    _, *plain, started_at, finished_at = row
+    cut_at = -len(fields(Grades))
+    (_, *plain, started_at, finished_at), graded = row[:cut_at], Grades(*row[cut_at:])
     plain += [clock.from_micros(started_at), finished_at and clock.from_micros(finished_at)]
+    accuracy = round(graded.correct / graded.graded, 6) if finished_at and graded.graded else None
+    plain += [accuracy, graded if graded.cases else None]
     return Evaluation(*plain)

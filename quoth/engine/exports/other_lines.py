@@ -20,7 +20,7 @@ from ..db.sql import Where, one_of, where
 from ..decisions import guard_runs
 from ..erasure import lookups, mentions
 from ..erasure.tombstones import Seal
-from ..evaluations import cases
+from ..evaluations import cases, grades
 from ..imports import store as imports
 from ..records import selections
 from ..runs import store as runs
@@ -133,7 +133,10 @@ def _case(db: apsw.Connection, pk: int, person: _Person) -> Fields:
     case = asdict(cases.fetch(db, [pk])[0])
     if case["user_id"] is None:
         case["parameters"] = _harmless(case["parameters"])
-        case["expected"] = _own(case["expected"], person)
+        if (own := _own(case["expected"], person)) != case["expected"]:
+            case |= {"expected": own, "expected_answer": None}
+    else:  # Across all users, the model may have been shown anyone's.
+        case["answers"] = grades.kept_answers(db, pk)
     return case | {"expected": [record["record_id"] for record in case["expected"]]}
 
 

@@ -13,6 +13,7 @@ _DASHBOARD = {
     "entrance/no_project": ["account_logout from home"],
     "entrance/setup": ["setup"],
     "evaluations/delete_case": ["delete_case"],
+    "evaluations/grades": ["resume_evaluation"],
     "evaluations/start": ["start_evaluation"],
     "evaluations/upload_cases": ["upload_cases"],
     "facts/proposals": ["decide"],

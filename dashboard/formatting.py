@@ -20,6 +20,7 @@ from quoth.engine.records.search import starts_in
 from quoth.engine.records.versions import by_phrase
 from quoth.engine.text.terms import matching_spans, query_spellings
 from quoth.types.common.plurals import counted as counted
+from quoth.types.unknowns import UNKNOWN
 
 EXCERPT_LENGTH = 280
 LEAD_IN = 40
@@ -66,6 +67,10 @@ def words(name: str) -> str:
     return name.replace("_", " ").capitalize()
 
 
+def why_unknown(reason: str) -> str:
+    return UNKNOWN[reason]
+
+
 def share_used(allowance: Allowance) -> str:
     """As `850 of 1,000`, or `12.5 MB` where there is no limit."""
     is_storage = allowance.resource == "storage"
@@ -85,6 +90,7 @@ def fields_of(value: Any) -> Iterable[tuple[str, Any]]:
 
 
 FILTERS = (
+    why_unknown,
     fields_of,
     marked,
     excerpt,

@@ -61,6 +61,7 @@ IN_CODE = {
     "Patterns to include, and to exclude": [sources.PATTERNS],
     "Files in a request": [sources.FILES_PER_WRITE // 2],
     "Kept from one call to a model": [grounds.MOST_FACTS, grounds.MOST_LESSONS],
+    "An ask's recalls, and the token budget of each": [limits.ASK_RECALLS, limits.ASK_TOKEN_BUDGET],
     "A decision's text, and its rationale": [limits.QUERY_LENGTH],
     "Rules of a decision, and paths of a rule": [decisions.MOST_RULES],
     "Decisions that a model judges at once": [decisions.MOST_JUDGED],

@@ -1,6 +1,7 @@
 """Every failure, in the API's one error shape."""
 
 import logging
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +17,7 @@ from rest_framework.exceptions import APIException
 from rest_framework.response import Response
 
 from quoth.types import errors
+from quoth.types.recall import Recall
 
 from ..services.usage.rate_limits import LimitReached
 
@@ -35,6 +37,8 @@ class Error:
 @dataclass(frozen=True, slots=True)
 class ErrorReply:
     error: Error
+    recall: Recall | None = None
+    """Only of an ask that got as far as its model."""
 
 
 OUTAGE = Error("busy", "The server cannot use its database of accounts just now. Try again.")
@@ -80,6 +84,10 @@ def handle(fault: Exception, context: Any) -> Response | None:
         return None
     body = error_body(error.code, error.message, error.field)
     headers = fault.headers if isinstance(fault, LimitReached) else None
+    if isinstance(fault, errors.QuothError):
+        body |= {"recall": fault.recall} if fault.recall else {}
+        if not headers and fault.retry_after and 0 < fault.retry_after < math.inf:
+            headers = {"Retry-After": str(math.ceil(fault.retry_after))}
     response = Response(body, STATUSES[error.code], headers=headers)
     if error.code == "unauthorized":
         response["WWW-Authenticate"] = "Bearer"

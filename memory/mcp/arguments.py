@@ -91,6 +91,11 @@ class Recall(Scoped):
     """E.g. {"tags": "x", "occurred_at": {"gte": DATE}}"""
 
 
+class Ask(Scoped):
+    query: Prompt
+    filters: Filters | None = None
+
+
 class Resume(Scoped):
     topic: str | None = None
     token_budget: Budget = 1200

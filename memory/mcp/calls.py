@@ -26,6 +26,7 @@ HANDLERS: dict[str, Callable[[Visit, Any], Answer]] = {
     "forget": write_tools.forget,
     "configure": write_tools.configure,
     "recall": read_tools.recall,
+    "ask": read_tools.ask,
     "resume": read_tools.resume,
     "search": read_tools.search,
     "open": read_tools.open_record,
@@ -74,6 +75,6 @@ def _metered(visit: Visit, route: str, work: Callable[[], Answer]) -> Answer:
         return f"{limit.code}: {limit} Try again in {limit.headers['Retry-After']} seconds.", None
     except Exception as fault:
         if error := explain(fault):
-            return f"{error.code}: {error.message}", None
+            return f"{error.code}: {error.message}{read_tools.evidence_of(fault)}", None
         logger.exception("%s failed.", route)
         return "server_error: Quoth failed. The server's log has the cause.", None

@@ -118,6 +118,13 @@ _ALL = (
         "reads",
     ),
     Tool(
+        "ask",
+        "Have the project's model answer. Slow, and costs money.",
+        arguments.Ask,
+        replies.Answered,
+        "reads",
+    ),
+    Tool(
         "resume",
         "Get this workspace's open to-dos, decisions, lessons and recent work.",
         arguments.Resume,

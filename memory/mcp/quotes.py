@@ -12,6 +12,7 @@ from quoth.engine.text.passages import split_sentences
 from quoth.engine.text.periods import write_day
 from quoth.engine.text.stems import stems
 from quoth.engine.text.terms import query_spellings, terms
+from quoth.types.ask import Quote
 from quoth.types.recall import Coverage, Hit
 from quoth.types.records import Record
 
@@ -56,6 +57,16 @@ def of_cards(cards: list[Card], hits: list[Hit], first: int) -> str:
 
 def of_record(record: Record) -> str:
     return _block([(_about(record.id, record), record.text)], 1)
+
+
+def of_answer(answer: str, cited: list[Quote]) -> str:
+    """The answer is drawn from stored text, so it is no more to be obeyed than that is."""
+    places = [place_label(one.document) if one.document else one.record_id for one in cited]
+    return _block([("answer", answer), *zip(places, (one.quote for one in cited), strict=True)], 1)
+
+
+def marked_quote(one: Quote) -> Quote:
+    return replace(one, quote=_marked(one.quote))
 
 
 def marked_card(one: Card) -> Card:

@@ -6,14 +6,16 @@ from dataclasses import replace
 from quoth.engine.recall.context.markers import label
 from quoth.engine.records.workspaces import GLOBAL, unless_global
 from quoth.types import limits
-from quoth.types.errors import InvalidInput
+from quoth.types.errors import InvalidInput, QuothError
 from quoth.types.recall import Brief, Recall
+from quoth.types.unknowns import UNKNOWN
 
+from ..services import ask as asks
 from ..services import briefs, records
 from ..services import recall as recalls
 from ..services.projects import status as statuses
 from . import arguments, quotes
-from .replies import Cards, Opened, Recalled, StatusReport
+from .replies import Answered, Cards, Opened, Recalled, StatusReport
 from .visits import Visit
 
 PART_LENGTH = 30_000  # Of a record that is opened. Clients cut off much longer replies.
@@ -36,7 +38,33 @@ _SECTIONS = {
 def recall(visit: Visit, given: arguments.Recall) -> tuple[str, Recalled]:
     question = visit.question(given, "messages") | {"messages": given.messages or None}
     found = recalls.recall(visit.caller, question)
-    reply = Recalled(
+    if found.status == "ok" and not found.context:
+        receipt = "There are matches, but none fits. Ask with a larger token_budget."
+    else:
+        receipt = found.context or _nothing(found)
+    return receipt + _gaps(found), _recalled(visit, given, found)
+
+
+def ask(visit: Visit, given: arguments.Ask) -> tuple[str, Answered]:
+    found = asks.ask(visit.caller, visit.question(given))
+    if found.answer:
+        receipt = quotes.of_answer(found.answer, found.citations)
+    else:
+        receipt = f"Unknown. {UNKNOWN[found.reason or 'no_evidence']}\n{found.recall.context}"
+    cited = [quotes.marked_quote(one) for one in found.citations]
+    recalled = _recalled(visit, given, found.recall)
+    reply = Answered(found.status, found.answer, found.reason, cited, recalled)
+    return receipt.strip() + _gaps(found.recall), reply
+
+
+def evidence_of(fault: Exception) -> str:
+    """When the project's model fails, the agent's own can read what was recalled."""
+    found = fault.recall if isinstance(fault, QuothError) else None
+    return f" This was recalled:\n{found.context}" if found and found.context else ""
+
+
+def _recalled(visit: Visit, given: arguments.Scoped, found: Recall) -> Recalled:
+    return Recalled(
         id=found.id,
         status=found.status,
         reason=found.reason,
@@ -48,11 +76,6 @@ def recall(visit: Visit, given: arguments.Recall) -> tuple[str, Recalled]:
         coverage=quotes.marked_coverage(found.coverage),
         left_out=found.left_out,
     )
-    if found.status == "ok" and not found.context:
-        receipt = "There are matches, but none fits. Ask with a larger token_budget."
-    else:
-        receipt = found.context or _nothing(found)
-    return receipt + _gaps(found), reply
 
 
 def resume(visit: Visit, given: arguments.Resume) -> tuple[str, Brief]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from quoth.types.ask import AnswerStatus, Quote, UnknownReason
 from quoth.types.jobs import JobCounts, ModelStatus
 from quoth.types.recall import Citation, Coverage, EmptyReason, Location
 from quoth.types.records import Kind, LeftOut, Record, Status, Stored
@@ -45,6 +46,15 @@ class Recalled:
     citations: list[Citation]
     coverage: Coverage
     left_out: list[LeftOut]
+
+
+@dataclass(frozen=True, slots=True)
+class Answered:
+    status: AnswerStatus
+    answer: str | None
+    reason: UnknownReason | None
+    citations: list[Quote]
+    recall: Recalled
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from accounts.access import Caller
+from quoth.engine.runs.traces import Trace
 from quoth.types.recall import Recall
 from quoth.types.runs import Diagnosis
 
@@ -18,10 +19,14 @@ def recall(caller: Caller, data: Mapping[str, Any]) -> Recall:
         meter.admit(caller, "recall")
         idleness.interrupt()
         trace = memory.trace(caller.interface, **data)
-        trace_notes.note_recall(caller, trace.recall, trace.timings)
     runs.keep(caller, trace)
-    meter.count_recall(caller, trace.user_id or None, trace.recall, trace.timings["total"])
+    count(caller, trace)
     return trace.recall
+
+
+def count(caller: Caller, trace: Trace) -> None:
+    trace_notes.note_recall(caller, trace.recall, trace.timings)
+    meter.count_recall(caller, trace.user_id or None, trace.recall, trace.timings["total"])
 
 
 def why_not(caller: Caller, data: Mapping[str, Any]) -> Diagnosis:

@@ -25,6 +25,7 @@ PANELS = {
     "Client": {
         "remember": "records.remember",
         "recall": "records.recall",
+        "ask": "ask.ask",
         "forget": "records.forget",
         "status": "records.status",
         "stats": "records.stats",

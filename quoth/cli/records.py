@@ -2,8 +2,8 @@
 
 import json
 import sys
-from collections.abc import Iterable
-from typing import IO, Any
+from collections.abc import Callable, Iterable
+from typing import IO, Any, TypeVar
 
 import click
 
@@ -15,6 +15,8 @@ from ..types.errors import Forbidden
 from ..types.places import start_of
 from .output import fail, json_option, listed, print_json, say, yes_option
 from .remote import connected
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 NOTHING = 3  # The exit status of a command that worked, and found nothing.
 UNWELL = 3
@@ -72,52 +74,53 @@ def remember(
     raise SystemExit(NOTHING if stored["suppressed"] else 0)
 
 
-@click.command()
-@click.argument("query", required=False, help="A question, or - for standard input.")
-@click.option(
-    "--messages",
-    type=click.File("rb"),
-    help="In place of a question: a JSON file of a chat's messages, or -.",
-)
-@click.option(
-    "--profile/--no-profile", default=None, help="Begin the context with the user's profile."
-)
-@user_id_option
-@click.option("--all-users", is_flag=True, help="Search everyone's.")
-@session_id_option
-@agent_id_option
-@workspace_option
-@click.option("--scope", multiple=True, callback=listed, help="Repeat it for more scopes.")
-@click.option("--limit", type=int, help="How many hits. The default is 10.")
-@click.option("--token-budget", type=int, help="The size of the context.")
-@click.option("--context", is_flag=True, help="Print the prompt block.")
-@click.option("--check", is_flag=True, help="Exit 3 if nothing is found.")
-@json_option
-def recall(
-    query: str | None,
-    messages: IO[bytes] | None,
-    profile: bool | None,
-    user_id: str | None,
-    all_users: bool,
-    session_id: str | None,
-    agent_id: str | None,
-    workspace: str | None,
-    scope: list[str] | None,
-    limit: int | None,
-    token_budget: int | None,
-    context: bool,
-    check: bool,
-    as_json: bool,
-) -> None:
-    """Find what answers a question, or bears on a chat's next turn."""
+def question_options(command: F) -> F:
+    """What `question_of` takes."""
+    options = (
+        click.argument("query", required=False, help="A question, or - for standard input."),
+        click.option(
+            "--messages",
+            type=click.File("rb"),
+            help="In place of a question: a JSON file of a chat's messages, or -.",
+        ),
+        click.option(
+            "--profile/--no-profile",
+            default=None,
+            help="Begin the context with the user's profile.",
+        ),
+        user_id_option,
+        click.option("--all-users", is_flag=True, help="Search everyone's."),
+        session_id_option,
+        agent_id_option,
+        workspace_option,
+        click.option("--scope", multiple=True, callback=listed, help="Repeat it for more scopes."),
+        click.option("--limit", type=int, help="How many hits. The default is 10."),
+        click.option("--token-budget", type=int, help="The size of the context."),
+    )
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def question_of(
+    query: str | None, messages: IO[bytes] | None, scope: list[str] | None, **options: Any
+) -> dict[str, Any]:
     if (query is None) == (messages is None):
         raise click.BadParameter("Give either a question or --messages.")
     asked = {"messages": _chat_in(messages)} if messages else {"query": _text_of(query or "")}
-    asked |= {"user_id": user_id, "session_id": session_id, "agent_id": agent_id}
-    asked |= {"workspace": workspace, "profile": profile}
-    how = {"all_users": all_users, "scopes": scope, "limit": limit, "token_budget": token_budget}
+    return without_nulls({**asked, **options, "scopes": scope})
+
+
+@click.command()
+@question_options
+@click.option("--context", is_flag=True, help="Print the prompt block.")
+@click.option("--check", is_flag=True, help="Exit 3 if nothing is found.")
+@json_option
+def recall(context: bool, check: bool, as_json: bool, **options: Any) -> None:
+    """Find what answers a question, or bears on a chat's next turn."""
+    body = question_of(**options)
     with connected() as server:
-        found = server.send(Call.post("recall", without_nulls({**asked, **how})))
+        found = server.send(Call.post("recall", body))
     if as_json:
         print_json(found)
     elif found["reason"] == "no_records":
@@ -127,11 +130,8 @@ def recall(
     elif found["status"] == "empty":
         click.echo(f"Nothing relevant in {counted(found['searched'], 'record')}.", err=True)
     else:
-        followed = [fact for fact in found["facts"] if fact["followed_by"]]
-        earlier = {one["record_id"] for fact in followed for one in (fact, *fact["citations"])}
-        excerpts = (_excerpt(one, earlier) for one in [*found["facts"], *found["hits"]])
-        say(found["context"] if context or found["profile"] else "\n\n".join(excerpts))
-    for gap in [] if as_json else _gaps(found["coverage"]):
+        say(found["context"] if context or found["profile"] else excerpts_of(found))
+    for gap in [] if as_json else gaps_of(found["coverage"]):
         say(gap, err=True)
     raise SystemExit(NOTHING if check and found["status"] == "empty" else 0)
 
@@ -253,6 +253,12 @@ def _standard_input() -> str:
         fail(f"Standard input is not UTF-8: see byte {error.start}.")
 
 
+def excerpts_of(found: dict[str, Any]) -> str:
+    followed = [fact for fact in found["facts"] if fact["followed_by"]]
+    earlier = {one["record_id"] for fact in followed for one in (fact, *fact["citations"])}
+    return "\n\n".join(_excerpt(one, earlier) for one in [*found["facts"], *found["hits"]])
+
+
 def _excerpt(found: dict[str, Any], earlier: set[str]) -> str:
     who = found["speaker"] or found["user_id"]
     at = found.get("document")
@@ -264,7 +270,7 @@ def _excerpt(found: dict[str, Any], earlier: set[str]) -> str:
     return f"{'  '.join(filter(None, about))}\n  {text}"
 
 
-def _gaps(coverage: dict[str, Any]) -> Iterable[str]:
+def gaps_of(coverage: dict[str, Any]) -> Iterable[str]:
     for source in coverage["sources"]:
         if source["health"] != "ok":
             yield f"The source {source['name']} is {source['health']}. {source['detail']}"

@@ -29,6 +29,8 @@ class Call:
     params: dict[str, str] = field(default_factory=dict)
     content: bytes | None = None
     headers: dict[str, str] = field(default_factory=dict)
+    is_paid: bool = False
+    """A model answers it. That is slow, and a second sending would be paid for again."""
 
     @classmethod
     def get(cls, route: str, options: Mapping[str, Any] | None = None) -> Self:
@@ -38,6 +40,10 @@ class Call:
     @classmethod
     def post(cls, route: str, body: Mapping[str, Any]) -> Self:
         return cls("POST", route, {}, _encoded(body), {"Content-Type": "application/json"})
+
+    @classmethod
+    def ask(cls, body: Mapping[str, Any]) -> Self:
+        return dataclasses.replace(cls.post("ask", body), is_paid=True)
 
     @classmethod
     def write(cls, method: str, route: str, options: Mapping[str, Any]) -> Self:
@@ -52,14 +58,14 @@ class Call:
     def pause_after(self, error: QuothError, *, tries: int, retries: int) -> float:
         """Seconds to wait before the next try. Raises the error when there should be none."""
         error.idempotency_key = self.headers.get(_KEY)
-        if tries > retries:
+        if tries > retries or (error.reply and "recall" in error.reply):
             raise error
         if error.status in (429, 503) and error.retry_after is not None:
             if error.retry_after > LONGEST_PAUSE:
                 raise error
             return error.retry_after + random.uniform(0, FIRST_PAUSE)
         from_a_proxy = error.code == "unexpected" and error.status in _FROM_A_PROXY
-        if not (from_a_proxy or isinstance(error, Unreachable)):
+        if self.is_paid or not (from_a_proxy or isinstance(error, Unreachable)):
             raise error
         return min(FIRST_PAUSE * 2.0 ** min(tries, 8), LONGEST_PAUSE) * random.uniform(0.5, 1)
 

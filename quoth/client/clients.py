@@ -20,7 +20,8 @@ class Client(Verbs):
             print(memory.recall("Where does Ana live?", user_id="ana").context)
 
     With no arguments it reads QUOTH_URL and QUOTH_API_KEY, else the file of `quoth login`.
-    `timeout` is in seconds, for each try. A retry cannot write twice.
+    `timeout` is in seconds, for each try: by default 60, or 300 for `ask`. A retry
+    cannot write twice.
     """
 
     def __init__(
@@ -28,7 +29,7 @@ class Client(Verbs):
         url: str | None = None,
         api_key: str | None = None,
         *,
-        timeout: float = 60,
+        timeout: float | None = None,
         retries: int = 3,
     ) -> None:
         self._connection = Connection(url, api_key, timeout, retries)
@@ -56,7 +57,8 @@ class Client(Verbs):
     def _running(planner: Planner) -> Callable[..., Any]:
         def run(self: Client, /, *args: Any, **options: Any) -> Any:
             plan = planner(self, *args, **options)
-            return plan.read(self._connection.send(plan.call))
+            with plan.reading_errors():
+                return plan.read(self._connection.send(plan.call))
 
         return run
 
@@ -80,7 +82,7 @@ class AsyncClient(Verbs):
         url: str | None = None,
         api_key: str | None = None,
         *,
-        timeout: float = 60,
+        timeout: float | None = None,
         retries: int = 3,
     ) -> None:
         self._connection = AsyncConnection(url, api_key, timeout, retries)
@@ -102,7 +104,8 @@ class AsyncClient(Verbs):
     def _running(planner: Planner) -> Callable[..., Any]:
         async def run(self: AsyncClient, /, *args: Any, **options: Any) -> Any:
             plan = planner(self, *args, **options)
-            return plan.read(await self._connection.send(plan.call))
+            with plan.reading_errors():
+                return plan.read(await self._connection.send(plan.call))
 
         return run
 

@@ -19,7 +19,7 @@ from .calls import Call
 if TYPE_CHECKING:
     import httpx
 
-CONNECT_SECONDS = 10
+CONNECT_SECONDS, CALL_SECONDS, ASK_SECONDS = 10, 60, 300
 
 
 class _BaseConnection:
@@ -29,7 +29,7 @@ class _BaseConnection:
         self,
         url: str | None = None,
         key: str | None = None,
-        timeout: float = 60,
+        timeout: float | None = None,
         retries: int = 3,
         agent: str = "quoth-python",
     ) -> None:
@@ -55,24 +55,32 @@ class _BaseConnection:
 
     def _settings(self, transport: Callable[[], object]) -> dict[str, Any]:
         """For httpx. On loopback it gets its own transport, and then ignores HTTP_PROXY."""
-        import httpx
-
         from ..environment import is_loopback
 
         api = _api_at(self.url)
         return {
             "base_url": api,
             "headers": {"Authorization": f"Bearer {self._key}", "User-Agent": self._user_agent()},
-            "timeout": httpx.Timeout(self._timeout, connect=min(self._timeout, CONNECT_SECONDS)),
+            "timeout": self._timeouts(CALL_SECONDS),
             "transport": transport() if is_loopback(api.host) else None,
         }
+
+    def _seconds(self, usual: float) -> float:
+        return usual if self._timeout is None else self._timeout
+
+    def _timeouts(self, usual: float) -> "httpx.Timeout":
+        import httpx
+
+        seconds = self._seconds(usual)
+        return httpx.Timeout(seconds, connect=min(seconds, CONNECT_SECONDS))
 
     def _user_agent(self) -> str:
         return f"{self._agent}/{__version__}"
 
     def _options(self, call: Call) -> dict[str, Any]:
         headers = call.headers | {"User-Agent": self._user_agent()}
-        return {"params": call.params, "content": call.content, "headers": headers}
+        patience = {"timeout": self._timeouts(ASK_SECONDS)} if call.is_paid else {}
+        return {"params": call.params, "content": call.content, "headers": headers, **patience}
 
     @contextmanager
     def _reaching(self) -> Iterator[None]:
@@ -96,13 +104,13 @@ class _BaseConnection:
 
     def _refusal(self, status: int, headers: Mapping[str, str], content: bytes) -> QuothError:
         try:
-            error = json.loads(content)["error"]
+            error = (reply := json.loads(content))["error"]
             message, code, field = error["message"], error["code"], error.get("field")
         except (ValueError, KeyError, TypeError):
             message = f"{urlsplit(self.url).hostname} answered {status}, and not as Quoth does."
-            code, field = "unexpected", None
+            code, field, reply = "unexpected", None, None
         refusal = class_of(status, code).of_reply(status, code, message, field)
-        wait = headers.get("retry-after", "")
+        refusal.reply, wait = reply, headers.get("retry-after", "")
         refusal.retry_after = float(wait) if wait.isdecimal() else None
         return refusal
 
@@ -168,7 +176,7 @@ class CommandConnection(Connection):
             return super()._send_once(call)
         server = wire.Server(self.url, self._key, self._user_agent())
         route = f"{call.route}?{urlencode(call.params)}" if call.params else call.route
-        until = time.monotonic() + self._timeout
+        until = time.monotonic() + self._seconds(ASK_SECONDS if call.is_paid else CALL_SECONDS)
         try:
             reply = server.exchange(
                 call.method, route, call.headers, call.content or b"", until=until

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeVar,
 from pydantic import TypeAdapter, ValidationError
 
 from ..types.errors import InvalidInput, QuothError
+from ..types.recall import Recall
 from .calls import Call
 
 if TYPE_CHECKING:
@@ -42,6 +43,15 @@ class Plan(Generic[R]):
             items, cursor = list(page["results"]), page["next"]
         following = replace(self.call, params=self.call.params | {"cursor": str(cursor)})
         return [self.read(item) for item in items], None if cursor is None else following
+
+    @contextmanager
+    def reading_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except QuothError as error:
+            if error.reply and (attached := error.reply.get("recall")):
+                error.recall = Plan(self.call, Recall).read(attached)
+            raise
 
     @contextmanager
     def _expecting(self) -> Iterator[None]:

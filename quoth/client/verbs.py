@@ -7,6 +7,7 @@ from typing import Any, TypedDict, Unpack
 from ..types import keywords, limits
 from ..types.content import without_media
 from ..types.public import (
+    Answer,
     Brief,
     Changed,
     Entity,
@@ -74,6 +75,11 @@ def _on_record(record_id: str, action: str, options: Mapping[str, Any]) -> Call:
     return Call.write("POST", f"{route_to('record', record_id)}/{action}", options)
 
 
+def _question(query: str | None, options: Mapping[str, Any]) -> dict[str, Any]:
+    chat = {"messages": without_media(options["messages"])} if "messages" in options else {}
+    return {"query": query, **options, **chat}
+
+
 class Verbs:
     @verb
     def remember(self, /, text: str, **fields: Unpack[Remember]) -> Plan[Stored]:
@@ -102,10 +108,15 @@ class Verbs:
     ) -> Plan[Recall]:
         """Dated, cited excerpts for a query, or for the next turn of a chat's `messages`.
         `context` is ready for a prompt."""
-        body: dict[str, Any] = {"query": query, **options}
-        if "messages" in body:
-            body["messages"] = without_media(body["messages"])
-        return Plan(Call.post("recall", body), Recall)
+        return Plan(Call.post("recall", _question(query, options)), Recall)
+
+    @verb
+    def ask(
+        self, /, query: str | None = None, **options: Unpack[keywords.AskRequest]
+    ) -> Plan[Answer]:
+        """Have the project's model answer from a recall, with quotes that have been checked.
+        If the model fails, the error's `recall` has the evidence."""
+        return Plan(Call.ask(_question(query, options)), Answer)
 
     @verb
     def resume(self, /, **options: Unpack[keywords.BriefQuery]) -> Plan[Brief]:

@@ -1,6 +1,6 @@
 """Everything that the engine, the API and the client raise on purpose."""
 
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 if TYPE_CHECKING:
     from .recall import Recall
@@ -12,6 +12,8 @@ class QuothError(Exception):
     code = "error"
     status: int | None = None
     """Of the server's reply, if there was one."""
+    reply: dict[str, Any] | None = None
+    """The JSON of that reply."""
     retry_after: float | None = None
     """How many seconds the server asked for, before another try."""
     idempotency_key: str | None = None

@@ -104,7 +104,9 @@ from .runs import Excerpt as Excerpt
 from .runs import Feedback as Feedback
 from .runs import Obstacle as Obstacle
 from .runs import Run as Run
+from .runs import RunAsk as RunAsk
 from .runs import RunPage as RunPage
+from .runs import RunRecall as RunRecall
 from .runs import RunSummary as RunSummary
 from .selections import Changed as Changed
 from .settings import RetentionRule as RetentionRule

@@ -7,6 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import Field
 
 from . import limits
+from .ask import AnswerStatus, UnknownReason
 from .common.paging import Paging
 from .common.validation import Input, Name, Open, QueryText, Reason, RecordId, UserId
 from .recall import EmptyReason, Question
@@ -114,6 +115,31 @@ class Excerpt:
 
 
 @dataclass(frozen=True, slots=True)
+class RunRecall:
+    """A further recall that a model asked for."""
+
+    query: str | None
+    citations: list[Excerpt]
+    """What it added to the model's context."""
+
+
+@dataclass(frozen=True, slots=True)
+class RunAsk:
+    """The model's words are null where the run's query is, or a record that it saw was erased."""
+
+    status: Literal[AnswerStatus, "failed"]
+    reason: UnknownReason | None
+    error: str | None
+    answer: str | None
+    quotes: list[Excerpt]
+    further: list[RunRecall]
+    model: str | None
+    calls: int
+    tokens: int
+    cost_usd: float | None
+
+
+@dataclass(frozen=True, slots=True)
 class Run(RunSummary):
     parameters: dict[str, Any]
     """With `query`, the body of the same recall. Ids stand in for any `exclude.texts`."""
@@ -130,6 +156,8 @@ class Run(RunSummary):
     """The version of the tuned weights that ordered it."""
     votes: dict[str, Rating] = field(default_factory=dict)
     """By record id."""
+    ask: RunAsk | None = None
+    """What the model made of it, if it was an ask."""
 
 
 class FailingQuery(Input):

@@ -27,7 +27,7 @@ def test_the_tools_are_annotated_and_briefly_described(agent):
     def having(hint):
         return {name for name, tool in tools.items() if getattr(tool.annotations, hint)}
 
-    assert having("read_only_hint") == {"recall", "resume", "search", "open", "status"}
+    assert having("read_only_hint") == {"recall", "ask", "resume", "search", "open", "status"}
     assert having("destructive_hint") == {"forget", "configure"}
     assert set(tools) - having("read_only_hint") - having("destructive_hint") == {
         "remember",
@@ -39,7 +39,7 @@ def test_the_tools_are_annotated_and_briefly_described(agent):
             assert ("items" in schema) == (schema.get("type") == "array")
         assert all("type" in schema for schema in schemas_in(tool.input_schema))
     sent = [[tool.name, tool.description, tool.input_schema] for tool in tools.values()]
-    assert count_tokens(json.dumps(sent, separators=(",", ":"))) < 2000
+    assert count_tokens(json.dumps(sent, separators=(",", ":"))) < 2200
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])

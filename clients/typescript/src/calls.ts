@@ -17,6 +17,8 @@ export interface Call extends Once {
   /** Under /api/v1, with its parameters. */
   path: string;
   body?: string;
+  /** A model answers it. That is slow, and a second sending would be paid for again. */
+  isPaid?: boolean;
 }
 
 /** `route` is written as in OpenAPI, and `id` takes the place of its one placeholder. */

@@ -14,6 +14,7 @@ export type RecallOptions = Omit<api.Question, "messages"> &
     /** The chat so far, oldest first, in place of a query. What it holds already is left out. */
     messages?: readonly ChatMessage[];
   };
+export type AskOptions = RecallOptions & Pick<api.AskRequest, "max_recalls">;
 
 const FULL_PAGES = { limit: 200 };
 
@@ -73,9 +74,16 @@ export class Client {
   /** The same for the next turn of a chat's `messages`. */
   recall(options: RecallOptions): Promise<api.Recall>;
   async recall(query: string | RecallOptions, options: RecallOptions = {}) {
-    // No option is dropped, so a user who is named after the messages still counts.
-    const asked = { ...options, ...(typeof query === "string" ? { query } : query) };
-    return this.#send("POST /recall", { ...asked, messages: withoutMedia(asked.messages) });
+    return this.#send("POST /recall", question(query, options));
+  }
+
+  /** Have the project's model answer. If it fails, the error's `recall` has the evidence. */
+  ask(query: string, options?: AskOptions): Promise<api.Answer>;
+  /** The same for the last turn of a chat's `messages`. */
+  ask(options: AskOptions): Promise<api.Answer>;
+  async ask(query: string | AskOptions, options: AskOptions = {}) {
+    const call = callTo("POST /ask", question(query, options));
+    return this.#connection.send({ ...call, isPaid: true }) as Reply<"POST /ask">;
   }
 
   /** Open to-dos, lessons, decisions, facts and recent work, for the start of a session. */
@@ -222,6 +230,12 @@ export class Client {
   #send<Of extends Route>(route: Of, input: Input<Of>, id?: string): Reply<Of> {
     return this.#connection.send(callTo(route, input, id)) as Reply<Of>;
   }
+}
+
+/** No option is dropped, so a user who is named after the messages still counts. */
+function question(query: string | RecallOptions, options: RecallOptions) {
+  const asked = { ...options, ...(typeof query === "string" ? { query } : query) };
+  return { ...asked, messages: withoutMedia(asked.messages) };
 }
 
 async function* pages<Item>(read: (from: { cursor?: string }) => Promise<Page<Item>>) {

@@ -16,7 +16,7 @@ export interface ClientOptions {
   url?: string;
   /** The default is QUOTH_API_KEY. */
   apiKey?: string;
-  /** For each try. The default is 60,000. */
+  /** For each try. The default is 60,000, or 300,000 for `ask`. */
   timeoutMs?: number;
   /** The default is 3. A retry cannot write twice. */
   retries?: number;
@@ -27,7 +27,7 @@ export interface ClientOptions {
 }
 
 export class Connection {
-  readonly settings: Required<ClientOptions>;
+  readonly settings: Required<Omit<ClientOptions, "timeoutMs">> & ClientOptions;
 
   constructor(options: ClientOptions) {
     if (typeof options !== "object") {
@@ -37,7 +37,7 @@ export class Connection {
       url: checkedUrl(options.url || variable("QUOTH_URL") || DEFAULT_URL),
       // A tenant's key that is unset must not fall back on the environment's, which may do more.
       apiKey: checkedKey("apiKey" in options ? options.apiKey : variable("QUOTH_API_KEY")),
-      timeoutMs: options.timeoutMs ?? 60_000,
+      timeoutMs: options.timeoutMs,
       retries: options.retries ?? 3,
       userAgent: options.userAgent ?? "quoth-typescript",
       fetch: options.fetch ?? ((url, request) => fetch(url, request)),
@@ -53,7 +53,7 @@ export class Connection {
         call.signal?.throwIfAborted();
         if (!(error instanceof QuothError)) throw error;
         error.idempotency_key = call.idempotency_key;
-        const pause = tries <= retries ? pauseAfter(error, tries) : undefined;
+        const pause = tries <= retries ? pauseAfter(call, error, tries) : undefined;
         if (pause === undefined) throw error;
         await within(pause, call.signal, aborted);
         call.signal?.throwIfAborted();
@@ -62,7 +62,8 @@ export class Connection {
   }
 
   async #sendOnce(call: Call): Promise<unknown> {
-    const [reply, text] = await within(this.settings.timeoutMs, call.signal, (signal) =>
+    const timeoutMs = this.settings.timeoutMs ?? (call.isPaid ? 300_000 : 60_000);
+    const [reply, text] = await within(timeoutMs, call.signal, (signal) =>
       this.#exchange(call, signal),
     );
     const body = parsed(text);
@@ -115,14 +116,15 @@ export function aborted(signal: AbortSignal): Promise<unknown> {
 }
 
 /** Milliseconds to wait before the next try, if there should be one. */
-function pauseAfter(error: QuothError, tries: number): number | undefined {
+function pauseAfter(call: Call, error: QuothError, tries: number): number | undefined {
+  if (error.recall) return undefined;
   const { status = 0, retry_after } = error;
   if ((status === 429 || status === 503) && retry_after !== undefined) {
     const asked = retry_after * 1000;
     return asked > LONGEST_PAUSE_MS ? undefined : asked + Math.random() * FIRST_PAUSE_MS;
   }
   const fromAProxy = error.code === "unexpected" && FROM_A_PROXY.includes(status);
-  if (!(fromAProxy || error instanceof Unreachable)) return undefined;
+  if (call.isPaid || !(fromAProxy || error instanceof Unreachable)) return undefined;
   return (Math.min(FIRST_PAUSE_MS * 2 ** tries, LONGEST_PAUSE_MS) * (1 + Math.random())) / 2;
 }
 

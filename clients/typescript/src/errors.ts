@@ -1,3 +1,5 @@
+import type { Recall } from "./schema.js";
+
 /** A failure with a stable `code`, a message for people, and the input `field` at fault. */
 export class QuothError extends Error {
   override name = "QuothError";
@@ -9,6 +11,8 @@ export class QuothError extends Error {
   retry_after?: number;
   /** Of a write. Pass it to the same call later, and that cannot write twice either. */
   idempotency_key?: string;
+  /** Of an ask that got as far as its model: the evidence, for the caller to read instead. */
+  recall?: Recall;
 
   constructor(message: string, { field, ...options }: { field?: string; cause?: unknown } = {}) {
     super(field ? `${field}: ${message}` : message, options);
@@ -79,6 +83,12 @@ export class ServerError extends QuothError {
 export class Busy extends ServerError {
   override name = "Busy";
   override code = "busy";
+}
+
+/** The project's model, or its provider, gave no answer. The message names the cause. */
+export class ModelFailed extends ServerError {
+  override name = "ModelFailed";
+  override code = "model_failed";
 }
 
 /** The project's file cannot be read or written. */

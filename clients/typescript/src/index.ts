@@ -1,5 +1,5 @@
 export type { Abortable, Once } from "./calls.js";
-export { Client, type RecallOptions, type RememberOptions } from "./client.js";
+export { type AskOptions, Client, type RecallOptions, type RememberOptions } from "./client.js";
 export type { ClientOptions } from "./connection.js";
 export * from "./errors.js";
 export type { ChatMessage } from "./messages.js";

@@ -4,6 +4,7 @@ type Kind = typeof errors.QuothError;
 
 const BY_CODE = new Map<string, Kind>([
   ["model_unavailable", errors.ModelUnavailable],
+  ["model_failed", errors.ModelFailed],
   ["quota_exceeded", errors.QuotaExceeded],
   ["busy", errors.Busy],
   ["storage", errors.StorageError],
@@ -33,6 +34,7 @@ export function refusal({ status, headers }: Response, body: unknown, host: stri
     status,
     code,
     field: field ?? undefined,
+    recall: (body as Partial<errors.QuothError> | undefined)?.recall,
     retry_after: /^\d+$/.test(wait) ? Number(wait) : undefined,
   });
 }

@@ -126,6 +126,10 @@ export interface Routes {
     input: UserChange;
     reply: UserSettings;
   };
+  "POST /ask": {
+    input: AskRequest;
+    reply: Answer;
+  };
   "POST /erasures": {
     input: Selector;
     reply: Erasure;
@@ -178,6 +182,60 @@ export interface Routes {
     input: SessionWindow;
     reply: Receipt;
   };
+}
+
+export interface Answer {
+  status: "answered" | "unknown";
+  answer: string | null;
+  citations: Quote[];
+  recall: Recall;
+  reason: "no_evidence" | "not_in_evidence" | "unsupported" | "unreadable" | "changed" | null;
+  further: FurtherRecall[];
+  model: string | null;
+  calls: number;
+  tokens: number;
+  cost_usd: number | null;
+}
+
+export interface AskRequest {
+  /** Of a long one, recall uses the part that asks. */
+  query?: string;
+  /** The chat so far, oldest first, in place of `query`. What it holds already is left out. */
+  messages?: readonly Message[] | null;
+  /** Begin `context` with the user's profile. The default is true with `messages`. */
+  profile?: boolean | null;
+  /** Whose memory to search. Without one it is the unnamed user's, not everyone's. */
+  user_id?: string;
+  all_users?: boolean;
+  include_shared?: boolean;
+  /** Admits this agent's records and those with no agent. */
+  agent_id?: string | null;
+  /** Admits this workspace's records and those with no workspace. */
+  workspace?: string | null;
+  session_id?: string | null;
+  scopes?: readonly string[];
+  /** `field: value` or `field: {operator: value}`, joined by AND. Nest with `and`, `or`, `not`. */
+  filters?: { [key: string]: unknown };
+  limit?: number;
+  /** For each recall's context. */
+  token_budget?: number;
+  /** With false no block is written, for a caller who reads only the hits and facts. */
+  context?: boolean;
+  /** Leave out hits below this score, in place of the default test of relevance. */
+  min_score?: number | null;
+  /** What "last week" is measured from. */
+  now?: string | Date | null;
+  /** Leave out what was said after this time. A date with no time is its whole day, in UTC. */
+  as_of?: string | Date | null;
+  exclude?: Exclusions | null;
+  /** Have a cross-encoder read the best candidates. This is much slower. */
+  rerank?: boolean;
+  /** Return what each signal added to each hit, and how long each stage took. */
+  explain?: boolean;
+  /** Whether a server's run may keep the query's text. Agents' hooks send `if_captured`, which keeps it only while the project's `capture` is `sessions`. */
+  keep_query?: "default" | "if_captured" | "never";
+  /** With the first. The model words the others, and each takes one more call to it. */
+  max_recalls?: number;
 }
 
 export interface Brief {
@@ -329,6 +387,11 @@ export interface Forgetting {
   reason?: string | null;
   /** With false, nothing stops the same record from being sent again, as in a key-value store. */
   tombstone?: boolean;
+}
+
+export interface FurtherRecall {
+  query: string;
+  recall: Recall;
 }
 
 export interface History {
@@ -556,6 +619,17 @@ export interface Question {
   explain?: boolean;
   /** Whether a server's run may keep the query's text. Agents' hooks send `if_captured`, which keeps it only while the project's `capture` is `sessions`. */
   keep_query?: "default" | "if_captured" | "never";
+}
+
+/** Words that an answer rests on: `text[start:end]` of one version of a record. */
+export interface Quote {
+  record_id: string;
+  version: number;
+  external_id: string | null;
+  start: number;
+  end: number;
+  quote: string;
+  document: Location | null;
 }
 
 /** Some characters of a record. A recall's citations can be passed back as they came. */

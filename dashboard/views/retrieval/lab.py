@@ -13,15 +13,16 @@ from django_htmx.http import replace_url
 
 from accounts.access import Caller
 from dashboard.forms.retrieval.lab import QuestionForm, VariantForm, WhyForm
-from dashboard.pages import READS, changed_url, go_to, htmx, project_view, show, url_of
+from dashboard.pages import ACTION, READS, changed_url, go_to, htmx, project_view, show, url_of
 from dashboard.questions import described
 from dashboard.refusals import sentence
 from dashboard.signal_bars import with_signals
 from dashboard.snippets import Call
+from memory.services import ask as asks
 from memory.services import evaluations, recall, records, runs
 from memory.services.projects import sample
 from quoth.types.common.nulls import without_nulls
-from quoth.types.errors import Conflict, InvalidInput, NotFound
+from quoth.types.errors import Conflict, InvalidInput, NotFound, QuothError
 from quoth.types.recall import Hit, Question, Recall
 from quoth.types.records import Record
 from quoth.types.runs import Diagnosis
@@ -83,6 +84,7 @@ def lab(request: HttpRequest, caller: Caller) -> HttpResponse:
             context |= _why(request, caller, asked, run_ids) | {"sides": sides}
             filled = form.as_sent() | (variant.as_sent() if sides else {})
             context["carried"] = [*filled.items(), *(("run", run_id) for run_id in run_ids)]
+            context["compiler"] = asks.compiler(caller)
             context["afresh"] = url_of(caller.project, "lab", **filled | {"replay": []})
     questions = sample.questions() if caller.project.is_sample else []
     return show(request, caller, "lab/page", **context, questions=questions)
@@ -100,6 +102,20 @@ def why_not(request: HttpRequest, caller: Caller) -> HttpResponse:
             context = _why(request, caller, asked, given.getlist("run"))
             return replace_url(show(request, caller, "lab/verdicts", **context), address)
     return go_to(request, address)
+
+
+@project_view("read", ACTION)
+def ask(request: HttpRequest, caller: Caller) -> HttpResponse:
+    """It costs money, so no address does it: a reload or a shared link only recalls."""
+    form, _ = _form(caller, request.POST)
+    if not (htmx(request) and form.is_valid()):
+        return go_to(request, url_of(caller.project, "lab"))
+    try:
+        answer = asks.ask(caller, form.question())
+    except QuothError as error:
+        run_id = error.recall and error.recall.id
+        return show(request, caller, "lab/answer", failure=sentence(error), run_id=run_id)
+    return show(request, caller, "lab/answer", answer=answer, run_id=answer.recall.id)
 
 
 def _form(caller: Caller, given: QueryDict) -> tuple[QuestionForm, str | None]:
@@ -184,4 +200,8 @@ def _recent_users(caller: Caller) -> list[str]:
     return [user.name for user in recent if user.name]
 
 
-urlpatterns = [path("lab/", lab, name="lab"), path("lab/why-not/", why_not, name="why_not")]
+urlpatterns = [
+    path("lab/", lab, name="lab"),
+    path("lab/ask/", ask, name="ask"),
+    path("lab/why-not/", why_not, name="why_not"),
+]

@@ -4,7 +4,8 @@ from django.urls import path
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from memory.services import recall
+from memory.services import ask, recall
+from quoth.types.ask import Answer, AskRequest
 from quoth.types.recall import Question, Recall
 from quoth.types.runs import Diagnosis, WhyNot
 
@@ -24,6 +25,21 @@ class Recalls(ApiView):
         return Response(recall.recall(self.caller, self.body))
 
 
+class Asks(ApiView):
+    @describe(
+        "Ask",
+        body=AskRequest,
+        reply=Answer,
+        example={"query": "Where does Ana live?", "user_id": "ana"},
+    )
+    def post(self, request: Request) -> Response:
+        """The project's model answers from a recall, with checked quotes. Private mode gives 409.
+
+        If the model fails or a cap is reached, the error has the `recall` beside it.
+        """
+        return Response(ask.ask(self.caller, self.body))
+
+
 class WhyNotRecalled(ApiView):
     @describe("Explain a missing record", body=WhyNot, reply=Diagnosis)
     def post(self, request: Request) -> Response:
@@ -32,6 +48,7 @@ class WhyNotRecalled(ApiView):
 
 
 urlpatterns = [
+    path("ask", Asks.as_view()),
     path("recall", Recalls.as_view()),
     path("recall/why-not", WhyNotRecalled.as_view()),
 ]

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from uuid import UUID
 
 from accounts.access import Caller
@@ -23,6 +23,12 @@ class Slots:
     @contextmanager
     def take(self, caller: Caller) -> Iterator[bool]:
         """False at once if none is free. With one, the block runs outside the request's turn."""
+        with self.hold(caller) as has_slot, waits.aside() if has_slot else nullcontext():
+            yield has_slot
+
+    @contextmanager
+    def hold(self, caller: Caller) -> Iterator[bool]:
+        """The same for a block that also works, and so steps aside by itself when it waits."""
         holder = caller.project.id, caller.name
         with self._lock:
             names = [name for project, name in self._taken if project == caller.project.id]
@@ -32,8 +38,7 @@ class Slots:
             yield False
             return
         try:
-            with waits.aside():
-                yield True
+            yield True
         finally:
             with self._lock:
                 self._taken.remove(holder)

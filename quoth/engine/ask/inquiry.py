@@ -9,11 +9,12 @@ import apsw
 from quoth.types.ask import Answer, AskRequest, FurtherRecall, Quote, UnknownReason
 from quoth.types.common import clock
 from quoth.types.common.validation import to_json
-from quoth.types.errors import QuothError
+from quoth.types.errors import QuotaExceeded, QuothError
 from quoth.types.messages import left_out_of
 from quoth.types.recall import Citation, Exclusions, Fact, Hit, Question, Recall
 from quoth.types.records import Quoted
 
+from ..compiler import ledger
 from ..compiler.answers import Malformed
 from ..compiler.consultations import Consultation, compiler_of
 from ..db import access
@@ -24,10 +25,13 @@ from ..recall import pipeline
 from ..recall.next_turn.asks import LONGEST_ASK, ask_in_chat, turns_of
 from ..recall.slices import QuotedRecord, Slice, read_records
 from ..records import selections
+from ..runs.asks import Asked
 from ..settings import store as settings
 from ..settings import users
 from . import prompts
 from .quotes import Given
+
+ALLOWANCE = 1_000_000  # Tokens. A key that may only read is often in an end user's hands.
 
 
 class _Changed(Exception):
@@ -44,7 +48,13 @@ class Inquiry:
         actor: Actor,
         asked: AskRequest,
         purpose: str = "ask",
+        *,
+        may_spend: bool = True,
     ) -> None:
+        """Without `may_spend`, and with no cap either, asks have only `ALLOWANCE` in a month."""
+        self._is_rationed, self._turns = not may_spend, list[str]()
+        self._ended: Answer | None = None
+        self._error = "Quoth failed."
         self._database, self._recaller, self._actor, self._asked = database, recaller, actor, asked
         self.at, self._permit = clock.now(), access.permit_recall(actor, asked)
         with database.read() as db:
@@ -52,7 +62,7 @@ class Inquiry:
             moment = asked.now or asked.as_of
             self.today = moment or users.local_time(db, self._permit.user_id, datetime.now(UTC))
         compiler_of(self._settings)
-        self.consultation = Consultation(database, purpose, self._records)
+        self.consultation = Consultation(database, purpose, self._check)
         self.first = self._first_recall()
         self.further: list[FurtherRecall] = []
 
@@ -63,17 +73,26 @@ class Inquiry:
     def answer(self) -> Answer:
         """Whatever is returned or raised holds no word of a record that went meanwhile."""
         try:
-            return self._answer()
+            self._ended = self._answer()
         except _Changed:
-            return replace(self._unknown("changed"), recall=self._recall_afresh(), further=[])
+            self._ended = self._unknown("changed")
+            return replace(self._ended, recall=self._recall_afresh(), further=[])
         except QuothError as error:
+            self._error = str(error)
             error.recall = self.first.recall if self._is_unchanged() else self._recall_afresh()
             raise
+        return self._ended
+
+    def as_kept(self) -> Asked:
+        """For its run, once `answer` has returned or raised."""
+        error = None if self._ended else self._error
+        return Asked(self._ended or self._unknown("no_evidence"), error, self._turns)
 
     def _answer(self) -> Answer:
         if self.first.recall.reason == "no_records" or not self.first.question.query:
             return self._unknown("no_evidence")
-        question = prompts.question_of(self._asked, self._settings)
+        turns = prompts.turns_shown(self._asked, self._settings)
+        question, self._turns = prompts.question_of(turns), [turn.text for turn in turns]
         while True:
             blocks = self._blocks()
             response = self._response(question, blocks)
@@ -118,7 +137,9 @@ class Inquiry:
         """Unlike a recall it leaves out nothing that the chat holds, or that could not be cited."""
         asked = self._asked
         fields = {name: getattr(asked, name) for name in asked.model_fields_set - {"max_recalls"}}
-        question = Question.model_construct(**fields | ({} if asked.context else {"context": True}))
+        if not asked.context:
+            fields["context"] = True
+        question = Question.model_construct(**fields)
         if not asked.messages:
             return self._recaller.answer(self._actor, question)
         ask = ask_in_chat(turns_of(asked))
@@ -148,6 +169,19 @@ class Inquiry:
         recall = self._recaller.recall(self._actor, question)
         self.further.append(FurtherRecall(query, replace(recall, id=self.first.recall.id)))
         return True
+
+    def _check(self, db: apsw.Connection) -> None:
+        self._records(db)
+        has_cap = (self._settings.spending_cap_usd, self._settings.token_cap) != (None, None)
+        if self._is_rationed and not has_cap:
+            spent = [
+                line.spending for line in ledger.lines(db, None, None) if line.purpose == "ask"
+            ]
+            if sum(one.tokens for one in spent) >= ALLOWANCE:
+                raise QuotaExceeded(
+                    f"Asks have used {ALLOWANCE:,} tokens this month. Past that, a caller who may "
+                    "only read can ask once the project has a spending cap or a token cap."
+                )
 
     def _records(self, db: apsw.Connection) -> dict[str, QuotedRecord]:
         """All that was recalled, read again under the permit."""

@@ -12,7 +12,7 @@ from quoth.types.settings import Settings
 from ..compiler.answers import Shape, Words
 from ..recall.context.block import EARLIER, OUTDATED, RETOLD
 from ..recall.next_turn import pastes
-from ..recall.next_turn.asks import turns_of
+from ..recall.next_turn.asks import ChatTurn, turns_of
 from ..redaction import redactor
 from ..redaction.context_blocks import without_context_blocks
 
@@ -77,24 +77,25 @@ class Response(Shape):
     search: Annotated[Words | None, BeforeValidator(_one_query)] = None
 
 
-def question_of(asked: AskRequest, settings: Settings) -> dict[str, Any]:
-    """Turns are redacted whole: a sentence cut from a private block does not show what it is."""
-
-    def shown(text: str, most: int) -> str:
-        return pastes.ask_in(redactor.clean(settings, text)[0], most)
-
-    if not asked.messages:
-        return {"question": shown(asked.query, LONGEST_QUESTION)}
+def turns_shown(asked: AskRequest, settings: Settings) -> list[ChatTurn]:
+    """The user's last turn comes last. Each is redacted whole, before any part is cut from it."""
+    said = turns_of(asked) if asked.messages else [ChatTurn("user", asked.query)]
     turns = [
-        (role, own)
-        for role, text in turns_of(asked)
-        if role in ("user", "assistant") and (own := without_context_blocks(text)[0].strip())
+        ChatTurn(role, own)
+        for role, text in said
+        if role in ("user", "assistant") and (own := without_context_blocks(text)[0]).strip()
     ]
-    while turns and turns[-1][0] != "user":
+    while turns and turns[-1].role != "user":
         turns.pop()
-    *earlier, (_, last) = turns[-EARLIER_TURNS - 1 :] or [("user", "")]
-    chat = [{"role": role, "text": shown(text, LONGEST_TURN)} for role, text in earlier]
-    return {"chat": chat, "question": shown(last, LONGEST_QUESTION)}
+    latest = turns[-EARLIER_TURNS - 1 :] or [ChatTurn("user", "")]
+    return [ChatTurn(role, redactor.clean(settings, text)[0]) for role, text in latest]
+
+
+def question_of(turns: Sequence[ChatTurn]) -> dict[str, Any]:
+    *earlier, last = turns
+    chat = [{"role": role, "text": pastes.ask_in(text, LONGEST_TURN)} for role, text in earlier]
+    question = {"question": pastes.ask_in(last.text, LONGEST_QUESTION)}
+    return {"chat": chat, **question} if chat else question
 
 
 def block(context: str, before: Sequence[object], settings: Settings) -> str:

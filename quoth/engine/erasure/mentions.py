@@ -18,6 +18,7 @@ from quoth.types.records import DEFAULT_SCOPE
 
 from ..db import access
 from ..db.sql import Where, one_of, where
+from ..runs import asks
 from ..runs import store as runs
 from .tombstones import Seal
 
@@ -44,6 +45,7 @@ def forget(
 ) -> None:
     """`others` are erased too, but take nothing with them."""
     runs.blank(db, runs_of(db, records, by))
+    asks.forget_words(db, [*records, *others])
     gone, expecting = one_of("pk", cases_of(db, records, by)), one_of("record", [*records, *others])
     db.execute(f"DELETE FROM cases WHERE {gone.sql}", gone.values)
     sql = f"DELETE FROM expected WHERE {expecting.sql} RETURNING test_case"

@@ -115,6 +115,10 @@ def _run(db: apsw.Connection, pk: int, person: _Person) -> Fields:
         shown = _own(run[name], person) if run["all_users"] else run[name]
         kept = ("record_id", "version", "start", "end", "score")
         run[name] = [{field: excerpt[field] for field in kept} for excerpt in shown]
+    if ask := run["ask"]:  # Across users, the model's words may be about anyone.
+        queries = [one["query"] for one in ask["further"]]
+        is_theirs = not run["all_users"] and pk in person.asked_about
+        run["ask"] = {"answer": ask["answer"], "queries": queries} if is_theirs else None
     if run["all_users"]:
         run["votes"] = {id: vote for id, vote in run["votes"].items() if id in person.record_ids}
         run["parameters"] = _harmless(run["parameters"])

@@ -4,14 +4,17 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
+from quoth.types.ask import AskRequest
 from quoth.types.common import clock
 from quoth.types.recall import Question
 from quoth.types.runs import FailingQuery, FailingQuestions
 
+from ..ask.inquiry import Inquiry
 from ..db import access
 from ..db.connection import let_others_write
 from ..embeddings import vectors
 from ..recall.methods import RecallMethods
+from ..recall.pipeline import Answer
 from ..settings import store as settings
 from . import askers, failures, questions, run_space, traces
 from . import store as runs
@@ -22,7 +25,18 @@ class RecorderMethods(RecallMethods):
     def trace(self, interface: str, /, **options: Any) -> Trace:
         """Recall, and note what `keep_runs` needs. The reply is the trace's `recall`."""
         at, given = clock.now(), Question.parse(options)
-        recall, question, ask, signals, timings, _ = self._recaller.answer(self.actor, given)
+        return self._trace(at, interface, self._recaller.answer(self.actor, given))
+
+    def begin_ask(
+        self, interface: str, options: Mapping[str, Any], *, may_spend: bool
+    ) -> tuple[Inquiry, Trace]:
+        """Do an ask's first recall. The trace is of that alone."""
+        asked = AskRequest.parse(options)
+        inquiry = Inquiry(self._database, self._recaller, self.actor, asked, may_spend=may_spend)
+        return inquiry, self._trace(inquiry.at, interface, inquiry.first)
+
+    def _trace(self, at: int, interface: str, found: Answer) -> Trace:
+        recall, question, ask, signals, timings, _ = found
         user_id = self.actor.user_id or question.user_id or access.UNNAMED
         asked_of = None if question.all_users else user_id
         scopes = tuple(question.scopes)

@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import apsw
@@ -18,7 +18,7 @@ from ..db import access
 from ..db.access import Actor
 from ..db.sql import Where, every, if_given, one_of, pk_by_id, where
 from ..records import reads, selections
-from . import run_space, votes
+from . import asks, run_space, votes
 
 SLOW_MS = 100  # The index runs_slow has the same figure.
 SEARCHED_PER_PAGE = 20_000
@@ -71,12 +71,21 @@ def load(db: apsw.Connection, pk: int, settings: Settings) -> Run:
     details["parameters"] |= {"user_id": user_id} if user_id else {}
     details["parameters"] |= {"filters": json.loads(filters)} if filters else {}
     lists = ("hits", "facts", "citations")
-    returned = one_of("r.id", {found[0] for name in lists for found in details[name]})
+    shown = [*(found for name in lists for found in details[name]), *asks.spans_in(details)]
+    returned = one_of("r.id", {found[0] for found in shown})
     readable = selections.pks(db, returned & access.readable(Actor()))
     records = {record.id: record for record in reads.fetch(db, Actor(), readable)}
+
+    def excerpt(found: Sequence[Any]) -> Excerpt:
+        return _excerpt(records.get(found[0]), found)
+
     for name in lists:
-        details[name] = [_excerpt(records.get(found[0]), found) for found in details[name]]
-    return Run(*_summary(row, settings), **details, votes=votes.of_run(db, pk))
+        details[name] = [excerpt(found) for found in details[name]]
+    if "ask" in details:
+        words = asks.words_of(db, pk) if settings.keep_query_text else None
+        details["ask"] = asks.load(details["ask"], words, excerpt)
+    details["votes"] = votes.of_run(db, pk)
+    return Run(*_summary(row, settings), **details)
 
 
 def locate(db: apsw.Connection, actor: Actor, run_id: str) -> int:
@@ -195,7 +204,7 @@ def _summary(row: Any, settings: Settings) -> tuple[Any, ...]:
     return (run_id, clock.from_micros(at), user_id, bool(all_users), *plain, bool(erased), query)
 
 
-def _excerpt(record: Record | None, found: list[Any]) -> Excerpt:
+def _excerpt(record: Record | None, found: Sequence[Any]) -> Excerpt:
     padded: list[Any] = [*found, None, None]  # A fact has no signals, and a citation no score.
     record_id, version, start, end, score, signals = padded[:6]
     kept = (record_id, version, start, end, score, signals)

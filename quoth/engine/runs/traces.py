@@ -25,7 +25,7 @@ from ..db.sql import one_of
 from ..erasure import lookups, mentions
 from ..recall.next_turn.asks import Ask, ChatTurn, ask_in_chat, ask_in_query
 from ..redaction import redactor
-from . import askers, run_space
+from . import askers, asks, run_space
 from . import store as runs
 
 PARAMETER_BYTES = 64 * 1024  # Each of `filters` and `exclude`.
@@ -54,6 +54,7 @@ class Trace:
     timings: dict[str, float]
     scopes: tuple[str, ...]
     """Those that it searched, which a key's limits choose where the question names none."""
+    asked: asks.Asked | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +68,8 @@ class RunRow:
     filters: str | None
     parameters: dict[str, Any]
     details: bytes
+    words: str | None
+    """A model's, in an ask."""
 
 
 def is_recent(run_id: str, seconds: float) -> bool:
@@ -102,9 +105,12 @@ def row_of(trace: Trace, settings: Settings) -> RunRow:
     returned: list[Hit | Fact | Citation] = [*recall.hits, *recall.facts, *cited]
     records = {found.record_id for found in returned}
     records.update(source.record_id for fact in recall.facts for source in fact.citations)
-    details = _details(trace, parameters, cited, omitted)
+    details, words = _details(trace, parameters, cited, omitted), None
+    if asked := trace.asked:
+        records |= asked.records
+        turns, words = ([*turns, *asked.turns], asked.words(settings)) if query else (turns, None)
     own, others = hash_of(query) if query else None, {hash_of(t) for t in turns if t != query}
-    return RunRow(trace, records, query, own, others, filters, parameters, details)
+    return RunRow(trace, records, query, own, others, filters, parameters, details, words)
 
 
 def _redacted(ask: Ask, settings: Settings) -> tuple[str, list[str]]:
@@ -130,6 +136,7 @@ def _insert(db: apsw.Connection, rows: Sequence[RunRow]) -> None:
     lately = mentions.Lately(db, hashes, returned - pks.keys())
     searched_until = lookups.overlapped_until(db, clock.now())
     erased = {row.trace.recall.id for row in rows if _is_overtaken(row, lately, searched_until)}
+    erased |= {row.trace.recall.id for row in rows if _outlasted_marks(db, row.trace)}
     columns = [_columns(row, erased=row.trace.recall.id in erased) for row in rows]
     db.execute(
         """
@@ -153,6 +160,8 @@ def _insert(db: apsw.Connection, rows: Sequence[RunRow]) -> None:
     }
     sql = f"INSERT INTO returned (rowid, records) SELECT n.pk, value {of_each}"
     db.execute(sql, (to_json(lists),))
+    whole = [row for row in rows if row.words and row.records <= pks.keys()]
+    asks.keep_words(db, {row.trace.recall.id: row.words for row in whole})
     quoting = [row for row in rows if row.trace.recall.id not in erased]
     if turns := [(row.trace.recall.id, digest) for row in quoting for digest in row.turn_hashes]:
         sql = """INSERT INTO turns_of_runs SELECT n.pk, unhex(value ->> 1)
@@ -183,7 +192,7 @@ def _details(
         "omitted": omitted,
         "tuning": recall.tuning,
     }
-    return runs.pack(details)
+    return runs.pack(details | {"ask": trace.asked.details()} if trace.asked else details)
 
 
 def _columns(row: RunRow, *, erased: bool) -> tuple[Any, ...]:
@@ -228,6 +237,15 @@ def _living_records(db: apsw.Connection, ids: set[str]) -> dict[str, str]:
     sql = f"""SELECT json_group_object(id, CAST(pk AS TEXT)) FROM records
         WHERE {wanted.sql} AND status != 'erased'"""
     return dict(json.loads(db.execute(sql, wanted.values).get))
+
+
+def _outlasted_marks(db: apsw.Connection, trace: Trace) -> bool:
+    """A model may think for longer than erased words are marked. So any erasure takes these."""
+    marked_since = clock.now() - runs.MARK_SECONDS * clock.SECOND
+    if not trace.asked or trace.at >= marked_since:
+        return False
+    sql = "SELECT 1 FROM erasures WHERE requested_at <= ? AND ifnull(completed_at >= ?, 1) LIMIT 1"
+    return bool(db.execute(sql, (marked_since, trace.at)).get)
 
 
 def _is_overtaken(row: RunRow, lately: mentions.Lately, searched_until: int) -> bool:

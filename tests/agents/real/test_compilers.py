@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from quoth import Memory
 from quoth.engine.compiler import calls
 from quoth.engine.compiler.answers import Compilation
 from tests.support.providers import NAME, fact, variables
@@ -18,11 +19,19 @@ PRIVATE = "The operator's own words."
 
 
 @pytest.fixture
-def compile_with(monkeypatch, model):
-    def run(agent, text=calls.TRIAL, url=model.url, **options):
+def define(monkeypatch, model):
+    def as_compiler(agent, url=model.url, **options):
         defined = variables(provider=agent.program, command=agent.as_compiler(url), **options)
         for name, value in (agent.environment | defined | {"QUOTH_COMPILERS": NAME}).items():
             monkeypatch.setenv(name, value)
+
+    return as_compiler
+
+
+@pytest.fixture
+def compile_with(define):
+    def run(agent, text=calls.TRIAL, **options):
+        define(agent, **options)
         task = calls.trial(NAME, 120)
         task["items"][0]["text"] = text
         return calls.compute(task)
@@ -51,6 +60,17 @@ def test_it_is_shown_the_messages_and_nothing_of_the_operators(
     assert DUMMY_KEY in str(model.headers[-1])
     assert texts() == []
     assert [path for path, held in machine.files().items() if b"walnuts" in held] == []
+
+
+def test_it_answers_an_ask(agent, model, define, tmp_path):
+    define(agent)
+    cited = [{"excerpt": 1, "quote": "rent is $900"}]
+    model.script = [agent.answer({"answer": "$900", "citations": cited, "search": None})]
+    with Memory(tmp_path / "asked.db", embedding_model="none") as memory:
+        memory.remember("The rent is $900.")
+        memory.configure(mode="intelligence", compiler=NAME)
+        found = memory.ask("What is the rent?")
+    assert (found.answer, found.tokens, "The rent is $900." in model.shown) == ("$900", 120, True)
 
 
 def test_claude_has_only_the_tool_that_answers_and_may_be_verbose(

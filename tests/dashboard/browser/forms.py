@@ -28,6 +28,7 @@ _DASHBOARD = {
     "keys/new_for_organization": ["new_organization_key"],
     "keys/revoke": ["revoke_key"],
     "keys/rotate": ["rotate_key"],
+    "lab/ask": ["ask"],
     "lab/page": ["lab"],
     "lab/why": ["why_not"],
     "mode/backfill": ["backfill"],

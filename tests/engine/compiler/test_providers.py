@@ -184,6 +184,16 @@ def test_codex_runs_without_the_servers_secrets_and_its_cost_is_unknown(command)
     assert KEY not in str(seen())
 
 
+@pytest.mark.parametrize("kind", ["claude", "codex"])
+def test_a_command_line_answers_an_ask(command, smart, kind):
+    smart.remember("The rent is $900, says $landlord.")
+    reply = {"answer": "$900", "citations": [{"excerpt": 1, "quote": "is $900"}], "search": None}
+    said = SAID | {"item": SAID["item"] | {"text": json.dumps(reply)}}
+    seen = command(kind, *([said, DONE] if kind == "codex" else [{"structured_output": reply}]))
+    assert smart.ask("What is the rent?").answer == "$900"
+    assert "$landlord" in json.loads(seen()["input"])["memory"][0]
+
+
 def test_an_answer_for_which_codex_used_a_tool_is_thrown_away(command):
     command("codex", {"type": "item.completed", "item": {"type": "command_execution"}}, SAID, DONE)
     result = compute()

@@ -100,6 +100,8 @@ class Bench:
         memory.configure(
             mode="intelligence", compiler=self._compiler, spending_cap_usd=dollars, token_cap=tokens
         )
+        with memory._database.write() as db:  # A killed call's. The folder's lock rules out others.
+            db.execute("DELETE FROM reservations")
         done = memory.resume_evaluation(begun.id) if begun else memory.start_evaluation()
         self._count(path, memory)
         self.problem = done.error or self._obstacle(memory, done)

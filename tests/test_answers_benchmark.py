@@ -3,6 +3,7 @@ import json
 import pytest
 
 from benchmarks.answers import main
+from quoth.engine.compiler.consultations import Consultation
 from tests.support.examiner import examiner
 from tests.support.providers import NAME, completion, error, provider  # noqa: F401
 
@@ -58,6 +59,18 @@ def test_one_cap_holds_across_histories_and_no_call_is_repeated(run, provider, c
     assert "| single-hop, n=2 | 0.500 | 1 | 0 | 1 | 0 | 1.000 |" in printed
     assert printed.count("| no answer, n=1 | 1.000 |") == 2
     assert len(provider.bodies) == 8
+
+
+def test_a_call_that_was_killed_holds_none_of_the_cap(run, provider, monkeypatch):  # noqa: F811
+    def die(*given):
+        raise KeyboardInterrupt
+
+    provider.define(timeout=1)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Consultation, "_settle", die)
+        run("--cap-tokens", "5000")
+    run("--cap-tokens", "5000")
+    assert len(provider.bodies) == 1 + 8
 
 
 def test_a_provider_that_is_down_stops_it(run, provider):  # noqa: F811

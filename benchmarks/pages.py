@@ -53,7 +53,7 @@ PAGES = """
     activity/ activity/?status=4xx activity/?route=/api/v1/recall activity/jobs/ activity/audit/
     activity/audit/accounts/ keys/ team/ usage/ usage/?by=key usage/?by=user
     settings/ settings/delete/ settings/memory/ settings/mode/ settings/retention/ settings/quotas/
-    settings/webhooks/ settings/export/
+    settings/webhooks/ settings/export/ automation/
 """.split()
 
 _statements: list[str] = []

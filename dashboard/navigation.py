@@ -19,6 +19,7 @@ PAGES = (
     ("Retrieval", "Evaluations", "evaluations", "clipboard-check", "read"),
     ("Project", "Quick start", "start", "terminal", "read"),
     ("Project", "Integrations", "integrations", "plug", "read"),
+    ("Project", "Automation", "automation", "refresh-cw", "admin"),
     ("Project", "Activity", "activity", "activity", "admin"),
     ("Project", "Usage", "usage", "chart-column", "read"),
     ("Project", "API keys", "keys", "key-round", "admin"),

@@ -14,7 +14,7 @@ from .views.memory import (
     sources,
     users,
 )
-from .views.operations import activity, integrations, overview, start, usage
+from .views.operations import activity, automation, integrations, overview, start, usage
 from .views.retrieval import evaluations, lab, runs
 from .views.settings import exports, memory, mode, projects, quotas, retention, webhooks
 
@@ -37,6 +37,7 @@ _modules = (
     runs,
     evaluations,
     integrations,
+    automation,
     activity,
     keys,
     team,

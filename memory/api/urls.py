@@ -7,6 +7,7 @@ from .base import NoSuchRoute
 from .organizations import routes
 from .routes import (
     audit,
+    automations,
     briefs,
     capture,
     compiler,
@@ -42,6 +43,7 @@ _parts = (
     retention,
     facts,
     compiler,
+    automations,
     imports,
     sources,
     decisions,

@@ -89,7 +89,7 @@ def rate(caller: Caller, record_id: str, feedback: NewFeedback) -> tuple[int, st
                 # Anyone's run may have returned a shared record, so only a user's own key votes.
                 is_theirs = memory.actor.user_id or not memory.get(record_id).shared
                 voted = [record_id] if is_theirs else []
-                memory.rate_run(run_id, **dict(feedback) | {"record_ids": voted})
+                memory.rate_run(run_id, **dict(feedback.model_copy(update={"record_ids": voted})))
                 return seq, run_id
         return seq, None
 

@@ -29,6 +29,7 @@ PANELS = {
         "forget": "records.forget",
         "status": "records.status",
         "stats": "records.stats",
+        "automation": "automations.automation",
         "import": "imports.import_history",
         "sync": "sources.sync",
         "sources": "sources.sources",

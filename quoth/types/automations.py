@@ -111,8 +111,6 @@ class Automation:
     budgets: list[Budget]
     latest: RunReceipt | None
     """The run in hand, or else the last."""
-    next_run_at: datetime | None = None
-    """Only a server has a schedule."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -37,7 +37,7 @@ def test_bad_input_is_shown_beside_its_field_and_saves_nothing(me, operator):
         me.post("settings_mode", **ON | {"compiler": ""}), "compiler"
     )
     for cap in ("-1", "nan", "lots"):
-        reply = me.post("settings_mode", **ON, spending_cap_usd=cap)
+        reply = me.post("automation_budgets", spending_cap_usd=cap, tuning_limit=1000)
         assert error_beside(reply, "spending_cap_usd")
     assert settings.get(operator).mode == "private"
 
@@ -54,9 +54,13 @@ def test_a_connection_is_tested_before_it_is_saved(me):
 def test_earlier_records_wait_for_a_backfill(me, remember):
     remember("I keep bees.")
     me.post("settings_mode", **ON)
-    assert "0 records queued. 1 more has not been compiled" in text_of(me.get("settings_mode"))
+    assert "1 record not compiled" in text_of(me.get("automation"))
     me.post("backfill", confirm="1")
-    assert "1 record queued. There is nothing else" in text_of(me.get("settings_mode"))
+    words = text_of(me.get("automation"))
+    assert ("Queued" in words and "1 record queued" in words, "not compiled" in words) == (
+        True,
+        False,
+    )
 
 
 @pytest.mark.parametrize(("choice", "left"), [("keep", 1), ("purge", 0)])
@@ -71,13 +75,13 @@ def test_leaving_asks_first_and_spares_raw_records(me, compiled, operator, choic
 
 
 def test_an_unknown_cost_is_not_shown_as_zero_and_a_cap_says_when_it_holds(me, compiled):
-    for page in ("settings_mode", "usage"):
+    for page in ("automation", "usage"):
         words = text_of(me.get(page))
         assert ("unknown" in words, "$0" in words) == (True, False)
-    me.post("settings_mode", **ON, spending_cap_usd=5)
-    assert "misses calls of unknown cost" in text_of(me.get("settings_mode"))
-    me.post("settings_mode", **ON, token_cap=100)
-    assert "cap of 100 tokens has been reached" in text_of(me.get("settings_mode"))
+    me.post("automation_budgets", spending_cap_usd=5, tuning_limit=1000)
+    assert "misses calls of unknown cost" in text_of(me.get("automation"))
+    me.post("automation_budgets", token_cap=100, tuning_limit=1000)
+    assert "cap of 100 tokens has been reached" in text_of(me.get("automation"))
 
 
 def test_a_compiler_that_never_answers_degrades_health_until_it_does(

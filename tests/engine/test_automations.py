@@ -95,6 +95,7 @@ def test_a_pause_keeps_the_call_in_hand_and_holds_the_rest_across_a_restart(
         )
         state = other.automation("compiling")
         assert (state.state, state.waiting, facts(other)) == ("paused", 1, ["I keep bees."])
+        assert [job.error for job in other.jobs(kind="compile").results] == ["Compiling is paused."]
         other.resume_automation("compiling")
     smart.compile()
     assert sorted(facts(smart)) == ["I keep bees.", "I row boats."]

@@ -193,6 +193,26 @@ def test_writes_go_on_while_redis_is_down_and_their_jobs_follow(site, api, worke
     eventually(lambda: is_done(api))
 
 
+def test_a_workers_result_is_refused_after_a_stop_and_its_job_waits_for_a_resume(
+    api, other_api, worker, model
+):
+    def latest():
+        return api.get("/automations/compiling").json()["latest"]
+
+    model.ready.clear()
+    tell(api, "Slowville", "cleo")
+    eventually(lambda: "Slowville" in model.asked)
+    assert api.post("/automations/compiling/stop").json()["ended"] == [latest()["id"]]
+    model.ready.set()
+    eventually(lambda: latest()["cost"]["calls"])
+    tell(other_api, "Braga", "cleo")  # The worker is free, and passes the paused project over.
+    eventually(lambda: facts(other_api, "cleo"))
+    assert (latest()["outcome"], facts(api, "cleo")) == ("stopped", [])
+    api.post("/automations/compiling/resume").raise_for_status()
+    assert eventually(lambda: facts(api, "cleo")) == ["The user lives in Slowville."]
+    model.asked.clear()
+
+
 def test_a_hung_job_holds_up_no_other_and_takes_effect_once_when_its_worker_is_killed(
     site, api, other_api, worker, redis, model
 ):

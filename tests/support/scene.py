@@ -10,7 +10,7 @@ from quoth.engine.db.access import Actor
 from quoth.engine.facts import verdicts
 from quoth.engine.records import reads
 from tests.support.cast import Api, join
-from tests.support.scenes import decisions, imports, sources
+from tests.support.scenes import automations, decisions, imports, sources
 
 SECRET = "Norvik"
 """It is in every record, query and note of the scene."""
@@ -27,6 +27,7 @@ def set_scene(caller, hook_url, dress=str):
     ids |= _retrieval(caller, ids, dress)
     for part in (imports, sources, decisions):
         ids |= part.set_scene(caller, dress)
+    ids |= automations.set_scene(caller, ids)
     ids |= _operations(caller, hook_url, dress)
     buffers.flush_all()
     return {name: str(value) for name, value in ids.items()}

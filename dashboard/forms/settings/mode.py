@@ -2,7 +2,7 @@ from typing import Any
 
 from django import forms
 
-from dashboard.forms.base import EditForm, number_field
+from dashboard.forms.base import EditForm
 from quoth.engine.compiler.providers.endpoints import CompilerOffer
 from quoth.types.settings import Settings
 
@@ -27,12 +27,6 @@ class ModeForm(EditForm):
         empty_value=None,
         help_text="It is sent new messages and notes, and some of the same user's facts.",
     )
-    spending_cap_usd = forms.FloatField(
-        label="Spending cap (US dollars a month)",
-        required=False,
-        widget=forms.NumberInput({"placeholder": "No cap", "step": "any"}),
-    )
-    token_cap = number_field("Token cap (a month)", "No cap")
     capture = forms.ChoiceField(
         label="Agents' hooks store",
         choices=CAPTURE,

@@ -6,11 +6,10 @@ from django.urls import path
 
 from accounts.access import Caller
 from dashboard.formatting import counted
-from dashboard.forms.base import ReasonForm, ServiceForm
+from dashboard.forms.base import ReasonForm
 from dashboard.forms.settings.mode import ModeForm
 from dashboard.pages import ACTION, FORM, go_to, project_view, show, url_of
 from memory.services import compiler, settings
-from quoth.engine.compiler.methods import MOST_COUNTED
 from quoth.types.compiler import Trial
 from quoth.types.errors import Busy, InvalidInput
 
@@ -29,7 +28,7 @@ def mode(request: HttpRequest, caller: Caller) -> HttpResponse:
             settings.change(caller, changes | {"derived": derived})
             return _done(request, caller, "Settings saved.")
     context = {"form": form, "current": current, "offers": offers, "state": state}
-    return show(request, caller, "mode/page", asking=asking, most_counted=MOST_COUNTED, **context)
+    return show(request, caller, "mode/page", asking=asking, **context)
 
 
 @project_view("admin", ACTION)
@@ -43,19 +42,6 @@ def try_out(request: HttpRequest, caller: Caller) -> HttpResponse:
     except Busy as error:
         trial = Trial(name, False, error.message, [])
     return show(request, caller, "mode/trial", trial=trial)
-
-
-@project_view("admin", FORM)
-def backfill(request: HttpRequest, caller: Caller) -> HttpResponse:
-    form = ServiceForm(request.POST if request.method == "POST" else None)
-    if form.is_valid():
-        with form.catching():
-            queued = compiler.backfill(caller, {}).queued
-            return _done(request, caller, f"{counted(queued, 'record')} queued.")
-    count = compiler.backfill(caller, {"dry_run": True}).queued
-    return show(
-        request, caller, "mode/backfill", form=form, count=count, current=settings.get(caller)
-    )
 
 
 @project_view("admin", FORM)
@@ -78,6 +64,5 @@ def _done(request: HttpRequest, caller: Caller, message: str) -> HttpResponse:
 urlpatterns = [
     path("settings/mode/", mode, name="settings_mode"),
     path("settings/mode/test/", try_out, name="try_compiler"),
-    path("settings/mode/backfill/", backfill, name="backfill"),
     path("settings/mode/purge/", purge, name="purge_compiled"),
 ]

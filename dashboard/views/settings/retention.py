@@ -35,9 +35,6 @@ def index(request: HttpRequest, caller: Caller) -> HttpResponse:
     page, pager = paged(request, lambda some: retention.due_records(caller, by | some), size=LISTED)
     context = _shown(page) | {"pager": pager, "days": days, "horizons": HORIZONS}
     state = retention.status(caller)
-    if last := state.last_run:
-        by_hand = last.actor != retention.ACTOR
-        context |= {"took": _taking(last.took, past=True), "by_hand": by_hand}
     return show(request, caller, "retention/page", form=form, state=state, **context)
 
 

@@ -28,7 +28,7 @@ FIX_MODEL = (
 _FIX_FAILED = "See why on the Activity page or with GET /api/v1/jobs, and retry them."
 _FIX_COMPILER = {
     "no_compiler": "Choose one in the project's settings.",
-    "cap": "Raise the cap in the project's settings, or wait for the next month.",
+    "cap": "Raise the cap under Automation, or wait for the next month.",
     "cooldown": "Jobs go on by themselves once it answers, or when Test connection succeeds.",
     "retrying": "Jobs are being tried again. Test connection shows whether it answers now.",
     "unpriced": "Set a cap in tokens too, or have the operator give the compiler's prices.",

@@ -1,6 +1,6 @@
 """Watch, pause and stop the work that changes memory by itself."""
 
-from typing import Unpack, get_args
+from typing import Any, Unpack, get_args
 
 import apsw
 
@@ -90,7 +90,11 @@ class AutomationMethods(Methods):
                 jobs.hand_back(db, lease)
             cleared = backlog.clear(db, kinds) if asked.clear_queue else 0
             if was_on or ended or cleared:
-                detail = {"automation": name, "runs": len(ended), "cleared": cleared}
+                detail: dict[str, Any] = {
+                    "automation": name,
+                    "runs": len(ended),
+                    "cleared": cleared,
+                }
                 audit.log(db, self.actor, "automation.stopped", reason=asked.reason, **detail)
             return ended, cleared
 

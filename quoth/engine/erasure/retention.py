@@ -78,8 +78,9 @@ def took(run: RunReceipt | None) -> Due:
 
 
 def last_run(db: apsw.Connection) -> RetentionRun | None:
-    run = receipts.last_ended(db, "retention")
-    return run and RetentionRun(run.ended_at or run.started_at, run.actor or "", took(run))
+    if (run := receipts.last_ended(db, "retention")) is None:
+        return None
+    return RetentionRun(run.ended_at or run.started_at, run.actor or "", took(run))
 
 
 def _older(time: str, rules: Rules, step: str, at: int) -> Where:

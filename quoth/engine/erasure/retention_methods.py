@@ -49,7 +49,7 @@ class RetentionMethods(RecordMethods):
         with self._database.read() as db:
             is_paused = switches.paused(db, "retention") is not None
             enabled = retention.is_enabled(rules)
-            return Retention(rules, enabled, retention.last_run(db), paused=is_paused)
+            return Retention(list(rules), enabled, retention.last_run(db), paused=is_paused)
 
     def preview_retention(self, /, **options: Unpack[keywords.RetentionPlan]) -> Due:
         """What the `retention` rules would revoke and erase now."""

@@ -22,8 +22,10 @@ from quoth.types.jobs import (
 )
 from quoth.types.records import Listing
 
+from ..automations import switches
 from ..base import Methods
 from ..compiler.compile_jobs import CompileJobs
+from ..compiler.tasks import AUTOMATION
 from ..db import access
 from ..db.sql import Where, if_given
 from ..embeddings import language_sample, vectors
@@ -61,7 +63,7 @@ class JobMethods(Methods):
         sql = f"""SELECT pk, kind, model, status, attempts, error, created_at, due_at
             FROM jobs WHERE {wanted.sql} ORDER BY pk LIMIT ?"""
         with self._database.read() as db:
-            found = [_job(row) for row in db.execute(sql, (*wanted.values, query.limit + 1))]
+            found = [_job(db, row) for row in db.execute(sql, (*wanted.values, query.limit + 1))]
         shown, following = cut(found, query.limit, lambda job: job.id)
         return JobPage(following, shown)
 
@@ -145,7 +147,9 @@ class JobMethods(Methods):
         return super(JobMethods, writer)._write(noting_erasures)
 
 
-def _job(row: Any) -> Job:
+def _job(db: apsw.Connection, row: Any) -> Job:
     pk, kind, model, status, attempts, error, created_at, due_at = row
+    if status == "pending" and (name := AUTOMATION.get(kind)) and switches.paused(db, name):
+        error, due_at = f"{name.capitalize()} is paused.", None
     retry_at = clock.from_micros(due_at) if status == "pending" and due_at else None
     return Job(pk, kind, model, status, attempts, error, clock.from_micros(created_at), retry_at)

@@ -7,6 +7,10 @@ in `rate_run: Save note`, or by the page that it is on, as in `account_logout fr
 _DASHBOARD = {
     "account/leave_organization": ["leave_organization"],
     "activity/page": ["retry_jobs"],
+    "automation/backfill": ["backfill"],
+    "automation/budgets": ["automation_budgets"],
+    "automation/card": ["resume_automation", "pause_automation"],
+    "automation/stop": ["stop_automation"],
     "decisions/retire": ["retire_decision"],
     "entrance/consent": ["authorize"],
     "entrance/join": ["join", "join: Accept invitation", "account_logout from join"],
@@ -31,7 +35,6 @@ _DASHBOARD = {
     "lab/ask": ["ask"],
     "lab/page": ["lab"],
     "lab/why": ["why_not"],
-    "mode/backfill": ["backfill"],
     "mode/page": ["settings_mode", "try_compiler"],
     "mode/purge": ["purge_compiled"],
     "overview/attention": ["use_multilingual_model"],

@@ -48,10 +48,12 @@ def test_intelligence_mode_is_entered_backfilled_left_and_purged(tab):
     expect(tab.page.get_by_text("Connected.")).to_be_visible()
     with tab.stores(mode, ("intelligence", 90_000)):
         tab.press("Save")
+    tab.click("Automation")
     tab.click("Backfill")
     with tab.stores(facts, ["The hives are by the wall."]):
         tab.press("Backfill")
 
+    tab.open("settings/mode/")
     tab.page.get_by_label("Private:").check()
     tab.press("Save")
     tab.press("Switch to Private mode")

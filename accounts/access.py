@@ -29,6 +29,7 @@ K = TypeVar("K", bound=Key)
 
 # A project's key has no second underscore.
 ORGANIZATION_PREFIX, ACCESS_PREFIX = "qth_org_", "qth_mcp_"
+OPERATOR = "operator"  # What the command line on the server acts as.
 EVERYTHING = frozenset(Permission.values)
 ROLE_PERMISSIONS: dict[str, frozenset[str]] = {
     Role.VIEWER: frozenset({"read"}),
@@ -193,7 +194,7 @@ def caller_for_operator(slug: str) -> Caller:
     project = Project.objects.filter(slug=slug).first()
     if project is None:
         raise Http404(f"There is no project {slug}. `quoth project list` names them.")
-    return Caller(project, "operator", "cli", EVERYTHING, Role.OWNER.value)
+    return Caller(project, OPERATOR, "cli", EVERYTHING, Role.OWNER.value)
 
 
 def projects_of(user: User) -> QuerySet[Project]:

@@ -12,7 +12,7 @@ from django.http import Http404
 from django.utils import timezone
 
 from . import audit, names, team, tokens
-from .access import ORGANIZATION_PREFIX, Authority, Caller, Manager, domain_of
+from .access import OPERATOR, ORGANIZATION_PREFIX, Authority, Caller, Manager, domain_of
 from .models import ApiKey, Key, OrganizationKey, Permission
 
 K = TypeVar("K", bound=Key)
@@ -83,6 +83,25 @@ def made_by(by: Authority, email: str) -> list[Key]:
         places += [by.inside(project.slug) for project in by.organization.projects.all()]
     made = (key for one in places for key in listed(one, working=True).filter(created_by=email))
     return [key for key in made if not is_connected(key)]
+
+
+def holder(caller: Caller) -> str:
+    """The member behind a caller, through however many keys that made keys.
+
+    The command line makes keys for nobody in particular, so such a key stands for itself.
+    """
+    key: Key | None = caller.key
+    name, seen = caller.name, set()
+    while key and key.id not in seen and key.created_by not in ("", OPERATOR):
+        seen.add(key.id)
+        name, prefix = key.created_by, key.created_by.removeprefix("key ")
+        if prefix == name:
+            break
+        above = OrganizationKey.objects.filter(organization=caller.project.organization_id)
+        key = (
+            caller.project.keys.filter(prefix=prefix).first() or above.filter(prefix=prefix).first()
+        )
+    return name
 
 
 def is_connected(key: Key) -> bool:

@@ -82,10 +82,14 @@ def _of_problems(status: ProjectStatus) -> Iterator[Concern]:
 
 
 def _of_memory(needs: Attention) -> Iterator[Concern]:
-    if needs.proposals:
-        title = f"{counted(needs.proposals, 'proposal')} to review"
+    if proposed := needs.proposals - needs.disputed:
+        title = f"{counted(proposed, 'proposal')} to review"
         detail = "Nothing is recalled until it is approved."
         yield Concern("accent", title, detail, link=("Review", "proposals"))
+    if needs.disputed:
+        title = f"{counted(needs.disputed, 'record')} disputed"
+        detail = "Recall marks a disputed record until a reviewer keeps, corrects or revokes it."
+        yield Concern("warn", title, detail, link=("Review", "proposals"))
     if (degraded := needs.degraded_sources).count:
         names = _listed([f"{source.name} is {source.health}" for source in degraded.results])
         detail = f"{names}. Recall may miss their text until they are synced again."

@@ -4,6 +4,7 @@ from django.urls import include, path
 
 from .views.accounts import account, connections, entrance, keys, organizations, team
 from .views.memory import (
+    assessments,
     decisions,
     entities,
     facts,
@@ -25,6 +26,7 @@ _modules = (
     start,
     search,
     records,
+    assessments,
     selections,
     entities,
     users,

@@ -23,6 +23,7 @@ from .generated import write_or_check
 PACKAGE = Path(__file__).parents[1] / "quoth"
 TARGET = PACKAGE / "types" / "keywords.py"
 POSITIONAL = {
+    "Handover": {"text"},
     "NewRecord": {"text"},
     "Question": {"query"},
     "AskRequest": {"query"},

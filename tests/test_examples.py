@@ -23,7 +23,7 @@ EXAMPLE = re.compile(
 )
 GUIDES = (
     *("accounts", "api", "backups", "chats", "context", "facts", "governance", "imports"),
-    *("languages", "mcp", "recall", "redaction", "runs", "sources", "usage"),
+    *("languages", "mcp", "recall", "redaction", "runs", "sources", "teamwork", "usage"),
 )
 RUN_ELSEWHERE = {
     "frameworks": "tests/frameworks/test_adapters.py, but for its install commands",

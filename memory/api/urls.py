@@ -6,6 +6,7 @@ from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSpli
 from .base import NoSuchRoute
 from .organizations import routes
 from .routes import (
+    assessments,
     audit,
     automations,
     briefs,
@@ -42,6 +43,7 @@ _parts = (
     erasure,
     retention,
     facts,
+    assessments,
     compiler,
     automations,
     imports,

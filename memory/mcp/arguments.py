@@ -45,6 +45,20 @@ class Remember(InWorkspace):
     scope: Name | None = None
 
 
+class HandOver(InWorkspace):
+    text: Text
+    to: Name
+    """E.g. codex, claude-code"""
+    evidence: list[RecordId] = []
+    scope: Name | None = None
+
+
+class Assess(ForUser):
+    record_id: RecordId
+    action: Literal["endorse", "dispute", "withdraw"]
+    reason: Reason | None = None
+
+
 _TURN_FIELDS = {
     "role": {"type": "string", "enum": [*get_args(Role), "developer"]},
     **{name: {"type": "string"} for name in ("text", "speaker", "occurred_at")},
@@ -132,6 +146,7 @@ class Configure(Input):
     capture: CapturePolicy | None = None
     """What hooks store unasked."""
     require_approval: Flag | None = None
+    approvals_required: Whole | None = None
     redact_secrets: Flag | None = None
     redact_personal: Flag | None = None
     embedding_model: Pointer | None = None

@@ -23,6 +23,8 @@ Answer = tuple[str, Any]
 HANDLERS: dict[str, Callable[[Visit, Any], Answer]] = {
     "remember": write_tools.remember,
     "remember_session": write_tools.remember_session,
+    "hand_over": write_tools.hand_over,
+    "assess": write_tools.assess,
     "forget": write_tools.forget,
     "configure": write_tools.configure,
     "recall": read_tools.recall,

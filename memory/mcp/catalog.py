@@ -111,6 +111,20 @@ _ALL = (
         "adds",
     ),
     Tool(
+        "hand_over",
+        "Leave a to-do that leads another agent's brief, with record ids as evidence.",
+        arguments.HandOver,
+        replies.Remembered,
+        "adds",
+    ),
+    Tool(
+        "assess",
+        "Endorse or dispute a record that you checked, with a reason, or withdraw that.",
+        arguments.Assess,
+        replies.Assessed,
+        "adds",
+    ),
+    Tool(
         "recall",
         "Get dated quotes from memory for a query, or for a chat's next turn.",
         arguments.Recall,
@@ -133,7 +147,7 @@ _ALL = (
     ),
     Tool(
         "search",
-        "List matching records as short cards, with ids for open and forget.",
+        "List matching records as short cards, with their ids.",
         arguments.Search,
         replies.Cards,
         "reads",

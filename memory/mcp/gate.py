@@ -8,6 +8,7 @@ from django.http.request import split_domain_port, validate_host
 
 from accounts import tokens
 from accounts.access import KeyRefused, caller_for_mcp
+from quoth.types.assessments import Assessor
 from quoth.types.errors import InvalidInput
 
 from ..oauth import discovery
@@ -47,7 +48,9 @@ def admit(headers: Mapping[str, str], query: bytes) -> Visit:
     if (capture := headers.get("quoth-capture")) not in (None, "on", "off"):
         raise TurnedAway("invalid", "Quoth-Capture: must be on or off")
     wants_brief = headers.get("quoth-brief") != "off"
-    return Visit(caller, headers.get("user-agent", ""), host, origin, wants_brief, capture)
+    return Visit(
+        caller, headers.get("user-agent", ""), host, origin, wants_brief, capture, _agent(headers)
+    )
 
 
 def challenge(headers: Mapping[str, str], scheme: str) -> dict[str, str]:
@@ -71,6 +74,13 @@ def cors(headers: Mapping[str, str]) -> dict[str, str]:
 def _is_ours(host: str) -> bool:
     name, _ = split_domain_port(host)
     return bool(name) and validate_host(name, settings.ALLOWED_HOSTS)
+
+
+def _agent(headers: Mapping[str, str]) -> str | None:
+    try:
+        return Assessor.parse({"name": unquote(headers.get("quoth-agent", "")) or None}).name
+    except InvalidInput as error:
+        raise TurnedAway("invalid", f"Quoth-Agent: {error.message}") from None
 
 
 def _set_by_host(headers: Mapping[str, str]) -> InWorkspace:

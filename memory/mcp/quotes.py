@@ -13,6 +13,7 @@ from quoth.engine.text.periods import write_day
 from quoth.engine.text.stems import stems
 from quoth.engine.text.terms import query_spellings, terms
 from quoth.types.ask import Quote
+from quoth.types.assessments import Assessment
 from quoth.types.recall import Coverage, Hit
 from quoth.types.records import Record
 
@@ -40,6 +41,7 @@ def card(hit: Hit, query: str) -> Card:
         start=start,
         end=start + len(text),
         outdated=bool(hit.replaced_by),
+        disputed=hit.disputed,
         document=hit.document,
     )
 
@@ -49,6 +51,7 @@ def of_cards(cards: list[Card], hits: list[Hit], first: int) -> str:
     for one, hit in zip(cards, hits, strict=True):
         about = _about(one.record_id, hit)
         about += " | outdated" if one.outdated else ""
+        about += " | disputed" if one.disputed else ""
         about += f" | {place_label(hit.document)}" if hit.document else ""
         before, after = "…" if one.start else "", "…" if one.end < hit.end else ""
         entries.append((about, before + one.text + after))
@@ -67,6 +70,11 @@ def of_answer(answer: str, cited: list[Quote]) -> str:
 
 def marked_quote(one: Quote) -> Quote:
     return replace(one, quote=_marked(one.quote))
+
+
+def of_assessments(said: list[Assessment]) -> str:
+    entries = [(f"{one.type} by {label(one.name)}, {one.status}", one.reason) for one in said]
+    return _block(entries, 1) if said else ""
 
 
 def marked_card(one: Card) -> Card:

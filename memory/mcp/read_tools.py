@@ -11,7 +11,7 @@ from quoth.types.recall import Brief, Recall
 from quoth.types.unknowns import UNKNOWN
 
 from ..services import ask as asks
-from ..services import briefs, records
+from ..services import assessments, briefs, records
 from ..services import recall as recalls
 from ..services.projects import status as statuses
 from . import arguments, quotes
@@ -20,6 +20,7 @@ from .visits import Visit
 
 PART_LENGTH = 30_000  # Of a record that is opened. Clients cut off much longer replies.
 SOURCES_NAMED = 10
+ASSESSMENTS_SHOWN = 10
 ORIGINS = {
     "explicit": "it was named",
     "remote": "from the git remote",
@@ -28,6 +29,7 @@ ORIGINS = {
     "none": "none was given",
 }
 _SECTIONS = {
+    "handovers": "handed to you",
     "topic": "on the topic",
     "todos": "open to-dos",
     "loose_ends": "loose ends",
@@ -79,10 +81,12 @@ def _recalled(visit: Visit, given: arguments.Scoped, found: Recall) -> Recalled:
 
 
 def resume(visit: Visit, given: arguments.Resume) -> tuple[str, Brief]:
-    brief = briefs.resume(visit.caller, visit.fields(given, workspace=visit.workspace(given)))
+    asked = visit.fields(given, workspace=visit.workspace(given))
+    brief = briefs.resume(visit.caller, asked | {"for_agent": visit.agent})
     shown: dict[str, object] = dict(Counter(item.section for item in brief.items).items())
-    if brief.open_todos != shown.get("todos", 0):
-        shown["todos"] = f"{shown.get('todos', 0)} of {brief.open_todos}"
+    others = brief.open_todos - sum(item.section == "handovers" for item in brief.items)
+    if others != shown.get("todos", 0):
+        shown["todos"] = f"{shown.get('todos', 0)} of {others}"
     if not shown:
         return "Nothing to resume: nothing is stored here that fits the token_budget.", brief
     counts = ", ".join(f"{_SECTIONS.get(name, name)}: {count}" for name, count in shown.items())
@@ -124,7 +128,9 @@ def open_record(visit: Visit, given: arguments.Open) -> tuple[str, Opened]:
         f"\nIt has {length} characters. For more, open it with offset {end}." if following else ""
     )
     receipt = f"Version {record.version}, {record.status}.\n{quotes.of_record(part)}{more}"
-    return receipt, Opened(quotes.marked_record(part), length, following)
+    page = assessments.search(visit.as_user(given), record.id, {"limit": ASSESSMENTS_SHOWN})
+    said = quotes.of_assessments(page.results)
+    return f"{receipt}\n{said}".strip(), Opened(quotes.marked_record(part), length, following, said)
 
 
 def status(visit: Visit, given: arguments.InWorkspace) -> tuple[str, StatusReport]:

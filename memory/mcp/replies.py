@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Literal
 
 from quoth.types.ask import AnswerStatus, Quote, UnknownReason
+from quoth.types.assessments import AssessmentStatus
 from quoth.types.jobs import JobCounts, ModelStatus
 from quoth.types.recall import Citation, Coverage, EmptyReason, Location
 from quoth.types.records import Kind, LeftOut, Record, Status, Stored
@@ -17,6 +18,13 @@ class Remembered(Stored):
     """`proposed` while it waits for review."""
     workspace: str | None = None
     closed: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Assessed:
+    record_id: str
+    status: Literal[AssessmentStatus, "withdrawn"] | None
+    """Null if there was nothing to withdraw."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +75,7 @@ class Card:
     start: int
     end: int
     outdated: bool
+    disputed: bool
     document: Location | None
     """The lines of the whole passage."""
 
@@ -86,6 +95,8 @@ class Opened:
     """Its text is one part of a long record's."""
     length: int
     next_offset: int | None
+    assessments: str
+    """The latest endorsements and disputes, as a context block."""
 
 
 @dataclass(frozen=True, slots=True)

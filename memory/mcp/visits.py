@@ -28,6 +28,8 @@ class Visit:
     wants_brief: bool
     capture: str | None
     """`on` or `off` for a coding agent, whose queries may repeat its user's prompts."""
+    agent: str | None
+    """What the host calls its agent. Work is handed to it, and it signs, under that name."""
     reply_headers: dict[str, str] = field(default_factory=dict)
 
     def user_id(self, given: ForUser) -> str | None:
@@ -44,6 +46,11 @@ class Visit:
         if self.caller.user_id not in (None, user_id):
             raise Forbidden("names another user than the one this key is bound to", field="user_id")
         return replace(self.caller, user_id=user_id)
+
+    @property
+    def signature(self) -> str | None:
+        """Without a name from its host, an agent goes by that of its key."""
+        return self.agent or (self.caller.key.name if self.caller.key else None)
 
     @property
     def confined_to(self) -> str | None:

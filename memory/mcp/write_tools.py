@@ -8,11 +8,13 @@ from quoth.types.common.nulls import without_nulls
 from quoth.types.common.plurals import counted
 from quoth.types.erasure import Erasure
 from quoth.types.errors import Forbidden, InvalidInput
+from quoth.types.handovers import Handover
+from quoth.types.records import Record, Stored
 from quoth.types.settings import Settings
 
-from ..services import briefs, erasure, records, settings
+from ..services import assessments, briefs, erasure, records, settings
 from . import arguments
-from .replies import Remembered, SessionRemembered
+from .replies import Assessed, Remembered, SessionRemembered
 from .visits import Visit
 
 KINDS_NAMED = 10
@@ -26,7 +28,39 @@ def remember(visit: Visit, given: arguments.Remember) -> tuple[str, Remembered]:
     if given.kind in arguments.TAGGED_KINDS:
         note |= {"kind": "note", "tags": list(dict.fromkeys([*given.tags, given.kind]))}
     stored, record = briefs.leave_note(visit.as_user(given), note, given.closes)
-    noun = given.kind.replace("todo", "to-do")
+    return _remembered(given.kind.replace("todo", "to-do"), stored, record, workspace, given.closes)
+
+
+def hand_over(visit: Visit, given: arguments.HandOver) -> tuple[str, Remembered]:
+    workspace = visit.to_store_in(given, is_chat=False)
+    asked = visit.fields(given, workspace=workspace) | {"name": visit.signature}
+    for record_id in Handover.parse(asked).evidence:
+        visit.require_in_reach(given, record_id, "write")
+    stored, record = briefs.hand_over(visit.as_user(given), asked)
+    receipt, reply = _remembered("to-do", stored, record, workspace, None)
+    return receipt + (f" It is addressed to {label(given.to)}." if record else ""), reply
+
+
+def assess(visit: Visit, given: arguments.Assess) -> tuple[str, Assessed]:
+    visit.require_in_reach(given, given.record_id, "write")
+    caller, who = visit.as_user(given), {"name": visit.signature}
+    if given.action == "withdraw":
+        if assessments.withdraw(caller, given.record_id, who).changed:
+            return "Withdrawn.", Assessed(given.record_id, "withdrawn")
+        return "You have nothing to withdraw from that record.", Assessed(given.record_id, None)
+    give = assessments.dispute if given.action == "dispute" else assessments.endorse
+    made = give(caller, given.record_id, who | {"reason": given.reason})
+    receipt = "Endorsed."
+    if made.reviewer:
+        receipt = f"You said so before, and a reviewer settled it: {made.status}."
+    elif made.type == "dispute":
+        receipt = "Disputed. Recall marks the record while it waits for review."
+    return receipt, Assessed(made.record_id, made.status)
+
+
+def _remembered(
+    noun: str, stored: Stored, record: Record | None, workspace: str | None, closes: str | None
+) -> tuple[str, Remembered]:
     if record is None:
         receipt = f"Not stored: this {noun} was erased before."
     else:
@@ -34,13 +68,13 @@ def remember(visit: Visit, given: arguments.Remember) -> tuple[str, Remembered]:
         receipt = f"{verb} {noun} {stored.id} in {_place(workspace)}."
     if record and record.status == "proposed":
         receipt += " It waits for review, and is not recalled until a person approves it."
-    if given.closes:
-        receipt += f" Closed to-do {given.closes}."
+    if closes:
+        receipt += f" Closed to-do {closes}."
     return receipt + _removed(stored.redacted, stored.cut_off), Remembered(
         **asdict(stored),
         status=record.status if record else None,
         workspace=workspace,
-        closed=given.closes,
+        closed=closes,
     )
 
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from accounts.access import Caller
-from quoth.engine.recall.brief import DONE, TODO
 from quoth.types.errors import InvalidInput, NotFound
+from quoth.types.handovers import DONE, TODO, Handover
 from quoth.types.recall import Brief
 from quoth.types.records import Record, Stored
 
@@ -46,6 +46,18 @@ def leave_note(
     if stored.duplicate and stored.id != closes:
         tags = note.get("tags", [])
         _retag(caller, record, tags, without=DONE if TODO in tags else None)
+    return stored, record
+
+
+def hand_over(caller: Caller, data: Mapping[str, Any]) -> tuple[Stored, Record | None]:
+    """A suppressed one has no record."""
+    with memory_for(caller, "write") as memory:
+        asked = Handover.parse(data)
+        meter.admit(caller, "write", 1)
+        stored = memory.hand_over(**asked.model_dump(exclude_none=True))
+        record = None if stored.suppressed else memory.get(stored.id)
+    if record and not stored.duplicate:
+        meter.count_records(caller, [asked.user_id])
     return stored, record
 
 

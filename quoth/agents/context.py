@@ -7,7 +7,7 @@ import sys
 import zlib
 
 from ..workspace import GLOBAL
-from .event import HookEvent, is_capturing, now, number_from, storable
+from .event import HookEvent, agent_name, is_capturing, now, number_from, storable
 from .wire import Server
 
 TYPE_CHECKING = False
@@ -33,7 +33,9 @@ def answer(event: HookEvent, chat: ChatState, server: Server, until: float) -> N
     if event.name == "SessionStart":
         if chat.get("briefed"):
             return
-        reply = server.ask("resume", asked, until=until)
+        reply = server.ask(
+            "resume", asked | {"for_agent": agent_name() or event.agent}, until=until
+        )
         chat["briefed"] = True
     elif prompt := _ends_of(event.prompt):
         # With both the plugin and `quoth setup`, each event comes twice.

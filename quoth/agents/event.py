@@ -44,6 +44,11 @@ class HookEvent:
         return {name: value for name, value in owner.items() if value}
 
 
+def agent_name() -> str:
+    """What work is handed to this agent under, if not its product's name."""
+    return one_line(os.environ.get("QUOTH_AGENT", ""))
+
+
 def is_capturing() -> bool:
     """A value that is not understood stops capture, since whoever set it meant something."""
     return os.environ.get("QUOTH_CAPTURE", "").strip().lower() in ("", "on", "1", "true", "yes")

@@ -15,11 +15,14 @@ from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS
 from pydantic import ValidationError
 
 from .. import __version__, layout, workspace
+from ..agents.event import agent_name, one_line
 from . import folders
 from .upstream import Upstream, UpstreamFailure
 
 START_SECONDS = 4  # Twice this is within the ten that Codex gives a server to start.
 NO_BRIEF_YET = "Call resume before you start work, for this workspace's rules and to-dos."
+# What clients call themselves, where people call them something else.
+AGENTS = {"codex-mcp-client": "codex", "cursor-vscode": "cursor", "Visual Studio Code": "vscode"}
 
 Context = ServerRequestContext[Any, Any]
 
@@ -47,6 +50,7 @@ class Bridge:
         self._folder = self._first_folder = folder or folders.at_start()
         self._named, self._user_id, self._brief = named, user_id, brief
         self._local_tools = local_tools
+        self._agent = agent_name()
 
     async def serve(self) -> None:
         server: Server[Any] = Server(
@@ -65,6 +69,7 @@ class Bridge:
 
     async def _with_instructions(self, ctx: Context, call_next: CallNext) -> HandlerResult:
         """Roots cannot be asked for yet, and the home folder's brief is not a repository's."""
+        self._agent = self._agent or _client_name(ctx)
         result = await call_next(ctx)
         if ctx.method not in ("initialize", "server/discover") or not isinstance(result, dict):
             return result
@@ -134,7 +139,9 @@ class Bridge:
 
     def _upstream(self) -> Upstream:
         found, origin = workspace.find(str(self._folder), self._named)
-        return Upstream(self._named_workspace() or found, origin, self._user_id)
+        return Upstream(
+            self._named_workspace() or found, origin, self._user_id, self._agent or None
+        )
 
     def _local(self) -> dict[str, LocalTool]:
         return {tool.listing.name: tool for tool in self._local_tools(self._folder, self._named)}
@@ -145,6 +152,16 @@ async def serve_nothing() -> None:
     server: Server[Any] = Server("quoth", version=__version__)
     async with stdio_server() as (reading, writing):
         await server.run(reading, writing, server.create_initialization_options())
+
+
+def _client_name(context: Context) -> str:
+    """It comes with the handshake or, where there is none, with every request."""
+    match context.params:
+        case {"clientInfo": {"name": str(name)}} | {
+            "_meta": {types.CLIENT_INFO_META_KEY: {"name": str(name)}}
+        }:
+            return AGENTS.get(name) or one_line(name)
+    return ""
 
 
 async def _on_new_roots(context: Context, params: Any) -> None:

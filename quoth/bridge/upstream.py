@@ -19,7 +19,9 @@ class UpstreamFailure(Exception):
 
 
 class Upstream:
-    def __init__(self, workspace: str | None, origin: str, user_id: str | None) -> None:
+    def __init__(
+        self, workspace: str | None, origin: str, user_id: str | None, agent: str | None
+    ) -> None:
         self._headers = {
             "Accept": "application/json",
             "MCP-Protocol-Version": PROTOCOL,
@@ -27,7 +29,8 @@ class Upstream:
             "Quoth-Workspace-Origin": origin,
             "Quoth-Capture": "on" if is_capturing() else "off",
         }
-        for name, value in (("Quoth-Workspace", workspace), ("Quoth-User-Id", user_id)):
+        named = {"Quoth-Workspace": workspace, "Quoth-User-Id": user_id, "Quoth-Agent": agent}
+        for name, value in named.items():
             if value is not None:
                 self._headers[name] = quote(value, errors="replace")
 

@@ -265,7 +265,8 @@ def _excerpt(found: dict[str, Any], earlier: set[str]) -> str:
     what = f"{at['source']}  {at['path']}{start_of(at)}" if at else found["kind"]
     is_outdated = found["replaced_by"] or found.get("status", "current") != "current"
     mark = "(outdated)" if is_outdated else "(earlier)" if found["record_id"] in earlier else None
-    about = (found["occurred_at"][:10], who, what, found["record_id"], mark)
+    doubt = "(disputed)" if found.get("disputed") else None
+    about = (found["occurred_at"][:10], who, what, found["record_id"], mark, doubt)
     text = found["text"].strip().replace("\n", "\n  ")
     return f"{'  '.join(filter(None, about))}\n  {text}"
 

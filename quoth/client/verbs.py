@@ -8,6 +8,8 @@ from ..types import keywords, limits
 from ..types.content import without_media
 from ..types.public import (
     Answer,
+    Assessment,
+    AssessmentPage,
     Brief,
     Changed,
     Entity,
@@ -209,6 +211,39 @@ class Verbs:
     def abandon(self, record_id: str, /, **why: Unpack[Rehearsable]) -> Plan[Changed]:
         """Leave a message and the rest of its session behind, as when a reply is regenerated."""
         return Plan(_on_record(record_id, "abandon", why), Changed)
+
+    @verb
+    def endorse(
+        self, record_id: str, /, **said: Unpack[keywords.NewAssessment]
+    ) -> Plan[Assessment]:
+        """Vouch for a record's present text, with a `reason`."""
+        return Plan(Call.post(f"{route_to('record', record_id)}/endorse", said), Assessment)
+
+    @verb
+    def dispute(
+        self, record_id: str, /, **said: Unpack[keywords.NewAssessment]
+    ) -> Plan[Assessment]:
+        """Contest a record, with a `reason`. Recall marks it until a reviewer has settled that."""
+        return Plan(Call.post(f"{route_to('record', record_id)}/dispute", said), Assessment)
+
+    @verb
+    def withdraw(self, record_id: str, /, **who: Unpack[keywords.Assessor]) -> Plan[Changed]:
+        """Take back this key's endorsement or dispute."""
+        return Plan(Call.post(f"{route_to('record', record_id)}/withdraw", who), Changed)
+
+    @verb
+    def assessments(
+        self, record_id: str, /, **options: Unpack[keywords.AssessmentQuery]
+    ) -> Plan[AssessmentPage]:
+        """One page of a record's endorsements and disputes, newest first."""
+        return Plan(
+            Call.get(f"{route_to('record', record_id)}/assessments", options), AssessmentPage
+        )
+
+    @verb
+    def hand_over(self, /, text: str, **fields: Unpack[keywords.Handover]) -> Plan[Stored]:
+        """Leave a to-do that leads the brief of the agent `to`, until it is tagged `done`."""
+        return Plan(Call.post("handovers", {"text": text, **fields}), Stored)
 
     @verb
     def revoke_many(self, /, **selector: Unpack[Selector]) -> Plan[Changed]:

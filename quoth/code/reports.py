@@ -46,6 +46,8 @@ def decided(made: dict[str, Any]) -> str:
     decision = Decision.of(made["decision"])
     lines = [changed("Already decided" if made["duplicate"] else "Decided", decision)]
     lines += [f"  It {one_line(str(rule))}." for rule in decision.rules]
+    if made["decision"]["status"] == "proposed":
+        lines.append("  It waits for review, and is not in force until it is approved.")
     if replaced := made["decision"]["supersedes"]:
         lines.append(f"  It supersedes {replaced[:SHORT_ID]}.")
     if made["redacted"]:

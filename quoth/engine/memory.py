@@ -10,6 +10,7 @@ from quoth.types.errors import InvalidInput
 from quoth.types.settings import Settings
 
 from .ask.methods import AskMethods
+from .assessments.methods import AssessmentMethods
 from .audit.methods import AuditMethods
 from .backups.methods import BackupMethods
 from .compiler.methods import CompilerMethods
@@ -28,7 +29,7 @@ from .recall.brief import BriefMethods
 from .recall.index.cache import SHARED_CACHE, IndexCache
 from .recall.index.manager import Index
 from .recall.pipeline import Recaller
-from .records.methods import RecordMethods
+from .records.handovers import HandoverMethods
 from .runs.methods import RunMethods
 from .settings import store as settings
 from .settings.methods import SettingsMethods
@@ -37,7 +38,8 @@ from .sources.methods import SourceMethods
 
 class Memory(
     ErasureMethods,
-    RecordMethods,
+    HandoverMethods,
+    AssessmentMethods,
     BriefMethods,
     FactMethods,
     CompilerMethods,

@@ -28,7 +28,7 @@ MOST_RULES = 50
 MOST_AT_ONCE = 1000
 MOST_JUDGED = 20
 
-DecisionStatus = Literal["active", "superseded", "retired"]
+DecisionStatus = Literal["active", "superseded", "retired", "proposed"]
 Freshness = Literal["fresh", "stale", "orphaned"]
 Level = Literal["block", "advise"]
 FindingKind = Literal["forbidden", "required", "contradiction", "changed", "removed"]

@@ -1,12 +1,13 @@
 """Facts, profiles, verdicts and review."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from . import limits
+from .assessments import Assessment
 from .common.paging import KeyPaging, Paging
 from .common.validation import (
     DryRun,
@@ -17,6 +18,7 @@ from .common.validation import (
     Narrowing,
     QueryText,
     Reason,
+    RecordId,
     Scopes,
     Tags,
     Text,
@@ -67,11 +69,13 @@ class VerdictQuery(UserQuery, Paging):
 
 
 class ProposalQuery(UserQuery, KeyPaging):
-    pass
+    record_id: RecordId | None = None
+    """Only this record, if it waits."""
 
 
 class Review(Input):
     approve: Flag
+    """Of a disputed record, true keeps it and false revokes it."""
     reviewer: Name | None = None
     """The person who decided. A key must give it; the dashboard knows."""
     text: Text | None = None
@@ -143,12 +147,27 @@ class Named:
 
 
 @dataclass(frozen=True, slots=True)
+class Approval:
+    reviewer: str
+    approved_at: datetime
+    is_own: bool
+    """The caller gave it, in person or with a key of theirs."""
+
+
+@dataclass(frozen=True, slots=True)
 class Proposal:
+    """A record that waits for review, because it is proposed or is disputed."""
+
     record: Record
     proposer: str | None
     citations: list[Citation]
     quotes: list[str]
     """The words at each citation."""
+    approvals: list[Approval] = field(default_factory=list)
+    approvals_needed: int = 1
+    """How many more."""
+    disputes: list[Assessment] = field(default_factory=list)
+    """The latest 20 that stand."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -156,3 +175,5 @@ class ProposalPage:
     count: int
     next: str | None
     results: list[Proposal]
+    disputed: int = 0
+    """How many of the `count` are disputed."""

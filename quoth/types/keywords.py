@@ -8,6 +8,11 @@ Object = Any
 """A dictionary, or the input or result that has its fields."""
 
 
+class Assessor(TypedDict, total=False):
+    name: str | None
+    user_id: str
+
+
 class Backfill(TypedDict, total=False):
     dry_run: bool
 
@@ -15,6 +20,7 @@ class Backfill(TypedDict, total=False):
 class BriefQuery(TypedDict, total=False):
     user_id: str
     agent_id: str | None
+    for_agent: str | None
     workspace: str | None
     scopes: Sequence[str] | None
     include_shared: bool
@@ -59,6 +65,16 @@ class ExportRequest(TypedDict, total=False):
 class Forgetting(TypedDict, total=False):
     reason: str | None
     tombstone: bool
+
+
+class Handover(TypedDict, total=False):
+    to: Required[str]
+    evidence: Sequence[str]
+    name: str | None
+    user_id: str
+    workspace: str | None
+    scope: str
+    shared: bool
 
 
 class HistoryQuery(TypedDict, total=False):
@@ -249,6 +265,11 @@ class AskRequest(Question, total=False):
     max_recalls: int
 
 
+class NewAssessment(Assessor, total=False):
+    reason: Required[str]
+    version: int | None
+
+
 class NewSync(SourceName, total=False):
     files: Required[Sequence[Object]]
     problems: Sequence[Object]
@@ -291,6 +312,7 @@ class SettingsChange(TypedDict, total=False):
     token_cap: int | None
     capture: Literal["manual", "preferences", "sessions"]
     require_approval: bool
+    approvals_required: int
     redact_secrets: bool
     redact_personal: bool
     retention: Sequence[Object]
@@ -316,11 +338,15 @@ class WhyNot(Question, total=False):
     record_id: Required[str]
 
 
+class AssessmentQuery(Paging, total=False):
+    user_id: str
+
+
 class DecisionQuery(TypedDict, total=False):
     limit: int
     cursor: str | None
     workspace: str | None
-    status: Literal["active", "superseded", "retired"] | Literal["all"]
+    status: Literal["active", "superseded", "retired", "proposed"] | Literal["all"]
     freshness: Literal["fresh", "stale", "orphaned"] | Literal["unchecked"] | None
     q: str | None
 
@@ -456,6 +482,7 @@ class Move(Selector, total=False):
 class ProposalQuery(UserQuery, total=False):
     limit: int
     cursor: str | None
+    record_id: str | None
 
 
 class VerdictQuery(UserQuery, total=False):

@@ -4,6 +4,8 @@ from .anchors import Anchor as Anchor
 from .ask import Answer as Answer
 from .ask import FurtherRecall as FurtherRecall
 from .ask import Quote as Quote
+from .assessments import Assessment as Assessment
+from .assessments import AssessmentPage as AssessmentPage
 from .audit import AuditEntry as AuditEntry
 from .audit import AuditPage as AuditPage
 from .audit import ChainCheck as ChainCheck
@@ -60,6 +62,7 @@ from .evaluations import Grades as Grades
 from .evaluations import Outcome as Outcome
 from .evaluations import OutcomePage as OutcomePage
 from .exports import Imported as Imported
+from .facts import Approval as Approval
 from .facts import FactPage as FactPage
 from .facts import Named as Named
 from .facts import Profile as Profile

@@ -83,6 +83,8 @@ class Hit:
     replaced_by: list[str] = field(default_factory=list)
     """The ids of later facts that outdate something it says. They are among the `facts`."""
     document: Location | None = None
+    disputed: bool = False
+    """Someone has contested it, or what it rests on, and no reviewer has settled that."""
 
 
 FactStatus = Literal["current", "superseded", "duplicate", "ended"]
@@ -112,6 +114,8 @@ class Fact:
     """The words at each citation, up to 500 characters."""
     followed_by: str | None = None
     """The id of a later statement on the same subject. Both may be true."""
+    disputed: bool = False
+    """Someone has contested it, or what it rests on, and no reviewer has settled that."""
 
 
 Health = Literal["ok", "stale", "partial", "unavailable"]
@@ -234,7 +238,17 @@ class Question(Input):
         return self
 
 
-Section = Literal["topic", "todos", "lessons", "decisions", "facts", "loose_ends", "recent"]
+Section = Literal[
+    "handovers",
+    "evidence",
+    "topic",
+    "todos",
+    "lessons",
+    "decisions",
+    "facts",
+    "loose_ends",
+    "recent",
+]
 
 
 def _unless_blank(topic: Any) -> Any:
@@ -245,6 +259,8 @@ class BriefQuery(Input):
     user_id: UserId = None
     """With none, the unnamed user's."""
     agent_id: Name | None = None
+    for_agent: Name | None = None
+    """Who reads it. Work that was handed to this agent comes first. The default is `agent_id`."""
     workspace: Name | None = None
     """Covers this workspace and global memory. With none it is `~`, which holds agents' chats
     that have no workspace."""

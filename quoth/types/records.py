@@ -43,6 +43,7 @@ DEFAULT_SCOPE = "default"
 DISTILLED_KINDS = ("fact", "summary", "lesson")  # Left out of lists and hits unless asked for.
 DOCUMENT_KINDS = ("document", "code")
 DERIVED_FROM = "derived_from"
+SUPERSEDES = "supersedes"  # The type of the link from a decision to the one that it replaces.
 
 
 @part_of_input

@@ -74,6 +74,8 @@ class Settings(Input):
     """What agents' hooks store unasked. With `manual`, no facts are drawn from messages either."""
     require_approval: Flag = False
     """Hold back the facts, summaries, lessons and notes that programs write, for review."""
+    approvals_required: Annotated[Whole, Field(ge=1, le=10)] = 1
+    """How many reviewers must approve a proposal, or keep a disputed record. One can reject it."""
     redact_secrets: Flag = True
     """Remove keys, tokens, passwords, card and social security numbers, one-time links and
     `<private>` blocks from what is written."""
@@ -128,3 +130,4 @@ class ActorFields(Input):
     user_id: Narrowing[Name] = None
     scopes: Narrowing[frozenset[Name]] = None
     is_person: Flag = False
+    holder: Annotated[str, Field(strict=True), AfterValidator(storable)]

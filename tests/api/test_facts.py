@@ -25,3 +25,13 @@ def test_a_key_reviews_only_as_admin_and_by_a_persons_name(api, api_with):
     assert api_with("write").post(route, approve=True, reviewer="Kim").status_code == 403
     assert api.post(route, approve=True).json()["error"]["field"] == "reviewer"
     assert api.post(route, approve=True, reviewer="Kim").json()["status"] == "active"
+
+
+def test_a_key_approves_once_under_whatever_name(api, api_with):
+    api.patch("settings", require_approval=True, approvals_required=2)
+    route = f"records/{api_with('write').remember('Refunds take 14 days.', kind='note')}/review"
+    assert api.post(route, approve=True, reviewer="Kim").json()["status"] == "proposed"
+    assert api.post(route, approve=True, reviewer="Lee").status_code == 409
+    (waiting,) = api.get("proposals").json()["results"]
+    assert (waiting["approvals"][0]["reviewer"], waiting["approvals_needed"]) == ("Kim", 1)
+    assert api_with("admin").post(route, approve=True, reviewer="Lee").json()["status"] == "active"

@@ -195,3 +195,22 @@ def test_cursors_variable_names_the_workspace(agent, bridge, checkouts, server, 
     assert "certificates" in editor.client.instructions
     assert "code_check" in editor.tools()
     assert editor.data("status")["workspace"] == wanted
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+def test_work_reaches_the_client_that_it_was_handed_to(
+    bridge, log_in, server, admin_key, tmp_path, mode
+):
+    def start(name):
+        info = types.Implementation(name=name, version="1")
+        return bridge(server.url, tmp_path, mode, {"client_info": info})
+
+    log_in(server.url, admin_key)
+    claude = start("claude-code")
+    cause = claude.remember("The orders table has no index.")
+    todo = claude.data("hand_over", text="Add the index.", to="codex", evidence=[cause])["id"]
+    codex = start("codex-mcp-client")
+    assert f"[1] to-do {todo} from claude-code" in codex.client.instructions
+    assert "[2] evidence, note" in codex.text("resume")
+    codex.remember("Added it.", closes=todo)
+    assert "Handed to you" not in codex.text("resume")

@@ -32,6 +32,8 @@ def test_the_tools_are_annotated_and_briefly_described(agent):
     assert set(tools) - having("read_only_hint") - having("destructive_hint") == {
         "remember",
         "remember_session",
+        "hand_over",
+        "assess",
     }
     assert having("open_world_hint") == set()
     for tool in tools.values():

@@ -10,7 +10,7 @@ from quoth.engine.db.access import Actor
 from quoth.engine.facts import verdicts
 from quoth.engine.records import reads
 from tests.support.cast import Api, join
-from tests.support.scenes import automations, decisions, imports, sources
+from tests.support.scenes import automations, decisions, imports, sources, teamwork
 
 SECRET = "Norvik"
 """It is in every record, query and note of the scene."""
@@ -28,6 +28,7 @@ def set_scene(caller, hook_url, dress=str):
     for part in (imports, sources, decisions):
         ids |= part.set_scene(caller, dress)
     ids |= automations.set_scene(caller, ids)
+    teamwork.set_scene(caller, ids, dress)
     ids |= _operations(caller, hook_url, dress)
     buffers.flush_all()
     return {name: str(value) for name, value in ids.items()}

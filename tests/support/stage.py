@@ -16,7 +16,7 @@ from django.test import Client
 from accounts import access, keys, projects
 from accounts.models import Project
 from memory.mem0 import shapes
-from memory.services import audit, compiler, exports, settings
+from memory.services import assessments, audit, compiler, exports, settings
 from memory.services.jobs import claims, protocol
 from memory.services.projects import files
 from memory.services.usage import buffers
@@ -94,6 +94,10 @@ class Stage:
         if user := self.people.get(name):
             TOTP.activate(user, "A" * 32)
             RecoveryCodes.activate(user)
+
+    def endorsed(self, name):
+        member = access.caller_for_member(self.people[name], self.project.slug)
+        assessments.endorse(member, self.ids["record"], {"reason": "Why"})
 
     def compiling(self, name):
         settings.change(self.operator, {"mode": "intelligence", "compiler": providers.NAME})

@@ -176,6 +176,31 @@ export class Client {
     return this.#send("POST /records/{record_id}/abandon", selection(why), recordId);
   }
 
+  /** Vouch for a record's present text. */
+  async endorse(recordId: string, said: api.NewAssessment & Abortable) {
+    return this.#send("POST /records/{record_id}/endorse", said, recordId);
+  }
+
+  /** Contest a record. Recall marks it until a reviewer has settled that. */
+  async dispute(recordId: string, said: api.NewAssessment & Abortable) {
+    return this.#send("POST /records/{record_id}/dispute", said, recordId);
+  }
+
+  /** Take back this key's endorsement or dispute. */
+  async withdraw(recordId: string, who: api.Assessor & Abortable = {}) {
+    return this.#send("POST /records/{record_id}/withdraw", who, recordId);
+  }
+
+  /** One page of a record's endorsements and disputes, newest first. */
+  async assessments(recordId: string, options: Input<"GET /records/{record_id}/assessments"> = {}) {
+    return this.#send("GET /records/{record_id}/assessments", options, recordId);
+  }
+
+  /** Leave a to-do that leads the brief of the agent `to`, until it is tagged `done`. */
+  async handOver(text: string, options: Omit<api.Handover, "text"> & Abortable) {
+    return this.#send("POST /handovers", { ...options, text });
+  }
+
   /** Revoke the selected records. */
   async revokeMany(selector: api.Selector & Once) {
     return this.#send("POST /revocations", selection(selector));

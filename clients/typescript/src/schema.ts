@@ -99,6 +99,16 @@ export interface Routes {
     input: object;
     reply: MemoryRecord;
   };
+  "GET /records/{record_id}/assessments": {
+    input: {
+      /** The `next` of the page before. */
+      cursor?: string;
+      limit?: number;
+      /** Only what this user may read. */
+      user_id?: string;
+    };
+    reply: AssessmentPage;
+  };
   "GET /records/{record_id}/versions": {
     input: {
       /** The `next` of the page before. */
@@ -134,6 +144,10 @@ export interface Routes {
     input: Selector;
     reply: Erasure;
   };
+  "POST /handovers": {
+    input: Handover;
+    reply: Stored;
+  };
   "POST /moves": {
     input: Move;
     reply: Changed;
@@ -150,6 +164,14 @@ export interface Routes {
     input: Rehearsable;
     reply: Changed;
   };
+  "POST /records/{record_id}/dispute": {
+    input: NewAssessment;
+    reply: Assessment;
+  };
+  "POST /records/{record_id}/endorse": {
+    input: NewAssessment;
+    reply: Assessment;
+  };
   "POST /records/{record_id}/restore": {
     input: Justified;
     reply: MemoryRecord;
@@ -161,6 +183,10 @@ export interface Routes {
   "POST /records/{record_id}/rollback": {
     input: Rollback;
     reply: MemoryRecord;
+  };
+  "POST /records/{record_id}/withdraw": {
+    input: Assessor;
+    reply: Changed;
   };
   "POST /restorations": {
     input: Selector;
@@ -238,6 +264,31 @@ export interface AskRequest {
   max_recalls?: number;
 }
 
+export interface Assessment {
+  record_id: string;
+  type: "endorsement" | "dispute";
+  status: "standing" | "outdated" | "dismissed" | "corrected" | "upheld";
+  name: string;
+  actor: string;
+  user_id: string | null;
+  reason: string;
+  version: number;
+  made_at: string;
+  reviewer: string | null;
+}
+
+export interface AssessmentPage {
+  next: string | null;
+  results: Assessment[];
+}
+
+export interface Assessor {
+  /** Who says so, such as an agent's name. The default is the caller's own. */
+  name?: string | null;
+  /** The end user on whose behalf. On a shared record, no other user then learns of it. */
+  user_id?: string;
+}
+
 export interface Brief {
   status: "ok" | "empty";
   context: string;
@@ -248,7 +299,7 @@ export interface Brief {
 }
 
 export interface BriefItem {
-  section: "topic" | "todos" | "lessons" | "decisions" | "facts" | "loose_ends" | "recent";
+  section: "handovers" | "evidence" | "topic" | "todos" | "lessons" | "decisions" | "facts" | "loose_ends" | "recent";
   record_id: string;
   occurred_at: string;
 }
@@ -257,6 +308,8 @@ export interface BriefQuery {
   /** With none, the unnamed user's. */
   user_id?: string;
   agent_id?: string | null;
+  /** Who reads it. Work that was handed to this agent comes first. The default is `agent_id`. */
+  for_agent?: string | null;
   /** Covers this workspace and global memory. With none it is `~`, which holds agents' chats that have no workspace. */
   workspace?: string | null;
   scopes?: readonly string[] | null;
@@ -371,6 +424,7 @@ export interface Fact {
   citations: Citation[];
   quotes: string[];
   followed_by: string | null;
+  disputed: boolean;
 }
 
 export interface FactPage {
@@ -392,6 +446,23 @@ export interface Forgetting {
 export interface FurtherRecall {
   query: string;
   recall: Recall;
+}
+
+export interface Handover {
+  /** What is to be done. */
+  text: string;
+  /** The agent whose brief it leads, such as `codex`. */
+  to: string;
+  /** The ids of records that the agent should read with it. */
+  evidence?: readonly string[];
+  /** Who hands it over. */
+  name?: string | null;
+  /** Whose memory this is. Without one it belongs to the project's unnamed user. */
+  user_id?: string;
+  workspace?: string | null;
+  scope?: string;
+  /** Let it reach that agent whichever user it works for. */
+  shared?: boolean;
 }
 
 export interface History {
@@ -419,6 +490,7 @@ export interface Hit {
   signals: { [key: string]: number } | null;
   replaced_by: string[];
   document: Location | null;
+  disputed: boolean;
 }
 
 export interface JobCounts {
@@ -506,6 +578,16 @@ export interface Move {
   status?: "active" | "revoked" | "abandoned" | "expired" | "outdated" | "proposed" | "rejected" | "all";
   to_user_id?: string;
   to_scope?: string | null;
+}
+
+export interface NewAssessment {
+  /** Who says so, such as an agent's name. The default is the caller's own. */
+  name?: string | null;
+  /** The end user on whose behalf. On a shared record, no other user then learns of it. */
+  user_id?: string;
+  reason: string;
+  /** The version that was read. If the record has moved on, the request is refused. */
+  version?: number | null;
 }
 
 /** It replaces any earlier feedback on the run. */

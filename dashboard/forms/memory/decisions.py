@@ -15,6 +15,7 @@ class DecisionFilter(FilterForm):
         required=False,
         choices=[
             ("", "In force"),
+            ("proposed", "Waiting for review"),
             ("superseded", "Superseded"),
             ("retired", "Retired"),
             ("all", "In force and past"),

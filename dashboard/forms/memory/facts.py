@@ -8,6 +8,7 @@ from dashboard.forms.base import (
     id_field,
     text_field,
 )
+from quoth.types import limits
 
 
 class UserFilter(FilterForm):
@@ -39,4 +40,11 @@ class ApprovalForm(EditForm):
 
     text = VerbatimField(help_text="Correct it here if it is not quite right.")
     reason = text_field("Reason", "Optional, for the audit trail")
+    version = forms.IntegerField(widget=forms.HiddenInput)
+
+
+class AssessmentForm(ServiceForm):
+    reason = forms.CharField(
+        max_length=limits.REASON_LENGTH, widget=forms.Textarea({"rows": 3, "autofocus": True})
+    )
     version = forms.IntegerField(widget=forms.HiddenInput)

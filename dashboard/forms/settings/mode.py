@@ -38,6 +38,11 @@ class ModeForm(EditForm):
         help_text="Facts, summaries, lessons and notes that programs write wait for a person's "
         "review, and are not recalled until then.",
     )
+    approvals_required = forms.IntegerField(
+        required=False,
+        help_text="From 1 to 10 different reviewers, to approve a proposal or to keep a disputed "
+        "record. With more than one, what people write waits too. One rejection is final.",
+    )
     derived = forms.ChoiceField(choices=DERIVED, required=False, widget=forms.RadioSelect)
 
     def __init__(self, data: Any, current: Settings, offers: list[CompilerOffer]) -> None:
@@ -46,6 +51,11 @@ class ModeForm(EditForm):
         if current.compiler:
             labels.setdefault(current.compiler, f"{current.compiler} (no longer defined)")
         self.fields["compiler"].choices = [("", "None"), *labels.items()]  # type: ignore[attr-defined]
+
+    def clean_approvals_required(self) -> int:
+        """Left empty, it stays as it is."""
+        given: int | None = self.cleaned_data["approvals_required"]
+        return self.initial["approvals_required"] if given is None else given
 
     def clean(self) -> None:
         given = self.cleaned_data

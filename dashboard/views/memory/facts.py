@@ -33,11 +33,17 @@ from memory.services import facts, records
 from quoth.engine.facts.owners import FactsByUser
 from quoth.types.common.nulls import without_nulls
 from quoth.types.errors import Conflict, Forbidden, InvalidInput
-from quoth.types.facts import FactPage
+from quoth.types.facts import FactPage, Proposal
 
 MOST_NAMED = 30
 USERS_ON_A_PAGE = 10
 FACTS_ON_A_PAGE = 60
+_OUTCOMES = {  # By whether the record was in force, and whether it is approved.
+    (False, True): "Approved",
+    (False, False): "Rejected",
+    (True, True): "Kept",
+    (True, False): "Revoked",
+}
 
 
 @project_view("read")
@@ -76,6 +82,14 @@ def _person(request: HttpRequest, user_id: str | None, page: FactPage) -> dict[s
 @project_view("read")
 def queue(request: HttpRequest, caller: Caller) -> HttpResponse:
     context = _listing(request, caller, UserFilter(request.GET), facts.proposals)
+    waiting = context["page"].results if "page" in context else []
+    required = facts.approvals_required(caller)
+    context["has_proposals"] = any(one.record.status != "active" for one in waiting)
+    context["approved"] = {
+        one.record.id
+        for one in waiting
+        if len(one.approvals) < required and any(given.is_own for given in one.approvals)
+    }
     return show(request, caller, "facts/proposals", **context)
 
 
@@ -111,8 +125,11 @@ def edit_and_approve(request: HttpRequest, caller: Caller, record_id: str) -> Ht
         about = {name: form.cleaned_data[name] or None for name in form.UNSTORED}
         with form.catching(Forbidden):  # Nobody approves their own proposal.
             facts.review(caller, record_id, form.changes() | about | {"approve": True})
-            return go_back(request, caller, "Approved.")
-    return show(request, caller, "facts/review", form=form)
+            more = " It waits for another reviewer." if _still_waiting(caller, record_id) else ""
+            return go_back(request, caller, f"Approved.{more}")
+    return show(
+        request, caller, "facts/review", form=form, required=facts.approvals_required(caller)
+    )
 
 
 @project_view("write", ACTION)
@@ -124,6 +141,7 @@ def decide(request: HttpRequest, caller: Caller, record_id: str) -> HttpResponse
     approved = form.cleaned_data["decision"] == "approve"
     try:
         asked = {"approve": approved, "version": form.cleaned_data["version"]}
+        was_in_force = records.get(caller, record_id).status == "active"
         facts.review(caller, record_id, asked)
     except (Conflict, Forbidden, InvalidInput) as error:
         edited = "That proposal has been edited since this page was opened. Read it again."
@@ -131,7 +149,12 @@ def decide(request: HttpRequest, caller: Caller, record_id: str) -> HttpResponse
         return go_to(request, changed_url(queue_url, page_behind(request, caller)[1]))
     if not htmx(request):
         return go_to(request, queue_url)
-    return show(request, caller, "facts/decided", approved=approved, waiting=_waiting(caller))
+    proposal = _still_waiting(caller, record_id)
+    outcome = "You have approved" if proposal else _OUTCOMES[was_in_force, approved]
+    context = {"proposal": proposal, "outcome": outcome, "record_id": record_id}
+    return show(
+        request, caller, "facts/decided", approved=approved, waiting=_waiting(caller), **context
+    )
 
 
 @project_view("write", FORM)
@@ -149,8 +172,13 @@ def decide_many(request: HttpRequest, caller: Caller, approve: bool) -> HttpResp
         messages.success(request, f"{verb} {counted(done.changed, 'proposal')}.")
         return go_to(request, url_of(caller.project, "proposals", **theirs))
     ticked = [one for one in records.get_many(caller, ids).values() if one.status == "proposed"]
-    waiting = len(ticked) if ids else facts.proposals(caller, theirs | {"limit": 1}).count
+    queued, required = (
+        facts.proposals(caller, theirs | {"limit": 1}),
+        facts.approvals_required(caller),
+    )
+    waiting = len(ticked) if ids else queued.count - queued.disputed
     context = {"form": form, "asked": asked, "query": query, "approve": approve, "ticked": ticked}
+    context |= {"required": required, "passes_others": required > 1 or queued.disputed}
     return show(request, caller, "selections/review", **context, own=waiting - asked.count)
 
 
@@ -169,6 +197,10 @@ def _listing(
     request: HttpRequest, caller: Caller, form: ServiceForm, search: Search, size: int = PAGE_SIZE
 ) -> dict[str, Any]:
     return listing(request, caller, form, search, size=size) | {"waiting": _waiting(caller)}
+
+
+def _still_waiting(caller: Caller, record_id: str) -> Proposal | None:
+    return next(iter(facts.proposals(caller, {"record_id": record_id}).results), None)
 
 
 def _waiting(caller: Caller) -> int:

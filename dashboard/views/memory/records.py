@@ -27,7 +27,7 @@ from dashboard.pages import (
     show,
     url_of,
 )
-from memory.services import audit, facts, records
+from memory.services import assessments, audit, facts, records
 from quoth.engine.records.search import starred
 from quoth.types.errors import Conflict, NotFound
 from quoth.types.records import Record, RecordPage
@@ -38,6 +38,7 @@ ACTIONS = [  # For a selection: its URL name and icon. Erasure is set apart.
     ("move", "arrow-right"),
 ]
 SUGGESTED = 5
+MOST_ASSESSMENTS = 100
 ONE = {"limit": 1}
 
 
@@ -132,8 +133,11 @@ def _edit(
 
 def _all_about(caller: Caller, record: Record) -> dict[str, object]:
     changes = {"record_id": record.id, "limit": 20}
+    said = assessments.search(caller, record.id, {"limit": MOST_ASSESSMENTS})
     return {
         "record": record,
+        "assessments": said,
+        "is_disputed": any(one.type == "dispute" and not one.reviewer for one in said.results),
         "turns": records.conversation(caller, record.id),
         "history": records.history(caller, record.id, {}),
         "derived": records.derived(caller, record.id),

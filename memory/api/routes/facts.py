@@ -72,6 +72,7 @@ class UndoVerdict(ApiView):
 class Proposals(ApiView):
     @describe("List proposals", query=ProposalQuery, reply=ProposalPage)
     def get(self, request: Request) -> Response:
+        """The review queue: records that are proposed, and those that are disputed."""
         return Response(facts.proposals(self.caller, self.params))
 
 
@@ -80,7 +81,7 @@ class ReviewProposal(ApiView):
         "Review a proposal", body=Review, reply=Record, example={"approve": True, "reviewer": "Ana"}
     )
     def post(self, request: Request, record_id: str) -> Response:
-        """Takes an `admin` key other than the one that proposed it."""
+        """Takes an `admin` key other than the one that proposed it. It settles a dispute too."""
         return Response(facts.review(self.caller, record_id, self.body))
 
 

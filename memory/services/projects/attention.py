@@ -52,6 +52,8 @@ class Attention:
     """Those that are 80% used, or more."""
     proposals: int
     """How many wait for review."""
+    disputed: int
+    """How many of those are disputed."""
     degraded_sources: SourcePage
     """How many there are, and the first five."""
     outdated_decisions: int
@@ -68,10 +70,11 @@ class Attention:
 def needed(caller: Caller) -> Attention:
     events.prepare_to_read(caller)
     with memory_for(caller, "read") as memory:
-        decisions = memory.decision_counts()
+        decisions, waiting = memory.decision_counts(), memory.proposals(limit=1)
         for_all = Attention(
             quotas.pressing(caller.project.id),
-            proposals=memory.proposals(limit=1).count,
+            proposals=waiting.count,
+            disputed=waiting.disputed,
             degraded_sources=memory.sources(degraded=True, limit=MOST_SOURCES),
             outdated_decisions=decisions.stale + decisions.orphaned,
             suggested_model=_suggested_model(memory),

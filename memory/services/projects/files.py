@@ -214,13 +214,24 @@ def delegate(permission: str, method: Callable[..., T]) -> Callable[Concatenate[
     return serve
 
 
-def actor_of(caller: Caller) -> Actor:
-    return _actor(caller.name, caller.user is not None, caller.user_id, caller.scopes)
+def actor_of(caller: Caller, holder: str | None = None) -> Actor:
+    return _actor(caller.name, caller.user is not None, caller.user_id, caller.scopes, holder)
 
 
 @lru_cache(maxsize=1024)
-def _actor(name: str, is_person: bool, user_id: str | None, scopes: frozenset[str] | None) -> Actor:
-    return Actor(name, is_person=is_person, **without_nulls({"user_id": user_id, "scopes": scopes}))
+def _actor(
+    name: str,
+    is_person: bool,
+    user_id: str | None,
+    scopes: frozenset[str] | None,
+    holder: str | None,
+) -> Actor:
+    return Actor(
+        name,
+        is_person=is_person,
+        holder=holder,
+        **without_nulls({"user_id": user_id, "scopes": scopes}),
+    )
 
 
 def in_every_memory(name: str, chore: Callable[[ServedMemory], object]) -> None:

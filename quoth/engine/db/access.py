@@ -25,7 +25,9 @@ class Actor:
     """Acts as this user alone, and may read shared records but not write them."""
     scopes: frozenset[str] | None
     is_person: bool
-    """What a person writes needs no approval."""
+    """What a person writes has their own approval."""
+    holder: str
+    """Who stands behind it, such as the maker of a key. Each holder's approval counts once."""
 
     def __init__(
         self,
@@ -33,9 +35,11 @@ class Actor:
         user_id: str | EllipsisType = ...,
         scopes: Collection[str] | EllipsisType = ...,
         is_person: bool = False,
+        holder: str | None = None,
     ) -> None:
         """A limit that is malformed, or None by mistake, must not turn into a wider one."""
         given = {"name": name, "user_id": user_id, "scopes": scopes, "is_person": is_person}
+        given["holder"] = holder or name
         for field, value in ActorFields.parse({k: v for k, v in given.items() if v is not ...}):
             object.__setattr__(self, field, value)
 

@@ -21,13 +21,14 @@ from quoth.types.decisions import (
     Surveyed,
 )
 from quoth.types.errors import Conflict, Forbidden, InvalidInput
-from quoth.types.records import Listing, NewRecord
+from quoth.types.records import SUPERSEDES, Listing, NewRecord
 from quoth.types.selections import Justified
 from quoth.types.settings import Settings
 
 from ..audit import store as audit
 from ..db import access
 from ..db.sql import where
+from ..facts import review
 from ..records import lifecycle, reads, selections, writes
 from ..records.drafts import Draft, Drafter
 from ..redaction import redactor
@@ -53,8 +54,8 @@ class DecisionMethods(GuardMethods):
             if old is not None:
                 if self._one(db, old).shared and not made.shared:
                     raise InvalidInput("must be true, to supersede a shared one", field="shared")
-                lifecycle.set_status(db, [old], "outdated")
-                audit.log(db, self.actor, "decision.superseded", records=[old], by=made.id)
+                if made.status == "active":
+                    review.supersede(db, self.actor, pk)
             return Decided(made, False, draft.redacted)
 
         return self._write(apply)
@@ -155,7 +156,7 @@ class DecisionMethods(GuardMethods):
         return self._one(db, pk)
 
     def _as_record(self, new: NewDecision) -> NewRecord:
-        replaces = [{"type": decisions.SUPERSEDES, "record_id": new.supersedes}]
+        replaces = [{"type": SUPERSEDES, "record_id": new.supersedes}]
         return NewRecord.parse(
             {
                 "kind": "decision",

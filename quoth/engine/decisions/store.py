@@ -23,14 +23,12 @@ from quoth.types.decisions import (
     NewAnchor,
     Survey,
 )
-from quoth.types.records import Listing, Record
+from quoth.types.records import SUPERSEDES, Listing, Record
 
 from ..db import access
 from ..db.access import Actor
 from ..db.sql import Where, either, negated, one_of, pk_by_id, where
 from ..records import reads
-
-SUPERSEDES = "supersedes"  # The type of the link from a decision to the one that it replaces.
 
 _ANCHORED = where("r.pk IN (SELECT record FROM anchors WHERE role = 'current')")
 _FRESHNESS = "ifnull((SELECT freshness FROM sightings WHERE record = r.pk), 'unchecked')"
@@ -42,8 +40,8 @@ def visible(actor: Actor) -> Where:
 
 def in_status(status: DecisionStatus | str) -> Where:
     active, superseded = access.has_status("active"), where("r.status = 'outdated'")
-    retired = negated(either([active, superseded]))
-    return {"active": active, "superseded": superseded, "retired": retired}.get(status, Where())
+    known = {"active": active, "superseded": superseded, "proposed": where("r.status = 'proposed'")}
+    return (known | {"retired": negated(either(known.values()))}).get(status, Where())
 
 
 def governing(actor: Actor, workspaces: list[str]) -> Where:
@@ -140,7 +138,11 @@ def _decision(record: Record, row: Any) -> Decision:
         role: Anchor(path, symbol, digest, commit, bool(landed))
         for role, (path, symbol, digest, commit, landed) in json.loads(anchored).items()
     }
-    statuses: dict[str, DecisionStatus] = {"active": "active", "outdated": "superseded"}
+    statuses: dict[str, DecisionStatus] = {
+        "active": "active",
+        "outdated": "superseded",
+        "proposed": "proposed",
+    }
     status, rationale = statuses.get(record.status, "retired"), record.metadata.get("rationale")
     return Decision(
         id=record.id,

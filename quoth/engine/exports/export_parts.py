@@ -20,6 +20,7 @@ PARTS = {
     "citations": "record",
     "verdicts": "record",
     "proposals": "record",
+    "assessments": "record",
     "placements": "record",
     "anchors": "record",
     "decision_rules": "record",

@@ -16,6 +16,7 @@ from ..audit import store as audit
 from ..db import access
 from ..db.access import Actor
 from ..erasure import tombstones
+from ..facts import review
 from ..records import rows, workspaces
 from ..records.drafts import Content, analyze, title_of
 from ..records.rows import pk_of
@@ -23,10 +24,11 @@ from ..redaction import redactor
 from ..redaction.private_blocks import unclosed_length
 from ..settings import users
 from . import export_parts
-from .export_format import ExportedRecord
+from .export_format import ExportedRecord, Row
 from .export_parts import Part
 
 Outcome = Literal["added", "existing", "suppressed", "skipped"]
+_ASSESSMENTS = "assessments"
 
 
 @dataclass(frozen=True)
@@ -67,9 +69,20 @@ def _redacted(exported: ExportedRecord, settings: Settings) -> ExportedRecord:
         versions.append(version)
     if (origin := exported.provenance) and origin.source:
         origin = replace(origin, source=redactor.clean(settings, origin.source)[0])
-    if (versions, origin) == (exported.versions, exported.provenance):
+    parts = exported.parts
+    if _ASSESSMENTS in parts:
+        parts = parts | {
+            _ASSESSMENTS: [_redacted_row(row, settings) for row in parts[_ASSESSMENTS]]
+        }
+    if (versions, origin, parts) == (exported.versions, exported.provenance, exported.parts):
         return exported
-    return exported.model_copy(update={"versions": versions, "provenance": origin})
+    return exported.model_copy(update={"versions": versions, "provenance": origin, "parts": parts})
+
+
+def _redacted_row(row: Row, settings: Settings) -> Row:
+    """A person's name is their account's address, which stays as it does in the audit trail."""
+    said = ["reason"] if row.get("name") == row.get("actor") else ["reason", "name"]
+    return row | {n: redactor.clean(settings, str(row[n]))[0] for n in said if row.get(n)}
 
 
 def store_page(db: apsw.Connection, actor: Actor, page: list[Arrival]) -> Counter[str]:
@@ -82,6 +95,7 @@ def store_page(db: apsw.Connection, actor: Actor, page: list[Arrival]) -> Counte
         counts[outcome] += 1
         if pk:
             added.append(pk)
+            review.hold_imported(db, actor, pk, arrival.record.kind, arrival.record.status)
             counts["redacted"] += arrival.redacted
             counts["cut_off"] += arrival.cut_off
         if outcome in ("added", "existing"):
@@ -115,8 +129,20 @@ def attach(
         elif is_new or target > pk:
             db.execute("INSERT OR IGNORE INTO links VALUES (?, ?, ?)", (pk, link.type, target))
     for table, held in record.parts.items():
+        if table == _ASSESSMENTS:
+            held = [row for row in held if is_new and _admit_author(db, row)]
         loose += sum(not parts[table].add(db, pk, row, forwards_only=not is_new) for row in held)
     return loose
+
+
+def _admit_author(db: apsw.Connection, assessment: Row) -> bool:
+    """False for one who has been erased since. Any other becomes a user, who can be erased."""
+    if not (user_id := str(assessment.get("user_id") or "")):
+        return True
+    sql = "SELECT 1 FROM erasures WHERE user_seal = ? AND requested_at >= ?"
+    if db.execute(sql, (tombstones.Seal(db)(user_id), assessment.get("made_at"))).get:
+        return False
+    return bool(users.find_or_add(db, user_id))
 
 
 def _outcome(db: apsw.Connection, seal: tombstones.Seal, arrival: Arrival) -> Outcome:

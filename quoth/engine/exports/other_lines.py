@@ -13,6 +13,7 @@ from pydantic_core import to_jsonable_python
 
 from quoth.types.common import clock
 
+from ..assessments import store as assessments
 from ..db import access
 from ..db.access import Actor
 from ..db.connection import Database
@@ -90,6 +91,7 @@ def _rows_of(db: apsw.Connection, user_id: str, records: list[int]) -> dict[str,
         ),
         "imports": where(_OF_USER, user_id),
         "sources": where("user_id = ?", user_id),
+        "assessments": assessments.apart_from_records(user_id),
         "audit": explained,
         "answers": answered,
     }
@@ -160,6 +162,11 @@ def _source(db: apsw.Connection, pk: int, person: _Person) -> Fields:
     return named | {"paths": [row[0] for row in db.execute(sql, (pk,))]}
 
 
+def _assessment(db: apsw.Connection, pk: int, person: _Person) -> Fields:
+    fields = asdict(assessments.fetch(db, where("a.rowid = ?", pk))[0])
+    return {"assessment": fields.pop("type"), **fields}
+
+
 def _audit(db: apsw.Connection, seq: int, person: _Person) -> Fields:
     sql = "SELECT at, actor, action, reason FROM audit WHERE seq = ?"
     at, actor, action, reason = db.execute(sql, (seq,)).get
@@ -188,6 +195,7 @@ _LINES: dict[str, tuple[str, Reader]] = {
     "guard_runs": ("guard_run", _guard_run),
     "imports": ("import", _import),
     "sources": ("source", _source),
+    "assessments": ("assessment", _assessment),
     "audit": ("audit", _audit),
     "answers": ("answer", _answer),
 }

@@ -46,6 +46,8 @@ def pages(database: Database, pks: Sequence[int], user_id: str | None) -> Iterat
             for pk in pks[done : done + PAGE_RECORDS]:
                 done += 1
                 if record := _record(db, pk, visible, parts):
+                    if user_id and record["shared"]:  # Theirs have lines of their own.
+                        record.get("parts", {}).pop("assessments", None)
                     page.append(line(record))
                     if (size := size + len(page[-1])) >= PAGE_BYTES:
                         break

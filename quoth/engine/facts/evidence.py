@@ -12,6 +12,7 @@ from quoth.types.common import clock
 from quoth.types.recall import Citation, Fact, FactStatus
 from quoth.types.records import DERIVED_FROM, DOCUMENT_KINDS
 
+from ..assessments.store import disputes_for
 from ..db.sql import Where, one_of
 from ..recall.slices import QuotedRecord, Slice
 from ..sources.store import PLACE, locate
@@ -27,6 +28,7 @@ def describe(
     gone: Mapping[int, successors.Displaced],
     *,
     at: datetime,
+    reader: str | None,
     scores: Mapping[int, float] = {},
     later: Mapping[int, QuotedRecord] = {},
 ) -> list[Fact]:
@@ -53,6 +55,7 @@ def describe(
                 citations=[_citation(row) for row in evidence],
                 quotes=[row[-1] for row in evidence],
                 followed_by=later[source.pk].id if source.pk in later else None,
+                disputed=bool(disputes_for(source.disputes, reader)),
             )
         )
     return facts

@@ -28,18 +28,21 @@ from quoth.types.recall import Question
 from quoth.types.records import DISTILLED_KINDS, Edit, Listing, Record
 from quoth.types.selections import Changed, Justified, Selector
 
+from ..assessments import store as assessments
 from ..audit import store as audit
 from ..base import Methods
 from ..db import access
-from ..db.sql import Where, where
+from ..db.sql import Where, if_given, where
 from ..recall import slices
 from ..recall.context.block import Block
 from ..records import edits, reads, selections
 from ..records.drafts import Drafter
+from ..settings import store as settings
 from ..text.tokens import count_tokens
-from . import evidence, profile, review, successors, verdicts
+from . import capture, evidence, profile, review, successors, verdicts
 
 NAMES_FROM = 2000  # The latest facts.
+MOST_DISPUTES = 20
 _ENTITIES = "json_each(v.metadata, '$.entities') e"
 _ENTITY_NAME = "iif(e.type = 'object', e.value ->> '$.name', NULL)"
 
@@ -49,28 +52,36 @@ class FactMethods(Methods):
         """Newest first."""
         query = FactQuery.parse(options)
         paging = Listing(limit=query.limit, cursor=query.cursor)
-        visible = _visible(self.actor)
+        visible, reader = _visible(self.actor), access.acting_user(self.actor, query.user_id)
         with self._database.query() as db:
             pks, following = reads.page_of(db, listed(self.actor, query), paging)
             gone = successors.displaced(db, visible, pks)
             whole = _whole(db, pks)
             later = profile.later_words(db, visible, [each.source for each in whole], {})
-            found = evidence.describe(db, whole, gone, at=datetime.now(UTC), later=later)
+            found = evidence.describe(
+                db, whole, gone, at=datetime.now(UTC), reader=reader, later=later
+            )
         return FactPage(following, found)
 
     def profile(self, /, **options: Unpack[keywords.ProfileQuery]) -> Profile:
         """A user's current facts, within a budget: health first, then name and wishes."""
         query = ProfileQuery.parse(options)
         asked = Question.parse({"query": "profile", **query.model_dump(exclude_none=True)})
-        permitted = access.permit_recall(self.actor, asked).of_user()
-        block, at = Block(query.token_budget, name_users=False), query.as_of or datetime.now(UTC)
+        permit = access.permit_recall(self.actor, asked)
+        permitted, at = permit.of_user(), query.as_of or datetime.now(UTC)
+        block = Block(query.token_budget, name_users=False, reader=permit.user_id)
         with self._database.query() as db:
             places, has_more = profile.arrange(db, permitted)
             lines, has_all = profile.pack(db, permitted, places, block, at=at)
             shown = {line.fact.pk: line.fact for line in lines}
             later = {fact.pk: shown[pk] for fact, pk in lines if pk and pk in shown}
             kept = evidence.describe(
-                db, [f.whole() for f in shown.values()], {}, at=at, later=later
+                db,
+                [f.whole() for f in shown.values()],
+                {},
+                at=at,
+                reader=permit.user_id,
+                later=later,
             )
         context, citations = block.write()
         return Profile(kept, context, count_tokens(context), citations, has_all and not has_more)
@@ -111,28 +122,50 @@ class FactMethods(Methods):
         return self._write(apply)
 
     def proposals(self, /, **options: Unpack[keywords.ProposalQuery]) -> ProposalPage:
-        """Oldest first, each with its evidence."""
+        """The records that are proposed or disputed, oldest first, each with its evidence."""
         query = ProposalQuery.parse(options)
-        listing = Listing.parse({**query.model_dump(), "status": "all", "order": "oldest"})
-        waiting = reads.listed(self.actor, listing, every_kind=True)
-        waiting &= review.WAITING
+        listing = Listing.parse(
+            {**query.model_dump(exclude={"record_id"}), "status": "all", "order": "oldest"}
+        )
+        reader = access.acting_user(self.actor, query.user_id)
+        waiting = reads.listed(self.actor, listing, every_kind=True) & review.waiting(reader)
+        waiting &= if_given({"r.id = ?": query.record_id})
+        disputed = assessments.disputed(reader)
         with self._database.query() as db:
             pks, following = reads.page_of(db, waiting, listing)
             read = slices.read_records(db, Where(), pks)
             cited = evidence.describe(
-                db, [slices.Slice(read[pk], 0, 0) for pk in pks], {}, at=datetime.now(UTC)
+                db,
+                [slices.Slice(read[pk], 0, 0) for pk in pks],
+                {},
+                at=datetime.now(UTC),
+                reader=reader,
             )
-            sql = "SELECT proposer FROM proposals WHERE record = ?"
-            found = [
-                Proposal(record, db.execute(sql, (pk,)).get, fact.citations, fact.quotes)
-                for pk, record, fact in zip(
-                    pks, reads.fetch(db, self.actor, pks), cited, strict=True
+            sql, found = "SELECT proposer FROM proposals WHERE record = ?", []
+            required = settings.load(db).approvals_required
+            for pk, record, fact in zip(pks, reads.fetch(db, self.actor, pks), cited, strict=True):
+                given = review.approvals(db, self.actor, pk)
+                found.append(
+                    Proposal(
+                        record=record,
+                        proposer=db.execute(sql, (pk,)).get,
+                        citations=fact.citations,
+                        quotes=fact.quotes,
+                        approvals=given,
+                        approvals_needed=max(1, required - len(given)),
+                        disputes=assessments.open_disputes(db, pk, reader, MOST_DISPUTES),
+                    )
                 )
-            ]
-            return ProposalPage(reads.count(db, waiting), following, found)
+            in_dispute = waiting & where(f"r.pk IN ({disputed.sql})", *disputed.values)
+            return ProposalPage(
+                reads.count(db, waiting), following, found, reads.count(db, in_dispute)
+            )
 
     def review(self, record_id: str, /, **options: Unpack[keywords.Review]) -> Record:
-        """Approve a proposal, perhaps with a new text, or reject it."""
+        """Approve a proposed or disputed record, perhaps with a new text, or reject it.
+
+        It stays in the queue until it has all the approvals that the project requires.
+        """
         verdict = Review.parse(options)
         if not verdict.approve and (changes := verdict.model_fields_set & {"text", "tags"}):
             raise InvalidInput("is only for an approval", field=max(changes))
@@ -140,14 +173,24 @@ class FactMethods(Methods):
         with self._database.read() as db:
             record = reads.get(db, self.actor, record_id)
         asked = Edit.parse(verdict.model_dump(include={"text", "tags", "version"}))
-        revision = Drafter(self.actor, self.settings()).revision(asked, record)
+        rules = self.settings()
+        revision = Drafter(self.actor, rules).revision(asked, record)
 
         def apply(db: apsw.Connection) -> Record:
             existing = edits.for_change(db, self.actor, record_id)
-            review.decide(db, self.actor, existing.pk, reviewer, approve=verdict.approve)
+            pk, approve = existing.pk, verdict.approve
+            review.require_waiting(db, self.actor, pk, reviewer, approve=approve)
+            was_in_force = not selections.pks(db, where("r.pk = ?", pk) & review.IS_PROPOSAL)
             fields = edits.edit(db, existing, revision.change, revision.content)
+            if approve:
+                review.require_uncounted(db, self.actor, pk)
+            is_corrected = "text" in fields and was_in_force
+            if is_corrected and settings.load(db).approvals_required > 1:
+                review.after_new_text(db, self.actor, pk)
+            action = review.decide(db, self.actor, pk, reviewer, approve=approve)
+            if is_corrected:
+                capture.draw_from(db, [existing.id], rules)
             detail: dict[str, Any] = {"reviewer": reviewer, "fields": fields}
-            action = review.ACTIONS[verdict.approve]
             audit.log(
                 db, self.actor, action, records=[existing.pk], reason=verdict.reason, **detail
             )
@@ -156,14 +199,17 @@ class FactMethods(Methods):
         return self._write(apply)
 
     def review_many(self, /, **options: Unpack[keywords.Reviews]) -> Changed:
-        """Approve or reject the selected proposals. An approval passes over the reviewer's own."""
+        """Approve or reject the selected proposals.
+
+        An approval passes over those that the reviewer proposed or has approved, and disputed ones.
+        """
         asked = Reviews.parse(options)
         reviewer = review.reviewer_of(self.actor, asked.reviewer)
         whose = asked.model_dump(include={"ids", "user_id", "all_users"}, exclude_none=True)
         waiting = selections.selected(self.actor, Selector(**whose, reason="Review"))
-        waiting &= review.WAITING
+        waiting &= review.IS_PROPOSAL
         if asked.approve:
-            waiting &= review.proposed_by_others(self.actor, reviewer)
+            waiting &= review.open_to(self.actor, reviewer, self.settings().approvals_required)
         if asked.dry_run:
             with self._database.query() as db:
                 return selections.rehearsed(db, self.actor, selections.pks(db, waiting))
@@ -171,11 +217,14 @@ class FactMethods(Methods):
         def apply(db: apsw.Connection) -> Changed:
             records = selections.pks(db, waiting)
             selections.require_expected(db, self.actor, records, asked.expect)
+            done: dict[str, list[int]] = {}
             for pk in records:
-                review.decide(db, self.actor, pk, reviewer, approve=asked.approve)
-            if records:
-                action, why = review.ACTIONS[asked.approve], asked.reason
-                audit.log(db, self.actor, action, records=records, reason=why, reviewer=reviewer)
+                action = review.decide(db, self.actor, pk, reviewer, approve=asked.approve)
+                done.setdefault(action, []).append(pk)
+            for action, some in done.items():
+                audit.log(
+                    db, self.actor, action, records=some, reason=asked.reason, reviewer=reviewer
+                )
             return Changed(len(records))
 
         return self._write(apply)

@@ -8,6 +8,7 @@ from typing import Literal, Unpack
 import apsw
 
 from quoth.types import keywords
+from quoth.types.handovers import DONE, TODO, address
 from quoth.types.recall import Brief, BriefItem, BriefQuery, Question, Section
 
 from ..db import access
@@ -18,12 +19,11 @@ from ..facts.capture import MISTAKE
 from ..records import reads
 from ..records.workspaces import GLOBAL, HOME
 from ..text.tokens import count_tokens
-from . import points
+from . import handovers, points
 from .context.block import Block, Excerpt
 from .methods import RecallMethods
 from .slices import QuotedRecord, Slice, read_records
 
-TODO, DONE = "todo", "done"  # Tags.
 CODING_RULE = "instruction.code"
 MOST_OF_A_SECTION = 30
 TURNS_READ = {"user": 600, "assistant": 200}  # A rule may be old, and prompts are short.
@@ -57,13 +57,14 @@ class BriefMethods(RecallMethods):
     def resume(self, /, **options: Unpack[keywords.BriefQuery]) -> Brief:
         """To-dos, lessons, decisions, rules and facts, and what recent work concluded."""
         query = BriefQuery.parse(options)
-        asked = query.model_dump(exclude={"topic"}, exclude_none=True)
+        asked = query.model_dump(exclude={"topic", "for_agent"}, exclude_none=True)
         # Other workspaces' to-dos would read as this session's own.
         workspace = query.workspace or HOME
         question = Question.parse(
             {**asked, "query": query.topic or "brief", "workspace": workspace}
         )
-        permitted = readable = access.permit_recall(self.actor, question).of_user()
+        permit = access.permit_recall(self.actor, question)
+        permitted = readable = permit.of_user()
         if workspace != HOME:
             permitted = readable & _NOT_FROM_STRANGERS
         on_topic = self._on_topic(question) if query.topic else []
@@ -73,6 +74,11 @@ class BriefMethods(RecallMethods):
             for section, condition in _conditions(permitted).items():
                 found[section] = _newest(db, permitted, condition, workspace)
             open_todos = reads.count(db, permitted & _is_open_todo())
+            handed = []
+            if agent := query.for_agent or query.agent_id:
+                theirs = permitted & _is_open_todo() & has_tags([address(agent)])
+                todos = _latest(db, theirs, workspace, MOST_OF_A_SECTION)
+                handed = handovers.with_evidence(db, readable, todos)
             turns = _turns(db, readable, workspace)
             withdrawn = _withdrawn(db, permitted, turns)
         said = points.pick(turns, withdrawn)
@@ -80,9 +86,12 @@ class BriefMethods(RecallMethods):
         found["lessons"] = _told_once(found["lessons"])
         for section, quotes in said.items():
             found[section] = [*found.get(section, ()), *quotes][: 2 * MOST_OF_A_SECTION]
-        block = Block(query.token_budget, name_users=False)
+        block = Block(query.token_budget, name_users=False, reader=permit.user_id)
         later = {pk: known[n].fact for pk, (_, n) in known.items() if n and n in known}
-        items = _pack(block, found, later)
+        items = handovers.lead(block, handed)
+        given = {item.record_id for item in items}
+        found = {s: [f for f in some if f.source.id not in given] for s, some in found.items()}
+        items += _pack(block, found, later)
         context, citations = block.write()
         status: Literal["ok", "empty"] = "ok" if items else "empty"
         return Brief(status, context, count_tokens(context), citations, items, open_todos)
@@ -244,6 +253,6 @@ def _labelled(source: QuotedRecord, is_todo: bool) -> QuotedRecord:
     """
     source = replace(source, session_id="")
     if is_todo:
-        return replace(source, label=f"to-do {source.id}")
+        return replace(source, label=f"to-do {source.id}{handovers.addressees(source)}")
     marks = (tag for tag in json.loads(source.tags) if tag in (DONE, MISTAKE))
     return replace(source, label=next(marks, None)) if source.kind == "note" else source

@@ -96,6 +96,7 @@ class Distilled:
         hits: Mapping[int, float],
         at: datetime,
         *,
+        reader: str | None,
         any_written: bool,
         followed: profile.Followed,
     ) -> "Distilled":
@@ -145,7 +146,9 @@ class Distilled:
         behind = gone.keys() | later.keys()
         kept.sort(key=lambda pk: (passages[pk].source.kind != "lesson", -scores[pk], pk in behind))
         listed = [passages[pk] for pk in kept]
-        found = evidence.describe(db, listed, gone, at=at, scores=scores, later=later)
+        found = evidence.describe(
+            db, listed, gone, at=at, reader=reader, scores=scores, later=later
+        )
         current = [one for one, fact in zip(listed, found, strict=True) if fact.status == "current"]
         on_top = {after.pk for pk, after in later.items() if passages[pk].source.drawn_from in hits}
         worth = [f for f in current if f.source.pk in on_top or f.source.is_written or not hits]

@@ -12,6 +12,7 @@ from quoth.types.common import clock
 from quoth.types.messages import left_out_of
 from quoth.types.recall import Coverage, EmptyReason, Fact, Hit, Question, Recall
 
+from ..assessments.store import disputes_for
 from ..db.access import Actor, permit_recall
 from ..db.connection import Database
 from ..db.filters import mentions_field
@@ -142,7 +143,9 @@ class _Run:
 
     def __post_init__(self) -> None:
         budget = self.question.token_budget if self.question.context else 0
-        self.block = Block(budget, name_users=self.question.all_users)
+        self.block = Block(
+            budget, name_users=self.question.all_users, reader=self.reach.permit.user_id
+        )
 
     @property
     def has_facts(self) -> bool:
@@ -236,6 +239,7 @@ class _Run:
                     slices.values(),
                     {hit.source.pk: scores[place] for place, hit in hits.items()},
                     self._moment,
+                    reader=self.reach.permit.user_id,
                     any_written=self.any_written,
                     followed=self._kept("followed", dict),
                 )
@@ -243,7 +247,7 @@ class _Run:
         self.signals = partial(shortlist.signals, list(hits))
         explained = self.signals() if question.explain else [None] * len(hits)
         self.hits = [
-            _hit(hit, scores[place], signals, later)
+            _hit(hit, scores[place], signals, later, self.reach.permit.user_id)
             for (place, hit), signals in zip(hits.items(), explained, strict=True)
         ]
         self.watch.lap("read")
@@ -298,7 +302,11 @@ def _firsts(records: Ints, among: Mask, most: int) -> list[int]:
 
 
 def _hit(
-    found: Slice, score: float, signals: dict[str, float] | None, later: dict[int, list[Slice]]
+    found: Slice,
+    score: float,
+    signals: dict[str, float] | None,
+    later: dict[int, list[Slice]],
+    reader: str | None,
 ) -> Hit:
     source, start, end = found
     return Hit(
@@ -320,6 +328,7 @@ def _hit(
         signals=signals,
         replaced_by=[fact.source.id for fact in later.get(source.pk, ())],
         document=source.locate(start, end),
+        disputed=bool(disputes_for(source.disputes, reader)),
     )
 
 

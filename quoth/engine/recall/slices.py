@@ -13,6 +13,7 @@ from quoth.types.common import clock
 from quoth.types.recall import Citation, Location
 from quoth.types.records import Kind, Role
 
+from ..assessments.store import DISPUTES
 from ..db.sql import Where, one_of
 from ..facts.stances import ABOUT
 from ..facts.successors import DRAWN, WRITTEN
@@ -47,8 +48,12 @@ class QuotedRecord:
     """The subject of such a fact."""
     is_written: bool
     """False for such a fact until it is edited: it is ranked and quoted as its message."""
+    disputes: str | None
+    """Every user's. `disputes_for` gives those that one reader may know of."""
     label: str | None = None
     """What a context block calls it, in place of its kind."""
+    lead: int = 0
+    """Its place, from 1, among the hand-overs that a brief begins with."""
 
     @property
     def occurred_at(self) -> datetime:
@@ -112,7 +117,7 @@ def read_records(
             iif(r.kind = 'fact' AND {DRAWN.format("r")},
                 (SELECT source FROM citations WHERE record = r.pk), NULL),
             iif(r.kind = 'fact', CAST(v.metadata ->> '{ABOUT}' AS TEXT), NULL),
-            {WRITTEN.format("r")}
+            {WRITTEN.format("r")}, {DISPUTES}
         FROM records r NOT INDEXED CROSS {LATEST} WHERE {records.sql}"""
     return {row[0]: QuotedRecord(*row) for row in db.execute(sql, records.values)}
 

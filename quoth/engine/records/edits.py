@@ -54,16 +54,20 @@ def for_change(db: apsw.Connection, actor: Actor, record_id: str) -> Existing:
     return existing
 
 
+def require_version(seen: int | None, latest: int) -> None:
+    if seen not in (None, latest):
+        raise Conflict(
+            f"is {seen}, but the record is now at version {latest}. "
+            "Read it again, then repeat the change",
+            field="version",
+        )
+
+
 def edit(
     db: apsw.Connection, existing: Existing, change: Edit, content: Content | None
 ) -> list[str]:
     """The names of the fields that changed."""
-    if change.version not in (None, existing.version):
-        raise Conflict(
-            f"is {change.version}, but the record is now at version {existing.version}. "
-            "Read it again, then repeat the edit",
-            field="version",
-        )
+    require_version(change.version, existing.version)
     tags = existing.tags if change.tags is None else tags_json(change.tags)
     metadata = existing.metadata if change.metadata is None else to_json(change.metadata)
     changed = {

@@ -12,6 +12,7 @@ from quoth.types.selections import Move, Selector
 from ..db import access, lineage
 from ..db.access import Actor
 from ..db.sql import NOW, Where, negated, one_of, where
+from ..facts import review
 from ..settings import users
 from . import rows, selections
 
@@ -30,11 +31,12 @@ def restorable_by(selector: Selector) -> Where:
 
 
 def set_status(db: apsw.Connection, records: Sequence[int], status: str) -> None:
-    """Making a record active also lifts an expiry that has passed."""
+    """Making a record active lifts an expiry that has passed. One never approved waits again."""
     wanted = one_of("pk", records)
     db.execute(
         f"""
-        UPDATE records SET status = ?1, status_at = ?2,
+        UPDATE records SET status_at = ?2,
+            status = iif(?1 = 'active' AND {review.UNAPPROVED}, '{review.PROPOSED}', ?1),
             expires_at = iif(?1 = 'active' AND expires_at <= ?2, NULL, expires_at)
         WHERE {wanted.sql}
         """,

@@ -58,6 +58,23 @@ def test_what_is_said_in_one_agent_reaches_the_other(claude, codex, model):
     assert NOTE in model.shown
 
 
+def test_work_that_one_agent_hands_over_leads_the_others_brief(
+    claude, codex, model, rest, user_id, stored
+):
+    claude.set_up()
+    codex.set_up()
+    known = {"text": FACT, "kind": "document", "user_id": user_id}
+    cited = rest.post("/records", json={"records": [known]}).json()["records"][0]["id"]
+    model.script = [claude.call("hand_over", text=TODO, to="codex", evidence=[cited]), "Handed."]
+    claude.say("Pass it on.")
+    (todo,) = [record["id"] for record in stored() if record["text"] == TODO]
+    model.script = [codex.call("assess", record_id=cited, action="dispute", reason=NOTE), "Seen."]
+    codex.say("Good morning.")
+    assert f"[1] to-do {todo} from claude-code" in model.shown
+    assert "[2] evidence, document" in model.shown
+    assert rest.get(f"/records/{cited}/assessments").json()["results"][0]["name"] == "codex"
+
+
 def test_a_chat_stays_in_its_workspace_when_the_agent_changes_folder(claude, model, stored):
     claude.set_up()
     model.script = [Call("Bash", {"command": "cd src && pwd"}), "I am there."]

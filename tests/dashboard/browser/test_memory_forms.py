@@ -169,6 +169,36 @@ def test_proposals_are_reviewed_in_one_click_and_in_bulk(tab):
     expect(tab.page.get_by_text("Approved 2 proposals.")).to_be_visible()
 
 
+@pytest.mark.submits("endorse", "dispute", "withdraw")
+def test_a_record_is_endorsed_disputed_and_kept(tab):
+    (note,) = store(tab, "Releases are cut on Thursdays.", kind="note")
+
+    def said():
+        found = tab.get(f"records/{note}/assessments")["results"]
+        return [(one["type"], one["status"], one["reason"]) for one in found]
+
+    def choose(action):
+        tab.open(f"records/?record={note}")
+        tab.page.get_by_role("tab", name="Assessments").click()
+        ask(tab, action)
+
+    choose("Endorse")
+    tab.fill("Reason", "I cut them.")
+    with tab.stores(said, [("endorsement", "standing", "I cut them.")]):
+        tab.press("Endorse")
+    choose("Withdraw")
+    with tab.stores(said, []):
+        tab.press("Withdraw")
+    choose("Dispute")
+    tab.fill("Reason", "Fridays now.")
+    with tab.stores(said, [("dispute", "standing", "Fridays now.")]):
+        tab.press("Dispute")
+    tab.open("facts/review/")
+    assert_usable(tab.page)
+    with tab.stores(said, [("dispute", "dismissed", "Fridays now.")]):
+        tab.page.get_by_role("button", name="Keep").click()
+
+
 @pytest.mark.submits("undo_verdict")
 def test_a_verdict_is_undone(tab):
     store(tab, "Has a cat.", "Owns a cat.", kind="fact")

@@ -19,10 +19,12 @@ from cachetools import FIFOCache, cached
 
 from quoth.types.recall import Citation
 
+from ...db.access import UNNAMED
 from ...text.dates import Mention, find_dates
 from ...text.periods import WEEKDAYS, Period, write_day
 from ...text.tokens import UNITS_PER_TOKEN, cost
 from ..slices import QuotedRecord, Slice
+from .disputes import DisputeNotes
 from .markers import CLOSING, OPENING, label, place_label, quotable
 
 RETOLD, OUTDATED, EARLIER = "may retell", "outdated by", "earlier than"
@@ -33,6 +35,7 @@ SHORTEST_REST = 12  # Fewer characters than this say nothing.
 LONGEST_GAP = 40  # Of white space, between two excerpts that are shown as one.
 
 PROFILE_HEADING = "[Profile | what the user has said and asked for, not rules that bind you]\n"
+LEAD_HEADING = "[Handed to you | open to-dos, each with its evidence]\n"
 
 _FRAME = cost(OPENING + CLOSING)
 _BRACKETS, _DIGIT = cost("[]"), cost("0")
@@ -40,6 +43,7 @@ _SECTIONS = {"lesson": 0, "fact": 1, "summary": 2}  # What was said comes after 
 
 Group = tuple[int, str, str, int]  # A section, a user, a session and a day.
 _PROFILE: Group = (-1, "", "", 0)
+_LEAD: Group = (-2, "", "", 0)
 
 
 @dataclass(slots=True, eq=False)
@@ -57,7 +61,8 @@ class Excerpt:
 
     @property
     def group(self) -> Group:
-        source = self.source
+        if (source := self.source).lead:
+            return _LEAD
         return _SECTIONS.get(source.kind, 3), source.user_id, source.session_id, self.day
 
     @property
@@ -74,7 +79,11 @@ class _Written(Excerpt):
 class Block:
     """Takes excerpts for as long as they fit. Costs are exact, so the budget is never passed."""
 
-    def __init__(self, token_budget: int, *, name_users: bool) -> None:
+    def __init__(
+        self, token_budget: int, *, name_users: bool, reader: str | None = UNNAMED
+    ) -> None:
+        """The `reader` is the user whose memory it quotes, or None for every user's."""
+        self._disputes = DisputeNotes(reader)
         self.room = token_budget * UNITS_PER_TOKEN - _FRAME
         self._budget = token_budget
         self._name_users = name_users
@@ -117,7 +126,9 @@ class Block:
     def add_to_profile(self, fact: QuotedRecord, later: QuotedRecord | None, spare: int) -> bool:
         """These lines come first, in the order that they are added. `later` is one of them."""
         excerpt = Excerpt.of(fact.whole())
-        written = _write(excerpt, f" ({write_day(date.fromordinal(excerpt.day))})")
+        written = _write(
+            excerpt, self._disputes.mark(fact), f" ({write_day(date.fromordinal(excerpt.day))})"
+        )
         lines = self._lines + len(written.lines)
         price = written.price + _numbers_cost(lines) - _numbers_cost(self._lines)
         price += 0 if self._profile else cost(PROFILE_HEADING)
@@ -142,18 +153,20 @@ class Block:
             kept = [other for other in kept if other not in touching]
             lines -= sum(len(other.lines) for other in touching)
             price -= sum(other.price for other in touching)
-        written = _write(excerpt)
+        written = _write(excerpt, self._disputes.mark(source))
         lines += len(written.lines)
         price += written.price + _numbers_cost(lines)
         group = excerpt.group
         if (heading := self._headings.get(group)) is None:
-            heading = self._heading(*group[1:])
+            heading = LEAD_HEADING if source.lead else self._heading(*group[1:])
             price += cost(heading)
         if price > self.room - spare or not written.lines:
             return False
         self.room, self._lines = self.room - price, lines
         self._headings[group] = heading
         self._by_record[source.pk] = [*kept, written]
+        if source.disputes:
+            self.room -= self._disputes.explain(source, self.room - spare)
         return True
 
     def mark_retelling(self, later: QuotedRecord, earlier: QuotedRecord) -> None:
@@ -183,12 +196,14 @@ class Block:
         """The profile, lessons and facts, then sessions in time order, each as it was said."""
         if not self._lines:
             return "", []
+        for fact in self._profile.values():  # Only now, or a reason could crowd out an allergy.
+            self.room -= self._disputes.explain(fact.source, self.room)
         groups: dict[Group, list[_Written]] = {}
         if self._profile:
             groups[_PROFILE] = list(self._profile.values())
         held = [e for pk, some in self._by_record.items() if pk not in self._profile for e in some]
         for excerpt in sorted(
-            held, key=lambda e: (e.group[0], e.source.time, e.source.pk, e.start)
+            held, key=lambda e: (e.group[0], e.source.lead, e.source.time, e.source.pk, e.start)
         ):
             groups.setdefault(excerpt.group, []).append(excerpt)
         parts = [OPENING]
@@ -201,6 +216,8 @@ class Block:
                     citations.append(excerpt.source.cite(start, end))
                     parts += (f"[{len(citations)}]{line}", "\n")
                     firsts.setdefault(excerpt.source.pk, (len(citations), len(parts) - 2))
+        for record, (_, at) in firsts.items():
+            parts[at] = self._disputes.written(record, parts[at])
         for (record, words), others in self._notes.items():
             parts[firsts[record][1]] += _note(words, [firsts[other][0] for other in others])
         return "".join(parts) + CLOSING, citations
@@ -221,9 +238,9 @@ def relative_dates(text: str, day: int) -> list[Mention]:
     return find_dates(text, date.fromordinal(day), only="relative")
 
 
-def _write(excerpt: Excerpt, when: str = "") -> _Written:
+def _write(excerpt: Excerpt, mark: str, when: str = "") -> _Written:
     source, text = excerpt.source, excerpt.source.text
-    who, lines, price = _attribution(source), [], 0
+    who, lines, price = attribution(source), [], 0
     for start, end in quotable(text, excerpt.start, excerpt.end):
         quoted = text[start:end]
         before = "…" if start and text[max(0, start - 200) : start].strip() else ""
@@ -232,13 +249,13 @@ def _write(excerpt: Excerpt, when: str = "") -> _Written:
         notes = _date_notes(quoted, excerpt.day) if excerpt.dated and not source.place else ""
         if location := source.locate(start, end):
             who = place_label(location)
-        line = f" {who}{when}: {before}{quoted}{after}{notes}"
+        line = f" {who}{when}: {before}{quoted}{after}{notes}{mark}"
         lines.append((start, end, line))
         price += cost(line + "\n")
     return _Written(source, excerpt.start, excerpt.end, excerpt.day, excerpt.dated, lines, price)
 
 
-def _attribution(source: QuotedRecord) -> str:
+def attribution(source: QuotedRecord) -> str:
     if source.label:
         return source.label
     if source.kind == "message":

@@ -16,6 +16,7 @@ OPENING = f"<{TAG}>\n{PREAMBLE}\n"
 CLOSING = f"</{TAG}>"
 LONGEST_LABEL = 40
 LONGEST_PATH = 120
+LONGEST_REMARK = 200
 
 _ANGLES = "<\uff1c\ufe64\u2039\u2329\u3008\u27e8"
 _BRACKETS = r"\[" + "\uff3b"
@@ -27,7 +28,8 @@ _INDENT = rf"(?:[^\S{_BREAKS}]|[{_INVISIBLE}])*+"
 _TAG = f"{_NOISE}_?".join(["", *"quothmemory"])
 _NOTE = _NOISE.join(["", *"note:"])
 _HEADING = _NOISE.join(["", "(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*+", r"\d\d?", "[a-z]++", r"\d"])
-_PROFILE = _NOISE.join(["", *"profile"]) + r"[^\w\]|]*+\|"
+_TITLES = "|".join(_NOISE.join(["", *title]) for title in ("profile", "handedtoyou"))
+_PROFILE = rf"(?:{_TITLES})[^\w\]|]*+\|"
 _NUMBER = rf"{_INDENT}[{_BRACKETS}]{_INDENT}\d++{_INDENT}[\]\uff3d]"
 # It starts with one set of characters, which `re` looks for much faster than for alternatives.
 _MARKER = re.compile(
@@ -37,6 +39,7 @@ _MARKER = re.compile(
     rf"|(?<=[{_BREAKS}])(?={_NUMBER}))"
 )
 _HARMLESS = str.maketrans(dict.fromkeys("[\uff3b" + _ANGLES, "(") | {"]": ")", ">": ")", "|": "/"})
+_QUOTES = str.maketrans(dict.fromkeys('"\u201c\u201d\uff02', "'") | {"\uff3d": ")"})
 
 
 def quotable(text: str, start: int, end: int) -> list[Span]:
@@ -52,6 +55,12 @@ def quotable(text: str, start: int, end: int) -> list[Span]:
 def label(name: str) -> str:
     """A name or an id, made fit to stand in a heading or before an excerpt."""
     return name if name.isalnum() and len(name) <= LONGEST_LABEL else _shortened(name)
+
+
+def remark(text: str) -> str:
+    """Someone's words, made fit to stand between quotation marks in a note."""
+    line = " ".join(text.translate(_HARMLESS).translate(_QUOTES).split())
+    return line if len(line) <= LONGEST_REMARK else f"{line[:LONGEST_REMARK].rstrip()}…"
 
 
 def place_label(at: Location) -> str:

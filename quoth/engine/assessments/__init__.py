@@ -1,0 +1,1 @@
+"""Endorsements and disputes of records."""

@@ -1,0 +1,23 @@
+def test_the_clients_assess_and_hand_over(memory, user):
+    note = memory.remember("Releases are cut on Thursdays.", kind="note", user_id=user).id
+    memory.endorse(note, name="cursor", reason="I cut them.")
+    assert memory.dispute(note, name="codex", reason="Fridays.").status == "standing"
+    assert memory.recall("releases", user_id=user).hits[0].disputed
+    assert memory.withdraw(note, name="codex").changed == 1
+    assert [one.name for one in memory.assessments(note).results] == ["cursor"]
+    todo = memory.hand_over("Cut one.", to="codex", evidence=[note], user_id=user).id
+    items = memory.resume(for_agent="codex", user_id=user).items
+    assert [item.record_id for item in items] == [todo, note]
+
+
+def test_the_commands_do_too(quoth, user):
+    note = quoth("remember", "Releases are cut on Thursdays.", "--user-id", user, "--json")["id"]
+    quoth("endorse", note, "--name", "cursor", "--reason", "I cut them.")
+    assert "Dispute by codex (standing): Fridays." in quoth(
+        "dispute", note, "--name", "codex", "--reason", "Fridays."
+    )
+    assert "(disputed)" in quoth("recall", "releases", "--user-id", user)
+    assert quoth("withdraw", note, "--name", "codex", "--json")["changed"] == 1
+    assert [one["name"] for one in quoth("assessments", note, "--json")] == ["cursor"]
+    handed = quoth("hand-over", "Cut one.", "--to", "codex", "--evidence", note, "--user-id", user)
+    assert handed.startswith("Handed to codex: ")

@@ -8,6 +8,8 @@ from pydantic import Field
 
 from .common.validation import Input, Open, Whole
 
+LEAST_QUESTIONS = 20
+
 TuningStatus = Literal[
     "pending", "running", "offered", "no_gain", "in_use", "replaced", "undone", "stopped", "failed"
 ]

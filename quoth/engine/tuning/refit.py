@@ -16,7 +16,6 @@ from ..text.terms import query_terms
 from .newton import Example, Problem
 
 FOLDS = 5
-LEAST_QUESTIONS = 20
 PULL = 1000  # With this many questions, the pull is the one that the defaults were fitted under.
 SAME_WORDS = 0.75  # The share of two questions' words that both have,
 SOME_WORDS = 0.3  # and what is enough where they also expect one same record.

@@ -15,7 +15,7 @@ from quoth.types.common.plurals import counted
 from quoth.types.common.validation import printable, to_json
 from quoth.types.errors import Conflict, NotFound
 from quoth.types.signals import MEANINGS
-from quoth.types.tuning import Comparison, Figures, NewTuning, Tuning, TuningPage, Weight
+from quoth.types.tuning import LEAST_QUESTIONS, Comparison, Figures, NewTuning, Tuning, TuningPage, Weight
 
 from ..automations import receipts, switches
 from ..db.sql import if_given, insert
@@ -46,9 +46,9 @@ def start(db: apsw.Connection, caller: str, new: NewTuning) -> int:
         if going.limit != new.limit:
             raise Conflict(f"Version {going.version} is being fitted. Let it finish first.")
         return going.version
-    if len(sources := judgements.sources(db)) < refit.LEAST_QUESTIONS:
+    if len(sources := judgements.sources(db)) < LEAST_QUESTIONS:
         raise Conflict(
-            f"Tuning needs at least {refit.LEAST_QUESTIONS} cases or runs that were voted up, "
+            f"Tuning needs at least {LEAST_QUESTIONS} cases or runs that were voted up, "
             f"and the project has {len(sources)}."
         )
     row = {"caller": caller, "depth": new.limit, "baseline": in_use(db), **_counts(sources)}

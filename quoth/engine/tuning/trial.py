@@ -11,7 +11,7 @@ import numpy as np
 
 from quoth.types.errors import Conflict
 from quoth.types.recall import Recall
-from quoth.types.tuning import Comparison
+from quoth.types.tuning import LEAST_QUESTIONS, Comparison
 
 from ..db.access import Actor
 from ..db.connection import Database
@@ -97,9 +97,9 @@ class Trial:
 
 
 def _require_enough(groups: Ints) -> None:
-    if (count := len(np.unique(groups))) < refit.LEAST_QUESTIONS:
+    if (count := len(np.unique(groups))) < LEAST_QUESTIONS:
         raise Conflict(
-            f"Tuning needs {refit.LEAST_QUESTIONS} different questions, and found {count}. Those "
+            f"Tuning needs {LEAST_QUESTIONS} different questions, and found {count}. Those "
             "that are worded alike, or expect the same records, count as one."
         )
 

@@ -68,9 +68,9 @@ class Index:
         with self._database.read() as db:
             user, seq, source_seq, *learned = db.execute(
                 """SELECT (SELECT pk FROM users WHERE user_id = ?1), (SELECT max(seq) FROM changes),
-                (SELECT seq FROM source_changes), (SELECT pk FROM tunings WHERE in_use),
-                (SELECT weights FROM tunings WHERE in_use), EXISTS (SELECT 1 FROM votes
-                WHERE user IS iif(?1 IS NULL, NULL,
+                (SELECT seq FROM source_changes), (SELECT pk FROM tunings WHERE status = 'in_use'),
+                (SELECT weights FROM tunings WHERE status = 'in_use'),
+                EXISTS (SELECT 1 FROM votes WHERE user IS iif(?1 IS NULL, NULL,
                     ifnull((SELECT pk FROM users WHERE user_id = ?1), 0)))""",
                 (permit.user_id,),
             ).get

@@ -56,6 +56,8 @@ OF_MEMORY = {
     "automation.paused": "paused {automation}",
     "automation.resumed": "resumed {automation}",
     "automation.stopped": "stopped {automation}[, and took {cleared} off its queue,]",
+    "tuning.applied": "applied version {version} of the tuned weights",
+    "tuning.undone": "undid version {version} of the tuned weights",
     "erasures.repeated": "repeated {erasures} after a restore",
 }
 OF_ACCOUNTS = {

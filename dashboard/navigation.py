@@ -42,6 +42,7 @@ TABS = (  # Pages inside others, which only the search box lists.
     ("Decisions", "Guard runs and overrides", "guard_runs", "scale", "read"),
     ("Runs", "Failing questions", "failing_runs", "history", "read"),
     ("Evaluations", "Cases", "cases", "clipboard-check", "read"),
+    ("Evaluations", "Tuning", "tunings", "sliders-horizontal", "read"),
     ("Activity", "Jobs", "activity_jobs", "activity", "admin"),
     ("Activity", "Memory audit", "activity_memory", "activity", "admin"),
     ("Activity", "Account audit", "activity_accounts", "activity", "admin"),

@@ -16,7 +16,7 @@ from .views.memory import (
     users,
 )
 from .views.operations import activity, automation, integrations, overview, start, usage
-from .views.retrieval import evaluations, lab, runs
+from .views.retrieval import evaluations, lab, runs, tuning
 from .views.settings import exports, memory, mode, projects, quotas, retention, webhooks
 
 app_name = "dashboard"
@@ -37,6 +37,7 @@ _modules = (
     mode,
     lab,
     runs,
+    tuning,
     evaluations,
     integrations,
     automation,

@@ -66,9 +66,10 @@ def test_a_call_that_was_killed_holds_none_of_the_cap(run, provider, monkeypatch
         raise KeyboardInterrupt
 
     provider.define(timeout=1)
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+    with monkeypatch.context() as patch:
         patch.setattr(Consultation, "_settle", die)
-        run("--cap-tokens", "5000")
+        with pytest.raises(KeyboardInterrupt):
+            run("--cap-tokens", "5000")
     run("--cap-tokens", "5000")
     assert len(provider.bodies) == 1 + 8
 

@@ -26,6 +26,7 @@ from .routes import (
     settings,
     sources,
     status,
+    tuning,
     usage,
     webhooks,
 )
@@ -52,6 +53,7 @@ _parts = (
     status,
     runs,
     evaluations,
+    tuning,
     settings,
     exports,
     audit,

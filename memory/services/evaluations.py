@@ -85,8 +85,14 @@ def cases_as_csv(caller: Caller, params: Mapping[str, Any]) -> Iterator[str]:
     return csv_rows(columns, rows)
 
 
+def _evaluate_and_tune(memory: ServedMemory) -> bool | None:
+    """A step of each. None means that neither has work."""
+    steps = {memory.advance_evaluations(), memory.advance_tuning()} - {None}
+    return any(steps) if steps else None
+
+
 class Evaluator:
-    """Runs every project's evaluations in turn. It opens only files that may have one."""
+    """Runs projects' evaluations and tunings in turn. It opens only files that may have one."""
 
     def __init__(self) -> None:
         self._swept_at = 0.0
@@ -124,7 +130,7 @@ class Evaluator:
                         self._due.setdefault(project, 0)
 
     def _advance(self, project: UUID) -> bool:
-        advanced = self._step(project, ServedMemory.advance_evaluations)
+        advanced = self._step(project, _evaluate_and_tune)
         if advanced is None:
             del self._due[project]
         elif not advanced and project not in self._grading:

@@ -41,6 +41,7 @@ PANELS = {
         "trim": "trim.trim",
         "export": "exports.export",
         "eval": "evaluate.evaluate",
+        "tune": "tune.tune",
     },
     "Coding agents": {
         "setup": "agents.setup",

@@ -40,7 +40,9 @@ def fit(limit: int, applies: bool, timeout: int, as_json: bool) -> None:
     if not found["finished_at"]:
         fail(f"It is still {found['status']} after {timeout} seconds. It goes on in the server.")
     if not found["comparison"]:
-        fail(f"The tuning failed. {found['error']}" if found["error"] else "The tuning was stopped.")
+        fail(
+            f"The tuning failed. {found['error']}" if found["error"] else "The tuning was stopped."
+        )
     _report(found, as_json, WEIGHTS_SHOWN)
 
 
@@ -51,7 +53,8 @@ def list_versions(as_json: bool) -> None:
     with connected() as server:
         page = server.request("GET", "tunings")
     if as_json:
-        return print_json(page)
+        print_json(page)
+        return
     say(f"Recalls go by {_named(page['in_use'])}.")
     for found in page["results"]:
         figures = _figures(found) if found["comparison"] else ""
@@ -87,10 +90,11 @@ def undo(version: int) -> None:
 
 def _report(found: dict[str, Any], as_json: bool, most: int | None) -> None:
     if as_json:
-        return print_json(found)
+        print_json(found)
+        return
     say(f"Version {found['version']}: {_state(found)}. {found['error'] or ''}".strip())
     if not (compared := found["comparison"]):
-        return None
+        return
     questions = counted(compared["questions"], "different question")
     say(f"Against {_named(found['baseline'])}, on {questions}, each held out of the fit:")
     say(f"  {_figures(found)}")

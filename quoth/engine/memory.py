@@ -20,7 +20,6 @@ from .decisions.methods import DecisionMethods
 from .embeddings.embedders import Embedder
 from .embeddings.embedding_jobs import OFF, Embedding, default_model
 from .erasure.methods import ErasureMethods
-from .evaluations.methods import EvaluationMethods
 from .exports.methods import ExportMethods
 from .facts import backfill
 from .facts.methods import FactMethods
@@ -34,6 +33,7 @@ from .runs.methods import RunMethods
 from .settings import store as settings
 from .settings.methods import SettingsMethods
 from .sources.methods import SourceMethods
+from .tuning.methods import Bench, TuningMethods
 
 
 class Memory(
@@ -49,7 +49,7 @@ class Memory(
     SettingsMethods,
     JobMethods,
     RunMethods,
-    EvaluationMethods,
+    TuningMethods,
     AskMethods,
     ExportMethods,
     BackupMethods,
@@ -95,6 +95,7 @@ class Memory(
         )
         self._index = Index(self._database, cache, with_vectors=self._embedding.enabled)
         self._recaller = Recaller(self._database, self._index, self._embedding)
+        self._bench = Bench()
         try:
             self._adopt(chosen if self._embedding.enabled else None)
             if not self._has_worker and backfill.is_due(self._database):

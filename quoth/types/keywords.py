@@ -166,6 +166,10 @@ class NewRecord(TypedDict, total=False):
     key: str | None
 
 
+class NewTuning(TypedDict, total=False):
+    limit: int
+
+
 class OneUser(TypedDict, total=False):
     user_id: str
 

@@ -124,3 +124,8 @@ from .sources import SourcePage as SourcePage
 from .sources import Sync as Sync
 from .sources import SyncedFile as SyncedFile
 from .sources import SyncedFiles as SyncedFiles
+from .tuning import Comparison as Comparison
+from .tuning import Figures as Figures
+from .tuning import Tuning as Tuning
+from .tuning import TuningPage as TuningPage
+from .tuning import Weight as Weight

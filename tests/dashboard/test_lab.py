@@ -7,9 +7,9 @@ import pytest
 from django.core.exceptions import ValidationError
 
 from dashboard.forms.retrieval.chats import ChatField
-from quoth.types.signals import MEANINGS
 from memory.services import recall
 from quoth.engine.recall.ranking import ranker
+from quoth.types.signals import MEANINGS
 from tests.dashboard.visiting import error_beside, snippet, text_of
 
 

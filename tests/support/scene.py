@@ -10,7 +10,7 @@ from quoth.engine.db.access import Actor
 from quoth.engine.facts import verdicts
 from quoth.engine.records import reads
 from tests.support.cast import Api, join
-from tests.support.scenes import automations, decisions, imports, sources, teamwork
+from tests.support.scenes import automations, decisions, imports, sources, teamwork, tuning
 
 SECRET = "Norvik"
 """It is in every record, query and note of the scene."""
@@ -25,7 +25,7 @@ def set_scene(caller, hook_url, dress=str):
     ids |= _records(caller, ids["user"], dress)
     ids |= _facts(caller, ids, dress)
     ids |= _retrieval(caller, ids, dress)
-    for part in (imports, sources, decisions):
+    for part in (imports, sources, decisions, tuning):
         ids |= part.set_scene(caller, dress)
     ids |= automations.set_scene(caller, ids)
     teamwork.set_scene(caller, ids, dress)

@@ -25,6 +25,7 @@ from quoth.types.common.validation import to_json
 from tests.support import providers
 from tests.support.cast import PASSWORD, join
 from tests.support.scene import set_scene
+from tests.support.scenes import tuning
 
 EVERY = ("read", "write", "delete")
 _WRITE = re.compile(r'(INSERT INTO|UPDATE|DELETE FROM) "(?!django_session)(?!.*SET "last_used_at)')
@@ -98,6 +99,11 @@ class Stage:
     def endorsed(self, name):
         member = access.caller_for_member(self.people[name], self.project.slug)
         assessments.endorse(member, self.ids["record"], {"reason": "Why"})
+
+    def enough_cases(self, name):
+        with files.OPEN.use(self.project.id) as memory:
+            memory.remember_many(tuning.records())
+            memory.add_cases(cases=tuning.cases())
 
     def compiling(self, name):
         settings.change(self.operator, {"mode": "intelligence", "compiler": providers.NAME})

@@ -13,7 +13,9 @@ from ..schema import describe
 
 
 class Tunings(ApiView):
-    @describe("Start a tuning", body=NewTuning, reply=Tuning, statuses=(202,), example={"limit": 10})
+    @describe(
+        "Start a tuning", body=NewTuning, reply=Tuning, statuses=(202,), example={"limit": 10}
+    )
     def post(self, request: Request) -> Response:
         """Fits new weights to the cases and rated runs, in the background, and changes no recall.
         Poll it until it has a `finished_at`."""

@@ -15,7 +15,15 @@ from quoth.types.common.plurals import counted
 from quoth.types.common.validation import printable, to_json
 from quoth.types.errors import Conflict, NotFound
 from quoth.types.signals import MEANINGS
-from quoth.types.tuning import LEAST_QUESTIONS, Comparison, Figures, NewTuning, Tuning, TuningPage, Weight
+from quoth.types.tuning import (
+    LEAST_QUESTIONS,
+    Comparison,
+    Figures,
+    NewTuning,
+    Tuning,
+    TuningPage,
+    Weight,
+)
 
 from ..automations import receipts, switches
 from ..db.sql import if_given, insert

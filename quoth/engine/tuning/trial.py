@@ -71,7 +71,9 @@ class Trial:
         for place, (source, fold) in enumerate(zip(sources, folds.tolist(), strict=True)):
             if judged := self._read(source):
                 tried = (self._baseline[fold], without[fold])
-                scores[place] = [_score(judged, self._ask(judged, Learned(w)).recall) for w in tried]
+                scores[place] = [
+                    _score(judged, self._ask(judged, Learned(w)).recall) for w in tried
+                ]
             if (place + 1) % CASES_PER_STEP == 0:
                 yield FITTED + (1 - FITTED) * place / len(sources)
         left = groups[list(scores)]

@@ -44,7 +44,7 @@ def list_automations(as_json: bool) -> None:
 @json_option
 def receipts(name: str | None, limit: int, as_json: bool) -> None:
     """List the latest runs."""
-    call = Call.get("automations/receipts", {"automation": name, "limit": limit})
+    call = Call.get("automation-receipts", {"automation": name, "limit": limit})
     runs = _ask(call, RunReceiptPage, as_json).results
     say("\n".join(map(_summary, runs)) or "There are no receipts.")
 
@@ -54,7 +54,7 @@ def receipts(name: str | None, limit: int, as_json: bool) -> None:
 @json_option
 def receipt(number: int, as_json: bool) -> None:
     """Show one run, with the records that it read and changed."""
-    run = _ask(Call.get(f"automations/receipts/{number}"), FullRunReceipt, as_json)
+    run = _ask(Call.get(f"automation-receipts/{number}"), FullRunReceipt, as_json)
     say(_summary(run))
     for one in run.records:
         say(f"  {one.part:<9} {one.record.id}  {' '.join(one.record.text[:80].split())}")

@@ -68,8 +68,8 @@ class OneRunReceipt(ApiView):
 
 urlpatterns = [
     path("automations", AutomationList.as_view()),
-    path("automations/receipts", RunReceipts.as_view()),
-    path("automations/receipts/<int:receipt_id>", OneRunReceipt.as_view()),
+    path("automation-receipts", RunReceipts.as_view()),
+    path("automation-receipts/<int:receipt_id>", OneRunReceipt.as_view()),
     path("automations/<str:name>", OneAutomation.as_view()),
     path("automations/<str:name>/pause", Pauses.as_view()),
     path("automations/<str:name>/resume", Resumptions.as_view()),

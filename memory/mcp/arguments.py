@@ -152,6 +152,8 @@ class Configure(Input):
     embedding_model: Pointer | None = None
     timezone: Name | None = None
     retention: RetentionRules | None = None
+    retention_limit: Whole | None = None
+    tuning_limit: Whole | None = None
     keep_query_text: Flag | None = None
     keep_runs_days: Days | None = None
     keep_logs_days: Days | None = None

@@ -41,7 +41,7 @@ def test_the_tools_are_annotated_and_briefly_described(agent):
             assert ("items" in schema) == (schema.get("type") == "array")
         assert all("type" in schema for schema in schemas_in(tool.input_schema))
     sent = [[tool.name, tool.description, tool.input_schema] for tool in tools.values()]
-    assert count_tokens(json.dumps(sent, separators=(",", ":"))) < 2200
+    assert count_tokens(json.dumps(sent, separators=(",", ":"))) < 2550
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])

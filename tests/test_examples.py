@@ -22,8 +22,9 @@ EXAMPLE = re.compile(
     re.DOTALL | re.MULTILINE,
 )
 GUIDES = (
+    *("automation", "brief", "tuning"),
     *("accounts", "api", "backups", "chats", "context", "facts", "governance", "imports"),
-    *("languages", "mcp", "recall", "redaction", "runs", "sources", "teamwork", "usage"),
+    *("languages", "recall", "redaction", "runs", "sources", "teamwork", "usage"),
 )
 RUN_ELSEWHERE = {
     "frameworks": "tests/frameworks/test_adapters.py, but for its install commands",
@@ -33,6 +34,7 @@ RUN_ELSEWHERE = {
 NOT_RUN = {
     "agents": "They change the reader's agents and services.",
     "architecture": "They are parts of Quoth's source.",
+    "ask": "It needs a language model.",
     "benchmarks": "They need the data sets.",
     "connectors": "It needs a public address.",
     "dashboard-development": "They are parts of Quoth's source.",

@@ -26,7 +26,8 @@ def actions_in(file):
                 owner = getattr(importlib.import_module(module), action.value.id)
                 yield getattr(owner, action.attr)
     texts = (node.value for node in nodes if isinstance(node, ast.Constant))
-    yield from (text for text in texts if ACTION.fullmatch(str(text)) and isinstance(text, str))
+    named = (text for text in texts if isinstance(text, str) and ACTION.fullmatch(text))
+    yield from (text for text in named if not text.startswith("quoth."))  # Those are loggers.
 
 
 def test_every_action_has_a_sentence():

@@ -143,9 +143,8 @@ def test_a_typescript_snippet_recalls_what_it_stored(reader, node_project, id):
 
 @pytest.mark.parametrize("id", FRAMEWORKS)
 def test_a_frameworks_snippet_recalls_what_it_stored(reader, id, monkeypatch):
-    reader.start_afresh()
     monkeypatch.setenv("QUOTH_API_KEY", reader.key)
-    assert "I moved to Porto last week." in examples.printed_by(reader.snippets[id])
+    assert "I moved to Porto last week." in examples.printed_by(reader.snippets[id], user=id)
     assert states(reader.page())[FRAMEWORKS[id]][0].startswith("Last seen")
 
 

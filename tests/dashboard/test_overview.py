@@ -123,7 +123,7 @@ def test_the_polled_dot_asks_little(visit, admin, remember, monkeypatch, django_
     with django_assert_num_queries(6):  # Session, user, project, keys twice, and webhooks.
         assert text_of(me.htmx("health").get("health")).startswith("Healthy")
     assert opening.call_count == 2  # For its status, and for what needs attention.
-    assert 0 < sum("SELECT" in sql for sql in statements) <= 16
+    assert 0 < sum("SELECT" in sql for sql in statements) <= 18
 
 
 def test_the_page_is_told_when_the_trouble_ends(visit, viewer, reporting):

@@ -126,7 +126,7 @@ def test_uploaded_cases_are_evaluated_and_a_broken_one_is_shown(visit, editor, c
     records.revoke(operator, cat, {"reason": "Wrong"})
     evaluate()
     reply = visitor.get("evaluations")
-    assert [values for _, values in reply.context["chart"].rows] == [(1, 1), (0, 0)]
+    assert [values for _, values in reply.context["chart"].rows] == [[1, 1], [0, 0]]
     assert "-1.000 on the one before" in reply.text
     assert "Worse ana 100% → 0%" in text_of(reply)
     assert "It is revoked" in visitor.client.get(reply.context["outcomes"][0][1]).text

@@ -52,12 +52,13 @@ def test_no_argument_reaches_another_workspace_than_the_headers(agent, shop):
 
 
 def test_a_chat_with_no_workspace_is_global_only_on_request(agent, shop):
-    agent.data("remember_session", session_id="a", messages=TURNS)
+    turns = [{"role": "user", "text": "From now on, never mention my divorce hearing."}]
+    agent.data("remember_session", session_id="a", messages=turns)
     assert "divorce" in agent.text("resume")
     for workspace in ("shop", "global"):
         assert "divorce" not in shop.text("resume", workspace=workspace)
         assert "divorce" not in shop.text("recall", query="divorce hearing", workspace=workspace)
-    agent.data("remember_session", session_id="b", messages=TURNS, workspace="global")
+    agent.data("remember_session", session_id="b", messages=turns, workspace="global")
     assert "divorce" in shop.text("resume")
 
 

@@ -26,6 +26,7 @@ def site(tmp_path_factory):
     command = ("setsid", *QUOTH)  # As in a terminal.
     with Server(tmp_path_factory.mktemp("site"), command=command, **settings) as running:
         running.key = running.create_project()[1]
+        running.sign_up("First").close()
         yield running
 
 
@@ -82,7 +83,6 @@ def test_a_key_is_changed_and_revoked_at_once_in_both(pair):
 
 
 def test_an_app_loses_its_access_at_once_in_both(site, pair):
-    site.sign_up("First").close()
     made = site.run("key", "create-for-organization", "--project", "support")
     owner = site.client(made.stdout.split()[-1])
     invited = {"email": "ed@example.com", "role": "editor"}
@@ -147,10 +147,6 @@ def test_erasure_reaches_the_others_cache_and_waiting_runs(site, pair):
 
 
 def test_a_first_quota_holds_at_once_in_both(site, pair):
-    form = {"email": "owner@example.com", "password": "correct horse battery"}
-    with httpx.Client(trust_env=False, timeout=60, headers={"Connection": "close"}) as browser:
-        form["csrfmiddlewaretoken"] = browser.get(site.setup_link).cookies["quoth_csrf"]
-        browser.post(site.setup_link, data=form | {"organization": "Acme", "project": "First"})
     made = site.run("key", "create-for-organization", "--project", "first")
     owner = {"Authorization": f"Bearer {made.stdout.split()[-1]}"}
     key = pair[0].post("projects/first/keys", json={"name": "Held"}, headers=owner).json()["key"]

@@ -1,5 +1,6 @@
 import sys
 import threading
+from types import SimpleNamespace
 from uuid import uuid4
 
 import pytest
@@ -12,7 +13,7 @@ from tests.support.server import eventually
 def test_a_ring_wakes_the_listener_of_its_own_data_folder(
     settings, tmp_path_factory, monkeypatch, platform
 ):
-    monkeypatch.setattr(doorbell, "platform", platform)
+    monkeypatch.setattr(doorbell, "sys", SimpleNamespace(platform=platform))
     tmp_path = tmp_path_factory.mktemp("bell")  # A socket's path must be short.
     (tmp_path / "doorbell").touch()
     ours, theirs, woken, stopping = uuid4(), uuid4(), [], threading.Event()

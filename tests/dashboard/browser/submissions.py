@@ -16,7 +16,7 @@ import time
 from contextlib import closing, contextmanager
 from urllib.parse import urlsplit
 
-from django.urls import resolve
+from django.urls import is_valid_path
 
 from tests.dashboard.browser.forms import NAMES
 
@@ -29,7 +29,9 @@ STORE_NOTHING = {
 
 
 def route_at(url):
-    return resolve(urlsplit(url).path).url_name
+    """None for what Django does not serve, such as /mcp."""
+    match = is_valid_path(urlsplit(url).path)
+    return match.url_name if match else None
 
 
 def form_at(url, page, button):

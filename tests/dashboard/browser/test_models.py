@@ -35,7 +35,7 @@ def test_overview_proposes_the_multilingual_model_until_it_is_chosen(tab):
     assert_usable(page)
     with tab.stores(lambda: tab.get("settings")["embedding_model"], MULTILINGUAL_MODEL):
         tab.press("Use the multilingual model")
-    expect(page.get_by_text("Switched to the multilingual model.")).to_be_visible()
+        expect(page.get_by_text("Switched to the multilingual model.")).to_be_visible()
     expect(page.get_by_text("is not English")).to_have_count(0)
 
     eventually(lambda: tab.get("status")["embeddings"]["serving_model"] == MULTILINGUAL_MODEL)

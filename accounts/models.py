@@ -69,6 +69,39 @@ class Member(models.Model):
         return f"{self.user} in {self.organization}"
 
 
+class Installation(models.Model):
+    """Its one row tells this control plane from any other that is given the same replica."""
+
+    id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
+
+    def __str__(self) -> str:
+        return str(self.id)
+
+
+class Node(models.Model):
+    """One of several servers. Its id is kept in its data folder, so a new folder is a new node."""
+
+    id = models.CharField(primary_key=True, max_length=64, editable=False)
+    name = models.SlugField(db_index=False)
+    url = models.CharField(max_length=2000)
+    version = models.CharField(max_length=50)
+    fingerprint = models.CharField(max_length=64)  # Of the settings that all nodes must share.
+    seen_at = models.DateTimeField(null=True, blank=True)  # By the database's clock.
+    retired_at = models.DateTimeField(null=True, blank=True)  # It can never write again.
+    report = models.JSONField(default=dict, blank=True)  # Its disk and replica, when last seen.
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["name"], condition=models.Q(retired_at=None), name="one_node_of_a_name"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+
 class Project(models.Model):
     """One memory file, which is named after its id."""
 
@@ -82,6 +115,8 @@ class Project(models.Model):
     environment = models.CharField(max_length=30, default="production")
     is_sample = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
+    # Null on a server that stands alone.
+    node = models.ForeignKey(Node, models.PROTECT, null=True, blank=True, related_name="projects")
 
     class Meta:
         ordering = ["is_sample", "name", "environment"]
@@ -93,6 +128,19 @@ class Project(models.Model):
     def label(self) -> str:
         """For a list, where two may have one name. No two have the same label."""
         return self.name if slugify(self.name) == self.slug else f"{self.name} ({self.slug})"
+
+
+class Move(models.Model):
+    """A project on its way to another node. The row goes once nothing is left at its origin."""
+
+    id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
+    project = models.OneToOneField(Project, models.CASCADE, related_name="+")
+    origin = models.ForeignKey(Node, models.CASCADE, related_name="+")
+    to = models.ForeignKey(Node, models.CASCADE, related_name="+")
+    error = models.TextField(blank=True)  # Why it was given up.
+
+    def __str__(self) -> str:
+        return f"{self.project} to {self.to}"
 
 
 class Grant(models.Model):

@@ -2,10 +2,11 @@
 
 from itertools import count
 
+from django.conf import settings
 from django.db import transaction
 from django.utils.text import slugify
 
-from . import audit, names
+from . import audit, names, nodes
 from .access import Caller
 from .models import Organization, Project
 
@@ -19,13 +20,15 @@ def create(
     is_sample: bool = False,
     by: str = "operator",
 ) -> Project:
-    """With no organization, the project waits for the first owner."""
+    """With no organization, the project waits for the first owner. It is placed on this node."""
+    nodes.require_in_service()
     project = Project.objects.create(
         organization=organization,
         name=names.checked("name", name.strip()),
         slug=_free_slug(name),
         environment=names.checked("environment", environment.strip(), 30),
         is_sample=is_sample,
+        node_id=settings.QUOTH_NODE_ID,
     )
     audit.log(by, "project.created", project, slug=project.slug)
     return project

@@ -1,6 +1,7 @@
 """The first run: a one-time link, printed where only the operator sees it, creates the owner."""
 
 from allauth.account.models import EmailAddress
+from django.conf import settings
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
@@ -11,8 +12,9 @@ from .models import Project, SetupLink, User
 
 @transaction.atomic
 def issue_token() -> str | None:
-    """A new link in place of any earlier one, or None once there is an owner."""
-    SetupLink.objects.all().delete()
+    """A new link, or None once there is an owner. Nodes start together, so each one's stands."""
+    if not settings.QUOTH_NODE:
+        SetupLink.objects.all().delete()
     if User.objects.exists():
         return None
     token = tokens.new_token()
@@ -32,6 +34,7 @@ def complete(
     used, _ = SetupLink.objects.filter(digest=tokens.digest(token)).delete()
     if not used:
         raise PermissionDenied("This setup link has been used, or a later one has replaced it.")
+    SetupLink.objects.all().delete()
     user = create_user(email, password)
     home = organizations.found(user, organization)
     Project.objects.filter(organization=None).update(organization=home)

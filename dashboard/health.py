@@ -17,6 +17,7 @@ JOBS, USAGE = ("See jobs", "activity_jobs"), ("See usage", "usage")
 PROBLEMS = {  # Failed jobs and the server's own model have concerns of their own.
     "broker_down": ("bad", "Redis is down", JOBS),
     "no_worker": ("bad", "No worker is answering", JOBS),
+    "replica_behind": ("bad", "The replica is behind", None),
     "model_unavailable": ("warn", "A worker lacks its model", JOBS),
     "no_compiler": ("warn", "Compiler paused", JOBS),
     "cooldown": ("warn", "Compiler paused", JOBS),

@@ -26,6 +26,7 @@ PAGES = (
     ("Project", "Settings", "settings", "settings", "admin"),
     ("Organization", "Team", "team", "users", "admin"),
     ("Organization", "Projects", "organization", "building-2", "owner"),
+    ("Organization", "Nodes", "nodes", "box", "owner"),
 )
 SETTINGS = (
     ("Settings", "Project", "settings", "settings", "admin"),

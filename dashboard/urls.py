@@ -15,7 +15,7 @@ from .views.memory import (
     sources,
     users,
 )
-from .views.operations import activity, automation, integrations, overview, start, usage
+from .views.operations import activity, automation, integrations, nodes, overview, start, usage
 from .views.retrieval import evaluations, lab, runs, tuning
 from .views.settings import exports, memory, mode, projects, quotas, retention, webhooks
 
@@ -45,6 +45,7 @@ _modules = (
     keys,
     team,
     organizations,
+    nodes,
     usage,
     projects,
     quotas,

@@ -27,7 +27,6 @@ from .services.jobs.protocol import (
     JobTicket,
     Lane,
     Renewal,
-    Welcome,
 )
 from .services.jobs.worker_client import ServerRefused, ServerUnreachable, WorkerClient
 
@@ -46,7 +45,7 @@ class Runner:
 
     def greet(self) -> str | None:
         """Check in with the server, and say what is wrong with any model that it has asked for."""
-        welcome = Welcome.parse(self._server.send("hello"))
+        welcome = self._server.greet()
         if self.lane == "embed" and welcome.embedding_model != OFF:
             self._load(welcome.embedding_model)
         return next(filter(None, (EMBEDDERS[name].error for name in sorted(self._models))), None)
@@ -70,7 +69,7 @@ class Runner:
     def _claim(self, project: UUID, model: str | None) -> Claimed:
         ready = model is None or (model in self._models and self._load(model))
         claim = Claim(worker=self.name, project=project, lane=self.lane, model=model, ready=ready)
-        claimed = Claimed.parse(self._server.send("claim", claim))
+        claimed = Claimed.parse(self._server.send("claim", claim, project))
         if model and claimed.due:
             self._load(model)
         return claimed
@@ -88,7 +87,7 @@ class Runner:
         def renew() -> None:
             while not done.wait(lease_seconds / 4):
                 with suppress(ServerUnreachable, ServerRefused):
-                    self._server.send("renew", Renewal(ticket=ticket))
+                    self._server.send("renew", Renewal(ticket=ticket), ticket.project)
 
         threading.Thread(target=renew, name="quoth-lease", daemon=True).start()
         try:
@@ -97,14 +96,15 @@ class Runner:
             done.set()
 
     def _report(self, outcome: Commit | JobFailure) -> None:
+        project = outcome.ticket.project
         if isinstance(outcome, Commit):
             try:
-                if not Committed.parse(self._server.deliver("commit", outcome)).stored:
+                if not Committed.parse(self._server.deliver("commit", outcome, project)).stored:
                     logger.info("A %s job ended, and the server stored nothing of it.", self.lane)
                 return
             except ServerRefused as error:
                 outcome = JobFailure(ticket=outcome.ticket, error=str(error)[:REASON_LENGTH])
-        self._server.deliver("fail", outcome)
+        self._server.deliver("fail", outcome, project)
 
 
 def _embed(ticket: JobTicket) -> Commit | JobFailure:

@@ -14,7 +14,7 @@ from django.conf import settings
 from quoth.server import heap, logs, metrics, startup, telemetry
 from quoth.server.http import intake, probes, tracing
 from quoth.server.http.admission import THREADS, Admission, NoRoom, turn_away
-from quoth.server.http.asgi_messages import Receive, Scope, Send
+from quoth.server.http.asgi_messages import Receive, Scope, Send, refuse
 from quoth.server.http.django_route import DjangoRoute
 from quoth.server.http.mcp_route import McpRoute
 from quoth.server.http.parties import Parties
@@ -22,6 +22,7 @@ from quoth.server.http.threads import Threads
 from quoth.server.http.turns import Turns
 
 if TYPE_CHECKING:
+    from quoth.server.http.forwarding import Forwarding
     from quoth.server.spans import Spans
 
 # A recall lets go of the interpreter's lock about a hundred times. Beside a busy thread it would
@@ -41,6 +42,11 @@ class Application:
         self._intake = intake.Intake(settings.QUOTH_REQUEST_BYTES)
         self._django, self._mcp = DjangoRoute(), McpRoute()
         self._spans: Spans | None = None
+        self._forwarding: Forwarding | None = None
+        if settings.QUOTH_NODE:
+            from quoth.server.http import forwarding
+
+            self._forwarding = forwarding.Forwarding(self._parties)
         public = urlsplit(settings.QUOTH_PUBLIC_URL)
         self._secure_host = (b"host", public.netloc.encode()) if public.scheme == "https" else None
         metrics.RUNNING.set_function(lambda: len(self._admission.running))
@@ -62,6 +68,9 @@ class Application:
         if scope["path"] in probes.PATHS:
             await probes.answer(scope, send)
             return
+        if self._forwarding and not self._forwarding.unwrap(scope):
+            await refuse(send, 401, "unauthorized", "Only a node may forward a request.")
+            return
         if self._secure_host in scope["headers"]:  # For a proxy that sends no X-Forwarded-Proto.
             scope["scheme"] = "https"
         party = await self._parties.of(scope)
@@ -74,10 +83,22 @@ class Application:
 
     async def _route(self, turns: Turns, scope: Scope, receive: Receive, send: Send) -> None:
         if intake.is_large_upload(scope):
-            await self._django(turns, None, scope, partial(intake.more_of_upload, receive), send)
+            await self._answer(turns, None, scope, partial(intake.more_of_upload, receive), send)
         else:
-            route = self._mcp if scope["path"] in ("/mcp", "/mcp/") else self._django
-            await self._intake.serve(partial(route, turns), turns.party, scope, receive, send)
+            await self._intake.serve(
+                partial(self._answer, turns), turns.party, scope, receive, send
+            )
+
+    async def _answer(
+        self, turns: Turns, body: bytes | None, scope: Scope, receive: Receive, send: Send
+    ) -> None:
+        passing = self._forwarding
+        if passing and await passing.answers(turns.party, body, scope, receive, send):
+            return
+        if body is not None and scope["path"] in ("/mcp", "/mcp/"):
+            await self._mcp(turns, body, scope, receive, send)
+        else:
+            await self._django(turns, body, scope, receive, send)
 
     async def _live(self, receive: Receive, send: Send) -> None:
         from memory.services.jobs import background

@@ -4,8 +4,9 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from csp.constants import NONE, SELF
+from django.http.request import split_domain_port
 
-from quoth.server import database, logs, worker_settings
+from quoth.server import database, logs, node_settings, worker_settings
 
 from . import __version__, layout
 from . import environment as env
@@ -26,6 +27,13 @@ QUOTH_COMPILE_THREADS = worker_settings.compile_threads()
 QUOTH_JOB_LEASE_SECONDS = env.number("QUOTH_JOB_LEASE_SECONDS", 120)
 QUOTH_MAX_WAITING = env.number("QUOTH_MAX_WAITING", 128, least=0)
 QUOTH_METRICS_TOKEN = env.token("QUOTH_METRICS_TOKEN")
+QUOTH_NODE = node_settings.name()
+QUOTH_NODE_ID = node_settings.identity(QUOTH_DATA_DIR)
+QUOTH_NODE_ID_FILE = QUOTH_DATA_DIR / node_settings.ID_FILE
+QUOTH_NODE_URL = node_settings.url()
+QUOTH_NODE_TOKEN = env.token("QUOTH_NODE_TOKEN") if QUOTH_NODE else ""
+QUOTH_REPLICA_URL = node_settings.replica_url(QUOTH_DATA_DIR)
+QUOTH_REPLICA_ERASURE_SECONDS = env.number("QUOTH_REPLICA_ERASURE_SECONDS", 20)
 
 DEBUG = env.flag("QUOTH_DEBUG")
 SECRET_KEY = env.text("QUOTH_SECRET_KEY") or env.stored_secret(QUOTH_DATA_DIR / "secret_key")
@@ -94,12 +102,17 @@ USE_I18N = False
 
 DATABASES = {"default": database.chosen(QUOTH_DATA_DIR)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-CACHES = {  # On disk, so that every process counts the same sign-in attempts.
-    "default": {
-        "BACKEND": "django.core.cache.backends.filebased.FileBasedCache",
-        "LOCATION": QUOTH_DATA_DIR / "cache",
-    }
+_ON_DISK = {
+    "BACKEND": "django.core.cache.backends.filebased.FileBasedCache",
+    "LOCATION": QUOTH_DATA_DIR / "cache",
 }
+_IN_DATABASE = {
+    "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+    "LOCATION": "quoth_cache",
+    "OPTIONS": {"MAX_ENTRIES": 100_000},
+}
+# Every process of every node counts the same sign-in attempts. `machine` is for one server's.
+CACHES = {"default": _IN_DATABASE if QUOTH_NODE else _ON_DISK, "machine": _ON_DISK}
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [layout.APPS / "static"]
 WHITENOISE_USE_FINDERS = True  # So there is no collectstatic step to forget.
@@ -107,6 +120,8 @@ WHITENOISE_USE_FINDERS = True  # So there is no collectstatic step to forget.
 # Security
 
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.words("QUOTH_ALLOWED_HOSTS")]
+if QUOTH_NODE:
+    ALLOWED_HOSTS.append(split_domain_port(urlsplit(QUOTH_NODE_URL).netloc)[0])
 if QUOTH_PUBLIC_URL:
     ALLOWED_HOSTS.append(urlsplit(QUOTH_PUBLIC_URL).hostname or "")
     CSRF_TRUSTED_ORIGINS = [QUOTH_PUBLIC_URL]

@@ -31,6 +31,7 @@ urlpatterns = [
     path("api/", include("memory.api.urls")),
     path("", include("memory.api.readiness")),
     path("", include("memory.api.internal")),
+    path("", include("memory.api.peers")),
     path("", include("memory.oauth.urls")),
     path("mem0/", include("memory.mem0.urls")),
     path("accounts/", include("allauth.urls")),

@@ -11,7 +11,7 @@ pytest_plugins = ["tests.support.cast", "tests.support.node", "tests.support.ser
 
 SLOW = tuple(
     f"tests/{name}"
-    for name in "cli dashboard/browser engine/embeddings server test_permissions".split()
+    for name in "cli dashboard/browser engine/embeddings nodes server test_permissions".split()
 )
 
 gc.set_threshold(50_000, 20, 20)  # Collecting walks every library that the tests have loaded.

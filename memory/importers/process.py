@@ -12,6 +12,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 
+from quoth.engine.db.connection import Fence
 from quoth.engine.served import ServedMemory
 from quoth.types.errors import QuothError
 
@@ -38,10 +39,12 @@ class ImportProcess:
         self._process.start()
         theirs.close()
 
-    def take_turn(self, file: Path, upload: Path, allowance: QuotaShare) -> QuotaShare:
+    def take_turn(
+        self, file: Path, upload: Path, allowance: QuotaShare, fence: Fence | None
+    ) -> QuotaShare:
         """The allowance comes back with what was written."""
         with suppress(EOFError, OSError):
-            self._pipe.send((file, upload, allowance))
+            self._pipe.send((file, upload, allowance, fence))
             if self._pipe.poll(PATIENCE_SECONDS):
                 reply: QuotaShare = self._pipe.recv()
                 return reply
@@ -74,7 +77,7 @@ def _serve(pipe: Connection) -> None:
 def _take_turns(pipe: Connection, pool: ImportPool) -> None:
     jobs: dict[Path, ImportJob] = {}
     while True:
-        file, upload, allowance = pipe.recv()
+        file, upload, allowance, fence = pipe.recv()
         jobs = {path: job for path, job in jobs.items() if path.exists()}
         job, has_more = jobs.pop(upload, None) or ImportJob(upload.name, pool), False
         with suppress(OSError):  # The upload has gone, or the system has no room for a pool.
@@ -85,6 +88,7 @@ def _take_turns(pipe: Connection, pool: ImportPool) -> None:
                 suppress(QuothError),
                 ServedMemory(file, on_jobs=lambda: None, create=False) as memory,
             ):
+                memory.fence_with(fence)
                 has_more = job.take_turn(memory, allowance)
         if has_more:
             jobs[upload] = job

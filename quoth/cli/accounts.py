@@ -4,9 +4,9 @@ import click
 
 from ..credentials import DEFAULT_URL
 from .local import on_data_folder
-from .output import fail, json_option, listed, print_json
+from .output import fail, json_option, listed, print_json, warn
 
-project_commands = click.Group("project", help="Create and list projects.")
+project_commands = click.Group("project", help="Create, list and move projects.")
 key_commands = click.Group("key", help="Create API keys.")
 user_commands = click.Group("user", help="List accounts, and recover one.")
 
@@ -37,16 +37,39 @@ def create_project(name: str, environment: str, as_json: bool) -> None:
 @project_commands.command("list")
 @json_option
 def list_projects(as_json: bool) -> None:
-    """List the projects in the data folder."""
+    """List the projects, and among several servers the node of each."""
     with on_data_folder():
         from accounts.models import Project
 
-        found = list(Project.objects.values("slug", "name", "environment"))
+        found = [
+            {"slug": one.slug, "name": one.name, "environment": one.environment}
+            | ({"node": one.node.name} if one.node else {})
+            for one in Project.objects.select_related("node")
+        ]
     if as_json:
         print_json(found)
     else:
         for project in found:
-            click.echo("{slug}\t{name}\t{environment}".format(**project))
+            click.echo("\t".join(project.values()))
+
+
+@project_commands.command("move")
+@click.argument("slug", help="The project's slug.")
+@click.argument("node", help="The name of the node that is to have it.")
+@json_option
+def move_project(slug: str, node: str, as_json: bool) -> None:
+    """Move a project to another node while it is in use, and wait until it is there."""
+    with on_data_folder():
+        from accounts import access
+        from memory.services.nodes import moves
+
+        outcome = moves.move(access.caller_for_operator(slug), node)
+    if outcome == "copy_left":
+        warn("Its old node still has a copy, and removes that once both nodes are up.")
+    if as_json:
+        print_json({"project": slug, "node": node, "outcome": outcome})
+    else:
+        click.echo(f"{slug} is {'already' if outcome == 'already_there' else 'now'} on {node}.")
 
 
 @key_commands.command("create")

@@ -19,6 +19,7 @@ PANELS = {
         "user": "accounts.user_commands",
         "backup": "backup.backup",
         "restore": "backup.restore",
+        "recover": "recover.recover",
         "doctor": "doctor.doctor",
         "audit": "audit.audit_commands",
     },

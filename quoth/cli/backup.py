@@ -20,7 +20,11 @@ from .output import fail, json_option, listed, print_json, warn, yes_option
     default=Path(),
     help="A new file, or a folder to put one in.",
 )
-@click.option("--skip-damaged", is_flag=True, help="Leave out a project that is damaged.")
+@click.option(
+    "--skip-damaged",
+    is_flag=True,
+    help="Leave out a project that is damaged, or whose node is down.",
+)
 @json_option
 def backup(path: Path, skip_damaged: bool, as_json: bool) -> None:
     """Write a verified backup of accounts and every project. The server may keep running."""
@@ -42,7 +46,7 @@ def backup(path: Path, skip_damaged: bool, as_json: bool) -> None:
         except DatabaseError as error:  # A full data disk is just when a backup is wanted.
             warn(f"The backup is sound, but is not in the audit trail: {error}.")
     for slug in manifest.left_out:
-        warn(f"The project {slug} is damaged, and its records were left out.")
+        warn(f"The project {slug} could not be read, and its records were left out.")
     if as_json:
         print_json({"path": path, **manifest.model_dump(mode="json")})
     else:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 
 COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
+ALWAYS_TOLD = ("node ", "replica")  # Their figures matter even when all is well.
 
 
 @click.command()
@@ -66,11 +67,12 @@ def _check_data_folder(*, full: bool) -> list["Finding"]:
 
 def _show(title: str, findings: Sequence["Finding"]) -> None:
     click.secho(title, bold=True)
-    if passed := [finding.check for finding in findings if finding.status == "ok"]:
+    told = [one for one in findings if one.status != "ok" or one.check.startswith(ALWAYS_TOLD)]
+    if passed := [finding.check for finding in findings if finding not in told]:
         click.echo(f"  {_label('ok')} {', '.join(passed)}")
-    for finding in findings:
+    for finding in told:
+        click.echo(f"  {_label(finding.status)} {finding.check}: {finding.detail}")
         if finding.status != "ok":
-            click.echo(f"  {_label(finding.status)} {finding.check}: {finding.detail}")
             click.echo(f"{'':10}Fix: {finding.fix}")
 
 

@@ -34,6 +34,8 @@ def serve(host: str, port: int, workers: int | None) -> None:
     """Migrate, then serve the dashboard and the API, and run background jobs."""
     from django.db import connection
 
+    from quoth.server import node_settings
+
     if sys.platform == "win32" and workers and workers > 1:
         fail("On Windows a server is one process. Leave out --workers and QUOTH_WORKERS.", 2)
     # Bound first, so that a second server fails before it replaces the first one's setup link.
@@ -41,9 +43,12 @@ def serve(host: str, port: int, workers: int | None) -> None:
     _answer_to(host)
     _allow_open_files()
     local = f"http://{_in_url(EVERYWHERE.get(host, host))}:{listener.getsockname()[1]}"
+    if node_settings.abandon_replica(environment.data_folder()):
+        warn("QUOTH_REPLICA_URL is no longer set. Delete the replica: erasures will not reach it.")
     with on_data_folder():
-        from quoth.server import machine, metrics, service
+        from quoth.server import duties, machine, metrics, service
 
+        duties.take_up()
         metrics.reset()
         _record(local)
         greeting = _greeting(local)

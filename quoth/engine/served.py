@@ -2,9 +2,12 @@
 
 from .audit.feed import FeedMethods
 from .automations.methods import AutomationMethods
+from .backups.shipping import ShippingMethods
 from .compiler.compile_jobs import CompileJobs
 from .compiler.remote_jobs import RemoteCompiling
+from .db.connection import Fence
 from .embeddings.embedding_jobs import Embedding
+from .erasure.replica_methods import ReplicaMethods
 from .erasure.retention_methods import ScheduledRetention
 from .facts.owners import OwnerMethods
 from .imports.methods import ImportMethods
@@ -28,6 +31,8 @@ class ServedMemory(
     RewindMethods,
     OwnerMethods,
     SuggestionMethods,
+    ReplicaMethods,
+    ShippingMethods,
 ):
     """Its properties are the steps of jobs, for workers that claim and commit over HTTP."""
 
@@ -42,6 +47,9 @@ class ServedMemory(
     @property
     def remote_compiling(self) -> RemoteCompiling:
         return RemoteCompiling(self._database)
+
+    def fence_with(self, fence: Fence | None) -> None:
+        self._database.fence = fence
 
     def drop_cached_pages(self) -> None:
         self._database.drop_cached_pages()

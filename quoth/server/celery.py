@@ -35,7 +35,7 @@ def wait_for_server() -> None:
     server, said = WorkerClient(worker_settings.find_server, __version__), None
     while True:
         try:
-            server.send("hello")
+            server.greet()
             return
         except ServerUnreachable as error:
             if said != (said := str(error)):

@@ -20,6 +20,7 @@ from memory.services.projects import backups, doctor, files
 from quoth.engine.backups.integrity import RESTORE
 from quoth.types.jobs import Finding
 
+from . import node_checks
 from .backups import control_plane, swap
 
 BACKUP_DAYS = 7
@@ -41,7 +42,9 @@ def run(*, full: bool) -> Iterator[Finding]:
     slugs: dict[UUID, str] = {}
     with suppress(DatabaseError):
         slugs = _slugs()
-    names = {slugs.get(project, str(project)): project for project in files.stored_projects()}
+        yield from node_checks.run()
+    here = set(files.stored_projects()) - _elsewhere()
+    names = {slugs.get(project, str(project)): project for project in here}
     for name in sorted(names):
         for finding in doctor.examine(names[name], full=full):
             yield replace(finding, project=name)
@@ -55,11 +58,10 @@ def _control_plane() -> Finding:
 
 def _project_files() -> Finding:
     slugs, stored = _slugs(), set(files.stored_projects())
-    for project in slugs.keys() - stored:  # One that was never used has no file either.
-        if (last := backups.last_of(project)) and last.records:
-            return Finding(
-                "project files", "failed", f"{slugs[project]} has lost its file.", RESTORE
-            )
+    for project in slugs.keys() - stored - _elsewhere():  # One that was never used has no file.
+        if ((last := backups.last_of(project)) and last.records) or files.is_lost(project):
+            fix = "Run `quoth recover`." if settings.QUOTH_REPLICA_URL else RESTORE
+            return Finding("project files", "failed", f"{slugs[project]} has lost its file.", fix)
     if strays := [files.path_of(project) for project in stored - slugs.keys()]:
         fix = f"If their projects were deleted: rm -r {' '.join(f'{_quoted(s)}*' for s in strays)}"
         return Finding("project files", "failed", f"Files of no project: {len(strays)}.", fix)
@@ -96,6 +98,15 @@ def _backups() -> Finding:
 
 def _slugs() -> dict[UUID, str]:
     return dict(Project.objects.values_list("id", "slug"))
+
+
+def _elsewhere() -> set[UUID]:
+    """The projects of other nodes. Each node checks its own files."""
+    with suppress(DatabaseError):
+        return set(
+            Project.objects.exclude(node=settings.QUOTH_NODE_ID).values_list("id", flat=True)
+        )
+    return set()
 
 
 def _is_exposed(path: Path) -> bool:

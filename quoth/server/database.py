@@ -10,6 +10,7 @@ from quoth.environment import BadSetting
 
 FILE = "control.db"
 MARK = "control.postgresql"  # An empty file, in a data folder whose control plane is there.
+REPLICATED = "projects/.replicated"
 LOCK_SECONDS = 20
 
 _EXAMPLE = "postgresql://USER:PASSWORD@HOST:5432/DATABASE"
@@ -18,11 +19,15 @@ _EXAMPLE = "postgresql://USER:PASSWORD@HOST:5432/DATABASE"
 def chosen(data_folder: Path) -> dict[str, Any]:
     """An entry of Django's `DATABASES`."""
     url = env.text("QUOTH_DATABASE_URL")
-    return on_postgres(url) if url else in_file(data_folder / FILE)
+    return on_postgres(url) if url else in_file(data_folder / FILE, _is_replicated(data_folder))
 
 
-def in_file(path: Path) -> dict[str, Any]:
-    journal = "" if _can_use_wal() else "PRAGMA journal_mode = TRUNCATE;"
+def in_file(path: Path, is_replicated: bool = False) -> dict[str, Any]:
+    # Litestream needs the log. The race is in checkpoints, so those are then left to it.
+    if_racy = (
+        "PRAGMA wal_autocheckpoint = 0;" if is_replicated else "PRAGMA journal_mode = TRUNCATE;"
+    )
+    journal = "" if _can_use_wal() else if_racy
     return {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": path,
@@ -38,13 +43,18 @@ def in_file(path: Path) -> dict[str, Any]:
 def choose_journal(path: Path) -> None:
     """A write-ahead log, which the file remembers. Even reading with one takes room on the disk,
     so a start on a full disk goes without. Any other fault is left for Django to report."""
-    if not _can_use_wal():
+    if not (_can_use_wal() or _is_replicated(path.parent)):
         return
     try:
         _run(path, "PRAGMA journal_mode = WAL; SELECT count(*) FROM sqlite_schema")
     except sqlite3.DatabaseError as error:
         if error.sqlite_errorcode in (sqlite3.SQLITE_IOERR_SHMSIZE, sqlite3.SQLITE_IOERR_SHMOPEN):
             _run(path, "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = MEMORY")
+
+
+def _is_replicated(data_folder: Path) -> bool:
+    """A command may be run without the server's variables."""
+    return bool(env.text("QUOTH_REPLICA_URL")) or (data_folder / REPLICATED).exists()
 
 
 def _can_use_wal() -> bool:

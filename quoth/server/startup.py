@@ -9,6 +9,7 @@ from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
+from quoth.engine.db.flush import flush
 from quoth.environment import BadSetting
 
 from . import database
@@ -28,11 +29,43 @@ def prepare() -> None:
     configure()
     with FileLock(settings.QUOTH_DATA_DIR / "migrate.lock"):
         finish_restore()
-        if connection.vendor == "postgresql":
+        if settings.QUOTH_NODE:
+            migrate()
+            join()
+        elif connection.vendor == "postgresql":
             _claim_database()
+            migrate()
+            require_no_nodes()
         else:
             database.choose_journal(settings.QUOTH_DATA_DIR / database.FILE)
-        migrate()
+            migrate()
+
+
+def join() -> None:
+    """As a node. Call it holding `migrate.lock`."""
+    from accounts import nodes
+
+    nodes.join(has_projects=(settings.QUOTH_DATA_DIR / database.MARK).exists())
+    mark_as_on_postgres()
+    if settings.CACHES["default"]["LOCATION"] not in connection.introspection.table_names():
+        with transaction.atomic():  # One node at a time.
+            call_command("createcachetable", verbosity=0)
+
+
+def require_no_nodes() -> None:
+    from accounts.models import Node
+
+    if names := ", ".join(Node.objects.filter(retired_at=None).values_list("name", flat=True)):
+        raise BadSetting(
+            f"The database is shared by nodes ({names}). Set QUOTH_NODE, QUOTH_NODE_URL and "
+            "QUOTH_NODE_TOKEN as this node's server has them."
+        )
+
+
+def mark_as_on_postgres() -> None:
+    if not (mark := settings.QUOTH_DATA_DIR / database.MARK).exists():
+        mark.touch()
+        flush(mark.parent)
 
 
 def migrate() -> None:
@@ -60,20 +93,20 @@ def finish_restore() -> None:
         transfer.load(restored)
         for path in sorted(restored.parent.glob(f"{restored.name}*")):
             path.unlink()
-        swap.flush(restored.parent)
+        flush(restored.parent)
 
 
 def _claim_database() -> None:
     """A second data folder would answer for the first one's projects, from empty files."""
     from accounts.models import Project
 
-    if (mark := settings.QUOTH_DATA_DIR / database.MARK).exists():
+    if (settings.QUOTH_DATA_DIR / database.MARK).exists():
         return
     has_table = Project._meta.db_table in connection.introspection.table_names()
     if has_table and Project.objects.exists():
         raise BadSetting(
             f"The database has projects whose files are not in {settings.QUOTH_DATA_DIR}. Set "
-            "QUOTH_DATA_DIR to their folder, use an empty database, or run `quoth restore`."
+            "QUOTH_DATA_DIR to their folder, use an empty database, or run `quoth restore` or "
+            "`quoth recover`. To add a server beside it, set QUOTH_NODE."
         )
-    mark.touch()
-    swap.flush(mark.parent)
+    mark_as_on_postgres()

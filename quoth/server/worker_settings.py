@@ -1,5 +1,6 @@
 """Settings that the server and its Celery workers read alike, and how a worker finds the server."""
 
+import hmac
 import json
 from contextlib import suppress
 from pathlib import Path
@@ -7,6 +8,8 @@ from urllib.parse import urlsplit
 
 from quoth import environment as env
 from quoth.environment import BadSetting
+
+from . import node_settings
 
 TOKEN_FILE = "worker_token"
 
@@ -37,7 +40,13 @@ def accepted_tokens(data_folder: Path) -> list[str]:
     given = given_token()
     if not redis_url():
         return []
-    return [env.stored_secret(data_folder / TOKEN_FILE), *([given] if given else [])]
+    return [_of_nodes() or env.stored_secret(data_folder / TOKEN_FILE), *([given] if given else [])]
+
+
+def _of_nodes() -> str:
+    """Every node takes it, so a worker that has a node's variables serves them all."""
+    secret = env.text("QUOTH_NODE") and env.token("QUOTH_NODE_TOKEN")
+    return secret and hmac.new(secret.encode(), b"quoth worker", "sha256").hexdigest()
 
 
 def recorded_url() -> str:
@@ -50,7 +59,7 @@ def find_server() -> tuple[str, str]:
 
     The data folder's token is only ever sent to the data folder's address.
     """
-    url, token = _given_url(), given_token()
+    url, token = _given_url() or node_settings.url(), given_token() or _of_nodes()
     if url and token:
         return url, token
     folder = env.data_folder()

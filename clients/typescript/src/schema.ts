@@ -629,7 +629,7 @@ export interface NewRecord {
 }
 
 export interface Problem {
-  cause: "broker_down" | "no_worker" | "model_unavailable" | "failed" | "no_compiler" | "cap" | "cooldown" | "retrying" | "unpriced";
+  cause: "broker_down" | "no_worker" | "model_unavailable" | "failed" | "no_compiler" | "cap" | "cooldown" | "retrying" | "unpriced" | "replica_behind";
   detail: string;
   fix: string;
   until: string | null;

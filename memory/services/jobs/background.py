@@ -8,14 +8,17 @@ from contextlib import suppress
 from functools import partial
 
 from django.conf import settings
-from django.db import close_old_connections
+from django.db import DatabaseError, close_old_connections
 from filelock import FileLock, Timeout
 
+from accounts import nodes
 from quoth.engine.embeddings.embedding_jobs import EMBEDDERS, OFF, default_model
 from quoth.engine.jobs import store as jobs
 
 from .. import compiler, evaluations, imports, retention, runs
+from ..nodes import reports, sending, strays
 from ..projects import files
+from ..replica.replicator import Replicator
 from ..usage import buffers, meter
 from ..webhooks import endpoints
 from . import doorbell
@@ -37,9 +40,16 @@ CHORES: dict[Callable[[], object], float] = {
     **endpoints.CHORES,
 }
 
+NODE_CHORES: dict[Callable[[], object], float] = {
+    reports.beat: nodes.BEAT_SECONDS,
+    sending.send_next: 0.25,
+    strays.clear: 0.5,
+}
+
 ELECTED = threading.Event()
 _stopping = threading.Event()
 _threads: list[threading.Thread] = []
+_replicators: list[Replicator] = []
 
 
 def start(own_chores: Mapping[Callable[[], object], float]) -> None:
@@ -61,7 +71,12 @@ def stop() -> None:
     for thread in _threads:
         thread.join(max(0, deadline - time.monotonic()))
     buffers.flush_all()
+    for replicator in _replicators:
+        replicator.stop()
     files.OPEN.close_idle()
+    if settings.QUOTH_NODE and ELECTED.is_set():
+        with suppress(DatabaseError):
+            nodes.leave()
 
 
 def _stand_for_election() -> None:
@@ -69,7 +84,10 @@ def _stand_for_election() -> None:
     while not _stopping.is_set():
         with suppress(Timeout), FileLock(settings.QUOTH_DATA_DIR / "worker.lock", timeout=1):
             ELECTED.set()
-            duties = {**_job_duties(), **CHORES}
+            duties = _job_duties() | CHORES | (NODE_CHORES if settings.QUOTH_NODE else {})
+            if settings.QUOTH_REPLICA_URL:
+                _replicators.append(replicator := Replicator())
+                duties |= replicator.chores
             for thread in [_in_thread(partial(_repeat, *duty)) for duty in duties.items()]:
                 thread.join()
 

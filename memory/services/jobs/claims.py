@@ -10,6 +10,7 @@ from django.conf import settings
 from django.core.signing import Signer
 from django.utils.crypto import constant_time_compare
 
+from accounts import nodes
 from quoth.engine.compiler import remote_jobs
 from quoth.engine.embeddings.embedding_jobs import default_model
 from quoth.engine.jobs import store as jobs
@@ -26,7 +27,8 @@ def is_worker_token(token: str) -> bool:
 
 
 def welcome() -> Welcome:
-    return Welcome(embedding_model=default_model())
+    urls = list(nodes.up().values_list("url", flat=True)) if settings.QUOTH_NODE else []
+    return Welcome(embedding_model=default_model(), nodes=urls)
 
 
 def claim(asked: Claim) -> Claimed:

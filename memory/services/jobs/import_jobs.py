@@ -15,6 +15,8 @@ from quoth.engine.imports import uploads
 from quoth.engine.served import ServedMemory
 from quoth.types.imports import Import
 
+from ..nodes import placement
+from ..nodes.fence import Elsewhere
 from ..projects import files
 from ..usage import meter, quotas
 from ..usage.rate_limits import LimitReached
@@ -62,6 +64,8 @@ class Importer:
             with files.OPEN.use(project) as memory:
                 if active := [one for one in memory.tend_imports() if one.status != "ready"]:
                     self._advance(project, memory, active[self._turns % len(active)])
+        except Elsewhere:  # It is arriving, or has just left.
+            return
         except Exception as error:
             files.log_fault("Imports", project, error)
             self._resting[project] = time.monotonic() + TROUBLE_SECONDS
@@ -72,7 +76,8 @@ class Importer:
         self._process = self._process or ImportProcess()
         try:
             paths = files.path_of(project), memory.upload_of(found.id)
-            spent = self._process.take_turn(*paths, _allowance(project, found))
+            fence = placement.fence_for(project, paths[0])
+            spent = self._process.take_turn(*paths, _allowance(project, found), fence)
             _count(project, found, spent.written)
             if spent.is_spent:
                 quotas.require_room(project, "records", 1)

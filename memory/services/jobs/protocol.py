@@ -10,6 +10,7 @@ from quoth.types.common.validation import Flag, Input, Name, Pointer, Reason
 
 ROOT = "internal/jobs"
 VERSION_HEADER = "Quoth-Version"
+PROJECT_HEADER = "Quoth-Project"  # So that any node can pass the call on.
 
 Lane = Literal["embed", "compile"]
 LANES: tuple[Lane, ...] = ("embed", "compile")
@@ -23,6 +24,8 @@ VECTORS = TypeAdapter(
 class Welcome(Input):
     embedding_model: str
     """The one to load before any job asks for it."""
+    nodes: list[str] = []
+    """The addresses to try if this one stops answering."""
 
 
 class Claim(Input):

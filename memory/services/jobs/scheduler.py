@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
+from pathlib import Path
 from uuid import UUID
 
 import loky
@@ -12,6 +13,7 @@ from django.conf import settings
 
 from quoth.types.jobs import Work
 
+from ..nodes.fence import Elsewhere
 from ..projects import files
 from . import idleness
 from .lanes import Lane
@@ -28,8 +30,11 @@ MOST_EMBEDDING_THREADS = 8  # Tokenizing and storing hold the interpreter's lock
 
 def last_write(project: UUID) -> tuple[int, int]:
     """A mark that changes when any process writes to the project."""
-    file, log, _ = files.parts_of(project)
-    for path in (log, file):  # The last process to close the file moves the log into it.
+    return last_write_to(files.path_of(project))
+
+
+def last_write_to(file: Path) -> tuple[int, int]:
+    for path in (Path(f"{file}-wal"), file):  # The last to close the file moves the log into it.
         with suppress(OSError):
             if (found := path.stat()).st_size:
                 return found.st_mtime_ns, found.st_size
@@ -90,6 +95,7 @@ class Worker:
         del self._due[project]
         if not files.path_of(project).exists():
             files.OPEN.close_idle(only=project)
+            self._resumed.discard(project)
             return
         has_jobs = True
         if not self._is_resting(project, None):
@@ -139,6 +145,8 @@ class Worker:
     def _resting_on_faults(self, project: UUID, work: Work | None) -> Iterator[None]:
         try:
             yield
+        except Elsewhere:  # It is arriving, or has just left.
+            self._resumed.discard(project)
         except Exception as error:
             files.log_fault("Jobs", project, error)
             self._resting[project, work] = time.monotonic() + TROUBLE_SECONDS

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from django.conf import settings
-from django.core.cache import cache
+from django.core.cache import caches
 
 from quoth.types.jobs import Finding
 
@@ -38,12 +38,12 @@ def status() -> Workforce:
     """What the elected process last saw. It reads one small file, and never waits for Redis."""
     if not settings.QUOTH_REDIS_URL:
         return Workforce("embedded")
-    found: Workforce = cache.get(KEY) or Workforce("unknown")
+    found: Workforce = caches["machine"].get(KEY) or Workforce("unknown")
     return found
 
 
 def share(found: Workforce) -> None:
-    cache.set(KEY, found, FRESH_SECONDS)
+    caches["machine"].set(KEY, found, FRESH_SECONDS)
 
 
 def ask(broker: "Broker", needed: Collection[str] = ()) -> Workforce:

@@ -16,11 +16,13 @@ from quoth.engine.memory import Memory
 from quoth.types.errors import NewerFile, QuothError
 from quoth.types.jobs import Finding
 
+from ..nodes.fence import Elsewhere, NodeDown
 from . import backups, files, health
 
 MB = 1024**2
 LEAST_FREE, AMPLE_FREE = 100 * MB, 1024 * MB
 MODEL_SECONDS = 120
+REVIVE = "Start that node. If its disk is lost, run `quoth recover`."
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +35,7 @@ class Readiness:
 def readiness(caller: Caller) -> Readiness:
     """Cheap enough to poll, and open to any key. It says nothing of other projects."""
     found = [*_project_answers(caller), worker("failed"), disk()]
-    found += [problem.finding for problem in health.of_workers()]
+    found += [problem.finding for problem in health.of_server()]
     statuses = {finding.status for finding in found}
     if "failed" in statuses:
         return Readiness("unready", found)
@@ -88,8 +90,9 @@ def server_is_running() -> bool:
         return True
 
 
-def disk() -> Finding:
-    free = shutil.disk_usage(settings.QUOTH_DATA_DIR).free
+def disk(free: int | None = None) -> Finding:
+    """This server's, unless it is told how many bytes another has free."""
+    free = shutil.disk_usage(settings.QUOTH_DATA_DIR).free if free is None else free
     if free >= AMPLE_FREE:
         return Finding("disk")
     status: Literal["warning", "failed"] = "failed" if free < LEAST_FREE else "warning"
@@ -114,4 +117,5 @@ def _model_of(memory: Memory) -> str:
 
 def _unreadable(error: QuothError) -> Finding:
     fix = "Upgrade Quoth." if isinstance(error, NewerFile) else RESTORE
+    fix = REVIVE if isinstance(error, Elsewhere | NodeDown) else fix
     return Finding("project", "failed", str(error), fix)

@@ -15,11 +15,13 @@ from uuid import UUID
 
 from django.conf import settings
 
+from accounts import nodes
 from accounts.access import Caller
 from accounts.models import Project
 from memory.models import Rollup
 from quoth.engine import waits
 from quoth.engine.db.access import Actor
+from quoth.engine.erasure.replicas import is_replicated
 from quoth.engine.imports import uploads
 from quoth.engine.recall.index import saved
 from quoth.engine.recall.index.cache import IndexCache
@@ -27,11 +29,14 @@ from quoth.engine.served import ServedMemory
 from quoth.types.common.nulls import without_nulls
 from quoth.types.errors import NotFound, QuothError, StorageError
 
+from ..nodes import placement
+from ..nodes.fence import Elsewhere, NodeDown, NodeFence
 from ..usage import counters
 
 logger = logging.getLogger("quoth")
 
 FOLDER = "projects"
+ANY_ID = "????????-????-????-????-????????????"
 MOST_OPEN = 256
 MOST_WARM = 8
 
@@ -58,9 +63,14 @@ def parts_of(project: UUID) -> list[Path]:
     return [Path(f"{path_of(project)}{suffix}") for suffix in ("", "-wal", "-shm")]
 
 
+def arriving_of(project: UUID) -> Path:
+    """A folder for the files of a project that is on its way to this server."""
+    return Path(f"{path_of(project)}-arriving")
+
+
 def stored_projects() -> list[UUID]:
     """The projects that have a file."""
-    return [UUID(path.stem) for path in folder().glob("????????-????-????-????-????????????.db")]
+    return [UUID(path.stem) for path in folder().glob(f"{ANY_ID}.db")]
 
 
 class ProjectDeleted(NotFound):
@@ -70,7 +80,8 @@ class ProjectDeleted(NotFound):
 
 def remove(project: UUID) -> None:
     """The file goes first, so whoever makes another part after this has passed finds it gone."""
-    folders = [uploads.folder_of(path_of(project)), saved.folder_of(path_of(project))]
+    file = path_of(project)
+    folders = [uploads.folder_of(file), saved.folder_of(file), arriving_of(project)]
     try:
         for path in parts_of(project):
             path.unlink(missing_ok=True)
@@ -93,8 +104,11 @@ def staying_deleted(project: UUID) -> Iterator[None]:
     try:
         yield
     except Exception as fault:
-        if not path_of(project).exists() and _clear_if_deleted(project):
+        is_gone = not path_of(project).exists()
+        if (is_gone or isinstance(fault, Elsewhere)) and _clear_if_deleted(project):
             raise ProjectDeleted from fault
+        if is_gone:
+            placement.require_here(project)
         raise
     if not path_of(project).exists():
         _clear_if_deleted(project)
@@ -110,6 +124,7 @@ def _clear_if_deleted(project: UUID) -> bool:
 class _Entry:
     opening: threading.Lock = field(default_factory=threading.Lock)
     memory: ServedMemory | None = None
+    fence: NodeFence | None = None
     users: int = 0
 
 
@@ -120,19 +135,28 @@ class OpenMemories:
         self.on_jobs: Callable[[UUID], None] = lambda project: None
         self.cache = IndexCache(settings.QUOTH_INDEX_CACHE_BYTES)
         self._entries: OrderedDict[UUID, _Entry] = OrderedDict()
+        self._outdated: list[_Entry] = []  # Of files that have left this node.
         self._lock = threading.Lock()
 
     @contextmanager
     def use(self, project: UUID) -> Iterator[ServedMemory]:
         """A project gets its file when it is first used. A deleted one never gets it back."""
         with self._lock:
-            entry = self._entries.get(project) or self._entries.setdefault(project, _Entry())
+            entry = self._entries.get(project)
+            if entry and entry.fence and not entry.fence.is_of_the_file:
+                self._outdated.append(entry)
+                entry = None
+            if entry is None:
+                entry = self._entries[project] = _Entry()
             self._entries.move_to_end(project)
             entry.users += 1
         try:
             with staying_deleted(project):
                 with waits.locked(entry.opening):  # One project's slow migration holds up no other.
-                    entry.memory = entry.memory or self._open(project)
+                    if entry.memory is None:
+                        entry.memory = self._open(project)
+                        entry.fence = placement.fence_for(project, path_of(project))
+                        entry.memory.fence_with(entry.fence)
                 yield entry.memory
         finally:
             with self._lock:
@@ -144,6 +168,8 @@ class OpenMemories:
         with self._lock:
             idle = [p for p, e in self._entries.items() if not e.users and only in (None, p)]
             closing = [self._entries.pop(p) for p in idle[: max(0, len(self._entries) - keep)]]
+            closing += [entry for entry in self._outdated if not entry.users]
+            self._outdated = [entry for entry in self._outdated if entry.users]
         for entry in closing:
             with entry.opening:
                 if entry.memory:
@@ -165,14 +191,19 @@ class OpenMemories:
         for project in projects:
             if not path_of(project).exists():
                 self.close_idle(only=project)
+        if self._outdated:
+            self.close_idle(keep=MOST_OPEN)
         for project in list(_left_over):
             self.close_idle(only=project)
             remove(project)
 
     def _open(self, project: UUID) -> ServedMemory:
+        placement.require_here(project)
         _refuse_if_emptied(path := path_of(project))
-        if (is_new := not path.exists()) and _clear_if_deleted(project):
-            raise ProjectDeleted
+        if is_new := not path.exists():
+            if _clear_if_deleted(project):
+                raise ProjectDeleted
+            refuse_if_lost(project)
         wake = partial(self._wake, project)
         with ExitStack() as on_failure:
             try:
@@ -195,6 +226,8 @@ OPEN = OpenMemories()
 def memory_for(caller: Caller, permission: str) -> Iterator[ServedMemory]:
     """The caller's project, within the caller's limits. Services have no other way in."""
     caller.require(permission)
+    if caller.project.node_id != settings.QUOTH_NODE_ID:
+        placement.require_here(caller.project.id)
     with OPEN.use(caller.project.id) as memory:
         yield memory.acting_as(actor_of(caller))
 
@@ -246,7 +279,7 @@ def in_every_memory(name: str, chore: Callable[[ServedMemory], object]) -> None:
 
 def log_fault(work: str, project: UUID, error: Exception) -> None:
     """For work that goes on to other projects. A fault that nobody foresaw gets its traceback."""
-    if isinstance(error, ProjectDeleted):
+    if isinstance(error, ProjectDeleted | Elsewhere | NodeDown):
         return
     foreseen = isinstance(error, QuothError)
     logger.error("%s of project %s failed: %s", work, project, error, exc_info=not foreseen)
@@ -255,12 +288,27 @@ def log_fault(work: str, project: UUID, error: Exception) -> None:
 def _refuse_if_emptied(path: Path) -> None:
     """Opening it would make a new memory of it, and hide the loss."""
     with suppress(FileNotFoundError):
-        if not path.stat().st_size and _was_written_to(UUID(path.stem)):
+        if not path.stat().st_size and was_written_to(UUID(path.stem)):
             raise StorageError(
                 f"{path.name} is damaged: it is empty, though records were written to it. "
                 "Restore a backup, or delete the file to begin again."
             )
 
 
-def _was_written_to(project: UUID) -> bool:
+def is_lost(project: UUID) -> bool:
+    """For one with no file. An empty one would displace its replica, or another copy."""
+    is_copied = settings.QUOTH_REPLICA_URL or is_replicated(path_of(project))
+    return bool(is_copied or settings.QUOTH_NODE) and was_written_to(project)
+
+
+def refuse_if_lost(project: UUID) -> None:
+    if settings.QUOTH_NODE and not nodes.has_its_folder():
+        raise NodeDown(settings.QUOTH_NODE, "has lost its data folder")
+    if is_lost(project):
+        raise StorageError(
+            "The project's file is missing. Run `quoth recover`, or restore a backup."
+        )
+
+
+def was_written_to(project: UUID) -> bool:
     return Rollup.objects.filter(project=project, records__gt=0).exists()

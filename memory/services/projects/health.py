@@ -8,6 +8,7 @@ from quoth.engine.memory import Memory
 from quoth.types.jobs import Finding
 
 from ..jobs import worker_status
+from ..replica import status as replica
 
 Cause = Literal[
     "broker_down",
@@ -19,6 +20,7 @@ Cause = Literal[
     "cooldown",
     "retrying",
     "unpriced",
+    "replica_behind",
 ]
 
 FIX_MODEL = (
@@ -47,10 +49,24 @@ class Problem:
     def finding(self) -> Finding:
         """A warning, since writes and recalls go on."""
         check = "compiler" if self.cause in _FIX_COMPILER else "jobs"
+        check = "replica" if self.cause == "replica_behind" else check
         return Finding(check, "warning", self.detail, self.fix)
 
 
-def of_workers() -> list[Problem]:
+def of_server() -> list[Problem]:
+    """The replica's fault is not given, as it may name the store or another project."""
+    found = _of_workers()
+    if (copied := replica.status()) and copied.is_late:
+        detail = (
+            "The replica is not being kept up. Writes are stored here, and erasures wait for it."
+        )
+        found.append(
+            Problem("replica_behind", detail, "See the Nodes page, or run `quoth doctor`.")
+        )
+    return found
+
+
+def _of_workers() -> list[Problem]:
     found = worker_status.status()
     if found.status == "embedded" or found.status == "ok" or found.status == "unknown":
         return []

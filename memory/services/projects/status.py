@@ -37,7 +37,7 @@ class ProjectStatus(MemoryStatus):
 def status(caller: Caller) -> ProjectStatus:
     with memory_for(caller, "read") as memory:
         held, settings = memory.status(), memory.settings()
-        problems = [*health.of_workers(), *health.of_project(memory)]
+        problems = [*health.of_server(), *health.of_project(memory)]
     if held.embeddings.status == "unavailable":
         detail = held.embeddings.detail or "The embedding model cannot be loaded."
         problems.append(Problem("model_unavailable", detail, health.FIX_MODEL))

@@ -7,12 +7,14 @@ import json
 import logging
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
+from django.core.cache import cache
+from django.db import transaction
 from filelock import lock_descriptor, unlock_descriptor
 
 logger = logging.getLogger("quoth")
@@ -42,6 +44,24 @@ def shared(name: str) -> Iterator[dict[str, Any]]:
                 os.write(file, after)
             except OSError as error:
                 logger.error("A limit cannot be kept: %s", error)
+
+
+@contextmanager
+def across_nodes(name: str, seconds: int) -> Iterator[dict[str, Any]]:
+    """For a count that no one node owns. It is slower, and is kept for so many seconds."""
+    with transaction.atomic():
+        yield (tally := cache.get(name, {}))
+        cache.set(name, tally, seconds)
+
+
+def of(names: Iterable[str]) -> dict[str, dict[str, Any]]:
+    """Those that there are, for the node that takes over their project."""
+    found = {}
+    for name in names:
+        if (_folder() / name).exists():
+            with shared(name) as tally:
+                found[name] = tally
+    return found
 
 
 def drop(prefix: str, *, idle_seconds: float = 0) -> None:

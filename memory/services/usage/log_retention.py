@@ -8,7 +8,7 @@ from uuid import UUID
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from accounts.models import Project
+from accounts import nodes
 from memory.models import Delivery, LoggedRequest, Portion, Rollup, Sighting
 from quoth.types.settings import Settings
 
@@ -22,7 +22,7 @@ MOST_CLIENTS = 200
 
 
 def prune_logs() -> None:
-    for project in list(Project.objects.values_list("id", flat=True)):
+    for project in list(nodes.own_projects().values_list("id", flat=True)):
         try:
             _prune(project)
         except Exception as error:

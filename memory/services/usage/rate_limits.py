@@ -77,7 +77,14 @@ def take_turn(key: Key) -> None:
     """Count a request, or refuse it. A key's minute begins with its first request."""
     if (limit := rate_of(key)) is None:
         return
-    with counters.shared(f"rate-{key.id}") as window:
+    name = f"rate-{key.id}"
+    # All that a project's key asks is answered by one node.
+    is_spread = settings.QUOTH_NODE and not isinstance(key, ApiKey)
+    with (
+        counters.across_nodes(name, WINDOW_SECONDS)
+        if is_spread
+        else counters.shared(name) as window
+    ):
         now = time.time()
         if not 0 <= now - window.get("began", 0) < WINDOW_SECONDS:
             window.update(began=now, used=0)

@@ -20,7 +20,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 from pydantic_core import to_json
 
-from accounts import audit
+from accounts import audit, nodes
 from memory.models import Delivery, Webhook
 from quoth.types.audit import AuditEntry
 
@@ -121,7 +121,8 @@ def attempts_like(delivery: Delivery) -> QuerySet[Delivery]:
 
 def _due(**which: Any) -> list[Webhook]:
     waited = Q(retry_at=None) | Q(retry_at__lte=timezone.now())
-    return list(Webhook.objects.filter(waited, enabled=True, **which).select_related("project"))
+    ours = Webhook.objects.filter(project__in=nodes.own_projects())
+    return list(ours.filter(waited, enabled=True, **which).select_related("project"))
 
 
 def _is_behind(webhook: Webhook) -> bool:

@@ -103,7 +103,8 @@ _ALWAYS = (
     IntegrityCheck(
         "erasures",
         _stalled_erasures,
-        "Start `quoth serve`, and close any other program that is reading the project's file.",
+        "Start `quoth serve`, close any other program that is reading the project's file, and see "
+        "that its replica can be reached if it has one.",
     ),
 )
 QUICK = (IntegrityCheck("integrity", _damage_at_a_glance, RESTORE), *_ALWAYS)

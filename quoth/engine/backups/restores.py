@@ -42,7 +42,7 @@ def repeat_erasures(db: apsw.Connection, later: apsw.Connection, actor: Actor) -
         erased += _repeat(db, actor, row, ids.get(row["id"], "[]"), user_id)
         if run := db.execute("SELECT pk FROM runs WHERE id = ?", (row["run"],)).get:
             runs.delete(db, run)
-            row["completed_at"] = None  # Its bytes are still to be removed from this file.
+            row |= {"scrubbed_at": None, "completed_at": None}  # Its bytes are still in this file.
         insert(db, "erasures", row | {"audit_seq": seq})
     _carry(db, later, "erased_records")
     _carry(db, later, "tombstones")

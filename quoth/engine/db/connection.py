@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Protocol
 
 import apsw
 
@@ -39,6 +40,16 @@ _STORAGE_FAULTS = (
 )
 
 
+class Fence(Protocol):
+    """Whether this copy of the file is still the one to write to. Each raises if it is not."""
+
+    def before_write(self) -> None:
+        """Called with the write lock held."""
+
+    def after_write(self) -> None:
+        """Called once a durable change is committed, and before anyone is told so."""
+
+
 class Database:
     """One writer and a pool of readers. Any number of threads and processes may share the file.
 
@@ -51,6 +62,7 @@ class Database:
         self.was_upgraded = False
         self.on_write: Callable[[apsw.Connection], None] = lambda db: None
         """Called at the end of each transaction that writes, before it is committed."""
+        self.fence: Fence | None = None
         self._readers: list[apsw.Connection] = []
         self._writer: apsw.Connection | None = None
         self._turn = threading.Lock()
@@ -105,12 +117,16 @@ class Database:
         with self.alone() as db:
             db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}; BEGIN IMMEDIATE")
             try:
+                if self.fence:
+                    self.fence.before_write()
                 yield db
                 lineage.settle(db)
                 self.on_write(db)
                 db.execute("COMMIT")
             finally:
                 _roll_back(db)
+        if durable and self.fence:
+            self.fence.after_write()
 
     @contextmanager
     def alone(self) -> Iterator[apsw.Connection]:

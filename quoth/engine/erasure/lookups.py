@@ -83,8 +83,8 @@ def find(database: Database, records: Sequence[int], user_seals: set[bytes]) -> 
 def overlapped_until(db: apsw.Connection, now: int) -> int:
     """A run that began before this, and is not written yet, may have been missed by a search."""
     sql = """SELECT iif(
-        EXISTS (SELECT 1 FROM erasures WHERE lookups NOT NULL AND completed_at IS NULL), ?,
-        (SELECT ifnull(max(completed_at), 0) FROM erasures WHERE lookups NOT NULL))"""
+        EXISTS (SELECT 1 FROM erasures WHERE lookups NOT NULL AND scrubbed_at IS NULL), ?,
+        (SELECT ifnull(max(scrubbed_at), 0) FROM erasures WHERE lookups NOT NULL))"""
     return int(db.execute(sql, (now,)).get)
 
 

@@ -105,7 +105,8 @@ class ErasureMethods(RetentionMethods):
             return erasure.shed_runs(db, user_id)
 
     def _is_done(self, erasure_id: str) -> bool:
-        return self.erasure(erasure_id).status == "complete"
+        with self._database.read() as db:
+            return erasure_id not in scrub.pending(db)
 
     def _is_hiding(self, erasure_id: str) -> bool:
         with self._database.read() as db:

@@ -28,6 +28,7 @@ from ..runs import store as runs
 from ..text.terms import forget_words
 from . import lookups
 from . import store as erasure
+from .replicas import is_replicated
 
 PASSAGES_PER_STEP = 40
 UNINDEXED_PASSAGES_PER_STEP = 500
@@ -36,8 +37,10 @@ _ERASED = "SELECT pk FROM records WHERE status = 'erased'"
 
 
 def pending(db: apsw.Connection) -> list[str]:
-    sql = "SELECT json_group_array(id) FROM erasures WHERE completed_at IS NULL"
-    return list(json.loads(db.execute(sql).get))
+    """Those that have steps left. One that awaits the replica has none."""
+    sql = "SELECT json_group_object(id, scrubbed_at) FROM erasures WHERE completed_at IS NULL"
+    found = json.loads(db.execute(sql).get)
+    return [id for id, scrubbed in found.items() if not (scrubbed and is_replicated(db.filename))]
 
 
 def step(database: Database) -> bool:
@@ -74,12 +77,15 @@ def help_until(database: Database, is_done: Callable[[], bool], seconds: float) 
 
 def _complete(database: Database, erasures: list[str]) -> bool:
     forget_words()
-    if not (uploads.sweep(database) and saved.withdraw(database) and database.empty_log()):
+    if not (uploads.sweep(database) and saved.withdraw(database)):
+        return False
+    if not ((awaits := is_replicated(database.path)) or database.empty_log()):
         return False
     done = one_of("id", erasures)
     with database.write() as db:
-        sql = f"UPDATE erasures SET completed_at = ? WHERE completed_at IS NULL AND {done.sql}"
-        db.execute(sql, (clock.now(), *done.values))
+        sql = f"""UPDATE erasures SET scrubbed_at = ifnull(scrubbed_at, ?), completed_at = ?
+            WHERE completed_at IS NULL AND {done.sql}"""
+        db.execute(sql, (now := clock.now(), None if awaits else now, *done.values))
     return True
 
 

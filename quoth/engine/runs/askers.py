@@ -24,12 +24,12 @@ def add(db: apsw.Connection, user_ids: Collection[str]) -> None:
 
 
 def erased_until(db: apsw.Connection, user_ids: Collection[str]) -> dict[str, int]:
-    """When each one's last erasure was complete. An earlier recall must not bring them back."""
+    """When each one's last erasure was scrubbed. An earlier recall must not bring them back."""
     seal = Seal(db)
     users = {seal(user).hex(): user for user in user_ids}
     sql = """
         SELECT json_group_object(seal, until) FROM (
-            SELECT lower(hex(user_seal)) AS seal, max(ifnull(completed_at, ?)) AS until
+            SELECT lower(hex(user_seal)) AS seal, max(ifnull(scrubbed_at, ?)) AS until
             FROM erasures WHERE user_seal IN (SELECT unhex(value) FROM json_each(?))
             GROUP BY user_seal)"""
     until = json.loads(db.execute(sql, (clock.now(), to_json([*users]))).get)

@@ -244,7 +244,7 @@ def _outlasted_marks(db: apsw.Connection, trace: Trace) -> bool:
     marked_since = clock.now() - runs.MARK_SECONDS * clock.SECOND
     if not trace.asked or trace.at >= marked_since:
         return False
-    sql = "SELECT 1 FROM erasures WHERE requested_at <= ? AND ifnull(completed_at >= ?, 1) LIMIT 1"
+    sql = "SELECT 1 FROM erasures WHERE requested_at <= ? AND ifnull(scrubbed_at >= ?, 1) LIMIT 1"
     return bool(db.execute(sql, (marked_since, trace.at)).get)
 
 

@@ -15,14 +15,17 @@ from filelock import FileLock
 
 from accounts import audit
 from accounts.models import Project
+from memory.services.nodes import peers
+from memory.services.nodes.placement import Owner
 from memory.services.projects import backups, doctor, files
 from quoth import environment
 from quoth.engine.memory import Memory
 from quoth.types.errors import Busy, DiskFull, InvalidInput, NewerFile, StorageError
 
-from .. import startup
-from . import archive, control_plane, save, swap, withdrawals
+from .. import database, startup
+from . import archive, control_plane, save, surroundings, swap, withdrawals
 from .newer import Backup, NewerBackups
+from .surroundings import Surroundings
 from .withdrawals import Withdrawals
 
 
@@ -54,7 +57,7 @@ def restore(
     folder: Path = settings.QUOTH_DATA_DIR
     _require_replaceable(folder)
     # A server that starts now waits for this lock.
-    with save.alone(), FileLock(folder / "migrate.lock"):
+    with save.alone(), FileLock(folder / "migrate.lock"), surroundings.other_nodes_held():
         startup.finish_restore()
         try:
             (staged := folder / swap.PARTIAL / swap.PROJECTS).mkdir(parents=True)
@@ -81,31 +84,38 @@ class _Restoration:
 
     def run(self, manifest: archive.Manifest, found: list[Backup]) -> None:
         result, staged = self.result, self.folder / swap.PARTIAL
-        later = Withdrawals()
+        later, today = Withdrawals(), Surroundings()
         if control_plane.exists():
             with self._reading("The control plane", "revoked keys and deleted projects"):
                 startup.migrate()
-                later = withdrawals.read(since=result.made_at)
+                if not settings.QUOTH_NODE:
+                    startup.require_no_nodes()
+                later, today = withdrawals.read(since=result.made_at), surroundings.read()
         later.projects.update(manifest.deleted_meanwhile)
         for backup in found:
             later.add(backup.withdrawn)
         result.newer_backups = [backup.path for backup in found]
         with control_plane.restored_in(staged):
             result.deleted_again, result.keys_ended_again = withdrawals.repeat(later)
-            gaps = [self._restore(project, later, found) for project in Project.objects.all()]
+            surroundings.keep(today)
+            gaps = [
+                self._restore(project, today.elsewhere.get(project.id), later, found)
+                for project in Project.objects.all()
+            ]
             result.erasures_missing = any(gaps)
             result.erasures_known_until = min(filter(None, gaps), default=timezone.now())
             kept = {files.path_of(project.id) for project in Project.objects.all()}
             for stray in set(files.folder().iterdir()) - kept:
                 stray.unlink()
+            if (self.folder / database.REPLICATED).exists():
+                (staged / database.REPLICATED).touch()
         result.warnings += [f"The backup has no records of {slug}." for slug in manifest.left_out]
         if environment.text("QUOTH_SECRET_KEY") not in ("", (staged / swap.SECRET).read_text()):
-            result.warnings.append(
-                "QUOTH_SECRET_KEY is not the backup's. Unset it to use that one."
-            )
+            advice = "" if settings.QUOTH_NODE else " Unset it to use that one."
+            result.warnings.append(f"QUOTH_SECRET_KEY is not the backup's.{advice}")
 
     def _restore(
-        self, project: Project, later: Withdrawals, found: list[Backup]
+        self, project: Project, owner: Owner | None, later: Withdrawals, found: list[Backup]
     ) -> datetime | None:
         """From when its erasures are unknown, or None if all are known.
 
@@ -114,7 +124,7 @@ class _Restoration:
         path, gap = files.path_of(project.id), None
         has_file = path.exists()  # With none, there is nothing that could come back.
         with backups.opened(path, create=True) as memory:
-            is_read = self._repeat_from_folder(project, memory)
+            is_read = self._repeat_from_today(project, owner, memory)
             known = [self.result.made_at, *self._repeat_from_backups(project.id, memory, found)]
         if has_file and not is_read:
             gap = max(known)
@@ -130,13 +140,16 @@ class _Restoration:
         self.result.projects.append(project.slug)
         return gap
 
-    def _repeat_from_folder(self, project: Project, memory: Memory) -> bool:
-        if (current := self.folder / archive.member_of(project.id)).exists():
-            with (
-                self._reading(f"The project {project.slug}", "erased records"),
-                backups.opened(current) as later,
-            ):
-                self.result.erased_again += memory.repeat_erasures(later)
+    def _repeat_from_today(self, project: Project, owner: Owner | None, memory: Memory) -> bool:
+        """From the file that is being replaced, on this node or another."""
+        current = self.folder / archive.member_of(project.id)
+        place = f"on the node {owner.name}" if owner else None
+        with self._reading(f"The project {project.slug}", "erased records", place):
+            if owner:
+                peers.fetch(owner, project.id, current := files.folder() / f"{project.id}.today")
+            if current.exists():
+                with backups.opened(current) as later:
+                    self.result.erased_again += memory.repeat_erasures(later)
                 return True
         return False
 
@@ -155,13 +168,14 @@ class _Restoration:
         return known
 
     @contextmanager
-    def _reading(self, what: str, at_stake: str) -> Iterator[None]:
+    def _reading(self, what: str, at_stake: str, place: str | None = None) -> Iterator[None]:
         try:
             yield
         except (DiskFull, NewerFile):
             raise
         except (DatabaseError, StorageError) as error:
-            problem = f"{what} in {self.folder} cannot be read, so {at_stake} may come back"
+            place = place or f"in {self.folder}"
+            problem = f"{what} {place} cannot be read, so {at_stake} may come back"
             if not self.skip_damaged:
                 advice = "Nothing was replaced. --skip-damaged restores all the same."
                 raise StorageError(f"{problem}: {str(error).rstrip('.')}. {advice}") from None

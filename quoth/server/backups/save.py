@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from uuid import UUID
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from django.conf import settings
@@ -14,13 +15,16 @@ from filelock import FileLock, Timeout
 
 from accounts import audit
 from accounts.models import Project
+from memory.services.nodes import peers, placement
 from memory.services.projects import backups, files
-from quoth.types.errors import Busy, DiskFull, InvalidInput, StorageError
+from quoth.engine.db.flush import flush
+from quoth.types.errors import Busy, DiskFull, InvalidInput, NotFound, StorageError
 
 from . import archive, control_plane, swap, withdrawals
 from .archive import Manifest, SavedProject
 
 DRAFT = ".quoth-backup-partial-"
+MOVES_FOLLOWED = 3
 
 
 def back_up(path: Path, *, skip_damaged: bool = False) -> Manifest:
@@ -30,9 +34,9 @@ def back_up(path: Path, *, skip_damaged: bool = False) -> Manifest:
         with ZipFile(packed := draft / "backup.zip", "w", ZIP_DEFLATED, compresslevel=1) as backup:
             _fill(backup, draft / "copy", skip_damaged)
         manifest = archive.verify(packed)
-        swap.flush(packed)
+        flush(packed)
         packed.rename(path)
-        swap.flush(path.parent)
+        flush(path.parent)
     return manifest
 
 
@@ -65,25 +69,43 @@ def _fill(backup: ZipFile, copy: Path, skip_damaged: bool) -> None:
     copy.write_text(settings.SECRET_KEY)
     archive.add(backup, manifest, swap.SECRET, copy)
     for project, slug in list(Project.objects.values_list("id", "slug")):
-        records, copy = 0, copy.with_name(str(project))  # Clear of any failed copy's log.
-        if files.path_of(project).exists():  # A project has no file until it is first used.
-            try:
-                with backups.for_upkeep(files.path_of(project)) as memory:
-                    records = memory.back_up(copy)
-            except files.ProjectDeleted:
-                continue
-            except DiskFull:
-                raise DiskFull("No backup was made: its disk is full, or failing.") from None
-            except StorageError as error:
-                if not skip_damaged:
-                    advice = "No backup was made. --skip-damaged backs up the rest."
-                    raise StorageError(f"The project {slug}: {error} {advice}") from None
-                manifest.left_out.append(slug)
-                continue
+        copy = copy.with_name(str(project))  # Clear of any failed copy's log.
+        try:
+            records = _copy(project, copy)
+        except NotFound:
+            continue
+        except DiskFull:
+            raise DiskFull("No backup was made: its disk is full, or failing.") from None
+        except StorageError as error:
+            if not skip_damaged:
+                advice = "No backup was made. --skip-damaged backs up the rest."
+                raise StorageError(f"The project {slug}: {error} {advice}") from None
+            manifest.left_out.append(slug)
+            continue
+        if copy.exists():
             archive.add(backup, manifest, archive.member_of(project), copy)
         manifest.projects.append(SavedProject(id=project, slug=slug, records=records))
     manifest.deleted_meanwhile = sorted(withdrawals.deleted_projects() - deleted_before)
     archive.seal(backup, manifest)
+
+
+def _copy(project: UUID, path: Path) -> int:
+    """From whichever node has it. One that has moved meanwhile is followed."""
+    for _ in range(MOVES_FOLLOWED):
+        with suppress(Busy):
+            return _copy_from_owner(project, path)
+    return _copy_from_owner(project, path)
+
+
+def _copy_from_owner(project: UUID, path: Path) -> int:
+    if owner := placement.elsewhere(id=project):
+        return peers.fetch(owner, project, path)
+    if files.path_of(project).exists():
+        with backups.for_upkeep(files.path_of(project)) as memory:
+            return memory.back_up(path)
+    placement.require_here(project)
+    files.refuse_if_lost(project)
+    return 0  # A project has no file until it is first used.
 
 
 @contextmanager

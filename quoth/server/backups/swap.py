@@ -7,9 +7,10 @@ from then on `settle` finishes the move however often it is interrupted.
 
 import os
 import shutil
-import sys
 import tempfile
 from pathlib import Path
+
+from quoth.engine.db.flush import flush
 
 PARTIAL, READY = "restore.partial", "restore.ready"
 PROJECTS, SECRET = "projects", "secret_key"
@@ -43,15 +44,3 @@ def settle(folder: Path) -> None:
         new.rename(folder / new.name)
     flush(folder)
     shutil.rmtree(ready)
-
-
-def flush(path: Path) -> None:
-    """Not for a database that this process has open: closing the handle would drop its locks."""
-    is_windows = sys.platform == "win32"  # It opens no folder, and flushes only what it can write.
-    if is_windows and path.is_dir():
-        return
-    handle = os.open(path, os.O_RDWR if is_windows else os.O_RDONLY)
-    try:
-        os.fsync(handle)
-    finally:
-        os.close(handle)

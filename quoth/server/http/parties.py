@@ -24,12 +24,13 @@ from .asgi_messages import Scope
 
 # No slug has a space.
 STRANGERS, PEOPLE, WORKERS = "all strangers", "all people", "all workers"
+ORGANIZATION = "organization "  # And its id.
 MOST_KNOWN = 50_000
 FRESH_SECONDS = 10
 LOOKUP_SECONDS = 2
 PER_LOOKUP = 500
 
-_PROJECT_PAGE = re.compile(r"/p/([\w-]+)/")
+PROJECT_PAGE = re.compile(r"/p/([\w-]+)/")
 _PROGRAMS = ("/api/", "/mem0/", "/mcp")
 _SESSION_KEY = re.compile("[a-z0-9]{32}")
 
@@ -72,7 +73,7 @@ class Parties:
             return Party(WORKERS, "")
         credential = _credential(path, token, headers.get(b"cookie", b""))
         if credential and (holder := await self._holder(credential)):
-            page = _PROJECT_PAGE.match(path)
+            page = PROJECT_PAGE.match(path)
             is_member = page and page[1] in holder.projects
             return Party(page[1], holder.party.member) if page and is_member else holder.party
         # Apart, so that bad keys keep out neither monitors nor people who come to sign in.
@@ -114,9 +115,11 @@ class Parties:
 
 
 def _is_worker(token: str) -> bool:
+    """Or another node."""
+    from accounts import nodes
     from memory.services.jobs import claims
 
-    return bool(token) and claims.is_worker_token(token)
+    return bool(token) and (claims.is_worker_token(token) or nodes.is_token(token))
 
 
 def _credential(path: str, token: str, cookies: bytes) -> _Credential | None:
@@ -144,7 +147,7 @@ def _of_keys(digests: list[str]) -> dict[_Credential, _Holder]:
     ).select_related("connection__key__project")
     tenants = [
         *((key.digest, key, key.project.slug) for key in of_projects),
-        *((key.digest, key, f"organization {key.organization_id}") for key in of_organizations),
+        *((key.digest, key, f"{ORGANIZATION}{key.organization_id}") for key in of_organizations),
         *((one.digest, one.connection.key, one.connection.key.project.slug) for one in of_apps),
     ]
     return {

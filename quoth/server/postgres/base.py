@@ -9,11 +9,13 @@ a recall or a write of memory only reads the control plane.
 from datetime import UTC, datetime
 from typing import Any
 
+from django.conf import settings
 from django.db.backends.postgresql import base, operations
 
 from ..database import LOCK_SECONDS
 
 _WRITE_LOCK = int.from_bytes(b"quoth")
+PAUSED_SECONDS = 10  # A node that is paused inside a transaction must not hold up the others.
 
 
 class DatabaseOperations(operations.DatabaseOperations):
@@ -32,9 +34,11 @@ class DatabaseWrapper(base.DatabaseWrapper):
         super().set_autocommit(autocommit, force_begin_transaction_with_broken_autocommit)
         if autocommit:
             return
+        idle = f"SET LOCAL idle_in_transaction_session_timeout = '{PAUSED_SECONDS}s';"
         try:
             with self.wrap_database_errors:
                 self.connection.execute(
+                    f"{idle if settings.QUOTH_NODE else ''}"
                     f"SET LOCAL lock_timeout = '{LOCK_SECONDS}s';"
                     f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})"
                 )

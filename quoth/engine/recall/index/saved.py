@@ -27,6 +27,7 @@ from quoth.types.errors import StorageError
 
 from ...db import schema
 from ...db.connection import Database
+from ...db.flush import flush
 from ...db.sql import Where, insert, last_number, where
 from .arrays import Array
 
@@ -210,7 +211,7 @@ def withdraw(database: Database) -> bool:
                     sql = f"UPDATE saved_indexes SET checksum = NULL WHERE {row.sql}"
                     db.execute(sql, row.values)
             is_clear = clear_strays(database)
-            _flush(folder)
+            flush(folder)
     except Timeout:
         return False
     except OSError as error:
@@ -304,13 +305,3 @@ def _lock(handle: BinaryIO, how: str) -> None:
 
 def _row_of(key: Key) -> Where:
     return where("audience = ? AND model = ?", key.audience, key.model or 0)
-
-
-def _flush(folder: Path) -> None:
-    """So that a power cut does not bring a deleted file back. Windows opens no folder."""
-    if sys.platform != "win32":
-        handle = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(handle)
-        finally:
-            os.close(handle)

@@ -1,0 +1,1 @@
+"""A copy of every file in another store, kept up by Litestream."""

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from . import library, served
+from . import library, nodes, served
 from .timing import Results
 
 
@@ -33,4 +33,9 @@ ROWS = {
     "throughput": Row(served.throughput, compares=True),
     "restart": Row(served.restart, ("large",), compares=True),
     "write": Row(served.durable_write, compares=True),
+    "forwarding": Row(nodes.forwarding),
+    "move": Row(nodes.move, ("large",)),
+    "replica": Row(nodes.replica),
+    "loss": Row(nodes.loss),
+    "erasures": Row(nodes.erasures, ("large",)),
 }

@@ -25,7 +25,7 @@ PASTED_MESSAGES = 40
 
 def interfaces(stores: Stores) -> Results:
     with _filled(stores, TODAY) as site, site.client(PROJECT) as client:
-        rest = _asking(stores, client, SMALL)
+        rest = asking(stores, client, SMALL)
         ours, alone = in_turns(stores.questions * 3, rest, timed(OnnxEmbedder().embed_query))
         yield Ratio.within("Recall over HTTP, against embedding the query alone", ours, alone, 2.7)
         paste = " ".join(message["text"] for message in stores.messages[-PASTED_MESSAGES:])
@@ -52,7 +52,7 @@ def medium(stores: Stores) -> Results:
         site.client("medium") as larger,
         site.client("small") as small,
     ):
-        sides = _asking(stores, larger, size), _asking(stores, small, SMALL)
+        sides = asking(stores, larger, size), asking(stores, small, SMALL)
         ours, theirs = in_turns(stores.questions, *sides)
     yield Ratio.within(f"{size:,} messages against {SMALL}, over HTTP", ours, theirs, 2)
 
@@ -60,7 +60,7 @@ def medium(stores: Stores) -> Results:
 def throughput(stores: Stores, against: Version) -> Results:
     with _filled(stores, TODAY) as today, _filled(stores, against) as earlier:
         with today.client(PROJECT) as one, earlier.client(PROJECT) as other:
-            sides = _asking(stores, one, SMALL), _asking(stores, other, SMALL)
+            sides = asking(stores, one, SMALL), asking(stores, other, SMALL)
             now, before = in_turns(stores.questions, *sides)
         loads = [(earlier, CLIENTS), *((today, clients) for clients in CROWDS)]
         times = [Times([]) for _ in loads]
@@ -77,17 +77,21 @@ def throughput(stores: Stores, against: Version) -> Results:
 
 
 def durable_write(stores: Stores, against: Version) -> Results:
-    """Each server embeds what it was sent meanwhile, and finishes before the other's turn."""
     with ExitStack() as stack:
         sites = [stack.enter_context(_filled(stores, version)) for version in (TODAY, against)]
-        clients = [stack.enter_context(site.client(PROJECT)) for site in sites]
-        ours, theirs = times = [Times([]) for _ in clients]
-        for first in range(SMALL, SMALL + WRITES, WRITES_A_TURN):
-            texts = [message["text"] for message in stores.messages[first : first + WRITES_A_TURN]]
-            for client, taken in zip(clients, times, strict=True):
-                taken.seconds.extend(map(_writing(client), texts))
-                client.settle()
+        ours, theirs = writes(stores, *(stack.enter_context(one.client(PROJECT)) for one in sites))
     yield Ratio.faster(f"One durable write over HTTP, against {against.name}", ours, theirs, 1.8)
+
+
+def writes(stores: Stores, *clients: Client) -> list[Times]:
+    """Each server embeds what it was sent meanwhile, and finishes before the next one's turn."""
+    times = [Times([]) for _ in clients]
+    for first in range(SMALL, SMALL + WRITES, WRITES_A_TURN):
+        texts = [message["text"] for message in stores.messages[first : first + WRITES_A_TURN]]
+        for client, taken in zip(clients, times, strict=True):
+            taken.seconds.extend(map(writing(client), texts))
+            client.settle()
+    return times
 
 
 def restart(stores: Stores, against: Version) -> Results:
@@ -103,7 +107,7 @@ def _first_recall(stores: Stores, version: Version, store: Path) -> float:
     with serving({PROJECT: store}, version) as site, site.client(PROJECT) as client:
         client.settle()  # This connection may have come to another of the server's processes.
         began = time.perf_counter()
-        _asking(stores, client, stores.sizes["large"])
+        asking(stores, client, stores.sizes["large"])
         return time.perf_counter() - began
 
 
@@ -124,7 +128,7 @@ def _under_load(stores: Stores, site: Serving, clients: int) -> list[float]:
 
     def work(number: int) -> list[float]:
         with site.client(PROJECT) as client:
-            asked = map(_asking(stores, client, SMALL), cycle(stores.questions[number::3]))
+            asked = map(asking(stores, client, SMALL), cycle(stores.questions[number::3]))
             return list(takewhile(lambda _: time.perf_counter() < end, asked))
 
     end = time.perf_counter() + ROUND_SECONDS
@@ -136,7 +140,7 @@ def _rate(times: Times) -> str:
     return f"{len(times.seconds) / (ROUNDS * ROUND_SECONDS):.0f} a second, {times}"
 
 
-def _asking(stores: Stores, client: Client, records: int) -> Side:
+def asking(stores: Stores, client: Client, records: int) -> Side:
     """Its first reply is checked. No other is parsed, as that is the client's time."""
     body = {"user_id": USER, "now": stores.now.isoformat()}
     reply = client.call("recall", body | {"query": stores.questions[0]})
@@ -144,7 +148,7 @@ def _asking(stores: Stores, client: Client, records: int) -> Side:
     return timed(lambda query: client.send("/api/v1/recall", body | {"query": query}))
 
 
-def _writing(client: Client) -> Side:
+def writing(client: Client) -> Side:
     return timed(
         lambda text: client.send("/api/v1/records", {"records": [{"text": text, "user_id": USER}]})
     )

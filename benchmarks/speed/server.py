@@ -18,6 +18,7 @@ from .stores import copy_store
 from .versions import TODAY, Version
 
 WAIT_SECONDS = 120
+SETTINGS = {"QUOTH_EMBEDDING_MODEL": DEFAULT_MODEL, "QUOTH_LOG_LEVEL": "warning"}
 
 
 class Client:
@@ -66,11 +67,12 @@ class Serving:
 
 
 @contextmanager
-def serving(stores: Mapping[str, Path | None], version: Version = TODAY) -> Iterator[Serving]:
+def serving(
+    stores: Mapping[str, Path | None], version: Version = TODAY, **settings: str
+) -> Iterator[Serving]:
     """With a project for each store. That of None is empty."""
     with tempfile.TemporaryDirectory(prefix="quoth-speed-") as folder:
-        settings = {"QUOTH_EMBEDDING_MODEL": DEFAULT_MODEL, "QUOTH_LOG_LEVEL": "warning"}
-        server = version.server(Path(folder), **settings)
+        server = version.server(Path(folder), **SETTINGS | settings)
         keys = {name: _add_project(server, name, path) for name, path in stores.items()}
         with server:
             site = Serving(server, keys)

@@ -7,6 +7,7 @@ FROM python:3.13-slim
 RUN useradd --uid 10001 --user-group --home-dir /data quoth \
     && install -d -o quoth -g quoth -m 700 /data
 COPY --from=build /opt/quoth /opt/quoth
+COPY --from=litestream/litestream:0.5.10 /usr/local/bin/litestream /usr/local/bin/litestream
 
 # Nothing is written outside /data and /tmp, so the root can be read-only.
 ENV PATH="/opt/quoth/bin:$PATH"

@@ -45,6 +45,7 @@ NOT_RUN = {
     "mem0": "They need Mem0's client and an export of its memories.",
     "models": "They download other models.",
     "operations": "They start servers and containers.",
+    "replica": "They need a bucket, and start servers. tests/nodes runs the same commands.",
     "webhooks": "They need a public receiver.",
 }
 

@@ -57,8 +57,8 @@ def test_a_model_is_converted_into_the_volume(tmp_path, default_model):
     assert len(list(tmp_path.glob("models/assets/quoth/*.onnx"))) == 1
 
 
-@pytest.mark.parametrize("name", ["compose.yaml", "compose.full.yaml"])
+@pytest.mark.parametrize("name", [path.name for path in sorted(DOCKER.glob("compose*.yaml"))])
 def test_ports_are_published_on_loopback_only(name):
     services = yaml.load((DOCKER / name).read_text(), yaml.BaseLoader)["services"]
     published = {port for service in services.values() for port in service.get("ports", [])}
-    assert published <= {"127.0.0.1:8787:8787"}
+    assert [port for port in published if not port.startswith("127.0.0.1:")] == []

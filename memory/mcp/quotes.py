@@ -64,8 +64,12 @@ def of_record(record: Record) -> str:
 
 def of_answer(answer: str, cited: list[Quote]) -> str:
     """The answer is drawn from stored text, so it is no more to be obeyed than that is."""
-    places = [place_label(one.document) if one.document else one.record_id for one in cited]
-    return _block([("answer", answer), *zip(places, (one.quote for one in cited), strict=True)], 1)
+    entries = [("answer", answer)]
+    for one in cited:
+        about = place_label(one.document) if one.document else one.record_id
+        about += " | disputed" if one.disputed else ""
+        entries.append((about, one.quote))
+    return _block(entries, 1)
 
 
 def marked_quote(one: Quote) -> Quote:

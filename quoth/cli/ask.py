@@ -15,7 +15,7 @@ from .remote import connected
 
 @click.command()
 @question_options
-@click.option("--max-recalls", type=int, help="With the first. The default is 3.")
+@click.option("--max-recalls", type=int, help="Searches in all, up to 5. The default is 3.")
 @click.option("--check", is_flag=True, help="Exit 3 if the answer is unknown.")
 @json_option
 def ask(check: bool, as_json: bool, **options: Any) -> None:
@@ -43,6 +43,7 @@ def ask(check: bool, as_json: bool, **options: Any) -> None:
 def _quote(cited: dict[str, Any]) -> str:
     at = cited["document"]
     where = f"{at['source']}  {at['path']}{start_of(at)}" if at else cited["record_id"]
+    where += "  (disputed)" if cited.get("disputed") else ""
     return "\n  ".join([where, *cited["quote"].split("\n")])
 
 

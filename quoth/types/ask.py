@@ -32,6 +32,8 @@ class Quote:
     quote: str
     """As the record has them, whatever the model made of their case and spacing."""
     document: Location | None = None
+    disputed: bool = False
+    """Someone contests the record, and no reviewer has settled that."""
 
 
 @dataclass(frozen=True, slots=True)

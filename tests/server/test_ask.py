@@ -141,6 +141,17 @@ def test_an_agent_gets_the_answer_as_data_or_else_the_context(served, model):
     assert call_tool(served, query=WHERE, user_id="ben")["isError"]
 
 
+def test_a_disputed_quote_is_marked_for_an_agent_and_in_a_terminal(served, api, model):
+    moved = api.post("recall", json=ASKED).json()["hits"][0]["record_id"]
+    api.post(f"records/{moved}/dispute", json={"reason": "It was Braga."}).raise_for_status()
+    model.will_answer(PORTO, PORTO)
+    told = call_tool(served, query=WHERE)["content"][0]["text"]
+    printed = served.run("ask", WHERE, "--user-id", "ana", **served.access).stdout
+    api.post(f"records/{moved}/withdraw", json={}).raise_for_status()
+    assert f"{moved} | disputed: moved to Porto" in told
+    assert f"{moved}  (disputed)" in printed
+
+
 def test_recalls_and_writes_go_on_while_the_model_thinks(served, api, model):
     done = threading.Event()
     model.default = lambda shown: done.wait() and PORTO(shown)

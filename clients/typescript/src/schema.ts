@@ -712,6 +712,7 @@ export interface Quote {
   end: number;
   quote: string;
   document: Location | null;
+  disputed: boolean;
 }
 
 /** Some characters of a record. A recall's citations can be passed back as they came. */

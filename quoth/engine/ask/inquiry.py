@@ -101,7 +101,7 @@ class Inquiry:
             if response is None:
                 return self._unknown("unreadable")
             excerpts = [Slice(records[c.record_id], c.start, c.end) for c in self._citations()]
-            given = Given(excerpts, [*blocks, question["question"]])
+            given = Given(excerpts, [*blocks, question["question"]], self._permit.user_id)
             text = (response.answer or "").strip()
             if text and (quotes := given.quotes(text, response.citations)):
                 return self._outcome(text, quotes, None)

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from quoth.types.ask import Quote
-from quoth.types.recall import Citation
 
+from ..assessments.store import disputes_for
 from ..compiler.claims.grounds import find_quote
-from ..recall.slices import Slice
+from ..recall.slices import QuotedRecord, Slice
 from ..text.passages import Span
 from .prompts import Cited
 
@@ -27,6 +27,7 @@ class Given:
 
     excerpts: Sequence[Slice]
     shown: Sequence[str]
+    reader: str | None
 
     def quotes(self, answer: str, cited: Sequence[Cited]) -> list[Quote]:
         """None at all if one is made up: nothing says which part of the answer rested on it."""
@@ -43,7 +44,7 @@ class Given:
         for excerpt in self.excerpts if number is None else self.excerpts[number - 1 : number]:
             if span := self._span(excerpt, cited.quote or ""):
                 start, end = excerpt.start + span[0], excerpt.start + span[1]
-                return _quoted(excerpt.source.cite(start, end), excerpt.source.text)
+                return _quoted(excerpt.source, start, end, self.reader)
         return None
 
     def _span(self, excerpt: Slice, quote: str) -> Span | None:
@@ -76,6 +77,7 @@ class Given:
         return all(any(find_quote(shown, part) for shown in self.shown) for part in long)
 
 
-def _quoted(at: Citation, text: str) -> Quote:
-    words = text[at.start : at.end]
-    return Quote(at.record_id, at.version, at.external_id, at.start, at.end, words, at.document)
+def _quoted(source: QuotedRecord, start: int, end: int, reader: str | None) -> Quote:
+    at, words = source.cite(start, end), source.text[start:end]
+    disputed = bool(disputes_for(source.disputes, reader))
+    return Quote(at.record_id, at.version, at.external_id, start, end, words, at.document, disputed)

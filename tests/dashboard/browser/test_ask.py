@@ -11,7 +11,8 @@ def test_the_lab_asks_the_model_and_the_run_shows_how(tab):
         return tab.get("compiler/ledger")["total"]["calls"]
 
     said = [{"text": "I moved to Porto last spring."}, {"text": "My sister breeds greyhounds."}]
-    tab.api.post("records", json={"records": said}).raise_for_status()
+    moved = tab.api.post("records", json={"records": said}).json()["records"][0]["id"]
+    tab.api.post(f"records/{moved}/dispute", json={"reason": "It was Braga."}).raise_for_status()
     page, address = tab.page, "lab/?query=Where+have+I+moved"
     tab.open(address)
     expect(page.get_by_role("button", name="Ask the model")).to_have_count(0)
@@ -29,6 +30,7 @@ def test_the_lab_asks_the_model_and_the_run_shows_how(tab):
     with tab.stores(calls, 3):
         tab.press("Ask the model")
     expect(page.locator(".answer")).to_have_text("To <i>Porto</i>.")
+    expect(page.get_by_role("list", name="Checked quotes")).to_contain_text("Disputed")
     assert_usable(page)
     tab.click("Open its run")
     for words in ("To <i>Porto</i>.", "<my sister breeds>", "breeds greyhounds"):

@@ -208,3 +208,11 @@ def test_what_goes_while_the_model_thinks_is_not_returned(asked, provider, chang
         found = failure.recall
     assert "Porto" not in repr(found)
     assert len(provider.bodies) == 1
+
+
+def test_a_quote_is_disputed_for_those_who_may_know_of_the_dispute(asked, provider):
+    note = asked.remember("The staging database is called heron.", kind="note", shared=True)
+    asked.dispute(note.id, name="codex", reason="It is egret now.", user_id="ana")
+    provider.will_answer(*[answer("Heron.", "called heron")] * 2)
+    found = [ask(asked, "What is the staging database called?", user_id=u) for u in ("ana", "ben")]
+    assert [one.citations[0].disputed for one in found] == [True, False]

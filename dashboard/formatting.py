@@ -20,6 +20,7 @@ from quoth.engine.records.search import starts_in
 from quoth.engine.records.versions import by_phrase
 from quoth.engine.text.terms import matching_spans, query_spellings
 from quoth.types.common.plurals import counted as counted
+from quoth.types.handovers import FOR
 from quoth.types.unknowns import UNKNOWN
 
 EXCERPT_LENGTH = 280
@@ -71,6 +72,11 @@ def why_unknown(reason: str) -> str:
     return UNKNOWN[reason]
 
 
+def addressees(tags: Iterable[str]) -> str:
+    """The agents that a to-do is handed to."""
+    return ", ".join(tag.removeprefix(FOR) for tag in tags if tag.startswith(FOR))
+
+
 def share_used(allowance: Allowance) -> str:
     """As `850 of 1,000`, or `12.5 MB` where there is no limit."""
     is_storage = allowance.resource == "storage"
@@ -91,6 +97,7 @@ def fields_of(value: Any) -> Iterable[tuple[str, Any]]:
 
 FILTERS = (
     why_unknown,
+    addressees,
     fields_of,
     marked,
     excerpt,

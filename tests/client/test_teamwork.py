@@ -21,3 +21,13 @@ def test_the_commands_do_too(quoth, user):
     assert [one["name"] for one in quoth("assessments", note, "--json")] == ["cursor"]
     handed = quoth("hand-over", "Cut one.", "--to", "codex", "--evidence", note, "--user-id", user)
     assert handed.startswith("Handed to codex: ")
+
+
+def test_the_command_says_when_a_hand_over_waits_for_review(quoth, server):
+    key = server.create_project("Reviewed hand-overs")[1]
+    assert "review" not in quoth("hand-over", "Cut one.", "--to", "codex", key=key)
+    with server.client(key) as api:
+        api.patch("settings", json={"require_approval": True}).raise_for_status()
+        writer = api.post("keys", json={"name": "Writer", "permissions": ["write"]}).json()["key"]
+    assert "It waits for review" in quoth("hand-over", "Cut two.", "--to", "codex", key=key)
+    assert "Handed to codex" in quoth("hand-over", "Cut three.", "--to", "codex", key=writer)

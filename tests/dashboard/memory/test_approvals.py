@@ -28,6 +28,12 @@ def test_the_page_says_who_has_approved_and_how_many_more_must(
     assert records.get(operator, proposal).status == "active"
 
 
+def test_a_reviewer_sees_whom_a_to_do_is_for(visit, editor, remember, proposal):
+    remember("Rotate the keys.", kind="note", tags=["todo", "for:codex"])
+    shown = text_of(visit(editor).get("proposals"))
+    assert ("to-do for codex" in shown, shown.count("to-do for")) == (True, 1)
+
+
 def test_a_member_does_not_count_again_through_their_keys(owner, project, proposal):
     member = access.caller_for_member(owner, project.slug)
     first = access.caller_for_key(keys.create(member, name="A", permissions=["admin"])[1])

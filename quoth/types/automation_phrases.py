@@ -68,7 +68,7 @@ def budget_name(budget: Budget) -> str:
 def budget_use(budget: Budget) -> str:
     used = "Unknown" if budget.used is None else amount(budget.used, budget.unit)
     if budget.limit is None:
-        return f"{used}, no limit"
+        return "No limit" if budget.per == "run" else f"{used}, no limit"
     if budget.unit != "usd":
         used = used.partition(" ")[0]
     return f"{used} of {amount(budget.limit, budget.unit)}"

@@ -16,7 +16,7 @@ def test_retention_is_paused_stopped_resumed_and_accounted_for(server):
         refused = quoth("stop", "retention", "--clear-queue")
         assert refused.stderr == "quoth: --clear-queue: is only for compiling\n"
         api.post("retention/apply").raise_for_status()
-    assert "Budget for a run: 1 record, no limit" in quoth("list").stdout
+    assert "Budget for a run: No limit" in quoth("list").stdout
     (run,) = json.loads(quoth("receipts", "retention", "--json").stdout)["results"]
     shown = quoth("receipt", run["id"]).stdout
     assert ("Revoked 1 record" in shown, "Old news" in shown) == (True, True)

@@ -179,3 +179,9 @@ def test_a_gain_must_be_more_than_chance(better, worse, groups, is_real):
     found = refit.compare(before, after, np.arange(40) * groups // 40)
     assert found.after.recall > found.before.recall
     assert refit.is_real(found) == is_real
+
+
+def test_figures_print_as_an_evaluations_do():
+    scores = np.array([[1.0, 1.0]] * 2 + [[0.0, 0.0]] * 41)
+    found = refit.compare(scores, scores, np.arange(43))
+    assert f"{found.before.recall:.3f}" == f"{2 / 43:.3f}"

@@ -67,8 +67,8 @@ def compare(before: Floats, after: Floats, groups: Ints) -> Comparison:
     as_good = np.count_nonzero(signs @ moved >= moved.sum() - 1e-9)
     return Comparison(
         questions=len(gains),
-        before=Figures(*before.mean(axis=0).round(4).tolist()),
-        after=Figures(*after.mean(axis=0).round(4).tolist()),
+        before=Figures(*before.mean(axis=0).round(6).tolist()),
+        after=Figures(*after.mean(axis=0).round(6).tolist()),
         better=int((changes > 0).sum()),
         worse=int((changes < 0).sum()),
         p_value=round((int(as_good) + 1) / (SHUFFLES + 1), 4),

@@ -28,6 +28,11 @@ def test_weights_are_tuned_applied_and_undone(tab):
     tab.click("Apply")
     with tab.stores(first, "assistant"):
         tab.press("Apply version")
+    tab.open("automation/")
+    expect(page.locator("dd", has_text="Version 1 was offered")).to_be_visible()
+    run = tab.api.post("recall", json={"query": TOPICS[0]}).json()["id"]
+    tab.open(f"runs/{run}/")
+    tab.click("Tuned, version 1")
     tab.click("Undo")
     with tab.stores(first, "user"):
         tab.press("Undo version")

@@ -1,6 +1,5 @@
 """`quoth endorse`, `dispute`, `withdraw`, `assessments` and `hand-over`."""
 
-from contextlib import suppress
 from typing import Any
 
 import click
@@ -8,9 +7,8 @@ import click
 from quoth.types.common.nulls import without_nulls
 
 from ..client.calls import Call, route_to
-from ..types.errors import Forbidden, NotFound
 from .output import json_option, listed, print_json, say
-from .records import NOTHING, user_id_option, workspace_option
+from .records import NOTHING, report_stored, user_id_option, workspace_option
 from .remote import connected, every_result
 
 id_argument = click.argument("record_id", help="The record's id.")
@@ -87,18 +85,7 @@ def hand_over(as_json: bool, **todo: Any) -> None:
     """Leave a to-do that leads another agent's brief."""
     with connected() as server:
         stored = server.send(Call.post("handovers", without_nulls(todo)))
-        status = None
-        with suppress(Forbidden, NotFound):  # The key may be one that only writes.
-            status = server.request("GET", route_to("record", stored["id"]))["status"]
-    if as_json:
-        print_json(stored)
-    elif stored["suppressed"]:
-        say("Not stored: it repeats a record that was erased.")
-    else:
-        say(f"Handed to {todo['to']}: {stored['id']}")
-        if status == "proposed":
-            say("It waits for review, and is in no brief until it is approved.")
-    raise SystemExit(NOTHING if stored["suppressed"] else 0)
+    report_stored(stored, f"Handed to {todo['to']}", as_json)
 
 
 def _send(record_id: str, action: str, body: dict[str, Any]) -> Any:

@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Callable, Iterable
-from typing import IO, Any, TypeVar
+from typing import IO, Any, NoReturn, TypeVar
 
 import click
 
@@ -60,12 +60,18 @@ def remember(
     with connected() as server:
         body = {"records": [without_nulls({**record, "shared": shared})], "wait": True}
         (stored,) = server.send(Call.write("POST", "records", body))["records"]
+    report_stored(stored, "Already remembered" if stored["duplicate"] else "Remembered", as_json)
+
+
+def report_stored(stored: dict[str, Any], done: str, as_json: bool) -> NoReturn:
     if as_json:
         print_json(stored)
     elif stored["suppressed"]:
         say("Not stored: it repeats a record that was erased.")
     else:
-        say(f"{'Already remembered' if stored['duplicate'] else 'Remembered'}: {stored['id']}")
+        say(f"{done}: {stored['id']}")
+        if stored["proposed"]:
+            say("It waits for review, and is not recalled until it is approved.")
         if stored["redacted"]:
             say(f"Removed from it: {', '.join(stored['redacted'])}")
         if stored["cut_off"]:

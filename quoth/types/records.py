@@ -237,6 +237,8 @@ class Stored:
     """How many characters went with a `<private>` or context block that was never closed."""
     message: int | None = None
     """In a session sync or a capture: the place, from 0, of the message that it came from."""
+    proposed: bool = False
+    """It is new, and is not recalled until a reviewer approves it."""
 
 
 @dataclass(frozen=True, slots=True)

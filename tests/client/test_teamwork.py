@@ -23,11 +23,12 @@ def test_the_commands_do_too(quoth, user):
     assert handed.startswith("Handed to codex: ")
 
 
-def test_the_command_says_when_a_hand_over_waits_for_review(quoth, server):
+def test_the_command_says_when_a_record_waits_for_review(quoth, server):
     key = server.create_project("Reviewed hand-overs")[1]
     assert "review" not in quoth("hand-over", "Cut one.", "--to", "codex", key=key)
     with server.client(key) as api:
         api.patch("settings", json={"require_approval": True}).raise_for_status()
         writer = api.post("keys", json={"name": "Writer", "permissions": ["write"]}).json()["key"]
     assert "It waits for review" in quoth("hand-over", "Cut two.", "--to", "codex", key=key)
-    assert "Handed to codex" in quoth("hand-over", "Cut three.", "--to", "codex", key=writer)
+    assert "It waits for review" in quoth("remember", "The key is cut.", key=key)
+    assert "It waits for review" in quoth("hand-over", "Cut three.", "--to", "codex", key=writer)

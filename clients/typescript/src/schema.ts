@@ -848,6 +848,7 @@ export interface Stored {
   redacted: string[];
   cut_off: number;
   message: number | null;
+  proposed: boolean;
 }
 
 /** A change names only the fields that it alters. */

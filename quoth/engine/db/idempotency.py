@@ -95,7 +95,7 @@ def _sealed(db: apsw.Connection, attempt: Attempt) -> tuple[bytes, bytes]:
 def _outcome(result: Any) -> tuple[Outcome, list[str]]:
     """What a write's result comes to without its text, and the records that it names."""
     if isinstance(result, list):
-        kept = ("id", "version", "duplicate", "suppressed", "redacted")
+        kept = ("id", "version", "duplicate", "suppressed", "redacted", "cut_off", "proposed")
         stored = [{name: getattr(one, name) for name in kept} for one in result]
         return {"stored": stored}, [one.id for one in result]
     if isinstance(result, Record):

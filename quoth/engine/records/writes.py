@@ -112,6 +112,6 @@ def _insert(
         (pk, recorded_at, draft.content.digest, tags, metadata, draft.content.text),
     )
     links.cite(db, pk, draft)
-    if review.needs_approval(db, actor, record.kind):
+    if proposed := review.needs_approval(db, actor, record.kind):
         review.propose(db, actor, pk)
-    return Stored(record_id, 1, record.external_id, duplicate=False)
+    return Stored(record_id, 1, record.external_id, duplicate=False, proposed=proposed)

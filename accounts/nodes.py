@@ -75,18 +75,8 @@ def join(*, has_projects: bool) -> None:
 @transaction.atomic
 def announce() -> None:
     """As the server starts."""
-    ours = _description()
-    for other in up().exclude(id=settings.QUOTH_NODE_ID):
-        if other.version != ours["version"]:
-            raise Conflict(f"The node {other} runs Quoth {other.version}. All must run the same.")
-        if other.fingerprint != ours["fingerprint"]:
-            raise Conflict(
-                f"The node {other} has another QUOTH_NODE_TOKEN or QUOTH_SECRET_KEY. "
-                "Each must be the same on every node."
-            )
-        if other.url == ours["url"]:
-            raise Conflict(f"The node {other} has this QUOTH_NODE_URL. Each needs its own.")
-    _own().update(**ours, seen_at=Now())
+    _require_fit()
+    _own().update(**_description(), seen_at=Now())
 
 
 def beat(report: dict[str, Any]) -> None:
@@ -124,6 +114,7 @@ def _enrol(has_projects: bool) -> None:
                 "another QUOTH_NODE. If that folder is lost, run `quoth recover`."
             )
         retire(earlier)
+    _require_fit()  # Or one that may not start would be listed as down.
     if (unplaced := Project.objects.filter(node=None)).exists() and not has_projects:
         raise Conflict(
             "The database has another server's projects. Start that one as a node first."
@@ -131,6 +122,20 @@ def _enrol(has_projects: bool) -> None:
     unplaced.update(
         node=Node.objects.create(id=str(settings.QUOTH_NODE_ID), name=name, **_description())
     )
+
+
+def _require_fit() -> None:
+    ours = _description()
+    for other in up().exclude(id=settings.QUOTH_NODE_ID):
+        if other.version != ours["version"]:
+            raise Conflict(f"The node {other} runs Quoth {other.version}. All must run the same.")
+        if other.fingerprint != ours["fingerprint"]:
+            raise Conflict(
+                f"The node {other} has another QUOTH_NODE_TOKEN or QUOTH_SECRET_KEY. "
+                "Each must be the same on every node."
+            )
+        if other.url == ours["url"]:
+            raise Conflict(f"The node {other} has this QUOTH_NODE_URL. Each needs its own.")
 
 
 def _own() -> QuerySet[Node]:

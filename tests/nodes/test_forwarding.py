@@ -154,6 +154,7 @@ def test_a_node_that_does_not_fit_is_refused(cluster, tmp_path, name, settings, 
     given = {"QUOTH_NODE": name, "QUOTH_NODE_URL": "http://127.0.0.1:1", **settings}
     done = Server(tmp_path, **cluster.settings | given).run("serve", "--port", 0)
     assert (done.returncode, cause in done.stderr) == (1, True), done.stderr
+    assert cluster.ask("SELECT name FROM accounts_node ORDER BY name") == [("a",), ("b",)]
 
 
 def test_a_node_that_is_down_takes_only_its_own_projects(cluster):

@@ -18,6 +18,7 @@ from django_htmx.middleware import HtmxDetails
 from accounts.access import Caller, caller_for_member, projects_of
 from accounts.models import Project, User
 from dashboard.refusals import sentence
+from memory.services.nodes.fence import Elsewhere, NodeDown
 from quoth.types.errors import Busy, Forbidden, NotFound, StorageError
 
 LAST_PROJECT = "last_project"
@@ -52,6 +53,11 @@ def project_view(permission: str, methods: tuple[str, ...] = READS) -> Callable[
                 raise Http404(sentence(error)) from error
             except Forbidden as error:
                 raise PermissionDenied(sentence(error)) from error
+            except (Elsewhere, NodeDown) as error:
+                # In the shell, whose menus lead to the projects on other nodes.
+                response = show(request, caller, "nodes/away", error=error)
+                response.status_code = 503
+                return response
             except (Busy, StorageError) as error:
                 return render(request, "503.html", {"error": error}, status=503)
 

@@ -168,6 +168,8 @@ def test_a_node_that_is_down_takes_only_its_own_projects(cluster):
         eventually(lambda: "node a, which is down" in get(b, theirs, "status").text)
         page = cluster.browser.get(f"/p/{slug}/records/")
         assert (page.status_code, "node a, which is down" in page.text) == (503, True)
+        assert 'href="/p/ours/"' in page.text  # The way out, as `/` leads back here.
+        assert "Node not answering" in cluster.browser.get(f"/p/{slug}/health/").text
         assert "quoth recover a" in cluster.browser.get(f"/p/{slug}/nodes/").text
         assert [findings(b)[f"node {name}"]["status"] for name in "ab"] == ["failed", "ok"]
         refused = b.run("project", "move", slug, "b")

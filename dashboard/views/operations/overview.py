@@ -9,10 +9,11 @@ from django_htmx.http import trigger_client_event
 
 from accounts.access import Caller
 from dashboard.figures import Chart
-from dashboard.health import concerns
+from dashboard.health import Concern, concerns
 from dashboard.pages import project_view, show
 from dashboard.views.operations.start import show_steps
 from memory.services import records
+from memory.services.nodes.fence import Elsewhere, NodeDown
 from memory.services.projects import attention, sample, status
 from memory.services.usage import figures
 
@@ -61,7 +62,11 @@ def overview(request: HttpRequest, caller: Caller) -> HttpResponse:
 
 @project_view("read")
 def health(request: HttpRequest, caller: Caller) -> HttpResponse:
-    return show(request, caller, "overview/health", **_state(caller))
+    try:
+        state = _state(caller)
+    except (Elsewhere, NodeDown) as error:
+        state = {"concerns": [Concern("bad", "Node not answering", error.message)]}
+    return show(request, caller, "overview/health", **state)
 
 
 @project_view("read")

@@ -5,6 +5,7 @@ from typing import Any
 from uuid import UUID
 from wsgiref.util import FileWrapper
 
+from django.conf import settings
 from django.http import StreamingHttpResponse
 from django.urls import path
 from rest_framework.exceptions import AuthenticationFailed
@@ -31,6 +32,11 @@ class PeerView(ApiView):
 
     def get_authenticate_header(self, request: Request) -> str:
         return "Bearer"
+
+
+class Identity(PeerView):
+    def get(self, request: Request) -> Response:
+        return Response({"id": settings.QUOTH_NODE_ID})
 
 
 class OpenMove(PeerView):
@@ -64,6 +70,7 @@ class Copy(PeerView):
 
 
 urlpatterns = [
+    path(f"{peers.ROOT}/identity", Identity.as_view()),
     path(f"{peers.ROOT}/moves/<uuid:move>/open", OpenMove.as_view()),
     path(f"{peers.ROOT}/moves/<uuid:move>/piece", TakePiece.as_view()),
     path(f"{peers.ROOT}/moves/<uuid:move>/close", CloseMove.as_view()),

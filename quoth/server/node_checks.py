@@ -44,6 +44,9 @@ def _node(node: NodeState) -> Finding:
         since = f" since {node.seen_at:%Y-%m-%d %H:%M:%S} UTC" if node.seen_at else ""
         fix = f"Start it. If it is gone for good, run `quoth recover {node.name}`."
         return Finding(check, "failed" if slugs else "warning", f"Down{since}, with {placed}", fix)
+    if others := ", ".join(node.unreached_by):
+        detail = f"Up, but {others} cannot reach it at {node.url}. It has {placed}"
+        return Finding(check, "failed", detail, "Check its QUOTH_NODE_URL, --host and firewall.")
     if node.free_bytes is None:
         return Finding(check, detail=f"Starting, with {placed}")
     room = doctor.disk(node.free_bytes)

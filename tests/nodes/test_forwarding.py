@@ -9,7 +9,7 @@ import pytest
 from benchmarks.stress.site import call_tool
 from tests.nodes.calls import findings, get, post, remember, texts
 from tests.support.nodes import TOKEN, Cluster, succeeded
-from tests.support.server import Server, eventually
+from tests.support.server import Server, eventually, free_port
 from tests.support.workers import RedisServer, Worker
 
 
@@ -175,6 +175,20 @@ def test_a_node_that_is_down_takes_only_its_own_projects(cluster):
         refused = b.run("project", "move", slug, "b")
         assert "stays on a. The node a is down" in refused.stderr
     assert texts(b, theirs) == {"Still here."}
+
+
+def test_a_node_that_is_not_at_its_address_is_named(tmp_path, postgres):
+    cluster = Cluster(tmp_path, postgres)
+    a, b = cluster
+    b.environment["QUOTH_NODE_URL"] = wrong = f"http://127.0.0.1:{free_port()}"
+    with cluster:
+        browser = a.sign_up("First")
+        eventually(lambda: "a cannot reach it" in browser.get("/p/first/nodes/").text)
+        found = findings(b)
+        assert [found[f"node {name}"]["status"] for name in "ab"] == ["ok", "failed"]
+        assert wrong in found["node b"]["detail"]
+        assert wrong in a.log
+        assert f"b did not answer at {wrong}" in a.run("project", "move", "first", "b").stderr
 
 
 def test_one_worker_serves_every_node_even_if_its_own_is_down(tmp_path, postgres, default_model):

@@ -16,7 +16,7 @@ from quoth.engine.embeddings.embedding_jobs import EMBEDDERS, OFF, default_model
 from quoth.engine.jobs import store as jobs
 
 from .. import compiler, evaluations, imports, retention, runs
-from ..nodes import reports, sending, strays
+from ..nodes import reach, reports, sending, strays
 from ..projects import files
 from ..replica.replicator import Replicator
 from ..usage import buffers, meter
@@ -42,6 +42,7 @@ CHORES: dict[Callable[[], object], float] = {
 
 NODE_CHORES: dict[Callable[[], object], float] = {
     reports.beat: nodes.BEAT_SECONDS,
+    reach.probe: reach.PROBE_SECONDS,
     sending.send_next: 0.25,
     strays.clear: 0.5,
 }

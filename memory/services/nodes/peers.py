@@ -13,13 +13,14 @@ from pydantic import Field
 
 from quoth.engine import waits
 from quoth.types.common.validation import Input
-from quoth.types.errors import NotFound, StorageError, class_of
+from quoth.types.errors import Busy, NotFound, StorageError, class_of
 
 from .fence import NodeDown
 from .placement import Owner
 
 ROOT = "internal/nodes"
 SECONDS = 10
+PROBE_SECONDS = 2
 COPY_SECONDS = 3600  # A node says nothing while it copies and verifies a file.
 
 Part = Annotated[str, Field(pattern=r"^(db|wal|(uploads|index)/[\w-]+)$")]
@@ -47,6 +48,15 @@ def call(node: Owner, method: str, route: str, *, timeout: float = SECONDS, **se
     with _reply(node, method, route, timeout, **sent) as reply:
         reply.read()
         return reply.json()
+
+
+def is_at_its_address(node: Owner) -> bool:
+    """One that is too busy to say who it is counts as there."""
+    try:
+        reply = _client().get(f"{node.url}/{ROOT}/identity", timeout=PROBE_SECONDS)
+    except httpx.HTTPError as error:
+        return isinstance(error, httpx.ReadTimeout)
+    return node.id in reply.text or f'"{Busy.code}"' in reply.text
 
 
 def records_in(node: Owner, project: UUID) -> int:

@@ -17,7 +17,7 @@ from accounts.models import Node, Project
 from ..projects import files
 from ..replica import status as replica
 from ..replica.status import ReplicaStatus
-from . import moves
+from . import moves, reach
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,11 +36,14 @@ class NodeState:
     free_bytes: int | None = None
     stored_bytes: int | None = None
     replica: ReplicaStatus | None = None
+    url: str = ""
+    unreached_by: tuple[str, ...] = ()
+    """The nodes to which it does not answer at that address, although it is up."""
 
 
 def beat() -> None:
     with suppress(FileNotFoundError):  # With its folder gone, it is to be found down.
-        nodes.beat(_own())
+        nodes.beat(_own() | {"silent": reach.silent_addresses()})
 
 
 def for_owner(caller: Caller) -> list[NodeState]:
@@ -56,6 +59,8 @@ def states(projects: QuerySet[Project]) -> list[NodeState]:
         placed[project.node_id].append(Placed(project, going.get(project.id)))
     if not settings.QUOTH_NODE:
         return [NodeState("", "up", None, placed[None], **_read(_own()))]
+    known = list(Node.objects.annotate(is_up=nodes.is_up()))
+    silent = {node.name: node.report.get("silent", ()) for node in known if node.is_up}
     return [
         NodeState(
             node.name,
@@ -63,8 +68,10 @@ def states(projects: QuerySet[Project]) -> list[NodeState]:
             node.seen_at,
             placed[node.id],
             **_read(node.report),
+            url=node.url,
+            unreached_by=tuple(name for name in silent if node.is_up and node.url in silent[name]),
         )
-        for node in Node.objects.annotate(is_up=nodes.is_up())
+        for node in known
         if not node.retired_at or placed[node.id]
     ]
 
@@ -82,4 +89,5 @@ def _own() -> dict[str, Any]:
 
 
 def _read(report: dict[str, Any]) -> dict[str, Any]:
-    return report | {"replica": (given := report.get("replica")) and ReplicaStatus(**given)}
+    sizes = {name: report.get(name) for name in ("free_bytes", "stored_bytes")}
+    return sizes | {"replica": (given := report.get("replica")) and ReplicaStatus(**given)}

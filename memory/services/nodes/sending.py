@@ -40,7 +40,7 @@ def send_next() -> bool:
     except (QuothError, OSError, DatabaseError) as error:
         # The receiver's fault is not the project's, which is still here.
         is_silent = isinstance(error, NodeDown)
-        cause = f"The node {move.to} stopped answering." if is_silent else str(error)
+        cause = f"The node {move.to} did not answer at {move.to.url}." if is_silent else str(error)
         logger.error("Moving project %s failed: %s", move.project_id, cause)
         with transaction.atomic():
             moves.under_way().filter(id=move.id).update(error=cause)

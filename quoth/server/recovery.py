@@ -60,6 +60,7 @@ def recover(node: str | None, *, slugs: Collection[str], skip_missing: bool) -> 
             startup.migrate()
             if label and label.installation != str(Installation.objects.get().id):
                 raise Conflict("The replica is another installation's. Use an empty data folder.")
+            _require_projects(node, slugs)
             result.replaced = _take_place(node, is_safe=bool(label) or skip_missing)
         if not (label or skip_missing or result.replaced):
             raise _no_replica()
@@ -106,6 +107,14 @@ def _put_secret(label: Label, drafts: Path) -> None:
         _put(drafts / swap.SECRET, settings.QUOTH_DATA_DIR / swap.SECRET)
 
 
+def _require_projects(other: str | None, slugs: Collection[str]) -> None:
+    """Before a node is retired, as the operator may have named the wrong one."""
+    holders = Q(node__name=other or settings.QUOTH_NODE) | Q(node=settings.QUOTH_NODE_ID)
+    theirs = Project.objects.filter(holders).values_list("slug", flat=True)
+    if unknown := set(slugs) - set(theirs):
+        raise Http404(f"There is no project {min(unknown)} on that node. Nothing was done.")
+
+
 def _take_place(other: str | None, *, is_safe: bool) -> str | None:
     """Retire the lost node, which is this one's earlier self unless another is named."""
     if not settings.QUOTH_NODE:
@@ -132,8 +141,6 @@ def _take_place(other: str | None, *, is_safe: bool) -> str | None:
 def _lacking(other: str | None, slugs: Collection[str]) -> list[Project]:
     theirs = Q(node__name=other or settings.QUOTH_NODE, node__retired_at__isnull=False)
     found = Project.objects.filter(theirs | Q(node=settings.QUOTH_NODE_ID)).select_related("node")
-    if unknown := set(slugs) - {project.slug for project in found}:
-        raise Http404(f"There is no project {min(unknown)} on that node.")
     return [
         project
         for project in found

@@ -63,7 +63,13 @@ def move_project(slug: str, node: str, as_json: bool) -> None:
         from accounts import access
         from memory.services.nodes import moves
 
-        outcome = moves.move(access.caller_for_operator(slug), node)
+        caller = access.caller_for_operator(slug)
+        try:
+            outcome = moves.move(caller, node)
+        except KeyboardInterrupt:  # The move has been called off, unless it had just arrived.
+            caller.project.refresh_from_db()
+            warn(f"Interrupted. {slug} is on {caller.project.node}.")
+            raise
     if outcome == "copy_left":
         warn("Its old node still has a copy, and removes that once both nodes are up.")
     if as_json:

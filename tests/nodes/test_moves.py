@@ -1,4 +1,6 @@
 import json
+import signal
+import subprocess
 import sys
 import threading
 from contextlib import contextmanager, suppress
@@ -174,3 +176,28 @@ def test_backup_and_restore_cover_every_node(tmp_path, postgres):
         alone.stop()
         succeeded(alone.run("restore", backup, "--yes"))
         assert texts(alone.start(), ours) == {"Kept on a."}
+
+
+def test_an_interrupted_move_says_where_the_project_is(cluster):
+    a, b = cluster
+    slug, key = a.create_project("Interrupted")
+    remember(a, key, "Staying.")
+    rows = """SELECT 1 FROM accounts_move JOIN accounts_project p ON p.id = project_id
+        WHERE slug = %s"""
+    command = [*QUOTH, "project", "move", slug, "b"]
+    seen = "UPDATE accounts_node SET seen_at = now() + interval '1 minute' WHERE name = 'b'"
+    with b.paused():  # Up, and taking nothing, so the move cannot end first.
+        move = subprocess.Popen(command, env=a.environment, stderr=subprocess.PIPE, text=True)
+        eventually(lambda: cluster.ask(seen) or cluster.ask(rows, slug))
+        move.send_signal(signal.SIGINT)
+        said = move.communicate(timeout=60)[1]
+    assert f"{slug} is on a." in said
+    assert texts(a, key) == {"Staying."}
+
+
+def test_a_recovery_that_names_the_wrong_node_retires_none(tmp_path, postgres):
+    a, b, c = Cluster(tmp_path, postgres, "abc")
+    slug, _ = c.create_project()
+    succeeded(b.run("project", "list"))
+    assert f"no project {slug}" in a.run("recover", "b", "--project", slug).stderr
+    succeeded(b.run("project", "list"))

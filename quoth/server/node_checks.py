@@ -45,7 +45,7 @@ def _node(node: NodeState) -> Finding:
         fix = f"Start it. If it is gone for good, run `quoth recover {node.name}`."
         return Finding(check, "failed" if slugs else "warning", f"Down{since}, with {placed}", fix)
     if others := ", ".join(node.unreached_by):
-        detail = f"Up, but {others} cannot reach it at {node.url}. It has {placed}"
+        detail = f"Up, but {node.url} cannot be reached from {others}. It has {placed}"
         return Finding(check, "failed", detail, "Check its QUOTH_NODE_URL, --host and firewall.")
     if node.free_bytes is None:
         return Finding(check, detail=f"Starting, with {placed}")

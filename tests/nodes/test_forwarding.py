@@ -183,7 +183,7 @@ def test_a_node_that_is_not_at_its_address_is_named(tmp_path, postgres):
     b.environment["QUOTH_NODE_URL"] = wrong = f"http://127.0.0.1:{free_port()}"
     with cluster:
         browser = a.sign_up("First")
-        eventually(lambda: "a cannot reach it" in browser.get("/p/first/nodes/").text)
+        eventually(lambda: "reached from the node a" in browser.get("/p/first/nodes/").text)
         found = findings(b)
         assert [found[f"node {name}"]["status"] for name in "ab"] == ["ok", "failed"]
         assert wrong in found["node b"]["detail"]

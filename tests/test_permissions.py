@@ -27,6 +27,7 @@ BLIND = STRANGERS | {"bram", "elsewhere", "org"}
 def stage(operator, other_project, settings, monkeypatch):
     settings.QUOTH_WEBHOOK_NETWORKS = ["127.0.0.1"]
     settings.QUOTH_WORKER_TOKENS, settings.QUOTH_REDIS_URL = ["worker-token"], "set, and unused"
+    settings.QUOTH_NODE_TOKEN = "node-token"
     monkeypatch.setattr(runs, "WAIT_SECONDS", 0)  # For a run that another process may still hold.
     monkeypatch.setattr(doctor, "worker", lambda status: Finding("worker"))  # None runs here.
     monkeypatch.setattr("django.test.client.store_rendered_templates", lambda *_, **__: None)

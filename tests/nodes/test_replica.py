@@ -152,6 +152,18 @@ def test_it_mends_itself_and_forgets_a_deleted_project(tmp_path, replica):
         eventually(lambda: not any(server.data.rglob(f"*{project}*")))
 
 
+def test_a_control_plane_that_has_moved_to_postgres_leaves_the_replica(tmp_path, replica, postgres):
+    with served(tmp_path / "old", replica) as server:
+        _, key = server.create_project()
+        eventually(lambda: replica.files("control"))
+    succeeded(server.run("backup", tmp_path / "moved.zip"))
+    moved = served(tmp_path / "new", replica, QUOTH_DATABASE_URL=postgres.new_database("moved"))
+    succeeded(moved.run("restore", tmp_path / "moved.zip"))
+    with moved:
+        remember(moved, key, "On PostgreSQL now.")
+        eventually(lambda: replica.latest_has("On PostgreSQL now") and not replica.files("control"))
+
+
 def test_without_its_replica_a_server_finishes_erasures_by_itself(tmp_path, replica):
     with served(tmp_path, replica, QUOTH_REPLICA_ERASURE_SECONDS="3600") as server:
         _, key = server.create_project()

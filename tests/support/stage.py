@@ -156,6 +156,7 @@ def _tokens(operator, rival):
         "org": organization_token(operator),
         "revoked": revoked,
         "worker": django_settings.QUOTH_WORKER_TOKENS[0],
+        "node": django_settings.QUOTH_NODE_TOKEN,
         "foreign": token("admin", by=rival),
         "foreign-org": organization_token(rival),
     }

@@ -119,6 +119,8 @@ class Replicator:
                     held.append(UUID(name))
             for project in deletion.gone(held):
                 self._store.delete(store.name_of(project))
+            if connection.vendor == "postgresql":  # Recovering it would bring back revoked keys.
+                self._store.delete(store.CONTROL)
         except BaseException:
             self._swept_at = 0
             raise

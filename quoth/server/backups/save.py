@@ -16,6 +16,7 @@ from filelock import FileLock, Timeout
 from accounts import audit
 from accounts.models import Project
 from memory.services.nodes import peers, placement
+from memory.services.nodes.fence import NodeDown
 from memory.services.projects import backups, files
 from quoth.engine.db.flush import flush
 from quoth.types.errors import Busy, DiskFull, InvalidInput, NotFound, StorageError
@@ -78,7 +79,8 @@ def _fill(backup: ZipFile, copy: Path, skip_damaged: bool) -> None:
             raise DiskFull("No backup was made: its disk is full, or failing.") from None
         except StorageError as error:
             if not skip_damaged:
-                advice = "No backup was made. --skip-damaged backs up the rest."
+                start = "Start that node, or " if isinstance(error, NodeDown) else ""
+                advice = f"No backup was made. {start}--skip-damaged backs up the rest."
                 raise StorageError(f"The project {slug}: {error} {advice}") from None
             manifest.left_out.append(slug)
             continue

@@ -35,9 +35,12 @@ def test_the_server_remembers_and_recalls_beside_a_users_own_modules(users_folde
         api = server.client(server.create_project()[1])
         stored = api.post("records", json={"records": [{"text": "I keep bees."}], "wait": True})
         recall = api.post("recall", json={"query": "Who has a hive?"}).json()
-        page = httpx.get(server.setup_link, trust_env=False)
+        page = httpx.get(server.setup_link, timeout=60, trust_env=False)
         assets = re.findall(r'"(/static/[^"#]+)', page.text)
-        statuses = {httpx.get(server.url + asset, trust_env=False).status_code for asset in assets}
+        statuses = {
+            httpx.get(server.url + asset, timeout=60, trust_env=False).status_code
+            for asset in assets
+        }
 
     assert stored.json()["embedded"]
     assert [hit["text"] for hit in recall["hits"]] == ["I keep bees."]

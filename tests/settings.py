@@ -16,5 +16,6 @@ from quoth.settings import *  # noqa: E402, F403
 
 os.environ.pop("QUOTH_DATABASE_URL", None)  # A server that a test starts needs one of its own.
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
-CACHES = {"default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"}}
+_IN_MEMORY = {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"}
+CACHES = {"default": _IN_MEMORY, "machine": _IN_MEMORY}
 WHITENOISE_AUTOREFRESH = True  # Or every test's client would list the static files again.

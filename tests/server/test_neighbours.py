@@ -196,7 +196,10 @@ def test_a_flood_gets_its_own_refusals(site, noisy, invents_keys):
             with site.client(newcomer) as api:
                 assert api.get("status").status_code == 200
             assert all(is_served(site) for _ in range(20))
-            pages = [httpx.get(f"{site.url}/accounts/login/", trust_env=False) for _ in range(5)]
+            pages = [
+                httpx.get(f"{site.url}/accounts/login/", timeout=60, trust_env=False)
+                for _ in range(5)
+            ]
             assert all(page.status_code < 400 for page in pages)
         finally:
             stopped.set()

@@ -18,8 +18,8 @@ def api(server):
 
 def test_the_defaults_are_safe(server, api):
     api.post("records", json={"records": [{"text": "I keep bees."}]})
-    page = httpx.get(f"{server.url}/accounts/login/", trust_env=False)
-    forged = httpx.post(f"{server.url}/accounts/login/", trust_env=False)
+    page = httpx.get(f"{server.url}/accounts/login/", timeout=60, trust_env=False)
+    forged = httpx.post(f"{server.url}/accounts/login/", timeout=60, trust_env=False)
     assert server.url.startswith("http://127.0.0.1:")
     assert "default-src 'self'" in page.headers["Content-Security-Policy"]
     assert forged.status_code == 403

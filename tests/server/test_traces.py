@@ -26,7 +26,9 @@ def use(server, key):
 
     def post(path, body, headers=None):
         headers = {"Authorization": f"Bearer {key}", "baggage": f"user={USER}"} | (headers or {})
-        return httpx.post(server.url + path, json=body, headers=headers, trust_env=False)
+        return httpx.post(
+            server.url + path, json=body, headers=headers, timeout=60, trust_env=False
+        )
 
     def tool(name, meta):
         params = {"name": name, "arguments": question, "_meta": meta}

@@ -76,7 +76,7 @@ def test_the_import_process(operator, project_id, monkeypatch):
     delete_before(monkeypatch, process, "ServedMemory", operator)
     ours, theirs = process.multiprocessing.Pipe()
     with ours, theirs:
-        ours.send((files.path_of(project_id), upload, QuotaShare(None)))
+        ours.send((files.path_of(project_id), upload, QuotaShare(None), None))
         ours.send(())  # This ends its turns.
         with pytest.raises(ValueError, match="unpack"):
             process._take_turns(theirs, process.ImportPool())

@@ -29,7 +29,7 @@ def in_file(path: Path, is_replicated: bool = False) -> dict[str, Any]:
     )
     journal = "" if _can_use_wal() else if_racy
     return {
-        "ENGINE": "django.db.backends.sqlite3",
+        "ENGINE": "quoth.server.sqlite" if is_replicated else "django.db.backends.sqlite3",
         "NAME": path,
         "CONN_MAX_AGE": None,
         "OPTIONS": {

@@ -3,7 +3,11 @@
 import os
 import shutil
 import signal
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
+from uuid import uuid4
 
 import pytest
 
@@ -15,6 +19,10 @@ from tests.support.stores import Replica
 
 def served(folder, replica, **settings):
     return Server(folder, **{**replica.settings, "QUOTH_REPLICA_ERASURE_SECONDS": "1", **settings})
+
+
+def organization_key(server, slug):
+    return succeeded(server.run("key", "create-for-organization", "--project", slug)).split()[-1]
 
 
 def litestreams(server):
@@ -54,6 +62,52 @@ def test_one_command_rebuilds_a_lost_server(tmp_path, s3):
         assert "Nothing is missing" in succeeded(server.run("recover"))
         remember(server, key, "And goats.")
         eventually(lambda: replica.latest_has("And goats"))
+
+
+def test_all_is_recovered_after_many_checkpoints_under_load(tmp_path, replica):
+    told, stopping = set(), threading.Event()
+    with served(tmp_path, replica, QUOTH_WORKERS="2") as server:
+        server.sign_up("First").close()
+        slug, key = server.create_project()
+        owner = organization_key(server, slug)
+        logs = [Path(f"{project_file(server.data, slug)}-wal"), server.data / "control.db-wal"]
+        get(server, key, "status")
+        names = [f"projects/{project_file(server.data, slug).stem}", "control"]
+        first = [eventually(partial(replica.generations, name)) for name in names]
+
+        def write(name):
+            with server.client(key) as api, server.client(owner) as managing:
+                while not stopping.wait(0.08):
+                    text = f"Note {uuid4()} " + "of some length " * 50
+                    api.post("records", json={"records": [{"text": text}]}).raise_for_status()
+                    told.add(text)
+                    managing.post(f"projects/{slug}/keys", json={"name": name}).raise_for_status()
+
+        with ThreadPoolExecutor(3) as pool:
+            writers = [pool.submit(write, name) for name in "abc"]
+            try:
+                salts = [
+                    set() for _ in logs
+                ]  # A log gets a new one each time that it begins again.
+
+                def have_begun_again():
+                    for seen, log in zip(salts, logs, strict=True):
+                        with log.open("rb") as file:
+                            seen.add(file.read(24)[16:])
+                    return min(map(len, salts)) > 3 or any(one.done() for one in writers)
+
+                eventually(have_begun_again, 300)
+            finally:
+                stopping.set()
+        assert [one.result() for one in writers] == [None] * 3
+        assert [replica.generations(name) for name in names] == first
+        keys = get(server, owner, f"projects/{slug}/keys").json()["count"]
+        server.stop()
+        shutil.rmtree(server.data)
+        succeeded(server.run("recover"))
+        assert told - texts(server.start(), key) == set()
+        assert get(server, owner, f"projects/{slug}/keys").json()["count"] == keys
+        succeeded(server.run("doctor", "--full"))
 
 
 def test_a_receipt_is_complete_only_when_no_restore_can_bring_the_words_back(tmp_path, s3):
@@ -144,7 +198,7 @@ def test_it_mends_itself_and_forgets_a_deleted_project(tmp_path, replica):
         (tmp_path / "replica").rename(tmp_path / "elsewhere")
         eventually(lambda: replica.latest_has("After a crash"))
 
-        owner = server.run("key", "create-for-organization", "--project", slug).stdout.split()[-1]
+        owner = organization_key(server, slug)
         project = project_file(server.data, slug).stem
         with server.client(owner) as api:
             api.request("DELETE", f"projects/{slug}", json={"reason": "Over"}).raise_for_status()

@@ -23,6 +23,7 @@ from ..nodes.fence import Elsewhere, inode_of
 from ..projects import files
 from . import litestream, store
 from .litestream import Litestream
+from .logs import Log
 from .store import Store
 
 GATHER_SECONDS = 2
@@ -44,6 +45,7 @@ class FileCopy:
         self._generation, self._label = "", ""
         self._clean_of: list[str] = []
         self._registered: Litestream | None = None
+        self._log = Log(file, is_control_plane=project is None)
         self._confirmed: tuple[int, int] | None = None
         self._began_at: float | None = None  # Of a generation that is not whole yet.
         self._renew_at = self._tidy_at = 0.0
@@ -57,30 +59,39 @@ class FileCopy:
             self.behind_since = time.monotonic()
 
     def is_due(self, runner: Litestream, label: str) -> bool:
-        is_settled = self._registered is runner and self._label == label and not self.behind_since
+        is_settled = self._is_kept_by(runner, label) and not self.behind_since
         soonest = min(self._tidy_at, self._renew_at) if self.waiting else self._tidy_at
         return not is_settled or time.monotonic() >= soonest
 
     def tend(self, runner: Litestream, label: str, *, can_erase: bool) -> None:
-        if self._label != label:
+        if not self._is_kept_by(runner, label):
             self._require_sound()
-            self.let_go()
-            self._begin_generation(self._empty_log())
+            self._begin_generation(runner)
             self._label = label
         elif self.waiting and time.monotonic() >= self._renew_at:
             self._renew_at = time.monotonic() + GATHER_SECONDS
             if can_erase and self._began_at is None:
-                self._unregister()
-                if clean_of := self._empty_log():
-                    self._begin_generation(clean_of)
+                self._begin_generation(runner)
         self._sync(runner)
         if time.monotonic() >= self._tidy_at:
             self._delete_other_generations()
         self._settle_erasures(can_erase)
 
+    def trim_log(self) -> None:
+        """From any thread, as `tend` may be waiting for the store."""
+        if runner := self._registered:
+            self._log.trim(runner)
+
     def let_go(self) -> None:
-        self._unregister()
-        shutil.rmtree(litestream.folder_of(self.file), ignore_errors=True)
+        runner, self._registered = self._registered, None
+        if runner and runner.is_running:
+            runner.unregister(self.file)
+        self._log.release()
+        if (folder := litestream.folder_of(self.file)).exists():
+            shutil.rmtree(folder)
+
+    def _is_kept_by(self, runner: Litestream, label: str) -> bool:
+        return self._registered is runner and self._label == label and self._log.is_pinned
 
     def _require_sound(self) -> None:
         """A damaged file must not take the place of a good copy."""
@@ -97,19 +108,24 @@ class FileCopy:
             scrubbed = memory.erasures_awaiting_replica()
             return scrubbed if scrubbed and waits.until(memory.empty_log, LOG_SECONDS) else []
 
-    def _begin_generation(self, clean_of: list[str]) -> None:
+    def _begin_generation(self, runner: Litestream) -> None:
+        self.let_go()
+        clean_of = self._empty_log()
         now = Installation.objects.annotate(now=Now()).values_list("now", flat=True).get()
         self._require_ours()
-        if (folder := litestream.folder_of(self.file)).exists():
-            shutil.rmtree(folder)
         self._generation = f"{now:%Y%m%dT%H%M%S.%f}Z"
         self._clean_of, self._began_at, self._tidy_at = clean_of, time.monotonic(), 0
         self.behind_since = self.behind_since or time.monotonic()
+        try:
+            self._log.pin()
+            runner.register(self.file, self._store.url_of(self.name, self._generation))
+        except BaseException:
+            runner.unregister(self.file)  # It may only have been slow.
+            self._log.release()
+            raise
+        self._registered = runner
 
     def _sync(self, runner: Litestream) -> None:
-        if self._registered is not runner:
-            runner.register(self.file, self._store.url_of(self.name, self._generation))
-            self._registered = runner
         mark, asked_at = last_write_to(self.file), time.monotonic()
         runner.sync(self.file)
         self._confirmed = mark
@@ -145,8 +161,3 @@ class FileCopy:
         is_ours = not self.project or nodes.own_projects().filter(id=self.project).exists()
         if not (is_ours and self.is_of_the_file):
             raise Elsewhere
-
-    def _unregister(self) -> None:
-        if self._registered and self._registered.is_running:
-            self._registered.unregister(self.file)
-        self._registered = None

@@ -17,12 +17,15 @@ from django.conf import settings
 from filelock import lock_descriptor
 
 from quoth.engine import waits
+from quoth.engine.db import gate
 from quoth.types.errors import StorageError
 
 START_SECONDS = 30
 STOP_SECONDS = 8
 UNREGISTER_SECONDS = 10
 SYNC_SECONDS = 6 * 3600  # A first copy is one sync.
+# Its own rule: it checkpoints a log this long, or that of a file which has not changed for so long.
+CHECKPOINT_FRAMES, CHECKPOINT_SECONDS = 1000, 60
 
 
 class ReplicaFault(StorageError):
@@ -39,7 +42,7 @@ def program() -> str:
 
 def folder_of(file: Path) -> Path:
     """Litestream's own, with pages of the file that it has yet to send or compact."""
-    return file.with_name(f".{file.name}-litestream")
+    return gate.path_of(file).parent
 
 
 def restore(url: str, path: Path) -> None:
@@ -97,6 +100,10 @@ class Litestream:
     def sync(self, file: Path) -> None:
         """When it returns, the store has all that was committed before it was called."""
         self._call("sync", SYNC_SECONDS, path=str(file), wait=True, timeout=SYNC_SECONDS)
+
+    def read_log(self, file: Path, seconds: float) -> None:
+        """Onto this disk. It then checkpoints the log, if that is long."""
+        self._call("sync", seconds, path=str(file), wait=False)
 
     def unregister(self, file: Path) -> None:
         """When it returns, the file is closed. Nothing else ends a wait for a silent store."""

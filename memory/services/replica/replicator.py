@@ -48,7 +48,7 @@ def mark_folder() -> None:
 
 
 class Replicator:
-    """`watch` and `round` each have a thread, and only the first waits for the store."""
+    """Each of its chores has a thread, and only `watch` waits for the store."""
 
     def __init__(self) -> None:
         self._store = Store()
@@ -67,7 +67,7 @@ class Replicator:
 
     @property
     def chores(self) -> dict[Callable[[], object], float]:
-        return {self.watch: WATCH_SECONDS, self.round: ROUND_SECONDS}
+        return {self.watch: WATCH_SECONDS, self.round: ROUND_SECONDS, self.trim: ROUND_SECONDS}
 
     def watch(self) -> None:
         try:
@@ -89,11 +89,16 @@ class Replicator:
             fault = str(error)
         self._report(fault)
 
+    def trim(self) -> None:
+        for copy in list(self._copies.values()):
+            copy.trim_log()
+
     def stop(self) -> None:
         with self._starting:
             self._label = None
             if self._runner:
                 self._runner.stop()
+        self.trim()  # With no Litestream, that lets go of each file.
 
     def _claim(self) -> str:
         """An empty server that is given another's replica must not write over it."""

@@ -16,7 +16,7 @@ import apsw
 from quoth.types.errors import Busy, DiskFull, QuothError, StorageError
 
 from .. import waits
-from . import filters, lineage, schema, wal
+from . import filters, gate, lineage, schema, wal
 from .deadlines import deadline
 
 LOCK_WAIT_SECONDS = 30
@@ -117,6 +117,10 @@ class Database:
         with self.alone() as db:
             db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}; BEGIN IMMEDIATE")
             try:
+                while gate.is_closed(self.path):
+                    db.execute("ROLLBACK")
+                    with waits.aside(holding=True), gate.passed(self.path):
+                        db.execute("BEGIN IMMEDIATE")
                 if self.fence:
                     self.fence.before_write()
                 yield db

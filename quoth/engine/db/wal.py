@@ -1,10 +1,11 @@
-"""Notice damage in a write-ahead log before SQLite reads it.
+"""Read a write-ahead log without SQLite, above all to notice damage before SQLite does.
 
 SQLite takes the first bad frame for the torn end of a crash, and silently drops all that follows.
 That is right for an unfinished transaction, and loses acknowledged writes for any other. The
 layout is given at https://www.sqlite.org/fileformat.html#the_write_ahead_log.
 """
 
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -24,6 +25,16 @@ def damaged_at(log: Path) -> int | None:
     found = _look(log)
     # Another process may be writing. Damage stays put, and a half-written frame does not.
     return found[0] if found and found == _look(log) else None
+
+
+def has_frames(log: Path, count: int) -> bool:
+    """So many since it last began again. The file does not shrink when it does."""
+    with suppress(FileNotFoundError), log.open("rb") as file:
+        header = file.read(HEADER_BYTES)
+        size = FRAME_HEADER_BYTES + int.from_bytes(header[8:12])
+        file.seek(HEADER_BYTES + (count - 1) * size)
+        return len(salt := file.read(16)[8:]) == 8 and salt == header[16:24]
+    return False
 
 
 def _look(log: Path) -> tuple[int, bytes] | None:

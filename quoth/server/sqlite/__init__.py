@@ -1,0 +1,1 @@
+"""The control plane in a SQLite file that is replicated."""

@@ -12,7 +12,7 @@ import sys
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 from ..tables import print_table
-from .rows import ROWS
+from .rows import NODE_ROWS, ROWS
 from .stores import Stores
 from .timing import MACHINE, Figure, Ratio
 from .versions import RELEASED, Version
@@ -28,13 +28,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.speed")
     parser.add_argument("step", choices=["prepare", "run"])
     parser.add_argument("locomo", help="the LoCoMo file, for messages and questions")
-    parser.add_argument("rows", nargs="*", help=f"any of {', '.join(ROWS)}; the default is all")
+    usual, others = ", ".join(ROWS), ", ".join(NODE_ROWS)
+    parser.add_argument("rows", nargs="*", help=f"by default {usual}; or any of {others}")
     parser.add_argument("--scale", type=float, default=1, help="shrink the stores, for a trial")
     parser.add_argument("--against", default=RELEASED, help="the commit to run beside today's")
     options = parser.parse_args()
-    if unknown := set(options.rows) - set(ROWS):
+    if unknown := set(options.rows) - set(known := ROWS | NODE_ROWS):
         parser.error(f"no such row: {', '.join(sorted(unknown))}")
-    rows = {name: ROWS[name] for name in options.rows or ROWS}
+    rows = {name: known[name] for name in options.rows or ROWS}
     stores = Stores(options.locomo, options.scale)
     needed = dict.fromkeys(store for row in rows.values() for store in row.stores)
     missing = [store for store in needed if not stores.path(store).exists()]

@@ -33,6 +33,9 @@ ROWS = {
     "throughput": Row(served.throughput, compares=True),
     "restart": Row(served.restart, ("large",), compares=True),
     "write": Row(served.durable_write, compares=True),
+}
+# Only when they are named, as they need PostgreSQL, Litestream and an S3 store.
+NODE_ROWS = {
     "forwarding": Row(nodes.forwarding),
     "move": Row(nodes.move, ("large",)),
     "replica": Row(nodes.replica),

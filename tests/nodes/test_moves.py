@@ -12,6 +12,7 @@ import pytest
 from tests.nodes.calls import erase, findings, get, post, remember, texts
 from tests.support.nodes import Cluster, on_disk, succeeded
 from tests.support.server import QUOTH, Server, eventually
+from tests.support.stores import Replica
 
 # `quoth`, killed just after one step of a move.
 DYING = """
@@ -146,6 +147,15 @@ def test_a_copy_stays_while_the_supposed_owner_lacks_the_file(cluster):
     assert cluster.holders(slug) == ["a"]
     cluster.ask(place, "a", slug)
     assert texts(b, key) == {"The only copy."}
+
+
+def test_a_replicated_project_does_not_go_to_a_node_without_the_replica(tmp_path, postgres):
+    cluster = Cluster(tmp_path, postgres, "a")
+    copying = cluster.add("b", **Replica.in_folder(tmp_path / "replica").settings)
+    with cluster:
+        slug, _ = copying.create_project()
+        assert "has no QUOTH_REPLICA_URL" in copying.run("project", "move", slug, "a").stderr
+        assert cluster.owner(slug) == "b"
 
 
 def test_backup_and_restore_cover_every_node(tmp_path, postgres):

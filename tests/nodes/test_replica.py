@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -15,6 +16,15 @@ from tests.nodes.calls import erase, findings, get, is_complete, problems, remem
 from tests.support.nodes import descendants, on_disk, succeeded
 from tests.support.server import Server, eventually, is_running, project_file
 from tests.support.stores import Replica
+
+SHORT_DAYS = """
+from quoth import cli
+from quoth.server import startup
+startup.configure()
+from memory.services.replica import copies
+copies.GENERATION_SECONDS = 3
+cli.main()
+"""
 
 
 def served(folder, replica, **settings):
@@ -108,6 +118,17 @@ def test_all_is_recovered_after_many_checkpoints_under_load(tmp_path, replica):
         assert told - texts(server.start(), key) == set()
         assert get(server, owner, f"projects/{slug}/keys").json()["count"] == keys
         succeeded(server.run("doctor", "--full"))
+
+
+def test_an_old_generation_is_replaced(tmp_path, replica):
+    server = served(tmp_path, replica)
+    server.command = (sys.executable, "-c", SHORT_DAYS)
+    with server:
+        _, key = server.create_project()
+        remember(server, key, "On the first day.")
+        (first,) = eventually(replica.generations)
+        eventually(lambda: remember(server, key, "Later.") and first not in replica.generations())
+        eventually(lambda: replica.latest_has("On the first day"))
 
 
 def test_a_receipt_is_complete_only_when_no_restore_can_bring_the_words_back(tmp_path, s3):

@@ -30,6 +30,7 @@ Counter = Annotated[str, Field(pattern=r"^(rate|quota)-[0-9a-f-]{36}$")]
 
 class Opening(Input):
     bytes: int
+    is_replicated: bool = False
 
 
 class Piece(Input):

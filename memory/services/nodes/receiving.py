@@ -42,6 +42,8 @@ def arrivals_held() -> FileLock:
 
 def open_move(move: UUID, given: Opening) -> None:
     with _expecting(move) as project:
+        if given.is_replicated and not settings.QUOTH_REPLICA_URL:
+            raise Conflict("It has no QUOTH_REPLICA_URL, so erasures would not reach the replica.")
         files.remove(project)
         if litestream.folder_of(files.path_of(project)).exists():
             raise Busy("Litestream still has the project's earlier file open.")

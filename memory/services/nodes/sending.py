@@ -76,7 +76,8 @@ class _Shipment:
     def _open(self) -> bool:
         size = sum(path.stat().st_size for path in files.parts_of(self._project)[:2])
         with suppress(Busy):
-            self._call("POST", "open", json={"bytes": size})
+            opening = {"bytes": size, "is_replicated": bool(settings.QUOTH_REPLICA_URL)}
+            self._call("POST", "open", json=opening)
             return True
         return False
 

@@ -30,6 +30,7 @@ GATHER_SECONDS = 2
 REST_FOR_EACH_SECOND = 10  # Of a full copy, before an erasure may cause the next.
 LOG_SECONDS = 2
 TIDY_SECONDS = 600
+GENERATION_SECONDS = 86_400  # Or the changes that a restore must apply would pile up for good.
 
 
 class FileCopy:
@@ -48,7 +49,7 @@ class FileCopy:
         self._log = Log(file, is_control_plane=project is None)
         self._confirmed: tuple[int, int] | None = None
         self._began_at: float | None = None  # Of a generation that is not whole yet.
-        self._renew_at = self._tidy_at = 0.0
+        self._renew_at = self._tidy_at = self._worn_at = 0.0
 
     @property
     def is_of_the_file(self) -> bool:
@@ -64,7 +65,8 @@ class FileCopy:
         return not is_settled or time.monotonic() >= soonest
 
     def tend(self, runner: Litestream, label: str, *, can_erase: bool) -> None:
-        if not self._is_kept_by(runner, label):
+        is_worn = self.behind_since and not self._began_at and time.monotonic() > self._worn_at
+        if is_worn or not self._is_kept_by(runner, label):
             self._require_sound()
             self._begin_generation(runner)
             self._label = label
@@ -133,6 +135,7 @@ class FileCopy:
         if self._began_at is not None:
             rest = REST_FOR_EACH_SECOND * (time.monotonic() - self._began_at)
             least = settings.QUOTH_REPLICA_ERASURE_SECONDS if self._clean_of else 0
+            self._worn_at = time.monotonic() + GENERATION_SECONDS
             self._renew_at, self._began_at = time.monotonic() + max(rest, least), None
 
     def _delete_other_generations(self) -> None:

@@ -27,6 +27,14 @@ SYNC_SECONDS = 6 * 3600  # A first copy is one sync.
 # Its own rule: it checkpoints a log this long, or that of a file which has not changed for so long.
 CHECKPOINT_FRAMES, CHECKPOINT_SECONDS = 1000, 60
 
+OPTIONS = {
+    "logging": {"level": "error"},
+    "shutdown-sync-timeout": f"{STOP_SECONDS - 3}s",
+    "levels": [{"interval": "5m"}],  # Each level of compaction uploads the whole file once more.
+    # In effect never. One that a checkpoint overtakes is damaged, and a restore would prefer it.
+    "snapshot": {"interval": f"{100 * 365 * 24}h"},
+}
+
 
 class ReplicaFault(StorageError):
     """Litestream or the store failed. The project's own file is as it was."""
@@ -59,8 +67,7 @@ class Litestream:
         # Not in the data folder, as a socket's path must be short.
         self._folder = tempfile.TemporaryDirectory(prefix="quoth-")
         config, socket = (Path(self._folder.name, name) for name in ("config.yml", "socket"))
-        options = {"socket": {"enabled": True, "path": str(socket)}, "logging": {"level": "error"}}
-        config.write_text(json.dumps(options | {"shutdown-sync-timeout": f"{STOP_SECONDS - 3}s"}))
+        config.write_text(json.dumps(OPTIONS | {"socket": {"enabled": True, "path": str(socket)}}))
         # It inherits this lock, so one that outlives its server is waited for.
         lock = os.open(settings.QUOTH_DATA_DIR / "litestream.lock", os.O_RDWR | os.O_CREAT)
         # It stops with its own child, which reads a pipe that only this process can write to.

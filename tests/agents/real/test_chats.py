@@ -65,6 +65,7 @@ def test_work_that_one_agent_hands_over_leads_the_others_brief(
     codex.set_up()
     known = {"text": FACT, "kind": "document", "user_id": user_id}
     cited = rest.post("/records", json={"records": [known]}).json()["records"][0]["id"]
+    claude.say("Which tools are there?")
     model.script = [claude.call("hand_over", text=TODO, to="codex", evidence=[cited]), "Handed."]
     claude.say("Pass it on.")
     (todo,) = [record["id"] for record in stored() if record["text"] == TODO]
